@@ -1,0 +1,1 @@
+"""Trees as values, and the ways to move through them."""

@@ -1,0 +1,37 @@
+"""Making frozen values without their constructors' checks.
+
+For code that builds a value from parts already known to be valid. Checking every node of a
+large tree would take longer than growing it.
+"""
+
+from collections import deque
+from collections.abc import Iterable
+from itertools import repeat
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def trusted(cls: type[T], *fields: Any) -> T:
+    """One instance of an attrs class, from its fields in order."""
+    value = object.__new__(cls)
+    for name, content in zip(cls.__match_args__, fields, strict=True):  # type: ignore[attr-defined]
+        object.__setattr__(value, name, content)
+    return value
+
+
+def blanks(cls: type[T], count: int) -> list[T]:
+    """Instances with no field set yet, to be completed with `fill` before anyone sees them."""
+    return list(map(object.__new__, repeat(cls, count)))
+
+
+def fill(cls: type[T], values: list[T], **columns: Iterable[Any]) -> list[T]:
+    """Set fields on blank instances, a column at a time."""
+    for name, column in columns.items():
+        deque(map(getattr(cls, name).__set__, values, column), maxlen=0)
+    return values
+
+
+def many(cls: type[T], count: int, **columns: Iterable[Any]) -> list[T]:
+    """`count` instances of an attrs class, from one column per field."""
+    return fill(cls, blanks(cls, count), **columns)

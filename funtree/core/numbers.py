@@ -1,0 +1,43 @@
+"""Exact numbers. A float stands for the shortest decimal that prints it."""
+
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Rational, Real
+from typing import TypeAlias
+
+Exact: TypeAlias = int | Fraction
+Number: TypeAlias = int | float | Fraction | Decimal
+
+
+def exact(number: Number) -> Fraction:
+    """The fraction that a finite number stands for.
+
+    >>> exact(0.1)
+    Fraction(1, 10)
+    """
+    if type(number) is Fraction:
+        return number
+    if isinstance(number, Rational):
+        return Fraction(int(number.numerator), int(number.denominator))
+    if isinstance(number, Real | Decimal) and (decimal := Decimal(str(number))).is_finite():
+        return Fraction(decimal)
+    raise ValueError(f"expected a finite number, not {number!r}")
+
+
+def compact(number: Number) -> Exact:
+    """The same exact number, as an int where it is whole."""
+    if type(number) is int:
+        return number
+    fraction = exact(number)
+    return fraction.numerator if fraction.denominator == 1 else fraction
+
+
+def non_negative(name: str, number: Number) -> Fraction:
+    """The option `name` as a fraction, or a `ValueError` that says what it must be."""
+    try:
+        fraction = exact(number)
+    except ValueError:
+        raise ValueError(f"{name} must be a finite number, not {number!r}") from None
+    if fraction < 0:
+        raise ValueError(f"{name} must not be negative, but is {number}")
+    return fraction

@@ -1,0 +1,75 @@
+"""The plain values that trees hold: labels, categories and thresholds."""
+
+from collections.abc import Iterable
+from datetime import date, datetime, time, timedelta
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from funtree.errors import TreeError
+
+# A str, bool, int, float, date, datetime, time or timedelta. Instants and durations finer than a
+# microsecond, which Python's own types cannot hold, are numpy's datetime64 and timedelta64.
+Value: TypeAlias = Any
+
+_KINDS: tuple[tuple[type | tuple[type, ...], str], ...] = (
+    (str, "text"),
+    (bool, "boolean"),
+    ((timedelta, np.timedelta64), "duration"),
+    ((int, float), "number"),
+    ((datetime, np.datetime64), "datetime"),
+    (date, "date"),
+    (time, "time"),
+)
+
+
+def is_missing(cell: object) -> bool:
+    """Whether a cell is `None`, NaN, NaT or `pandas.NA`."""
+    if cell is None:
+        return True
+    try:
+        return bool(cell != cell)
+    except TypeError:  # pandas.NA has no truth value
+        return True
+
+
+def kind_of(value: Value) -> str | None:
+    """One of text, boolean, number, date, datetime, time and duration; else `None`."""
+    return next((kind for types, kind in _KINDS if isinstance(value, types)), None)
+
+
+def plain(value: Any) -> Value:
+    """A numpy or pandas scalar as the Python value that equals it, where there is one."""
+    if hasattr(value, "to_numpy") and isinstance(value, datetime | timedelta):
+        if getattr(value, "tzinfo", None) is not None:
+            return value.to_pydatetime()  # type: ignore[union-attr]
+        value = value.to_numpy()
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        if isinstance(value, np.datetime64) and np.datetime_data(value.dtype)[0] in "YMWD":
+            return value.item()
+        coarse = value.astype(f"{value.dtype.kind}8[us]")
+        return coarse.item() if coarse == value else value
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def category(value: Any) -> Value:
+    """A label or category in its one spelling: 1.0 is 1, whichever frame it came through."""
+    value = plain(value)
+    return int(value) if type(value) is float and value.is_integer() else value
+
+
+def check_alike(what: str, values: Iterable[Value]) -> None:
+    """Refuse values that are missing, of no known kind, or of several kinds."""
+    seen: dict[str, Value] = {}
+    for value in values:
+        kind = kind_of(value)
+        if kind is None or is_missing(value):
+            raise TreeError(f"{what} cannot include {value!r}")
+        seen.setdefault(kind, value)
+    if len(seen) > 1:
+        raise TreeError(f"{what} mix kinds of value, such as {tuple(seen.values())!r}")
+
+
+def typed(values: Iterable[Value]) -> tuple[Iterable[Value], bool]:
+    """A comparison key under which `(False, True)` differs from `(0, 1)`."""
+    return values, bool in map(type, values)

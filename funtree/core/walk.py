@@ -1,0 +1,102 @@
+"""Visiting, measuring and editing trees, at any depth.
+
+A position in a tree is an address: the child indices that lead to it from the root.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from operator import is_
+from typing import TypeAlias, TypeVar
+
+from attrs import evolve
+
+from funtree.core.bulk import trusted
+from funtree.core.nodes import Binary, Leaf, Split, Tree, check_tree, nodes
+from funtree.core.stats import combined
+from funtree.errors import TreeError
+from funtree.stage import stage
+
+Address: TypeAlias = tuple[int, ...]
+T = TypeVar("T")
+
+
+def walk(tree: Tree) -> Iterator[tuple[Address, Tree]]:
+    """Every node with its address, parents before children and left before right."""
+    check_tree(tree)
+    pending: list[tuple[Address, Tree]] = [((), tree)]
+    while pending:
+        address, node = pending.pop()
+        yield address, node
+        pending += reversed([((*address, i), child) for i, child in enumerate(node.children)])
+
+
+def fold(tree: Tree, combine: Callable[[Tree, Sequence[T]], T]) -> T:
+    """Reduce a tree from its leaves up: `combine(node, its children's results)`."""
+    results: list[T] = []
+    for node in reversed(list(nodes(tree))):
+        results.append(combine(node, [results.pop() for _ in node.children]))
+    return results[0]
+
+
+def with_children(node: Tree, children: Sequence[Tree]) -> Tree:
+    """The same question and stats over other children; the node itself if they are its own."""
+    if len(children) != len(node.children):
+        raise TreeError(f"a node with {len(node.children)} children cannot take {len(children)}")
+    if isinstance(node, Leaf) or all(map(is_, children, node.children)):
+        return node
+    for child in children:
+        check_tree(child)
+    if isinstance(node, Binary):
+        return trusted(Binary, node.stats, node.test, *children, node.default)
+    return trusted(Split, node.stats, node.feature, node.values, tuple(children), node.default)
+
+
+def subtree_at(tree: Tree, address: Sequence[int]) -> Tree:
+    """The node at an address."""
+    return _trail(tree, address)[-1]
+
+
+def graft(tree: Tree, address: Sequence[int], subtree: Tree) -> Tree:
+    """The tree with `subtree` at an address. Its ancestors' stats follow, to stay sums."""
+    check_tree(subtree)
+    *ancestors, old = _trail(tree, address)
+    same_rows = subtree.stats == old.stats
+    for parent, index in zip(reversed(ancestors), reversed(address), strict=True):
+        children = (*parent.children[:index], subtree, *parent.children[index + 1 :])
+        subtree = with_children(parent, children)
+        if not same_rows:
+            subtree = evolve(subtree, stats=combined(child.stats for child in children))
+    return subtree
+
+
+def collapse(tree: Tree, address: Sequence[int] = ()) -> Tree:
+    """The tree with the node at an address made a leaf."""
+    return graft(tree, address, Leaf(subtree_at(tree, address).stats))
+
+
+@stage
+def leaves(tree: Tree, /) -> Iterator[Leaf]:
+    """The leaves, from left to right."""
+    return (node for node in nodes(tree) if isinstance(node, Leaf))
+
+
+@stage
+def leaf_count(tree: Tree, /) -> int:
+    """How many leaves there are."""
+    return sum(1 for _ in leaves(tree))
+
+
+@stage
+def depth(tree: Tree, /) -> int:
+    """The most questions that any row is asked. A leaf has depth 0."""
+    return fold(tree, lambda _, below: max(below, default=-1) + 1)
+
+
+def _trail(tree: Tree, address: Sequence[int]) -> list[Tree]:
+    check_tree(tree)
+    trail = [tree]
+    for index in address:
+        if not 0 <= index < len(trail[-1].children):
+            above = tuple(address[: len(trail) - 1])
+            raise TreeError(f"the node at {above} has no child {index}")
+        trail.append(trail[-1].children[index])
+    return trail

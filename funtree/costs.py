@@ -1,0 +1,66 @@
+"""What a node costs as a leaf: a total over its rows, not a mean.
+
+A cost is any function from `Counts` or `Moments` to a `Fraction`.
+"""
+
+from collections.abc import Callable
+from fractions import Fraction
+from math import gcd, lcm
+from typing import TypeAlias
+
+from funtree.core.logarithm import ONE, log2
+from funtree.core.numbers import Exact
+from funtree.core.stats import Counts, Moments, Stats
+from funtree.errors import TreeError
+
+__all__ = ["Cost", "entropy", "error", "gini"]
+
+Cost: TypeAlias = Callable[[Stats], Fraction]
+
+
+def error(stats: Stats) -> Fraction:
+    """The misclassified weight, or the squared error about the mean.
+
+    >>> error(Counts(("a", "b"), (7, 2))), error(Moments(2, 1, 1))
+    (Fraction(2, 1), Fraction(1, 2))
+    """
+    if isinstance(stats, Counts):
+        return Fraction(sum(stats.mass) - max(stats.mass))
+    # squares - total² / n, on whole numbers so that it is reduced only once
+    n, total, squares = stats.n, stats.total, stats.squares
+    below = total.denominator**2 * n.numerator
+    above = squares.numerator * below - total.numerator**2 * n.denominator * squares.denominator
+    return Fraction(above, below * squares.denominator)
+
+
+def gini(stats: Stats) -> Fraction:
+    """The weight times the Gini index.
+
+    >>> gini(Counts(("a", "b"), (3, 1)))
+    Fraction(3, 2)
+    """
+    mass = _mass(stats, "gini")
+    n = sum(mass)
+    return Fraction(n * n - sum(m * m for m in mass), n or 1)
+
+
+def entropy(stats: Stats) -> Fraction:
+    """The weight times the entropy in bits, to about 38 digits. Equal entropies tie exactly.
+
+    >>> entropy(Counts(("a", "b"), (3, 3)))
+    Fraction(6, 1)
+    """
+    mass = [m for m in _mass(stats, "entropy") if m]
+    if len(mass) < 2:
+        return Fraction(0)
+    # Counting in the masses' common unit makes the cost exactly proportional to the weight.
+    above, below = gcd(*(m.numerator for m in mass)), lcm(*(m.denominator for m in mass))
+    counts = [m.numerator // above * (below // m.denominator) for m in mass]
+    n = sum(counts)
+    return Fraction((n * log2(n) - sum(c * log2(c) for c in counts)) * above, below * ONE)
+
+
+def _mass(stats: Stats, cost: str) -> tuple[Exact, ...]:
+    if isinstance(stats, Moments):
+        raise TreeError(f"the {cost} cost needs classes, and this is a regression tree: use error")
+    return stats.mass

@@ -1,0 +1,1 @@
+"""Tables: the Dataset, and everything that becomes one."""

@@ -1,0 +1,90 @@
+"""One kernel source, run by the interpreter for small work and compiled by numba for large.
+
+Loading numba takes over a second, which small work never earns back. Kernels allocate nothing,
+so they are compiled without reference counting, whose atomic updates threads would fight over.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from pathlib import Path
+from types import FunctionType
+from typing import Any, ParamSpec, TypeVar
+from zlib import crc32
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+# The interpreter takes this many kernel steps in a fraction of the time numba needs to load.
+SMALL_WORK = 100_000
+
+_forced: ContextVar[bool | None] = ContextVar("compiled", default=None)
+_dispatchers: dict[Callable[..., Any], Any] = {}
+
+
+def kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """Mark a function as one that numba can compile, along with the kernels that it calls."""
+    vars(function)["is_kernel"] = True
+    return function
+
+
+def runner(function: Callable[P, R], *, work: float) -> Callable[P, R]:
+    """The kernel in the form that suits `work`, a rough count of its innermost steps."""
+    compiled = _forced.get()
+    if compiled is None:
+        compiled = work > SMALL_WORK or function in _dispatchers
+    return _compiled(function) if compiled else function
+
+
+@contextmanager
+def forcing(*, compiled: bool) -> Iterator[None]:
+    """Run every kernel one way, whatever the size of the work, to compare the two."""
+    token = _forced.set(compiled)
+    try:
+        yield
+    finally:
+        _forced.reset(token)
+
+
+def _compiled(function: Callable[P, R]) -> Callable[P, R]:
+    if function not in _dispatchers:
+        family = _family(function)
+        # numba notices edits only to a kernel's own file. Naming the cached code after all the
+        # sources that it uses keeps it from going stale when a kernel in another file changes.
+        files = sorted({member.__code__.co_filename for member in family})
+        version = crc32(b"".join(Path(file).read_bytes() for file in files))
+        _dispatchers.setdefault(function, _dispatcher(function, family, version))
+    dispatcher: Callable[P, R] = _dispatchers[function]
+    return dispatcher
+
+
+def _callees(function: Any) -> dict[str, Any]:
+    named = {name: function.__globals__.get(name) for name in function.__code__.co_names}
+    return {name: value for name, value in named.items() if hasattr(value, "is_kernel")}
+
+
+def _family(function: Any) -> list[Any]:
+    """A kernel and all that it calls, callees first."""
+    below = [member for callee in _callees(function).values() for member in _family(callee)]
+    return list(dict.fromkeys([*below, function]))
+
+
+def _dispatcher(entry: Any, family: list[Any], version: int) -> Any:
+    from numba import njit
+
+    made: dict[Any, Any] = {}
+    for function in family:
+        callees = {name: made[callee] for name, callee in _callees(function).items()}
+        twin = FunctionType(function.__code__, function.__globals__ | callees)
+        twin.__qualname__ = f"{function.__name__}_{version:08x}"
+        inner = function is not entry
+        made[function] = njit(
+            nogil=True,
+            error_model="numpy",
+            no_cpython_wrapper=inner,
+            no_cfunc_wrapper=True,
+            _nrt=False,
+        )(twin)
+    with suppress(RuntimeError):  # no folder is writable, so each process compiles afresh
+        made[entry].enable_caching()
+    return made[entry]

@@ -1,0 +1,1 @@
+"""Pruners: trees in, smaller trees out."""

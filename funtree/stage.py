@@ -1,0 +1,119 @@
+"""Stages: functions of one subject that can be configured now and applied later."""
+
+from collections.abc import Callable
+from functools import wraps
+from inspect import signature
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast, final, overload
+
+import toolz
+from attrs import frozen
+
+Options = ParamSpec("Options")
+Subject_contra = TypeVar("Subject_contra", contravariant=True)
+Result_co = TypeVar("Result_co", covariant=True)
+A = TypeVar("A")
+B = TypeVar("B")
+C = TypeVar("C")
+D = TypeVar("D")
+E = TypeVar("E")
+F = TypeVar("F")
+
+
+class Stage(Protocol[Subject_contra, Options, Result_co]):
+    """`f(x, **options)` runs now; `f(**options)` waits for its subject."""
+
+    __name__: str
+
+    @overload
+    def __call__(
+        self, subject: Subject_contra, /, *args: Options.args, **options: Options.kwargs
+    ) -> Result_co: ...
+
+    @overload
+    def __call__(
+        self, *args: Options.args, **options: Options.kwargs
+    ) -> Callable[[Subject_contra], Result_co]: ...
+
+
+@final
+@frozen(repr=False)
+class Configured:
+    """A stage with its options chosen."""
+
+    function: Callable[..., Any]
+    options: tuple[tuple[str, Any], ...]
+
+    def __call__(self, subject: Any, /) -> Any:
+        return self.function(subject, **dict(self.options))
+
+    def __repr__(self) -> str:
+        options = ", ".join(f"{name}={value!r}" for name, value in self.options)
+        return f"{self.function.__name__}({options})"
+
+
+def stage(function: Callable[Concatenate[A, Options], B]) -> Stage[A, Options, B]:
+    """Let a function of one subject and keyword options be called without its subject.
+
+    >>> @stage
+    ... def scale(x, /, *, by):
+    ...     return x * by
+    >>> scale(2, by=3), scale(by=3)(2)
+    (6, 6)
+    """
+    parameters = signature(function)
+
+    @wraps(function)
+    def staged(*subject: Any, **options: Any) -> Any:
+        if subject:
+            return function(*subject, **options)
+        try:
+            parameters.bind_partial(None, **options)  # a misspelling is the likelier cause
+            parameters.bind(None, **options)
+        except TypeError as error:
+            raise TypeError(f"{function.__name__}(): {error}") from None
+        return Configured(staged, tuple(sorted(options.items())))
+
+    return cast("Stage[A, Options, B]", staged)
+
+
+@overload
+def pipe(value: A, /) -> A: ...
+@overload
+def pipe(value: A, f: Callable[[A], B], /) -> B: ...
+@overload
+def pipe(value: A, f: Callable[[A], B], g: Callable[[B], C], /) -> C: ...
+@overload
+def pipe(value: A, f: Callable[[A], B], g: Callable[[B], C], h: Callable[[C], D], /) -> D: ...
+@overload
+def pipe(
+    value: A, f: Callable[[A], B], g: Callable[[B], C], h: Callable[[C], D], i: Callable[[D], E], /
+) -> E: ...
+@overload
+def pipe(
+    value: A,
+    f: Callable[[A], B],
+    g: Callable[[B], C],
+    h: Callable[[C], D],
+    i: Callable[[D], E],
+    j: Callable[[E], F],
+    /,
+) -> F: ...
+@overload
+def pipe(
+    value: A,
+    f: Callable[[A], B],
+    g: Callable[[B], C],
+    h: Callable[[C], D],
+    i: Callable[[D], E],
+    j: Callable[[E], F],
+    k: Callable[[F], Any],
+    /,
+    *rest: Callable[[Any], Any],
+) -> Any: ...
+def pipe(value: Any, /, *functions: Callable[[Any], Any]) -> Any:
+    """Pass a value through functions, left to right.
+
+    >>> pipe(-3, abs, str)
+    '3'
+    """
+    return toolz.pipe(value, *functions)

@@ -1,0 +1,1 @@
+"""Exact answers about trees over their whole input space."""

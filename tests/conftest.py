@@ -1,0 +1,11 @@
+"""Seeded property tests. `--hypothesis-profile long` searches further, from a fresh seed."""
+
+from hypothesis import HealthCheck, settings
+
+common = {"deadline": None, "database": None, "suppress_health_check": [HealthCheck.too_slow]}
+settings.register_profile("long", max_examples=2000, derandomize=False, **common)
+settings.register_profile("quick", max_examples=60, derandomize=True, **common)
+
+
+def pytest_configure(config):
+    settings.load_profile(config.getoption("--hypothesis-profile") or "quick")
