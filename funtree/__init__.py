@@ -1,48 +1,85 @@
 """Decision trees as immutable values."""
 
-from funtree import costs, measures
-from funtree.core.nodes import Binary, Leaf, Split, Tree
-from funtree.core.questions import AtMost, IsKnown, OneOf
-from funtree.core.stats import Counts, Moments, Stats
-from funtree.core.walk import (
-    collapse,
-    depth,
-    fold,
-    graft,
-    leaf_count,
-    leaves,
-    subtree_at,
-    walk,
-    with_children,
-)
-from funtree.data.model import Dataset
-from funtree.errors import DataError, TreeError
-from funtree.stage import pipe
+from importlib import import_module
+from typing import Any
 
-__all__ = [
-    "AtMost",
-    "Binary",
-    "Counts",
-    "DataError",
-    "Dataset",
-    "IsKnown",
-    "Leaf",
-    "Moments",
-    "OneOf",
-    "Split",
-    "Stats",
-    "Tree",
-    "TreeError",
-    "collapse",
-    "costs",
-    "depth",
-    "fold",
-    "graft",
-    "leaf_count",
-    "leaves",
-    "measures",
-    "pipe",
-    "subtree_at",
-    "walk",
-    "with_children",
-]
+_HOMES = {
+    "Binary": "core.nodes",
+    "Leaf": "core.nodes",
+    "Split": "core.nodes",
+    "Tree": "core.nodes",
+    "AtMost": "core.questions",
+    "IsKnown": "core.questions",
+    "OneOf": "core.questions",
+    "Counts": "core.stats",
+    "Moments": "core.stats",
+    "Stats": "core.stats",
+    "collapse": "core.walk",
+    "depth": "core.walk",
+    "fold": "core.walk",
+    "graft": "core.walk",
+    "leaf_count": "core.walk",
+    "leaves": "core.walk",
+    "subtree_at": "core.walk",
+    "walk": "core.walk",
+    "with_children": "core.walk",
+    "dataset": "data.dataset",
+    "GainTable": "data.gains",
+    "gains": "data.gains",
+    "keep_features": "data.gains",
+    "Dataset": "data.model",
+    "read": "data.read",
+    "DataError": "errors",
+    "TreeError": "errors",
+    "to_dot": "export.dot",
+    "to_html": "export.html",
+    "from_json": "export.json",
+    "to_json": "export.json",
+    "to_python": "export.python",
+    "to_sql": "export.sql",
+    "to_svg": "export.svg",
+    "to_text": "export.text",
+    "c45": "grow.c45",
+    "cart": "grow.cart",
+    "id3": "grow.id3",
+    "blend": "infer.blend",
+    "importances": "infer.importances",
+    "predict": "infer.predict",
+    "predict_one": "infer.predict",
+    "predictor": "infer.predict",
+    "proba": "infer.predict",
+    "score": "infer.predict",
+    "Rule": "infer.rules",
+    "explain": "infer.rules",
+    "rules": "infer.rules",
+    "subset": "infer.subset",
+    "prune_bottom_up": "pruning.bottom_up",
+    "best_by_size": "pruning.by_size",
+    "loss": "pruning.optimal",
+    "prune": "pruning.optimal",
+    "Step": "pruning.path",
+    "pruning_path": "pruning.path",
+    "prune_pessimistic": "pruning.pessimistic",
+    "prune_reduced_error": "pruning.reduced_error",
+    "count_pruned_subtrees": "pruning.study",
+    "pruned_subtrees": "pruning.study",
+    "weakest_links": "pruning.study",
+    "Scored": "selection",
+    "cross_validate": "selection",
+    "select": "selection",
+    "validate": "selection",
+    "pipe": "stage",
+    "counterexample": "verify.equivalence",
+    "diff": "verify.equivalence",
+    "is_pruning_of": "verify.equivalence",
+    "monotonicity_violation": "verify.monotonicity",
+    "simplify": "verify.simplify",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"funtree.{_HOMES[name]}"), name)
+    if name in ("costs", "laws", "measures", "plot", "sklearn", "strategies"):
+        return import_module(f"funtree.{name}")
+    raise AttributeError(f"module 'funtree' has no attribute {name!r}")
