@@ -1,0 +1,75 @@
+"""What a node says, in the words that every readable export shares.
+
+A branch is worded by what its question names. That the default branch also takes missing and
+unseen cells is a separate fact, which `strays` words.
+"""
+
+from collections.abc import Iterable
+
+from funtree.core.nodes import Binary, Split
+from funtree.core.questions import AtMost, IsKnown, OneOf
+from funtree.core.spelling import spell
+from funtree.core.stats import Counts, Stats
+from funtree.core.values import Value
+from funtree.tabular import printable
+
+
+def question(node: Split | Binary) -> str:
+    """What the node asks. Its `answers` reply to this."""
+    name = printable(node.feature)
+    match node:
+        case Binary(test=AtMost(threshold=threshold)):
+            return f"{name} <= {spell(threshold)}"
+        case Binary(test=IsKnown()):
+            return f"{name} is known"
+    return name
+
+
+def answers(node: Split | Binary) -> tuple[str, ...]:
+    """A short label for each branch."""
+    match node:
+        case Split(values=values):
+            return tuple("missing" if value is None else spell(value) for value in values)
+        case Binary(test=OneOf(left=left, right=right)):
+            return _listed(left), _listed(right)
+    return "yes", "no"
+
+
+def conditions(node: Split | Binary) -> tuple[str, ...]:
+    """A phrase for each branch that can stand alone."""
+    name = printable(node.feature)
+    match node:
+        case Split(values=values):
+            return tuple(_among(name, [value]) for value in values)
+        case Binary(test=OneOf(left=left, right=right)):
+            return _among(name, list(left)), _among(name, list(right))
+        case Binary(test=AtMost(threshold=threshold)):
+            return f"{name} <= {spell(threshold)}", f"{name} > {spell(threshold)}"
+    return f"{name} is known", f"{name} is missing"
+
+
+def strays(node: Split | Binary) -> str:
+    """The cells that take the default branch without being named by it; empty if none do."""
+    match node:
+        case Binary(test=AtMost()):
+            return "missing"
+        case Binary(test=IsKnown()):
+            return ""
+        case Split(values=values) if None in values:
+            return "unseen"
+    return "missing or unseen"
+
+
+def outcome(stats: Stats) -> str:
+    """The prediction: a label, or a mean to six significant digits."""
+    return spell(stats.prediction) if isinstance(stats, Counts) else f"{stats.prediction:.6g}"
+
+
+def _among(name: str, values: list[Value]) -> str:
+    if len(values) > 1:
+        return f"{name} in {{{_listed(values)}}}"
+    return f"{name} is missing" if values[0] is None else f"{name} = {spell(values[0])}"
+
+
+def _listed(values: Iterable[Value]) -> str:
+    return ", ".join(map(spell, sorted(values)))
