@@ -1,0 +1,75 @@
+"""Many rows through a tree at once, exactly as `core.route` takes each one.
+
+The tree is laid out in arrays and every column that it asks about is read as floats. Rows then go
+through a kernel in blocks that fit the processor's cache, on several threads if there are many.
+"""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from funtree.core.nodes import Tree, nodes
+from funtree.data.columns import Column
+from funtree.data.routing_kernels import descend
+from funtree.data.routing_layout import Layout, Positions, lay_out
+from funtree.data.routing_slots import Floats
+from funtree.data.rows import columns_for, needs
+from funtree.jit import runner
+
+BLOCK = 4096  # rows
+STEPS_PER_THREAD = 500_000  # fewer do not pay for starting a thread
+
+Blocks = Iterator[tuple[slice, Floats]]
+
+
+def reach(tree: Tree, rows: Any) -> Positions:
+    """For each row, the position in `nodes(tree)` of the leaf that it reaches."""
+    count, columns = columns_for(rows, needs(tree))
+    return route(lay_out(list(nodes(tree))), count, columns)
+
+
+def route(layout: Layout, count: int, columns: Mapping[str, Column]) -> Positions:
+    """`reach`, for a tree that is already laid out and rows that are already read."""
+    work = count * layout.depth
+    run = runner(descend, work=work)
+    reached = np.empty(count, np.uint32)
+
+    def serve(blocks: Blocks) -> None:
+        live = np.empty(BLOCK, np.uint32)
+        for span, cells in blocks:
+            run(cells, *layout.arrays, live, reached[span])
+
+    share_out(serve, layout, count, columns, work=work)
+    return reached.astype(np.intp)
+
+
+def share_out(
+    serve: Callable[[Blocks], None],
+    layout: Layout,
+    count: int,
+    columns: Mapping[str, Column],
+    *,
+    work: int,
+) -> None:
+    """Call `serve` once per thread, with its blocks: a span of rows, and their cells by slot."""
+    readings = [slot.read(columns[slot.feature]) for slot in layout.slots]
+    starts = range(0, count, BLOCK)
+    threads = max(1, min(os.cpu_count() or 1, len(starts), work // STEPS_PER_THREAD))
+    shares = [_blocks(readings, starts[i::threads], count) for i in range(threads)]
+    if threads == 1:
+        serve(shares[0])
+    else:
+        with ThreadPoolExecutor(threads) as pool:  # a pool that outlived the call would hang a fork
+            list(pool.map(serve, shares))
+
+
+def _blocks(readings: Sequence[Floats], starts: range, count: int) -> Blocks:
+    cells = np.empty((len(readings), min(BLOCK, count)))
+    for start in starts:
+        span = slice(start, min(start + BLOCK, count))
+        for slot, reading in zip(cells, readings, strict=True):
+            slot[: span.stop - start] = reading[span]
+        yield span, cells

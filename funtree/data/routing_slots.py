@@ -1,0 +1,122 @@
+"""Any column as floats that answer a tree's questions exactly as its cells do.
+
+A slot is one such reading of one feature. It depends on the tree alone, so a tree is laid out
+once for any rows. A feature has several slots if it is asked several kinds of question.
+"""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+from math import inf, nextafter
+from typing import Any, TypeAlias, final
+
+import numpy as np
+from attrs import frozen
+from numpy.typing import NDArray
+
+from funtree.core.values import Value, plain
+from funtree.data.columns import Categories, Column, Numbers, Ranks
+
+Floats: TypeAlias = NDArray[np.float64]
+
+UNSEEN = -1  # the reading of a category that is nowhere in the tree
+
+
+@final
+@frozen
+class Known:
+    """Zero for every known cell."""
+
+    feature: str
+
+    def read(self, column: Column) -> Floats:
+        known = ~np.isnan(column.values) if isinstance(column, Numbers) else column.codes >= 0
+        return np.where(known, 0.0, np.nan)
+
+
+@final
+@frozen
+class Coded:
+    """Each category's number."""
+
+    feature: str
+    codes: Mapping[Value, int]
+
+    def read(self, column: Column) -> Floats:
+        levels, codes = _factored(column)
+        values = levels if isinstance(levels, tuple) else map(plain, levels)
+        return _spread([self.codes.get(value, UNSEEN) for value in values], codes)
+
+
+@final
+@frozen
+class Ranked:
+    """How many of the sorted `thresholds` lie below the cell. Numbers are compared exactly."""
+
+    feature: str
+    thresholds: Sequence[Value]
+
+    def read(self, column: Column) -> Floats:
+        levels, codes = _factored(column)
+        return _spread(np.searchsorted(_keys(self.thresholds), _keys(levels)), codes)
+
+
+@final
+@frozen
+class Rounded:
+    """The least float that is not below the cell, for thresholds that are all floats."""
+
+    feature: str
+
+    def read(self, column: Column) -> Floats:
+        if isinstance(column, Numbers):
+            return column.values
+        return _spread(list(map(_ceiling, _keys(column.levels))), column.codes)
+
+
+Slot: TypeAlias = Known | Coded | Ranked | Rounded
+
+
+def sort_key(value: Value) -> Any:
+    """A value that Python can order among others of its kind.
+
+    numpy's nanoseconds cannot be compared with Python's datetimes, so both become whole numbers.
+    """
+    if isinstance(value, timedelta):
+        return value // timedelta(microseconds=1) * 1000
+    if isinstance(value, datetime) and value.tzinfo is None:
+        return sort_key(value - datetime(1970, 1, 1))
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        return int(value.view(np.int64)) * _nanoseconds(value.dtype)
+    return value
+
+
+def _keys(values: Sequence[Value] | NDArray[Any]) -> NDArray[np.object_]:
+    if not isinstance(values, np.ndarray) or values.dtype == object:
+        return np.fromiter(map(sort_key, values), object, len(values))
+    if values.dtype.kind in "mM" and values.dtype != "M8[D]":
+        ticks: NDArray[np.object_] = values.view(np.int64).astype(object)
+        return ticks * _nanoseconds(values.dtype)
+    return values.astype(object)
+
+
+def _nanoseconds(dtype: np.dtype[Any]) -> int:
+    unit, count = np.datetime_data(dtype)
+    return int(np.timedelta64(count, unit) // np.timedelta64(1, "ns"))  # type: ignore[call-overload]
+
+
+def _ceiling(number: float) -> float:
+    largest = float(np.finfo(np.float64).max)
+    near = float(min(max(number, -largest), largest)) if isinstance(number, int) else number
+    return near if near >= number else nextafter(near, inf)
+
+
+def _factored(column: Column) -> tuple[tuple[Value, ...] | NDArray[Any], NDArray[Any]]:
+    if isinstance(column, Categories | Ranks):
+        return column.levels, column.codes
+    levels, codes = np.unique(column.values, return_inverse=True)
+    return levels[~np.isnan(levels)], np.where(np.isnan(column.values), -1, codes)
+
+
+def _spread(readings: Sequence[float] | NDArray[Any], codes: NDArray[Any]) -> Floats:
+    """The reading of each row's level. The code of a missing cell, -1, picks the NaN."""
+    return np.append(np.asarray(readings, np.float64), np.nan)[codes]
