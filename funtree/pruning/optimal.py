@@ -1,0 +1,50 @@
+"""The loss of a tree, and the pruned subtree that minimises it.
+
+A node is either a leaf or the best of each child, and those choices are independent, so one pass
+from the leaves finds the optimum. It shares nothing with the path, which must agree with it.
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from funtree.core.nodes import Leaf, Tree
+from funtree.core.numbers import Exact, Number, compact, non_negative
+from funtree.core.walk import fold, leaves, with_children
+from funtree.costs import Cost, error
+from funtree.pruning.pricing import exactly, total
+from funtree.stage import stage
+
+
+class Priced(NamedTuple):
+    tree: Tree
+    loss: Exact
+
+
+@stage
+def loss(tree: Tree, /, *, alpha: Number = 0, cost: Cost = error) -> Fraction:
+    """The cost of the leaves, plus alpha for each."""
+    price, cost = non_negative("alpha", alpha), exactly(cost)
+    costs = [cost(leaf.stats) for leaf in leaves(tree)]
+    return total(costs) + price * len(costs)
+
+
+@stage
+def prune(tree: Tree, /, *, alpha: Number, cost: Cost = error) -> Tree:
+    """The smallest pruned subtree that minimises cost + alpha * leaves."""
+    price, cost = compact(non_negative("alpha", alpha)), exactly(cost)
+
+    def cheapest(node: Tree, below: Sequence[Priced]) -> Priced:
+        return cheaper(node, compact(cost(node.stats)) + price, below)
+
+    return fold(tree, cheapest).tree
+
+
+def cheaper(node: Tree, as_leaf: Exact, below: Sequence[Priced]) -> Priced:
+    """The node as a leaf or over these children, whichever loses less; the leaf on a tie."""
+    if not below:
+        return Priced(node, as_leaf)
+    as_branch = sum(child.loss for child in below)
+    if as_leaf <= as_branch:
+        return Priced(Leaf(node.stats), as_leaf)
+    return Priced(with_children(node, [child.tree for child in below]), as_branch)

@@ -1,0 +1,49 @@
+"""A tree laid flat, so that a node can be named by a number.
+
+A node's position is its place in `nodes(tree)`: the root is 0, and parents precede children.
+"""
+
+from functools import cached_property
+from typing import final
+
+from attrs import frozen
+
+from funtree.core.nodes import Tree, nodes
+from funtree.core.walk import Address
+
+NO_PARENT = -1
+
+
+@final
+@frozen
+class Outline:
+    """Who is whose parent in a tree, by position."""
+
+    tree: Tree
+
+    @cached_property
+    def nodes(self) -> tuple[Tree, ...]:
+        return tuple(nodes(self.tree))
+
+    @cached_property
+    def parents(self) -> tuple[int, ...]:
+        found, awaited = [], [NO_PARENT]
+        for position, node in enumerate(self.nodes):
+            found.append(awaited.pop())
+            awaited += [position] * len(node.children)
+        return tuple(found)
+
+    @cached_property
+    def children(self) -> tuple[tuple[int, ...], ...]:
+        found: list[list[int]] = [[] for _ in self.nodes]
+        for position, parent in enumerate(self.parents[1:], 1):
+            found[parent].append(position)
+        return tuple(map(tuple, found))
+
+    def address(self, position: int) -> Address:
+        """The child indices that lead from the root to a position."""
+        parents, children, indices = self.parents, self.children, []
+        while position:
+            indices.append(children[parents[position]].index(position))
+            position = parents[position]
+        return tuple(reversed(indices))

@@ -1,0 +1,86 @@
+"""Playing a schedule forwards or backwards, to get the tree, cost or cuts of one step.
+
+A replay remembers where it last stood and redoes only the nodes that differ from there. So the
+work for a whole path is that of its changes, and each tree shares all else with the one before.
+"""
+
+from fractions import Fraction
+from functools import cached_property
+from itertools import chain
+from threading import Lock
+from typing import Any
+
+from funtree.core.nodes import Leaf, Tree
+from funtree.core.walk import Address, with_children
+from funtree.pruning.outline import NO_PARENT
+from funtree.pruning.pricing import total
+from funtree.pruning.schedule import Schedule
+
+
+class Replay:
+    """The steps of one schedule, made on demand. No answer depends on what was asked before."""
+
+    def __init__(self, schedule: Schedule) -> None:
+        self.schedule = schedule
+        self._lock = Lock()
+        self._tree_step = 0
+        self._latest_cost = len(schedule.alphas) - 1, schedule.costs[0]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Replay, (self.schedule,)
+
+    def tree(self, step: int) -> Tree:
+        outline, falls = self.schedule.outline, self.schedule.falls
+        if not step:
+            return outline.tree
+        with self._lock:
+            subtrees = self._subtrees
+            changed = self._with_ancestors(self._between(self._tree_step, step))
+            for position in sorted(changed, reverse=True):
+                node = outline.nodes[position]
+                if falls[position] <= step:
+                    subtrees[position] = Leaf(node.stats)
+                else:
+                    below = [subtrees[child] for child in outline.children[position]]
+                    subtrees[position] = with_children(node, below)
+            self._tree_step = step
+            return subtrees[0]
+
+    def cost(self, step: int) -> Fraction:
+        costs, children = self.schedule.costs, self.schedule.outline.children
+        start, cost = self._latest_cost
+        fallen = set(self._between(start, step))
+        below = set(chain.from_iterable(children[position] for position in fallen))
+        saved = total(costs[p] for p in fallen - below) - total(costs[p] for p in below - fallen)
+        cost = cost + saved if start < step else cost - saved
+        self._latest_cost = step, cost
+        return cost
+
+    def collapsed(self, step: int) -> tuple[Address, ...]:
+        outline, fallen = self.schedule.outline, set(self._fallen[step])
+        return tuple(outline.address(p) for p in sorted(fallen) if outline.parents[p] not in fallen)
+
+    @cached_property
+    def _subtrees(self) -> list[Tree]:
+        return list(self.schedule.outline.nodes)
+
+    @cached_property
+    def _fallen(self) -> list[list[int]]:
+        """For each step, the positions that split in the step before it and no longer do."""
+        found: list[list[int]] = [[] for _ in self.schedule.alphas]
+        for position, fall in enumerate(self.schedule.falls):
+            if fall:
+                found[fall].append(position)
+        return found
+
+    def _between(self, a: int, b: int) -> list[int]:
+        """The positions that split in just one of two steps."""
+        return list(chain.from_iterable(self._fallen[min(a, b) + 1 : max(a, b) + 1]))
+
+    def _with_ancestors(self, positions: list[int]) -> set[int]:
+        parents, found = self.schedule.outline.parents, set()
+        for position in positions:
+            while position != NO_PARENT and position not in found:
+                found.add(position)
+                position = parents[position]
+        return found
