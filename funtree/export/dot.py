@@ -1,0 +1,66 @@
+"""A tree in Graphviz's DOT language.
+
+Labels are plain quoted strings, which every version of Graphviz reads alike. They are wrapped but
+never cut, since most of Graphviz's formats have no tooltips.
+"""
+
+from collections.abc import Iterable, Iterator
+
+from toolz import partition_all
+
+from funtree.core.nodes import Leaf, Tree, check_tree
+from funtree.core.stats import Counts
+from funtree.export.picture.captions import DEFAULT_NOTE, breakdown, heading, remarks
+from funtree.export.picture.palette import INK, LINE, MUTED, PAPER, Palette, palette, tint
+from funtree.export.picture.typeset import Font
+from funtree.export.picture.view import Box, MaxDepth, boxes, hidden_note
+from funtree.stage import stage
+
+FONT = Font(11)
+ROOM = 220
+
+# Graphviz gives a meaning to backslashes and, even in plain strings, to entities such as &lt;.
+_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;", "\n": "\\n"})
+_PIECE = 2000  # characters; Graphviz refuses a quoted string of 16 kB, but joins shorter ones
+
+
+@stage
+def to_dot(tree: Tree, /, *, max_depth: MaxDepth = None) -> str:
+    """The tree for Graphviz to lay out: all of it, unless `max_depth` folds it as in `to_svg`."""
+    check_tree(tree)
+    shown = boxes(tree, max_depth)
+    colours = palette(tree.stats, (box.stats for box in shown))
+    notes = [f"bold: the default, {DEFAULT_NOTE}" if len(shown) > 1 else "", hidden_note(shown)]
+    font = f'fontname="Helvetica", fontsize={FONT.size}'
+    lines = [
+        f'graph [ordering=out, {font}, fontcolor="{MUTED}", label={_quoted(filter(None, notes))}]',
+        f'node [shape=box, style="rounded,filled", margin="0.15,0.08", {font}, '
+        f'fontcolor="{INK}", color="{LINE}", fillcolor="{PAPER}"]',
+        f'edge [arrowsize=0.6, {font}, fontcolor="{INK}", color="{LINE}"]',
+        *(line for index, box in enumerate(shown) for line in _statements(index, box, colours)),
+    ]
+    return "digraph tree {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
+
+
+def _statements(index: int, box: Box, colours: Palette) -> Iterator[str]:
+    words = [*heading(box, colours, FONT, ROOM), *remarks(box, colours)]
+    if isinstance(box.stats, Counts) and max(box.stats.mass) < box.stats.n:
+        words += [line for share in breakdown(box.stats) for line in FONT.wrap(share, ROOM)]
+    style = ""
+    if isinstance(box.node, Leaf) or box.hidden:
+        colour = colours.colour(box.stats)
+        style = f', color="{colour}", fillcolor="{tint(colour)}"'
+    if box.hidden:
+        style += ', style="rounded,filled,dashed"'
+    yield f"n{index} [label={_quoted(words)}{style}]"
+
+    if branch := box.branch:
+        style = f', style=bold, color="{MUTED}"' if branch.default else ""
+        # Graphviz sets a label right against its edge.
+        label = _quoted(f" {line} " for line in FONT.wrap(branch.answer, ROOM))
+        yield f"n{branch.parent} -> n{index} [label={label}{style}]"
+
+
+def _quoted(lines: Iterable[str]) -> str:
+    pieces = ("".join(piece) for piece in partition_all(_PIECE, "\n".join(lines)))
+    return " + ".join(f'"{piece.translate(_ESCAPES)}"' for piece in pieces) or '""'

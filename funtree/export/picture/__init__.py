@@ -1,0 +1,1 @@
+"""What the pictures of a tree share: words, colours, folding and layout."""

@@ -1,0 +1,131 @@
+"""Colours for classes and means that colour-blind readers can tell apart.
+
+Colour never stands alone: every leaf also names its prediction.
+"""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from functools import cached_property
+from typing import TypeAlias
+
+from attrs import frozen
+
+from funtree.core.spelling import spell
+from funtree.core.stats import Counts, Moments, Stats
+
+PAPER = "#ffffff"
+INK = "#1c2430"
+MUTED = "#525d6c"
+LINE = "#b3bcc8"
+WASH = "#e9edf2"
+
+# Okabe and Ito's seven hues, then Paul Tol's indigo and wine, and near-black.
+HUES = (
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442"),
+    *("#332288", "#882255", "#222222"),
+)
+OTHER = "#c8c8c8"
+
+# Low to high. Lightness falls all the way, so the order survives any colour vision, and grey.
+RAMP = ("#f2d45c", "#8cc474", "#2f9e96", "#2468a2", "#332288")
+
+Segment: TypeAlias = tuple[str, float]  # a colour, and its share of a bar
+
+
+@frozen
+class Classes:
+    """A colour per label. When the hues run out, the lightest classes share a grey."""
+
+    names: tuple[str, ...]
+    colours: tuple[str, ...]
+
+    def colour(self, stats: Stats) -> str:
+        assert isinstance(stats, Counts)
+        return self.colours[stats.mass.index(max(stats.mass))]
+
+    def bar(self, stats: Stats) -> list[Segment]:
+        assert isinstance(stats, Counts)
+        shares = dict.fromkeys((*HUES, OTHER), 0.0)
+        n = stats.n
+        for colour, mass in zip(self.colours, stats.mass, strict=True):
+            if mass:
+                shares[colour] += float(mass / n)
+        return [(colour, share) for colour, share in shares.items() if share]
+
+    def key(self) -> list[tuple[str, str]]:
+        """Each colour, with what it stands for."""
+        named = [pair for pair in zip(self.colours, self.names, strict=True) if pair[0] != OTHER]
+        rest = len(self.names) - len(named)
+        if rest > 1:
+            return [*named, (OTHER, f"{rest:,} other classes")]
+        return list(zip(self.colours, self.names, strict=True))
+
+
+@frozen
+class Means:
+    """A ramp of colour from the lowest mean to the highest."""
+
+    low: Fraction
+    high: Fraction
+
+    @cached_property
+    def digits(self) -> int:
+        """Six; or more, to write whole numbers out, or to tell close means apart."""
+        peak, span = max(-self.low, self.high), self.high - self.low
+        whole = len(str(int(peak))) if peak < 10**15 else 0
+        return min(17, max(6, whole, 2 + len(str(peak // span)) if span else 0))
+
+    def spell(self, mean: Fraction) -> str:
+        return f"{float(mean):.{self.digits}g}"
+
+    def colour(self, stats: Stats) -> str:
+        return ramp(self._place(stats))
+
+    def bar(self, stats: Stats) -> list[Segment]:
+        # The lowest mean keeps a stub, or it would show no colour at all.
+        return [(self.colour(stats), 0.06 + 0.94 * self._place(stats))]
+
+    def _place(self, stats: Stats) -> float:
+        assert isinstance(stats, Moments)
+        span = self.high - self.low
+        return float((stats.mean - self.low) / span) if span else 0.5
+
+
+Palette: TypeAlias = Classes | Means
+
+
+def palette(root: Stats, shown: Iterable[Stats]) -> Palette:
+    """Colours for the root's classes, or for the range of the means shown."""
+    if isinstance(root, Counts):
+        return classes(root)
+    means = [stats.mean for stats in (root, *shown) if isinstance(stats, Moments)]
+    return Means(min(means), max(means))
+
+
+def classes(root: Counts) -> Classes:
+    """Colours that depend on the root alone, so that every pruning of a tree has the same."""
+    indices = range(len(root.labels))
+    heaviest = sorted(indices, key=root.mass.__getitem__, reverse=True)[: len(HUES)]
+    hue = dict(zip(sorted(heaviest), HUES, strict=False))
+    return Classes(tuple(map(spell, root.labels)), tuple(hue.get(i, OTHER) for i in indices))
+
+
+def ramp(place: float) -> str:
+    """The colour at a place from 0 to 1.
+
+    >>> ramp(0) == RAMP[0] and ramp(1) == RAMP[-1]
+    True
+    """
+    along = place * (len(RAMP) - 1)
+    stop = min(int(along), len(RAMP) - 2)
+    return _mix(RAMP[stop], RAMP[stop + 1], along - stop)
+
+
+def tint(colour: str) -> str:
+    """A shade pale enough to write on."""
+    return _mix(PAPER, colour, 0.15)
+
+
+def _mix(start: str, end: str, share: float) -> str:
+    channels = zip(bytes.fromhex(start[1:]), bytes.fromhex(end[1:]), strict=True)
+    return "#" + bytes(round(a + (b - a) * share) for a, b in channels).hex()
