@@ -24,6 +24,7 @@ _HOMES = {
     "walk": "core.walk",
     "with_children": "core.walk",
     "dataset": "data.dataset",
+    "example": "data.examples",
     "GainTable": "data.gains",
     "gains": "data.gains",
     "keep_features": "data.gains",

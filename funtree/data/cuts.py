@@ -1,0 +1,73 @@
+"""Where a threshold goes between two neighbouring values."""
+
+from collections.abc import Iterable
+from datetime import date, datetime, time, timedelta
+from itertools import repeat
+
+import numpy as np
+from numpy.typing import NDArray
+
+from funtree.core.bulk import many
+from funtree.core.questions import AtMost, OneOf
+from funtree.core.values import Value, plain
+from funtree.data.columns import Categories, Column, Numbers
+from funtree.data.decimals import POWERS
+
+
+def midpoints(low: NDArray[np.float64], high: NDArray[np.float64]) -> NDArray[np.float64]:
+    """For each pair a < b, their midpoint, or a where that would round to b.
+
+    Short decimals are halved as decimals, so that the threshold reads as they do.
+
+    >>> midpoints(np.array([0.1, 1e308]), np.array([0.2, 1.7e308])).tolist()
+    [0.15, 1.35e+308]
+    """
+    with np.errstate(all="ignore"):
+        digits = np.floor(np.log10(np.maximum(np.abs(low), np.abs(high))))
+        power = POWERS[np.clip(13 - digits, 0, 22).astype(np.intp)]
+        a, b = np.rint(low * power), np.rint(high * power)
+        short = (a / power == low) & (b / power == high)
+        middle = np.where(short, (a + b) / 2 / power, (low + high) / 2)
+        middle = np.where(np.isfinite(middle), middle, low / 2 + high / 2)
+    return np.where((low <= middle) & (middle < high), middle, low) + 0.0
+
+
+def questions_between(
+    column: Column, low: NDArray[np.intp], high: NDArray[np.intp]
+) -> list[AtMost] | list[OneOf]:
+    """For each pair of rows, the test that cuts an ordered column midway between their cells."""
+    if isinstance(column, Numbers):
+        return at_most(column, midpoints(column.values[low], column.values[high]).tolist())
+    a, b = column.codes[low], column.codes[high]
+    if isinstance(column, Categories):
+        return up_to_levels(column, ((a + b) // 2).tolist())
+    return at_most(column, map(midway, column.levels[a], column.levels[b]))
+
+
+def at_most(column: Column, thresholds: Iterable[Value]) -> list[AtMost]:
+    """One test on the column for each threshold."""
+    values = list(thresholds)
+    return many(AtMost, len(values), feature=repeat(column.name), threshold=values)
+
+
+def up_to_levels(column: Categories, codes: list[int]) -> list[OneOf]:
+    """For each code, the test that sends the declared levels up to that one left."""
+    levels = column.levels
+    tests = {c: OneOf(column.name, levels[: c + 1], levels[c + 1 :]) for c in set(codes)}
+    return [tests[code] for code in codes]
+
+
+def midway(a: Value, b: Value) -> Value:
+    """The midpoint of two integers, dates, times or durations, rounded down.
+
+    It depends on the values alone, and not on the unit in which a frame happened to store them.
+    """
+    a, b = plain(a), plain(b)
+    if isinstance(a, np.generic) or isinstance(b, np.generic):
+        unit = "m8[ns]" if isinstance(a, np.timedelta64 | timedelta) else "M8[ns]"
+        ticks = np.array([a, b], dtype=unit).astype(np.int64).tolist()
+        return plain(np.array(sum(ticks) // 2).astype(unit)[()])
+    if isinstance(a, time):
+        today = (datetime.combine(date.min, moment) for moment in (a, b))
+        return midway(*today).timetz()
+    return a + (b - a) // 2

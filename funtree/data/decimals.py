@@ -1,0 +1,95 @@
+"""The exact decimals that a column of floats stands for, as integers over one denominator."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from funtree.data.columns import Numbers, Ranks
+
+Integers: TypeAlias = NDArray[Any]  # of int64, or of Python ints where those would overflow
+
+POWERS = np.array([float(10**places) for places in range(23)])  # all that a float holds exactly
+
+
+def scaled(column: Numbers | Ranks) -> tuple[Integers, int]:
+    """The numerators and common denominator of a column of finite numbers.
+
+    >>> scaled(Numbers("y", np.array([0.1, 2.25])))
+    (array([ 10, 225]), 100)
+    """
+    if isinstance(column, Ranks):
+        return column.levels.astype(object)[column.codes], 1
+    values = column.values
+    largest = float(np.abs(values).max(initial=0))
+    for places, power in enumerate(POWERS.tolist()):
+        if largest * power >= 1e15:  # two decimals of 15 digits never round to the same float
+            break
+        if _fits(values[:16], power) and _fits(values, power):
+            return np.rint(values * power).astype(np.int64), 10**places
+    digits, each = _shortest(values)
+    most = max(int(each.max()), 0)
+    tens = np.array([10**k for k in range(most - int(each.min()) + 1)], dtype=object)
+    return digits.astype(object) * tens[most - each], 10**most
+
+
+def roomy(numbers: Integers, *, bound: int) -> Integers:
+    """The same integers, in a type that can hold results as large as `bound`."""
+    return numbers.astype(np.int64 if bound < 2**63 else object, copy=False)
+
+
+def magnitude(numbers: Integers) -> int:
+    """The largest absolute value."""
+    return max(int(numbers.max(initial=0)), -int(numbers.min(initial=0)))
+
+
+def _fits(values: NDArray[np.float64], power: float) -> bool:
+    return bool((np.rint(values * power) / power == values).all())
+
+
+def _shortest(values: NDArray[np.float64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Each value's shortest decimal as digits and places: what `repr` finds, many at a time.
+
+    Scaled exactly to 17 digits, a value stands for the nearest multiple of 100, else of 10, else
+    of 1, that lies within half the gap to the next float. Close calls are left to `repr`.
+    """
+    sure = (np.abs(values) > 1e-5) & (np.abs(values) < 1e15)
+    size = np.where(sure, np.abs(values), 1.5)
+    places = 16 - np.floor(np.log10(size)).astype(np.int64)
+    high, low = _exact_product(size, POWERS[places])
+    sure &= (high > 1e16) & (high < 1e17) & (np.frexp(size)[0] != 0.5)
+    reach = np.spacing(size) / 2 * POWERS[places]
+    whole = high.astype(np.int64)
+    digits = whole
+    for step in (1, 10, 100):
+        excess = whole % step + low
+        nearest = np.rint(excess / step) * step
+        miss = np.abs(excess - nearest)
+        sure &= (np.abs(miss - reach) > 1e-6) & (np.abs(miss - step / 2) > 1e-6)
+        digits = np.where(miss < reach, whole - whole % step + nearest.astype(np.int64), digits)
+    digits = np.where(values < 0, -digits, digits)
+    if not sure.all():
+        distinct, which = np.unique(values[~sure], return_inverse=True)
+        digits[~sure], places[~sure] = np.array(list(map(_printed, distinct.tolist())))[which].T
+    return digits, places
+
+
+def _printed(value: float) -> tuple[int, int]:
+    mantissa, _, exponent = repr(value).partition("e")
+    whole, _, fraction = mantissa.partition(".")
+    return int(whole + fraction), len(fraction) - int(exponent or 0)
+
+
+def _exact_product(
+    a: NDArray[np.float64], b: NDArray[np.float64]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The rounded product and its rounding error, by Dekker's method."""
+    (a1, a2), (b1, b2) = _halves(a), _halves(b)
+    product = a * b
+    return product, a1 * b1 - product + a1 * b2 + a2 * b1 + a2 * b2
+
+
+def _halves(x: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    spread = x * (2**27 + 1)
+    high = spread - (spread - x)
+    return high, x - high

@@ -1,0 +1,188 @@
+"""Adding up a node's rows, and scoring a division of them.
+
+Classes and regression share one form. Each row adds an amount to one slot of a vector: its weight
+to its class's slot, or its weighted, centred target to the only slot. Gini and squared error then
+have the same merit, the sum over both sides of |vector|² / weight. Gini on two classes is
+regression on 0 and 1, and is done that way because one slot fits in a register.
+"""
+
+from math import log2
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from funtree.jit import kernel
+
+Keys: TypeAlias = NDArray[np.int64]
+Ints: TypeAlias = NDArray[np.int64]
+Floats: TypeAlias = NDArray[np.float64]
+
+ROW = 2**31 - 1  # key & ROW is the row
+GAP = 2**31 - 1  # key >> 32 is the rank, and this one is missing
+EPSILON = 2.0**-52
+NOTHING = -np.inf  # the merit of no split at all
+
+
+class Tally(NamedTuple):
+    """One thread's working arrays."""
+
+    weight: Floats  # by row
+    amount: Floats  # by row
+    slot: NDArray[np.int32]  # by row
+    total: Floats  # by slot: the node's sums
+    left: Floats  # by slot: the sums on the left of the split in hand
+    gaps: Floats  # by slot: the sums over the missing cells of the column in hand
+    logs: Floats  # x·log2(x) for small whole numbers
+
+
+class Node(NamedTuple):
+    """What the scans need to know about the node in hand."""
+
+    rows: int
+    weight: float
+    width: int  # the slots in use
+    entropy: bool
+    weighted: bool
+    tolerance: float  # merits closer than this are tied
+
+
+@kernel
+def xlogx(x: float, logs: Floats) -> float:
+    if x <= 0:
+        return 0.0
+    if x < len(logs) and x == int(x):
+        return logs[int(x)]  # type: ignore[no-any-return]
+    return x * log2(x)
+
+
+@kernel
+def clear(vector: Floats, width: int) -> None:
+    for k in range(width):
+        vector[k] = 0.0
+
+
+@kernel
+def add_rows(keys: Keys, tally: Tally, node: Node, vector: Floats) -> float:
+    """Add rows to a vector, and return their weight."""
+    weight = 0.0
+    if node.width == 1:
+        amount = 0.0
+        for i in range(len(keys)):
+            amount += tally.amount[keys[i] & ROW]
+            weight += tally.weight[keys[i] & ROW] if node.weighted else 1.0
+        vector[0] += amount
+    else:
+        for i in range(len(keys)):
+            row = keys[i] & ROW
+            vector[tally.slot[row] & ROW] += tally.weight[row]
+            weight += tally.weight[row]
+    return weight
+
+
+@kernel
+def remainder(total: float, part: float) -> float:
+    """The rest of a weight, kept positive where rounding has swallowed it."""
+    rest, least = total - part, total * EPSILON
+    return rest if rest > least else least
+
+
+@kernel
+def merit(tally: Tally, node: Node, weight: float, gaps: float) -> float:
+    """How good it is to split off `left`, plus `gaps` (0 or 1) times the missing cells."""
+    rest = remainder(node.weight, weight)
+    on_left = on_right = 0.0
+    for k in range(node.width):
+        left = tally.left[k] + gaps * tally.gaps[k]
+        right = tally.total[k] - left
+        on_left += xlogx(left, tally.logs) if node.entropy else left * left
+        on_right += xlogx(right, tally.logs) if node.entropy else right * right
+    if node.entropy:
+        return (on_left - xlogx(weight, tally.logs)) + (on_right - xlogx(rest, tally.logs))
+    return on_left / weight + on_right / rest
+
+
+@kernel
+def count_known(column: Keys) -> int:
+    known = len(column)
+    while known > 0 and column[known - 1] >> 32 == GAP:
+        known -= 1
+    return known
+
+
+@kernel
+def run_end(column: Keys, start: int) -> int:
+    """Where the run of equal cells that begins at `start` ends."""
+    last = column[start] | ROW
+    end = start + 1
+    while end < len(column) and column[end & ROW] <= last:
+        end += 1
+    return end
+
+
+@kernel
+def sort(numbers: Ints) -> None:
+    """Shell sort: what is sorted here is nearly always short, and it needs no memory."""
+    step = 1
+    while step < len(numbers) // 3:
+        step = 3 * step + 1
+    while step > 0:
+        for i in range(step, len(numbers)):
+            moving = numbers[i]
+            while i >= step and numbers[i - step] > moving:
+                numbers[i] = numbers[i - step]
+                i -= step
+            numbers[i] = moving
+        step //= 3
+
+
+@kernel
+def tally_classes(keys: Keys, label: NDArray[np.int32], tally: Tally, seen: Ints) -> int:
+    """Give the classes that are present a slot each, in order; return how many there are.
+
+    `seen` has two rows, with a cell for each class, and the first is zero between calls.
+    """
+    slots, present = seen[0], seen[1]
+    width = 0
+    for i in range(len(keys)):
+        k = label[keys[i] & ROW]
+        if slots[k] == 0:
+            slots[k] = 1
+            present[width] = k
+            width += 1
+    sort(present[:width])
+    for k in range(width):
+        slots[present[k]] = k
+        tally.total[k] = 0.0
+    for i in range(len(keys)):
+        row = keys[i] & ROW
+        tally.slot[row] = slots[label[row]]
+        tally.total[tally.slot[row]] += tally.weight[row]
+    for k in range(width):
+        slots[present[k]] = 0
+    return width
+
+
+@kernel
+def tally_targets(keys: Keys, target: Floats, tally: Tally) -> tuple[float, float]:
+    """Centre the targets and scale them to a range of 1; return the weight and squared error."""
+    low = high = target[keys[0] & ROW]
+    for i in range(len(keys)):
+        y = target[keys[i] & ROW]
+        low = y if y < low else low
+        high = y if y > high else high
+    span = high - low if high > low else 1.0
+    weight = total = 0.0
+    for i in range(len(keys)):
+        row = keys[i] & ROW
+        tally.amount[row] = (target[row] - low) / span
+        weight += tally.weight[row]
+        total += tally.weight[row] * tally.amount[row]
+    mean, error = total / weight, 0.0
+    for i in range(len(keys)):
+        row = keys[i] & ROW
+        centred = tally.amount[row] - mean
+        tally.amount[row] = tally.weight[row] * centred
+        error += tally.weight[row] * centred * centred
+    tally.total[0] = 0.0
+    return weight, error

@@ -1,0 +1,72 @@
+"""Exact stats for the nodes of a grown tree.
+
+The search ran on floats. Stats are summed afresh in integers, leaf by leaf, and a node's are
+those of its run of leaves, so a parent is exactly the sum of its children.
+"""
+
+from fractions import Fraction
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from funtree.core.bulk import many
+from funtree.core.numbers import Exact
+from funtree.core.stats import Counts, Moments
+from funtree.core.values import Value
+from funtree.data.columns import Numbers, Ranks
+from funtree.data.decimals import Integers, magnitude, roomy, scaled
+from funtree.grow.training import Training
+
+Indices = NDArray[Any]
+
+
+def class_masses(
+    leaf: Indices, label: Indices, weight: Integers, shape: tuple[int, int]
+) -> Integers:
+    """The weight of each class in each leaf."""
+    masses = np.zeros(shape[0] * shape[1], dtype=weight.dtype)
+    np.add.at(masses, leaf * shape[1] + label, weight)
+    return masses.reshape(shape)
+
+
+def over_runs(by_leaf: Integers, first: Indices, end: Indices) -> Integers:
+    """The sums of `by_leaf[first:end]`, for each pair."""
+    running = np.cumsum(np.concatenate([by_leaf[:1] * 0, by_leaf]), axis=0)
+    return running[end] - running[first]
+
+
+def counts(labels: tuple[Value, ...], masses: Integers, denominator: int) -> list[Counts]:
+    """A `Counts` for each row of masses. Equal ones are one object."""
+    rows = list(zip(*masses.T.tolist(), strict=True))
+    distinct = list(set(rows))
+    mass = distinct if denominator == 1 else (tuple(_over(m, denominator)) for m in distinct)
+    made = many(Counts, len(distinct), labels=repeat(labels), mass=mass)
+    return list(map(dict(zip(distinct, made, strict=True)).__getitem__, rows))
+
+
+def moments(
+    rows: Training, target: Numbers | Ranks, order: Indices, starts: Indices, runs: Indices
+) -> tuple[list[Moments], Integers]:
+    """The `Moments` and weight of each run of leaves; leaves begin at `starts` within `order`."""
+    y, scale = scaled(target.take(rows.source[order]))
+    bound = int(rows.weight.sum()) * max(magnitude(y), 1) ** 2
+    y, weight = roomy(y, bound=bound), rows.weight[order]
+    weighted = y if rows.data.weights is None else roomy(weight, bound=bound) * y
+    n, total, squares = (
+        over_runs(np.add.reduceat(terms, starts), *runs)
+        for terms in (weight, weighted, weighted * y)
+    )
+    made = many(
+        Moments,
+        len(n),
+        n=_over(n.tolist(), rows.denominator),
+        total=_over(total.tolist(), rows.denominator * scale),
+        squares=_over(squares.tolist(), rows.denominator * scale**2),
+    )
+    return made, n
+
+
+def _over(numerators: Any, denominator: int) -> list[Exact]:
+    return [Fraction(x, denominator) if x % denominator else x // denominator for x in numerators]

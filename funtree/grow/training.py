@@ -1,0 +1,144 @@
+"""A Dataset as the kernels want it: rows of positive weight, in a canonical order, presorted.
+
+Rows are ordered by target and weight, and equal cells of a column are ordered by row. Rows that
+still tie add the same amounts, so every float sum is the same however the table was shuffled.
+"""
+
+from typing import final
+
+import numpy as np
+from attrs import frozen
+from numpy.typing import NDArray
+
+from funtree.data.columns import MISSING, Categories, Column, Numbers
+from funtree.data.decimals import Integers, magnitude, roomy, scaled
+from funtree.data.model import Dataset, check_dataset
+from funtree.errors import DataError, whole
+from funtree.grow.kernels.tally import GAP, Floats, Keys, Tally
+from funtree.threads import mapped
+
+_LOGS = np.arange(1 << 14) * np.log2(np.maximum(np.arange(1 << 14), 1))
+
+
+@final
+@frozen(eq=False)
+class Training:
+    """The rows that count. Arrays here are indexed by canonical row."""
+
+    data: Dataset
+    source: NDArray[np.intp]  # each row's number in the Dataset
+    label: NDArray[np.int32]  # the class, or the rank of a numeric target
+    weight: Integers  # exact, in units of 1 / denominator
+    denominator: int
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    @property
+    def classes(self) -> int:
+        """How many labels there are; 0 for regression."""
+        return len(self.data.target.levels) if isinstance(self.data.target, Categories) else 0
+
+    @property
+    def nominal(self) -> NDArray[np.bool_]:
+        return np.array([is_nominal(column) for column in self.data.features], dtype=bool)
+
+    @property
+    def levels(self) -> int:
+        """The most levels that any node can see in one column."""
+        counts = (len(c.levels) for c in self.data.features if isinstance(c, Categories))
+        return min(max(counts, default=0), len(self))
+
+
+def training(data: Dataset) -> Training:
+    """The rows of positive weight, in canonical order."""
+    check_dataset(data)
+    target = data.target.values if isinstance(data.target, Numbers) else data.target.codes
+    if data.weights is None:
+        source = np.argsort(target)
+        weight, denominator = np.ones(len(source), dtype=np.int64), 1
+    else:
+        source = np.lexsort((data.weights.values, target))
+        source = source[data.weights.values[source] > 0]
+        weight, denominator = scaled(data.weights.take(source))
+        weight = roomy(weight, bound=magnitude(weight) * len(weight))
+    if not len(source):
+        raise DataError("there are no rows of positive weight to learn from")
+    label = target[source] if isinstance(data.target, Categories) else _ranks(target[source])
+    return Training(data, source, label.astype(np.int32), weight, denominator)
+
+
+def depth_limit(max_depth: int | None, rows: Training) -> int:
+    """`max_depth` as a number that a kernel can hold."""
+    deepest = len(rows) * (len(rows.data.features) + 1)
+    return deepest if max_depth is None else min(whole("max_depth", max_depth, least=0), deepest)
+
+
+def is_nominal(column: Column) -> bool:
+    return isinstance(column, Categories) and not column.ordered
+
+
+def presorted(rows: Training, threads: int) -> Keys:
+    """Each feature's keys, in order."""
+    features = rows.data.features
+    keys = np.empty((len(features), len(rows)), dtype=np.int64)
+    mapped(lambda i: _sort(features[i], rows.source, keys[i]), range(len(features)), threads)
+    return keys
+
+
+def float_weights(rows: Training) -> Floats:
+    """The weights in a unit that makes their sums exact, or failing that keeps them in range."""
+    weight = rows.weight // np.gcd.reduce(rows.weight)
+    if weight.sum() < 2**53:
+        return weight.astype(np.float64)
+    return np.maximum((weight / weight.max()).astype(np.float64), 1e-60)
+
+
+def blank_tally(weight: Floats, classes: int) -> Tally:
+    """A thread's working arrays."""
+    total, left, gaps = np.zeros((3, classes + 16))  # padded, so that threads share no cache line
+    rows = len(weight)
+    return Tally(weight, np.empty(rows), np.empty(rows, dtype=np.int32), total, left, gaps, _LOGS)
+
+
+def _ranks(ordered: NDArray[np.generic]) -> NDArray[np.int64]:
+    ranks = np.zeros(len(ordered), dtype=np.int64)
+    np.cumsum(ordered[1:] != ordered[:-1], out=ranks[1:])
+    return ranks
+
+
+def _sort(column: Column, source: NDArray[np.intp], keys: Keys) -> None:
+    if isinstance(column, Numbers):
+        values = column.values[source]
+        missing = np.isnan(values)
+        if not _small_whole(values[~missing] if missing.any() else values):
+            return _sort_floats(values, missing, keys)
+        ranks = np.where(missing, GAP, values + 2**29).astype(np.int64)
+    else:
+        codes = column.codes[source].astype(np.int64)
+        ranks = np.where(codes == MISSING, GAP, codes)
+    np.bitwise_or(ranks << 32, np.arange(len(source)), out=keys)
+    keys.sort()
+
+
+def _small_whole(values: Floats) -> bool:
+    """Whether values can serve as their own ranks, which saves an indirect sort."""
+    return all(
+        (part == np.rint(part)).all() and np.abs(part).max(initial=0) < 2**29
+        for part in (values[:16], values)
+    )
+
+
+def _sort_floats(values: Floats, missing: NDArray[np.bool_], keys: Keys) -> None:
+    gaps = np.flatnonzero(missing)
+    if len(gaps):  # numpy's vectorised sort steps aside for NaN
+        known = np.flatnonzero(~missing)
+        order = known[np.argsort(values[known])]
+    else:
+        order = np.argsort(values)
+    ranks = _ranks(values[order])
+    tied = ranks[-1] < len(ranks) - 1
+    np.bitwise_or(np.left_shift(ranks, 32, out=ranks), order, out=keys[: len(order)])
+    keys[len(order) :] = GAP << 32 | gaps
+    if tied:
+        keys.sort()
