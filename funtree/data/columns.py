@@ -3,13 +3,14 @@
 from typing import Any, Self, TypeAlias, TypeVar, final
 
 import numpy as np
-from attrs import evolve, field, frozen
+from attrs import cmp_using, evolve, field, frozen
 from numpy.typing import NDArray
 
-from funtree.core.values import Value, plain
+from funtree.core.values import Value, kind_of, plain, typed
 
 MISSING = -1  # the code of a missing cell
 
+Codes: TypeAlias = NDArray[np.int32]
 Rows: TypeAlias = NDArray[np.bool_] | NDArray[np.intp]  # a mask, or row numbers
 Array = TypeVar("Array", bound=NDArray[Any])
 
@@ -20,16 +21,47 @@ def sealed(array: Array) -> Array:
     return array
 
 
+def kind(value: Value) -> str | None:
+    """The kind of a value. Those with a time zone are apart, as they compare with no others."""
+    name = kind_of(value)
+    return f"zoned {name}" if getattr(value, "tzinfo", None) is not None else name
+
+
+def _same(a: NDArray[Any], b: NDArray[Any]) -> bool:
+    if a.dtype != b.dtype and {a.dtype.kind, b.dtype.kind} & {"M", "m"}:
+        return False  # a day is not its midnight
+    return np.array_equal(a, b, equal_nan=a.dtype.kind == "f")
+
+
+def _array() -> Any:
+    return field(converter=sealed, eq=cmp_using(eq=_same), hash=False)
+
+
+class _Column:
+    __slots__ = ()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Go through the constructor, so that a copy's arrays are read-only too."""
+        return type(self), tuple(getattr(self, name) for name in type(self).__match_args__)  # type: ignore[attr-defined]
+
+
 @final
-@frozen(eq=False)
-class Numbers:
+@frozen
+class Numbers(_Column):
     """Numbers that float64 holds exactly. NaN is missing."""
 
     name: str
-    values: NDArray[np.float64] = field(converter=sealed)
+    values: NDArray[np.float64] = _array()
 
     def __len__(self) -> int:
         return len(self.values)
+
+    @property
+    def kind(self) -> str | None:
+        return "number"
+
+    def missing(self) -> NDArray[np.bool_]:
+        return np.isnan(self.values)
 
     def take(self, rows: Rows) -> Self:
         return evolve(self, values=self.values[rows])
@@ -39,20 +71,27 @@ class Numbers:
 
 
 @final
-@frozen(eq=False)
-class Categories:
+@frozen
+class Categories(_Column):
     """Codes into `levels`, which are sorted, or in their declared order if `ordered`.
 
     A level need not occur in any row.
     """
 
     name: str
-    codes: NDArray[np.int32] = field(converter=sealed)
-    levels: tuple[Value, ...]
+    codes: Codes = _array()
+    levels: tuple[Value, ...] = field(eq=typed)
     ordered: bool = False
 
     def __len__(self) -> int:
         return len(self.codes)
+
+    @property
+    def kind(self) -> str | None:
+        return kind(self.levels[0]) if len(self.levels) else None
+
+    def missing(self) -> NDArray[np.bool_]:
+        return self.codes < 0
 
     def take(self, rows: Rows) -> Self:
         return evolve(self, codes=self.codes[rows])
@@ -62,19 +101,26 @@ class Categories:
 
 
 @final
-@frozen(eq=False)
-class Ranks:
+@frozen
+class Ranks(_Column):
     """Ordered values that float64 would round: dates, times, durations and huge integers.
 
     The codes index `levels`, a sorted array of distinct values.
     """
 
     name: str
-    codes: NDArray[np.int32] = field(converter=sealed)
-    levels: NDArray[Any] = field(converter=sealed)
+    codes: Codes = _array()
+    levels: NDArray[Any] = _array()
 
     def __len__(self) -> int:
         return len(self.codes)
+
+    @property
+    def kind(self) -> str | None:
+        return kind(plain(self.levels[0])) if len(self.levels) else None
+
+    def missing(self) -> NDArray[np.bool_]:
+        return self.codes < 0
 
     def take(self, rows: Rows) -> Self:
         return evolve(self, codes=self.codes[rows])
@@ -86,5 +132,5 @@ class Ranks:
 Column: TypeAlias = Numbers | Categories | Ranks
 
 
-def _decoded(codes: NDArray[np.int32], levels: list[Value]) -> list[Value]:
+def _decoded(codes: Codes, levels: list[Value]) -> list[Value]:
     return list(map([*levels, None].__getitem__, codes.tolist()))

@@ -1,0 +1,204 @@
+"""Arrays and Python cells as columns.
+
+Anything but plain numbers is first reduced to its distinct values. Those are understood one by
+one, and the result is spread back over the rows by their codes.
+"""
+
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from decimal import Decimal
+from fractions import Fraction
+from types import NoneType
+from typing import Any
+
+import numpy as np
+from attrs import evolve
+from numpy.typing import NDArray
+
+from funtree.core.values import Value, category, is_missing, kind_of, plain
+from funtree.data.columns import MISSING, Categories, Codes, Column, Numbers, Ranks, kind
+from funtree.errors import DataError
+
+EXACT = 2**53  # float64 holds every integer up to here
+
+_MARKERS = frozenset({"", "na", "n/a", "nan", "null", "?", "#n/a", "<na>", "nat"})
+_UNITS = {"date": "M8[D]", "datetime": "M8", "duration": "m8"}
+
+
+def is_marker(text: str) -> bool:
+    """Whether text stands for a missing cell when it is found among numbers or dates."""
+    return text.strip().lower() in _MARKERS
+
+
+def scalar(name: str, cell: Any) -> Value:
+    """One cell as a value that a tree can hold, or `None` if it is missing."""
+    value = plain(cell)
+    if isinstance(value, Decimal | Fraction):
+        value = int(value) if EXACT < abs(float(value)) < np.inf else float(value)
+    elif isinstance(value, np.floating):
+        value = float(value)
+    if (kind_of(value) is not None or np.isscalar(value) or not hasattr(value, "__len__")) and (
+        value is np.ma.masked or is_missing(value)
+    ):
+        return None
+    if kind_of(value) is None:
+        raise DataError(
+            f"column {name!r} holds a {type(cell).__name__}, but a cell must be text, "
+            "a boolean, a number, a date or a time"
+        )
+    if isinstance(value, datetime) and value.tzinfo is not None:
+        return value.astimezone(UTC)
+    return str.__str__(value) if isinstance(value, str) else value
+
+
+def from_array(name: str, array: NDArray[Any]) -> Column:
+    """A 1-D array as a column. One of float64 is viewed, not copied."""
+    match array.dtype.kind:
+        case "i" | "u" if len(array) and max(int(array.max()), -int(array.min())) > EXACT:
+            return Ranks(name, *ranked(array))
+        case "f" | "i" | "u":
+            return Numbers(name, array.astype(np.float64, copy=False).view())
+        case "b":
+            return compacted(Categories(name, array.astype(np.int32), (False, True)))
+        case "M" | "m":
+            codes, levels = ranked(array)
+            return Ranks(name, codes, _in_standard_unit(levels))
+        case _:
+            return from_cells(name, array.tolist())
+
+
+def from_cells(name: str, cells: Sequence[Any]) -> Column:
+    """Python values as a column. They must be of one kind."""
+    types = set(map(type, cells))
+    if types <= {float, np.float64, NoneType} or (
+        types <= {int, float} and all(-EXACT <= cell <= EXACT for cell in cells)
+    ):
+        return Numbers(name, np.array(cells, dtype=np.float64))
+    # True equals 1, so only their types keep them apart.
+    typed = len(types) > 1 and not types.isdisjoint({bool, np.bool_})
+    try:
+        codes, distinct = factorised(
+            list(zip(map(type, cells), cells, strict=True)) if typed else cells
+        )
+    except TypeError:  # an unhashable cell, which `scalar` names
+        codes, distinct, typed = np.arange(len(cells), dtype=np.int32), list(cells), False
+    return from_codes(name, codes, [cell for _, cell in distinct] if typed else distinct)
+
+
+def from_codes(name: str, codes: NDArray[Any], cells: Sequence[Any]) -> Column:
+    """The column whose rows are codes into `cells`, which may repeat or be missing."""
+    values = [cell if type(cell) is str else scalar(name, cell) for cell in cells]
+    kinds = (
+        {kind(v) for v in values if v is not None} if set(map(type, values)) - {str} else {"text"}
+    )
+    if len(kinds) > 1:
+        values = [None if isinstance(v, str) and is_marker(v) else v for v in values]
+        kinds = {kind(value) for value in values if value is not None}
+    if kinds == {"date", "datetime"}:
+        kinds = {"datetime"}
+    if len(kinds) > 1:
+        raise _mixture(name, codes, values)
+    return spread(_alike(name, values, next(iter(kinds), None)), codes)
+
+
+def factorised(cells: Sequence[Any]) -> tuple[Codes, list[Any]]:
+    """Each cell's code, and the distinct cells in order of appearance."""
+    index = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
+    return np.fromiter(map(index.__getitem__, cells), np.int32, len(cells)), list(index)
+
+
+def ranked(array: NDArray[Any]) -> tuple[Codes, NDArray[Any]]:
+    """Each cell's rank among the sorted distinct values, and those. NaN and NaT are missing."""
+    known = array == array
+    levels = np.unique(array[known])
+    return np.where(known, np.searchsorted(levels, array), MISSING).astype(np.int32), levels
+
+
+def spread(column: Column, codes: NDArray[Any]) -> Column:
+    """The column's cells at these codes."""
+    if isinstance(column, Numbers):
+        return evolve(column, values=np.append(column.values, np.nan).take(codes))
+    return evolve(column, codes=np.append(column.codes, np.int32(MISSING)).take(codes))
+
+
+def categories(name: str, codes: NDArray[Any], values: Iterable[Value]) -> Categories:
+    """Codes into values of one kind, which may repeat or be `None`, as sorted categories."""
+    cells = list(values)
+    levels = sorted(set(cells) - {None}, key=_sortable)
+    index = {level: code for code, level in enumerate(levels)} | {None: MISSING}
+    recode = np.array([*map(index.__getitem__, cells), MISSING], dtype=np.int32)
+    return Categories(name, recode.take(codes), tuple(levels))
+
+
+def as_categories(column: Column) -> Categories:
+    """The same cells, with each distinct value a category."""
+    if isinstance(column, Categories):
+        return column
+    codes, levels = (
+        ranked(column.values) if isinstance(column, Numbers) else (column.codes, column.levels)
+    )
+    return Categories(column.name, codes, tuple(map(category, levels)))
+
+
+def compacted(column: Categories) -> Categories:
+    """The column without the levels that no row holds."""
+    used = np.zeros(len(column.levels) + 1, dtype=bool)
+    used[column.codes] = True
+    return keeping(column, used[:-1].tolist())
+
+
+def keeping(column: Categories, kept: Sequence[bool]) -> Categories:
+    """The column with only some of its levels. Cells of the others become missing."""
+    if all(kept):
+        return column
+    recode = np.where([*kept, False], np.cumsum([*kept, False]) - 1, MISSING).astype(np.int32)
+    levels = tuple(level for level, keep in zip(column.levels, kept, strict=True) if keep)
+    return evolve(column, codes=recode.take(column.codes), levels=levels)
+
+
+def first_row(codes: NDArray[Any], among: Iterable[int]) -> int:
+    """The first row that holds one of these codes, counting from 0."""
+    return int(np.isin(codes, list(among)).argmax())
+
+
+def _alike(name: str, values: list[Value], common: str | None) -> Column:
+    """Values that are all of the `common` kind, or `None`."""
+    if common in _UNITS:
+        return from_array(name, np.array(values, dtype=_UNITS[common]))
+    if common is None or (
+        common == "number" and not any(isinstance(v, int) and abs(v) > EXACT for v in values)
+    ):
+        return Numbers(name, np.array(values, dtype=np.float64))
+    column = categories(name, np.arange(len(values)), values)
+    if common in ("text", "boolean"):
+        return column
+    if common != "number":
+        return Ranks(name, column.codes, np.array(column.levels, dtype=object))
+    numbers = list(map(category, column.levels))
+    fits = all(type(number) is int and abs(number) < 2**63 for number in numbers)
+    return Ranks(name, column.codes, np.array(numbers, dtype=np.int64 if fits else object))
+
+
+def _sortable(value: Value) -> Any:
+    """Nanoseconds compare with Python's own types only once both are numpy's."""
+    if type(value) is str:
+        return value
+    unit = _UNITS.get(kind(value) or "")
+    return value if unit is None else np.array(value, dtype=unit)[()]
+
+
+def _in_standard_unit(levels: NDArray[Any]) -> NDArray[Any]:
+    """Days for dates, and otherwise microseconds, unless those would round."""
+    if levels.dtype.kind == "M" and np.datetime_data(levels.dtype)[0] in "YMWD":
+        return levels.astype("M8[D]")
+    coarse = levels.astype(f"{levels.dtype.kind}8[us]")
+    return coarse if (coarse == levels).all() else levels
+
+
+def _mixture(name: str, codes: NDArray[Any], values: list[Value]) -> DataError:
+    firsts = {kind(v): code for code, v in reversed(list(enumerate(values))) if v is not None}
+    examples = " and ".join(
+        f"{values[code]!r} in row {first_row(codes, [code]) + 1}"
+        for code in sorted(firsts.values())
+    )
+    return DataError(f"column {name!r} mixes kinds of value, such as {examples}: make them alike")

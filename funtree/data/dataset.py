@@ -1,0 +1,215 @@
+"""From any table to a Dataset: give each column its role, then understand it."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias, get_args
+
+import numpy as np
+from attrs import evolve
+
+from funtree.data.arrays import as_categories, compacted, keeping
+from funtree.data.columns import Categories, Column, Numbers
+from funtree.data.model import Dataset, Task
+from funtree.data.notes import DataWarning, case_twins, doubtful_categories
+from funtree.data.numerals import is_code, is_number
+from funtree.data.sources import (
+    Table,
+    by_columns,
+    cells_of,
+    column_of,
+    listed,
+    no_such_columns,
+    table_of,
+)
+from funtree.data.targets import as_target, as_weights, labelled_rows
+from funtree.data.text import FEW, Text, as_categorical, as_numbers, check_strays, understood
+from funtree.errors import DataError
+from funtree.stage import stage
+
+Names: TypeAlias = str | Iterable[str]
+
+
+@stage
+def dataset(
+    table: Any,
+    /,
+    *,
+    target: Any = None,
+    task: Task | None = None,
+    categorical: Names = (),
+    ignore: Names = (),
+    weight: Any = None,
+    drop_unlabelled: bool = False,
+) -> Dataset:
+    """A DataFrame, mapping of columns, list of rows or 2-D array as a Dataset.
+
+    `target` and `weight` are each a column's name or the values themselves. The target is by
+    default the last column that has no other role.
+
+    >>> data = dataset({"size": [1, 2, 9], "kind": ["a", "a", "b"]})
+    >>> len(data), data.target.name, data.task
+    (3, 'kind', 'classification')
+    """
+    return announced(assemble(table, target, task, categorical, ignore, weight, drop_unlabelled))
+
+
+def announced(data: Dataset) -> Dataset:
+    """The Dataset, once its notes have reached the caller of a stage as warnings."""
+    for note in data.notes:
+        warnings.warn(note, DataWarning, stacklevel=4)
+    return data
+
+
+def assemble(
+    source: Any,
+    target: Any,
+    task: Task | None,
+    categorical: Names,
+    ignore: Names,
+    weight: Any,
+    drop_unlabelled: bool,
+) -> Dataset:
+    """The work of `dataset`, without the warnings."""
+    if task is not None and task not in get_args(Task):
+        raise ValueError(f"task must be 'classification' or 'regression', not {task!r}")
+    if isinstance(source, Dataset):
+        raise DataError("this is already a Dataset: dataset() takes the table that it came from")
+    copied = type(source) is np.ndarray and source.ndim == 2
+    table = table_of(by_columns(source) if copied else source)
+    if not table.rows:
+        raise DataError("the table has no rows")
+    ignored = _resolve_all("ignore", ignore, table.names)
+    nominal = _resolve_all("categorical", categorical, table.names)
+    weight_name = resolve("weight", weight, table.names) if _is_name(weight) else None
+    free = [name for name in table.names if name not in ignored and name != weight_name]
+    if target is None and not free:
+        raise DataError("the table has no column left to be the target")
+    if target is None or _is_name(target):
+        target_name = free[-1] if target is None else resolve("target", target, table.names)
+        if target_name not in free:
+            role = "the weight" if target_name == weight_name else "ignored"
+            raise DataError(f"column {target_name!r} cannot be both the target and {role}")
+        if task is None and target_name in nominal:
+            task = "classification"
+        outcome = _measured(target_name, table.source(target_name), task)
+    else:
+        outcome = _given("target", target, table, task)
+        target_name = outcome.name if _is_own_column(outcome, table, task) else ""
+
+    labelled = labelled_rows(outcome, drop=drop_unlabelled)
+    outcome = as_target(outcome, task)
+    weights = None
+    if weight_name is not None:
+        weights = as_weights(
+            _measured(weight_name, table.source(weight_name), "regression"), labelled
+        )
+    elif weight is not None:
+        weights = as_weights(_given("weight", weight, table, "regression"), labelled)
+
+    features = tuple(
+        _feature(name, table.source(name), nominal=name in nominal, copied=copied)
+        for name in free
+        if name != target_name
+    )
+    data = Dataset(features, outcome, weights)
+    if labelled is not None:
+        data = data.take(labelled)
+        data = evolve(data, features=tuple(map(_tidied, data.features)))
+    notes = [note for column in (*data.features, outcome) for note in case_twins(column)]
+    for column in data.features:
+        notes += () if column.name in nominal else doubtful_categories(column)
+    return evolve(data, notes=tuple(notes))
+
+
+def resolve(option: str, wanted: object, names: Sequence[str]) -> str:
+    """The column that an option names, in any letter case where that is unambiguous."""
+    name = str(wanted)
+    if name in names:
+        return name
+    if isinstance(wanted, int | np.integer) and f"x{wanted}" in names:
+        return f"x{wanted}"
+    alike = list(dict.fromkeys(n for n in names if n.strip().casefold() == name.strip().casefold()))
+    if len(alike) > 1:
+        raise DataError(f"{option}={name!r} could be any of {listed(alike)}: spell it exactly")
+    if not alike:
+        raise DataError(f"for {option}=, there is {no_such_columns([name], names)}")
+    return alike[0]
+
+
+def _resolve_all(option: str, wanted: Any, names: Sequence[str]) -> set[str]:
+    each = [wanted] if _is_name(wanted) else () if wanted is None else wanted
+    return {resolve(option, name, names) for name in each}
+
+
+def _is_name(option: object) -> bool:
+    return isinstance(option, str | int | np.integer)
+
+
+def _given(role: str, values: Any, table: Table, task: Task | None) -> Column:
+    """A target or weights that came as values."""
+    if not hasattr(values, "__len__"):
+        values = list(values) if isinstance(values, Iterable) else np.asarray(values)
+    label = getattr(values, "name", None)
+    column = _measured(label if label and isinstance(label, str) else f"({role})", values, task)
+    if len(column) != table.rows:
+        raise DataError(
+            f"the table has {table.rows:,} rows, but {role}= has {len(column):,} values"
+        )
+    return column
+
+
+def _is_own_column(target: Column, table: Table, task: Task | None) -> bool:
+    """Whether the target was given as `frame["y"]`, which must not stay among the features."""
+    name = target.name
+    return name in table.names and _measured(name, table.source(name), task) == target
+
+
+def _measured(name: str, values: Any, task: Task | None) -> Column:
+    """A target or weights. A narrow float stands for the decimal that prints it."""
+    cells = cells_of(name, values)
+    if isinstance(cells, Text):
+        if task == "regression":
+            return as_numbers(cells, ": correct it, or list it in missing=")
+        return as_categorical(cells) if task else understood(cells)
+    if isinstance(cells, np.ndarray) and cells.dtype.kind == "f":
+        if cells.itemsize < 8:
+            distinct, codes = np.unique(cells, return_inverse=True)
+            return Numbers(name, distinct.astype(str).astype(np.float64)[codes])
+        cells = cells.copy()
+    return _tidied(column_of(name, cells))
+
+
+def _feature(name: str, values: Any, *, nominal: bool, copied: bool) -> Column:
+    cells = cells_of(name, values)
+    if isinstance(cells, Text):
+        return as_categorical(cells) if nominal else understood(cells)
+    if isinstance(cells, np.ndarray) and cells.dtype == np.float64 and not copied:
+        cells = cells.copy()
+    column = _tidied(column_of(name, cells))
+    if nominal:
+        return as_categories(column)
+    if isinstance(column, Categories) and column.kind == "text" and len(column.levels) > 2 * FEW:
+        _check_not_numbers(column, values)
+    return column
+
+
+def _check_not_numbers(column: Categories, source: object) -> None:
+    """Refuse numbers that a frame holds as text because of a few stray cells."""
+    words = dict(enumerate(map(str.strip, column.levels)))
+    if 2 * sum(map(is_number, words.values())) <= len(words) or any(map(is_code, words.values())):
+        return
+    from funtree.data.frames import is_categorical
+
+    if not is_categorical(source):
+        way_out = f": convert the column, or name {column.name!r} in categorical= or ignore="
+        text = Text(column.name, column.codes, column.levels)
+        check_strays(text, words, is_number, "numbers written as text", way_out)
+
+
+def _tidied(column: Column) -> Column:
+    """The column with empty text missing, and no unused level unless it is one of an order."""
+    if not isinstance(column, Categories):
+        return column
+    if column.kind == "text":
+        column = keeping(column, [bool(level.strip()) for level in column.levels])
+    return column if column.ordered else compacted(column)

@@ -1,0 +1,114 @@
+"""The columns of pandas, Polars and Arrow, without a Python step per cell.
+
+narwhals gives them one face. Each library's own dictionary encoding is several times faster than
+anything that they share, so text goes through that.
+"""
+
+from datetime import UTC
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+from attrs import evolve
+from numpy.typing import NDArray
+
+from funtree.core.values import category
+from funtree.data.arrays import EXACT, categories, from_array, from_cells, from_codes, scalar
+from funtree.data.columns import MISSING, Categories, Column, Ranks
+from funtree.errors import DataError
+
+
+def frame_columns(table: object) -> tuple[int, list[Any], list[Any]] | None:
+    """A frame's row count, column names and series; `None` for anything but a frame."""
+    if nw.dependencies.is_pandas_dataframe(table):  # narwhals refuses repeated names
+        return len(table), list(table.columns), [series for _, series in table.items()]
+    frame: Any = nw.from_native(table, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        frame = frame.collect()
+    if not isinstance(frame, nw.DataFrame):
+        return None
+    return len(frame), frame.columns, list(frame.iter_columns())
+
+
+def as_series(values: object) -> Any:
+    """The values as a narwhals series; `None` if they are no library's series."""
+    series: Any = nw.from_native(values, allow_series=True, pass_through=True)
+    return series if isinstance(series, nw.Series) else None
+
+
+def is_categorical(values: object) -> bool:
+    """Whether the values are a series whose type declares them to be categories."""
+    series = as_series(values)
+    return series is not None and series.dtype in (nw.Categorical, nw.Enum)
+
+
+def from_series(name: str, series: Any) -> NDArray[Any] | Column:
+    """A narwhals series as an array of numbers, which may be the user's own, or as a column."""
+    dtype = series.dtype
+    if dtype in (nw.Categorical, nw.Enum):
+        return _declared(name, series)
+    if dtype in (nw.String, nw.Object):
+        codes, cells = _encoded(series)
+        if all(type(cell) is str for cell in cells):
+            return from_codes(name, codes, cells)
+    elif dtype == nw.Datetime and dtype.time_zone is not None:
+        return _zoned(name, series)
+    elif dtype.is_float() or dtype.is_integer() or dtype in (nw.Datetime, nw.Duration, nw.Boolean):
+        array: NDArray[Any] = series.to_numpy()
+        rounded = dtype.is_integer() and array.dtype.kind == "f" and (abs(array) >= EXACT).any()
+        if array.dtype != object and not rounded:
+            return array
+    elif dtype == nw.Date and not series.implementation.is_pandas_like():
+        return from_array(name, series.to_numpy().astype("M8[D]"))
+    return from_cells(name, series.to_list())
+
+
+def _encoded(series: Any) -> tuple[NDArray[Any], list[Any]]:
+    """Codes into the series' distinct cells, or into its declared ones."""
+    native = series.to_native()
+    if series.implementation.is_pandas_like():
+        if hasattr(native, "cat"):
+            return native.cat.codes.to_numpy(), native.cat.categories.tolist()
+        if series.dtype == nw.Categorical:  # an Arrow dictionary inside pandas
+            return _encoded(as_series(native.array.__arrow_array__()))
+        try:
+            codes, distinct = native.factorize()
+        except TypeError:  # an unhashable cell
+            return np.arange(len(native)), native.tolist()
+        return codes, distinct.tolist()
+    if series.implementation.is_pyarrow():
+        encoded = native.dictionary_encode().unify_dictionaries().combine_chunks()
+        codes = encoded.indices.cast("int32").fill_null(MISSING).to_numpy()
+        return codes, encoded.dictionary.to_pylist()
+    if series.dtype == nw.Object:
+        return np.arange(len(native)), native.to_list()
+    if series.dtype != nw.Enum:
+        text = series.cast(nw.String)
+        series = text.cast(nw.Enum(text.unique().drop_nulls().to_list()))
+    physical = as_series(series.to_native().to_physical()).cast(nw.Int32)
+    return physical.fill_null(MISSING).to_numpy(), list(series.dtype.categories)
+
+
+def _declared(name: str, series: Any) -> Categories:
+    codes, cells = _encoded(series)
+    # pandas.cut names its bins with intervals, which a tree holds as text.
+    cells = [str(cell) if hasattr(cell, "closed_right") else cell for cell in cells]
+    from_cells(name, cells)  # refuses a mixture of kinds
+    levels = [category(scalar(name, cell)) for cell in cells]
+    if nw.is_ordered_categorical(series) and None not in levels:
+        return Categories(name, codes.astype(np.int32), tuple(levels), ordered=True)
+    return categories(name, codes, levels)
+
+
+def _zoned(name: str, series: Any) -> Column:
+    universal = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+    column = from_array(name, universal.to_numpy())
+    assert isinstance(column, Ranks)
+    levels = column.levels.astype("M8[us]")
+    if len(np.unique(levels)) < len(levels):
+        raise DataError(
+            f"column {name!r} has a time zone and instants within a microsecond of each other, "
+            "which a tree cannot tell apart: convert it to UTC without a zone"
+        )
+    zoned = [level.replace(tzinfo=UTC) for level in levels.tolist()]
+    return evolve(column, levels=np.array(zoned, dtype=object))

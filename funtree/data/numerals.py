@@ -1,0 +1,49 @@
+"""Numbers as people write them: with a decimal point or comma, and perhaps in groups."""
+
+import re
+from math import isinf
+
+
+def _grammar(point: str, group: str) -> re.Pattern[str]:
+    grouped = rf"[1-9]\d{{0,2}}(?P<group>[{group} '’\u00a0\u202f])\d{{3}}(?:(?P=group)\d{{3}})*"
+    digits = rf"(?:\d{{1,300}}|{grouped})(?:[{point}]\d*)?|[{point}]\d+"
+    return re.compile(rf"[-+−]?(?:(?:{digits})(?:e[-+]?\d+)?|inf(?:inity)?)", re.I | re.ASCII)
+
+
+_GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
+_PLAIN = {
+    ".": str.maketrans("−", "-", ", '’\u00a0\u202f"),
+    ",": str.maketrans("−,", "-.", ". '’\u00a0\u202f"),
+}
+_CODE = re.compile(r"0\d")
+
+
+def number(word: str, decimal: str = ".") -> int | float | None:
+    """The number that a word spells, if it spells one.
+
+    >>> number("1,234.5"), number("1.234,5", ","), number("12"), number("12 kg")
+    (1234.5, 1234.5, 12, None)
+    """
+    if len(word) > 400 or not _GRAMMARS[decimal].fullmatch(word):
+        return None
+    plain = word.translate(_PLAIN[decimal])
+    if plain.lstrip("+-").isdigit():
+        return int(plain)
+    value = float(plain)
+    return None if isinf(value) and plain[-1].isdigit() else value
+
+
+def is_number(word: str) -> bool:
+    """Whether a word is a number under either decimal mark."""
+    return number(word) is not None or number(word, ",") is not None
+
+
+def is_code(word: str) -> bool:
+    """Whether a word is a number with a leading zero, such as 007."""
+    return _CODE.match(word) is not None and is_number(word)
+
+
+def decimal_mark(word: str) -> str | None:
+    """The decimal mark that a word proves, by being a number under that one alone."""
+    marks = [mark for mark in _GRAMMARS if number(word, mark) is not None]
+    return marks[0] if len(marks) == 1 else None

@@ -1,0 +1,191 @@
+"""Every kind of table behind one face: named columns, each converted only when asked for."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from difflib import get_close_matches
+from typing import Any, TypeAlias, final
+
+import numpy as np
+from attrs import frozen
+from numpy.typing import NDArray
+
+from funtree.data.arrays import from_array, from_cells
+from funtree.data.columns import Column
+from funtree.data.model import Dataset
+from funtree.data.text import Text
+from funtree.errors import DataError
+
+Cells: TypeAlias = NDArray[Any] | Column | Text
+
+_BLOCK = 512  # rows that stay in the cache while they are turned into columns
+
+
+@final
+@frozen(eq=False)
+class Table:
+    """Columns as their source holds them. A name may repeat, until it is asked for."""
+
+    rows: int
+    names: tuple[str, ...]
+    at: Callable[[int], Any]
+
+    def __len__(self) -> int:
+        return self.rows
+
+    def source(self, name: str) -> Any:
+        """The column of this name, untouched."""
+        if self.names.count(name) > 1:
+            raise DataError(f"{self.names.count(name)} columns are named {name!r}: rename them")
+        return self.at(self.names.index(name))
+
+
+def table_of(table: object) -> Table:
+    """A frame, mapping of columns, list of rows, 2-D array or Dataset as a Table."""
+    match table:
+        case Table():
+            return table
+        case np.ndarray():
+            return _of_array(table)
+        case Dataset():
+            columns = [*table.features, table.target, table.weights]
+            named = {column.name: column for column in reversed(columns) if column is not None}
+            return Table(len(table), tuple(named), list(named.values()).__getitem__)
+        case Mapping():
+            return _of_columns(table)
+        case list() | tuple():
+            return _of_rows(table)
+    from funtree.data.frames import as_series, frame_columns
+
+    if (frame := frame_columns(table)) is not None:
+        rows, names, series = frame
+        return Table(rows, names_of(names), series.__getitem__)
+    if as_series(table) is None and not hasattr(table, "toarray"):
+        if hasattr(table, "__array__"):
+            return _of_array(np.asarray(table))
+        if isinstance(table, Iterable) and not isinstance(table, str | bytes | Set):
+            return _of_rows(list(table))
+    hint = (
+        ": to open a file, use read()" if isinstance(table, str) or hasattr(table, "open") else ""
+    )
+    raise DataError(
+        "a table is a DataFrame, a mapping of columns, a list of rows or a dense 2-D array, "
+        f"not {type(table).__name__}{hint}"
+    )
+
+
+def cells_of(name: str, values: Any) -> Cells:
+    """One column of a Table, or a target, as a 1-D array or something already encoded."""
+    if isinstance(values, Column | Text):
+        return values
+    if isinstance(values, np.ma.MaskedArray):
+        return from_cells(name, values.tolist())
+    if isinstance(values, list | tuple | range):
+        narrow = len(values) and all(type(cell) is np.float32 for cell in values)
+        return np.array(values) if narrow else from_cells(name, values)
+    if not isinstance(values, np.ndarray):
+        from funtree.data.frames import as_series, from_series
+
+        if hasattr(values, "ordered") and hasattr(values, "codes"):  # pandas.Categorical
+            values = __import__("pandas").Series(values)
+        if (series := as_series(values)) is not None:
+            return from_series(name, series)
+        if hasattr(values, "to_pylist"):
+            values = __import__("pyarrow").chunked_array([values])
+            return from_series(name, as_series(values))
+        if hasattr(values, "isna") and values.ndim == 1:
+            return cells_of(name, __import__("pandas").Series(values))
+    array = np.asarray(values)
+    if array.ndim != 1 and array.shape[1:] != (1,):
+        raise DataError(f"{name!r} must be one column of cells, but has the shape {array.shape}")
+    return array.reshape(-1)
+
+
+def column_of(name: str, cells: NDArray[Any] | Column) -> Column:
+    """Typed cells as a column."""
+    return from_array(name, cells) if isinstance(cells, np.ndarray) else cells
+
+
+def names_of(labels: Sequence[Any]) -> tuple[str, ...]:
+    """Column labels as text. Those that only count the columns are no names: they become x0, …"""
+    if all(isinstance(label, int | np.integer) for label in labels):
+        if list(labels) == list(range(len(labels))):
+            return unnamed(len(labels))
+    return tuple(map(str, labels))
+
+
+def unnamed(count: int) -> tuple[str, ...]:
+    """The names of columns that have none."""
+    return tuple([f"x{i}" for i in range(count)])
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    """Names for a message."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(repr(name[:60]) for name in names[:most]) + more
+
+
+def no_such_columns(wanted: Sequence[str], names: Sequence[str]) -> str:
+    """The words of an error for absent columns."""
+    folded = {name.casefold(): name for name in names}
+    close = get_close_matches(wanted[0].casefold(), folded, n=1, cutoff=0.8)
+    hint = f" (is it {folded[close[0]]!r}?)" if close and len(wanted) == 1 else ""
+    present = f"the columns are {listed(names)}" if names else "there are none"
+    return f"no column {listed(wanted)}{hint}; {present}"
+
+
+def by_columns(array: NDArray[Any]) -> NDArray[Any]:
+    """A copy of a 2-D array in which each column is contiguous."""
+    copy = np.empty(array.shape, dtype=array.dtype, order="F")
+    step = len(array) + 1 if array.flags.f_contiguous else _BLOCK
+    for start in range(0, len(array), step):
+        copy[start : start + step] = array[start : start + step]
+    return copy
+
+
+def _of_array(array: NDArray[Any]) -> Table:
+    if (fields := array.dtype.names) and array.ndim == 1:
+        return Table(len(array), fields, lambda i: array[fields[i]])
+    if array.ndim != 2:
+        raise DataError(
+            f"an array of rows has two dimensions, but this one has the shape {array.shape}"
+        )
+    grid = array if isinstance(array, np.ma.MaskedArray) else np.asarray(array)
+    return Table(len(grid), unnamed(grid.shape[1]), lambda i: grid[:, i])
+
+
+def _of_columns(table: Mapping[Any, Any]) -> Table:
+    names, columns = names_of(list(table)), list(table.values())
+    for name, column in zip(names, columns, strict=True):
+        if isinstance(column, str | bytes | Mapping | Set) or not hasattr(column, "__len__"):
+            raise DataError(
+                f"column {name!r} must be a list of cells, not {type(column).__name__}: "
+                "a single row goes in a list, as in [row]"
+            )
+        if len(column) != len(columns[0]):
+            raise DataError(
+                f"column {name!r} has {len(column):,} rows, but {names[0]!r} has {len(columns[0]):,}"
+            )
+    return Table(len(columns[0]) if columns else 0, names, columns.__getitem__)
+
+
+def _of_rows(rows: Sequence[Any]) -> Table:
+    if not rows:
+        return Table(0, (), [].__getitem__)
+    named = isinstance(rows[0], Mapping)
+    for form in set(map(type, rows)):
+        sized = hasattr(form, "__len__") and not issubclass(form, str | bytes | Set)
+        if not sized or issubclass(form, Mapping) != named:
+            number = list(map(type, rows)).index(form) + 1
+            raise DataError(
+                f"rows are all dicts or all lists, but row {number} is of type {form.__name__}"
+            )
+    if hasattr(rows[0], "to_dict"):  # pandas rows, whose cells are named
+        return _of_rows([row.to_dict() for row in rows])
+    if named:
+        keys = list(dict.fromkeys(key for row in rows for key in row))
+        return Table(len(rows), names_of(keys), lambda i: [row.get(keys[i]) for row in rows])
+    width = len(rows[0])
+    if len(set(map(len, rows))) > 1:
+        number, row = next((n, row) for n, row in enumerate(rows, 1) if len(row) != width)
+        raise DataError(f"row {number} has {len(row)} cells, but row 1 has {width}")
+    names = getattr(rows[0], "_fields", None) or unnamed(width)
+    return Table(len(rows), names, lambda i: [row[i] for row in rows])

@@ -1,0 +1,94 @@
+"""What makes a column fit to be the target, or the weights."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from funtree.data.arrays import as_categories, categories, compacted, from_codes
+from funtree.data.columns import Categories, Column, Numbers, Ranks
+from funtree.data.model import Task
+from funtree.errors import DataError
+
+MAX_CLASSES = 5_000  # every node holds a mass for each
+AMBIGUOUS = range(3, 21)  # so many distinct whole numbers may be classes or amounts
+
+
+def labelled_rows(target: Column, *, drop: bool) -> NDArray[np.bool_] | None:
+    """The mask of rows that have a target; `None` if all do."""
+    missing = target.missing()
+    count = int(np.count_nonzero(missing))
+    if count == len(target):
+        raise DataError(f"the target {target.name!r} is missing in all {count:,} rows")
+    if count and not drop:
+        rows = "1 row has" if count == 1 else f"{count:,} rows have"
+        raise DataError(
+            f"{rows} no target {target.name!r}, the first being row {missing.argmax() + 1}: "
+            "fill the gaps, or leave such rows out with drop_unlabelled=True"
+        )
+    return ~missing if count else None
+
+
+def as_target(column: Column, task: Task | None) -> Column:
+    """The column as classes or amounts. Its missing cells play no part."""
+    if isinstance(column, Numbers) and (infinite := np.isinf(column.values)).any():
+        raise DataError(f"the target {column.name!r} is infinite in row {infinite.argmax() + 1}")
+    if (task or _task(column)) == "regression":
+        return _amounts(column)
+    classes = compacted(as_categories(column))
+    if len(classes.levels) > MAX_CLASSES:
+        raise DataError(
+            f"the target {column.name!r} has {len(classes.levels):,} classes, and the limit is "
+            f"{MAX_CLASSES:,}: name another target, or give task='regression' if it holds amounts"
+        )
+    return categories(classes.name, classes.codes, classes.levels) if classes.ordered else classes
+
+
+def as_weights(column: Column, used: NDArray[np.bool_] | None) -> Numbers:
+    """The column as weights, checked in the rows that are `used`."""
+    if column.kind not in ("number", "boolean"):
+        raise DataError(f"the weights {column.name!r} must be numbers, not {column.kind} values")
+    values = column.values if isinstance(column, Numbers) else np.array(column.cells(), float)
+    counted = True if used is None else used
+    if (bad := ~(np.isfinite(values) & (values >= 0)) & counted).any():
+        value = values[bad.argmax()]
+        raise DataError(
+            f"the weight {column.name!r} is {'missing' if np.isnan(value) else f'{value:g}'} "
+            f"in row {bad.argmax() + 1}, but weights must be finite and not negative"
+        )
+    if not ((values > 0) & counted).any():
+        raise DataError(f"the weights {column.name!r} are all zero: at least one must be positive")
+    return Numbers(column.name, values)
+
+
+def _task(column: Column) -> Task:
+    if isinstance(column, Categories):
+        return "classification"
+    if column.kind != "number":
+        raise DataError(
+            f"the target {column.name!r} holds {column.kind} values: name another target, "
+            "or give task='classification' to make each a class"
+        )
+    if isinstance(column, Ranks):
+        distinct = len(column.levels)
+    else:
+        values = column.values[~column.missing()]
+        if (values != np.floor(values)).any():
+            return "regression"
+        distinct = len(np.unique(values))
+    if distinct in AMBIGUOUS:
+        raise DataError(
+            f"the target {column.name!r} holds {distinct} distinct whole numbers, which may be "
+            "classes or amounts: give task='classification' or task='regression'"
+        )
+    return "classification" if distinct < AMBIGUOUS.start else "regression"
+
+
+def _amounts(column: Column) -> Column:
+    if column.kind not in ("number", "boolean"):
+        raise DataError(
+            f"regression needs numbers, but the target {column.name!r} holds {column.kind} values"
+        )
+    if isinstance(column, Categories):
+        return as_target(
+            from_codes(column.name, column.codes, [+v for v in column.levels]), "regression"
+        )
+    return column

@@ -1,0 +1,193 @@
+"""What a column of text means, decided on all of its cells.
+
+Each distinct word is read once. A column is numbers, dates or booleans only if every word is one,
+or marks a missing cell. One that is nearly so, or that reads two ways, is refused.
+"""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NoReturn, final
+
+import numpy as np
+from attrs import frozen
+
+from funtree.core.values import Value, category
+from funtree.data.arrays import as_categories, categories, first_row, from_codes, is_marker
+from funtree.data.columns import Categories, Codes, Column
+from funtree.data.dates import is_moment, moment
+from funtree.data.numerals import is_code, is_number, number
+from funtree.errors import DataError
+
+TRUTHS = {"true": True, "false": False}
+FEW = 10  # so many distinct numbers may be the names of categories
+
+_QUANTITY = re.compile(r"[-+]?[$€£¥]\s?-?[\d.,]+|[-+]?\d[\d.,]*(?:\s?[%$€£¥]|\s[^\d\s]+|[a-z]{2})")
+
+
+@final
+@frozen
+class Style:
+    """How a file spells its cells. `None` leaves a matter to each column."""
+
+    missing: frozenset[str] = frozenset()
+    decimal: str | None = None
+    day_first: bool | None = None
+    commas_elsewhere: bool = False  # some column of the file has decimal commas beyond doubt
+
+
+@final
+@frozen(eq=False)
+class Text:
+    """A column as it was written: codes into `words`."""
+
+    name: str
+    codes: Codes
+    words: Sequence[str]
+    style: Style = Style()
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def known(self) -> dict[int, str]:
+        """The words by their codes, stripped, without those that are empty or listed as missing."""
+        absent = self.style.missing | {""}
+        figures = {number(word) for word in absent} - {None}
+        words = enumerate(map(str.strip, self.words))
+        return {
+            code: word
+            for code, word in words
+            if word not in absent and not (figures and number(word) in figures)
+        }
+
+    def unmarked(self) -> dict[int, str]:
+        """The known words, without NA and its like."""
+        return {code: word for code, word in self.known().items() if not is_marker(word)}
+
+    def holding(self, values: Mapping[int, Value]) -> Column:
+        """The column in which each word is replaced by its value."""
+        return from_codes(self.name, self.codes, list(map(values.get, range(len(self.words)))))
+
+    def refuse(self, among: Sequence[int], fault: str) -> NoReturn:
+        """Raise an error about the first row that holds one of these words."""
+        row = first_row(self.codes, among)
+        word = self.words[self.codes[row]].strip()
+        raise DataError(f"row {row + 1} of column {self.name!r} holds {word[:60]!r}, {fault}")
+
+
+def understood(text: Text) -> Column:
+    """The column as numbers, dates, booleans or else text."""
+    words = text.unmarked()
+    if not words:
+        return as_written(text) if text.known() else text.holding({})
+    if _are_truths(words):
+        return as_booleans(text, "")
+    if any(map(is_code, words.values())):
+        return as_written(text)
+    if all(map(is_number, words.values())):
+        return as_numbers(text, _way_out(text))
+    if all(map(is_moment, words.values())):
+        return as_moments(text, _way_out(text))
+    check_strays(text, words, is_number, "numbers", _way_out(text))
+    check_strays(text, words, is_moment, "dates or times", _way_out(text))
+    return as_written(text)
+
+
+def as_categorical(text: Text) -> Categories:
+    """The column as categories: values where those print as they were written, or else text."""
+    words = text.unmarked()
+    if words and _are_truths(words):
+        return as_categories(as_booleans(text, ""))
+    for read in (number, lambda word: moment(word, day_first=True)):
+        values = {code: _respelt(word, read) for code, word in words.items()}
+        distinct = set(values.values())
+        if words and None not in distinct and len(distinct) == len(set(words.values())):
+            return as_categories(text.holding(values))
+    return as_written(text)
+
+
+def as_written(text: Text) -> Categories:
+    """The column as text."""
+    return categories(text.name, text.codes, map(text.known().get, range(len(text.words))))
+
+
+def as_booleans(text: Text, why: str) -> Column:
+    """The column as booleans. `why` ends the error for a word that is not one."""
+    values = {code: TRUTHS.get(word.lower()) for code, word in text.unmarked().items()}
+    return text.holding(_complete(text, values, f"which is not true or false{why}"))
+
+
+def as_numbers(text: Text, why: str) -> Column:
+    """The column as numbers. `why` ends the error for a word that is not one."""
+    words, style = text.unmarked(), text.style
+    has_commas = any("," in word for word in words.values())
+    if style.decimal is not None:
+        marks = style.decimal
+    elif has_commas:
+        marks = ".,"
+    else:
+        marks = ".," if style.commas_elsewhere else "."
+    readings = [{code: number(word, mark) for code, word in words.items()} for mark in marks]
+    if has_commas and style.commas_elsewhere and None not in readings[-1].values():
+        readings = readings[-1:]
+    doubt = "which reads two ways: give decimal='.' or decimal=',' to say which is the decimal mark"
+    return text.holding(
+        _settled(text, readings, f"which is not a number like the rest{why}", doubt)
+    )
+
+
+def as_moments(text: Text, why: str) -> Column:
+    """The column as dates or times. `why` ends the error for a word that is not one."""
+    words, given = text.unmarked(), text.style.day_first
+    readings = [
+        {code: moment(word, day_first=first) for code, word in words.items()}
+        for first in ((True, False) if given is None else (given,))
+    ]
+    doubt = "and no row shows whether the day or the month is first: give day_first=True or False"
+    fault = f"which is not a date or time like the rest{why}"
+    return text.holding(_settled(text, readings, fault, doubt))
+
+
+def check_strays(
+    text: Text, words: Mapping[int, str], fits: Callable[[str], bool], what: str, why: str
+) -> None:
+    """Refuse a column that is numbers or dates but for a few cells."""
+    strays = [code for code, word in words.items() if not fits(word)]
+    fitting = len(words) - len(strays)
+    if not strays or fitting <= len(strays):
+        return
+    counts = np.bincount(text.codes + 1, minlength=len(text.words) + 1)[1:]
+    stray_rows, rows = counts[strays].sum(), counts[list(words)].sum()
+    with_units = all(_QUANTITY.fullmatch(words[code]) for code in strays)
+    rare = 3 * stray_rows <= fitting or 20 * stray_rows <= rows
+    if fitting > FEW or rare or (with_units and 3 * stray_rows <= rows):
+        text.refuse(strays, f"among {what}{why}")
+
+
+def _way_out(text: Text) -> str:
+    return f": correct it, list it in missing=, or name {text.name!r} in categorical= or ignore="
+
+
+def _are_truths(words: Mapping[int, str]) -> bool:
+    """Whether the words are true and false, each in one spelling."""
+    spellings = set(words.values())
+    return len(spellings) == len(TRUTHS.keys() & map(str.lower, spellings))
+
+
+def _respelt(word: str, read: Callable[[str], Value]) -> Value:
+    value = read(word)
+    return category(value) if str(value) == word else None
+
+
+def _complete(text: Text, values: dict[int, Any], fault: str) -> dict[int, Any]:
+    if unread := [code for code, value in values.items() if value is None]:
+        text.refuse(unread, fault)
+    return values
+
+
+def _settled(text: Text, readings: list[dict[int, Any]], fault: str, doubt: str) -> dict[int, Any]:
+    """The one reading under which every word has a value."""
+    unread = [sum(value is None for value in reading.values()) for reading in readings]
+    best = _complete(text, readings[unread.index(min(unread))], fault)
+    if unread == [0, 0] and (differing := [c for c in best if best[c] != readings[1][c]]):
+        text.refuse(differing, doubt)
+    return best
