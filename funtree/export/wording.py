@@ -5,18 +5,22 @@ unseen cells is a separate fact, which `strays` words.
 """
 
 from collections.abc import Iterable
+from decimal import Context
+from math import ceil, log10
 
 from funtree.core.nodes import Binary, Split
+from funtree.core.numbers import Exact
 from funtree.core.questions import AtMost, IsKnown, OneOf
 from funtree.core.spelling import spell
-from funtree.core.stats import Counts, Stats
+from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.values import Value
-from funtree.tabular import printable
+from funtree.costs import error
+from funtree.export.kinds import in_order
 
 
 def question(node: Split | Binary) -> str:
     """What the node asks. Its `answers` reply to this."""
-    name = printable(node.feature)
+    name = spell(node.feature)
     match node:
         case Binary(test=AtMost(threshold=threshold)):
             return f"{name} <= {spell(threshold)}"
@@ -37,7 +41,7 @@ def answers(node: Split | Binary) -> tuple[str, ...]:
 
 def conditions(node: Split | Binary) -> tuple[str, ...]:
     """A phrase for each branch that can stand alone."""
-    name = printable(node.feature)
+    name = spell(node.feature)
     match node:
         case Split(values=values):
             return tuple(_among(name, [value]) for value in values)
@@ -61,8 +65,30 @@ def strays(node: Split | Binary) -> str:
 
 
 def outcome(stats: Stats) -> str:
-    """The prediction: a label, or a mean to six significant digits."""
-    return spell(stats.prediction) if isinstance(stats, Counts) else f"{stats.prediction:.6g}"
+    """The prediction: a label, or a mean rounded only as far as its rows' spread makes harmless.
+
+    >>> outcome(Moments(3, 1, 1)), outcome(Moments(1, 1700000030, 1700000030**2))
+    ('0.333333', '1700000030')
+    """
+    if isinstance(stats, Counts):
+        return spell(stats.prediction)
+    return spell(float(f"{stats.prediction:.{_telling_digits(stats)}g}"))
+
+
+def amount(weight: Exact) -> str:
+    """A weight: in full if it is whole, and else to six significant digits."""
+    if weight.denominator == 1:
+        return str(weight)
+    return f"{Context(prec=6).divide(weight.numerator, weight.denominator).normalize():f}"
+
+
+def _telling_digits(stats: Moments) -> int:
+    """At least six, and enough to show a hundredth of the standard deviation."""
+    variance = error(stats) / stats.n
+    if not variance or not stats.total:
+        return 17
+    ratio = stats.mean**2 / variance
+    return min(17, max(6, 3 + ceil((log10(ratio.numerator) - log10(ratio.denominator)) / 2)))
 
 
 def _among(name: str, values: list[Value]) -> str:
@@ -72,4 +98,4 @@ def _among(name: str, values: list[Value]) -> str:
 
 
 def _listed(values: Iterable[Value]) -> str:
-    return ", ".join(map(spell, sorted(values)))
+    return ", ".join(map(spell, in_order(values)))

@@ -1,0 +1,152 @@
+"""One node of a tree file, and the checks that its stats must pass."""
+
+from collections.abc import Sequence
+from operator import add
+from reprlib import repr as brief
+from typing import Any, TypeAlias
+
+from funtree.core.bulk import trusted
+from funtree.core.nodes import Binary, Leaf, Split, Tree
+from funtree.core.numbers import Exact
+from funtree.core.questions import AtMost, IsKnown, OneOf, Question
+from funtree.core.stats import Counts, Moments, Stats
+from funtree.core.values import Value, typed
+from funtree.errors import TreeError
+from funtree.export.json_values import (
+    check_digits,
+    read_exact,
+    read_value,
+    write_exact,
+    write_value,
+)
+from funtree.export.kinds import in_order, kind
+
+Labels: TypeAlias = tuple[Value, ...] | None  # `None` for a regression tree
+
+_INNER = {"kind", "feature", "default", "stats"}
+_KEYS = {
+    "leaf": {"kind", "stats"},
+    "at_most": _INNER | {"threshold"},
+    "one_of": _INNER | {"left", "right"},
+    "is_known": _INNER,
+    "split": _INNER | {"values"},
+}
+
+
+def write_node(node: Tree) -> dict[str, Any]:
+    """All of a node but its children."""
+    stats = list(map(write_exact, _amounts(node.stats)))
+    if isinstance(node, Leaf):
+        return {"kind": "leaf", "stats": stats}
+    if isinstance(node, Split):
+        name, asked = "split", {"values": list(map(write_value, node.values))}
+    else:
+        name, asked = _write_test(node.test)
+    feature = write_value(node.feature)
+    return {"kind": name, "feature": feature, **asked, "default": node.default, "stats": stats}
+
+
+def read_node(record: Any, labels: Labels, built: list[Tree]) -> Tree:
+    """The node of a record. Its children are taken off the end of `built`."""
+    name = record.get("kind") if type(record) is dict else None
+    if type(name) is not str or name not in _KEYS:
+        raise TreeError(f"a node is an object whose kind is one of {', '.join(_KEYS)}")
+    if record.keys() != _KEYS[name]:
+        raise TreeError(f"a node of kind {name} has the keys {', '.join(sorted(_KEYS[name]))}")
+    stats = _read_stats(record["stats"], labels)
+    if name == "leaf":
+        return trusted(Leaf, stats)
+    feature, default = read_value(record["feature"]), record["default"]
+    if type(default) is not int:
+        raise TreeError(f"a default is a child's index, not {brief(default)}")
+    if name == "split":
+        values = _read_values(record["values"])
+        return Split(stats, feature, values, _taken(built, len(values)), default)
+    left, right = _taken(built, 2)
+    return Binary(stats, _read_test(record, feature), left, right, default)
+
+
+def read_labels(items: Any) -> Labels:
+    """The labels that all of a tree's counts share."""
+    if items is None:
+        return None
+    labels = _read_values(items)
+    return Counts(labels, [0] * len(labels)).labels
+
+
+def check_stats(node: Tree, labels: Labels) -> None:
+    """Refuse stats of another task or other labels, and those that are not the children's sum."""
+    stats = node.stats
+    if isinstance(stats, Counts):
+        if stats.labels is not labels and (not labels or typed(stats.labels) != typed(labels)):
+            raise TreeError("its labels are not those of the root")
+    elif labels:
+        raise TreeError("it has moments, but the root has class counts")
+    elif not node.children:  # a parent's mean lies between its children's
+        _check_mean(stats)
+    if node.children and _summed(node.children) != _amounts(stats):
+        raise TreeError("its stats are not the sum of its children's")
+
+
+def _check_mean(stats: Moments) -> None:
+    try:
+        _ = stats.prediction
+    except OverflowError:
+        raise TreeError("its mean is too large for a float") from None
+
+
+def _amounts(stats: Stats) -> tuple[Exact, ...]:
+    return stats.mass if isinstance(stats, Counts) else (stats.n, stats.total, stats.squares)
+
+
+def _summed(children: Sequence[Tree]) -> tuple[Exact, ...]:
+    total = _amounts(children[0].stats)
+    for child in children[1:-1]:
+        total = tuple(map(add, total, _amounts(child.stats)))
+        for amount in total:  # many unrelated denominators would make each sum slower than the last
+            check_digits(amount)
+    return tuple(map(add, total, _amounts(children[-1].stats)))
+
+
+def _write_test(test: Question) -> tuple[str, dict[str, Any]]:
+    if isinstance(test, AtMost):
+        return "at_most", {"threshold": write_value(test.threshold)}
+    if isinstance(test, OneOf):
+        left, right = (list(map(write_value, in_order(side))) for side in (test.left, test.right))
+        return "one_of", {"left": left, "right": right}
+    return "is_known", {}
+
+
+def _read_test(record: dict[str, Any], feature: str) -> Question:
+    if record["kind"] == "at_most":
+        return AtMost(feature, read_value(record["threshold"]))
+    if record["kind"] == "one_of":
+        return OneOf(feature, _read_values(record["left"]), _read_values(record["right"]))
+    return IsKnown(feature)
+
+
+def _read_values(items: Any) -> tuple[Value, ...]:
+    if type(items) is not list:
+        raise TreeError(f"expected a list of values, not {brief(items)}")
+    values = tuple(map(read_value, items))
+    if len(kinds := {kind(value) for value in values if value is not None}) > 1:
+        raise TreeError(f"a list mixes kinds of value: {', '.join(sorted(kinds))}")
+    return values
+
+
+def _read_stats(items: Any, labels: Labels) -> Stats:
+    count = len(labels) if labels else 3
+    if type(items) is not list or len(items) != count:
+        raise TreeError(f"its stats must be a list of {count} numbers, not {brief(items)}")
+    amounts = tuple(map(read_exact, items))
+    if not labels:
+        return Moments(*amounts)
+    if min(amounts) < 0:
+        raise TreeError(f"a mass cannot be negative, as one of {brief(items)} is")
+    return trusted(Counts, labels, amounts)
+
+
+def _taken(built: list[Tree], count: int) -> list[Tree]:
+    if len(built) < count:
+        raise TreeError(f"the list of nodes ends before all of its {count} children")
+    return [built.pop() for _ in range(count)]
