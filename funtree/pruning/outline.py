@@ -40,6 +40,15 @@ class Outline:
             found[parent].append(position)
         return tuple(map(tuple, found))
 
+    @cached_property
+    def ends(self) -> tuple[int, ...]:
+        """For each node, the position just past its subtree."""
+        parents = self.parents
+        sizes = [1] * len(parents)
+        for position in range(len(parents) - 1, 0, -1):
+            sizes[parents[position]] += sizes[position]
+        return tuple(position + size for position, size in enumerate(sizes))
+
     def address(self, position: int) -> Address:
         """The child indices that lead from the root to a position."""
         parents, children, indices = self.parents, self.children, []

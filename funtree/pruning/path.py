@@ -1,8 +1,8 @@
 """The weakest-link sequence T0 … Tn, with the exact alpha at which each tree takes over."""
 
 from collections.abc import Iterator
+from copy import copy
 from fractions import Fraction
-from itertools import repeat
 from math import inf
 from typing import TYPE_CHECKING, Any, final
 
@@ -11,15 +11,17 @@ from attrs import field, frozen
 from funtree.core.nodes import Tree
 from funtree.core.walk import Address
 from funtree.costs import Cost, error
+from funtree.pruning.pricing import nearest
 from funtree.pruning.replay import Replay
 from funtree.pruning.schedule import Schedule, schedule
+from funtree.pruning.table import Record, Table, legible, rounded_up
 from funtree.stage import stage
 
 _DEFERRED = ("cost", "collapsed", "tree")
 
 
 @final
-@frozen(weakref_slot=False, getstate_setstate=False)
+@frozen(weakref_slot=False, repr=False, getstate_setstate=False)
 class Step:
     """`tree` is the smallest optimal subtree for every alpha in `[alpha, until)`.
 
@@ -31,14 +33,38 @@ class Step:
     until: Fraction | float
     cost: Fraction = field(hash=False)
     leaves: int
-    collapsed: tuple[Address, ...] = field(hash=False, repr=False)
-    tree: Tree = field(hash=False, repr=False)
-    _source: tuple[Replay, int] | None = field(default=None, init=False, eq=False, repr=False)
+    collapsed: tuple[Address, ...] = field(hash=False)
+    tree: Tree = field(hash=False)
+    _source: tuple[Replay, int] | None = field(default=None, init=False, eq=False)
 
     @property
     def schedule(self) -> Schedule | None:
         """The schedule of the whole path; `None` for a step that was built or evolved by hand."""
         return self._source[0].schedule if self._source else None
+
+    def record(self) -> Record:
+        """The numbers as floats. `alpha` is rounded up, so that `prune` still gives this tree."""
+        return {
+            "alpha": rounded_up(self.alpha),
+            "until": rounded_up(self.until),
+            "leaves": self.leaves,
+            "cost": nearest(self.cost),
+        }
+
+    def heading(self) -> Record:
+        """The printed cells that name this step in any table."""
+        alpha = legible(self.alpha, self.until)
+        return {"alpha": alpha, "approx": nearest(self.alpha), "leaves": self.leaves}
+
+    def cells(self) -> Record:
+        return self.heading() | {"cost": nearest(self.cost)}
+
+    def __repr__(self) -> str:
+        alpha = legible(self.alpha, self.until)
+        until = legible(self.until) if isinstance(self.until, Fraction) else self.until
+        return (
+            f"Step(alpha={alpha}, until={until}, cost={legible(self.cost)}, leaves={self.leaves})"
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self._source:
@@ -56,15 +82,33 @@ class Step:
             return value
 
 
+@final
+class Path(Iterator[Step]):
+    """The steps of a schedule, one by one. Printing those still to come does not use them up."""
+
+    def __init__(self, plan: Schedule) -> None:
+        self.schedule = plan
+        self._replay = Replay(plan)
+        self._indices = iter(range(len(plan.alphas)))
+
+    def __next__(self) -> Step:
+        return _step(self._replay, next(self._indices))
+
+    def __repr__(self) -> str:
+        return repr(self._to_come())
+
+    def records(self) -> list[Record]:
+        """One dict per step still to come, for a DataFrame."""
+        return self._to_come().records()
+
+    def _to_come(self) -> Table[Step]:
+        return Table(_step(self._replay, index) for index in copy(self._indices))
+
+
 @stage
-def pruning_path(tree: Tree, /, *, cost: Cost = error) -> Iterator[Step]:
+def pruning_path(tree: Tree, /, *, cost: Cost = error) -> Path:
     """The tree itself at alpha 0, then each smaller optimal subtree, down to the root alone."""
-    return steps(schedule(tree, cost))
-
-
-def steps(plan: Schedule) -> Iterator[Step]:
-    """The path that a schedule describes."""
-    return map(_step, repeat(Replay(plan)), range(len(plan.alphas)))
+    return Path(schedule(tree, cost))
 
 
 def _step(replay: Replay, index: int) -> Step:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 from math import inf
 
-from funtree.core.numbers import Exact, exact
+from funtree.core.numbers import exact
 from funtree.core.stats import Stats
 from funtree.costs import Cost
 
@@ -37,7 +37,7 @@ def total(amounts: Iterable[Fraction]) -> Fraction:
     return sum((Fraction(above, below) for below, above in numerators.items()), Fraction(0))
 
 
-def nearest(above: Exact, below: Exact = 1) -> float:
+def nearest(above: Fraction | float, below: int = 1) -> float:
     """The float nearest to a ratio; infinite beyond the floats. It never reverses an order.
 
     >>> nearest(1, 4), nearest(-(10**400))

@@ -50,3 +50,45 @@ priced_trees = st.tuples(
     class_trees, st.sampled_from([*any_costs, costs.gini, costs.entropy])
 ) | st.tuples(regression_trees, st.sampled_from(any_costs))
 alphas = st.fractions(0, 6, max_denominator=6)
+
+
+def grown(x, y, **options):
+    task = "classification" if isinstance(y[0], str) else "regression"
+    return ft.cart(ft.dataset({"x": list(x), "y": list(y)}, task=task), **options)
+
+
+def staircase(depth):
+    """A regression chain whose every split falls in a step of its own."""
+    tree = holding(0)
+    for x in range(1, depth + 1):
+        tree = binary(ft.AtMost("x", x - 0.5), tree, holding(x))
+    return tree
+
+
+@st.composite
+def tables(draw, task, *, min_rows=1, max_rows=10, labels="abc"):
+    """A Dataset with gaps, ties and perhaps weights, some of which are 0."""
+    rows = draw(st.integers(min_rows, max_rows))
+
+    def column(*values):
+        return draw(st.lists(st.sampled_from(values), min_size=rows, max_size=rows))
+
+    table = {
+        "x": [0.0, *column(0.0, 1.0, 2.0, 3.0, 4.0, None)[1:]],
+        "c": ["p", *column("p", "q", "r", None)[1:]],
+        "y": column(*labels) if task == "classification" else column(0, 1, 2, 0.1, 0.2, -3, 10),
+    }
+    if draw(st.booleans()):
+        return ft.dataset(table, target="y", task=task)
+    table["w"] = [1, 0.5, *column(0, 1, 1, 2, 0.3)][:rows]
+    return ft.dataset(table, target="y", task=task, weight="w")
+
+
+tasks = st.sampled_from(["classification", "regression"])
+
+
+@st.composite
+def held_out(draw):
+    """A small grown tree, and other rows for it, whose labels it may never have seen."""
+    task = draw(tasks)
+    return ft.cart(draw(tables(task, min_rows=4))), draw(tables(task, labels="bcd"))

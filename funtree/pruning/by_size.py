@@ -1,0 +1,130 @@
+"""The cheapest pruned subtree of every size: a knapsack over the tree.
+
+Each node gets a table from leaf count to least cost, by convolving its children's tables one after
+another. Only the choices are kept, and a tree is put together from them when it is looked up.
+"""
+
+from array import array
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from math import lcm
+from typing import TypeAlias, final
+
+from attrs import frozen
+
+from funtree.core.nodes import Leaf, Tree
+from funtree.core.numbers import Exact
+from funtree.core.walk import with_children
+from funtree.costs import Cost, error
+from funtree.errors import whole
+from funtree.pruning.outline import Outline
+from funtree.pruning.pricing import exactly
+from funtree.stage import stage
+
+Cheapest: TypeAlias = dict[int, Exact]  # the least cost of each leaf count
+Shares: TypeAlias = Sequence[int]  # by leaf count: how many go to the latest child
+
+# Past a common denominator of this many bits, integers are no quicker than fractions.
+_WIDEST = 4096
+
+
+@final
+@frozen(eq=False, repr=False)
+class BySize(Mapping[int, Tree]):
+    """Leaf counts in rising order, each with a cheapest pruned subtree of that size."""
+
+    _outline: Outline
+    _sizes: dict[int, None]
+    _shares: dict[int, list[Shares]]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._sizes)
+
+    def __len__(self) -> int:
+        return len(self._sizes)
+
+    def __repr__(self) -> str:
+        return f"<the cheapest subtrees with {list(self)} leaves>"
+
+    def __getitem__(self, size: int) -> Tree:
+        if size not in self._sizes:
+            raise KeyError(size)
+        nodes, children = self._outline.nodes, self._outline.children
+        wanted = [(0, int(size))]
+        for position, left in wanted:  # the list grows as each node's leaves are dealt out
+            if left > 1:
+                for child, shares in zip(
+                    reversed(children[position]), reversed(self._shares[position]), strict=True
+                ):
+                    wanted.append((child, shares[left]))
+                    left -= shares[left]
+        made: dict[int, Tree] = {}
+        for position, leaves in reversed(wanted):
+            node = nodes[position]
+            if leaves == 1 and node.children:
+                made[position] = Leaf(node.stats)
+            else:
+                made[position] = with_children(node, [made[child] for child in children[position]])
+        return made[0]
+
+
+@stage
+def best_by_size(tree: Tree, /, *, max_leaves: int, cost: Cost = error) -> Mapping[int, Tree]:
+    """The cheapest pruned subtree of each size, up to `max_leaves`, that some subtree has."""
+    outline, cost = Outline(tree), exactly(cost)
+    budgets = _budgets(outline, whole("max_leaves", max_leaves, least=1))
+    costs = _whole_multiples({p: cost(outline.nodes[p].stats) for p in budgets})
+
+    tables: dict[int, Cheapest] = {}
+    shares: dict[int, list[Shares]] = {}
+    for position, budget in reversed(budgets.items()):
+        below = [tables.pop(child) for child in outline.children[position] if child in tables]
+        table: Cheapest = {}
+        if below:
+            table, shares[position] = _dealt(below, budget)
+        tables[position] = {1: costs[position]} | table
+    return BySize(outline, dict.fromkeys(tables[0]), shares)
+
+
+def _budgets(outline: Outline, max_leaves: int) -> dict[int, int]:
+    """The most leaves that each node can have, for those that a small enough subtree holds."""
+    budgets = {0: max_leaves}
+    for position, children in enumerate(outline.children):
+        if budgets.get(position, 0) >= len(children) > 0:
+            budgets |= dict.fromkeys(children, budgets[position] - len(children) + 1)
+    return budgets
+
+
+def _whole_multiples(costs: dict[int, Fraction]) -> Mapping[int, Exact]:
+    """Costs in the same proportions, as integers where that makes them quicker to add."""
+    unit = 1
+    for cost in costs.values():
+        unit = lcm(unit, cost.denominator)
+        if unit.bit_length() > _WIDEST:
+            return costs
+    return {p: cost.numerator * (unit // cost.denominator) for p, cost in costs.items()}
+
+
+def _dealt(children: Sequence[Cheapest], budget: int) -> tuple[Cheapest, list[Shares]]:
+    """The least cost of these siblings together, by size, and each one's share of the leaves."""
+    table = children[0]
+    shares: list[Shares] = [range(budget + 1)]  # the first child takes what the others leave
+    for child in children[1:]:
+        table, share = _convolved(table, child, budget)
+        shares.append(share)
+    return table, shares
+
+
+def _convolved(earlier: Cheapest, latest: Cheapest, budget: int) -> tuple[Cheapest, Shares]:
+    """Min-plus convolution of tables in rising order. A tie gives the latest child fewer leaves."""
+    table: Cheapest = {}
+    shares = array("I", [0]) * (min(budget, max(earlier) + max(latest)) + 1)
+    for share, own in latest.items():
+        for others, theirs in earlier.items():
+            size = share + others
+            if size > budget:
+                break
+            cost = own + theirs
+            if size not in table or cost < table[size]:
+                table[size], shares[size] = cost, share
+    return {size: table[size] for size in sorted(table)}, shares

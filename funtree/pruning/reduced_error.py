@@ -1,0 +1,29 @@
+"""Pruning against rows that the tree was not grown on, with no price on leaves."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from funtree.core.nodes import Tree
+from funtree.core.numbers import compact
+from funtree.core.walk import fold
+from funtree.data.model import Dataset
+from funtree.pruning.holdout import Sum, holdout, node_sums
+from funtree.pruning.optimal import Priced, cheaper
+from funtree.pruning.outline import Outline
+from funtree.stage import stage
+
+
+@stage
+def prune_reduced_error(tree: Tree, /, *, data: Dataset) -> Tree:
+    """The smallest pruned subtree with the least error on `data`. Predictions stay as trained."""
+    outline = Outline(tree)
+    everywhere = np.arange(len(outline.nodes))
+    (errors,) = node_sums(outline, everywhere, holdout(data), [Sum(weights=1, losses=1)])
+    as_leaf = [compact(Fraction(above, below)) for above, below in zip(*errors, strict=True)]
+
+    def cheapest(node: Tree, below: Sequence[Priced]) -> Priced:
+        return cheaper(node, as_leaf.pop(), below)  # fold meets the last position first
+
+    return fold(tree, cheapest).tree

@@ -1,0 +1,108 @@
+"""The textbook's working: each node's g(t), and every pruned subtree."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from math import prod
+from typing import final
+
+from attrs import frozen
+
+from funtree.core.nodes import Leaf, Tree, check_tree
+from funtree.core.walk import Address, fold, walk, with_children
+from funtree.costs import Cost, error
+from funtree.pruning.pricing import exactly, nearest
+from funtree.pruning.table import Record, Table, legible
+from funtree.stage import stage
+
+
+@final
+@frozen
+class Link:
+    """An inner node t: `cost` is C(t), `subtree_cost` is C(T_t) and `leaves` is |T_t|."""
+
+    address: Address
+    feature: str
+    cost: Fraction
+    subtree_cost: Fraction
+    leaves: int
+
+    @property
+    def g(self) -> Fraction:
+        """The cost that the subtree saves for each leaf that it adds."""
+        return (self.cost - self.subtree_cost) / (self.leaves - 1)
+
+    def record(self) -> Record:
+        return {
+            "address": self.address,
+            "feature": self.feature,
+            "cost": nearest(self.cost),
+            "subtree_cost": nearest(self.subtree_cost),
+            "leaves": self.leaves,
+            "g": nearest(self.g),
+        }
+
+    def cells(self) -> Record:
+        return {
+            "t": ".".join(map(str, self.address)) or "root",
+            "feature": self.feature,
+            "C(t)": nearest(self.cost),
+            "C(T_t)": nearest(self.subtree_cost),
+            "|T_t|": self.leaves,
+            "g(t)": legible(self.g),
+            "approx": nearest(self.g),
+        }
+
+
+@stage
+def weakest_links(tree: Tree, /, *, cost: Cost = error) -> Table[Link]:
+    """One link per inner node, in the order of `walk`. Those with the least `g` are cut first."""
+    cost = exactly(cost)
+    measured: list[tuple[Fraction, int]] = []
+
+    def measure(node: Tree, below: Sequence[tuple[Fraction, int]]) -> tuple[Fraction, int]:
+        if not below:
+            return cost(node.stats), 1
+        costs, leaves = zip(*below, strict=True)
+        measured.append((sum(costs), sum(leaves)))
+        return measured[-1]
+
+    fold(tree, measure)  # it meets the nodes in the reverse of walk's order
+    return Table(
+        Link(address, node.feature, cost(node.stats), *measured.pop())
+        for address, node in walk(tree)
+        if not isinstance(node, Leaf)
+    )
+
+
+@stage
+def count_pruned_subtrees(tree: Tree, /) -> int:
+    """How many pruned subtrees there are, the tree itself and its root alone included."""
+    return fold(tree, lambda _, below: 1 + prod(below) if below else 1)
+
+
+@stage
+def pruned_subtrees(tree: Tree, /) -> Iterator[Tree]:
+    """Every pruned subtree once, lazily, from the tree itself to its root alone."""
+    check_tree(tree)
+    return _countdown(tree)
+
+
+def _countdown(whole: Tree) -> Iterator[Tree]:
+    tree = whole
+    yield tree
+    while tree.children:
+        tree = _successor(tree, whole)
+        yield tree
+
+
+def _successor(tree: Tree, whole: Tree) -> Tree:
+    """As an odometer turns: cut the last split, and restore everything to the right of it."""
+    trail = []
+    while splits := [i for i, child in enumerate(tree.children) if child.children]:
+        last = splits[-1]
+        trail.append((whole, tree.children[:last], whole.children[last + 1 :]))
+        tree, whole = tree.children[last], whole.children[last]
+    tree = Leaf(tree.stats)
+    for parent, kept, restored in reversed(trail):
+        tree = with_children(parent, (*kept, tree, *restored))
+    return tree

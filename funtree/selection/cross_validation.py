@@ -1,0 +1,97 @@
+"""Breiman's cross-validation: one tree and one path per fold, however long the path.
+
+Step i of the whole table's path is stood in for, in each fold, by that fold's optimal subtree at
+the geometric mean of the step's interval. Costs are totals, so that alpha is first scaled by the
+share of the weight that the fold's tree was grown on.
+"""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from contextlib import ExitStack
+from fractions import Fraction
+from functools import partial, reduce
+from itertools import pairwise
+from operator import add
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from funtree.core.nodes import Tree
+from funtree.costs import Cost, error
+from funtree.data.model import Dataset
+from funtree.grow.cart import cart
+from funtree.pruning.holdout import Holdout, Integers, holdout
+from funtree.pruning.schedule import schedule
+from funtree.pruning.table import Table
+from funtree.selection.folds import NO_FOLD, Folds, Indices, assign
+from funtree.selection.losses import step_sums
+from funtree.selection.scores import Scored, scored
+from funtree.stage import stage
+
+Builder: TypeAlias = Callable[[Dataset], Tree]
+
+
+class Trial(NamedTuple):
+    """All that comes back from a fold: its path's alphas and held-out sums, and no tree."""
+
+    share: Fraction
+    alphas: Sequence[Fraction]
+    sums: Integers
+
+
+@stage
+def cross_validate(
+    data: Dataset,
+    /,
+    *,
+    grow: Builder = cart,
+    cost: Cost = error,
+    folds: Folds = 10,
+    seed: int = 0,
+    executor: Executor | None = None,
+) -> Table[Scored]:
+    """Every step of the path of `grow(data)`, with its cross-validated error.
+
+    `folds` is a count, dealt at random from `seed` and evenly within each class, or one label per
+    row. Folds run on `executor` if there is one, with the same result.
+    """
+    if not callable(grow):
+        raise ValueError(f"grow must be a builder, such as cart(min_leaf=5), not {grow!r}")
+    if executor is not None and not hasattr(executor, "submit"):
+        raise ValueError(f"executor must be a concurrent.futures.Executor, not {executor!r}")
+    held = holdout(data)
+    assigned = assign(data, folds, seed)
+    trials = [partial(_trial, held, assigned, k, grow, cost) for k in range(assigned.max() + 1)]
+    with ExitStack() as cleanup:
+        results: Sequence[Callable[[], Trial]] = trials
+        if executor is not None:
+            futures = [executor.submit(trial) for trial in trials]
+            for future in futures:
+                cleanup.callback(future.cancel)  # after a failure the rest are of no use
+            results = [future.result for future in futures]
+        plan = schedule(grow(data), cost)
+        probes = [(a * b).as_integer_ratio() for a, b in pairwise(plan.alphas)]
+        sums = reduce(add, (_probed(result(), probes) for result in results))
+    return scored(plan, sums, held)
+
+
+def _trial(held: Holdout, assigned: Indices, fold: int, grow: Builder, cost: Cost) -> Trial:
+    training = np.flatnonzero((assigned != fold) & (assigned != NO_FOLD))
+    plan = schedule(grow(held.data.take(training)), cost)
+    share = Fraction(held.weights[training].sum(), held.weights.sum())
+    return Trial(share, plan.alphas, step_sums(plan, held.take(np.flatnonzero(assigned == fold))))
+
+
+def _probed(trial: Trial, probes: Sequence[tuple[int, int]]) -> Integers:
+    """The fold's sums at each probe, and then at infinity. Probes are squared, to stay exact."""
+    scale = trial.share**2
+    starts = [
+        (alpha.numerator**2 * scale.denominator, alpha.denominator**2 * scale.numerator)
+        for alpha in trial.alphas
+    ]
+    step, last, steps = 0, len(starts) - 1, []
+    for above, below in probes:
+        while step < last and starts[step + 1][0] * below <= above * starts[step + 1][1]:
+            step += 1
+        steps.append(step)
+    return trial.sums[[*steps, last]]

@@ -1,0 +1,75 @@
+"""Which rows are held out together. A row of no weight is in no fold, as if it were not there."""
+
+from collections.abc import Hashable, Iterable, Mapping, Set
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from funtree.core.values import is_missing
+from funtree.data.columns import Categories, Numbers
+from funtree.data.model import Dataset
+from funtree.errors import DataError, whole
+
+Folds: TypeAlias = int | Iterable[Hashable]
+Indices: TypeAlias = NDArray[np.intp]
+
+NO_FOLD = -1
+
+
+def assign(data: Dataset, folds: Folds, seed: int) -> Indices:
+    """Each row's fold, numbered from 0 with none empty."""
+    seed = whole("seed", seed, least=0)
+    weighty = np.ones(len(data), bool) if data.weights is None else data.weights.values > 0
+    assigned = np.full(len(data), NO_FOLD)
+    if isinstance(folds, str | bytes | Mapping | Set):
+        raise ValueError(
+            f"folds must be a count or one label per row, not a {type(folds).__name__}"
+        )
+    if isinstance(folds, Iterable):
+        groups, assigned[weighty] = np.unique(
+            _codes(folds, len(data))[weighty], return_inverse=True
+        )
+        if len(groups) < 2:
+            raise DataError("folds needs at least two labels among the rows that have weight")
+    else:
+        count = whole("folds", folds, least=2)
+        assigned[weighty] = _dealt(data if weighty.all() else data.take(weighty), count, seed)
+    return assigned
+
+
+def _codes(labels: Iterable[Hashable], rows: int) -> Indices:
+    seen: dict[Hashable, int] = {}
+    codes = []
+    for row, label in enumerate(labels):
+        if not isinstance(label, Hashable) or is_missing(label):
+            raise DataError(f"row {row} needs a fold label, but has {label!r}")
+        codes.append(seen.setdefault(label, len(seen)))
+    if len(codes) != rows:
+        raise DataError(f"folds has {len(codes)} labels, but the table has {rows} rows")
+    return np.array(codes)
+
+
+def _dealt(data: Dataset, count: int, seed: int) -> Indices:
+    """Shuffle the rows, gather each class, and deal them round like cards."""
+    if count > len(data):
+        kind = "" if data.weights is None else " of positive weight"
+        raise DataError(f"{count} folds need as many rows{kind}, but the table has {len(data)}")
+    order = np.random.default_rng(seed).permutation(_by_content(data))
+    if isinstance(data.target, Categories):
+        order = order[np.argsort(data.target.codes[order], kind="stable")]
+    folds = np.empty(len(data), np.intp)
+    folds[order] = np.arange(len(data)) % count
+    return folds
+
+
+def _by_content(data: Dataset) -> Indices:
+    """The rows sorted by their cells, so that the order in which they came changes nothing."""
+    ranks = np.zeros(len(data), np.intp)
+    for column in (*data.features, data.target, *([data.weights] if data.weights else [])):
+        cells = column.values if isinstance(column, Numbers) else column.codes
+        keys = ranks * len(data) + np.unique(cells, return_inverse=True)[1]
+        distinct, ranks = np.unique(keys, return_inverse=True)
+        if len(distinct) == len(data):
+            break
+    return np.argsort(ranks)

@@ -1,0 +1,58 @@
+"""The held-out loss of every step of a path, without predicting with any of its trees.
+
+A node is a leaf for one run of consecutive steps, so its sums enter a running total at its own
+fall and leave at its parent's. Exact sums of squared errors would need a denominator as long as the
+tree, so each node's is cut off far below the data's last decimal, and the rest is in integers.
+"""
+
+import sys
+from collections.abc import Sequence
+from math import inf, isqrt, nextafter
+
+import numpy as np
+
+from funtree.errors import DataError
+from funtree.pruning.holdout import Holdout, Integers, Sum, node_sums
+from funtree.pruning.pricing import nearest
+from funtree.pruning.schedule import Schedule
+
+_BITS = 192  # kept below the unit
+_GUARD = 64  # the last of them, which hold what cutting off has added up to
+_SUMS = Sum(weights=1, losses=1), Sum(weights=2, losses=1), Sum(weights=2, losses=2)
+
+
+def step_sums(plan: Schedule, held: Holdout) -> Integers:
+    """Σ we, Σ w²e and Σ w²e² over rows of weight w and loss e: a row of three for each step."""
+    steps, falls = len(plan.alphas), np.array(plan.falls)
+    gone = np.append(falls, steps)[np.array(plan.outline.parents)]  # the root never goes
+    positions = np.flatnonzero(falls < gone)
+    changes = np.zeros((len(_SUMS), steps + 1), object)
+    sums = node_sums(plan.outline, positions, held, _SUMS)
+    for change, (above, below) in zip(changes, sums, strict=True):
+        losing = np.flatnonzero(above)
+        amounts = (above[losing] << _BITS) // below[losing]
+        np.add.at(change, falls[positions[losing]], amounts)
+        np.subtract.at(change, gone[positions[losing]], amounts)
+    return np.cumsum(changes[:, :steps], axis=1).T
+
+
+def estimates(sums: Integers, held: Holdout) -> tuple[list[float], list[float]]:
+    """Each step's mean loss m = Σ we / Σ w, and its standard error √(Σ w²(e - m)²) / Σ w."""
+    weight, squares = held.weights.sum(), (held.weights**2).sum()
+    unit, bits = held.unit**2, _BITS - _GUARD
+    first, cross, second = (sums.T + (1 << _GUARD - 1)) >> _GUARD
+    # Σ w²(e - m)², times (Σ w)² and the square of the fixed point's scale
+    spread = ((second * weight - 2 * (first * cross >> bits)) * weight << bits) + first**2 * squares
+    errors = _kept_apart(first.tolist(), weight * unit << bits)
+    return errors, [nearest(isqrt(max(s, 0)), weight**2 * unit << bits) for s in spread]
+
+
+def _kept_apart(amounts: Sequence[int], below: int) -> list[float]:
+    """Each amount / below as a float, moved up to the next where it would tie with a lesser one."""
+    floats, previous = {}, -inf
+    for amount in sorted(set(amounts)):
+        close = nearest(amount, below)
+        if amount and not sys.float_info.min <= close < inf:
+            raise DataError("the squared errors are beyond the range of floats: rescale the target")
+        floats[amount] = previous = max(close, nextafter(previous, inf))
+    return [floats[amount] for amount in amounts]

@@ -1,0 +1,68 @@
+"""Steps with their estimated error, and the rule that picks one."""
+
+from collections.abc import Iterable
+from math import ulp
+from typing import final
+
+from attrs import frozen
+
+from funtree.core.nodes import Tree
+from funtree.core.numbers import Number, non_negative
+from funtree.costs import Cost, error
+from funtree.data.model import Dataset
+from funtree.pruning.holdout import Holdout, Integers, holdout
+from funtree.pruning.path import Path, Step
+from funtree.pruning.pricing import nearest
+from funtree.pruning.schedule import Schedule, schedule
+from funtree.pruning.table import Record, Table
+from funtree.selection.losses import estimates, step_sums
+from funtree.stage import stage
+
+
+@final
+@frozen(weakref_slot=False)
+class Scored:
+    """A step, its weighted mean loss per held-out row, and the standard error of that mean."""
+
+    step: Step
+    error: float
+    se: float
+
+    def record(self) -> Record:
+        return self.step.record() | {"error": self.error, "se": self.se}
+
+    def cells(self) -> Record:
+        return self.step.heading() | {"error": self.error, "se": self.se}
+
+
+def scored(plan: Schedule, sums: Integers, held: Holdout) -> Table[Scored]:
+    """The steps of a schedule, given their sums over all the rows of `held`."""
+    return Table(map(Scored, Path(plan), *estimates(sums, held)))
+
+
+@stage
+def validate(tree: Tree, /, *, data: Dataset, cost: Cost = error) -> Table[Scored]:
+    """Every step of the path under `cost`, with its error rate or mean squared error on `data`."""
+    plan, held = schedule(tree, cost), holdout(data).as_fine_as(tree.stats)
+    return scored(plan, step_sums(plan, held), held)
+
+
+@stage
+def select(scores: Iterable[Scored], /, *, within_se: Number = 0) -> Tree:
+    """The smallest tree whose error is within that many standard errors of the least."""
+    return chosen(scores, within_se=within_se).step.tree
+
+
+@stage
+def chosen(scores: Iterable[Scored], /, *, within_se: Number = 0) -> Scored:
+    """The score of the tree that `select` gives."""
+    reach = non_negative("within_se", within_se)
+    scores = list(scores) if isinstance(scores, Iterable) else []
+    if not scores or not all(isinstance(score, Scored) for score in scores):
+        raise ValueError("select needs one or more scores, as validate and cross_validate give")
+    best = min(scores, key=lambda score: (score.error, score.step.leaves))
+    limit = best.error
+    if reach and best.se:
+        limit += nearest(reach) * best.se
+        limit += 4 * ulp(limit)  # an error exactly on the limit is within it, however both round
+    return min((s for s in scores if s.error <= limit), key=lambda s: (s.step.leaves, s.error))
