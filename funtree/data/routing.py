@@ -4,9 +4,7 @@ The tree is laid out in arrays and every column that it asks about is read as fl
 through a kernel in blocks that fit the processor's cache, on several threads if there are many.
 """
 
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -18,9 +16,9 @@ from funtree.data.routing_layout import Layout, Positions, lay_out
 from funtree.data.routing_slots import Floats
 from funtree.data.rows import columns_for, needs
 from funtree.jit import runner
+from funtree.threads import mapped, thread_count
 
 BLOCK = 4096  # rows
-STEPS_PER_THREAD = 500_000  # fewer do not pay for starting a thread
 
 Blocks = Iterator[tuple[slice, Floats]]
 
@@ -57,13 +55,8 @@ def share_out(
     """Call `serve` once per thread, with its blocks: a span of rows, and their cells by slot."""
     readings = [slot.read(columns[slot.feature]) for slot in layout.slots]
     starts = range(0, count, BLOCK)
-    threads = max(1, min(os.cpu_count() or 1, len(starts), work // STEPS_PER_THREAD))
-    shares = [_blocks(readings, starts[i::threads], count) for i in range(threads)]
-    if threads == 1:
-        serve(shares[0])
-    else:
-        with ThreadPoolExecutor(threads) as pool:  # a pool that outlived the call would hang a fork
-            list(pool.map(serve, shares))
+    threads = thread_count(None, cells=min(work // 10, count * 10))
+    mapped(serve, [_blocks(readings, starts[i::threads], count) for i in range(threads)], threads)
 
 
 def _blocks(readings: Sequence[Floats], starts: range, count: int) -> Blocks:

@@ -21,14 +21,18 @@ Positions: TypeAlias = NDArray[np.intp]
 @final
 @frozen(eq=False)
 class Layout:
-    """The arrays that `routing_kernels` describes, and each node's parent (the root's is 0)."""
+    """The arrays that `routing_kernels` describes.
+
+    A node's children are `children[first[node] : first[node + 1]]`.
+    """
 
     slots: tuple[Slot, ...]
     links: NDArray[np.int32]
     limits: Floats
     codes: Floats
     targets: NDArray[np.int32]
-    parents: Positions
+    first: Positions
+    children: Positions
     depth: int
 
     @property
@@ -40,7 +44,7 @@ def lay_out(flat: Sequence[Tree]) -> Layout:
     """The layout of a tree, from the list of its nodes. Its size is in proportion to the tree's."""
     arity, defaults, askers = _survey(flat)
     parents, children = _family(arity)
-    first = np.cumsum(arity) - arity  # where each node's children start
+    first = np.append(0, np.cumsum(arity))
     inner = np.flatnonzero(arity)
     links = np.full((len(flat), 4), LEAF, np.int32)
     for column, index in ((LOW, 0), (HIGH, 1), (DEFAULT, defaults)):
@@ -67,7 +71,7 @@ def lay_out(flat: Sequence[Tree]) -> Layout:
             slot, limits[where] = Known(feature), 0
         slots.append(slot)
     lookup = np.concatenate(codes), np.concatenate(targets).astype(np.int32)
-    return Layout(tuple(slots), links, limits, *lookup, parents, _depth(parents))
+    return Layout(tuple(slots), links, limits, *lookup, first, children, _depth(parents))
 
 
 def _survey(flat: Sequence[Tree]) -> tuple[Positions, Positions, dict[tuple[type, str], list[int]]]:

@@ -29,8 +29,7 @@ class Known:
     feature: str
 
     def read(self, column: Column) -> Floats:
-        known = ~np.isnan(column.values) if isinstance(column, Numbers) else column.codes >= 0
-        return np.where(known, 0.0, np.nan)
+        return np.where(column.missing(), np.nan, 0.0)
 
 
 @final
