@@ -11,6 +11,7 @@ from funtree.core.numbers import Exact
 from funtree.core.questions import AtMost, IsKnown, OneOf, Question
 from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.values import Value, typed
+from funtree.data.columns import kind
 from funtree.errors import TreeError
 from funtree.export.json_values import (
     check_digits,
@@ -19,7 +20,7 @@ from funtree.export.json_values import (
     write_exact,
     write_value,
 )
-from funtree.export.kinds import in_order, kind
+from funtree.export.kinds import in_order
 
 Labels: TypeAlias = tuple[Value, ...] | None  # `None` for a regression tree
 
@@ -129,7 +130,7 @@ def _read_values(items: Any) -> tuple[Value, ...]:
     if type(items) is not list:
         raise TreeError(f"expected a list of values, not {brief(items)}")
     values = tuple(map(read_value, items))
-    if len(kinds := {kind(value) for value in values if value is not None}) > 1:
+    if len(kinds := {str(kind(value)) for value in values if value is not None}) > 1:
         raise TreeError(f"a list mixes kinds of value: {', '.join(sorted(kinds))}")
     return values
 

@@ -13,9 +13,9 @@ from typing import Any
 
 from funtree.core.numbers import Exact, compact
 from funtree.core.values import Value
+from funtree.data.columns import kind
 from funtree.errors import TreeError
 from funtree.export import clock
-from funtree.export.kinds import kind
 
 MAX_DIGITS = 4000  # Python itself refuses to read integers of over 4,300
 

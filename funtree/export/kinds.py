@@ -1,20 +1,16 @@
 """The one kind of value that a tree compares each feature with."""
 
 from collections.abc import Iterable
-from datetime import datetime, time
 from typing import Any
+
+from toolz import groupby
 
 from funtree.core.nodes import Binary, Split, Tree, nodes
 from funtree.core.questions import AtMost, OneOf
 from funtree.core.values import Value, kind_of
+from funtree.data.columns import kind
 from funtree.errors import TreeError
 from funtree.export.clock import seconds
-
-
-def kind(value: Value) -> str:
-    """`kind_of`, with zoned times set apart, since they cannot be compared with the others."""
-    zoned = isinstance(value, datetime | time) and value.utcoffset() is not None
-    return f"{'zoned ' * zoned}{kind_of(value)}"
 
 
 def feature_kinds(tree: Tree) -> dict[str, str | None]:
@@ -26,10 +22,24 @@ def feature_kinds(tree: Tree) -> dict[str, str | None]:
             kinds.setdefault(name, None)
             for found in map(kind, _named(node)):
                 if kinds[name] not in (None, found):
-                    first, second = sorted([str(kinds[name]), found])
+                    first, second = sorted(map(str, [kinds[name], found]))
                     raise TreeError(f"the tree tests {name!r} both as {first} and as {second}")
                 kinds[name] = found
     return kinds
+
+
+def blank_categories(tree: Tree) -> dict[str, list[str]]:
+    """By feature, the categories that are white space alone. Any other blank cell is missing."""
+    blanks = {
+        (node.feature, value)
+        for node in nodes(tree)
+        if isinstance(node, Binary | Split)
+        for value in _named(node)
+        if isinstance(value, str) and not value.strip()
+    }
+    return {
+        name: [value for _, value in found] for name, found in groupby(0, sorted(blanks)).items()
+    }
 
 
 def in_order(values: Iterable[Value]) -> list[Value]:

@@ -1,0 +1,71 @@
+"""A tree as a list of "if this, then that", nested as little as it can be.
+
+Each node's most deeply nested child continues the node's own list, and only the others nest.
+Nesting grows only where two children tie, so it never exceeds log2 of the number of leaves: a
+chain of any depth is one flat list. Code that renders a ladder may therefore recurse.
+"""
+
+from collections import deque
+from collections.abc import Sequence
+from typing import final
+
+from attrs import frozen
+
+from funtree.core.nodes import Binary, Leaf, Split, Tree
+from funtree.core.questions import OneOf
+from funtree.core.stats import Stats
+from funtree.core.values import Value
+from funtree.core.walk import fold
+from funtree.export.kinds import in_order
+
+
+@final
+@frozen(eq=False)
+class Rung:
+    """Rows that the node's question names for `branch` go to `then`; if `negated`, the others do.
+
+    `branch` is never the default, so no missing or unseen cell is named for it.
+    """
+
+    node: Split | Binary
+    branch: int
+    negated: bool
+    then: "Ladder"
+
+    @property
+    def categories(self) -> list[Value]:
+        """The categories named for the branch; none if the question is of another sort."""
+        if isinstance(self.node, Split):
+            return [self.node.values[self.branch]]
+        test = self.node.test
+        return in_order((test.left, test.right)[self.branch]) if isinstance(test, OneOf) else []
+
+
+@final
+@frozen(eq=False)
+class Ladder:
+    """A row takes the first rung that fits it, or else ends at the leaf that has these stats."""
+
+    rungs: deque[Rung]
+    otherwise: Stats
+    nesting: int
+
+
+def ladder(tree: Tree) -> Ladder:
+    """The ladder that routes every row as the tree does."""
+    return fold(tree, _extended)
+
+
+def _extended(node: Tree, below: Sequence[Ladder]) -> Ladder:
+    if isinstance(node, Leaf):
+        return Ladder(deque(), node.stats, 0)
+    onward = max(range(len(below)), key=lambda i: (below[i].nesting, i == node.default))
+    rungs = [
+        Rung(node, i, False, b) for i, b in enumerate(below) if i not in (onward, node.default)
+    ]
+    if onward != node.default:
+        rungs.append(Rung(node, onward, True, below[node.default]))
+    rest = below[onward]
+    rest.rungs.extendleft(reversed(rungs))  # no one else holds it, and a copy would be quadratic
+    nesting = max(rest.nesting, *(rung.then.nesting + 1 for rung in rungs))
+    return Ladder(rest.rungs, rest.otherwise, nesting)
