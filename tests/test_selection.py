@@ -206,9 +206,9 @@ def test_bad_options_are_named(options, message):
         ft.cross_validate(noisy(rows=4, weights=[0, 1, 1, 1]), **options)
 
 
-@pytest.mark.parametrize("grow", [ft.id3, ft.c45, ft.cart(max_depth=1)])
-def test_any_builder_will_do(grow):
-    data = ft.example("lenses")
+@pytest.mark.parametrize("builder", ["id3", "c45", "cart"])
+def test_any_builder_will_do(builder):
+    data, grow = ft.example("lenses"), getattr(ft, builder)(max_depth=3)
     folds = np.arange(len(data)) % 3
     scores = ft.cross_validate(data, grow=grow, folds=folds)
     assert figures(scores) == close_to(oracle.cross_validate(data, grow, folds))

@@ -8,7 +8,7 @@ from typing import final
 
 from attrs import frozen
 
-from funtree.core.nodes import Tree, nodes
+from funtree.core.nodes import Leaf, Tree, nodes
 from funtree.core.walk import Address
 
 NO_PARENT = -1
@@ -26,11 +26,16 @@ class Outline:
         return tuple(nodes(self.tree))
 
     @cached_property
+    def arities(self) -> tuple[int, ...]:
+        return tuple([0 if type(node) is Leaf else len(node.children) for node in self.nodes])
+
+    @cached_property
     def parents(self) -> tuple[int, ...]:
         found, awaited = [], [NO_PARENT]
-        for position, node in enumerate(self.nodes):
+        for position, arity in enumerate(self.arities):
             found.append(awaited.pop())
-            awaited += [position] * len(node.children)
+            if arity:
+                awaited += [position] * arity
         return tuple(found)
 
     @cached_property

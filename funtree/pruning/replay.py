@@ -24,7 +24,7 @@ class Replay:
         self.schedule = schedule
         self._lock = Lock()
         self._tree_step = 0
-        self._latest_cost = len(schedule.alphas) - 1, schedule.costs[0]
+        self._latest_cost = len(schedule.alphas) - 1, schedule.root_cost
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Replay, (self.schedule,)
@@ -47,12 +47,9 @@ class Replay:
             return subtrees[0]
 
     def cost(self, step: int) -> Fraction:
-        costs, children = self.schedule.costs, self.schedule.outline.children
         start, cost = self._latest_cost
-        fallen = set(self._between(start, step))
-        below = set(chain.from_iterable(children[position] for position in fallen))
-        saved = total(costs[p] for p in fallen - below) - total(costs[p] for p in below - fallen)
-        cost = cost + saved if start < step else cost - saved
+        rise = total(self.schedule.rises[min(start, step) + 1 : max(start, step) + 1])
+        cost = cost + rise if start < step else cost - rise
         self._latest_cost = step, cost
         return cost
 

@@ -7,10 +7,12 @@ all that remain are weaker than its own. Every subtree keeps its links in a heap
 heap is poured into the larger, so that a tree of any shape takes O(n log² n) comparisons.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from fractions import Fraction
 from heapq import heappop, heappush
+from itertools import groupby, takewhile
 from math import gcd
+from operator import itemgetter
 from typing import TypeAlias, final
 
 from attrs import field, frozen
@@ -18,7 +20,7 @@ from attrs import field, frozen
 from funtree.core.nodes import Tree
 from funtree.costs import Cost, error
 from funtree.pruning.outline import Outline
-from funtree.pruning.pricing import exactly, nearest
+from funtree.pruning.pricing import exactly, in_integers, nearest, total
 
 # Minus alpha as a float, minus alpha exactly, the top node's position, and the leaves added.
 # The least tuple is the strongest link, and the float settles all but the closest comparisons.
@@ -30,16 +32,18 @@ Link: TypeAlias = tuple[float, Fraction, int, int]
 class Schedule:
     """All that the path of a tree depends on.
 
-    `alphas` and `leaves` have one entry per step. `costs` and `falls` have one per node, in the
-    order of `nodes(tree)`. A node splits in the steps before its fall, so a leaf's fall is 0 and
-    no node falls later than its parent. It is a leaf from its own fall until its parent's.
+    `alphas`, `leaves` and `rises` have one entry per step; a rise is the cost that the step adds to
+    the one before. `falls` has one per node, in the order of `nodes(tree)`. A node splits in the
+    steps before its fall, so a leaf's fall is 0 and no node falls later than its parent. It is a
+    leaf from its own fall until its parent's.
     """
 
     outline: Outline = field(repr=False)
     alphas: tuple[Fraction, ...]
     leaves: tuple[int, ...]
-    costs: tuple[Fraction, ...] = field(repr=False)
+    rises: tuple[Fraction, ...] = field(repr=False)
     falls: tuple[int, ...] = field(repr=False)
+    root_cost: Fraction = field(repr=False)
 
     @property
     def tree(self) -> Tree:
@@ -49,55 +53,66 @@ class Schedule:
 
 def schedule(tree: Tree, cost: Cost = error) -> Schedule:
     """The collapse schedule of a tree under a cost."""
-    outline, cost = Outline(tree), exactly(cost)
-    costs = tuple(cost(node.stats) for node in outline.nodes)
-    links = sorted(_links(outline.parents, costs), reverse=True)
-
-    alphas, leaves = [Fraction(0)], [1 + sum(added for *_, added in links)]
-    falls = [0] * len(costs)
-    previous = None
-    for _, minus_alpha, position, added in links:
-        # Links that save nothing, or less than nothing, all fall at alpha 0.
-        if previous is None or (minus_alpha is not previous and minus_alpha.numerator < 0):
-            alphas.append(-minus_alpha if minus_alpha.numerator < 0 else Fraction(0))
-            leaves.append(leaves[-1])
-        previous = minus_alpha
-        leaves[-1] -= added
-        falls[position] = len(alphas) - 1
-
-    for position, (node, parent) in enumerate(zip(outline.nodes, outline.parents, strict=True)):
-        if not falls[position] and node.children:  # absorbed, so it falls with its parent
-            falls[position] = falls[parent]
-    return Schedule(outline, tuple(alphas), tuple(leaves), costs, tuple(falls))
+    outline = Outline(tree)
+    links = sorted(_links(outline, cost), reverse=True)
+    alphas, rises = [Fraction(0)], [Fraction(0)]
+    leaves = [1 + sum(link[3] for link in links)]
+    falls = [0] * len(outline.nodes)
+    for step, (alpha, rise, tied) in enumerate(_ties(links), 1):
+        alphas.append(alpha)
+        rises.append(rise)
+        leaves.append(leaves[-1])
+        for _, _, position, added in tied:
+            leaves[step] -= added
+            falls[position] = step
+    parents = outline.parents
+    for position, arity in enumerate(outline.arities):
+        if arity and not falls[position]:  # absorbed, so it falls with its parent
+            falls[position] = falls[parents[position]]
+    root_cost = exactly(cost)(tree.stats)
+    return Schedule(outline, tuple(alphas), tuple(leaves), tuple(rises), tuple(falls), root_cost)
 
 
-def _links(parents: Sequence[int], costs: Sequence[Fraction]) -> list[Link]:
-    """The links that no ancestor absorbs. Equal alphas among them are one object."""
-    # Per node, and for the root's missing parent: minus the saving of its link as a ratio of
-    # integers, its children so far, and the links below it.
-    aboves = [*(-cost.numerator for cost in costs), 0]
-    belows = [*(cost.denominator for cost in costs), 1]
-    arities = [0] * len(aboves)
-    heaps: dict[int, list[Link]] = {}
-    known: dict[tuple[int, int], Fraction] = {}
+def _ties(links: list[Link]) -> Iterator[tuple[Fraction, Fraction, list[Link]]]:
+    """The alpha, rise and links of each step after T0, from links that run weakest first."""
+    # Links that save nothing, or less than nothing, all fall at alpha 0.
+    idle = list(takewhile(lambda link: link[1].numerator >= 0, links))
+    if idle:
+        yield Fraction(0), -total(link[1] * link[3] for link in idle if link[1]), idle
+    for (_, minus_alpha), group in groupby(links[len(idle) :], itemgetter(0, 1)):
+        alpha, tied = -minus_alpha, list(group)
+        added = sum(map(itemgetter(3), tied))
+        yield alpha, alpha if added == 1 else alpha * added, tied
 
-    for position in reversed(range(len(costs))):
-        parent = parents[position]
-        if arities[position]:
-            heap = heaps.pop(position, [])
-            above, below, added = _absorb(
-                heap, aboves[position], belows[position], arities[position] - 1
-            )
-            minus_alpha = Fraction(above, below * added)
-            # A tie between one object and itself costs a tuple comparison nothing.
-            minus_alpha = known.setdefault(minus_alpha.as_integer_ratio(), minus_alpha)
-            heappush(heap, (nearest(above, below * added), minus_alpha, position, added))
-            heaps[parent] = _merged(heap, heaps[parent]) if parent in heaps else heap
-        arities[parent] += 1
-        aboves[parent], belows[parent] = _plus(
-            aboves[parent], belows[parent], *costs[position].as_integer_ratio()
-        )
-    return heaps.get(parents[0], [])
+
+def _links(outline: Outline, cost: Cost) -> list[Link]:
+    """The links that no ancestor absorbs."""
+    nodes, arities, ratio = outline.nodes, outline.arities, in_integers(cost)
+    latest: dict[float, Fraction] = {}
+    done: list[tuple[int, int, list[Link]]] = []  # subtrees: the cost of the root, and the links
+    for position in reversed(range(len(nodes))):
+        own_above, own_below = ratio(nodes[position].stats)
+        heap: list[Link] = []
+        if arity := arities[position]:
+            above, below = -own_above, own_below  # minus the saving, once the children are added
+            for _ in range(arity):
+                their_above, their_below, theirs = done.pop()
+                if their_above:
+                    above, below = _plus(above, below, their_above, their_below)
+                heap = _merged(heap, theirs) if heap else theirs
+            above, below, added = _absorb(heap, above, below, arity - 1)
+            heappush(heap, (*_rank(above, below * added, latest), position, added))
+        done.append((own_above, own_below, heap))
+    return done[0][2]
+
+
+def _rank(above: int, below: int, latest: dict[float, Fraction]) -> tuple[float, Fraction]:
+    """A ratio as a float and a fraction. Ties reuse one object, which tuples compare for free."""
+    close = nearest(above, below)
+    twin = latest.get(close)
+    if twin is None or twin.numerator * below != above * twin.denominator:
+        twin = latest[close] = Fraction(above, below)
+    return close, twin
 
 
 def _absorb(heap: list[Link], above: int, below: int, added: int) -> tuple[int, int, int]:
@@ -113,7 +128,7 @@ def _absorb(heap: list[Link], above: int, below: int, added: int) -> tuple[int, 
 
 
 def _plus(a: int, b: int, c: int, d: int) -> tuple[int, int]:
-    """a/b + c/d over the least common denominator, several times quicker than in `Fraction`s."""
+    """a/b + c/d over the lcm of b and d, several times quicker than in `Fraction`s."""
     if b == d:
         return a + c, b
     shared = gcd(b, d)

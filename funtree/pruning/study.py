@@ -63,7 +63,7 @@ def weakest_links(tree: Tree, /, *, cost: Cost = error) -> Table[Link]:
         if not below:
             return cost(node.stats), 1
         costs, leaves = zip(*below, strict=True)
-        measured.append((sum(costs), sum(leaves)))
+        measured.append((sum(costs, Fraction(0)), sum(leaves)))
         return measured[-1]
 
     fold(tree, measure)  # it meets the nodes in the reverse of walk's order

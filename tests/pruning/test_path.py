@@ -183,4 +183,5 @@ def test_rpart_has_the_same_path_and_predictions(name):
         for row in answers["rpart"]["exact_path"]
     ]
     predictions = ft.predict(ft.prune(tree, alpha=0), data).tolist()
-    assert predictions == pytest.approx(answers["rpart"]["predictions"], rel=1e-9)
+    expected = answers["rpart"]["predictions"]
+    assert predictions == (pytest.approx(expected, 1e-9) if data.task == "regression" else expected)
