@@ -1,6 +1,5 @@
 """Growing a binary tree in place: a node is the same stretch of every column."""
 
-from math import log2
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +7,6 @@ from numpy.typing import NDArray
 
 from funtree.grow.kernels.subsets import Gaps, Levels, best_subset
 from funtree.grow.kernels.tally import (
-    EPSILON,
     NOTHING,
     ROW,
     Floats,
@@ -21,8 +19,10 @@ from funtree.grow.kernels.tally import (
     count_known,
     merit,
     run_end,
+    store,
     tally_classes,
     tally_targets,
+    weigh_classes,
 )
 from funtree.grow.kernels.thresholds import best_threshold
 from funtree.jit import kernel
@@ -77,20 +77,12 @@ class Choice(NamedTuple):
 
 @kernel
 def open_node(keys: Keys, table: Table, rules: Rules, tally: Tally, seen: Ints) -> Node:
-    """Tally a node's rows. The tolerance bounds the rounding error of a merit."""
-    rows, width = len(keys), 1
+    """Tally a node's rows, in one slot wherever that will do."""
     if rules.classes > 2 or rules.entropy:
         width = tally_classes(keys, table.label, tally, seen)
-    if width > 2 or rules.entropy:
-        weight = 0.0
-        for k in range(width):
-            weight += tally.total[k]
-        size = weight * (1 + abs(log2(weight)) if rules.entropy else 1.0)
-        noise = size * (64 + (rows**0.5 if rules.weighted else 0.0))
-    else:
-        weight, error = tally_targets(keys, table.target, tally)
-        width, noise = 1, error * 4 * (64 + rows)
-    return Node(rows, weight, width, rules.entropy, rules.weighted, noise * EPSILON)
+        if width > 2 or rules.entropy:
+            return weigh_classes(len(keys), width, rules.entropy, rules.weighted, tally)
+    return tally_targets(keys, table.target, rules.weighted, tally)
 
 
 @kernel
@@ -236,9 +228,3 @@ def grow(table: Table, rules: Rules, desk: Desk, budget: int) -> tuple[int, int,
             if feature != choice.feature and not is_constant(column):
                 partition(column, desk.side, desk.spare)
     return height, splits, written, spent
-
-
-@kernel
-def store(fields: tuple[int, ...], record: Ints) -> None:
-    for i in range(len(fields)):
-        record[i] = fields[i]

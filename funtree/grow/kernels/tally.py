@@ -6,7 +6,7 @@ have the same merit, the sum over both sides of |vector|² / weight. Gini on two
 regression on 0 and 1, and is done that way because one slot fits in a register.
 """
 
-from math import log2
+from math import log2, sqrt
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -54,6 +54,12 @@ def xlogx(x: float, logs: Floats) -> float:
     if x < len(logs) and x == int(x):
         return logs[int(x)]  # type: ignore[no-any-return]
     return x * log2(x)
+
+
+@kernel
+def store(fields: tuple[int, ...], record: Ints) -> None:
+    for i in range(len(fields)):
+        record[i] = fields[i]
 
 
 @kernel
@@ -164,8 +170,19 @@ def tally_classes(keys: Keys, label: NDArray[np.int32], tally: Tally, seen: Ints
 
 
 @kernel
-def tally_targets(keys: Keys, target: Floats, tally: Tally) -> tuple[float, float]:
-    """Centre the targets and scale them to a range of 1; return the weight and squared error."""
+def weigh_classes(rows: int, width: int, entropy: bool, weighted: bool, tally: Tally) -> Node:
+    """The node whose classes have been tallied. Its tolerance covers a merit's rounding error."""
+    weight = 0.0
+    for k in range(width):
+        weight += tally.total[k]
+    size = weight * (1 + abs(log2(weight)) if entropy else 1.0)
+    roundings = 64 + (sqrt(rows) if weighted else 0.0)
+    return Node(rows, weight, width, entropy, weighted, size * roundings * EPSILON)
+
+
+@kernel
+def tally_targets(keys: Keys, target: Floats, weighted: bool, tally: Tally) -> Node:
+    """Centre a node's targets and scale them to a range of 1, so that no scale is special."""
     low = high = target[keys[0] & ROW]
     for i in range(len(keys)):
         y = target[keys[i] & ROW]
@@ -185,4 +202,4 @@ def tally_targets(keys: Keys, target: Floats, tally: Tally) -> tuple[float, floa
         tally.amount[row] = tally.weight[row] * centred
         error += tally.weight[row] * centred * centred
     tally.total[0] = 0.0
-    return weight, error
+    return Node(len(keys), weight, 1, False, weighted, error * 4 * (64 + len(keys)) * EPSILON)
