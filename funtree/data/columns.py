@@ -33,8 +33,7 @@ def _same(a: NDArray[Any], b: NDArray[Any]) -> bool:
     return np.array_equal(a, b, equal_nan=a.dtype.kind == "f")
 
 
-def _array() -> Any:
-    return field(converter=sealed, eq=cmp_using(eq=_same), hash=False)
+_CELLWISE = cmp_using(eq=_same)
 
 
 class _Column:
@@ -51,7 +50,7 @@ class Numbers(_Column):
     """Numbers that float64 holds exactly. NaN is missing."""
 
     name: str
-    values: NDArray[np.float64] = _array()
+    values: NDArray[np.float64] = field(converter=sealed, eq=_CELLWISE, hash=False)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -79,7 +78,7 @@ class Categories(_Column):
     """
 
     name: str
-    codes: Codes = _array()
+    codes: Codes = field(converter=sealed, eq=_CELLWISE, hash=False)
     levels: tuple[Value, ...] = field(eq=typed)
     ordered: bool = False
 
@@ -109,8 +108,8 @@ class Ranks(_Column):
     """
 
     name: str
-    codes: Codes = _array()
-    levels: NDArray[Any] = _array()
+    codes: Codes = field(converter=sealed, eq=_CELLWISE, hash=False)
+    levels: NDArray[Any] = field(converter=sealed, eq=_CELLWISE, hash=False)
 
     def __len__(self) -> int:
         return len(self.codes)

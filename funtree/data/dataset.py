@@ -6,6 +6,7 @@ from typing import Any, TypeAlias, get_args
 
 import numpy as np
 from attrs import evolve
+from toolz import mapcat
 
 from funtree.data.arrays import as_categories, compacted, keeping
 from funtree.data.columns import Categories, Column, Numbers
@@ -115,7 +116,7 @@ def assemble(
     if labelled is not None:
         data = data.take(labelled)
         data = evolve(data, features=tuple(map(_tidied, data.features)))
-    notes = [note for column in (*data.features, outcome) for note in case_twins(column)]
+    notes = [*table.notes, *mapcat(case_twins, (*data.features, outcome))]
     for column in data.features:
         notes += () if column.name in nominal else doubtful_categories(column)
     return evolve(data, notes=tuple(notes))

@@ -7,9 +7,20 @@ import numpy as np
 
 from funtree.core.values import Value
 
-_MONTHS = (
-    "january february march april may june july august september october november december"
-).split()
+_MONTHS = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+]
 _MONTH_NUMBERS = {
     name[:length]: number for number, name in enumerate(_MONTHS, 1) for length in (3, 4, 9)
 }

@@ -2,10 +2,8 @@
 
 from importlib.resources import files
 
-from funtree.data.dataset import dataset
-from funtree.data.grid import grid_of, has_header, tabled
 from funtree.data.model import Dataset
-from funtree.data.text import Style
+from funtree.data.read import read
 
 EXAMPLES = {
     "loan15": "loan15.csv",
@@ -24,7 +22,5 @@ def example(name: str) -> Dataset:
     """
     if name not in EXAMPLES:
         raise ValueError(f"there is no example {name!r}: choose from {', '.join(EXAMPLES)}")
-    # These files have no quotes, so splitting them spares the time that DuckDB takes to load.
-    text = (files("funtree.data") / "tables" / EXAMPLES[name]).read_text(encoding="utf-8")
-    rows = [line.replace(",", " ").split() for line in text.strip().splitlines()]
-    return dataset(tabled(grid_of(rows), header=has_header, style=Style()))
+    with (files("funtree.data") / "tables" / EXAMPLES[name]).open("rb") as file:
+        return read(file)

@@ -1,17 +1,20 @@
 """A file's cells as a Table: which row is the header, and which rows and columns are empty."""
 
 from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 from attrs import evolve
 
 from funtree.data.arrays import factorised, is_marker
-from funtree.data.columns import Rows
 from funtree.data.dates import is_moment
 from funtree.data.numerals import decimal_mark, is_number
-from funtree.data.sources import Table
+from funtree.data.sources import Table, unnamed
 from funtree.data.text import Style, Text
 from funtree.errors import DataError
+
+# Columns that have no names yet, and whose first row may be a header.
+Grid: TypeAlias = Sequence[Text]
 
 
 def grid_of(rows: Sequence[Sequence[str]]) -> list[Text]:
@@ -19,65 +22,67 @@ def grid_of(rows: Sequence[Sequence[str]]) -> list[Text]:
     return [Text("", *factorised(cells)) for cells in zip(*rows, strict=True)]
 
 
-def has_header(grid: Sequence[Text]) -> bool:
-    """Whether the first row is a header: it is, unless every cell is like those below it."""
-    return not all(_first_is_data(column, leading=i == 0) for i, column in enumerate(grid))
-
-
-def first_row(grid: Sequence[Text]) -> list[str]:
+def top_row(grid: Grid) -> list[str]:
     """The first row's cells, stripped."""
     return [column.words[column.codes[0]].strip() for column in grid]
 
 
-def tabled(
-    grid: Sequence[Text],
-    *,
-    header: bool | Callable[[Sequence[Text]], bool],
-    style: Style,
-    keep_empty_rows: bool = False,
-) -> Table:
-    """The grid with its columns named, and without those that have neither a name nor a cell."""
-    filled = [_filled(column) for column in grid]
-    occupied = np.logical_or.reduce(filled)
-    if not occupied.any():
-        raise DataError("the file has no rows")
-    used = np.flatnonzero([cells.any() for cells in filled])
-    rows = np.arange(occupied.argmax(), len(occupied)) if keep_empty_rows else occupied
-    grid = grid[: len(grid) if keep_empty_rows else used[-1] + 1]
-    if not occupied.all():
-        grid = [_take(column, rows) for column in grid]
-    if header if isinstance(header, bool) else header(grid):
-        names = [name or f"x{i}" for i, name in enumerate(first_row(grid))]
-        kept = used.tolist()
-        grid = [_take(column, slice(1, None)) for column in grid]
-    else:
-        names, kept = [f"x{i}" for i in range(len(grid))], list(range(len(grid)))
+def has_header(grid: Grid) -> bool:
+    """Whether the first row is a header: it is, unless every cell is like those below it."""
+    return not all(_starts_with_data(column, leading=i == 0) for i, column in enumerate(grid))
+
+
+def for_growing(grid: Grid, header: bool | None, style: Style) -> Table:
+    """The table in a grid, without empty rows, and without a column that only numbers the rows."""
+    if all(any(not word.strip() for word in column.words) for column in grid):
+        blank = [np.array([not word.strip() for word in c.words]).take(c.codes) for c in grid]
+        occupied = ~np.logical_and.reduce(blank)
+        grid = [evolve(column, codes=column.codes[occupied]) for column in grid]
+    grid = occupied_columns(grid)
+    header = has_header(grid) if header is None else header
+    if header and len(grid) > 2 and _is_index(grid[0]):
+        note = "the first column has no name and labels the rows, so it is left out"
+        return evolve(tabled(grid[1:], header, style), notes=(note,))
+    return tabled(grid, header, style)
+
+
+def occupied_columns(grid: Grid) -> Grid:
+    """The grid without its trailing empty columns."""
+    used = [i for i, column in enumerate(grid) if any(map(str.strip, column.words))]
+    if not used:
+        raise DataError("it has no rows")
+    return grid[: used[-1] + 1]
+
+
+def tabled(grid: Grid, header: bool, style: Style) -> Table:
+    """The grid with its columns named. Below a header, a wholly empty column is only a gap."""
+    names = unnamed(len(grid))
+    if header:
+        grid = [column for column in grid if any(map(str.strip, column.words))]
+        names = tuple(name or f"x{i}" for i, name in enumerate(top_row(grid)))
+        grid = list(map(_below_top, grid))
     style = evolve(style, commas_elsewhere=any(map(_has_decimal_commas, grid)))
-    columns = [evolve(grid[i], name=names[i], style=style) for i in kept]
-    return Table(len(columns[0]), tuple(column.name for column in columns), columns.__getitem__)
+    columns = [evolve(c, name=name, style=style) for name, c in zip(names, grid, strict=True)]
+    return Table(len(grid[0]), names, columns.__getitem__)
 
 
-def _filled(column: Text) -> np.ndarray:
-    return np.array([bool(word.strip()) for word in column.words], dtype=bool).take(column.codes)
+def _below_top(column: Text) -> Text:
+    """The column without its first row. A word that only that row held becomes empty."""
+    top, codes = column.codes[0], column.codes[1:]
+    words = list(column.words)
+    if top not in codes:
+        words[top] = ""
+    return evolve(column, codes=codes, words=words)
 
 
-def _take(column: Text, rows: Rows | slice) -> Text:
-    """Some rows, without the words that only the others held."""
-    codes = column.codes[rows]
-    used = np.zeros(len(column.words), dtype=bool)
-    used[codes] = True
-    words = [word for word, keep in zip(column.words, used.tolist(), strict=True) if keep]
-    return evolve(column, codes=(np.cumsum(used, dtype=np.int32) - 1).take(codes), words=words)
-
-
-def _first_is_data(column: Text, *, leading: bool) -> bool:
-    (first,) = first_row([column])
-    below = _take(column, slice(1, None))
-    if first in map(str.strip, below.words):
+def _starts_with_data(column: Text, *, leading: bool) -> bool:
+    (top,) = top_row([column])
+    below = _below_top(column)
+    same = [code for code, word in enumerate(column.words) if word.strip() == top]
+    if np.isin(below.codes, same).any():
         return True
-    # An empty corner is how a header leaves its index unnamed.
-    gap = is_marker(first) and bool(first or not leading)
-    return any((gap or fits(first)) and _mostly(fits, below) for fits in (is_number, is_moment))
+    gap = is_marker(top) and bool(top or not leading)  # a header leaves its corner empty
+    return any((gap or fits(top)) and _mostly(fits, below) for fits in (is_number, is_moment))
 
 
 def _mostly(fits: Callable[[str], bool], column: Text) -> bool:
@@ -86,6 +91,17 @@ def _mostly(fits: Callable[[str], bool], column: Text) -> bool:
     return 2 * sum(map(fits, words)) >= len(words)
 
 
+def _is_index(column: Text) -> bool:
+    """Whether a column is the unnamed index that pandas and R write."""
+    if top_row([column]) != [""]:
+        return False
+    labels = column.known().values()
+    whole = all(label.isdigit() or not (is_number(label) or is_moment(label)) for label in labels)
+    return whole and len(labels) == len(column) - 1
+
+
 def _has_decimal_commas(column: Text) -> bool:
-    proven = any("," in word and decimal_mark(word.strip()) == "," for word in column.words)
-    return proven and all(map(is_number, column.unmarked().values()))
+    if "," not in "".join(column.words):
+        return False
+    words = column.unmarked().values()
+    return all(map(is_number, words)) and "," in map(decimal_mark, words)

@@ -19,14 +19,14 @@ class DataWarning(UserWarning):
 
 def case_twins(column: Column) -> Iterator[str]:
     """A note on categories that differ only in letter case."""
-    if isinstance(column, Categories) and column.kind == "text":
-        if len(set(map(str.casefold, column.levels))) < len(column.levels):
-            groups = groupby(str.casefold, column.levels).values()
-            twins = [level for group in groups if len(group) > 1 for level in group]
-            yield (
-                f"column {column.name!r} has categories that differ only in letter case, "
-                f"and they are kept apart: {listed(twins)}"
-            )
+    if not isinstance(column, Categories) or column.kind != "text":
+        return
+    groups = groupby(str.casefold, column.levels).values()
+    if twins := [level for group in groups if len(group) > 1 for level in group]:
+        yield (
+            f"column {column.name!r} has categories that differ only in letter case, "
+            f"and they are kept apart: {listed(twins)}"
+        )
 
 
 def doubtful_categories(column: Column) -> Iterator[str]:

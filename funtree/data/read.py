@@ -1,19 +1,228 @@
-"""Files into Datasets."""
+"""Files as Datasets, and as rows for a tree that has been grown."""
 
-import csv
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, TypeAlias
 
-from funtree.data.dataset import dataset
-from funtree.data.grid import grid_of, has_header, tabled
-from funtree.data.model import Dataset
-from funtree.data.text import Style
+from attrs import evolve
+
+from funtree.core.nodes import Tree
+from funtree.core.stats import Counts
+from funtree.data.dataset import Names, announced, assemble, resolve
+from funtree.data.dates import is_moment
+from funtree.data.delimited import delimited
+from funtree.data.files import (
+    PARQUET,
+    WORKBOOK,
+    File,
+    content,
+    decoded,
+    file_name,
+    parquet,
+    spelt,
+    worksheet,
+)
+from funtree.data.grid import Grid, for_growing, has_header, occupied_columns, tabled, top_row
+from funtree.data.model import Dataset, Task
+from funtree.data.needs import Need, cell_for, needs
+from funtree.data.numerals import is_number
+from funtree.data.rows import absent_columns, columns_for
+from funtree.data.sources import Table, cells_of, column_of, unnamed
+from funtree.data.text import Style, Text, as_written
+from funtree.errors import DataError
 from funtree.stage import stage
+
+Missing: TypeAlias = str | float | Iterable[str | float]
+
+_WHOLE_LINES = "\x1f"  # a separator that occurs in no text
 
 
 @stage
-def read(path: Any, /, **options: Any) -> Dataset:
-    """A comma- or space-separated file as a Dataset."""
-    lines = Path(path).read_text(encoding="utf-8-sig").strip().splitlines()
-    rows = list(csv.reader(lines)) if "," in lines[0] else [line.split() for line in lines]
-    return dataset(tabled(grid_of(rows), header=has_header, style=Style()), **options)
+def read(
+    path: File,
+    /,
+    *,
+    target: Any = None,
+    task: Task | None = None,
+    categorical: Names = (),
+    ignore: Names = (),
+    weight: Any = None,
+    drop_unlabelled: bool = False,
+    missing: Missing = (),
+    encoding: str = "utf-8",
+    separator: str | None = None,
+    header: bool | None = None,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    day_first: bool | None = None,
+) -> Dataset:
+    """A CSV, TSV, space-separated, Parquet or xlsx file, perhaps gzipped, as a Dataset.
+
+    `path` is a local file's name, an open binary file, or "-" for standard input. The first six
+    options are those of `dataset`. `missing` lists cells that are missing in every column. The
+    others settle what the file leaves open, and errors name them when they are needed.
+    """
+    style = _style(missing, decimal, day_first, header)
+    with _naming(path):
+        found = _open(path, style, encoding, separator, sheet)
+        table = found if isinstance(found, Table) else for_growing(found, header, style)
+        data = assemble(table, target, task, categorical, ignore, weight, drop_unlabelled)
+    return announced(data)
+
+
+def read_rows(
+    path: File,
+    needs: Mapping[str, Need],
+    /,
+    *,
+    missing: Missing = (),
+    encoding: str = "utf-8",
+    separator: str | None = None,
+    header: bool | None = None,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    day_first: bool | None = None,
+) -> Table:
+    """A file as rows to predict, for a tree with these needs. A row of empty cells is kept."""
+    style = _style(missing, decimal, day_first, header)
+    with _naming(path):
+        found = _open(path, style, encoding, separator, sheet, alone=list(needs))
+        if not isinstance(found, Table):
+            grid = occupied_columns(found)
+            found = tabled(grid, _has_header(grid, needs) if header is None else header, style)
+        return _checked(found, needs)
+
+
+def read_for(
+    path: File,
+    tree: Tree,
+    /,
+    *,
+    target: Any = None,
+    ignore: Names = (),
+    weight: Any = None,
+    drop_unlabelled: bool = False,
+    missing: Missing = (),
+    encoding: str = "utf-8",
+    separator: str | None = None,
+    header: bool | None = None,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    day_first: bool | None = None,
+) -> Dataset:
+    """A labelled file as held-out data: the tree's features alone, as the tree knows them."""
+    wanted = needs(tree)
+    style = _style(missing, decimal, day_first, header)
+    with _naming(path):
+        table = _open(path, style, encoding, separator, sheet)
+        if not isinstance(table, Table):
+            headed = _has_header(occupied_columns(table), wanted) if header is None else header
+            table = for_growing(table, headed, style)
+        table = _checked(table, wanted)
+        _, columns = columns_for(table, wanted)
+        if target is None:
+            taken = [*([ignore] if isinstance(ignore, str) else ignore), weight]
+            roles = {resolve("ignore", name, table.names) for name in taken if name is not None}
+            target = next((n for n in reversed(table.names) if n not in roles), None)
+        target = resolve("target", target, table.names)
+        if target in wanted:
+            raise DataError(f"column {target!r} is a feature of the tree: name the target=")
+        weight = None if weight is None else resolve("weight", weight, table.names)
+        columns |= {name: table.source(name) for name in (weight, target) if name is not None}
+        labels = tree.stats.labels if isinstance(tree.stats, Counts) else ()
+        if labels and isinstance(labels[0], str) and isinstance(text := columns[target], Text):
+            columns[target] = as_written(text)
+        task: Task = "classification" if labels else "regression"
+        return assemble(columns, target, task, list(_nominal(wanted)), (), weight, drop_unlabelled)
+
+
+def raw_cells(rows: Table) -> list[list[str]]:
+    """The columns of `read_rows`, in the order of `rows.names`, as the text that the file held."""
+    return [_raw(name, rows.at(i)) for i, name in enumerate(rows.names)]
+
+
+@contextmanager
+def _naming(path: File) -> Iterator[None]:
+    try:
+        yield
+    except DataError as error:
+        raise DataError(f"{file_name(path)}: {error}") from error.__cause__
+
+
+def _style(
+    missing: Missing, decimal: str | None, day_first: bool | None, header: bool | None
+) -> Style:
+    if decimal not in (None, ".", ","):
+        raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
+    for name, value in ("day_first", day_first), ("header", header):
+        if not isinstance(value, bool | None):
+            raise ValueError(f"{name} must be True, False or None, not {value!r}")
+    listed = [missing] if isinstance(missing, str | int | float) else missing or ()
+    return Style(frozenset(str(cell).strip() for cell in listed), decimal, day_first)
+
+
+def _open(
+    path: File,
+    style: Style,
+    encoding: str,
+    separator: str | None,
+    sheet: str | int | None,
+    alone: list[str] | None = None,
+) -> Table | Grid:
+    """The file's cells. A first line that is the one name in `alone` heads a single column."""
+    if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
+        raise ValueError(
+            f"separator must be one character, such as ';' or '\\t', not {separator!r}"
+        )
+    data = content(path)
+    if data.startswith(WORKBOOK):
+        return worksheet(data, sheet, style)
+    if sheet is not None:
+        raise DataError("sheet= is for workbooks, and this is not one")
+    if data.startswith(PARQUET) and b"\0" in data:
+        return parquet(data, style)
+    text = decoded(data, encoding)
+    if separator is None and alone == [text[: text.find("\n")].strip().strip('"')]:
+        separator = _WHOLE_LINES
+    return delimited(text, separator)
+
+
+def _has_header(grid: Grid, needs: Mapping[str, Need]) -> bool:
+    """Whether the first row is a header. A few rows cannot show it, but the tree can."""
+    top = top_row(grid)
+    if needs and set(needs) <= set(top):
+        return True
+    cells = dict(zip(unnamed(len(top)), top, strict=True))
+    if needs and all(name in cells and _fits(need, cells[name]) for name, need in needs.items()):
+        return False
+    return bool(needs.keys() - cells.keys()) or has_header(grid)
+
+
+def _fits(need: Need, word: str) -> bool:
+    if need.kind in ("text", None):
+        return not word or word in need.categories or is_number(word)
+    try:
+        cell_for(need, word)
+    except DataError:
+        return is_number(word) or is_moment(word)
+    return True
+
+
+def _checked(table: Table, needs: Mapping[str, Need]) -> Table:
+    """The table, provided that it has every feature. A file's names have lost their spaces."""
+    spaced = {name.strip(): name for name in needs} | {name: name for name in needs}
+    names = tuple(spaced.get(name, name) for name in table.names)
+    if absent := [name for name in needs if name not in names]:
+        raise absent_columns(absent, names)
+    return evolve(table, names=names)
+
+
+def _nominal(needs: Mapping[str, Need]) -> Iterator[str]:
+    return (name for name, need in needs.items() if not need.ordered)
+
+
+def _raw(name: str, values: Any) -> list[str]:
+    cells = cells_of(name, values)
+    if isinstance(cells, Text):
+        return list(map(cells.words.__getitem__, cells.codes.tolist()))
+    return list(map(spelt, column_of(name, cells).cells()))

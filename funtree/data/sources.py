@@ -27,6 +27,7 @@ class Table:
     rows: int
     names: tuple[str, ...]
     at: Callable[[int], Any]
+    notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return self.rows
@@ -106,10 +107,8 @@ def column_of(name: str, cells: NDArray[Any] | Column) -> Column:
 
 def names_of(labels: Sequence[Any]) -> tuple[str, ...]:
     """Column labels as text. Those that only count the columns are no names: they become x0, …"""
-    if all(isinstance(label, int | np.integer) for label in labels):
-        if list(labels) == list(range(len(labels))):
-            return unnamed(len(labels))
-    return tuple(map(str, labels))
+    counting = all(isinstance(n, int | np.integer) and n == i for i, n in enumerate(labels))
+    return unnamed(len(labels)) if counting else tuple(map(str, labels))
 
 
 def unnamed(count: int) -> tuple[str, ...]:
@@ -162,7 +161,8 @@ def _of_columns(table: Mapping[Any, Any]) -> Table:
             )
         if len(column) != len(columns[0]):
             raise DataError(
-                f"column {name!r} has {len(column):,} rows, but {names[0]!r} has {len(columns[0]):,}"
+                f"column {name!r} has {len(column):,} rows, "
+                f"but {names[0]!r} has {len(columns[0]):,}"
             )
     return Table(len(columns[0]) if columns else 0, names, columns.__getitem__)
 

@@ -12,8 +12,8 @@ import numpy as np
 from attrs import frozen
 
 from funtree.core.values import Value, category
-from funtree.data.arrays import as_categories, categories, first_row, from_codes, is_marker
-from funtree.data.columns import Categories, Codes, Column
+from funtree.data.arrays import as_categories, categories, first_row, from_codes, is_marker, spread
+from funtree.data.columns import Categories, Codes, Column, Numbers
 from funtree.data.dates import is_moment, moment
 from funtree.data.numerals import is_code, is_number, number
 from funtree.errors import DataError
@@ -21,6 +21,11 @@ from funtree.errors import DataError
 TRUTHS = {"true": True, "false": False}
 FEW = 10  # so many distinct numbers may be the names of categories
 
+# Too short to lose a digit or overflow, and with no leading zero.
+_PLAIN_LINES = re.compile(
+    r"(?:(?:-?(?:[1-9][0-9]{0,14}+|0)(?:\.[0-9]++)?+(?:[eE][-+]?[0-9]{1,2})?+|NA)?+\n)*+"
+)
+_GAPS = {"": "nan", "NA": "nan"}
 _QUANTITY = re.compile(r"[-+]?[$€£¥]\s?-?[\d.,]+|[-+]?\d[\d.,]*(?:\s?[%$€£¥]|\s[^\d\s]+|[a-z]{2})")
 
 
@@ -76,6 +81,8 @@ class Text:
 
 def understood(text: Text) -> Column:
     """The column as numbers, dates, booleans or else text."""
+    if (plain := _plain_numbers(text)) is not None:
+        return plain
     words = text.unmarked()
     if not words:
         return as_written(text) if text.known() else text.holding({})
@@ -118,6 +125,8 @@ def as_booleans(text: Text, why: str) -> Column:
 
 def as_numbers(text: Text, why: str) -> Column:
     """The column as numbers. `why` ends the error for a word that is not one."""
+    if (plain := _plain_numbers(text)) is not None:
+        return plain
     words, style = text.unmarked(), text.style
     has_commas = any("," in word for word in words.values())
     if style.decimal is not None:
@@ -161,6 +170,20 @@ def check_strays(
     rare = 3 * stray_rows <= fitting or 20 * stray_rows <= rows
     if fitting > FEW or rare or (with_units and 3 * stray_rows <= rows):
         text.refuse(strays, f"among {what}{why}")
+
+
+def _plain_numbers(text: Text) -> Column | None:
+    """The usual column of numbers, read without a Python step per word; `None` for any other."""
+    style = text.style
+    if style.missing or style.decimal == "," or style.commas_elsewhere:
+        return None
+    lines = "\n".join(text.words) + "\n"
+    if lines.count("\n") != len(text.words) or not _PLAIN_LINES.fullmatch(lines):
+        return None
+    values = np.fromiter(map(float, map(_GAPS.get, text.words, text.words)), np.float64)
+    if np.isnan(values).all():
+        return None
+    return spread(Numbers(text.name, values), text.codes)
 
 
 def _way_out(text: Text) -> str:
