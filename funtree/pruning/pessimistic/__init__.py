@@ -1,0 +1,52 @@
+"""C4.5's error-based pruning: judge each leaf by an upper confidence bound on its errors."""
+
+from collections.abc import Sequence
+from statistics import NormalDist
+
+from funtree.core.nodes import Leaf, Tree, check_tree
+from funtree.core.numbers import Number, exact
+from funtree.core.stats import Counts
+from funtree.core.walk import fold, with_children
+from funtree.costs import error
+from funtree.data.model import Dataset
+from funtree.errors import TreeError
+from funtree.pruning.pessimistic.kernels import LENIENCE, Bound, estimated_errors
+from funtree.pruning.pessimistic.raising import prune_and_raise
+from funtree.stage import stage
+
+
+@stage
+def prune_pessimistic(
+    tree: Tree, /, *, confidence: Number = 0.25, data: Dataset | None = None
+) -> Tree:
+    """Make a leaf of each subtree that saves no more than 0.1 estimated errors.
+
+    A lower `confidence` prunes more. Given the table that the tree was grown on, a node may also
+    be replaced by its heaviest child, which then takes all of its cases. The result is then
+    smaller than the tree, but need not be a pruning of it.
+    """
+    check_tree(tree)
+    if not isinstance(tree.stats, Counts):
+        raise TreeError("pessimistic pruning needs classes, and this is a regression tree")
+    bound = _bound(confidence)
+    if data is not None:
+        return prune_and_raise(tree, data, bound)
+
+    def lightest(node: Tree, below: Sequence[tuple[Tree, float]]) -> tuple[Tree, float]:
+        as_leaf = estimated_errors(float(node.stats.n), float(error(node.stats)), bound)
+        as_branch = sum(errors for _, errors in below)
+        if not below or as_leaf <= as_branch + LENIENCE:
+            return Leaf(node.stats), as_leaf
+        return with_children(node, [child for child, _ in below]), as_branch
+
+    return fold(tree, lightest)[0]
+
+
+def _bound(confidence: Number) -> Bound:
+    try:
+        level = float(exact(confidence))
+    except ValueError:
+        level = 0.0
+    if not 0 < level <= 0.5:
+        raise ValueError(f"confidence must be above 0 and at most 0.5, not {confidence}")
+    return Bound(level, -NormalDist().inv_cdf(level))
