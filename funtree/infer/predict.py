@@ -18,6 +18,7 @@ from funtree.data.decimals import scaled
 from funtree.data.model import Dataset, check_dataset
 from funtree.data.routing import route
 from funtree.data.routing_layout import Layout, Positions, lay_out
+from funtree.data.routing_slots import sort_key
 from funtree.data.rows import (
     Need,
     absent_columns,
@@ -153,7 +154,10 @@ def _leaf(tree: Tree, cells: Mapping[str, Any], wanted: Mapping[str, Need] | Non
         if not _suits(node, cell):
             wanted = wanted or needs(tree)
             cell = cell_for(wanted[feature], cell)
-        node = node.children[branch(node, cell)]
+        if cell is not None and type(node) is Binary and type(test) is AtMost:
+            node = node.left if sort_key(cell) <= sort_key(test.threshold) else node.right
+        else:
+            node = node.children[branch(node, cell)]
     return node
 
 

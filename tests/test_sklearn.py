@@ -1,0 +1,147 @@
+import pickle
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn.base import clone, is_classifier
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import funtree as ft
+from funtree.sklearn import TreeClassifier, TreeRegressor, from_sklearn
+
+TABLE = {"colour": ["red", "red", None, "green", "blue"], "size": [1.0, None, 3.0, 4.0, 5.0]}
+LABELS = ["a", "a", "b", "b", "c"]
+
+
+@parametrize_with_checks([TreeClassifier(), TreeRegressor()])
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_frames_with_text_and_missing_cells(frame):
+    weight = [1, 2, 0.5, 1, 1]
+    model = TreeClassifier().fit(frame(TABLE), LABELS, sample_weight=weight)
+    assert model.tree_ == ft.cart(ft.dataset(TABLE, target=LABELS, weight=weight))
+    assert pickle.loads(pickle.dumps(model)).predict(frame(TABLE)).tolist() == LABELS
+    assert model.feature_importances_.tolist() == [1, 0]
+
+
+def test_rows_of_mixed_cells_keep_their_numbers():
+    model = TreeRegressor().fit([["p", 1], ["p", 2], ["p", 10]], [0, 0, 1])
+    assert model.tree_.test == ft.AtMost("x1", 6)
+
+
+def test_columns_go_by_position_where_either_side_has_no_names():
+    x = np.array([[0, 0], [0, 9]])
+    named = pd.DataFrame(x, columns=["x1", "x0"])
+    for fitted, asked in [(named, x), (x, named)]:
+        with pytest.warns(UserWarning, match="feature names"):
+            assert TreeClassifier().fit(fitted, [3, 4]).predict(asked).tolist() == [3, 4]
+
+
+def test_any_builder_and_pruner():
+    x, y = np.array([[0], [1], [2], [2]]), list("abcc")
+    model = TreeClassifier(ft.id3, ft.prune(alpha=0), categorical=["x0"])
+    assert clone(model).fit(x, y).tree_.values == (0, 1, 2)
+    assert isinstance(model.set_params(prune__alpha=9).fit(x, y).tree_, ft.Leaf)
+
+
+def test_a_grid_search_over_the_stages_options_in_a_pipeline():
+    x = np.random.default_rng(0).normal(size=(90, 2))
+    y = (x > 0).all(axis=1)
+    pipeline = make_pipeline(SimpleImputer(), TreeClassifier(ft.cart(min_leaf=2), ft.prune))
+    grid = {"treeclassifier__grow__max_depth": [1, 2], "treeclassifier__prune__alpha": [0, 99]}
+    best = GridSearchCV(pipeline, grid, cv=3).fit(x, y).best_estimator_[-1]
+    assert (best.grow, best.prune) == (ft.cart(min_leaf=2, max_depth=2), ft.prune(alpha=0))
+    assert best.get_params()["grow__max_depth"] == 2
+
+
+@pytest.mark.parametrize("name", ["grow__depth", "prune__alpha"])
+def test_an_option_that_the_stage_lacks_is_refused(name):
+    with pytest.raises(ValueError, match=name.split("__")[1]):
+        TreeClassifier().set_params(**{name: 1})
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        DecisionTreeClassifier(),
+        DecisionTreeClassifier(class_weight="balanced", min_samples_leaf=4),
+        DecisionTreeClassifier(class_weight={0: 0.1, 1: 0.3, 2: 0.2}, min_samples_leaf=3),
+        DecisionTreeClassifier(max_leaf_nodes=20, ccp_alpha=0.005),
+        ExtraTreeClassifier(min_samples_leaf=2),
+        DecisionTreeRegressor(),
+        DecisionTreeRegressor(criterion="poisson", min_samples_leaf=3),
+        DecisionTreeRegressor(criterion="absolute_error", min_samples_leaf=3),
+    ],
+    ids=str,
+)
+def test_an_imported_tree_predicts_exactly_as_the_original(estimator, weighted):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(300, 3)) * [1, 1e-3, 1e17]
+    if estimator.__sklearn_tags__().input_tags.allow_nan:
+        x[:, :2][rng.random((300, 2)) < 0.2] = np.nan
+    y = rng.integers(3, size=300) if is_classifier(estimator) else rng.random(300)
+    original = clone(estimator).set_params(random_state=0)
+    tree = from_sklearn(original.fit(x, y, sample_weight=rng.random(300) if weighted else None))
+
+    # Rows that reach each node, with their cell on and around its threshold.
+    rows, visits = [x], original.decision_path(x).toarray()
+    for node in np.flatnonzero(
+        np.isfinite(original.tree_.threshold) & (original.tree_.feature >= 0)
+    ):
+        near = np.float32(original.tree_.threshold[node])
+        edges = (float(near) + np.nextafter(near, np.float32([-np.inf, np.inf])).astype(float)) / 2
+        cells = [near, *edges, *np.nextafter(edges, np.inf), *np.nextafter(edges, -np.inf)]
+        rows.append(np.tile(x[visits[:, node].argmax()], (len(cells), 1)))
+        rows[-1][:, original.tree_.feature[node]] = cells
+    rows = np.concatenate(rows)
+
+    assert (ft.predict(tree, rows) == original.predict(rows)).all()
+    if is_classifier(original):
+        assert ft.proba(tree, rows) == pytest.approx(original.predict_proba(rows))
+    for _, node in ft.walk(tree):
+        if node.children:
+            assert node.stats == node.left.stats + node.right.stats
+
+
+def test_imported_stats_are_the_training_rows():
+    x = pd.DataFrame({"gappy": [7, 7, 7, np.nan, np.nan]})
+    tree = from_sklearn(DecisionTreeClassifier().fit(x, list("aabbb")))
+    assert (tree.test, tree.left.stats.mass) == (ft.IsKnown("gappy"), (2, 1))
+    grown = DecisionTreeRegressor().fit([[0], [1], [2], [3]], [0.1, 0.2, 10.1, 10.2])
+    assert [s.alpha for s in ft.pruning_path(from_sklearn(grown))] == [0, Fraction(1, 200), 100]
+
+
+def test_large_integers_round_as_in_the_original():
+    for low in (2**60, 2**60 + 2**37):
+        original = DecisionTreeClassifier().fit([[low], [low + 2**37]], ["a", "b"])
+        rows = low + 2**36 + np.array([[-1], [0], [1]])
+        assert ft.predict(from_sklearn(original), rows).tolist() == original.predict(rows).tolist()
+
+
+def test_a_deep_tree_imports():
+    x = np.arange(1500)[:, None]
+    assert ft.depth(from_sklearn(DecisionTreeClassifier().fit(x, x[:, 0] % 2))) == 1499
+
+
+@pytest.mark.parametrize(
+    ("estimator", "message"),
+    [
+        (DecisionTreeClassifier(), "fit it first"),
+        (RandomForestClassifier(), "not RandomForestClassifier"),
+        (DecisionTreeRegressor().fit([[0]], [[1, 2]]), "one target"),
+    ],
+)
+def test_what_cannot_be_imported_is_refused(estimator, message):
+    with pytest.raises(ft.TreeError, match=message):
+        from_sklearn(estimator)
