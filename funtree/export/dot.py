@@ -8,10 +8,11 @@ from collections.abc import Iterable, Iterator
 
 from toolz import partition_all
 
-from funtree.core.nodes import Leaf, Tree, check_tree
+from funtree.core.nodes import Tree, check_tree
 from funtree.core.stats import Counts
 from funtree.export.picture.captions import DEFAULT_NOTE, breakdown, heading, remarks
-from funtree.export.picture.palette import INK, LINE, MUTED, PAPER, Palette, palette, tint
+from funtree.export.picture.cards import paint
+from funtree.export.picture.palette import INK, LINE, MUTED, Palette, palette
 from funtree.export.picture.typeset import Font
 from funtree.export.picture.view import Box, MaxDepth, boxes, hidden_note
 from funtree.stage import stage
@@ -30,12 +31,11 @@ def to_dot(tree: Tree, /, *, max_depth: MaxDepth = None) -> str:
     check_tree(tree)
     shown = boxes(tree, max_depth)
     colours = palette(tree.stats, (box.stats for box in shown))
-    notes = [f"bold: the default, {DEFAULT_NOTE}" if len(shown) > 1 else "", hidden_note(shown)]
+    notes = [f"bold arrow: default, {DEFAULT_NOTE}" if len(shown) > 1 else "", hidden_note(shown)]
     font = f'fontname="Helvetica", fontsize={FONT.size}'
     lines = [
         f'graph [ordering=out, {font}, fontcolor="{MUTED}", label={_quoted(filter(None, notes))}]',
-        f'node [shape=box, style="rounded,filled", margin="0.15,0.08", {font}, '
-        f'fontcolor="{INK}", color="{LINE}", fillcolor="{PAPER}"]',
+        f'node [shape=box, style="rounded,filled", margin="0.15,0.08", {font}]',
         f'edge [arrowsize=0.6, {font}, fontcolor="{INK}", color="{LINE}"]',
         *(line for index, box in enumerate(shown) for line in _statements(index, box, colours)),
     ]
@@ -43,16 +43,11 @@ def to_dot(tree: Tree, /, *, max_depth: MaxDepth = None) -> str:
 
 
 def _statements(index: int, box: Box, colours: Palette) -> Iterator[str]:
-    words = [*heading(box, colours, FONT, ROOM), *remarks(box, colours)]
+    words = [*heading(box, FONT, ROOM), *remarks(box)]
     if isinstance(box.stats, Counts) and max(box.stats.mass) < box.stats.n:
         words += [line for share in breakdown(box.stats) for line in FONT.wrap(share, ROOM)]
-    style = ""
-    if isinstance(box.node, Leaf) or box.hidden:
-        colour = colours.colour(box.stats)
-        style = f', color="{colour}", fillcolor="{tint(colour)}"'
-    if box.hidden:
-        style += ', style="rounded,filled,dashed"'
-    yield f"n{index} [label={_quoted(words)}{style}]"
+    fill, outline = paint(box, colours)
+    yield f'n{index} [label={_quoted(words)}, color="{outline}", fillcolor="{fill}"]'
 
     if branch := box.branch:
         style = f', style=bold, color="{MUTED}"' if branch.default else ""

@@ -41,7 +41,7 @@ def to_svg(tree: Tree, /, *, max_depth: MaxDepth = "auto") -> str:
     check_tree(tree)
     shown = boxes(tree, max_depth)
     colours = palette(tree.stats, (box.stats for box in shown))
-    cards = [Card.of(box, colours) for box in shown]
+    cards = [Card.of(box) for box in shown]
     key = legend.entries(shown, colours)
 
     widths = [max(card.width, card.label_width) for card in cards]
@@ -65,7 +65,7 @@ def _rows(cards: Sequence[Card], xs: Sequence[float]) -> list[_Row]:
     rows: list[_Row] = []
     for level in groupby(lambda pair: pair[0].box.depth, zip(cards, xs, strict=True)).values():
         # Branches that reach far get more height, or they would run together.
-        reach = max(abs(x - xs[card.box.branch.parent]) for card, x in level) if rows else 0
+        reach = max(abs(x - xs[c.box.branch.parent]) if c.box.branch else 0 for c, x in level)
         labels = rows[-1].bottom + round(BEND + min(reach / 14, 2 * BEND)) if rows else MARGIN
         top = labels + max(card.label_height for card, _ in level)
         height = max(card.height + 2 * STACK * bool(card.box.hidden) for card, _ in level)

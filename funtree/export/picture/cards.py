@@ -4,7 +4,6 @@ from typing import Self
 
 from attrs import frozen
 
-from funtree.core.nodes import Leaf
 from funtree.export.picture.captions import heading, remarks, tooltip
 from funtree.export.picture.markup import element, rect, text, title
 from funtree.export.picture.palette import INK, LINE, MUTED, PAPER, WASH, Palette, tint
@@ -31,10 +30,9 @@ class Card:
     remarks: tuple[str, ...]
 
     @classmethod
-    def of(cls, box: Box, colours: Palette) -> Self:
+    def of(cls, box: Box) -> Self:
         label = SMALL.wrap(box.branch.answer, ROOM, lines=LINES) if box.branch else ()
-        words = heading(box, colours, HEADING, ROOM, lines=LINES)
-        return cls(box, label, words, remarks(box, colours))
+        return cls(box, label, heading(box, HEADING, ROOM, lines=LINES), remarks(box))
 
     @property
     def width(self) -> float:
@@ -57,7 +55,6 @@ class Card:
 
     def drawn(self, x: float, top: float, colours: Palette) -> str:
         """The card centred on `x`, with the top of its box at `top`."""
-        kind = "folded" if self.box.hidden else "leaf" if self._ends else "question"
         remarks_top = top + PADDING - 2 + len(self.heading) * HEADING.leading
         return element(
             "g",
@@ -67,12 +64,8 @@ class Card:
             text(self.heading, x, top + PADDING - 2, HEADING),
             text(self.remarks, x, remarks_top, SMALL, fill=MUTED),
             self._bar(x, top + self.height - PADDING - BAR, colours),
-            class_=f"funtree-{kind}",
+            class_=f"funtree-{self.box.kind}",
         )
-
-    @property
-    def _ends(self) -> bool:
-        return isinstance(self.box.node, Leaf) or self.box.hidden > 0
 
     def _label(self, x: float, top: float) -> str:
         if self.box.branch is None:
@@ -80,8 +73,7 @@ class Card:
         return label(self.label, x, top, self.label_width, default=self.box.branch.default)
 
     def _frame(self, x: float, top: float, colours: Palette) -> str:
-        colour = colours.colour(self.box.stats)
-        fill, stroke = (tint(colour), colour) if self._ends else (PAPER, LINE)
+        fill, stroke = paint(self.box, colours)
         sheets = (2, 1, 0) if self.box.hidden else (0,)
         return "".join(
             rect(
@@ -99,11 +91,19 @@ class Card:
     def _bar(self, x: float, top: float, colours: Palette) -> str:
         length = self.width - 2 * PADDING
         left = x - length / 2
-        pieces = [rect(left, top, length, BAR, fill=PAPER if self._ends else WASH)]
+        pieces = [rect(left, top, length, BAR, fill=WASH if self.box.kind == "question" else PAPER)]
         for colour, share in colours.bar(self.box.stats):
             pieces.append(rect(left, top, share * length, BAR, fill=colour))
             left += share * length
         return "".join(pieces)
+
+
+def paint(box: Box, colours: Palette) -> tuple[str, str]:
+    """The fill and the outline. Only a leaf is coloured, since only a leaf predicts."""
+    if box.kind == "leaf":
+        colour = colours.colour(box.stats)
+        return tint(colour), colour
+    return WASH if box.hidden else PAPER, LINE
 
 
 def label(lines: tuple[str, ...], x: float, top: float, width: float, *, default: bool) -> str:

@@ -4,8 +4,7 @@ Colour never stands alone: every leaf also names its prediction.
 """
 
 from collections.abc import Iterable
-from fractions import Fraction
-from functools import cached_property
+from operator import attrgetter
 from typing import TypeAlias
 
 from attrs import frozen
@@ -65,18 +64,8 @@ class Classes:
 class Means:
     """A ramp of colour from the lowest mean to the highest."""
 
-    low: Fraction
-    high: Fraction
-
-    @cached_property
-    def digits(self) -> int:
-        """Six; or more, to write whole numbers out, or to tell close means apart."""
-        peak, span = max(-self.low, self.high), self.high - self.low
-        whole = len(str(int(peak))) if peak < 10**15 else 0
-        return min(17, max(6, whole, 2 + len(str(peak // span)) if span else 0))
-
-    def spell(self, mean: Fraction) -> str:
-        return f"{float(mean):.{self.digits}g}"
+    low: Moments
+    high: Moments
 
     def colour(self, stats: Stats) -> str:
         return ramp(self._place(stats))
@@ -87,8 +76,8 @@ class Means:
 
     def _place(self, stats: Stats) -> float:
         assert isinstance(stats, Moments)
-        span = self.high - self.low
-        return float((stats.mean - self.low) / span) if span else 0.5
+        span = self.high.mean - self.low.mean
+        return float((stats.mean - self.low.mean) / span) if span else 0.5
 
 
 Palette: TypeAlias = Classes | Means
@@ -98,8 +87,8 @@ def palette(root: Stats, shown: Iterable[Stats]) -> Palette:
     """Colours for the root's classes, or for the range of the means shown."""
     if isinstance(root, Counts):
         return classes(root)
-    means = [stats.mean for stats in (root, *shown) if isinstance(stats, Moments)]
-    return Means(min(means), max(means))
+    moments = [stats for stats in (root, *shown) if isinstance(stats, Moments)]
+    return Means(min(moments, key=attrgetter("mean")), max(moments, key=attrgetter("mean")))
 
 
 def classes(root: Counts) -> Classes:

@@ -43,6 +43,10 @@ class Box:
     branch: Branch | None
     hidden: int  # the leaves folded into it
 
+    @property
+    def kind(self) -> Literal["question", "leaf", "folded"]:
+        return "folded" if self.hidden else "leaf" if isinstance(self.node, Leaf) else "question"
+
 
 def boxes(tree: Tree, max_depth: MaxDepth) -> list[Box]:
     """What to draw, parents before children and left before right."""
@@ -58,7 +62,7 @@ def boxes(tree: Tree, max_depth: MaxDepth) -> list[Box]:
 def hidden_note(shown: Sequence[Box]) -> str:
     """A sentence on how much is folded away; empty if nothing is."""
     hidden = sum(box.hidden for box in shown)
-    total = hidden + sum(isinstance(box.node, Leaf) for box in shown)
+    total = hidden + sum(box.kind == "leaf" for box in shown)
     return f"{hidden:,} of {total:,} leaves are hidden in folded boxes" if hidden else ""
 
 

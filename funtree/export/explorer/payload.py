@@ -1,0 +1,98 @@
+"""What the explorer's page holds: the tree once, and a few numbers for each step.
+
+Nodes are in preorder. A node splits in the steps before its fall, which is all that the page needs
+to show any step. Whatever recurs, such as a feature's name or a small leaf's counts, is stored once
+and referred to by number. All wording is done here, so that the page agrees with other exports.
+"""
+
+from collections.abc import Hashable, Iterable
+from fractions import Fraction
+from typing import Any, TypeVar
+
+from funtree.core.nodes import Binary, Leaf, Split
+from funtree.core.numbers import Number, non_negative
+from funtree.core.stats import Counts, Stats
+from funtree.export.picture.captions import DEFAULT_NOTE, asked, rounded
+from funtree.export.picture.course import Course
+from funtree.export.picture.palette import RAMP, classes
+from funtree.export.wording import amount, answers, outcome
+from funtree.pruning.path import Step
+from funtree.pruning.schedule import Schedule
+from funtree.pruning.table import legible
+
+T = TypeVar("T", bound=Hashable)
+
+
+def payload(path: Course, opening: int, within_se: Number) -> dict[str, Any]:
+    """Plain values, ready to be JSON."""
+    return {
+        "tree": _tree(path.schedule),
+        "colours": _colours(path.schedule.tree.stats),
+        "alphas": [_alpha(step) for step in path.steps],
+        "leaves": path.schedule.leaves,
+        "costs": [rounded(step.cost) for step in path.steps],
+        "costName": path.cost_name,
+        "validation": _validation(path, within_se) if path.scores else None,
+        "opening": opening,
+        "defaultNote": DEFAULT_NOTE,
+    }
+
+
+def _tree(plan: Schedule) -> dict[str, Any]:
+    nodes = plan.outline.nodes
+    inner = [node for node in nodes if not isinstance(node, Leaf)]
+    forms, form_of = _numbered(None if isinstance(node, Leaf) else _form(node) for node in nodes)
+    stats, stats_of = _numbered(node.stats for node in nodes)
+    return {
+        "forms": forms,
+        "stats": list(map(_stats, stats)),
+        # one per node
+        "formOf": form_of,
+        "statsOf": stats_of,
+        # one per inner node
+        "tests": [asked(node)[1] for node in inner],
+        "falls": [fall for fall in plan.falls if fall],
+    }
+
+
+def _numbered(values: Iterable[T]) -> tuple[list[T], list[int]]:
+    """The distinct values, and each value's number among them."""
+    numbers: dict[T, int] = {}
+    each = [numbers.setdefault(value, len(numbers)) for value in values]
+    return list(numbers), each
+
+
+def _form(node: Split | Binary) -> tuple[str, tuple[str, ...], int]:
+    return asked(node)[0], answers(node), node.default
+
+
+def _stats(stats: Stats) -> str:
+    """The weight, then the mean; or the predicted class and each `class:weight` present."""
+    if not isinstance(stats, Counts):
+        return f"{amount(stats.n)} {outcome(stats)}"
+    present = (f"{i}:{amount(mass)}" for i, mass in enumerate(stats.mass) if mass)
+    return " ".join([amount(stats.n), str(stats.mass.index(max(stats.mass))), *present])
+
+
+def _colours(root: Stats) -> dict[str, Any]:
+    if not isinstance(root, Counts):
+        return {"ramp": RAMP}
+    colours = classes(root)
+    return {"names": colours.names, "hues": colours.colours, "key": colours.key()}
+
+
+def _alpha(step: Step) -> str:
+    alpha = legible(step.alpha, step.until)
+    return str(alpha) if isinstance(alpha, Fraction) else f"≈{alpha}"
+
+
+def _validation(path: Course, within_se: Number) -> dict[str, Any]:
+    scores = [path.scores.get(index) for index in range(len(path.steps))]
+    return {
+        "name": path.error_name,
+        "errors": [score and float(f"{score.error:.6g}") for score in scores],
+        "ses": [score and float(f"{score.se:.3g}") for score in scores],
+        "selected": path.selected(within_se),
+        "rule": rounded(non_negative("within_se", within_se) or 1) + " SE",
+        "limit": path.limit(within_se or 1),
+    }

@@ -1,0 +1,13 @@
+"""Plots with matplotlib. Each returns a `Figure`, and none touches pyplot or its settings."""
+
+from funtree.errors import missing_extra
+
+try:
+    import matplotlib  # noqa: F401
+except ImportError:
+    raise missing_extra("funtree.plot", "plot") from None
+
+from funtree.plot.curves import cost, pruning, validation
+from funtree.plot.plane import regions
+
+__all__ = ["cost", "pruning", "regions", "validation"]
