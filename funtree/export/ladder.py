@@ -1,8 +1,9 @@
-"""A tree as a list of "if this, then that", nested as little as it can be.
+"""A tree as a list of "if this, then that", nested only a little.
 
-Each node's most deeply nested child continues the node's own list, and only the others nest.
-Nesting grows only where two children tie, so it never exceeds log2 of the number of leaves: a
-chain of any depth is one flat list. Code that renders a ladder may therefore recurse.
+One child of each node continues the node's own list, and the others nest. For the first few levels
+that child is the default, which reads most plainly. After those it is the most deeply nested, so
+that nesting grows only on a tie, and stays within 2 + log2(leaves) however deep the tree is. Code
+that renders a ladder may therefore recurse.
 """
 
 from collections import deque
@@ -17,6 +18,8 @@ from funtree.core.stats import Stats
 from funtree.core.values import Value
 from funtree.core.walk import fold
 from funtree.export.kinds import in_order
+
+_PLAIN = 2  # a child that nests no deeper than this is nested rather than have a condition negated
 
 
 @final
@@ -59,7 +62,9 @@ def ladder(tree: Tree) -> Ladder:
 def _extended(node: Tree, below: Sequence[Ladder]) -> Ladder:
     if isinstance(node, Leaf):
         return Ladder(deque(), node.stats, 0)
-    onward = max(range(len(below)), key=lambda i: (below[i].nesting, i == node.default))
+    onward = max(
+        range(len(below)), key=lambda i: (max(below[i].nesting, _PLAIN), i == node.default)
+    )
     rungs = [
         Rung(node, i, False, b) for i, b in enumerate(below) if i not in (onward, node.default)
     ]

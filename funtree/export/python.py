@@ -31,7 +31,10 @@ MISSING = float("nan")
 
 def predict(row):
     """The prediction for a dict of cells by feature. A missing cell is None or NaN."""
-    row = {{name: _read(name, kind, row[name]) for name, kind in FEATURES.items()}}
+
+    def cell(name):
+        return _read(row, name, FEATURES[name])
+
 {body}
 
 
@@ -66,7 +69,7 @@ def _statements(steps: Ladder, blanks: Mapping[str, list[str]], margin: str) -> 
 
 
 def _condition(rung: Rung, blanks: Sequence[str]) -> str:
-    cell = f"row[{rung.node.feature!r}]"
+    cell = f"cell({rung.node.feature!r})"
     match rung.node:
         case Binary(test=AtMost(threshold=threshold)):
             compared = f"{cell} {('<=', '>')[rung.branch ^ rung.negated]} {_comparand(threshold)}"

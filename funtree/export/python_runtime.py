@@ -13,8 +13,11 @@ from typing import Any
 MISSING = float("nan")
 
 
-def _read(name: str, kind: Any, cell: Any) -> Any:
+def _read(row: Any, name: str, kind: Any) -> Any:
     """A cell as the tree knows its feature."""
+    if name not in row:
+        raise ValueError(f"the tree needs {name!r}, which the row lacks")
+    cell = row[name]
     try:
         if cell is None or cell != cell:
             return MISSING

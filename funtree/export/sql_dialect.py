@@ -89,8 +89,9 @@ def concatenated(text: str, function: str) -> str:
     ('O''Hara' || chr(13))
     """
     pieces: list[str] = []
-    for visible, run in groupby(text, str.isprintable):
-        pieces += [quoted("".join(run), "'")] if visible else [f"{function}({ord(c)})" for c in run]
+    for visible, characters in groupby(text, str.isprintable):
+        run = "".join(characters)
+        pieces += [quoted(run, "'")] if visible else [f"{function}({ord(c)})" for c in run]
     while len(pieces) > 1:  # engines limit an expression's depth, which one long chain could pass
         pieces = [f"({' || '.join(group)})" for group in partition_all(100, pieces)]
     return pieces[0] if pieces else "''"

@@ -79,7 +79,8 @@ def amount(weight: Exact) -> str:
     """A weight: in full if it is whole, and else to six significant digits."""
     if weight.denominator == 1:
         return str(weight)
-    return f"{Context(prec=6).divide(weight.numerator, weight.denominator).normalize():f}"
+    rounded = Context(prec=6).divide(weight.numerator, weight.denominator)
+    return f"{rounded:g}"
 
 
 def _telling_digits(stats: Moments) -> int:
