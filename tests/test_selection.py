@@ -281,3 +281,17 @@ def test_rpart_has_the_same_cross_validated_errors(name):
         pytest.approx((row["nsplit"], row["xerror"], row["xstd"]), rel=1e-9)
         for row in answers["holdout"]["rpart_1se_cptable"]
     ]
+
+
+def test_the_default_choice_matches_rpart_with_half_the_leaves_of_scikit_learn():
+    ours, theirs = [], []
+    for name in ("credit-g", "diabetes", "iris", "soybean", "stagec", "vote"):
+        data, answers = reference.load(name)
+        training, testing = split_off(data, answers)
+        tree, peers = ft.select(ft.cross_validate(training)), answers["holdout"]
+        ours.append((ft.score(tree, testing), ft.leaf_count(tree)))
+        theirs.append((peers["rpart_default"], peers["leaves"]["sklearn"]))
+    (accuracy, leaves), (rpart_accuracy, sklearn_leaves) = np.mean([ours, theirs], axis=1)
+    print(f"{accuracy=:.3f} {leaves=:.1f} {rpart_accuracy=:.3f} {sklearn_leaves=:.1f}")
+    assert accuracy >= rpart_accuracy
+    assert leaves < sklearn_leaves / 2

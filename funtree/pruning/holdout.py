@@ -13,6 +13,7 @@ import numpy as np
 from attrs import evolve, frozen
 from numpy.typing import NDArray
 
+from funtree.core.nodes import Tree
 from funtree.core.stats import Counts, Moments, Stats
 from funtree.data.columns import Categories, Rows
 from funtree.data.decimals import scaled
@@ -53,6 +54,8 @@ def holdout(data: Dataset) -> Holdout:
     """A Dataset made ready for exact sums. The weights' unit cancels out of every mean."""
     check_dataset(data)
     weights = np.ones(len(data), int) if data.weights is None else scaled(data.weights)[0]
+    if not weights.any():
+        raise DataError("there are no rows of positive weight to measure the error on")
     target = data.target
     targets, unit = (target.codes, 1) if isinstance(target, Categories) else scaled(target)
     return Holdout(data, weights.astype(object), targets.astype(object), int(unit))
@@ -74,7 +77,7 @@ def node_sums(
     outline: Outline, positions: Positions, held: Holdout, wanted: Sequence[Sum]
 ) -> list[Ratios]:
     """Each wanted sum for the nodes at these positions. A row's loss is 0 or 1, or a square."""
-    _check_task(outline, held.data)
+    check_task(outline.tree, held.data)
     stats: list[Any] = [outline.nodes[position].stats for position in positions.tolist()]
     spans = np.stack([positions, np.array(outline.ends)[positions]])
     reached = reach(outline.tree, held.data)
@@ -133,8 +136,9 @@ class _Ranges(NamedTuple):
         return difference
 
 
-def _check_task(outline: Outline, data: Dataset) -> None:
-    task = "classification" if isinstance(outline.tree.stats, Counts) else "regression"
+def check_task(tree: Tree, data: Dataset) -> None:
+    """Refuse a target of classes for a regression tree, and the reverse."""
+    task = "classification" if isinstance(tree.stats, Counts) else "regression"
     if data.task != task:
         raise DataError(
             f"the tree is for {task}, but the target {data.target.name!r} was read for "

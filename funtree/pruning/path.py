@@ -48,7 +48,7 @@ class Step:
             "alpha": rounded_up(self.alpha),
             "until": rounded_up(self.until),
             "leaves": self.leaves,
-            "cost": nearest(self.cost),
+            "cost": self._float_cost(),
         }
 
     def heading(self) -> Record:
@@ -57,13 +57,16 @@ class Step:
         return {"alpha": alpha, "approx": nearest(self.alpha), "leaves": self.leaves}
 
     def cells(self) -> Record:
-        return self.heading() | {"cost": nearest(self.cost)}
+        return self.heading() | {"cost": self._float_cost()}
+
+    def _float_cost(self) -> float:
+        return self._source[0].float_costs[self._source[1]] if self._source else nearest(self.cost)
 
     def __repr__(self) -> str:
         alpha = legible(self.alpha, self.until)
         until = legible(self.until) if isinstance(self.until, Fraction) else self.until
         return (
-            f"Step(alpha={alpha}, until={until}, cost={legible(self.cost)}, leaves={self.leaves})"
+            f"Step(alpha={alpha}, until={until}, cost={self._float_cost()}, leaves={self.leaves})"
         )
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -6,15 +6,18 @@ work for a whole path is that of its changes, and each tree shares all else with
 
 from fractions import Fraction
 from functools import cached_property
-from itertools import chain
+from itertools import accumulate, chain
+from operator import sub
 from threading import Lock
 from typing import Any
 
 from funtree.core.nodes import Leaf, Tree
 from funtree.core.walk import Address, with_children
 from funtree.pruning.outline import NO_PARENT
-from funtree.pruning.pricing import total
+from funtree.pruning.pricing import nearest, total
 from funtree.pruning.schedule import Schedule
+
+_BITS = 1200  # well below the smallest float
 
 
 class Replay:
@@ -56,6 +59,14 @@ class Replay:
     def collapsed(self, step: int) -> tuple[Address, ...]:
         outline, fallen = self.schedule.outline, set(self._fallen[step])
         return tuple(outline.address(p) for p in sorted(fallen) if outline.parents[p] not in fallen)
+
+    @cached_property
+    def float_costs(self) -> list[float]:
+        """Every step's cost. Under irregular weights each exact one is as long as the tree."""
+        amounts = (self.schedule.root_cost, *reversed(self.schedule.rises[1:]))
+        fixed = ((amount.numerator << _BITS) // amount.denominator for amount in amounts)
+        costs = [nearest(cost, 1 << _BITS) or 0.0 for cost in accumulate(fixed, sub)]  # never -0.0
+        return costs[::-1]
 
     @cached_property
     def _subtrees(self) -> list[Tree]:

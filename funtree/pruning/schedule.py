@@ -39,7 +39,7 @@ class Schedule:
     """
 
     outline: Outline = field(repr=False)
-    alphas: tuple[Fraction, ...]
+    alphas: tuple[Fraction, ...] = field(repr=False)
     leaves: tuple[int, ...]
     rises: tuple[Fraction, ...] = field(repr=False)
     falls: tuple[int, ...] = field(repr=False)

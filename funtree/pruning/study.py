@@ -5,7 +5,7 @@ from fractions import Fraction
 from math import prod
 from typing import final
 
-from attrs import frozen
+from attrs import field, frozen
 
 from funtree.core.nodes import Leaf, Tree, check_tree
 from funtree.core.walk import Address, fold, walk, with_children
@@ -15,6 +15,10 @@ from funtree.pruning.table import Record, Table, legible
 from funtree.stage import stage
 
 
+def _brief(cost: Fraction) -> str:
+    return str(legible(cost))
+
+
 @final
 @frozen
 class Link:
@@ -22,8 +26,8 @@ class Link:
 
     address: Address
     feature: str
-    cost: Fraction
-    subtree_cost: Fraction
+    cost: Fraction = field(repr=_brief)
+    subtree_cost: Fraction = field(repr=_brief)
     leaves: int
 
     @property

@@ -13,7 +13,7 @@ from funtree.tabular import aligned
 Record: TypeAlias = dict[str, object]
 
 # A fraction with more digits than this above or below the line would swamp a table.
-_LONGEST = 15
+_LONGEST = 12
 
 
 class Row(Protocol):
@@ -76,7 +76,7 @@ def rounded_up(alpha: Fraction | float) -> float:
 
 
 def legible(alpha: Fraction, until: Fraction | float = inf) -> Fraction | Decimal:
-    """An alpha to print: itself, or if it is long, a decimal in `[alpha, until)` if one is short.
+    """An alpha to print: itself, or if it is long, the first float in `[alpha, until)`.
 
     >>> print(legible(Fraction(1, 3)), legible(Fraction(10**20 + 1, 3 * 10**20)))
     1/3 0.33333333333333337

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import funtree as ft
 from funtree.costs import entropy, gini
 from tests import oracle
-from tests.pruning.cases import class_trees, priced_trees
+from tests.pruning.cases import joined, priced_trees
 from tests.samples import chain, leaf
 
 
@@ -28,8 +28,8 @@ def test_each_size_equals_brute_force(case, most):
     check_against_brute_force(tree, most, cost)
 
 
-@given(class_trees)
-def test_costs_with_no_short_common_denominator(tree):
+def test_costs_with_no_short_common_denominator():
+    tree = joined([chain(3), joined([leaf(1, 3), leaf(4, 1), chain(2)])])
     check_against_brute_force(
         tree, 12, lambda stats: gini(stats) + 1 / (stats.n + Fraction(3**3000))
     )

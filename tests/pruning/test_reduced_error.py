@@ -29,5 +29,7 @@ def test_a_leaf_and_a_deep_chain():
 def test_data_must_suit_the_tree():
     with pytest.raises(ft.DataError, match="expected a Dataset"):
         ft.prune_reduced_error(chain(2), data={"x": [1], "y": ["a"]})
+    with pytest.raises(ft.DataError, match="no rows"):
+        ft.prune_reduced_error(chain(2), data=ft.example("points").take([False] * 10))
     with pytest.raises(ft.DataError, match="classification"):
         ft.prune_reduced_error(chain(2), data=ft.dataset({"x": [1], "y": [0.5]}))

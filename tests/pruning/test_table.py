@@ -4,6 +4,7 @@ from math import inf
 
 import pandas as pd
 import polars as pl
+from attrs import evolve
 from hypothesis import given
 
 import funtree as ft
@@ -28,8 +29,8 @@ def test_a_path_prints_the_steps_to_come_and_keeps_them():
         {"alpha": 1.5, "until": inf, "leaves": 1, "cost": 2.0},
     ]
     assert list(map(repr, path)) == [
-        "Step(alpha=1/2, until=3/2, cost=1/2, leaves=2)",
-        "Step(alpha=3/2, until=inf, cost=2, leaves=1)",
+        "Step(alpha=1/2, until=3/2, cost=0.5, leaves=2)",
+        "Step(alpha=3/2, until=inf, cost=2.0, leaves=1)",
     ]
     assert repr(path) == "(no rows)"
 
@@ -73,6 +74,8 @@ def test_printed_and_recorded_alphas_select_their_own_step(case):
     tree, cost = case
     for step in ft.pruning_path(tree, cost=cost):
         if step.alpha < step.until:
+            assert str(step.record()["cost"]) == str(float(step.cost))
+            assert evolve(step).record() == step.record()
             for alpha in (step.record()["alpha"], Fraction(str(step.cells()["alpha"]))):
                 assert ft.prune(tree, alpha=alpha, cost=cost) == step.tree
 
