@@ -19,6 +19,7 @@ from funtree.data.model import Dataset, Task
 from funtree.errors import TreeError, missing_extra
 from funtree.grow.cart import cart
 from funtree.infer.importances import importances
+from funtree.infer.outcomes import root_counts
 from funtree.infer.predict import predict, proba
 from funtree.stage import Configured
 
@@ -28,7 +29,6 @@ try:
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import (
         check_array,
-        check_consistent_length,
         check_is_fitted,
         column_or_1d,
         validate_data,
@@ -87,7 +87,8 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _fit(self, X: Any, y: NDArray[Any], weight: Any, task: Task) -> Self:
         columns = self._columns(X, reset=True)
-        check_consistent_length(next(iter(columns.values())), y)
+        if weight is not None and np.isscalar(weight):  # dataset would take it for a column's name
+            weight = np.full(len(y), weight)
         data = dataset(columns, target=y, task=task, categorical=self.categorical, weight=weight)
         grown = self.grow(data)
         tree = grown if self.prune is None else self.prune(grown)
@@ -132,7 +133,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         y = self._target(y)
         check_classification_targets(y)
         self._fit(X, y, sample_weight, "classification")
-        self.classes_ = np.array(self.tree_.stats.labels, y.dtype)
+        self.classes_ = np.array(root_counts(self.tree_, "TreeClassifier").labels, y.dtype)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:

@@ -34,6 +34,10 @@ def test_frames_with_text_and_missing_cells(frame):
     assert model.feature_importances_.tolist() == [1, 0]
 
 
+def test_one_number_weighs_every_row():
+    assert TreeRegressor().fit([[1, 1], [2, 2]], [0, 1], sample_weight=3).tree_.stats.n == 6
+
+
 def test_rows_of_mixed_cells_keep_their_numbers():
     model = TreeRegressor().fit([["p", 1], ["p", 2], ["p", 10]], [0, 0, 1])
     assert model.tree_.test == ft.AtMost("x1", 6)

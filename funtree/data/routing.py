@@ -19,6 +19,7 @@ from funtree.jit import runner
 from funtree.threads import mapped, thread_count
 
 BLOCK = 4096  # rows
+_STEPS_PER_CELL = 10  # routing steps that take about as long as growing does for one cell
 
 Blocks = Iterator[tuple[slice, Floats]]
 
@@ -55,7 +56,7 @@ def share_out(
     """Call `serve` once per thread, with its blocks: a span of rows, and their cells by slot."""
     readings = [slot.read(columns[slot.feature]) for slot in layout.slots]
     starts = range(0, count, BLOCK)
-    threads = thread_count(None, cells=min(work // 10, count * 10))
+    threads = min(thread_count(None, cells=work // _STEPS_PER_CELL), len(starts) or 1)
     mapped(serve, [_blocks(readings, starts[i::threads], count) for i in range(threads)], threads)
 
 

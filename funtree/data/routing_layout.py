@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from funtree.core.nodes import Binary, Split, Tree
 from funtree.core.questions import AtMost, OneOf
 from funtree.core.values import Value
-from funtree.data.routing_kernels import DEFAULT, HIGH, LEAF, LOW, SLOT
+from funtree.data.routing_kernels import DEFAULT, HIGH, LOW, SLOT
 from funtree.data.routing_slots import Coded, Floats, Known, Ranked, Rounded, Slot, sort_key
 
 Positions: TypeAlias = NDArray[np.intp]
@@ -27,10 +27,10 @@ class Layout:
     """
 
     slots: tuple[Slot, ...]
-    links: NDArray[np.int32]
+    links: NDArray[np.uint32]
     limits: Floats
     codes: Floats
-    targets: NDArray[np.int32]
+    targets: NDArray[np.uint32]
     first: Positions
     children: Positions
     depth: int
@@ -46,11 +46,12 @@ def lay_out(flat: Sequence[Tree]) -> Layout:
     parents, children = _family(arity)
     first = np.append(0, np.cumsum(arity))
     inner = np.flatnonzero(arity)
-    links = np.full((len(flat), 4), LEAF, np.int32)
+    links = np.zeros((len(flat), 4), np.uint32)  # unsigned, so that numba tests no index's sign
+    links[:, LOW:] = np.arange(len(flat))[:, None]
     for column, index in ((LOW, 0), (HIGH, 1), (DEFAULT, defaults)):
         links[inner, column] = children[first[inner] + index]
 
-    limits = np.full(len(flat), np.nan)
+    limits = np.where(arity, np.nan, 0)
     slots: list[Slot] = []
     codes, targets = [np.empty(0)], [np.empty(0, np.intp)]
     filled = 0
@@ -70,7 +71,7 @@ def lay_out(flat: Sequence[Tree]) -> Layout:
         else:
             slot, limits[where] = Known(feature), 0
         slots.append(slot)
-    lookup = np.concatenate(codes), np.concatenate(targets).astype(np.int32)
+    lookup = np.concatenate(codes), np.concatenate(targets).astype(np.uint32)
     return Layout(tuple(slots), links, limits, *lookup, first, children, _depth(parents))
 
 

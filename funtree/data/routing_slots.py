@@ -93,8 +93,7 @@ def _keys(values: Sequence[Value] | NDArray[Any]) -> NDArray[np.object_]:
     if not isinstance(values, np.ndarray) or values.dtype == object:
         return np.fromiter(map(sort_key, values), object, len(values))
     if values.dtype.kind in "mM" and values.dtype != "M8[D]":
-        ticks: NDArray[np.object_] = values.view(np.int64).astype(object)
-        return ticks * _nanoseconds(values.dtype)
+        return np.asarray(values.view(np.int64).astype(object) * _nanoseconds(values.dtype))
     return values.astype(object)
 
 
@@ -118,4 +117,4 @@ def _factored(column: Column) -> tuple[tuple[Value, ...] | NDArray[Any], NDArray
 
 def _spread(readings: Sequence[float] | NDArray[Any], codes: NDArray[Any]) -> Floats:
     """The reading of each row's level. The code of a missing cell, -1, picks the NaN."""
-    return np.append(np.asarray(readings, np.float64), np.nan)[codes]
+    return np.append(np.asarray(readings, np.float64), np.nan).take(codes)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from funtree.core.nodes import Binary, Split, Tree, nodes
 from funtree.core.questions import IsKnown
 from funtree.data.routing import Blocks, share_out
-from funtree.data.routing_kernels import HIGH, LEAF, LOW, NOWHERE, SLOT, Array, look_up, step
+from funtree.data.routing_kernels import NOWHERE, SLOT, Array, look_up, step
 from funtree.data.routing_layout import lay_out
 from funtree.data.rows import columns_for, needs
 from funtree.infer.outcomes import proportions, root_counts, shares
@@ -77,24 +77,16 @@ def _mix(
         while top:
             top -= 1
             node, part = pending[top], parts[top]
-            slot = links[node, SLOT]
-            cell = 0.0 if slot == LEAF else cells[slot, row]
+            leaf = first[node] == first[node + 1]
+            cell = 0.0 if leaf else cells[links[node, SLOT], row]
+            named = cell == cell and np.isnan(limits[node])  # a category, at a node on categories
             if cell != cell and mixes[node]:
                 for child in range(first[node], first[node + 1]):
                     pending[top], parts[top] = children[child], part * portions[child]
                     top += 1
-            elif slot == LEAF or _unseen(node, cell, links, limits, codes, targets):
+            elif leaf or (named and look_up(node, cell, links, codes) == NOWHERE):
                 for label in range(classes.shape[1]):
                     mixed[row, label] += part * classes[node, label]
             else:
                 pending[top] = step(node, cell, links, limits, codes, targets)
                 top += 1
-
-
-@kernel
-def _unseen(
-    node: int, cell: float, links: Array, limits: Array, codes: Array, targets: Array
-) -> Any:
-    if cell != cell or limits[node] == limits[node]:
-        return False
-    return look_up(cell, int(links[node, LOW]), int(links[node, HIGH]), codes, targets) == NOWHERE

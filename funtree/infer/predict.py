@@ -34,6 +34,7 @@ from funtree.stage import stage
 
 _FEW = 64  # rows that are quicker to walk one by one than it is to lay a large tree out
 _NUMBERS = frozenset({float, int})
+_NUMPY_NUMBERS = {np.float64: float, np.float32: float, np.int64: int, np.int32: int}
 
 
 def predict(tree: Tree, rows: Any) -> NDArray[Any]:
@@ -79,17 +80,17 @@ def score(tree: Tree, data: Dataset) -> float:
             f"the tree is for {task}, but the target {data.target.name!r} was read for "
             f'{data.task}: read it with task="{task}"'
         )
-    weights = data.weights or Numbers("weight", np.ones(len(data)))
-    if not weights.values.any():
+    weights = np.ones(len(data)) if data.weights is None else data.weights.values
+    if not weights.any():
         raise DataError("there are no rows of positive weight to score")
     if isinstance(tree.stats, Counts):
         stats, which = _reached(tree, data)
         right = heaviest(tree.stats, stats)[which] == labels_for(data, tree.stats.labels)
-        amounts = scaled(weights)[0]
+        amounts = np.ones(len(data), int) if data.weights is None else scaled(data.weights)[0]
         return int(amounts[right].sum(dtype=object)) / int(amounts.sum(dtype=object))
-    counted = weights.values > 0
+    counted = weights > 0
     target: Any = data.target.take(counted)
-    return _r_squared(target, predict(tree, data)[counted], weights.values[counted])
+    return _r_squared(target, predict(tree, data)[counted], weights[counted])
 
 
 @final
@@ -139,17 +140,21 @@ def _leaf(tree: Tree, cells: Mapping[str, Any], wanted: Mapping[str, Need] | Non
     """The leaf that one row reaches. `wanted` takes a pass over the tree, so it is put off."""
     node = tree
     while not isinstance(node, Leaf):
+        # A number against a threshold, the commonest step by far, is taken without any call.
         if type(node) is Binary and type(test := node.test) is AtMost:
             cell: Any = cells.get(test.feature)
-            threshold = test.threshold
-            if type(cell) in _NUMBERS and type(threshold) in _NUMBERS and cell == cell:
-                node = node.left if cell <= threshold else node.right
+            if type(cell) in _NUMPY_NUMBERS:
+                cell = _NUMPY_NUMBERS[type(cell)](cell)  # numpy would round the threshold
+            if type(cell) in _NUMBERS and type(test.threshold) in _NUMBERS and cell == cell:
+                node = node.left if cell <= test.threshold else node.right
                 continue
         feature = node.feature
         if feature not in cells:
             raise absent_columns([feature], list(cells))
         cell = cells[feature]
-        if type(cell) is not str:
+        if type(cell) in _NUMBERS:
+            cell = cell if cell == cell else None
+        elif cell is not None and type(cell) not in (str, bool):
             cell = scalar(feature, cell)
         if not _suits(node, cell):
             wanted = wanted or needs(tree)
@@ -174,7 +179,7 @@ def _suits(node: Split | Binary, cell: Value) -> bool:
         sample = test.threshold if isinstance(test, AtMost) else next(iter(test.left))
     if isinstance(cell, str):
         return isinstance(sample, str) and not cell.isspace() and cell != ""
-    return kind(cell) == kind(sample)
+    return (type(cell) in _NUMBERS and type(sample) in _NUMBERS) or kind(cell) == kind(sample)
 
 
 def _r_squared(

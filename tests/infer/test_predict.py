@@ -107,6 +107,12 @@ def test_a_cell_that_is_absent_or_cannot_match_is_refused(predict, tree, row):
         predict(tree, [row])
 
 
+@every_way
+def test_numpys_scalars_do_not_round_the_threshold(predict):
+    assert predict(binary(ft.AtMost("x", 0.1), A, B), cells(np.float32(0.1))) == ["b"]
+    assert predict(binary(ft.AtMost("x", 2**60 - 1), A, B), cells(np.float64(2**60))) == ["b"]
+
+
 def test_a_table_needs_even_the_columns_that_its_rows_would_not_reach():
     with pytest.raises(ft.DataError, match="'x'"):
         ft.predict(binary(ft.AtMost("z", 0), A, BY_SIZE), [{"z": -1}])
