@@ -18,6 +18,9 @@ R = TypeVar("R")
 # The interpreter takes this many kernel steps in a fraction of the time numba needs to load.
 SMALL_WORK = 100_000
 
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+
+_announce: ContextVar[Callable[[], object] | None] = ContextVar("announce", default=None)
 _forced: ContextVar[bool | None] = ContextVar("compiled", default=None)
 _dispatchers: dict[Callable[..., Any], Any] = {}
 
@@ -44,6 +47,16 @@ def forcing(*, compiled: bool) -> Iterator[None]:
         yield
     finally:
         _forced.reset(token)
+
+
+@contextmanager
+def announcing(callback: Callable[[], object]) -> Iterator[None]:
+    """Have `callback` called when a kernel turns out to need compiling, which takes seconds."""
+    token = _announce.set(callback)
+    try:
+        yield
+    finally:
+        _announce.reset(token)
 
 
 def _compiled(function: Callable[P, R]) -> Callable[P, R]:
@@ -77,14 +90,10 @@ def _dispatcher(entry: Any, family: list[Any], version: int) -> Any:
         callees = {name: made[callee] for name, callee in _callees(function).items()}
         twin = FunctionType(function.__code__, function.__globals__ | callees)
         twin.__qualname__ = f"{function.__name__}_{version:08x}"
-        inner = function is not entry
-        made[function] = njit(
-            nogil=True,
-            error_model="numpy",
-            no_cpython_wrapper=inner,
-            no_cfunc_wrapper=True,
-            _nrt=False,
-        )(twin)
+        made[function] = njit(**_OPTIONS, no_cpython_wrapper=function is not entry)(twin)  # type: ignore[call-overload]
     with suppress(RuntimeError):  # no folder is writable, so each process compiles afresh
         made[entry].enable_caching()
+    announce = _announce.get()
+    if announce and not any(Path(made[entry].stats.cache_path or "").glob(f"*_{version:08x}-*")):
+        announce()
     return made[entry]

@@ -21,6 +21,7 @@ _KINDS: tuple[tuple[type | tuple[type, ...], str], ...] = (
     (date, "date"),
     (time, "time"),
 )
+_PLAIN = frozenset({str, bool, int, float, date, datetime, time, timedelta})
 
 
 def is_missing(cell: object) -> bool:
@@ -40,9 +41,11 @@ def kind_of(value: Value) -> str | None:
 
 def plain(value: Any) -> Value:
     """A numpy or pandas scalar as the Python value that equals it, where there is one."""
-    if hasattr(value, "to_numpy") and isinstance(value, datetime | timedelta):
+    if type(value) in _PLAIN:
+        return value
+    if kind_of(value) in ("datetime", "duration") and hasattr(value, "to_numpy"):
         if getattr(value, "tzinfo", None) is not None:
-            return value.to_pydatetime()  # type: ignore[union-attr]
+            return value.to_pydatetime()
         value = value.to_numpy()
     if isinstance(value, np.datetime64 | np.timedelta64):
         if isinstance(value, np.datetime64) and np.datetime_data(value.dtype)[0] in "YMWD":

@@ -110,7 +110,8 @@ def _sum_up(records: Ints, masses: Integers) -> tuple[list[list[int]], Integers,
     """Each node's children, its masses, and the errors of the leaves below it."""
     counts = records[:, record.CHILDREN].tolist()
     children: list[list[int]] = [[]] * len(counts)
-    ends, waiting = list(range(1, len(counts) + 1)), []
+    ends = list(range(1, len(counts) + 1))
+    waiting: list[int] = []
     for i in reversed(range(len(counts))):
         if counts[i]:
             children[i] = [waiting.pop() for _ in range(counts[i])]

@@ -34,7 +34,7 @@ def class_masses(
 def over_runs(by_leaf: Integers, first: Indices, end: Indices) -> Integers:
     """The sums of `by_leaf[first:end]`, for each pair."""
     running = np.cumsum(np.concatenate([by_leaf[:1] * 0, by_leaf]), axis=0)
-    return running[end] - running[first]
+    return np.asarray(running[end] - running[first])
 
 
 def counts(labels: tuple[Value, ...], masses: Integers, denominator: int) -> list[Counts]:

@@ -17,7 +17,7 @@ from funtree.errors import DataError, whole
 from funtree.grow.kernels.tally import GAP, Floats, Keys, Tally
 from funtree.threads import mapped
 
-_LOGS = np.arange(1 << 14) * np.log2(np.maximum(np.arange(1 << 14), 1))
+_LOGS = np.arange(2.0**14) * np.log2(np.arange(2.0**14).clip(min=1))
 
 
 @final
@@ -90,8 +90,8 @@ def float_weights(rows: Training) -> Floats:
     """The weights in a unit that makes their sums exact, or failing that keeps them in range."""
     weight = rows.weight // np.gcd.reduce(rows.weight)
     if weight.sum() < 2**53:
-        return weight.astype(np.float64)
-    return np.maximum((weight / weight.max()).astype(np.float64), 1e-60)
+        return np.asarray(weight, dtype=np.float64)
+    return np.asarray(weight / weight.max(), dtype=np.float64).clip(min=1e-60)
 
 
 def blank_tally(weight: Floats, classes: int) -> Tally:

@@ -57,7 +57,7 @@ def xlogx(x: float, logs: Floats) -> float:
 
 
 @kernel
-def store(fields: tuple[int, ...], record: Ints) -> None:
+def store(fields: tuple[int | np.int64, ...], record: Ints) -> None:
     for i in range(len(fields)):
         record[i] = fields[i]
 

@@ -48,7 +48,7 @@ def lay_out(tree: Tree, rows: Training, label: NDArray[np.int32], *, share: bool
     root = fold(tree, number)
     _, columns = columns_for(rows.data, needs(tree))
     readings = _Readings(columns, inner)
-    lines, maps, children, values = [], [], [], []
+    lines, values, maps, children = [], [], list[int](), list[int]()
     for node, numbers in zip(inner, below, strict=True):
         reading, cut, levels = readings.of(node)
         default, own_branch = node.default, isinstance(getattr(node, "test", None), IsKnown)
@@ -109,7 +109,8 @@ class _Readings:
         test = node.test if isinstance(node, Binary) else None
         ranked, ranks = isinstance(test, AtMost | IsKnown), self.ranks[node.feature]
         if (node.feature, ranked) not in self.places:
-            column, levels = self.columns[node.feature], tuple[Value, ...]()
+            column = self.columns[node.feature]
+            levels: Sequence[Value] = ()
             if not ranked:
                 coded = as_categories(column)
                 cells, levels = coded.codes, coded.levels

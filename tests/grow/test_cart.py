@@ -1,0 +1,261 @@
+import copy
+from datetime import date, datetime, time
+from fractions import Fraction
+from math import inf, nextafter
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import funtree as ft
+from funtree.jit import forcing
+from tests.grow import splits
+from tests.grow.tables import as_data, records, shuffles, tables, taken
+
+
+def grown(x, y, task=None, **options):
+    return ft.cart(ft.dataset({"x": x, "y": y}, task=task), **options)
+
+
+def noisy(rows, classes, seed=0):
+    """Ties, gaps, categories and a target that depends on them."""
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(rows, 3))
+    signal = x[:, 0] + x[:, 1] * x[:, 2] + random.normal(size=rows)
+    return {
+        "x0": np.where(random.random(rows) < 0.1, np.nan, x[:, 0]),
+        "x1": x[:, 1].round(1),
+        "x2": np.char.mod("v%d", x[:, 2] * 4),
+        "w": random.random(rows),
+        "y": np.array(list("abcd"))[signal.astype(int) % classes] if classes else signal,
+    }
+
+
+@settings(max_examples=400)
+@given(tables(), st.booleans(), st.integers(1, 3), st.sampled_from(["subsets", "one"]))
+def test_each_split_is_the_first_best_candidate(table, entropy, min_leaf, categories):
+    data = as_data(table)
+    name = ("entropy" if entropy else "gini") if data.task == "classification" else None
+    cost = getattr(ft.costs, name or "error")
+    tree = ft.cart(data, criterion=name, min_leaf=min_leaf, categories=categories)
+    labels = tree.stats.labels if name else ()
+    for node, rows in splits.populated(tree, [r for r in records(table) if splits.weight(r)]):
+        assert node.stats == splits.stats(rows, labels)
+        offers = list(
+            splits.candidates(rows, labels, min_leaf=min_leaf, singly=categories == "one")
+        )
+        if isinstance(node, ft.Leaf):
+            assert not offers or len({row["y"] for row in rows}) == 1
+            continue
+        costs = [sum(cost(splits.stats(side, labels)) for side in sides) for _, *sides in offers]
+        feature, left, _ = offers[costs.index(min(costs))]
+        assert cost(node.left.stats) + cost(node.right.stats) == min(costs)
+        assert node.feature == feature
+        if isinstance(node.test, ft.AtMost):
+            assert node.left.stats == splits.stats(left, labels)
+        if all(row[feature] is not None for row in rows):
+            assert node.default == (node.right.stats.n > node.left.stats.n)
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+def test_skipping_hopeless_cuts_loses_none_on_long_columns(criterion):
+    cost = getattr(ft.costs, criterion)
+    for seed in range(5):
+        table = {name: cells.tolist() for name, cells in noisy(150, 3, seed).items()}
+        table = {"x1": table["x1"], "y": table["y"], "w": [round(w, 2) + 1 for w in table["w"]]}
+        tree = ft.cart(as_data(table), criterion=criterion, max_depth=1)
+        labels = tree.stats.labels
+        offers = splits.candidates(records(table), labels)
+        best = min(sum(cost(splits.stats(s, labels)) for s in sides) for _, *sides in offers)
+        assert ft.loss(tree, cost=cost) == best
+
+
+@given(st.data(), tables())
+def test_row_order_threads_and_compilation_change_nothing(draw, table):
+    before = copy.deepcopy(table)
+    with forcing(compiled=False):
+        tree = ft.cart(as_data(table))
+    with forcing(compiled=True):
+        assert ft.cart(as_data(draw.draw(shuffles(table))), threads=3) == tree
+    assert table == before
+
+
+@pytest.mark.parametrize(
+    ("classes", "criterion"), [(0, None), (2, None), (4, None), (3, "entropy")]
+)
+def test_the_same_holds_where_sums_are_rounded(classes, criterion):
+    table, grow = noisy(20_000, classes), ft.cart(criterion=criterion, threads=1)
+    order = np.random.default_rng(1).permutation(20_000)
+    tree = grow(as_data(table))
+    shuffled = as_data({name: cells[order] for name, cells in table.items()})
+    assert ft.cart(shuffled, criterion=criterion, threads=4) == tree
+    assert ft.laws.additive(tree) is None
+    unique = ~np.isnan(table["x0"])
+    assert (ft.predict(tree, table)[unique] == table["y"][unique]).all()
+    few = as_data({name: cells[:200] for name, cells in table.items()})
+    with forcing(compiled=False):
+        slow = grow(few)
+    assert grow(few) == slow
+
+
+@settings(max_examples=200)
+@given(tables(weights=st.integers(1, 3)))
+def test_a_weight_is_that_many_copies(table):
+    copies = [i for i, row in enumerate(records(table)) for _ in range(row.get("w", 1))]
+    repeated = {name: cells for name, cells in taken(table, copies).items() if name != "w"}
+    assert ft.cart(as_data(repeated)) == ft.cart(as_data(table))
+
+
+@given(tables(), st.integers(0, 3), st.integers(2, 6), st.sampled_from([0, 0.25, 0.5]))
+def test_limits_cut_the_full_tree_where_they_bite(table, max_depth, min_split, min_impurity):
+    data = as_data(table)
+    cost = ft.costs.gini if data.task == "classification" else ft.costs.error
+
+    def limited(node, rows, depth):
+        pure_enough = cost(node.stats) <= Fraction(str(min_impurity)) * node.stats.n
+        if depth == max_depth or len(rows) < min_split or pure_enough or not node.children:
+            return ft.Leaf(node.stats)
+        sides = [[r for r in rows if splits.branch(node, r[node.feature]) == i] for i in (0, 1)]
+        return ft.with_children(
+            node,
+            [limited(c, side, depth + 1) for c, side in zip(node.children, sides, strict=True)],
+        )
+
+    tree = ft.cart(data, max_depth=max_depth, min_split=min_split, min_impurity=min_impurity)
+    assert tree == limited(ft.cart(data), [r for r in records(table) if splits.weight(r)], 0)
+
+
+def test_textbook_trees():
+    for categories in ("subsets", "one"):
+        loan = ft.cart(ft.example("loan15"), categories=categories)
+        assert (loan.feature, loan.left.feature) == ("有自己的房子", "有工作")
+        assert loan.test.left == {"否"}
+        assert ft.leaf_count(loan) == 3
+    points = ft.cart(ft.example("points"))
+    assert points.test == ft.AtMost("x0", 5.301665354)
+    assert ft.leaf_count(points) == 2
+    steps = ft.cart(ft.example("steps"), max_depth=1)
+    assert steps.test.threshold == 5.5
+    assert [leaf.stats.prediction for leaf in ft.leaves(steps)] == [5.06, 8.176]
+    assert ft.loss(steps) == Fraction("3.35872")
+
+
+@given(st.lists(st.floats(allow_nan=False), min_size=2, max_size=2, unique=True).map(sorted))
+def test_any_two_numbers_are_separated(pair):
+    assert pair[0] <= grown(pair, ["a", "b"]).test.threshold < pair[1]
+
+
+@pytest.mark.parametrize(
+    ("x", "threshold"),
+    [
+        ([1e-9, 3e-9], 2e-9),
+        ([1700000000, 1700000030], 1700000015),
+        ([1e308, 1.7e308], 1.35e308),
+        ([0.1, 0.2], 0.15),
+        ([nextafter(1, 0), 1.0], nextafter(1, 0)),
+        ([1.0, inf], 1.0),
+        ([2**60, 2**60 + 4], 2**60 + 2),
+        ([date(2020, 1, 1), date(2020, 1, 4)], date(2020, 1, 2)),
+        ([datetime(2020, 1, 1), datetime(2020, 1, 2)], datetime(2020, 1, 1, 12)),
+        ([time(9), time(10)], time(9, 30)),
+        (np.array([1, 5], dtype="M8[ns]"), np.datetime64(3, "ns")),
+    ],
+)
+def test_thresholds_are_midpoints_in_the_columns_own_terms(x, threshold):
+    assert grown(x, ["a", "b"]).test.threshold == threshold
+
+
+def test_an_ordered_categorical_is_cut_over_all_its_levels():
+    x = pd.Categorical(["low", "high"], categories=["low", "mid", "high", "top"], ordered=True)
+    tree = ft.cart(ft.dataset(pd.DataFrame({"x": x, "y": ["a", "b"]})))
+    assert tree.test == ft.OneOf("x", {"low", "mid"}, {"high", "top"})
+
+
+@pytest.mark.parametrize(
+    ("y", "leaves"),
+    [
+        ([0, 0, 1e-9, 1e-9], 2),
+        ([1234.56] * 10, 1),
+        ([-1e308, -1e308, 1.7e308, 1.7e308], 2),
+        ([0, 0, 5e-324, 5e-324], 2),
+        ([1e15, 1e15, 1e15 + 0.125, 1e15 + 0.125], 2),
+        ([1e-300, 1e-300, 2e-300, 2e-300, 1e300], 3),
+        ([2**60, 2**60, 2**60 + 1, 2**60 + 1], 2),
+    ],
+)
+def test_no_scale_of_target_is_special(y, leaves):
+    tree = grown(list(range(len(y))), y, "regression")
+    assert (ft.leaf_count(tree), ft.loss(tree)) == (leaves, 0)
+
+
+@pytest.mark.parametrize("offset", [0, 1_000_000])
+def test_a_decimal_tie_takes_the_lowest_threshold(offset):
+    x, y = np.repeat([0, 1, 2], 3), np.array([1, 2, 3, 7, 7, 7, 2, 2, 2])
+    for seed in range(10):
+        order = np.random.default_rng(seed).permutation(9)
+        tree = grown(x[order], (y[order] + 10 * offset) / 10, max_depth=1)
+        assert tree.test.threshold == 0.5
+
+
+def test_zero_gain_does_not_hide_xor():
+    tree = ft.cart(ft.dataset([[0, 0, "a"], [0, 1, "b"], [1, 0, "b"], [1, 1, "a"]]))
+    assert (ft.leaf_count(tree), ft.loss(tree)) == (4, 0)
+
+
+def test_weightless_rows_move_no_threshold():
+    table = {"x": [1, 2, 9], "y": ["a", "a", "b"], "w": [1, 0, 1]}
+    assert ft.cart(as_data(table)).test.threshold == 5
+
+
+@pytest.mark.parametrize("unit", [1e-300, 1 / 3, 1e300])
+def test_no_scale_of_weight_is_special(unit):
+    table = {name: cells[:60] for name, cells in noisy(60, 3).items() if name != "w"}
+    plain, heavy = ft.cart(as_data(table)), ft.cart(as_data(table | {"w": [unit] * 60}))
+    assert ft.counterexample(plain, heavy) is None
+    assert heavy.stats.n == 60 * Fraction(str(unit))
+
+
+def test_missingness_can_be_the_signal():
+    tree = grown([7, 7, None, None], list("aabb"))
+    assert (tree.test, tree.default, ft.loss(tree)) == (ft.IsKnown("x"), 1, 0)
+
+
+@pytest.mark.parametrize("levels", [12, 13, 40, 5000])
+def test_many_categories_and_classes(levels):
+    codes = np.random.default_rng(0).permutation(3 * levels) % levels
+    tree = grown([f"v{code}" for code in codes], ["abc"[code % 3] for code in codes])
+    assert (ft.leaf_count(tree), ft.loss(tree)) == (3, 0)
+
+
+def test_root_only_trees():
+    assert grown([1], ["a"]) == ft.Leaf(ft.Counts(("a",), (1,)))
+    assert grown([1, 2], ["a", "a"]) == ft.Leaf(ft.Counts(("a",), (2,)))
+    assert grown([1, 1], ["a", "b"]) == ft.Leaf(ft.Counts(("a", "b"), (1, 1)))
+
+
+def test_alternating_labels_make_a_chain():
+    assert ft.depth(grown(list(range(1500)), ["a", "b"] * 750)) == 1499
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"criterion": "gain"}, "criterion must be one of"),
+        ({"criterion": "squared_error"}, "does not suit classification"),
+        ({"max_depth": -1}, "max_depth"),
+        ({"min_leaf": 0.1}, "min_leaf"),
+        ({"min_impurity": -1}, "min_impurity"),
+        ({"categories": "all"}, "categories"),
+        ({"threads": 0}, "threads"),
+    ],
+)
+def test_bad_options_are_named(options, message):
+    with pytest.raises(ValueError, match=message):
+        ft.cart(ft.example("loan15"), **options)
+
+
+def test_a_bare_table_is_refused():
+    with pytest.raises(ft.DataError, match="dataset"):
+        ft.cart({"x": [1], "y": ["a"]})

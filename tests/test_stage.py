@@ -1,0 +1,22 @@
+import pickle
+
+import attrs
+import pytest
+
+import funtree as ft
+
+
+def test_a_configured_stage_is_a_frozen_picklable_function():
+    grow, data = ft.cart(min_leaf=3, max_depth=2), ft.example("loan15")
+    assert pickle.loads(pickle.dumps(grow)) == grow == ft.cart(max_depth=2, min_leaf=3)
+    assert ft.pipe(data, grow, ft.depth) == ft.depth(ft.cart(data, min_leaf=3, max_depth=2))
+    assert repr(grow) == "cart(max_depth=2, min_leaf=3)"
+    with pytest.raises(attrs.exceptions.FrozenInstanceError):
+        grow.options = ()
+
+
+def test_a_misspelt_or_missing_option_raises_at_once():
+    with pytest.raises(TypeError, match=r"prune.*alfa"):
+        ft.prune(alfa=1)
+    with pytest.raises(TypeError, match=r"prune.*alpha"):
+        ft.prune()
