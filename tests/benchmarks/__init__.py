@@ -1,0 +1,1 @@
+"""Speed, with funtree and its peers timed in one run: `python -m tests.benchmarks`."""

@@ -1,0 +1,120 @@
+"""From the user's array or frame to frozen nodes."""
+
+import os
+from functools import partial
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+import funtree as ft
+from tests.benchmarks import peers, tables
+from tests.benchmarks.timing import against, peak_megabytes, python, timed
+
+
+def grow(x, y, builder=ft.cart, **options):
+    return builder(ft.dataset(x, target=y), **options)
+
+
+def ours(*arguments, name="funtree", **options):
+    return timed(name, partial(grow, *arguments, **options), ft.leaf_count)
+
+
+def pruned_c45(data):
+    return ft.prune_pessimistic(ft.c45(data), data=data)
+
+
+def full():
+    """Full Gini tree, synthetic 100,000"""
+    x, y = tables.synthetic(100_000)
+    yield from against(ours(x, y), lambda: peers.scikit_learn(x, y), lambda: peers.xgboost(x, y))
+
+
+def million():
+    """Full Gini tree, synthetic 1,000,000"""
+    x, y = tables.synthetic(1_000_000)
+    yield from against(ours(x, y), lambda: peers.scikit_learn(x, y))
+    peak = peak_megabytes(lambda: grow(x, y))
+    yield f"extra peak memory {peak:.0f} MB, {peak * 1e6 / x.nbytes:.2f}× the input"
+
+
+def thousand():
+    """Full Gini tree, synthetic 1,000"""
+    x, y = tables.synthetic(1000)
+    yield from against(ours(x, y), lambda: peers.scikit_learn(x, y))
+
+
+def shallow():
+    """Depth 8, synthetic 100,000"""
+    x, y = tables.synthetic(100_000)
+    yield from against(
+        ours(x, y, max_depth=8),
+        lambda: peers.scikit_learn(x, y, max_depth=8),
+        lambda: peers.lightgbm(x, y, 8),
+    )
+
+
+def flights():
+    """Full tree, flights; scikit-learn is given integer codes for the text"""
+    table = tables.flights()
+    codes = table.assign(**{c: pd.factorize(table[c])[0] for c in ("carrier", "origin", "dest")})
+    x, y = codes[tables.FEATURES].to_numpy(), table.late.to_numpy()
+    yield from against(ours(table, "late"), lambda: peers.scikit_learn(x, y))
+
+
+def regression():
+    """Regression, 100,000, min_leaf=5"""
+    x, y = tables.regression(100_000)
+    yield from against(ours(x, y, min_leaf=5), lambda: peers.scikit_learn(x, y, min_samples_leaf=5))
+
+
+def id3():
+    """ID3, synthetic 100,000 cut into four levels a column; scikit-learn grows a binary tree"""
+    x, y = tables.synthetic(100_000)
+    codes = np.digitize(x, [-1, 0, 1])
+    frame = pd.DataFrame(codes).add_prefix("x").astype("category")
+    yield from against(
+        ours(frame, y, ft.id3), lambda: peers.scikit_learn(codes, y, criterion="entropy")
+    )
+
+
+def c45():
+    """C4.5 grown and pruned with subtree raising, synthetic 100,000"""
+    x, y = tables.synthetic(100_000)
+    yield from against(ours(x, y, pruned_c45), lambda: peers.j48(x, y))
+
+
+def c45_gaps():
+    """C4.5 grown and pruned, synthetic with a fifth of the cells missing"""
+    for rows in (10_000, 100_000):
+        x, y = tables.synthetic(rows)
+        x = tables.gappy(x, 0.2)
+        peak = peak_megabytes(partial(grow, x, y, pruned_c45))
+        yield f"{ours(x, y, pruned_c45, name=f'{rows:,} rows')}{peak:>9.0f} MB"
+
+
+def first_compile():
+    """The first large cart of a process: with an empty cache, and then a filled one"""
+    script = (
+        "import time, numpy, funtree as ft; x = numpy.random.default_rng(0).random((5000, 5));"
+        "data = ft.dataset(x); start = time.perf_counter(); ft.cart(data);"
+        "print(time.perf_counter() - start)"
+    )
+    with TemporaryDirectory() as cache:
+        for state in ("empty", "filled"):
+            seconds = float(python("-c", script, env=os.environ | {"NUMBA_CACHE_DIR": cache}))
+            yield f"{state} cache: {seconds:.1f} s"
+
+
+BENCHMARKS = (
+    full,
+    million,
+    thousand,
+    shallow,
+    flights,
+    regression,
+    id3,
+    c45,
+    c45_gaps,
+    first_compile,
+)

@@ -1,0 +1,72 @@
+"""Pruning sequences, selection and proofs."""
+
+from functools import partial
+
+from sklearn.tree import DecisionTreeRegressor
+
+import funtree as ft
+from tests.benchmarks import peers, tables
+from tests.benchmarks.timing import against, peak_megabytes, timed
+
+
+def steps(x, y):
+    """Grow, and read every alpha."""
+    return [(step.alpha, step.leaves) for step in ft.pruning_path(ft.cart(ft.dataset(x, target=y)))]
+
+
+def selected(x, y, **options):
+    return ft.select(ft.cross_validate(ft.dataset(x, target=y), grow=ft.cart(**options)))
+
+
+def most_leaves(found):
+    return found[0][1]
+
+
+def path():
+    """Grow a full regression tree and read every alpha, 50,000"""
+    x, y = tables.regression(50_000)
+    theirs = DecisionTreeRegressor(random_state=0).cost_complexity_pruning_path
+    yield from against(
+        timed("funtree", partial(steps, x, y), most_leaves),
+        lambda: timed("scikit-learn", partial(theirs, x, y)),
+        lambda: timed("funtree, 5,000", partial(steps, *tables.regression(5000)), most_leaves),
+        lambda: timed("funtree, 500,000", partial(steps, *tables.regression(500_000)), most_leaves),
+    )
+
+
+def selection():
+    """Ten-fold selection, synthetic 100,000, min_split=20, min_leaf=7"""
+    x, y = tables.synthetic(100_000)
+    ours = timed("funtree", partial(selected, x, y, min_split=20, min_leaf=7), ft.leaf_count)
+    yield from against(ours, lambda: peers.rpart(x, y))
+
+
+def folds():
+    """One full tree with its path, against ten folds, synthetic 100,000"""
+    x, y = tables.synthetic(100_000)
+    yield from against(
+        timed("one tree and its path", partial(steps, x, y), most_leaves),
+        lambda: timed("ten folds", partial(selected, x, y), ft.leaf_count),
+    )
+    for rows in (5000, 20_000):
+        peak = peak_megabytes(partial(selected, *tables.regression(rows)))
+        yield f"ten folds of a regression, about a step per row, {rows:,} rows: {peak:.0f} MB"
+
+
+def proofs():
+    """Laws and provers on a tree of at least 5,000 leaves"""
+    x, y = tables.synthetic(100_000)
+    tree = ft.cart(ft.dataset(x, target=y))
+    rules, pruned, same = list(ft.rules(tree)), ft.prune(tree, alpha=1), ft.simplify(tree)
+    leaves = ft.leaf_count(tree)
+    for name, work in {
+        "exclusive_and_complete": partial(ft.laws.exclusive_and_complete, rules),
+        "counterexample, a pruning": partial(ft.counterexample, tree, pruned),
+        "counterexample, none to find": partial(
+            ft.counterexample, tree, ft.from_json(ft.to_json(same))
+        ),
+    }.items():
+        yield str(timed(name, work, lambda _: leaves))
+
+
+BENCHMARKS = path, selection, folds, proofs
