@@ -5,6 +5,7 @@ one, and the result is spread back over the rows by their codes.
 """
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from decimal import Decimal
 from fractions import Fraction
@@ -22,6 +23,9 @@ from funtree.errors import DataError
 EXACT = 2**53  # float64 holds every integer up to here
 
 _MARKERS = frozenset({"", "na", "n/a", "nan", "null", "?", "#n/a", "<na>", "nat"})
+_PLAIN_NUMBERS = {int, float, np.int64, np.float64, NoneType}
+# Members of enums, among others, are stored as the plain values that they equal.
+_SUBCLASSED: Any = ((str, str.__str__), (int, int), (float, float))
 _UNITS = {"date": "M8[D]", "datetime": "M8", "duration": "m8"}
 
 
@@ -33,22 +37,22 @@ def is_marker(text: str) -> bool:
 def scalar(name: str, cell: Any) -> Value:
     """One cell as a value that a tree can hold, or `None` if it is missing."""
     value = plain(cell)
-    if isinstance(value, Decimal | Fraction):
-        value = int(value) if EXACT < abs(float(value)) < np.inf else float(value)
-    elif isinstance(value, np.floating):
-        value = float(value)
-    if (kind_of(value) is not None or np.isscalar(value) or not hasattr(value, "__len__")) and (
-        value is np.ma.masked or is_missing(value)
-    ):
-        return None
-    if kind_of(value) is None:
+    if isinstance(value, Decimal | Fraction | np.floating):
+        whole = EXACT < abs(float(value)) < np.inf and not isinstance(value, np.floating)
+        value = int(value) if whole else float(value)
+    if kind_of(value) is None and (hasattr(value, "__len__") or not is_missing(value)):
         raise DataError(
-            f"column {name!r} holds a {type(cell).__name__}, but a cell must be text, "
-            "a boolean, a number, a date or a time"
+            f"column {name!r} holds a value of type {type(cell).__name__}, but a cell must be "
+            "text, a boolean, a number, a date or a time"
         )
+    if is_missing(value):
+        return None
     if isinstance(value, datetime) and value.tzinfo is not None:
         return value.astimezone(UTC)
-    return str.__str__(value) if isinstance(value, str) else value
+    for base, exactly in _SUBCLASSED:
+        if isinstance(value, base) and type(value) not in (base, bool):
+            return exactly(value)
+    return value
 
 
 def from_array(name: str, array: NDArray[Any]) -> Column:
@@ -70,10 +74,11 @@ def from_array(name: str, array: NDArray[Any]) -> Column:
 def from_cells(name: str, cells: Sequence[Any]) -> Column:
     """Python values as a column. They must be of one kind."""
     types = set(map(type, cells))
-    if types <= {float, np.float64, NoneType} or (
-        types <= {int, float} and all(-EXACT <= cell <= EXACT for cell in cells)
-    ):
-        return Numbers(name, np.array(cells, dtype=np.float64))
+    if types <= _PLAIN_NUMBERS:
+        with suppress(OverflowError):
+            values = np.array(cells, dtype=np.float64)
+            if types.isdisjoint({int, np.int64}) or not (abs(values) >= EXACT).any():
+                return Numbers(name, values)
     # True equals 1, so only their types keep them apart.
     typed = len(types) > 1 and not types.isdisjoint({bool, np.bool_})
     try:

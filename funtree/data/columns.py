@@ -1,6 +1,6 @@
 """The three forms in which a Dataset holds a column. Their arrays are read-only."""
 
-from typing import Any, Self, TypeAlias, TypeVar, final
+from typing import Any, Self, TypeAlias, final
 
 import numpy as np
 from attrs import cmp_using, evolve, field, frozen
@@ -12,10 +12,9 @@ MISSING = -1  # the code of a missing cell
 
 Codes: TypeAlias = NDArray[np.int32]
 Rows: TypeAlias = NDArray[np.bool_] | NDArray[np.intp]  # a mask, or row numbers
-Array = TypeVar("Array", bound=NDArray[Any])
 
 
-def sealed(array: Array) -> Array:
+def sealed(array: NDArray[Any]) -> NDArray[Any]:
     """The same array, made read-only. It must not be one that a user holds."""
     array.flags.writeable = False
     return array

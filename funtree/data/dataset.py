@@ -12,7 +12,7 @@ from funtree.data.arrays import as_categories, compacted, keeping
 from funtree.data.columns import Categories, Column, Numbers
 from funtree.data.model import Dataset, Task
 from funtree.data.notes import DataWarning, case_twins, doubtful_categories
-from funtree.data.numerals import is_code, is_number
+from funtree.data.numerals import is_code, is_number, is_quantity
 from funtree.data.sources import (
     Table,
     by_columns,
@@ -79,34 +79,24 @@ def assemble(
     table = table_of(by_columns(source) if copied else source)
     if not table.rows:
         raise DataError("the table has no rows")
-    ignored = _resolve_all("ignore", ignore, table.names)
-    nominal = _resolve_all("categorical", categorical, table.names)
-    weight_name = resolve("weight", weight, table.names) if _is_name(weight) else None
+    ignored = resolve_all("ignore", ignore, table.names)
+    nominal = resolve_all("categorical", categorical, table.names)
+    weights, weight_name = None, None
+    if weight is not None:
+        weights, weight_name = _role("weight", weight, table, "regression")
     free = [name for name in table.names if name not in ignored and name != weight_name]
     if target is None and not free:
         raise DataError("the table has no column left to be the target")
     if target is None or _is_name(target):
-        target_name = free[-1] if target is None else resolve("target", target, table.names)
-        if target_name not in free:
-            role = "the weight" if target_name == weight_name else "ignored"
-            raise DataError(f"column {target_name!r} cannot be both the target and {role}")
-        if task is None and target_name in nominal:
-            task = "classification"
-        outcome = _measured(target_name, table.source(target_name), task)
-    else:
-        outcome = _given("target", target, table, task)
-        target_name = outcome.name if _is_own_column(outcome, table, task) else ""
-
+        target = free[-1] if target is None else resolve("target", target, table.names)
+        if target not in free:
+            role = "the weight" if target == weight_name else "ignored"
+            raise DataError(f"column {target!r} cannot be both the target and {role}")
+        task = task or ("classification" if target in nominal else None)
+    outcome, target_name = _role("target", target, table, task)
     labelled = labelled_rows(outcome, drop=drop_unlabelled)
     outcome = as_target(outcome, task)
-    weights = None
-    if weight_name is not None:
-        weights = as_weights(
-            _measured(weight_name, table.source(weight_name), "regression"), labelled
-        )
-    elif weight is not None:
-        weights = as_weights(_given("weight", weight, table, "regression"), labelled)
-
+    weights = None if weights is None else as_weights(weights, labelled)
     features = tuple(
         _feature(name, table.source(name), nominal=name in nominal, copied=copied)
         for name in free
@@ -137,7 +127,8 @@ def resolve(option: str, wanted: object, names: Sequence[str]) -> str:
     return alike[0]
 
 
-def _resolve_all(option: str, wanted: Any, names: Sequence[str]) -> set[str]:
+def resolve_all(option: str, wanted: Any, names: Sequence[str]) -> set[str]:
+    """The columns that an option names, one or several."""
     each = [wanted] if _is_name(wanted) else () if wanted is None else wanted
     return {resolve(option, name, names) for name in each}
 
@@ -146,23 +137,23 @@ def _is_name(option: object) -> bool:
     return isinstance(option, str | int | np.integer)
 
 
-def _given(role: str, values: Any, table: Table, task: Task | None) -> Column:
-    """A target or weights that came as values."""
-    if not hasattr(values, "__len__"):
-        values = list(values) if isinstance(values, Iterable) else np.asarray(values)
-    label = getattr(values, "name", None)
-    column = _measured(label if label and isinstance(label, str) else f"({role})", values, task)
+def _role(option: str, given: Any, table: Table, task: Task | None) -> tuple[Column, str | None]:
+    """The target or the weights, and the column of the table that is used up by that, if any."""
+    if _is_name(given):
+        name = resolve(option, given, table.names)
+        return _measured(name, table.source(name), task), name
+    if not hasattr(given, "__len__"):
+        given = list(given) if isinstance(given, Iterable) else np.asarray(given)
+    label = getattr(given, "name", None)
+    name = label if label and isinstance(label, str) else f"({option})"
+    column = _measured(name, given, task)
     if len(column) != table.rows:
         raise DataError(
-            f"the table has {table.rows:,} rows, but {role}= has {len(column):,} values"
+            f"the table has {table.rows:,} rows, but {option}= has {len(column):,} values"
         )
-    return column
-
-
-def _is_own_column(target: Column, table: Table, task: Task | None) -> bool:
-    """Whether the target was given as `frame["y"]`, which must not stay among the features."""
-    name = target.name
-    return name in table.names and _measured(name, table.source(name), task) == target
+    # `target=frame["y"]` must not leave the answer among the features.
+    own = name in table.names and _measured(name, table.source(name), task) == column
+    return column, name if own else None
 
 
 def _measured(name: str, values: Any, task: Task | None) -> Column:
@@ -189,7 +180,7 @@ def _feature(name: str, values: Any, *, nominal: bool, copied: bool) -> Column:
     column = _tidied(column_of(name, cells))
     if nominal:
         return as_categories(column)
-    if isinstance(column, Categories) and column.kind == "text" and len(column.levels) > 2 * FEW:
+    if isinstance(column, Categories) and column.kind == "text":
         _check_not_numbers(column, values)
     return column
 
@@ -197,8 +188,11 @@ def _feature(name: str, values: Any, *, nominal: bool, copied: bool) -> Column:
 def _check_not_numbers(column: Categories, source: object) -> None:
     """Refuse numbers that a frame holds as text because of a few stray cells."""
     words = dict(enumerate(map(str.strip, column.levels)))
-    if 2 * sum(map(is_number, words.values())) <= len(words) or any(map(is_code, words.values())):
+    numbers = sum(map(is_number, words.values()))
+    if 2 * numbers <= len(words) or any(map(is_code, words.values())):
         return
+    if numbers <= 2 * FEW and not any(map(is_quantity, words.values())):
+        return  # the frame says that this is text, and it may well be
     from funtree.data.frames import is_categorical
 
     if not is_categorical(source):

@@ -41,6 +41,7 @@ _DAYS = (
     r"(?P<month>[a-z]{3,9})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{4})",
 )
 _DATES = [re.compile(rf"{day}(?:(?:T|,? +){_CLOCK}{_ZONE})?", re.I) for day in _DAYS]
+_OPENING = re.compile(r"-?\d+\D|[a-z]{3,9}\.? \d", re.I)  # rules out most text at a glance
 _TIME = re.compile(_CLOCK, re.I)
 _DURATION = re.compile(rf"(?P<days>-?\d{{1,5}}) days?(?:,? \+?{_CLOCK})?")
 
@@ -71,6 +72,8 @@ def moment(word: str, *, day_first: bool) -> Value:
 
 def is_moment(word: str) -> bool:
     """Whether a word is a date, time or duration, with the day or the month first."""
+    if not _OPENING.match(word):
+        return False
     return any(moment(word, day_first=first) is not None for first in (True, False))
 
 

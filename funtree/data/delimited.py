@@ -45,7 +45,8 @@ def _rows(body: str, separator: str, above: int) -> Iterator[tuple[int, list[str
     if separator != " " and '" ' in body:  # strict reading allows nothing after a closing quote
         edge = rf"[^\n{re.escape(separator)}]"
         body = re.sub(rf'(?<!{edge})( *+"(?:[^"]++|"")*+") *+(?!{edge})', r"\1", body)
-    reader = csv.reader(StringIO(body), delimiter=separator, skipinitialspace=True, strict=True)
+    padded = separator == " " or ' "' in body
+    reader = csv.reader(StringIO(body), delimiter=separator, skipinitialspace=padded, strict=True)
     line = above + 1
     try:
         for row in reader:
@@ -103,7 +104,11 @@ def _by_arrow(body: str, separator: str, width: int) -> list[Text] | None:
     except pa.ArrowInvalid:
         return None
     columns = (column.combine_chunks() for column in table.columns)
-    return [Text("", np.from_dlpack(c.indices), c.dictionary.to_pylist()) for c in columns]
+    # Arrow's own `to_numpy` would load pandas.
+    return [
+        Text("", np.asarray(np.from_dlpack(c.indices), np.int32), c.dictionary.to_pylist())
+        for c in columns
+    ]
 
 
 def _plainly_quoted(data: bytes, separator: str) -> bool:

@@ -20,8 +20,12 @@ from funtree.errors import DataError
 
 def frame_columns(table: object) -> tuple[int, list[Any], list[Any]] | None:
     """A frame's row count, column names and series; `None` for anything but a frame."""
-    if nw.dependencies.is_pandas_dataframe(table):  # narwhals refuses repeated names
+    # narwhals would refuse repeated names, even among columns that nobody asks for.
+    if nw.dependencies.is_pandas_dataframe(table):
         return len(table), list(table.columns), [series for _, series in table.items()]
+    arrow = nw.dependencies.get_pyarrow()
+    if arrow and isinstance(table, arrow.Table | arrow.RecordBatch):
+        return table.num_rows, table.column_names, table.columns
     frame: Any = nw.from_native(table, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         frame = frame.collect()
@@ -32,6 +36,11 @@ def frame_columns(table: object) -> tuple[int, list[Any], list[Any]] | None:
 
 def as_series(values: object) -> Any:
     """The values as a narwhals series; `None` if they are no library's series."""
+    pandas, arrow = nw.dependencies.get_pandas(), nw.dependencies.get_pyarrow()
+    if pandas and isinstance(values, pandas.Index | pandas.api.extensions.ExtensionArray):
+        values = pandas.Series(values)
+    elif arrow and isinstance(values, arrow.Array):
+        values = arrow.chunked_array([values])
     series: Any = nw.from_native(values, allow_series=True, pass_through=True)
     return series if isinstance(series, nw.Series) else None
 
@@ -46,7 +55,13 @@ def from_series(name: str, series: Any) -> NDArray[Any] | Column:
     """A narwhals series as an array of numbers, which may be the user's own, or as a column."""
     dtype = series.dtype
     if dtype in (nw.Categorical, nw.Enum):
-        return _declared(name, series)
+        native = series.to_native()
+        inside_pandas = hasattr(getattr(native, "dtype", None), "pyarrow_dtype")
+        return _declared(
+            name, as_series(native.array.__arrow_array__()) if inside_pandas else series
+        )
+    if dtype in (nw.Int128, nw.UInt128):  # numpy has no such type
+        return from_cells(name, series.to_list())
     if dtype in (nw.String, nw.Object):
         codes, cells = _encoded(series)
         if all(type(cell) is str for cell in cells):
@@ -69,8 +84,6 @@ def _encoded(series: Any) -> tuple[NDArray[Any], list[Any]]:
     if series.implementation.is_pandas_like():
         if hasattr(native, "cat"):
             return native.cat.codes.to_numpy(), native.cat.categories.tolist()
-        if series.dtype == nw.Categorical:  # an Arrow dictionary inside pandas
-            return _encoded(as_series(native.array.__arrow_array__()))
         try:
             codes, distinct = native.factorize()
         except TypeError:  # an unhashable cell

@@ -32,7 +32,7 @@ def separator_of(head: str) -> str:
     lines = len(_sample(head, ","))
     agreeing = {mark: _agreeing(_sample(head, mark)) for mark in _SEPARATORS + " "}
     best = max(_SEPARATORS, key=agreeing.__getitem__)
-    if agreeing[" "] <= agreeing[best]:
+    if agreeing[" "] <= agreeing[best] or 2 * agreeing[" "] < lines:
         return best if agreeing[best] else ","
     # Spaces are common inside cells, so they separate only where nothing else can.
     decimal_commas = best == "," and not re.search(r"\D,|,\D", head)
@@ -47,9 +47,9 @@ def title_rows(rows: Sequence[Row]) -> int:
     """
     rows = [[cell.strip() for cell in row] for row in rows[:SAMPLE]]
     width = _commonest(filter(None, map(extent, rows)))
-    filled = [i for i, row in enumerate(rows) if any(row)]
-    start = next((i for i in filled if not _is_caption(rows, i, width)), 0)
-    for i in filled[:_TITLES]:
+    filled = [i for i, row in enumerate(rows) if any(row)][:_TITLES]
+    start = next((i for i in filled if not _is_caption(rows, i, width)), min(filled, default=0))
+    for i in filled:
         if i > start and extent(rows[i]) >= width:
             if _heads(rows, start, i, width):
                 return i
@@ -108,5 +108,5 @@ def _heads(rows: Sequence[Row], start: int, i: int, width: int) -> bool:
     set_apart = not any(rows[i - 1]) or all(row[0].startswith("#") for row in notes)
     widest = max(map(extent, notes))
     if over_values:
-        return set_apart or all(extent(row) != width for row in notes)
+        return set_apart or all(extent(row) < width or len(row) > len(rows[i]) for row in notes)
     return widest < width and (set_apart or 2 * widest <= width)

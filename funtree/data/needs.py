@@ -81,6 +81,10 @@ def cell_for(need: Need, value: Any) -> Value:
     if form is float or form is int:
         if need.kind == "number":
             return value if value == value else None
+    elif value is None:
+        return None
+    elif form is np.float64:
+        return cell_for(need, float(value))
     elif form is str and value in need.categories:
         return value
     value = scalar(need.feature, value)

@@ -16,6 +16,7 @@ _PLAIN = {
     ",": str.maketrans("−,", "-.", ". '’\u00a0\u202f"),
 }
 _CODE = re.compile(r"0\d")
+_QUANTITY = re.compile(r"[-+]?(?:[$€£¥]\s?-?[\d.,]+|\d[\d.,]*(?:\s?[%$€£¥]|\s[^\d\s]+|[a-z]{2}))")
 
 
 def number(word: str, decimal: str = ".") -> int | float | None:
@@ -41,6 +42,11 @@ def is_number(word: str) -> bool:
 def is_code(word: str) -> bool:
     """Whether a word is a number with a leading zero, such as 007."""
     return _CODE.match(word) is not None and is_number(word)
+
+
+def is_quantity(word: str) -> bool:
+    """Whether a word is a number with a unit, such as 12 kg, $5 or 30%."""
+    return _QUANTITY.fullmatch(word) is not None
 
 
 def decimal_mark(word: str) -> str | None:

@@ -8,7 +8,7 @@ from attrs import evolve
 
 from funtree.core.nodes import Tree
 from funtree.core.stats import Counts
-from funtree.data.dataset import Names, announced, assemble, resolve
+from funtree.data.dataset import Names, announced, assemble, resolve, resolve_all
 from funtree.data.dates import is_moment
 from funtree.data.delimited import delimited
 from funtree.data.files import (
@@ -119,21 +119,20 @@ def read_for(
             headed = _has_header(occupied_columns(table), wanted) if header is None else header
             table = for_growing(table, headed, style)
         table = _checked(table, wanted)
-        _, columns = columns_for(table, wanted)
-        if target is None:
-            taken = [*([ignore] if isinstance(ignore, str) else ignore), weight]
-            roles = {resolve("ignore", name, table.names) for name in taken if name is not None}
-            target = next((n for n in reversed(table.names) if n not in roles), None)
-        target = resolve("target", target, table.names)
+        weight = None if weight is None else resolve("weight", weight, table.names)
+        taken = {weight, *resolve_all("ignore", ignore, table.names)}
+        last = next((name for name in reversed(table.names) if name not in taken), None)
+        target = resolve("target", last if target is None else target, table.names)
         if target in wanted:
             raise DataError(f"column {target!r} is a feature of the tree: name the target=")
-        weight = None if weight is None else resolve("weight", weight, table.names)
+        columns: dict[str, Any] = columns_for(table, wanted)[1]
         columns |= {name: table.source(name) for name in (weight, target) if name is not None}
         labels = tree.stats.labels if isinstance(tree.stats, Counts) else ()
-        if labels and isinstance(labels[0], str) and isinstance(text := columns[target], Text):
-            columns[target] = as_written(text)
+        if labels and isinstance(labels[0], str) and isinstance(columns[target], Text):
+            columns[target] = as_written(columns[target])
         task: Task = "classification" if labels else "regression"
-        return assemble(columns, target, task, list(_nominal(wanted)), (), weight, drop_unlabelled)
+        nominal = [name for name, need in wanted.items() if need.categories and not need.ordered]
+        return assemble(columns, target, task, nominal, (), weight, drop_unlabelled)
 
 
 def raw_cells(rows: Table) -> list[list[str]]:
@@ -215,10 +214,6 @@ def _checked(table: Table, needs: Mapping[str, Need]) -> Table:
     if absent := [name for name in needs if name not in names]:
         raise absent_columns(absent, names)
     return evolve(table, names=names)
-
-
-def _nominal(needs: Mapping[str, Need]) -> Iterator[str]:
-    return (name for name, need in needs.items() if not need.ordered)
 
 
 def _raw(name: str, values: Any) -> list[str]:

@@ -85,15 +85,8 @@ def cells_of(name: str, values: Any) -> Cells:
     if not isinstance(values, np.ndarray):
         from funtree.data.frames import as_series, from_series
 
-        if hasattr(values, "ordered") and hasattr(values, "codes"):  # pandas.Categorical
-            values = __import__("pandas").Series(values)
         if (series := as_series(values)) is not None:
             return from_series(name, series)
-        if hasattr(values, "to_pylist"):
-            values = __import__("pyarrow").chunked_array([values])
-            return from_series(name, as_series(values))
-        if hasattr(values, "isna") and values.ndim == 1:
-            return cells_of(name, __import__("pandas").Series(values))
     array = np.asarray(values)
     if array.ndim != 1 and array.shape[1:] != (1,):
         raise DataError(f"{name!r} must be one column of cells, but has the shape {array.shape}")

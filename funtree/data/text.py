@@ -12,10 +12,18 @@ import numpy as np
 from attrs import frozen
 
 from funtree.core.values import Value, category
-from funtree.data.arrays import as_categories, categories, first_row, from_codes, is_marker, spread
+from funtree.data.arrays import (
+    as_categories,
+    categories,
+    first_row,
+    from_array,
+    from_codes,
+    is_marker,
+    spread,
+)
 from funtree.data.columns import Categories, Codes, Column, Numbers
 from funtree.data.dates import is_moment, moment
-from funtree.data.numerals import is_code, is_number, number
+from funtree.data.numerals import is_code, is_number, is_quantity, number
 from funtree.errors import DataError
 
 TRUTHS = {"true": True, "false": False}
@@ -25,8 +33,10 @@ FEW = 10  # so many distinct numbers may be the names of categories
 _PLAIN_LINES = re.compile(
     r"(?:(?:-?(?:[1-9][0-9]{0,14}+|0)(?:\.[0-9]++)?+(?:[eE][-+]?[0-9]{1,2})?+|NA)?+\n)*+"
 )
+_ISO_LINES = re.compile(
+    r"(?:(?:[1-9]\d{3}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?+)?+)?+)?+\n)*+", re.ASCII
+)
 _GAPS = {"": "nan", "NA": "nan"}
-_QUANTITY = re.compile(r"[-+]?[$€£¥]\s?-?[\d.,]+|[-+]?\d[\d.,]*(?:\s?[%$€£¥]|\s[^\d\s]+|[a-z]{2})")
 
 
 @final
@@ -81,21 +91,30 @@ class Text:
 
 def understood(text: Text) -> Column:
     """The column as numbers, dates, booleans or else text."""
-    if (plain := _plain_numbers(text)) is not None:
-        return plain
+    for usual in (_plain_numbers, _iso_dates):
+        if (column := usual(text)) is not None:
+            return column
     words = text.unmarked()
+    way_out = f": correct it, list it in missing=, or name {text.name!r} in categorical= or ignore="
     if not words:
         return as_written(text) if text.known() else text.holding({})
     if _are_truths(words):
-        return as_booleans(text, "")
-    if any(map(is_code, words.values())):
+        return as_booleans(text, way_out)
+    if _are_codes(words):
         return as_written(text)
-    if all(map(is_number, words.values())):
-        return as_numbers(text, _way_out(text))
+    if all(map(_is_amount, words.values())):
+        return as_numbers(text, way_out)
     if all(map(is_moment, words.values())):
-        return as_moments(text, _way_out(text))
-    check_strays(text, words, is_number, "numbers", _way_out(text))
-    check_strays(text, words, is_moment, "dates or times", _way_out(text))
+        return as_moments(text, way_out)
+    check_strays(text, words, _is_amount, "numbers", way_out)
+    check_strays(text, words, is_moment, "dates or times", way_out)
+    quantities = [code for code, word in words.items() if is_quantity(word)]
+    if len(quantities) > max(2 * FEW, len(words) // 2):
+        text.refuse(
+            quantities,
+            f"one of {len(quantities):,} numbers with a unit: remove the units, "
+            f"or name {text.name!r} in categorical= or ignore=",
+        )
     return as_written(text)
 
 
@@ -138,21 +157,25 @@ def as_numbers(text: Text, why: str) -> Column:
     readings = [{code: number(word, mark) for code, word in words.items()} for mark in marks]
     if has_commas and style.commas_elsewhere and None not in readings[-1].values():
         readings = readings[-1:]
-    doubt = "which reads two ways: give decimal='.' or decimal=',' to say which is the decimal mark"
-    return text.holding(
-        _settled(text, readings, f"which is not a number like the rest{why}", doubt)
+    marked = (
+        " with the same decimal= mark as the rest" if all(map(is_number, words.values())) else ""
     )
+    doubt = "which reads two ways: give decimal='.' or decimal=',' to say which is the decimal mark"
+    return text.holding(_settled(text, readings, f"which is not a number{marked}{why}", doubt))
 
 
 def as_moments(text: Text, why: str) -> Column:
     """The column as dates or times. `why` ends the error for a word that is not one."""
+    if (usual := _iso_dates(text)) is not None:
+        return usual
     words, given = text.unmarked(), text.style.day_first
     readings = [
         {code: moment(word, day_first=first) for code, word in words.items()}
         for first in ((True, False) if given is None else (given,))
     ]
     doubt = "and no row shows whether the day or the month is first: give day_first=True or False"
-    fault = f"which is not a date or time like the rest{why}"
+    order = " in the same order as the rest" if all(map(is_moment, words.values())) else ""
+    fault = f"which is not a date or time{order}{why}"
     return text.holding(_settled(text, readings, fault, doubt))
 
 
@@ -166,7 +189,7 @@ def check_strays(
         return
     counts = np.bincount(text.codes + 1, minlength=len(text.words) + 1)[1:]
     stray_rows, rows = counts[strays].sum(), counts[list(words)].sum()
-    with_units = all(_QUANTITY.fullmatch(words[code]) for code in strays)
+    with_units = all(is_quantity(words[code]) for code in strays)
     rare = 3 * stray_rows <= fitting or 20 * stray_rows <= rows
     if fitting > FEW or rare or (with_units and 3 * stray_rows <= rows):
         text.refuse(strays, f"among {what}{why}")
@@ -177,8 +200,7 @@ def _plain_numbers(text: Text) -> Column | None:
     style = text.style
     if style.missing or style.decimal == "," or style.commas_elsewhere:
         return None
-    lines = "\n".join(text.words) + "\n"
-    if lines.count("\n") != len(text.words) or not _PLAIN_LINES.fullmatch(lines):
+    if not _all_match(_PLAIN_LINES, text):
         return None
     values = np.fromiter(map(float, map(_GAPS.get, text.words, text.words)), np.float64)
     if np.isnan(values).all():
@@ -186,8 +208,29 @@ def _plain_numbers(text: Text) -> Column | None:
     return spread(Numbers(text.name, values), text.codes)
 
 
-def _way_out(text: Text) -> str:
-    return f": correct it, list it in missing=, or name {text.name!r} in categorical= or ignore="
+def _iso_dates(text: Text) -> Column | None:
+    """The usual column of dates or timestamps, likewise."""
+    if text.style.missing or not _all_match(_ISO_LINES, text) or not any(text.words):
+        return None
+    try:
+        return spread(from_array(text.name, np.array(text.words, dtype="M8")), text.codes)
+    except ValueError:  # no such day
+        return None
+
+
+def _all_match(pattern: re.Pattern[str], text: Text) -> bool:
+    lines = "\n".join(text.words) + "\n"
+    return lines.count("\n") == len(text.words) and pattern.fullmatch(lines) is not None
+
+
+def _is_amount(word: str) -> bool:
+    return is_number(word) and not is_code(word)
+
+
+def _are_codes(words: Mapping[int, str]) -> bool:
+    """Whether some words have leading zeros, and are not slips among numbers of all sizes."""
+    codes = sum(map(is_code, words.values()))
+    return codes > 0 and (20 * codes > len(words) or len(set(map(len, words.values()))) <= 2)
 
 
 def _are_truths(words: Mapping[int, str]) -> bool:
