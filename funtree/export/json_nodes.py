@@ -10,7 +10,7 @@ from funtree.core.nodes import Binary, Leaf, Split, Tree
 from funtree.core.numbers import Exact
 from funtree.core.questions import AtMost, IsKnown, OneOf, Question
 from funtree.core.stats import Counts, Moments, Stats
-from funtree.core.values import Value, typed
+from funtree.core.values import Value, category, check_alike, typed
 from funtree.data.columns import kind
 from funtree.errors import TreeError
 from funtree.export.json_values import (
@@ -71,8 +71,11 @@ def read_labels(items: Any) -> Labels:
     """The labels that all of a tree's counts share."""
     if items is None:
         return None
-    labels = _read_values(items)
-    return Counts(labels, [0] * len(labels)).labels
+    labels = tuple(map(category, _read_values(items)))
+    check_alike("labels", labels)
+    if not labels or list(labels) != in_order(set(labels)):
+        raise TreeError("there must be one or more, sorted and distinct")
+    return labels
 
 
 def check_stats(node: Tree, labels: Labels) -> None:
@@ -122,7 +125,10 @@ def _read_test(record: dict[str, Any], feature: str) -> Question:
     if record["kind"] == "at_most":
         return AtMost(feature, read_value(record["threshold"]))
     if record["kind"] == "one_of":
-        return OneOf(feature, _read_values(record["left"]), _read_values(record["right"]))
+        left, right = _read_values(record["left"]), _read_values(record["right"])
+        if len({*left, *right}) < len(left) + len(right):
+            raise TreeError("its test repeats a category")
+        return OneOf(feature, frozenset(left), frozenset(right))
     return IsKnown(feature)
 
 
@@ -141,10 +147,18 @@ def _read_stats(items: Any, labels: Labels) -> Stats:
         raise TreeError(f"its stats must be a list of {count} numbers, not {brief(items)}")
     amounts = tuple(map(read_exact, items))
     if not labels:
-        return Moments(*amounts)
+        return _moments(*amounts)
     if min(amounts) < 0:
         raise TreeError(f"a mass cannot be negative, as one of {brief(items)} is")
     return trusted(Counts, labels, amounts)
+
+
+def _moments(n: Exact, total: Exact, squares: Exact) -> Moments:
+    """The constructor's checks, made on integers: on fractions they take a third of all loading."""
+    spread = squares.numerator * n.numerator * total.denominator**2
+    if n.numerator <= 0 or spread < total.numerator**2 * squares.denominator * n.denominator:
+        raise TreeError("no rows have its weight, sum and sum of squares")
+    return trusted(Moments, n, total, squares)
 
 
 def _taken(built: list[Tree], count: int) -> list[Tree]:

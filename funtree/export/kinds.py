@@ -1,11 +1,13 @@
 """The one kind of value that a tree compares each feature with."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from reprlib import repr as brief
 from typing import Any
 
 from toolz import groupby
 
-from funtree.core.nodes import Binary, Split, Tree, nodes
+from funtree.core.nodes import Binary, Leaf, Split, Tree, nodes
 from funtree.core.questions import AtMost, OneOf
 from funtree.core.values import Value, kind_of
 from funtree.data.columns import kind
@@ -15,17 +17,13 @@ from funtree.export.clock import seconds
 
 def feature_kinds(tree: Tree) -> dict[str, str | None]:
     """Each feature's kind; `None` if the tree only asks whether it is known."""
-    kinds: dict[str, str | None] = {}
+    samples: defaultdict[str, dict[tuple[type, bool], Value]] = defaultdict(dict)
     for node in nodes(tree):
-        if isinstance(node, Binary | Split):
-            name = node.feature
-            kinds.setdefault(name, None)
-            for found in map(kind, _named(node)):
-                if kinds[name] not in (None, found):
-                    first, second = sorted(map(str, [kinds[name], found]))
-                    raise TreeError(f"the tree tests {name!r} both as {first} and as {second}")
-                kinds[name] = found
-    return kinds
+        if not isinstance(node, Leaf):
+            found = samples[node.feature]
+            for value in _named(node):
+                found[type(value), getattr(value, "tzinfo", None) is None] = value
+    return {name: _only_kind(name, found.values()) for name, found in samples.items()}
 
 
 def blank_categories(tree: Tree) -> dict[str, list[str]]:
@@ -33,7 +31,7 @@ def blank_categories(tree: Tree) -> dict[str, list[str]]:
     blanks = {
         (node.feature, value)
         for node in nodes(tree)
-        if isinstance(node, Binary | Split)
+        if not isinstance(node, Leaf)
         for value in _named(node)
         if isinstance(value, str) and not value.strip()
     }
@@ -45,6 +43,13 @@ def blank_categories(tree: Tree) -> dict[str, list[str]]:
 def in_order(values: Iterable[Value]) -> list[Value]:
     """Values of one kind, sorted, even where numpy's nanoseconds are mixed with Python's types."""
     return sorted(values, key=_key)
+
+
+def _only_kind(name: str, values: Iterable[Value]) -> str | None:
+    kinds = sorted({str(kind(value)) for value in values})
+    if len(kinds) > 1:
+        raise TreeError(f"the tree tests {brief(name)} both as {kinds[0]} and as {kinds[1]}")
+    return kinds[0] if kinds else None
 
 
 def _key(value: Value) -> Any:

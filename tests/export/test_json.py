@@ -120,6 +120,12 @@ def test_the_hash_seed_does_not_show():
     assert subprocess.check_output(command, input=text, text=True, env=environment) == text
 
 
+def test_the_most_extreme_floats_fit():
+    table = {"x": [0, 1, 2], "y": [1.7e308, 5e-324, -1e-300], "w": [1e308, 5e-324, 1]}
+    tree = ft.cart(ft.dataset(table, target="y", weight="w", task="regression"))
+    assert reloaded(tree) == tree
+
+
 def test_depth():
     assert reloaded(chain(5000)) == chain(5000)
 
@@ -171,6 +177,29 @@ def test_damage_is_named_and_placed(position, change, message):
     damaged = document()
     damaged["nodes"][position] |= change
     with pytest.raises(ft.TreeError, match=f"node {position}: .*{message}"):
+        ft.from_json(json.dumps(damaged))
+
+
+@pytest.mark.parametrize("stats", [[0, 0, 0], ["-1/2", 0, 0], ["1/2", "1/3", "1/5"]])
+def test_impossible_moments(stats):
+    damaged = document(valued(1)) | {"nodes": [{"kind": "leaf", "stats": stats}]}
+    with pytest.raises(ft.TreeError, match="no rows have"):
+        ft.from_json(json.dumps(damaged))
+
+
+@pytest.mark.parametrize("labels", [[], ["b", "a"], [1, 1.0], ["a", 1], ["a", None], "ab"])
+def test_damaged_labels(labels):
+    with pytest.raises(ft.TreeError, match="damaged at its labels"):
+        ft.from_json(json.dumps(document() | {"labels": labels}))
+
+
+def test_nanoseconds_among_coarser_values():
+    mixed = [{"duration": "0"}, {"duration": "0.000000001"}]
+    loaded = ft.from_json(json.dumps(document() | {"labels": mixed}))
+    assert document(loaded)["labels"] == mixed
+    damaged = document(stump(ft.OneOf("x", {1}, {2})))
+    damaged["nodes"][0] |= {"left": mixed, "right": mixed}
+    with pytest.raises(ft.TreeError, match="repeats a category"):
         ft.from_json(json.dumps(damaged))
 
 

@@ -254,9 +254,16 @@ def test_large_trees(engine, shape):
     agrees(engine, shape(), "integer", [*range(-1, 5002, 61), 1498, 1499, 4999, 5000, None])
 
 
-def test_sqlite_nesting_does_not_grow_with_the_tree():
-    lines = ft.to_sql(balanced(13), dialect="sqlite").splitlines()
+def test_sqlite_parses_its_longest_condition_at_its_deepest_nesting():
+    noon = NOON.replace(tzinfo=EAST)
+    tree = split("x", {noon + timedelta(day): valued(day) for day in range(3)})
+    for _ in range(8):
+        tree = split("x", {noon: tree, noon + timedelta(1): valued(7), noon + timedelta(2): tree})
+    tree = binary(ft.IsKnown("x"), tree, valued(9), 1)
+    lines = ft.to_sql(tree, dialect="sqlite").splitlines()
     assert max(len(line) - len(line.lstrip()) for line in lines) == 2 * 8
+    with engine_for("sqlite") as engine:
+        agrees(engine, tree, "text", [None, *(noon + timedelta(day) for day in range(4))])
 
 
 def twins(first, second):
