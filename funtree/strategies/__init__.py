@@ -7,8 +7,21 @@ try:
 except ImportError:
     raise missing_extra("funtree.strategies", "hypothesis") from None
 
+from funtree.strategies.checks import LawBroken, check_builder, check_pruner
 from funtree.strategies.features import KINDS
-from funtree.strategies.given_tree import rows_for
+from funtree.strategies.given_tree import alphas_for, prunings_of, rows_for
 from funtree.strategies.shapes import trees
+from funtree.strategies.tables import datasets, datasets_for
 
-__all__ = ["KINDS", "rows_for", "trees"]
+__all__ = [
+    "KINDS",
+    "LawBroken",
+    "alphas_for",
+    "check_builder",
+    "check_pruner",
+    "datasets",
+    "datasets_for",
+    "prunings_of",
+    "rows_for",
+    "trees",
+]

@@ -1,45 +1,115 @@
 """Rows, prunings and alphas that suit one tree, aimed at the places where it changes its mind."""
 
-from collections import defaultdict
-from datetime import date, timedelta
-from math import inf, nextafter
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import pairwise
+from math import inf
 
 from hypothesis import strategies as st
+from toolz import groupby
 
-from funtree.core.nodes import Binary, Split, Tree, nodes
-from funtree.core.questions import AtMost, IsKnown, OneOf
+from funtree.core.nodes import Leaf, Tree, check_tree
+from funtree.core.numbers import Number, non_negative
 from funtree.core.values import Value
+from funtree.core.walk import leaf_count, with_children
+from funtree.costs import Cost, error
+from funtree.data.routing_slots import sort_key
+from funtree.errors import whole
+from funtree.infer.cells import beside, samples
+from funtree.infer.conditions import Condition
+from funtree.infer.rules import rules
+from funtree.pruning.path import pruning_path
+from funtree.verify.overlay import asked
+
+_CUT, _KEEP = 0, 5  # of a node's six fates; the others keep it and go on to its children
 
 
 def rows_for(
-    tree: Tree, *, missing: bool = True, unseen: bool = True
+    tree: Tree, *, missing: bool = True, unseen: bool = True, infinite: bool = True
 ) -> st.SearchStrategy[dict[str, Value]]:
-    """A row with a cell for each feature of the tree: at and beside thresholds, seen or not."""
-    cells: defaultdict[str, list[Value]] = defaultdict(list)
-    named: defaultdict[str, list[Value]] = defaultdict(list)
-    for node in nodes(tree):
-        match node:
-            case Split(_, name, values):
-                named[name] += [v for v in values if v is not None]
-            case Binary(_, OneOf(name, left, right)):
-                named[name] += sorted(left | right)
-            case Binary(_, AtMost(name, float() as t)):
-                cells[name] += [t, nextafter(t, inf), nextafter(t, -inf)]
-            case Binary(_, AtMost(name, int() as t)):
-                cells[name] += [t, t + 1, t - 1]
-            case Binary(_, AtMost(name, date() | timedelta() as t)):
-                cells[name] += [t, t + timedelta(1)]
-            case Binary(_, AtMost(name, t)):
-                cells[name] += [t]
-            case Binary(_, IsKnown(name)):
-                cells[name] += []
-    for name, values in named.items():
-        cells[name] += values
-        if unseen and not isinstance(values[0], bool):
-            cells[name].append(max(values) + ("?" if isinstance(values[0], str) else 1))
-    return st.fixed_dictionaries(
-        {
-            name: st.sampled_from([*dict.fromkeys(values or [0.0]), *[None] * missing])
-            for name, values in cells.items()
-        }
+    """One row, with a cell for each of the tree's features.
+
+    It is aimed at some leaf, so that deep leaves are met as often as shallow ones. Its cells lie
+    on and beside thresholds, and may be missing, unseen categories or infinite.
+    """
+    aims = [{each.feature: each for each in rule.conditions} for rule in rules(tree)]
+    pools = {
+        name: [*_known_cells(conditions, unseen, infinite), *[None] * missing]
+        for name, conditions in groupby(lambda each: each.feature, asked(tree)).items()
+    }
+
+    def aimed(leaf: int) -> st.SearchStrategy[dict[str, Value]]:
+        fitting = {name: list(filter(each.takes, pools[name])) for name, each in aims[leaf].items()}
+        cells = {name: st.sampled_from(fitting.get(name) or pool) for name, pool in pools.items()}
+        return st.tuples(*cells.values()).map(lambda row: dict(zip(cells, row, strict=True)))
+
+    return st.integers(0, len(aims) - 1).flatmap(aimed)
+
+
+def prunings_of(tree: Tree, *, max_leaves: int | None = None) -> st.SearchStrategy[Tree]:
+    """Any pruning of the tree, from the tree itself to the root alone, to which it shrinks."""
+    check_tree(tree)
+    most = leaf_count(tree) if max_leaves is None else whole("max_leaves", max_leaves, least=1)
+
+    @st.composite
+    def prunings(draw: st.DrawFn) -> Tree:
+        spare, pending = most - 1, [tree]
+        chosen: list[tuple[Tree, bool]] = []  # parents first, and whether their children follow
+        while pending:
+            node = pending.pop()
+            fate = draw(st.integers(_CUT, _KEEP)) if 0 < len(node.children) <= spare + 1 else _CUT
+            if fate == _CUT:
+                chosen.append((Leaf(node.stats), False))
+            elif fate == _KEEP and leaf_count(node) <= spare + 1:
+                chosen.append((node, False))
+                spare -= leaf_count(node) - 1
+            else:
+                chosen.append((node, True))
+                spare -= len(node.children) - 1
+                pending += reversed(node.children)
+        built: list[Tree] = []
+        for node, opened in reversed(chosen):
+            built.append(
+                with_children(node, [built.pop() for _ in node.children]) if opened else node
+            )
+        return built[0]
+
+    return prunings()
+
+
+def alphas_for(
+    tree: Tree, *, cost: Cost = error, min_alpha: Number = 0, max_alpha: Number | None = None
+) -> st.SearchStrategy[Fraction]:
+    """Exact alphas at the tree's breakpoints, a hair to each side, and between and beyond them."""
+    least = non_negative("min_alpha", min_alpha)
+    breaks = sorted({step.alpha for step in pruning_path(tree, cost=cost)})
+    most = (
+        2 * max(least, *breaks) + 1 if max_alpha is None else non_negative("max_alpha", max_alpha)
     )
+    if most < least:
+        raise ValueError(f"max_alpha, {max_alpha}, is below min_alpha, {min_alpha}")
+    marks = sorted({least, most, *(alpha for alpha in breaks if least < alpha < most)})
+    hair = Fraction(1, 10**30)
+    near = [a + (b - a) * t for a, b in pairwise(marks) for t in (Fraction(1, 2), hair, 1 - hair)]
+    return st.one_of(st.sampled_from(marks), st.sampled_from(near or marks))
+
+
+def _known_cells(conditions: Sequence[Condition], unseen: bool, infinite: bool) -> list[Value]:
+    """Cells of the types that the tree holds, so that rows make a column of one type."""
+    thresholds = sorted({bound for each in conditions for bound in each.bounds}, key=sort_key)
+    named = {value for each in conditions for value in each.named}
+    cells = sorted(named, key=sort_key)
+    for threshold in thresholds:
+        near = [threshold, *beside(threshold)]
+        if isinstance(threshold, float):
+            cells += [
+                *(float(n) for n in near if isinstance(n, float) or abs(n) < 2**53),
+                inf,
+                -inf,
+            ]
+        else:
+            cells += [value for value in near if type(value) is type(threshold)]
+    if unseen and named:
+        cells += [value for value in samples([], named) if type(value) is type(cells[0])]
+    finite = (cell for cell in cells if infinite or not isinstance(cell, float) or abs(cell) < inf)
+    return list(dict.fromkeys(finite)) or [0.0]

@@ -11,6 +11,7 @@ from attrs import evolve, frozen
 from hypothesis import strategies as st
 
 from funtree.core.nodes import Binary, Leaf, Split, Tree
+from funtree.core.numbers import Exact
 from funtree.core.questions import AtMost, IsKnown, OneOf, Question
 from funtree.core.stats import Counts, Moments, Stats, combined
 from funtree.core.values import Value
@@ -27,8 +28,13 @@ from funtree.strategies.features import (
     tasks,
 )
 
-_WEIGHTS = st.sampled_from([1, 2, 3, 4, 7, Fraction(1, 2), Fraction(1, 10)])
-_TARGETS = st.sampled_from([0, 1, 2, 3, -1, 10, Fraction(1, 10), Fraction(5, 2)])
+_WEIGHTS: st.SearchStrategy[Exact] = st.sampled_from(
+    [1, 2, 3, 4, 7, Fraction(1, 2), Fraction(1, 10)]
+)
+_MASSES: st.SearchStrategy[Exact] = st.sampled_from([0, 1, 2, 0, 3, 1, 4, 7, Fraction(1, 2)])
+_TARGETS: st.SearchStrategy[Exact] = st.sampled_from(
+    [0, 1, 2, 3, -1, 10, Fraction(1, 10), Fraction(5, 2)]
+)
 
 # Hypothesis abandons an example whose draws nest 100 deep.
 _DEEPEST = 20
@@ -145,10 +151,8 @@ def _sides(asked: _Open, question: Question | _Multiway, default: int) -> list[_
 
 
 def _counts(labels: tuple[Value, ...]) -> st.SearchStrategy[Stats]:
-    def tally(rows: list[tuple[Value, int | Fraction]]) -> Stats:
-        return Counts(labels, [sum(w for y, w in rows if y == label) for label in labels])
-
-    return st.lists(st.tuples(st.sampled_from(labels), _WEIGHTS), min_size=1, max_size=3).map(tally)
+    masses = st.tuples(*[_MASSES] * len(labels))
+    return masses.map(lambda mass: Counts(labels, mass if any(mass) else (1, *mass[1:])))
 
 
 def _moments() -> st.SearchStrategy[Stats]:

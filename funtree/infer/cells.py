@@ -1,0 +1,98 @@
+"""The cells that a feature can hold, and a few that stand for all of them.
+
+Thresholds and categories cut a feature's values into finitely many classes that no question tells
+apart. Some classes that seem to exist do not: no date lies between two successive days, no number
+above infinity, and no third boolean. Others exist against expectation, such as the integers
+between two adjacent floats.
+"""
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
+from itertools import count
+from math import ceil, floor, inf, nextafter
+from sys import float_info
+
+import numpy as np
+
+from funtree.core.values import Value, plain
+from funtree.data.columns import kind
+from funtree.data.routing_slots import sort_key
+
+_STEPS = (timedelta(days=1), timedelta(seconds=1), timedelta(microseconds=1))
+
+
+def samples(thresholds: Collection[Value], categories: Collection[Value]) -> list[Value]:
+    """One known cell from each class, in rising order. Unseen text comes last.
+
+    >>> samples([2.5], []), samples([], {"a"}), samples([2], {1, inf})
+    ([2.5, 3], ['a', 'unseen'], [0, 1, 2, 3, inf])
+    """
+    marks = sorted({*thresholds, *categories}, key=sort_key)
+    if not marks:
+        return [0]
+    if isinstance(marks[0], bool):
+        return [False, True]
+    if isinstance(marks[0], str):
+        spare = (f"unseen{n or ''}" for n in count())
+        return [*marks, next(text for text in spare if text not in categories)]
+    found: list[Value] = []
+    for previous, mark in zip([None, *marks], marks, strict=False):
+        # A threshold stands for the values just below it, but a category only for itself.
+        found += [between(previous, mark), mark] if mark in categories else [mark]
+    return [value for value in [*found, between(marks[-1], None)] if value is not None]
+
+
+def between(low: Value, high: Value) -> Value:
+    """A plain value strictly between two, or `None` if there is none. One end may be `None`.
+
+    >>> between(1.0, nextafter(1.0, 2)), between(2.0**53, 2.0**53 + 2)
+    (None, 9007199254740993)
+    """
+    end, sign = (high, -1) if low is None else (low, 1)
+    for value in _beside(end, sign):
+        key = sort_key(value)
+        if (low is None or sort_key(low) < key) and (high is None or key < sort_key(high)):
+            return value
+    if low == -inf:  # numbers have no least one above it, so come down from the other end
+        return between(None, high) if high not in (None, -inf) else None
+    return None
+
+
+def beside(value: Value) -> list[Value]:
+    """Values on both sides of an ordered one, the very nearest among them."""
+    return [*_beside(value, 1), *_beside(value, -1)]
+
+
+def _beside(value: Value, sign: int) -> Iterator[Value]:
+    """Values in one direction, the plainest first. They include the nearest, if there is one."""
+    if kind(value) == "number":
+        yield from _numbers_beside(value, sign)
+        return
+    for step in _STEPS:
+        with suppress(OverflowError):
+            yield _moved(value, sign * step)
+    if kind(value) in ("datetime", "duration"):
+        nanoseconds = sort_key(value) + sign
+        if abs(nanoseconds) < 2**63:
+            form = np.datetime64 if kind(value) == "datetime" else np.timedelta64
+            yield plain(form(nanoseconds, "ns"))
+
+
+def _numbers_beside(number: float, sign: int) -> list[float]:
+    if abs(number) == inf:
+        return [0]
+    whole = floor(number) + 1 if sign > 0 else ceil(number) - 1
+    near = float(min(max(number, -float_info.max), float_info.max))
+    nearest = (
+        near if (near > number if sign > 0 else near < number) else nextafter(near, sign * inf)
+    )
+    return [whole, number + sign / 2, nearest] if abs(number) < 2**52 else [nearest, whole]
+
+
+def _moved(value: Value, step: timedelta) -> Value:
+    if isinstance(value, time):
+        return (datetime.combine(date(2000, 1, 2), value) + step).timetz()
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        return plain(value.astype(f"{value.dtype.kind}8[us]")) + step
+    return value + step

@@ -1,0 +1,35 @@
+"""How much of a tree's work each feature does."""
+
+from collections import defaultdict
+from fractions import Fraction
+from math import fsum
+
+from funtree.core.nodes import Leaf, Tree, check_tree, nodes
+from funtree.core.stats import Counts
+from funtree.costs import Cost, error, gini
+from funtree.pruning.pricing import exactly
+from funtree.stage import stage
+
+
+@stage
+def importances(tree: Tree, /, *, cost: Cost | None = None) -> dict[str, float]:
+    """Each tested feature's share of the cost that the splits save, the largest first.
+
+    The cost is Gini for classes and squared error for numbers, unless one is given. The shares
+    sum to 1, or are all 0 if the tree saves nothing.
+    """
+    check_tree(tree)
+    if cost is None:
+        cost = gini if isinstance(tree.stats, Counts) else error
+    price = exactly(cost)
+    savings: defaultdict[str, list[Fraction]] = defaultdict(list)
+    for node in nodes(tree):
+        if not isinstance(node, Leaf):
+            saved = price(node.stats) - sum(price(child.stats) for child in node.children)
+            savings[node.feature].append(saved)
+    # Exact sums have enormous denominators, and unscaled squared errors can overflow a float.
+    unit = max((abs(saved) for each in savings.values() for saved in each), default=0) or 1
+    totals = {name: fsum(saved / unit for saved in each) for name, each in savings.items()}
+    whole = fsum(totals.values())
+    ranked = sorted(totals, key=totals.__getitem__, reverse=True)
+    return {name: totals[name] / whole if whole else 0.0 for name in ranked}

@@ -1,0 +1,146 @@
+"""A tree as if-then rules: one per leaf, with one condition per feature on the way to it."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Protocol, final
+
+from attrs import evolve, field, frozen
+
+from funtree.core.nodes import Leaf, Tree
+from funtree.core.route import answer
+from funtree.core.spelling import spell
+from funtree.core.stats import Stats
+from funtree.core.values import Value
+from funtree.data.columns import kind
+from funtree.data.rows import Need, absent_columns, cell_for, named_cells, needs
+from funtree.errors import TreeError
+from funtree.infer.conditions import Condition, anything, branches, conjunction
+from funtree.stage import stage
+from funtree.tabular import printable
+
+Path = Mapping[str, Condition]
+
+
+class Selector(Protocol):
+    """Conditions on a row, with what their tree knows of how to read its cells."""
+
+    @property
+    def conditions(self) -> tuple[Condition, ...]: ...
+    @property
+    def needs(self) -> Mapping[str, Need]: ...
+
+
+def _conditions(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
+    found = tuple(conditions)
+    for condition in found:
+        if not isinstance(condition, Condition):
+            raise TreeError(f"a rule's conditions are Conditions, not {condition!r}")
+    return found
+
+
+@final
+@frozen(weakref_slot=False)
+class Rule:
+    """If a row meets all the conditions, the prediction.
+
+    `needs` lets a tree's rule read cells as the tree does. `defaults` holds the cells that sent an
+    explained row down a default branch. Neither counts when rules are compared.
+
+    >>> rule = Rule([Condition("age", above=20), Condition("job", among={"none"})], "refuse")
+    >>> print(rule)
+    if age > 20 and job = none then refuse
+    >>> rule.covers({"age": 20, "job": "none"})
+    False
+    """
+
+    conditions: tuple[Condition, ...] = field(converter=_conditions)
+    prediction: Value
+    stats: Stats | None = None
+    needs: Mapping[str, Need] = field(factory=dict, eq=False, repr=False, kw_only=True)
+    defaults: Mapping[str, Value] = field(factory=dict, eq=False, repr=False, kw_only=True)
+
+    def covers(self, row: Any) -> bool:
+        """Whether one row meets all the conditions."""
+        return meets(self, row)
+
+    def __str__(self) -> str:
+        causes = " and ".join(
+            f"{printable(name)} is missing"
+            if cell is None
+            else f"{printable(name)} = {spell(cell)} is unseen"
+            for name, cell in self.defaults.items()
+        )
+        note = f" (the default was taken, as {causes})" if causes else ""
+        return f"{premise(self.conditions)} {spell(self.prediction)}{note}"
+
+
+@stage
+def rules(tree: Tree, /) -> Iterator[Rule]:
+    """One rule per leaf, from left to right. Exactly one of them covers any row."""
+    return _rules(tree, needs(tree))
+
+
+def explain(tree: Tree, row: Any) -> Rule:
+    """The rule of the leaf that a row reaches, with a note of any default that it took."""
+    known, cells = needs(tree), named_cells(row)
+    node, path, defaults = tree, dict[str, Condition](), {}
+    while not isinstance(node, Leaf):
+        cell = _cell(known[node.feature], cells)
+        index = answer(node, cell)
+        if index is None:
+            index, defaults[node.feature] = node.default, cell
+        path[node.feature] = _narrowed(path, branches(node)[index])
+        node = node.children[index]
+    return evolve(_rule(path, node.stats, known), defaults=defaults)
+
+
+def meets(selector: Selector, row: Any) -> bool:
+    """Whether one row meets all of some conditions."""
+    named = named_cells(row)
+    cells = {name: _cell(need, named) for name, need in needs_of(selector).items()}
+    return all(each.takes(cells[each.feature]) for each in selector.conditions)
+
+
+def needs_of(selector: Selector) -> dict[str, Need]:
+    """How to read each feature of some conditions: as their tree does, or else by their values."""
+    found: dict[str, Need] = {}
+    for condition in selector.conditions:
+        name = condition.feature
+        need = found.get(name) or selector.needs.get(name) or Need(name, None)
+        if values := [*condition.bounds, *condition.named]:
+            if need.kind not in (None, kind(values[0])):
+                raise TreeError(f"a rule tests {name!r} as {need.kind} and as {kind(values[0])}")
+            ordered = need.ordered or bool(condition.bounds)
+            if need.kind is None or not need.categories.issuperset(condition.named):
+                need = Need(name, kind(values[0]), ordered, need.categories.union(condition.named))
+        found[name] = need
+    return found
+
+
+def premise(conditions: tuple[Condition, ...]) -> str:
+    """The words that come before a rule's outcome."""
+    return f"if {conjunction(conditions)} then" if conditions else "always"
+
+
+def _rules(tree: Tree, known: Mapping[str, Need]) -> Iterator[Rule]:
+    pending: list[tuple[Tree, Path]] = [(tree, {})]
+    while pending:
+        node, path = pending.pop()
+        if isinstance(node, Leaf):
+            yield _rule(path, node.stats, known)
+        else:
+            paths = [{**path, node.feature: _narrowed(path, each)} for each in branches(node)]
+            pending += reversed(list(zip(node.children, paths, strict=True)))
+
+
+def _narrowed(path: Path, branch: Condition) -> Condition:
+    return (path.get(branch.feature) or anything(branch.feature)) & branch
+
+
+def _rule(path: Path, stats: Stats, known: Mapping[str, Need]) -> Rule:
+    return Rule(path.values(), stats.prediction, stats, needs=known)
+
+
+def _cell(need: Need, cells: Mapping[str, Any]) -> Value:
+    if need.feature not in cells:
+        raise absent_columns([need.feature], list(cells))
+    return cell_for(need, cells[need.feature])

@@ -1,0 +1,16 @@
+"""What must hold of trees, rules and pruning paths. A law returns `None` or a `Violation`."""
+
+from funtree.laws.paths import monotone, nested, optimal
+from funtree.laws.trees import additive, exclusive_and_complete
+from funtree.laws.violation import Violation
+from funtree.verify.budget import BudgetExceeded
+
+__all__ = [
+    "BudgetExceeded",
+    "Violation",
+    "additive",
+    "exclusive_and_complete",
+    "monotone",
+    "nested",
+    "optimal",
+]

@@ -1,0 +1,49 @@
+"""A broken law, in words and with the evidence."""
+
+from collections.abc import Mapping
+from typing import Any, final
+
+from attrs import field, frozen
+
+from funtree.core.spelling import spell
+from funtree.core.stats import Counts, Stats
+from funtree.core.values import Value
+from funtree.tabular import printable
+
+
+@final
+@frozen
+class Violation:
+    """`law` does not hold, as `message` tells. `witness` is the row, address or step at fault."""
+
+    law: str
+    message: str
+    witness: Any = field(hash=False)
+
+    def __str__(self) -> str:
+        return f"{self.law}: {self.message}"
+
+
+def spell_row(row: Mapping[str, Value]) -> str:
+    """A row on one line.
+
+    >>> spell_row({"age": 20.0, "job": None})
+    '{age = 20, job is missing}'
+    """
+    cells = (
+        f"{printable(name)} {'is' if cell is None else '='} {spell(cell)}"
+        for name, cell in row.items()
+    )
+    return "{" + ", ".join(cells) + "}"
+
+
+def spell_stats(stats: Stats) -> str:
+    """Stats on one line, exactly.
+
+    >>> spell_stats(Counts(("no", "yes"), (1, 0.5)))
+    '{no: 1, yes: 1/2}'
+    """
+    if isinstance(stats, Counts):
+        pairs = zip(stats.labels, stats.mass, strict=True)
+        return "{" + ", ".join(f"{spell(label)}: {mass}" for label, mass in pairs) + "}"
+    return f"{{n: {stats.n}, total: {stats.total}, squares: {stats.squares}}}"

@@ -1,0 +1,152 @@
+"""One line to test a builder or a pruner against the laws.
+
+A check first learns what the function accepts, from a few plain cases, and then draws only such
+cases. So a builder of classifiers passes on real work, and one that refuses everything fails.
+"""
+
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from inspect import Parameter, signature
+from typing import Any, TypeVar
+
+import hypothesis
+from hypothesis import strategies as st
+
+from funtree import costs
+from funtree.core.nodes import Tree
+from funtree.core.numbers import exact
+from funtree.core.spelling import spell
+from funtree.costs import Cost
+from funtree.data.model import Dataset
+from funtree.errors import DataError, whole
+from funtree.export.text import to_text
+from funtree.laws.violation import Violation
+from funtree.stage import Configured
+from funtree.strategies import probes, verdicts
+from funtree.strategies.given_tree import alphas_for
+from funtree.strategies.tables import datasets_for
+from funtree.tabular import aligned
+
+T = TypeVar("T")
+Call = tuple[Tree, dict[str, Any]]  # a pruner's tree and options
+
+
+class LawBroken(AssertionError):
+    """A check's finding: the `violation`, and the smallest `case` that was found to show it."""
+
+    def __init__(self, violation: Violation, case: Tree | Dataset) -> None:
+        super().__init__(violation, case)
+        self.violation, self.case = violation, case
+
+    def __str__(self) -> str:
+        shown = _table(self.case) if isinstance(self.case, Dataset) else to_text(self.case)
+        return f"{self.violation}\ngiven\n{shown.rstrip()}"
+
+
+def check_builder(
+    builder: Callable[[Dataset], Tree],
+    *,
+    datasets: st.SearchStrategy[Dataset] | None = None,
+    max_examples: int | None = None,
+    seed: int | None = 0,
+) -> None:
+    """Raise `LawBroken` unless the builder's trees are lawful and true to their data."""
+
+    def check(data: Dataset) -> None:
+        try:
+            tree = builder(data)
+        except DataError:
+            hypothesis.reject()  # hypothesis fails the check if this is the rule
+        if violation := verdicts.of_builder(data, tree):
+            raise LawBroken(violation, data)
+
+    cases = probes.accepted_data(builder) if datasets is None else datasets
+    _search(cases, check, max_examples, seed)
+
+
+def check_pruner(
+    pruner: Callable[..., Any],
+    *,
+    optimal: bool = False,
+    cost: Cost | None = None,
+    trees: st.SearchStrategy[Tree] | None = None,
+    max_examples: int | None = None,
+    seed: int | None = 0,
+) -> None:
+    """Raise `LawBroken` unless the pruner gives prunings, or a lawful path of `Step`s.
+
+    A required `alpha`, `data` or `max_leaves` is drawn to suit each tree. With `optimal=True` the
+    result must be the smallest minimiser at its alpha. `cost` is the one that the pruner uses.
+    """
+    fixed = dict(pruner.options) if isinstance(pruner, Configured) else {}
+    parameters = signature(pruner).parameters
+    required = {name for name, each in parameters.items() if each.default is Parameter.empty}
+    own = parameters["cost"].default if "cost" in parameters.keys() - required else costs.error
+    price = cost or fixed.get("cost") or own or costs.error
+
+    def run(tree: Tree, **offered: Any) -> Any:
+        options = {name: value for name, value in offered.items() if name in required}
+        result = pruner(tree, **options, **({"cost": price} if "cost" in parameters else {}))
+        return list(result) if isinstance(result, Iterator) else result
+
+    def calls(tree: Tree) -> st.SearchStrategy[Call]:
+        makers: dict[str, Callable[[], st.SearchStrategy[Any]]] = {
+            "alpha": lambda: alphas_for(tree, cost=price),
+            "data": lambda: datasets_for(tree),
+            "max_leaves": lambda: st.integers(1, 12),
+        }
+        drawn = {name: make() for name, make in makers.items() if name in required}
+        return st.tuples(st.just(tree), st.fixed_dictionaries(drawn))
+
+    def check(call: Call) -> None:
+        tree, options = call
+        result = run(tree, **options)
+        violation = verdicts.of_pruner(tree, result, price)
+        if optimal and not violation and not isinstance(result, list):
+            alpha = (fixed | options).get("alpha")
+            if alpha is None or not isinstance(result, Tree):
+                raise ValueError("optimal=True needs a pruner from a tree and an alpha to a tree")
+            violation = verdicts.smallest_minimiser(tree, result, exact(alpha), price)
+        if violation:
+            raise LawBroken(violation, tree)
+
+    def probe(tree: Tree, data: Dataset) -> None:
+        price(tree.stats)  # a cost, too, may suit only one task
+        run(tree, alpha=Fraction(1), data=data, max_leaves=2)
+
+    cases = probes.accepted_trees(probe) if trees is None else trees
+    _search(cases.flatmap(calls), check, max_examples, seed)
+
+
+def _search(
+    cases: st.SearchStrategy[T],
+    check: Callable[[T], None],
+    max_examples: int | None,
+    seed: int | None,
+) -> None:
+    """Run a check under the current hypothesis profile, leaving no database behind."""
+    if max_examples is None:
+        max_examples = hypothesis.settings().max_examples
+
+    @hypothesis.settings(
+        max_examples=whole("max_examples", max_examples, least=1),
+        database=None,
+        deadline=None,
+        derandomize=False,
+        phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
+        report_multiple_bugs=False,
+        suppress_health_check=set(hypothesis.HealthCheck)
+        - {hypothesis.HealthCheck.filter_too_much},
+    )
+    @hypothesis.given(cases)
+    def search(case: T) -> None:
+        check(case)
+
+    (search if seed is None else hypothesis.seed(seed)(search))()
+
+
+def _table(data: Dataset) -> str:
+    columns = [*data.features, data.target, *([data.weights] if data.weights else [])]
+    names = [column.name for column in columns]
+    rows = zip(*(column.cells() for column in columns), strict=True)
+    return aligned(dict(zip(names, map(spell, row), strict=True)) for row in rows)

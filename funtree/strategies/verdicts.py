@@ -1,0 +1,111 @@
+"""The laws that fit a builder's or a pruner's result, given what it was asked."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import Any
+
+from funtree.core.nodes import Leaf, Tree, nodes
+from funtree.core.numbers import exact
+from funtree.core.stats import Counts, Moments, Stats, combined
+from funtree.core.walk import leaf_count, leaves, walk
+from funtree.costs import Cost
+from funtree.data.model import Dataset
+from funtree.data.routing import reach
+from funtree.infer.rules import rules
+from funtree.laws.envelope import envelope
+from funtree.laws.paths import monotone, nested, optimal
+from funtree.laws.trees import additive, exclusive_and_complete
+from funtree.laws.violation import Violation, spell_stats
+from funtree.pruning.path import Step
+from funtree.pruning.pricing import exactly
+from funtree.verify.equivalence import is_pruning_of
+
+
+def of_builder(data: Dataset, tree: object) -> Violation | None:
+    """The first law that a tree grown on this data breaks."""
+    if not isinstance(tree, Tree):
+        return Violation("builder", f"the result is {type(tree).__name__}, not a tree", tree)
+    return additive(tree) or exclusive_and_complete(rules(tree)) or _faithful(tree, data)
+
+
+def of_pruner(tree: Tree, result: object, cost: Cost) -> Violation | None:
+    """The first law broken by a pruner's tree, its path, or its collection of trees."""
+    if isinstance(result, Tree):
+        return additive(result) or _pruning(result, tree)
+    if not isinstance(result, Iterable) or isinstance(result, str):
+        return Violation("pruner", f"the result is {type(result).__name__}, not a tree", result)
+    parts: list[Any] = list(result.values() if isinstance(result, Mapping) else result)
+    if not parts:
+        return Violation("pruner", "the result holds no tree", result)
+    if not all(isinstance(part, Step) for part in parts):
+        return next(filter(None, (of_pruner(tree, part, cost) for part in parts)), None)
+    if parts[0].tree != tree:
+        return Violation("pruner", "T0 is not the tree that was given", 0)
+    return nested(parts) or monotone(parts) or optimal(parts, cost=cost)
+
+
+def smallest_minimiser(tree: Tree, pruned: Tree, alpha: Fraction, cost: Cost) -> Violation | None:
+    """No pruning has a lower loss at this alpha, or the same loss with fewer leaves."""
+    price, size = exactly(cost), leaf_count(pruned)
+    best = [piece for piece in envelope(tree, price) if piece.alpha <= alpha][-1]
+    loss = sum(price(leaf.stats) + alpha for leaf in leaves(pruned))
+    least = best.cost + alpha * best.leaves
+    if (loss, size) == (least, best.leaves):
+        return None
+    message = (
+        f"at alpha {alpha} the result's loss is {loss} with leaves = {size}, "
+        f"and another pruning's is {least} with leaves = {best.leaves}"
+    )
+    return Violation("optimal", message, alpha)
+
+
+def _pruning(small: Tree, big: Tree) -> Violation | None:
+    if is_pruning_of(small, big):
+        return None
+    return Violation("pruning", "the result is not a pruning of the tree that was given", small)
+
+
+def _faithful(tree: Tree, data: Dataset) -> Violation | None:
+    """The root holds all the rows, and each leaf those that reach it.
+
+    Leaves are excused if cells are missing, since C4.5 shares such rows among its branches.
+    """
+    rows = _row_stats(data)
+    expected: dict[int, list[Stats]] = {0: [stats for stats in rows if stats]}
+    if not any(None in column.cells() for column in data.features):
+        arrivals: defaultdict[int, list[Stats]] = defaultdict(list)
+        for position, stats in zip(reach(tree, data).tolist(), rows, strict=True):
+            arrivals[position] += [stats] if stats else []
+        expected |= {i: arrivals[i] for i, node in enumerate(nodes(tree)) if isinstance(node, Leaf)}
+    for position, (address, node) in enumerate(walk(tree)):
+        if position in expected and _content([node.stats]) != _content(expected[position]):
+            found = spell_stats(combined(expected[position])) if expected[position] else "nothing"
+            where = f"the leaf at {address}" if address else "the root"
+            message = f"{where} holds {spell_stats(node.stats)}, but its rows come to {found}"
+            return Violation("faithful", message, address)
+    return None
+
+
+def _row_stats(data: Dataset) -> list[Stats | None]:
+    """Each row's own stats; `None` for a row of no weight."""
+    targets = data.target.cells()
+    weights = map(exact, data.weights.cells() if data.weights else [1] * len(data))
+    labels = tuple(sorted(set(targets)))
+
+    def own(target: Any, weight: Fraction) -> Stats:
+        if data.task == "classification":
+            return Counts(labels, [weight * (label == target) for label in labels])
+        return Moments(weight, weight * exact(target), weight * exact(target) ** 2)
+
+    return [own(y, w) if w else None for y, w in zip(targets, weights, strict=True)]
+
+
+def _content(parts: list[Stats]) -> object:
+    """The sum of some stats, in a form that ignores labels with no weight."""
+    if not parts:
+        return {}
+    total = combined(parts)
+    if isinstance(total, Moments):
+        return total
+    return {label: mass for label, mass in zip(total.labels, total.mass, strict=True) if mass}

@@ -1,0 +1,111 @@
+"""Where two trees predict differently, decided over every possible row."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, final
+
+from attrs import field, frozen
+
+from funtree.core.nodes import Leaf, Tree, check_tree
+from funtree.core.spelling import spell
+from funtree.core.stats import Stats
+from funtree.core.values import Value, kind_of
+from funtree.core.walk import fold, with_children
+from funtree.data.rows import Need
+from funtree.infer.conditions import Condition, merged
+from funtree.infer.rules import Rule, meets, premise, rules
+from funtree.verify.budget import DEFAULT_BUDGET, Budget
+from funtree.verify.overlay import End, Outcome, asked, chart, may_differ, overlay
+from funtree.verify.readings import restatements, shared_needs
+from funtree.verify.regions import Region, Row, Space
+
+
+@final
+@frozen
+class Difference:
+    """A region in which one tree predicts `a` and the other `b`. `row` is one of its rows."""
+
+    conditions: tuple[Condition, ...]
+    a: Value
+    b: Value
+    row: Row = field(eq=False)
+    needs: Mapping[str, Need] = field(factory=dict, eq=False, repr=False)
+
+    def covers(self, row: Any) -> bool:
+        """Whether a row lies in the region."""
+        return meets(self, row)
+
+    def __str__(self) -> str:
+        return f"{premise(self.conditions)} {spell(self.a)} becomes {spell(self.b)}"
+
+
+def counterexample(a: Tree, b: Tree, *, budget: int = DEFAULT_BUDGET) -> Row | None:
+    """A row for which the trees predict differently, or `None` if there is no such row.
+
+    Two leaves that differ give the empty row, so test the result with `is None`.
+    """
+    space, found = _disagreements(a, b, Budget(budget))
+    return next((space.row(region) for _, _, region in found), None)
+
+
+def diff(a: Tree, b: Tree, *, budget: int = DEFAULT_BUDGET) -> Iterator[Difference]:
+    """Disjoint regions that hold exactly the rows for which the trees differ, lazily."""
+    space, found = _disagreements(a, b, Budget(budget))
+    ours, theirs = list(rules(coarsened(a))), list(rules(coarsened(b)))
+    (from_a, from_b), shared = restatements(a, b), shared_needs(a, b)
+
+    def difference(x: Rule, y: Rule, region: Region) -> Difference:
+        conditions = merged([*map(from_a, x.conditions), *map(from_b, y.conditions)])
+        return Difference(conditions, x.prediction, y.prediction, space.row(region), shared)
+
+    return (difference(ours[x.number], theirs[y.number], region) for x, y, region in found)
+
+
+def is_pruning_of(small: Tree, big: Tree) -> bool:
+    """Whether collapsing some nodes of `big`, or none, gives `small`. Stats must match too."""
+    check_tree(small)
+    check_tree(big)
+    pairs = [(small, big)]
+    while pairs:
+        part, full = pairs.pop()
+        if part is full or (isinstance(part, Leaf) and part.stats == full.stats):
+            continue
+        if len(part.children) != len(full.children) or with_children(part, full.children) != full:
+            return False
+        pairs += zip(part.children, full.children, strict=True)
+    return True
+
+
+def numbering() -> Outcome:
+    """An outcome that gives equal predictions, and only those, the same number."""
+    numbers: dict[object, int] = {}
+    return lambda stats: numbers.setdefault(_verdict(stats), len(numbers))
+
+
+def coarsened(tree: Tree) -> Tree:
+    """The tree with a leaf for each branch that predicts one thing throughout."""
+
+    def coarsen(node: Tree, below: Sequence[Tree]) -> Tree:
+        uniform = all(
+            isinstance(child, Leaf) and _verdict(child.stats) == _verdict(node.stats)
+            for child in below
+        )
+        return Leaf(node.stats) if below and uniform else with_children(node, below)
+
+    return fold(tree, coarsen)
+
+
+def _verdict(stats: Stats) -> object:
+    prediction = stats.prediction
+    return prediction, kind_of(prediction)  # True is not the label 1
+
+
+def _disagreements(
+    a: Tree, b: Tree, budget: Budget
+) -> tuple[Space, Iterator[tuple[End, End, Region]]]:
+    """The leaves of the coarsened trees that meet and differ, in a space of all their features."""
+    from_a, from_b = restatements(a, b)
+    space = Space([*map(from_a, asked(a)), *map(from_b, asked(b))])
+    outcome = numbering()
+    ours = chart(coarsened(a), space, outcome, from_a)
+    theirs = chart(coarsened(b), space, outcome, from_b)
+    return space, overlay(ours, theirs, space.whole(), may_differ, budget)

@@ -1,0 +1,114 @@
+"""Whether some regions tile the space, in polynomial time whatever the regions are.
+
+Overlap is a matter of pairs, and thousands of pairs are tried at once as the bits of an int.
+Regions that do not overlap leave a gap just when their volumes, counted in atoms, fall short of
+the whole. The shortfall then leads to the gap, one feature at a time.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from itertools import accumulate
+from math import prod
+from operator import or_, xor
+
+from toolz import partition_all
+
+from funtree.verify.budget import Budget
+from funtree.verify.regions import Atoms, Region, Space, lowest
+
+BLOCK = 4096  # regions to an index, which bounds the size of its ints
+
+
+def overlap(regions: Sequence[Region], space: Space, budget: Budget) -> tuple[int, int] | None:
+    """The places of two regions that share a row, or `None`."""
+    inhabited = [place for place, region in enumerate(regions) if all(region.values())]
+    for number, block in enumerate(partition_all(BLOCK, inhabited)):
+        index = _Index([regions[place] for place in block], space, budget)
+        for before, place in enumerate(inhabited[number * BLOCK :]):
+            if rivals := index.meeting(regions[place], (1 << min(before, len(block))) - 1):
+                return block[lowest(rivals)], place
+    return None
+
+
+def gap(regions: Sequence[Region], space: Space, budget: Budget) -> Region | None:
+    """A single atom of each feature that lies in none of some disjoint regions, or `None`."""
+    sizes = {name: len(axis.cells) for name, axis in space.axes.items()}
+    whole = prod(sizes.values())
+    pieces = [
+        (region, whole // prod(map(sizes.__getitem__, region)) * _volume(region))
+        for region in regions
+    ]
+    if sum(volume for _, volume in pieces) == whole:
+        return None
+    found: dict[str, Atoms] = {}
+    for name, axis in space.axes.items():
+        budget.spend(len(pieces))
+        whole //= sizes[name]
+        # Each piece gives the same share of its volume to each atom that it spans.
+        spans = [(region, region.get(name, axis.whole), volume) for region, volume in pieces]
+        slices = [(r, atoms, volume // atoms.bit_count()) for r, atoms, volume in spans if volume]
+        changes = [0] * (sizes[name] + 1)
+        for _, atoms, share in slices:
+            for start, stop in runs(atoms):
+                changes[start] += share
+                changes[stop] -= share
+        filled = accumulate(changes[:-1])
+        found[name] = axis.plainest(sum(1 << i for i, part in enumerate(filled) if part < whole))
+        pieces = [(region, share) for region, atoms, share in slices if atoms & found[name]]
+    return found
+
+
+def runs(bits: int) -> Iterator[tuple[int, int]]:
+    """The start and stop of each run of set bits.
+
+    >>> list(runs(0b110111))
+    [(0, 3), (4, 6)]
+    """
+    while bits:
+        start = lowest(bits)
+        carried = bits + (1 << start)
+        yield start, lowest(carried)
+        bits &= carried
+
+
+def _volume(region: Region) -> int:
+    return prod(atoms.bit_count() for atoms in region.values())
+
+
+class _Index:
+    """For each atom of each feature, the set of regions that take it."""
+
+    def __init__(self, regions: Sequence[Region], space: Space, budget: Budget) -> None:
+        holders: defaultdict[str, defaultdict[Atoms, int]] = defaultdict(lambda: defaultdict(int))
+        for place, region in enumerate(regions):
+            for name, atoms in region.items():
+                holders[name][atoms] |= 1 << place
+        everyone = (1 << len(regions)) - 1
+        self._takers: dict[str, list[int]] = {}
+        for name, held in holders.items():
+            changes = [0] * (len(space.axes[name].cells) + 1)
+            changes[0] = everyone ^ reduce(or_, held.values())  # those that leave it unrestricted
+            for atoms, places in held.items():
+                for start, stop in runs(atoms):
+                    changes[start] ^= places
+                    changes[stop] ^= places
+            self._takers[name] = list(accumulate(changes, xor))
+        self._met: dict[tuple[str, Atoms], int] = {}
+        self._budget = budget
+
+    def meeting(self, region: Region, among: int) -> int:
+        """Those of some indexed regions that share a row with this one."""
+        self._budget.spend(len(region))
+        for name, atoms in region.items():
+            if among and name in self._takers:
+                among &= self._taking(name, atoms)
+        return among
+
+    def _taking(self, name: str, atoms: Atoms) -> int:
+        if (name, atoms) not in self._met:
+            self._budget.spend(atoms.bit_count())
+            takers = self._takers[name]
+            spans = (reduce(or_, takers[start:stop]) for start, stop in runs(atoms))
+            self._met[name, atoms] = reduce(or_, spans)
+        return self._met[name, atoms]
