@@ -6,9 +6,10 @@ one, and the result is spread back over the rows by their codes.
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from fractions import Fraction
+from itertools import count
 from types import NoneType
 from typing import Any
 
@@ -26,6 +27,7 @@ _MARKERS = frozenset({"", "na", "n/a", "nan", "null", "?", "#n/a", "<na>", "nat"
 _PLAIN_NUMBERS = {int, float, np.int64, np.float64, NoneType}
 # Members of enums, among others, are stored as the plain values that they equal.
 _SUBCLASSED: Any = ((str, str.__str__), (int, int), (float, float))
+_READY = {str, int, bool, date, NoneType}  # `scalar` would return these as they are
 _UNITS = {"date": "M8[D]", "datetime": "M8", "duration": "m8"}
 
 
@@ -92,13 +94,11 @@ def from_cells(name: str, cells: Sequence[Any]) -> Column:
 
 def from_codes(name: str, codes: NDArray[Any], cells: Sequence[Any]) -> Column:
     """The column whose rows are codes into `cells`, which may repeat or be missing."""
-    values = [cell if type(cell) is str else scalar(name, cell) for cell in cells]
-    kinds = (
-        {kind(v) for v in values if v is not None} if set(map(type, values)) - {str} else {"text"}
-    )
+    values = [cell if type(cell) in _READY else scalar(name, cell) for cell in cells]
+    kinds = _kinds(values)
     if len(kinds) > 1:
         values = [None if isinstance(v, str) and is_marker(v) else v for v in values]
-        kinds = {kind(value) for value in values if value is not None}
+        kinds = _kinds(values)
     if kinds == {"date", "datetime"}:
         kinds = {"datetime"}
     if len(kinds) > 1:
@@ -129,8 +129,11 @@ def spread(column: Column, codes: NDArray[Any]) -> Column:
 def categories(name: str, codes: NDArray[Any], values: Iterable[Value]) -> Categories:
     """Codes into values of one kind, which may repeat or be `None`, as sorted categories."""
     cells = list(values)
-    levels = sorted(set(cells) - {None}, key=_sortable)
-    index = {level: code for code, level in enumerate(levels)} | {None: MISSING}
+    distinct = dict.fromkeys(cells)  # unlike a set, it keeps any order that sorting can use
+    distinct.pop(None, None)
+    textual = isinstance(next(iter(distinct), ""), str)
+    levels = sorted(distinct, key=None if textual else _sortable)
+    index = dict(zip([None, *levels], count(MISSING)))
     recode = np.array([*map(index.__getitem__, cells), MISSING], dtype=np.int32)
     return Categories(name, recode.take(codes), tuple(levels))
 
@@ -166,6 +169,12 @@ def first_row(codes: NDArray[Any], among: Iterable[int]) -> int:
     return int(np.isin(codes, list(among)).argmax())
 
 
+def _kinds(values: list[Value]) -> set[str | None]:
+    samples = dict(zip(map(type, values), values, strict=True))
+    zones_matter = datetime in samples or time in samples
+    return {kind(v) for v in (values if zones_matter else samples.values()) if v is not None}
+
+
 def _alike(name: str, values: list[Value], common: str | None) -> Column:
     """Values that are all of the `common` kind, or `None`."""
     if common in _UNITS:
@@ -186,8 +195,6 @@ def _alike(name: str, values: list[Value], common: str | None) -> Column:
 
 def _sortable(value: Value) -> Any:
     """Nanoseconds compare with Python's own types only once both are numpy's."""
-    if type(value) is str:
-        return value
     unit = _UNITS.get(kind(value) or "")
     return value if unit is None else np.array(value, dtype=unit)[()]
 

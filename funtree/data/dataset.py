@@ -21,6 +21,7 @@ from funtree.data.sources import (
     listed,
     no_such_columns,
     table_of,
+    unnamed,
 )
 from funtree.data.targets import as_target, as_weights, labelled_rows
 from funtree.data.text import FEW, Text, as_categorical, as_numbers, check_strays, understood
@@ -123,7 +124,10 @@ def resolve(option: str, wanted: object, names: Sequence[str]) -> str:
     if len(alike) > 1:
         raise DataError(f"{option}={name!r} could be any of {listed(alike)}: spell it exactly")
     if not alike:
-        raise DataError(f"for {option}=, there is {no_such_columns([name], names)}")
+        hint = ": if a file's first row names them, give header=True" * (
+            names == unnamed(len(names))
+        )
+        raise DataError(f"for {option}=, there is {no_such_columns([name], names)}{hint}")
     return alike[0]
 
 

@@ -39,11 +39,14 @@ def for_growing(grid: Grid, header: bool | None, style: Style) -> Table:
         occupied = ~np.logical_and.reduce(blank)
         grid = [evolve(column, codes=column.codes[occupied]) for column in grid]
     grid = occupied_columns(grid)
-    header = has_header(grid) if header is None else header
-    if header and len(grid) > 2 and _is_index(grid[0]):
-        note = "the first column has no name and labels the rows, so it is left out"
-        return evolve(tabled(grid[1:], header, style), notes=(note,))
-    return tabled(grid, header, style)
+    notes = []
+    headed = has_header(grid) if header is None else header
+    if headed and header is None and 2 * sum(map(is_number, top_row(grid))) >= len(grid):
+        notes.append("the first row is read as the header: if it is data, give header=False")
+    if headed and len(grid) > 2 and _is_index(grid[0]):
+        notes.append("the first column has no name and labels the rows, so it is left out")
+        grid = grid[1:]
+    return evolve(tabled(grid, headed, style), notes=tuple(notes))
 
 
 def occupied_columns(grid: Grid) -> Grid:
@@ -59,7 +62,9 @@ def tabled(grid: Grid, header: bool, style: Style) -> Table:
     names = unnamed(len(grid))
     if header:
         grid = [column for column in grid if any(map(str.strip, column.words))]
-        names = tuple(name or f"x{i}" for i, name in enumerate(top_row(grid)))
+        top = top_row(grid)
+        spare = (f"({name})" if name in top else name for name in names)
+        names = tuple(name or other for name, other in zip(top, spare, strict=False))
         grid = list(map(_below_top, grid))
     style = evolve(style, commas_elsewhere=any(map(_has_decimal_commas, grid)))
     columns = [evolve(c, name=name, style=style) for name, c in zip(names, grid, strict=True)]
@@ -87,7 +92,7 @@ def _starts_with_data(column: Text, *, leading: bool) -> bool:
 
 def _mostly(fits: Callable[[str], bool], column: Text) -> bool:
     """Whether a column is of one kind, perhaps with strays, which are reported later."""
-    words = column.unmarked().values()
+    words = column.unmarked.values()
     return 2 * sum(map(fits, words)) >= len(words)
 
 
@@ -95,7 +100,7 @@ def _is_index(column: Text) -> bool:
     """Whether a column is the unnamed index that pandas and R write."""
     if top_row([column]) != [""]:
         return False
-    labels = column.known().values()
+    labels = column.known.values()
     whole = all(label.isdigit() or not (is_number(label) or is_moment(label)) for label in labels)
     return whole and len(labels) == len(column) - 1
 
@@ -103,5 +108,5 @@ def _is_index(column: Text) -> bool:
 def _has_decimal_commas(column: Text) -> bool:
     if "," not in "".join(column.words):
         return False
-    words = column.unmarked().values()
+    words = column.unmarked.values()
     return all(map(is_number, words)) and "," in map(decimal_mark, words)

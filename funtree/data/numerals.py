@@ -4,13 +4,16 @@ import re
 from math import isinf
 
 
-def _grammar(point: str, group: str) -> re.Pattern[str]:
-    grouped = rf"[1-9]\d{{0,2}}(?P<group>[{group} '’\u00a0\u202f])\d{{3}}(?:(?P=group)\d{{3}})*"
-    digits = rf"(?:\d{{1,300}}|{grouped})(?:[{point}]\d*)?|[{point}]\d+"
-    return re.compile(rf"[-+−]?(?:(?:{digits})(?:e[-+]?\d+)?|inf(?:inity)?)", re.I | re.ASCII)
+def _grammar(point: str, group: str) -> str:
+    # Each group mark is spelt out, so that one number cannot mix them.
+    groups = "|".join(rf"(?:[{mark}]\d{{3}})+" for mark in group + " '’\u00a0\u202f")
+    digits = rf"(?:\d{{1,300}}|[1-9]\d{{0,2}}(?:{groups}))(?:[{point}]\d*)?|[{point}]\d+"
+    return rf"[-+−]?(?:(?:{digits})(?:e[-+]?\d{{1,3}})?|inf(?:inity)?)"
 
 
-_GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
+_POINT, _COMMA = _grammar(".", ","), _grammar(",", ".")
+_GRAMMARS = {".": re.compile(_POINT, re.I | re.A), ",": re.compile(_COMMA, re.I | re.A)}
+_EITHER = re.compile(f"{_POINT}|{_COMMA}", re.I | re.A)
 _PLAIN = {
     ".": str.maketrans("−", "-", ", '’\u00a0\u202f"),
     ",": str.maketrans("−,", "-.", ". '’\u00a0\u202f"),
@@ -36,7 +39,7 @@ def number(word: str, decimal: str = ".") -> int | float | None:
 
 def is_number(word: str) -> bool:
     """Whether a word is a number under either decimal mark."""
-    return number(word) is not None or number(word, ",") is not None
+    return _EITHER.fullmatch(word) is not None
 
 
 def is_code(word: str) -> bool:

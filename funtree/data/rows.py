@@ -117,7 +117,7 @@ def labels_for(data: Dataset, labels: Sequence[Value]) -> NDArray[np.intp]:
 def _from_file(need: Need, text: Text) -> Column:
     if need.kind not in ("text", None):
         return parsed(need, text)
-    words = text.unmarked()
+    words = text.unmarked
     if need.kind is None:  # only missingness matters, and NA is missing unless it is among text
         typed = (is_number(w) or is_moment(w) or w.lower() in TRUTHS for w in words.values())
         return text.holding(words) if all(typed) else as_written(text)

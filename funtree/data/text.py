@@ -6,6 +6,7 @@ or marks a missing cell. One that is nearly so, or that reads two ways, is refus
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
 from typing import Any, NoReturn, final
 
 import numpy as np
@@ -36,6 +37,7 @@ _PLAIN_LINES = re.compile(
 _ISO_LINES = re.compile(
     r"(?:(?:[1-9]\d{3}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?+)?+)?+)?+\n)*+", re.ASCII
 )
+_SWAPPED = str.maketrans(",.", ".,")
 _GAPS = {"": "nan", "NA": "nan"}
 
 
@@ -48,6 +50,10 @@ class Style:
     decimal: str | None = None
     day_first: bool | None = None
     commas_elsewhere: bool = False  # some column of the file has decimal commas beyond doubt
+
+    @property
+    def decimal_commas(self) -> bool:
+        return self.commas_elsewhere if self.decimal is None else self.decimal == ","
 
 
 @final
@@ -63,6 +69,7 @@ class Text:
     def __len__(self) -> int:
         return len(self.codes)
 
+    @cached_property
     def known(self) -> dict[int, str]:
         """The words by their codes, stripped, without those that are empty or listed as missing."""
         absent = self.style.missing | {""}
@@ -74,9 +81,10 @@ class Text:
             if word not in absent and not (figures and number(word) in figures)
         }
 
+    @cached_property
     def unmarked(self) -> dict[int, str]:
         """The known words, without NA and its like."""
-        return {code: word for code, word in self.known().items() if not is_marker(word)}
+        return {code: word for code, word in self.known.items() if not is_marker(word)}
 
     def holding(self, values: Mapping[int, Value]) -> Column:
         """The column in which each word is replaced by its value."""
@@ -94,10 +102,10 @@ def understood(text: Text) -> Column:
     for usual in (_plain_numbers, _iso_dates):
         if (column := usual(text)) is not None:
             return column
-    words = text.unmarked()
+    words = text.unmarked
     way_out = f": correct it, list it in missing=, or name {text.name!r} in categorical= or ignore="
     if not words:
-        return as_written(text) if text.known() else text.holding({})
+        return as_written(text) if text.known else text.holding({})
     if _are_truths(words):
         return as_booleans(text, way_out)
     if _are_codes(words):
@@ -120,25 +128,27 @@ def understood(text: Text) -> Column:
 
 def as_categorical(text: Text) -> Categories:
     """The column as categories: values where those print as they were written, or else text."""
-    words = text.unmarked()
+    words = text.unmarked
     if words and _are_truths(words):
         return as_categories(as_booleans(text, ""))
-    for read in (number, lambda word: moment(word, day_first=True)):
-        values = {code: _respelt(word, read) for code, word in words.items()}
-        distinct = set(values.values())
-        if words and None not in distinct and len(distinct) == len(set(words.values())):
-            return as_categories(text.holding(values))
+    if text.style.decimal_commas:
+        words = {code: word.translate(_SWAPPED) for code, word in words.items()}
+    for read in (number, partial(moment, day_first=True)):
+        if words and all(_respelt(word, read) is not None for word in words.values()):
+            values = {code: _respelt(word, read) for code, word in words.items()}
+            if len(set(values.values())) == len(set(words.values())):
+                return as_categories(text.holding(values))
     return as_written(text)
 
 
 def as_written(text: Text) -> Categories:
     """The column as text."""
-    return categories(text.name, text.codes, map(text.known().get, range(len(text.words))))
+    return categories(text.name, text.codes, map(text.known.get, range(len(text.words))))
 
 
 def as_booleans(text: Text, why: str) -> Column:
     """The column as booleans. `why` ends the error for a word that is not one."""
-    values = {code: TRUTHS.get(word.lower()) for code, word in text.unmarked().items()}
+    values = {code: TRUTHS.get(word.lower()) for code, word in text.unmarked.items()}
     return text.holding(_complete(text, values, f"which is not true or false{why}"))
 
 
@@ -146,7 +156,7 @@ def as_numbers(text: Text, why: str) -> Column:
     """The column as numbers. `why` ends the error for a word that is not one."""
     if (plain := _plain_numbers(text)) is not None:
         return plain
-    words, style = text.unmarked(), text.style
+    words, style = text.unmarked, text.style
     has_commas = any("," in word for word in words.values())
     if style.decimal is not None:
         marks = style.decimal
@@ -168,7 +178,7 @@ def as_moments(text: Text, why: str) -> Column:
     """The column as dates or times. `why` ends the error for a word that is not one."""
     if (usual := _iso_dates(text)) is not None:
         return usual
-    words, given = text.unmarked(), text.style.day_first
+    words, given = text.unmarked, text.style.day_first
     readings = [
         {code: moment(word, day_first=first) for code, word in words.items()}
         for first in ((True, False) if given is None else (given,))
@@ -198,11 +208,12 @@ def check_strays(
 def _plain_numbers(text: Text) -> Column | None:
     """The usual column of numbers, read without a Python step per word; `None` for any other."""
     style = text.style
-    if style.missing or style.decimal == "," or style.commas_elsewhere:
+    words = text.words
+    if style.decimal_commas:
+        words = [word.translate(_SWAPPED) for word in words]
+    if style.missing or not _all_match(_PLAIN_LINES, words):
         return None
-    if not _all_match(_PLAIN_LINES, text):
-        return None
-    values = np.fromiter(map(float, map(_GAPS.get, text.words, text.words)), np.float64)
+    values = np.fromiter(map(float, map(_GAPS.get, words, words)), np.float64)
     if np.isnan(values).all():
         return None
     return spread(Numbers(text.name, values), text.codes)
@@ -210,7 +221,7 @@ def _plain_numbers(text: Text) -> Column | None:
 
 def _iso_dates(text: Text) -> Column | None:
     """The usual column of dates or timestamps, likewise."""
-    if text.style.missing or not _all_match(_ISO_LINES, text) or not any(text.words):
+    if text.style.missing or not _all_match(_ISO_LINES, text.words) or not any(text.words):
         return None
     try:
         return spread(from_array(text.name, np.array(text.words, dtype="M8")), text.codes)
@@ -218,9 +229,9 @@ def _iso_dates(text: Text) -> Column | None:
         return None
 
 
-def _all_match(pattern: re.Pattern[str], text: Text) -> bool:
-    lines = "\n".join(text.words) + "\n"
-    return lines.count("\n") == len(text.words) and pattern.fullmatch(lines) is not None
+def _all_match(pattern: re.Pattern[str], words: Sequence[str]) -> bool:
+    lines = "\n".join(words) + "\n"
+    return lines.count("\n") == len(words) and pattern.fullmatch(lines) is not None
 
 
 def _is_amount(word: str) -> bool:
@@ -241,7 +252,7 @@ def _are_truths(words: Mapping[int, str]) -> bool:
 
 def _respelt(word: str, read: Callable[[str], Value]) -> Value:
     value = read(word)
-    return category(value) if str(value) == word else None
+    return category(value) if value is not None and str(value) == word else None
 
 
 def _complete(text: Text, values: dict[int, Any], fault: str) -> dict[int, Any]:

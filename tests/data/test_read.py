@@ -154,6 +154,16 @@ def test_header_overrides_the_rule():
     assert len(read("r,u\nq,v\n", header=False)) == 2
 
 
+def test_a_doubtful_first_row_points_to_header():
+    assert "header=False" in read("1,2,u\n3,4,v\n5,6,v\n").notes[0]
+    with pytest.raises(ft.DataError, match=r"no column 'u'.*header=True"):
+        read("1,u\n2,u\n", target="u")
+
+
+def test_a_column_without_a_name_takes_no_other_columns():
+    assert [c.name for c in read(",x0,,y\n1.5,2,3,u\n").features] == ["(x0)", "x0", "x2"]
+
+
 def test_a_sparse_first_row_is_no_title():
     assert len(read("5,,\n1,2,u\n3,4,v\n", header=False, target="x0", task="regression")) == 3
 
@@ -279,6 +289,7 @@ def test_decimal_commas_in_one_column_speak_for_the_file():
 def test_categorical_keeps_what_a_number_would_respell():
     assert same(column("10", "9", "NA", categorical="x"), [10, 9, None])
     assert column("1.1", "1.10", categorical="x") == ["1.1", "1.10"]
+    assert column("1,5", "2", categorical="x") == [1.5, 2]
     assert column("1", "1.0", categorical="x") == ["1", "1.0"]
 
 
