@@ -150,8 +150,8 @@ def _alphas(axes: Axes, path: Course) -> list[float]:
     least = max(next(filter(None, alphas), end), end / 10**_MOST_DECADES)
     if end > 20 * least:
         axes.set_xscale("symlog", linthresh=10.0 ** floor(log10(least)))
-        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-        axes.locator_params(axis="x", numticks=7)
+        if least >= 0.01 and end < 5000:  # longer numbers would collide, and stay powers of ten
+            axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     return [*alphas, end]
 
 

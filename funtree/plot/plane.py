@@ -15,9 +15,9 @@ from toolz import groupby
 from funtree.core.nodes import Leaf, Tree
 from funtree.core.spelling import spell
 from funtree.core.stats import Counts
-from funtree.data.columns import Column
+from funtree.data.columns import Categories, Column
 from funtree.data.model import Dataset, check_dataset
-from funtree.data.needs import needs
+from funtree.data.needs import Need, needs
 from funtree.data.rows import columns_for, labels_for
 from funtree.errors import DataError, TreeError
 from funtree.export.picture.palette import INK, LINE, PAPER, RAMP, classes, tint
@@ -48,7 +48,10 @@ def regions(
     """
     check_dataset(data)
     wanted = needs(tree)
-    columns = {column.name: column for column in data.features} | columns_for(data, wanted)[1]
+    if len(wanted) > 2:
+        names = ", ".join(map(repr, wanted))
+        raise TreeError(f"regions needs a tree of at most two features, and this one asks {names}")
+    columns = _columns(data, wanted)
     across, up = (scale(columns[name], wanted.get(name)) for name in _pair(columns, wanted, x, y))
     found, rectangles = zip(*_rectangles(tree, across, up), strict=True)
     figure, axes = canvas(ax)
@@ -68,12 +71,19 @@ def regions(
     return figure
 
 
+def _columns(data: Dataset, wanted: Mapping[str, Need]) -> dict[str, Column]:
+    """Every feature, as the tree reads it, but with declared orders of categories kept."""
+    own = {column.name: column for column in data.features}
+    for name, column in columns_for(data, wanted)[1].items():
+        given = own.get(name)
+        if not (isinstance(given, Categories) and given.ordered and given.kind == column.kind):
+            own[name] = column
+    return own
+
+
 def _pair(
-    columns: Mapping[str, Column], wanted: Mapping[str, object], x: str | None, y: str | None
+    columns: Mapping[str, Column], wanted: Mapping[str, Need], x: str | None, y: str | None
 ) -> tuple[str, str]:
-    if len(wanted) > 2:
-        names = ", ".join(map(repr, wanted))
-        raise TreeError(f"regions needs a tree of at most two features, and this one asks {names}")
     if len(columns) < 2:
         raise DataError("regions needs data with at least two features")
     for name in (x, y):
@@ -162,7 +172,8 @@ def _scattered(axis: Scale, seed: int) -> NDArray[np.float64]:
     shifts = np.random.default_rng(seed).uniform(-0.3, 0.3, len(places))
     lows = np.array([span.low for span in axis.spans])
     widths = np.array([0 if span.is_range else span.high - span.low for span in axis.spans])
-    return places + shifts * widths[np.searchsorted(lows, places, side="right") - 1]
+    shifts *= widths[np.searchsorted(lows, places, side="right") - 1]
+    return places + shifts
 
 
 def _dot_size(data: Dataset) -> float:

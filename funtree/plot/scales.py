@@ -67,7 +67,7 @@ def scale(column: Column, need: Need | None) -> Scale:
     """The axis for a column. One that the tree tests for categories is shown as categories."""
     cells = column.cells()
     missing = np.array([cell is None for cell in cells])
-    by_category = isinstance(column, Categories) or bool(need and need.categories) or missing.all()
+    by_category = isinstance(column, Categories) or bool(need and need.categories) or all(missing)
     if isinstance(column, Numbers) and not by_category:
         known = _numbers(column)
     else:
@@ -91,10 +91,8 @@ def _numbers(column: Numbers) -> Scale:
     least, most = (float(finite.min()), float(finite.max())) if len(finite) else (0, 0)
     margin = (most - least) / 20 or abs(most) / 20 or 0.5
     low, high = least - margin, most + margin
-    values = [
-        v for v in MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high) if low <= v <= high
-    ]
-    ticks = {value: f"{round(value / margin, 9) and value:.12g}" for value in values}
+    values = MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(low, high)
+    ticks = {value: f"{value:.12g}" for value in values if low <= value <= high}
     return Scale(
         column.name, (Span(low, high, is_range=True),), column.values.clip(low, high), ticks
     )

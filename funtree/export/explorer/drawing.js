@@ -3,6 +3,12 @@
 const mark = (kind, background = "none") =>
   html("span", { class: `mark ${kind}`, style: `background: ${background}` });
 
+// Long text is cut short, in a list after a whole category. A box's tooltip has all of it.
+function shortened(text) {
+  const start = text.match(/^.{0,80}/u)[0];
+  return start === text ? text : `${start.replace(/, [^,]*$/, ",")} …`;
+}
+
 // Both palettes say how a node's stats look and read, and what the legend holds.
 function classPalette({ names, hues, key }) {
   const percent = (mass, n) => `${((100 * mass) / n).toFixed(1)}%`;
@@ -16,7 +22,7 @@ function classPalette({ names, hues, key }) {
     },
     details: ({ n, present }) =>
       present.map(([label, mass]) => `${names[label]}: ${grouped(mass)} (${percent(mass, n)})`),
-    key: key.map(([hue, name]) => [mark("", hue), name]),
+    key: key.map(([hue, name]) => [mark("", hue), shortened(name)]),
   };
 }
 
@@ -44,9 +50,9 @@ function meanPalette({ ramp }, boxes) {
 
 function headingOf({ node, kind, stats, leaves }, palette) {
   if (kind === "folded") return [html("b", {}, `${grouped(leaves)} leaves`)];
-  if (kind === "leaf") return [html("b", {}, palette.outcome(stats))];
-  if (questionOf(node).length <= 20 || !node.test) return [html("b", {}, questionOf(node))];
-  return [html("b", {}, node.name), html("b", { class: "test" }, node.test)];
+  if (kind === "leaf") return [html("b", {}, shortened(palette.outcome(stats)))];
+  if (questionOf(node).length <= 20) return [html("b", {}, questionOf(node))];
+  return [html("b", {}, shortened(node.name)), node.test && html("b", { class: "test" }, node.test)];
 }
 
 function tooltipOf({ node, kind, stats }, palette) {
@@ -80,7 +86,8 @@ function cardOf(box, step, palette, open) {
       title: tooltipOf(box, palette),
       "data-position": node.index,
     },
-    box.parent && html("span", { class: `label ${node.isDefault ? "default" : ""}` }, node.answer),
+    box.parent &&
+      html("span", { class: node.isDefault ? "label default" : "label" }, shortened(node.answer)),
     kind === "folded"
       ? html("button", { class: "box", click: () => open(node) }, ...content)
       : html("div", { class: "box" }, ...content),

@@ -43,8 +43,9 @@ function open(top, from = 0) {
 // An interval's ends as decimals, with as many digits as it takes to tell them apart.
 function decimalsOf(ends) {
   const values = ends.map((end) => end.replace("≈", "").split("/")).map(([a, b = 1]) => a / b);
+  if (values.includes(Infinity)) return ends;
   const to = (digits) => values.map((value) => Number(value.toPrecision(digits)));
-  return [4, 6, 8, 12].map(to).find(([from, until]) => from !== until) ?? values;
+  return [4, 6, 8].map(to).find(([from, until]) => from !== until) ?? values;
 }
 
 function showFacts(step) {
@@ -63,7 +64,7 @@ function showFacts(step) {
   const rough = interval(decimalsOf(ends));
   const small = (words) => html("small", {}, words);
   let alpha = [exact];
-  if (ends[0] === ends[1]) alpha = [exact, small(" empty")];
+  if (ends[1] === "0") alpha = [exact, small(" empty")];
   else if (exact.length > 24) alpha = [`≈ ${rough}`];
   else if (exact !== rough && exact.includes("/")) alpha = [exact, small(` ≈ ${rough}`)];
   byId("alpha").replaceChildren(...alpha);
@@ -82,7 +83,7 @@ function showCuts({ step, leaves, cuts }) {
     html(
       "li",
       {},
-      link(questionOf(node), () => open(node)),
+      link(shortened(questionOf(node)), () => open(node)),
       html("span", {}, `${grouped(leaves[node.index])} leaves`),
     );
   byId("next-title").textContent =
@@ -100,7 +101,8 @@ function showTrail({ node: top, children }) {
   let node = top;
   for (; node.parent && crumbs.length < CRUMBS; node = node.parent) {
     const { parent } = node;
-    crumbs.unshift([" › ", link(questionOf(parent), () => open(parent)), `: ${node.answer}`]);
+    const [question, answer] = [questionOf(parent), node.answer].map(shortened);
+    crumbs.unshift([" › ", link(question, () => open(parent)), `: ${answer}`]);
   }
   const trail = crumbs.length ? [link("Whole tree", () => open(nodes[0]))] : [];
   if (node.parent) trail.push(" › …");

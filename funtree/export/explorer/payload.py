@@ -6,6 +6,7 @@ and referred to by number. All wording is done here, so that the page agrees wit
 """
 
 from collections.abc import Hashable, Iterable
+from decimal import Context
 from fractions import Fraction
 from typing import Any, TypeVar
 
@@ -16,9 +17,7 @@ from funtree.export.picture.captions import DEFAULT_NOTE, asked, rounded
 from funtree.export.picture.course import Course
 from funtree.export.picture.palette import RAMP, classes
 from funtree.export.wording import amount, answers, outcome
-from funtree.pruning.path import Step
 from funtree.pruning.schedule import Schedule
-from funtree.pruning.table import legible
 
 T = TypeVar("T", bound=Hashable)
 
@@ -28,7 +27,7 @@ def payload(path: Course, opening: int, within_se: Number) -> dict[str, Any]:
     return {
         "tree": _tree(path.schedule),
         "colours": _colours(path.schedule.tree.stats),
-        "alphas": [_alpha(step) for step in path.steps],
+        "alphas": list(map(_alpha, path.schedule.alphas)),
         "leaves": path.schedule.leaves,
         "costs": [rounded(step.cost) for step in path.steps],
         "costName": path.cost_name,
@@ -81,9 +80,11 @@ def _colours(root: Stats) -> dict[str, Any]:
     return {"names": colours.names, "hues": colours.colours, "key": colours.key()}
 
 
-def _alpha(step: Step) -> str:
-    alpha = legible(step.alpha, step.until)
-    return str(alpha) if isinstance(alpha, Fraction) else f"≈{alpha}"
+def _alpha(alpha: Fraction) -> str:
+    """The exact fraction, unless it is too long to read."""
+    if max(alpha.as_integer_ratio()) < 10**10:
+        return str(alpha)
+    return f"≈{Context(prec=10).divide(alpha.numerator, alpha.denominator):g}"
 
 
 def _validation(path: Course, within_se: Number) -> dict[str, Any]:
