@@ -9,7 +9,17 @@ from sklearn.datasets import make_classification, make_regression
 
 from tests.benchmarks.timing import Unavailable
 
-FEATURES = ["month", "day", "dep_time", "sched_dep_time", "dep_delay", "carrier", "origin", "dest", "distance"]
+FEATURES = [
+    "month",
+    "day",
+    "dep_time",
+    "sched_dep_time",
+    "dep_delay",
+    "carrier",
+    "origin",
+    "dest",
+    "distance",
+]
 
 
 def synthetic(rows):
