@@ -1,0 +1,78 @@
+"""Write a saved tree as text, rules, a picture, a web page, SQL or Python."""
+
+from argparse import ArgumentParser, Namespace
+
+from funtree.cli.options import add_cost, cost, flag, given, whole
+from funtree.cli.output import on_screen, print_lines, print_tree
+from funtree.cli.progress import working
+from funtree.cli.reading import TREE_HELP, opened, tree_in
+from funtree.cli.saving import check_destinations, save
+from funtree.core.nodes import Tree
+from funtree.export.dot import to_dot
+from funtree.export.html import to_html
+from funtree.export.python import to_python
+from funtree.export.sql import DIALECTS, to_sql
+from funtree.export.svg import to_svg
+from funtree.export.text import to_text
+from funtree.infer.rules import rules
+
+EXAMPLES = """\
+funtree export tree.json --to rules
+funtree export tree.json --to svg --max-depth 3 --output tree.svg
+funtree export tree.json --to sql --dialect postgres
+funtree export tree.json --to python > model.py
+"""
+
+_FORMATS = ("text", "rules", "dot", "svg", "html", "sql", "python")
+_APPLIES_TO = {"max_depth": ("text", "dot", "svg"), "dialect": ("sql",), "cost": ("html",)}
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s TREE --to FORMAT [options]"
+    add = parser.add_argument
+    add("tree", metavar="TREE", help=TREE_HELP)
+    add("--to", required=True, choices=_FORMATS, help="the format")
+    add("-o", "--output", metavar="FILE", help="write this file, and not standard output")
+    add("--dialect", choices=DIALECTS, help="sql: the database (default: sqlite)")
+    add_cost(parser, "html: what a leaf costs")
+    extent = parser.add_mutually_exclusive_group().add_argument
+    extent("--max-depth", type=whole(0), metavar="N", help="text, dot, svg: fold what lies deeper")
+    extent("--all", action="store_true", help="shorten no text, and fold no large picture")
+
+
+def run(args: Namespace) -> None:
+    for option in given(args, _APPLIES_TO):
+        if args.to not in (formats := _APPLIES_TO[option]):
+            raise ValueError(f"{flag(option)} is for --to {' or '.join(formats)}, not {args.to}")
+    check_destinations(given(args, ["output"]), [args.tree])
+    tree = tree_in(*opened(args.tree))
+    if args.output is None and args.to == "rules":
+        print_lines(map(str, rules(tree)), short=on_screen(args))
+    elif args.output is None and args.to == "text" and args.max_depth is None:
+        print_tree(tree, short=on_screen(args))
+    else:
+        with working("exporting"):
+            text = _written(tree, args).removesuffix("\n")
+        if args.output is None:
+            print(text)
+        else:
+            save(args.output, text + "\n")
+
+
+def _written(tree: Tree, args: Namespace) -> str:
+    match args.to:
+        case "text":
+            return to_text(tree, max_depth=args.max_depth)
+        case "rules":
+            return "\n".join(map(str, rules(tree)))
+        case "dot":
+            return to_dot(tree, max_depth=args.max_depth)
+        case "svg" if args.all or args.max_depth is not None:
+            return to_svg(tree, max_depth=args.max_depth)
+        case "svg":
+            return to_svg(tree)
+        case "html":
+            return to_html(tree, cost=cost(args))
+        case "sql":
+            return to_sql(tree, **given(args, ["dialect"]))
+    return to_python(tree)

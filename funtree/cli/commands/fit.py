@@ -1,0 +1,159 @@
+"""Grow a tree on a table, prune it, and show or save it.
+
+By default the pruned tree is the one with the least error in 10-fold
+cross-validation, and c45 prunes pessimistically. --alpha, --folds,
+--validate, --confidence and --no-prune each choose a way of their own.
+"""
+
+import json
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+
+from funtree.cli.choosing import CONFIDENCE, Choice, choose, confidence, method_of
+from funtree.cli.growing import add_growing, builder, learner
+from funtree.cli.options import COSTS, add_all, add_json, amount, cost, given
+from funtree.cli.output import counted, on_screen, print_json, print_tree
+from funtree.cli.progress import working
+from funtree.cli.reading import TABLE_HELP, add_format, add_roles, opened, table_in
+from funtree.cli.saving import check_destinations, save
+from funtree.cli.scoring import add_scoring, check_cost, fold_count, input_paths
+from funtree.cli.steps import approximation, ratio, record
+from funtree.cli.summary import described, summary
+from funtree.core.nodes import Tree
+from funtree.core.walk import depth, leaf_count
+from funtree.data.files import file_name
+from funtree.data.model import Dataset
+from funtree.export.html import to_html
+from funtree.export.json import to_json
+from funtree.pruning.optimal import loss
+from funtree.pruning.path import Step
+from funtree.pruning.pricing import nearest
+from funtree.tabular import printable
+
+EXAMPLES = """\
+funtree fit flights.csv --target late --save tree.json
+funtree fit flights.csv --min-leaf 5 --within-se 1 --report path.html
+funtree fit loans.csv --learner id3 --cost entropy --alpha 1/2
+funtree fit train.csv --validate test.csv --ignore id,name
+cat survey.csv | funtree fit - --learner c45 --missing '?'
+"""
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s FILE [options]"
+    add = parser.add_argument
+    add("file", metavar="FILE", help=TABLE_HELP)
+    add("--save", metavar="TREE", help="write the pruned tree to this JSON file")
+    add("--report", metavar="HTML", help="write a page that explores the pruning sequence")
+    add_json(parser)
+    add_all(parser)
+    add_roles(parser)
+    add_growing(parser)
+    add = parser.add_argument_group("pruning").add_argument
+    add("--alpha", type=amount, metavar="A", help="the price of a leaf, such as 0.5 or 8/625")
+    add("--cost", choices=COSTS, help="what that price is added to (default: error)")
+    add("--confidence", type=confidence, metavar="X", help="prune pessimistically (c45: 0.25)")
+    add("--no-prune", action="store_const", const=True, help="keep the whole tree")
+    add_scoring(parser)
+    add_format(parser)
+
+
+def run(args: Namespace) -> None:
+    grow, method = builder(args), method_of(args)
+    outputs = given(args, ("save", "report"))
+    check_destinations(outputs, input_paths(args))
+    source, *held_out = opened(*input_paths(args))
+    data = table_in(source, args)
+    check_cost(data, args)
+    choice = choose(method, data, grow, held_out, args)
+
+    # Files come first, so that a reader who closes the pipe does not lose them.
+    for option, name in outputs.items():
+        with working("writing"):
+            text = to_json(choice.tree) if option == "save" else _report(choice, data, args)
+        save(name, text)
+    if args.json:
+        print_json(_document(choice, data, args))
+        return
+    print(*summary(data, short=on_screen(args)), sep="\n", end="\n\n")
+    print_tree(choice.tree, short=on_screen(args))
+    print("", *_account(choice, data, args), sep="\n")
+    for option, name in outputs.items():
+        print(f"Saved the {'tree' if option == 'save' else option} in {printable(name)}.")
+
+
+def _report(choice: Choice, data: Dataset, args: Namespace) -> str:
+    """The explorer, open at the tree that was kept. One that is on no path starts its own."""
+    return to_html(
+        choice.scores or (choice.grown if choice.step else choice.tree),
+        cost=cost(args),
+        step=choice.step[0] if choice.step else 0,
+        within_se=args.within_se or 0,
+        title=f"Pruning the tree for {data.target.name}",
+    )
+
+
+def _account(choice: Choice, data: Dataset, args: Namespace) -> Iterator[str]:
+    yield f"Grown by {learner(args)}: {_size(choice.grown)}."
+    if choice.method == "none":
+        yield "Not pruned."
+    else:
+        yield f"Pruned {_manner(choice, data, args)}: {_size(choice.tree)}."
+    if choice.step:
+        yield _place(*choice.step, args)
+    figures = f"{_training_error(choice.tree):.4g} in training"
+    if choice.scores and choice.step:
+        score = choice.scores[choice.step[0]]
+        figures += f", {score.error:.4g} ± {score.se:.2g} in {choice.method}"
+    yield f"{'Mean squared error' if data.task == 'regression' else 'Error rate'}: {figures}."
+
+
+def _manner(choice: Choice, data: Dataset, args: Namespace) -> str:
+    rule = f", within {nearest(args.within_se):g} SE of the best" if args.within_se else ""
+    match choice.method:
+        case "alpha":
+            return "at the given alpha"
+        case "pessimistic":
+            return f"pessimistically, at confidence {float(args.confidence or CONFIDENCE):g}"
+        case "validation":
+            return f"by validation on {printable(file_name(args.validate))}{rule}"
+    return f"by {fold_count(data, args)}-fold cross-validation{rule}"
+
+
+def _place(index: int, step: Step, args: Namespace) -> str:
+    where = f"This is step {index} of the path under the {args.cost or 'error'} cost"
+    if step.alpha == step.until:
+        return f"{where}, which only --no-prune keeps."
+    exact, close = ratio(step.alpha), str(approximation(step.alpha, step.until))
+    return f"{where}, from alpha {exact}" + ("." if exact == close else f" (≈ {close}).")
+
+
+def _size(tree: Tree) -> str:
+    return f"{counted(leaf_count(tree), 'leaf', 'leaves')}, depth {depth(tree):,}"
+
+
+def _training_error(tree: Tree) -> float:
+    return nearest(loss(tree) / tree.stats.n)
+
+
+def _document(choice: Choice, data: Dataset, args: Namespace) -> dict[str, object]:
+    step = None
+    if choice.step:
+        index, found = choice.step
+        step = record(index, choice.scores[index] if choice.scores else found)
+    return {
+        "rows": len(data),
+        "target": data.target.name,
+        "task": data.task,
+        "features": list(map(described, data.features)),
+        "notes": data.notes,
+        "learner": learner(args),
+        "grown_leaves": leaf_count(choice.grown),
+        "pruning": choice.method,
+        "leaves": leaf_count(choice.tree),
+        "depth": depth(choice.tree),
+        "training_error": _training_error(choice.tree),
+        "chosen": step,
+        "scores": [record(index, score) for index, score in enumerate(choice.scores)],
+        "tree": json.loads(to_json(choice.tree)),
+    }

@@ -1,0 +1,105 @@
+"""Show the pruning sequence of a saved tree, or of one grown on a table.
+
+Each step is the best subtree from its alpha until the next step's. Either
+form of an alpha, given to fit --alpha with the same options, selects its
+step. --folds or --validate adds each step's error, and marks fit's choice.
+"""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+
+from funtree.cli.choosing import best_index
+from funtree.cli.growing import GROWING, add_growing, builder
+from funtree.cli.options import add_all, add_cost, add_json, cost, refuse
+from funtree.cli.output import on_screen, print_records
+from funtree.cli.progress import working
+from funtree.cli.reading import (
+    FORMAT,
+    ROLES,
+    Input,
+    add_format,
+    add_roles,
+    opened,
+    table_in,
+    tree_in,
+)
+from funtree.cli.scoring import add_scoring, check_cost, cross_validated, input_paths, validated
+from funtree.cli.steps import print_steps, record
+from funtree.core.nodes import Tree
+from funtree.pruning.path import Step, pruning_path
+from funtree.selection import Scored
+
+EXAMPLES = """\
+funtree path flights.csv --target late --min-leaf 5
+funtree path flights.csv --target late --folds 10 --within-se 1
+funtree path tree.json --cost gini --json
+funtree path tree.json --validate test.csv --target late
+"""
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s FILE [options]"
+    parser.add_argument(
+        "file", metavar="FILE", help="a table, a saved tree, or - for standard input"
+    )
+    add_cost(parser, "what a leaf costs")
+    add_json(parser)
+    add_all(parser)
+    add_roles(parser)
+    add_growing(parser)
+    add_scoring(parser)
+    add_format(parser)
+
+
+def run(args: Namespace) -> None:
+    _check_scoring(args)
+    source, *held_out = opened(*input_paths(args))
+    rows = (_of_tree if source.is_tree else _of_table)(source, held_out, args)
+    scores = [row for row in rows if isinstance(row, Scored)]
+    best = best_index(scores, args) if scores else None
+    if args.json:
+        print_records(
+            record(index, row) | ({"chosen": index == best} if scores else {})
+            for index, row in enumerate(rows)
+        )
+        return
+    print_steps(rows, short=on_screen(args), best=best)
+    first = rows[0].step if isinstance(rows[0], Scored) else rows[0]
+    if first.alpha == first.until:
+        print("Some splits save no cost, so alpha 0 selects step 1; fit --no-prune keeps step 0.")
+
+
+def _check_scoring(args: Namespace) -> None:
+    if args.validate is not None:
+        refuse(args, ("folds", "seed"), "cannot be combined with --validate")
+        return
+    refuse(args, ["validate_sheet"], "needs --validate")
+    if args.folds is None:
+        refuse(args, ["seed"], "needs --folds")
+        refuse(args, ["within_se"], "needs --folds or --validate")
+
+
+def _of_tree(source: Input, held_out: Sequence[Input], args: Namespace) -> Sequence[Step | Scored]:
+    labelling = ("target", "weight", "drop_unlabelled", *(set(FORMAT) - {"sheet"}))
+    unused = (n for n in (*ROLES, *GROWING, *FORMAT, "folds") if not (held_out and n in labelling))
+    refuse(args, unused, f"is for a table, and {source.name} is a saved tree")
+    return _rows(tree_in(source), held_out, args.target, args)
+
+
+def _of_table(source: Input, held_out: Sequence[Input], args: Namespace) -> Sequence[Step | Scored]:
+    grow, data = builder(args), table_in(source, args)
+    check_cost(data, args)
+    if args.folds:
+        return cross_validated(data, grow, args)
+    with working("growing"):
+        tree = grow(data)
+    return _rows(tree, held_out, data.target.name, args)
+
+
+def _rows(
+    tree: Tree, held_out: Sequence[Input], target: str | None, args: Namespace
+) -> Sequence[Step | Scored]:
+    if held_out:
+        return validated(tree, held_out[0], target, args)
+    with working("pruning"):
+        return list(pruning_path(tree, cost=cost(args)))

@@ -1,0 +1,164 @@
+"""Tables and trees from files or standard input, with every option of `read`.
+
+An input is read into memory once, since a pipe can be read no more often than that.
+"""
+
+import re
+import sys
+import warnings
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from io import BytesIO
+from typing import Any, get_args
+
+from attrs import frozen
+
+from funtree.cli.messages import note
+from funtree.cli.options import given
+from funtree.cli.progress import working
+from funtree.core.nodes import Tree
+from funtree.data.files import content, file_name
+from funtree.data.model import Dataset, Task
+from funtree.data.notes import DataWarning
+from funtree.data.read import read, read_for, read_rows
+from funtree.errors import DataError, TreeError
+from funtree.export.json import from_json
+
+ROLES = ("target", "task", "categorical", "ignore", "weight", "drop_unlabelled")
+FORMAT = ("missing", "encoding", "separator", "header", "sheet", "decimal", "day_first")
+
+TABLE_HELP = "a CSV, TSV, Parquet or xlsx file, or - for standard input"
+TREE_HELP = "a tree that fit saved, or - for standard input"
+
+_SEPARATORS = {"tab": "\t", r"\t": "\t", "space": " "}
+_JSON_OBJECT = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"')
+
+
+@frozen
+class Input:
+    """A file's bytes, and what to call it."""
+
+    name: str
+    data: bytes
+
+    @property
+    def is_tree(self) -> bool:
+        """Whether it is meant as a tree, even a damaged one."""
+        return self.name.lower().endswith(".json") or bool(_JSON_OBJECT.match(self.data))
+
+    def file(self) -> BytesIO:
+        file = BytesIO(self.data)
+        file.name = self.name
+        return file
+
+
+def add_roles(parser: ArgumentParser) -> None:
+    """The options that say what each column is for."""
+    add = parser.add_argument_group("columns").add_argument
+    several = "; repeat it, or write A,B"
+    add("--target", metavar="COL", help="the column to predict (default: the last)")
+    add("--task", choices=get_args(Task), help="needed if the target could be either")
+    add("--categorical", action="append", metavar="COL", help=f"treat as categories{several}")
+    add("--ignore", action="append", metavar="COL", help=f"leave out{several}")
+    add("--weight", metavar="COL", help="the column of row weights")
+    add("--drop-unlabelled", action="store_const", const=True, help="skip rows with no target")
+
+
+def add_format(parser: ArgumentParser) -> None:
+    """The options that say how a file is written."""
+    group = parser.add_argument_group("file format")
+    add = group.add_argument
+    add("--missing", action="append", metavar="CELL", help="a cell that is missing; repeatable")
+    add("--encoding", metavar="NAME", help="such as gb18030 or cp1252 (default: utf-8)")
+    add("--separator", type=_separator, metavar="CHAR", help="one character, tab or space")
+    add("--header", action=BooleanOptionalAction, help="whether the first row names the columns")
+    add("--sheet", metavar="NAME", help="a workbook's sheet (default: the first with cells)")
+    add("--decimal", choices=".,", metavar="MARK", help="the decimal mark, a point or a comma")
+    order = group.add_mutually_exclusive_group().add_argument
+    dates: dict[str, Any] = {"action": "store_const", "dest": "day_first"}
+    order("--day-first", **dates, const=True, help="01/02/2024 is in February")
+    order("--month-first", **dates, const=False, help="01/02/2024 is in January")
+
+
+def opened(*paths: str) -> list[Input]:
+    """The content of each file, of which one may be standard input."""
+    if paths.count("-") > 1:
+        raise ValueError("only one of the inputs can be standard input (-)")
+    return list(map(_opened, paths))
+
+
+def tree_in(source: Input) -> Tree:
+    """The saved tree."""
+    with working("loading the tree"), naming(source.name):
+        return from_json(source.data.decode())
+
+
+def table_in(source: Input, args: Namespace) -> Dataset:
+    """The table to learn from, once its notes have been told."""
+    if _JSON_OBJECT.match(source.data):
+        raise DataError(f"{source.name} holds JSON, where a table is expected")
+    options = given(args, ROLES) | file_format(args)
+    with (
+        working("reading the table"),
+        warnings.catch_warnings(action="ignore", category=DataWarning),
+    ):
+        lists = given(args, ("categorical", "ignore"))
+        if any("," in item for items in lists.values() for item in items):
+            names = read_rows(source.file(), {}, **given(args, FORMAT)).names
+            options |= {option: columns(items, names) for option, items in lists.items()}
+        data = read(source.file(), **options)
+    for message in data.notes:
+        note(message)
+    return data
+
+
+def held_out_in(source: Input, tree: Tree, args: Namespace, target: str | None) -> Dataset:
+    """The labelled rows of `--validate`, read as the tree knows its columns."""
+    options = given(args, ("weight", "drop_unlabelled", *FORMAT))
+    options |= {"target": target, "sheet": args.validate_sheet}
+    return read_for(source.file(), tree, **options)
+
+
+def file_format(args: Namespace) -> dict[str, Any]:
+    """The keyword arguments that say how a file is written."""
+    for cell in args.missing or ():
+        if "," in cell:
+            note(f"--missing {cell!r} names one cell: repeat the option to name several")
+    return given(args, FORMAT)
+
+
+def columns(items: Sequence[str], names: Sequence[str]) -> list[str]:
+    """The columns that some options list. Commas part them, except in a column's own name.
+
+    >>> columns(["a,b", "size, cm"], ["a", "b", "Size, cm"])
+    ['a', 'b', 'size, cm']
+    """
+    known = {name.casefold() for name in names}
+    return [
+        name
+        for item in items
+        for name in ([item] if item.strip().casefold() in known else item.split(","))
+    ]
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Put a file's name before any error about what it holds."""
+    try:
+        yield
+    except (DataError, TreeError) as error:
+        raise type(error)(f"{name}: {error}") from None
+    except UnicodeDecodeError:
+        raise TreeError(f"{name}: this is not a tree file, which is UTF-8 text") from None
+
+
+def _opened(path: str) -> Input:
+    with naming(file_name(path)):
+        if path == "-" and sys.stdin is None:
+            raise DataError("it is closed")
+        return Input(file_name(path), content(path))
+
+
+def _separator(text: str) -> str:
+    return _SEPARATORS.get(text, text)

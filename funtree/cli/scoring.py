@@ -1,0 +1,70 @@
+"""The error of each step of a path, by cross-validation or on a held-out file."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from funtree.cli.options import amount, cost, given, whole
+from funtree.cli.progress import working
+from funtree.cli.reading import Input, held_out_in, naming
+from funtree.core.nodes import Tree
+from funtree.data.model import Dataset
+from funtree.selection import Scored, cross_validate, validate
+
+FOLDS = 10
+
+
+def add_scoring(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("estimating errors").add_argument
+    add("--folds", type=whole(2), metavar="N", help="cross-validate in N folds")
+    add("--seed", type=whole(0), metavar="N", help="how rows are dealt into folds (default: 0)")
+    add("--validate", metavar="FILE", help="measure errors on this labelled file")
+    add("--validate-sheet", metavar="NAME", help="the sheet of that file, if it is a workbook")
+    add(
+        "--within-se",
+        type=amount,
+        metavar="X",
+        help="choose the smallest tree within X standard errors of the best (default: 0)",
+    )
+
+
+def input_paths(args: Namespace) -> list[str]:
+    """The main input, and then the held-out file if there is one."""
+    return list(given(args, ("file", "validate")).values())
+
+
+def fold_count(data: Dataset, args: Namespace) -> int:
+    """The folds asked for; by default ten, or one for each row of a smaller table."""
+    rows = len(data) if data.weights is None else int(np.count_nonzero(data.weights.values))
+    return args.folds or min(FOLDS, rows)
+
+
+def check_cost(data: Dataset, args: Namespace) -> None:
+    """Refuse a cost that needs classes now, and not after the tree has been grown."""
+    if data.task == "regression" and args.cost not in (None, "error"):
+        raise ValueError(
+            f"--cost {args.cost} needs classes, and the target {data.target.name!r} is for "
+            "regression: use --cost error"
+        )
+
+
+def cross_validated(
+    data: Dataset, grow: Callable[[Dataset], Tree], args: Namespace
+) -> Sequence[Scored]:
+    folds = fold_count(data, args)
+    with working("cross-validating", parts=folds + 1) as tick:
+
+        def counted(rows: Dataset) -> Tree:
+            tree = grow(rows)
+            tick()
+            return tree
+
+        return cross_validate(data, grow=counted, cost=cost(args), folds=folds, seed=args.seed or 0)
+
+
+def validated(tree: Tree, source: Input, target: str | None, args: Namespace) -> Sequence[Scored]:
+    with working("validating"):
+        data = held_out_in(source, tree, args, target)
+        with naming(source.name):
+            return validate(tree, data=data, cost=cost(args))
