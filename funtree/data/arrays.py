@@ -50,7 +50,10 @@ def scalar(name: str, cell: Any) -> Value:
     if is_missing(value):
         return None
     if isinstance(value, datetime) and value.tzinfo is not None:
-        return value.astimezone(UTC)
+        try:
+            return value.astimezone(UTC)
+        except OverflowError:
+            raise DataError(f"column {name!r} holds {value}, which has no date in UTC") from None
     for base, exactly in _SUBCLASSED:
         if isinstance(value, base) and type(value) not in (base, bool):
             return exactly(value)

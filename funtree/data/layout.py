@@ -101,6 +101,8 @@ def _is_caption(rows: Sequence[Row], i: int, width: int) -> bool:
 def _heads(rows: Sequence[Row], start: int, i: int, width: int) -> bool:
     """Whether row `i` is the header, and the rows from `start` to it are notes."""
     names = [(name, _below(rows, i, at)) for at, name in enumerate(rows[i]) if name]
+    if not all(rows[i][1:width]):
+        return False
     if any(_is_value(name) or is_marker(name) or name in below for name, below in names):
         return False
     over_values = any(below and all(map(_is_value, below)) for _, below in names)
@@ -109,4 +111,5 @@ def _heads(rows: Sequence[Row], start: int, i: int, width: int) -> bool:
     widest = max(map(extent, notes))
     if over_values:
         return set_apart or all(extent(row) < width or len(row) > len(rows[i]) for row in notes)
-    return widest < width and (set_apart or 2 * widest <= width)
+    over_repeats = all(len(set(below)) < len(below) for _, below in names)
+    return widest < width and (set_apart or over_repeats or 2 * widest <= width)

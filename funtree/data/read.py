@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, TypeAlias
 
-from attrs import evolve
+from attrs import evolve, frozen
 
 from funtree.core.nodes import Tree
 from funtree.core.stats import Counts
@@ -62,34 +63,25 @@ def read(
     options are those of `dataset`. `missing` lists cells that are missing in every column. The
     others settle what the file leaves open, and errors name them when they are needed.
     """
-    style = _style(missing, decimal, day_first, header)
+    form = _Form(missing, encoding, separator, header, sheet, decimal, day_first)
     with _naming(path):
-        found = _open(path, style, encoding, separator, sheet)
-        table = found if isinstance(found, Table) else for_growing(found, header, style)
+        found = form.open(path)
+        table = found if isinstance(found, Table) else for_growing(found, header, form.style)
         data = assemble(table, target, task, categorical, ignore, weight, drop_unlabelled)
     return announced(data)
 
 
-def read_rows(
-    path: File,
-    needs: Mapping[str, Need],
-    /,
-    *,
-    missing: Missing = (),
-    encoding: str = "utf-8",
-    separator: str | None = None,
-    header: bool | None = None,
-    sheet: str | int | None = None,
-    decimal: str | None = None,
-    day_first: bool | None = None,
-) -> Table:
-    """A file as rows to predict, for a tree with these needs. A row of empty cells is kept."""
-    style = _style(missing, decimal, day_first, header)
+def read_rows(path: File, needs: Mapping[str, Need], /, **options: Any) -> Table:
+    """A file as rows to predict, for a tree with these needs. A row of empty cells is kept.
+
+    The options are those that `read` has beyond `dataset`.
+    """
+    form = _Form(**options)
     with _naming(path):
-        found = _open(path, style, encoding, separator, sheet, alone=list(needs))
+        found = form.open(path, alone=list(needs))
         if not isinstance(found, Table):
             grid = occupied_columns(found)
-            found = tabled(grid, _has_header(grid, needs) if header is None else header, style)
+            found = tabled(grid, form.has_header(grid, needs), form.style)
         return _checked(found, needs)
 
 
@@ -98,26 +90,21 @@ def read_for(
     tree: Tree,
     /,
     *,
-    target: Any = None,
+    target: str | None = None,
     ignore: Names = (),
-    weight: Any = None,
+    weight: str | None = None,
     drop_unlabelled: bool = False,
-    missing: Missing = (),
-    encoding: str = "utf-8",
-    separator: str | None = None,
-    header: bool | None = None,
-    sheet: str | int | None = None,
-    decimal: str | None = None,
-    day_first: bool | None = None,
+    **options: Any,
 ) -> Dataset:
-    """A labelled file as held-out data: the tree's features alone, as the tree knows them."""
-    wanted = needs(tree)
-    style = _style(missing, decimal, day_first, header)
+    """A labelled file as held-out data: the tree's features alone, as the tree knows them.
+
+    The other options are those of `read_rows`.
+    """
+    wanted, form = needs(tree), _Form(**options)
     with _naming(path):
-        table = _open(path, style, encoding, separator, sheet)
+        table = form.open(path)
         if not isinstance(table, Table):
-            headed = _has_header(occupied_columns(table), wanted) if header is None else header
-            table = for_growing(table, headed, style)
+            table = for_growing(table, form.has_header(occupied_columns(table), wanted), form.style)
         table = _checked(table, wanted)
         weight = None if weight is None else resolve("weight", weight, table.names)
         taken = {weight, *resolve_all("ignore", ignore, table.names)}
@@ -148,53 +135,55 @@ def _naming(path: File) -> Iterator[None]:
         raise DataError(f"{file_name(path)}: {error}") from error.__cause__
 
 
-def _style(
-    missing: Missing, decimal: str | None, day_first: bool | None, header: bool | None
-) -> Style:
-    if decimal not in (None, ".", ","):
-        raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
-    for name, value in ("day_first", day_first), ("header", header):
-        if not isinstance(value, bool | None):
-            raise ValueError(f"{name} must be True, False or None, not {value!r}")
-    listed = [missing] if isinstance(missing, str | int | float) else missing or ()
-    return Style(frozenset(str(cell).strip() for cell in listed), decimal, day_first)
+@frozen
+class _Form:
+    """What the caller says about a file."""
 
+    missing: Missing = ()
+    encoding: str = "utf-8"
+    separator: str | None = None
+    header: bool | None = None
+    sheet: str | int | None = None
+    decimal: str | None = None
+    day_first: bool | None = None
 
-def _open(
-    path: File,
-    style: Style,
-    encoding: str,
-    separator: str | None,
-    sheet: str | int | None,
-    alone: list[str] | None = None,
-) -> Table | Grid:
-    """The file's cells. A first line that is the one name in `alone` heads a single column."""
-    if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
-        raise ValueError(
-            f"separator must be one character, such as ';' or '\\t', not {separator!r}"
-        )
-    data = content(path)
-    if data.startswith(WORKBOOK):
-        return worksheet(data, sheet, style)
-    if sheet is not None:
-        raise DataError("sheet= is for workbooks, and this is not one")
-    if data.startswith(PARQUET) and b"\0" in data:
-        return parquet(data, style)
-    text = decoded(data, encoding)
-    if separator is None and alone == [text[: text.find("\n")].strip().strip('"')]:
-        separator = _WHOLE_LINES
-    return delimited(text, separator)
+    def __attrs_post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise ValueError(f"decimal must be '.' or ',', not {self.decimal!r}")
+        for name, value in ("day_first", self.day_first), ("header", self.header):
+            if not isinstance(value, bool | None):
+                raise ValueError(f"{name} must be True, False or None, not {value!r}")
+        if (mark := self.separator) is not None and (len(mark) != 1 or mark in '"\r\n'):
+            raise ValueError(f"separator must be one character, such as ';' or a tab, not {mark!r}")
 
+    @cached_property
+    def style(self) -> Style:
+        cells = [self.missing] if isinstance(self.missing, str | int | float) else self.missing
+        return Style(frozenset(str(c).strip() for c in cells or ()), self.decimal, self.day_first)
 
-def _has_header(grid: Grid, needs: Mapping[str, Need]) -> bool:
-    """Whether the first row is a header. A few rows cannot show it, but the tree can."""
-    top = top_row(grid)
-    if needs and set(needs) <= set(top):
-        return True
-    cells = dict(zip(unnamed(len(top)), top, strict=True))
-    if needs and all(name in cells and _fits(need, cells[name]) for name, need in needs.items()):
-        return False
-    return bool(needs.keys() - cells.keys()) or has_header(grid)
+    def open(self, path: File, alone: list[str] | None = None) -> Table | Grid:
+        """The file's cells. A first line that is the one name in `alone` heads a single column."""
+        data = content(path)
+        if data.startswith(WORKBOOK):
+            return worksheet(data, self.sheet, self.style)
+        if self.sheet is not None:
+            raise DataError("sheet= is for workbooks, and this is not one")
+        if data.startswith(PARQUET) and b"\0" in data:
+            return parquet(data, self.style)
+        text = decoded(data, self.encoding)
+        single = alone == [text[: text.find("\n")].strip().strip('"')]
+        return delimited(text, self.separator or (_WHOLE_LINES if single else None))
+
+    def has_header(self, grid: Grid, needs: Mapping[str, Need]) -> bool:
+        """Whether the first row is a header. A few rows cannot show it, but the tree can."""
+        if self.header is not None:
+            return self.header
+        top = top_row(grid)
+        cells = dict(zip(unnamed(len(top)), top, strict=True))
+        if needs.keys() - cells.keys() or (needs and set(needs) <= set(top)):
+            return True
+        fitting = needs and all(_fits(need, cells[name]) for name, need in needs.items())
+        return not fitting and has_header(grid)
 
 
 def _fits(need: Need, word: str) -> bool:

@@ -167,9 +167,8 @@ def as_numbers(text: Text, why: str) -> Column:
     readings = [{code: number(word, mark) for code, word in words.items()} for mark in marks]
     if has_commas and style.commas_elsewhere and None not in readings[-1].values():
         readings = readings[-1:]
-    marked = (
-        " with the same decimal= mark as the rest" if all(map(is_number, words.values())) else ""
-    )
+    fits = all(any(number(word, mark) is not None for mark in ".,") for word in words.values())
+    marked = " with the same decimal= mark as the rest" if fits else ""
     doubt = "which reads two ways: give decimal='.' or decimal=',' to say which is the decimal mark"
     return text.holding(_settled(text, readings, f"which is not a number{marked}{why}", doubt))
 

@@ -141,6 +141,8 @@ def test_separators_inside_cells_do_not_mislead(text, first):
         ("2024-01-01,u\n2024-01-02,u\n", "x0", 2),
         ("r,u\nq,u\np,v\n", "r", 2),
         ("2020,label\n2,u\n3,v\n", "2020", 2),
+        ("Report, 2024\nc,d,y\np,q,u\np,q,v\nr,s,v\n", "c", 3),
+        ("a,b,y\n\nfoo,,u\n1,2,v\n3,4,v\n", "a", 3),
         ("Report,,\nname,2019,2020\np,1,2.5\nq,3,4\n", "name", 2),
     ],
 )
@@ -197,6 +199,7 @@ def test_no_encoding_is_guessed(encoding):
         ("a,b,y\n" + "1,2,u\n" * 500 + "1,2\n", "line 502 has 2 cells"),
         ('a,y\n1,u\n2,"v\n3,u\n', "line 3 has a quote that does not close"),
         ('a,y\n1,"u\n2,"v\n3,u\n', "line 2 has a quote that does not close"),
+        ("a,y\n0001-01-01 00:00+05:00,u\n", "has no date in UTC"),
         ("a,a,y\n1,2,u\n", "2 columns are named 'a'"),
         (gzip.compress(CLEAN.encode())[:-9], "gzip compression is damaged"),
         (parquet(TABLE)[:-9], "damaged Parquet"),
