@@ -12,7 +12,7 @@ _ANOTHER_VALUE = re.compile(
     r"True|False|missing|unseen|known"
     r"|-?(inf|(0|[1-9][0-9]*)(\.[0-9]+)?(e[+-][0-9]+)?)"
     r"|[0-9]{4}-[0-9]{2}-[0-9]{2}( [0-9:.+-]+)?"
-    r"|-?([0-9]+ days? )?[0-9]+:[0-9]{2}:[0-9:.+-]+"
+    r"|-?([0-9]+ days? )?[0-9]+:[0-9]{2}:[0-9:.+-]+|-?[0-9]+ nanoseconds"
 )
 _PUNCTUATION = re.compile(r'^$|^[ "]| $|  |[,{}]| (and|or|then)( |$)')
 

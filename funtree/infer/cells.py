@@ -8,7 +8,7 @@ between two adjacent floats.
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from itertools import count
 from math import ceil, floor, inf, nextafter
 from sys import float_info
@@ -19,6 +19,18 @@ from funtree.core.values import Value, plain
 from funtree.data.columns import kind
 from funtree.data.routing_slots import sort_key
 
+EXAMPLES: dict[str | None, Value] = {
+    None: 0,
+    "number": 0,
+    "text": "unseen",
+    "boolean": False,
+    "date": date(2000, 1, 1),
+    "datetime": datetime(2000, 1, 1),
+    "zoned datetime": datetime(2000, 1, 1, tzinfo=UTC),
+    "time": time(),
+    "zoned time": time(tzinfo=UTC),
+    "duration": timedelta(),
+}
 _STEPS = (timedelta(days=1), timedelta(seconds=1), timedelta(microseconds=1))
 
 
@@ -49,13 +61,11 @@ def between(low: Value, high: Value) -> Value:
     >>> between(1.0, nextafter(1.0, 2)), between(2.0**53, 2.0**53 + 2)
     (None, 9007199254740993)
     """
-    end, sign = (high, -1) if low is None else (low, 1)
-    for value in _beside(end, sign):
+    ends = [(end, sign) for end, sign in ((low, 1), (high, -1)) if end is not None]
+    for value in (value for end, sign in ends for value in _beside(end, sign)):
         key = sort_key(value)
         if (low is None or sort_key(low) < key) and (high is None or key < sort_key(high)):
             return value
-    if low == -inf:  # numbers have no least one above it, so come down from the other end
-        return between(None, high) if high not in (None, -inf) else None
     return None
 
 

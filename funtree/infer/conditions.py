@@ -4,6 +4,7 @@ That closure is what lets a rule say in one phrase all that a path asks about a 
 """
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any, final
 
 from attrs import evolve, field, frozen
@@ -78,6 +79,11 @@ class Condition:
         return [*(self.among or ()), *self.excluding]
 
     @property
+    def kind(self) -> str | None:
+        """The kind of its values; `None` if it only asks whether the cell is known."""
+        return kind(next(chain(self.bounds, self.among or (), self.excluding), None))
+
+    @property
     def listed(self) -> Categories | None:
         """The only categories that it may take; `None` if it may take any."""
         return None if self.unseen else self.among
@@ -95,6 +101,8 @@ class Condition:
         """The cells that both take, in the fewest words."""
         if other.feature != self.feature:
             raise TreeError(f"conditions on {self.feature!r} and {other.feature!r} do not merge")
+        if (ours := self.kind) and (theirs := other.kind) and ours != theirs:
+            raise TreeError(f"{self.feature!r} is tested as {ours} and as {theirs}")
         missing = self.missing and other.missing
         lists = [listed for listed in (self.listed, other.listed) if listed is not None]
         if lists:
@@ -200,6 +208,8 @@ def conjunction(conditions: Iterable[Condition]) -> str:
 def _all_but(span: Condition, excluding: Categories, among: Categories) -> Condition:
     """A range less some categories; as a list, if nothing unseen is left in it."""
     named = excluding | among
+    if isinstance(next(iter(named), None), bool):
+        return _only(span.feature, {False, True} - excluding, span.missing)
     cells = (cell for cell in samples(span.bounds, named) if cell not in named)
     if not any(map(span.takes, cells)):
         return _only(span.feature, among, span.missing)

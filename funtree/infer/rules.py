@@ -1,15 +1,17 @@
 """A tree as if-then rules: one per leaf, with one condition per feature on the way to it."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import Any, Protocol, final
 
 from attrs import evolve, field, frozen
 
-from funtree.core.nodes import Leaf, Tree
+from funtree.core.nodes import Leaf, Tree, check_tree
 from funtree.core.route import answer
 from funtree.core.spelling import spell
 from funtree.core.stats import Stats
 from funtree.core.values import Value
+from funtree.data.arrays import scalar
 from funtree.data.columns import kind
 from funtree.data.rows import Need, absent_columns, cell_for, named_cells, needs
 from funtree.errors import TreeError
@@ -81,23 +83,29 @@ def rules(tree: Tree, /) -> Iterator[Rule]:
 
 def explain(tree: Tree, row: Any) -> Rule:
     """The rule of the leaf that a row reaches, with a note of any default that it took."""
-    known, cells = needs(tree), named_cells(row)
+    check_tree(tree)
+    known, cells = _Needs(tree), named_cells(row)
     node, path, defaults = tree, dict[str, Condition](), {}
     while not isinstance(node, Leaf):
-        cell = _cell(known[node.feature], cells)
-        index = answer(node, cell)
-        if index is None:
-            index, defaults[node.feature] = node.default, cell
-        path[node.feature] = _narrowed(path, branches(node)[index])
+        name, sides = node.feature, branches(node)
+        cell = scalar(name, _cell(name, cells))
+        if not _is_plainly(sides[0].kind or sides[1].kind, cell):
+            cell = cell_for(known[name], cell)
+        index = next(index for index, side in enumerate(sides) if side.takes(cell))
+        if (cell is None or sides[index].unseen) and answer(node, cell) is None:
+            defaults[name] = cell
+        path[name] = _narrowed(path, sides[index])
         node = node.children[index]
     return evolve(_rule(path, node.stats, known), defaults=defaults)
 
 
 def meets(selector: Selector, row: Any) -> bool:
-    """Whether one row meets all of some conditions."""
-    named = named_cells(row)
-    cells = {name: _cell(need, named) for name, need in needs_of(selector).items()}
-    return all(each.takes(cells[each.feature]) for each in selector.conditions)
+    """Whether one row meets all of some conditions. Cells after the first miss are not read."""
+    cells, known = named_cells(row), needs_of(selector)
+    return all(
+        each.takes(cell_for(known[each.feature], _cell(each.feature, cells)))
+        for each in selector.conditions
+    )
 
 
 def needs_of(selector: Selector) -> dict[str, Need]:
@@ -106,12 +114,12 @@ def needs_of(selector: Selector) -> dict[str, Need]:
     for condition in selector.conditions:
         name = condition.feature
         need = found.get(name) or selector.needs.get(name) or Need(name, None)
-        if values := [*condition.bounds, *condition.named]:
-            if need.kind not in (None, kind(values[0])):
-                raise TreeError(f"a rule tests {name!r} as {need.kind} and as {kind(values[0])}")
-            ordered = need.ordered or bool(condition.bounds)
+        if asked := condition.kind:
+            if need.kind not in (None, asked):
+                raise TreeError(f"a rule tests {name!r} as {need.kind} and as {asked}")
             if need.kind is None or not need.categories.issuperset(condition.named):
-                need = Need(name, kind(values[0]), ordered, need.categories.union(condition.named))
+                ordered = need.ordered or bool(condition.bounds)
+                need = Need(name, asked, ordered, need.categories.union(condition.named))
         found[name] = need
     return found
 
@@ -140,7 +148,34 @@ def _rule(path: Path, stats: Stats, known: Mapping[str, Need]) -> Rule:
     return Rule(path.values(), stats.prediction, stats, needs=known)
 
 
-def _cell(need: Need, cells: Mapping[str, Any]) -> Value:
-    if need.feature not in cells:
-        raise absent_columns([need.feature], list(cells))
-    return cell_for(need, cells[need.feature])
+def _cell(feature: str, cells: Mapping[str, Any]) -> Any:
+    if feature not in cells:
+        raise absent_columns([feature], list(cells))
+    return cells[feature]
+
+
+def _is_plainly(asked: str | None, cell: Value) -> bool:
+    """Whether a cell reads as itself, whatever else the tree knows of its feature."""
+    if isinstance(cell, str):
+        return asked == "text" and bool(cell.strip())
+    return cell is None or asked == kind(cell)
+
+
+class _Needs(Mapping[str, Need]):
+    """A tree's needs, found when first read, since explaining one row seldom calls for them."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+
+    @cached_property
+    def _found(self) -> Mapping[str, Need]:
+        return needs(self._tree)
+
+    def __getitem__(self, feature: str) -> Need:
+        return self._found[feature]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._found)
+
+    def __len__(self) -> int:
+        return len(self._found)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from toolz import concat, unique
+
 from funtree.core.nodes import Tree
 from funtree.core.stats import combined
 from funtree.core.walk import walk
@@ -29,7 +31,9 @@ def exclusive_and_complete(
 ) -> Violation | None:
     """Exactly one rule covers each possible row. The witness is a row that two cover, or none."""
     given, steps = _rules(rules), Budget(budget)
-    space = Space(condition for rule in given for condition in rule.conditions)
+    # The rules' tree must accept the witness, even if the rules that tested a feature are gone.
+    needs = concat(each.values() for each in unique((rule.needs for rule in given), key=id))
+    space = Space(concat(rule.conditions for rule in given), needs)
     regions = [space.region(rule.conditions) for rule in given]
     if pair := overlap(regions, space, steps):
         first, second = (given[place] for place in pair)

@@ -79,7 +79,7 @@ def check_pruner(
     result must be the smallest minimiser at its alpha. `cost` is the one that the pruner uses.
     """
     fixed = dict(pruner.options) if isinstance(pruner, Configured) else {}
-    parameters = signature(pruner).parameters
+    parameters = dict(list(signature(pruner).parameters.items())[1:])
     required = {name for name, each in parameters.items() if each.default is Parameter.empty}
     own = parameters["cost"].default if "cost" in parameters.keys() - required else costs.error
     price = cost or fixed.get("cost") or own or costs.error

@@ -27,14 +27,16 @@ class End:
     least: float
     most: float
     number: int
+    size = 1
 
 
 @frozen(eq=False, repr=False)
 class Fork:
-    """`atoms` of the feature go left, and all others right."""
+    """`atoms` of the feature go left, and all others right. `size` counts the leaves."""
 
     least: float
     most: float
+    size: int
     feature: str
     atoms: Atoms
     left: "Chart"
@@ -72,10 +74,7 @@ def joined(feature: str, sides: Sequence[Side]) -> Chart:
     """A choice among many sides as a balanced tree of forks, in which one is quick to find."""
     while len(sides) > 1:
         pairs = zip(sides[::2], sides[1::2], strict=False)
-        forks: list[Side] = [
-            (these | those, Fork(min(a.least, b.least), max(a.most, b.most), feature, these, a, b))
-            for (these, a), (those, b) in pairs
-        ]
+        forks = [(these | those, _fork(feature, these, a, b)) for (these, a), (those, b) in pairs]
         sides = [*forks, *sides[2 * len(forks) :]]
     return sides[0][1]
 
@@ -97,17 +96,23 @@ def overlay(
         a, b = _settled(a, region, budget), _settled(b, region, budget)
         if not worthwhile(a, b, region):
             continue
-        if isinstance(a, Fork):
+        if isinstance(a, End) and isinstance(b, End):
+            yield a, b, region
+        # Splitting the larger keeps the two abreast, so that neither is descended many times.
+        elif isinstance(a, Fork) and a.size >= b.size:
             pending += [(child, b, part) for child, part in _parts(a, region)]
         elif isinstance(b, Fork):
             pending += [(a, child, part) for child, part in _parts(b, region)]
-        else:
-            yield a, b, region
 
 
 def may_differ(a: Chart, b: Chart, _: Region) -> bool:
     """False only if both give one and the same outcome throughout."""
     return a.least < b.most or b.least < a.most
+
+
+def _fork(feature: str, atoms: Atoms, left: Chart, right: Chart) -> Chart:
+    least, most = min(left.least, right.least), max(left.most, right.most)
+    return Fork(least, most, left.size + right.size, feature, atoms, left, right)
 
 
 def _settled(node: Chart, region: Region, budget: Budget) -> Chart:

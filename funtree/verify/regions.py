@@ -15,8 +15,9 @@ from funtree.core.spelling import spell
 from funtree.core.values import Value
 from funtree.data.columns import kind
 from funtree.data.routing_slots import sort_key
+from funtree.data.rows import Need
 from funtree.errors import TreeError
-from funtree.infer.cells import samples
+from funtree.infer.cells import EXAMPLES, samples
 from funtree.infer.conditions import Condition
 
 Atoms: TypeAlias = int
@@ -27,14 +28,14 @@ Row: TypeAlias = dict[str, Value]
 class Axis:
     """One feature's atoms: the known ones in rising order, and then the missing cell."""
 
-    def __init__(self, feature: str, conditions: Iterable[Condition]) -> None:
+    def __init__(self, feature: str, conditions: Iterable[Condition], kind: str | None) -> None:
         bounds: list[Value] = []
         named: list[Value] = []
         for condition in conditions:
             bounds += condition.bounds
             named += condition.named
-        self.kind = _one_kind(feature, [*bounds, *named])
-        known = samples(bounds, set(named))
+        self.kind = _one_kind(feature, [*bounds, *named]) or kind
+        known = samples(bounds, set(named)) if bounds or named else [EXAMPLES[kind]]
         self.cells = [*known, None]
         self.missing = 1 << len(known)
         self.known = self.missing - 1
@@ -68,11 +69,17 @@ class Axis:
 
 
 class Space:
-    """The grid that some conditions draw."""
+    """The grid that some conditions draw.
 
-    def __init__(self, conditions: Iterable[Condition]) -> None:
+    `needs` adds features, and gives the kind of any that the conditions ask nothing about.
+    """
+
+    def __init__(self, conditions: Iterable[Condition], needs: Iterable[Need] = ()) -> None:
         by_feature = groupby(lambda condition: condition.feature, conditions)
-        self.axes: dict[str, Axis] = {name: Axis(name, own) for name, own in by_feature.items()}
+        kinds: dict[str, str | None] = dict.fromkeys(by_feature)
+        for need in needs:
+            kinds[need.feature] = kinds.get(need.feature) or need.kind
+        self.axes = {name: Axis(name, by_feature.get(name, ()), kinds[name]) for name in kinds}
 
     def region(self, conditions: Iterable[Condition]) -> Region:
         """Where all these conditions hold."""

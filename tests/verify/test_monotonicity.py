@@ -1,0 +1,92 @@
+from itertools import combinations
+
+import pytest
+from attrs import evolve
+from hypothesis import given
+from hypothesis import strategies as st
+
+import funtree as ft
+from funtree.data.routing_slots import sort_key
+from funtree.laws import BudgetExceeded
+from tests import grids
+from tests.samples import binary, chain, leaf, split
+
+A, B = leaf(1, 0), leaf(0, 1)
+
+
+@given(grids.cases(), st.booleans(), st.booleans(), st.sampled_from("ab"))
+def test_agrees_with_exhaustive_search(case, increasing, missing, label):
+    (feature, *others), tree = case
+    if feature == "word":
+        feature, others = "absent", case[0]
+    classes, sign = isinstance(tree.stats, ft.Counts), 1 if increasing else -1
+
+    def height(row):
+        stats = ft.explain(tree, row).stats
+        return sign * (stats.shares["ab".index(label)] if classes else ft.predict_one(tree, row))
+
+    cells = grids.FEATURES.get(feature, ([], []))[1]
+    lines = [[height(row | {feature: c}) for c in cells] for row in grids.grid(others, missing)]
+    found = ft.monotonicity_violation(
+        tree,
+        feature=feature,
+        increasing=increasing,
+        missing=missing,
+        label=label if classes else None,
+    )
+    assert (found is not None) == any(a > b for line in lines for a, b in combinations(line, 2))
+    if found:
+        low, high = found
+        assert height(low) > height(high)
+        assert low | {feature: 0} == high | {feature: 0}
+        assert sort_key(low[feature]) < sort_key(high[feature])
+        assert missing or None not in [*low.values(), *high.values()]
+
+
+def test_the_default_is_a_rise_in_the_second_label_over_complete_rows():
+    rising, falling = binary(ft.AtMost("x", 1), A, B), binary(ft.AtMost("x", 1), B, A)
+    tree = binary(ft.IsKnown("z"), rising, falling, 1)
+    assert ft.monotonicity_violation(tree, feature="x") is None
+    assert ft.monotonicity_violation(tree, feature="x", missing=True) == (
+        {"z": None, "x": 1},
+        {"z": None, "x": 2},
+    )
+
+
+def test_probabilities_count_even_where_the_label_stays():
+    tree = binary(ft.AtMost("x", 1), leaf(1, 3), leaf(1, 2))
+    assert ft.monotonicity_violation(tree, feature="x") == ({"x": 1}, {"x": 2})
+
+
+def test_a_feature_named_like_the_copy():
+    tree = binary(ft.AtMost("x'", 1), binary(ft.AtMost("x", 1), A, B), A)
+    assert ft.monotonicity_violation(tree, feature="x") is None
+    assert ft.monotonicity_violation(tree, feature="x'") == ({"x'": 1, "x": 2}, {"x'": 2, "x": 2})
+
+
+def test_refusals():
+    three = binary(ft.AtMost("x", 1), leaf(1, 0, 0), leaf(0, 0, 1))
+    for label in (None, "z"):
+        with pytest.raises(ValueError, match=f"label must be one of a, b, c, not {label!r}"):
+            ft.monotonicity_violation(three, feature="x", label=label)
+    with pytest.raises(ValueError, match="one of 0, 1, not True"):
+        ft.monotonicity_violation(leaf(1, 1, labels=[0, 1]), feature="x", label=True)
+    with pytest.raises(ValueError, match="regression"):
+        ft.monotonicity_violation(ft.Leaf(ft.Moments(1, 1, 1)), feature="x", label="a")
+    with pytest.raises(ft.TreeError, match="'c' is text"):
+        ft.monotonicity_violation(split("c", {"p": A, "q": B}), feature="c")
+    with pytest.raises(ft.TreeError, match="labels of its root"):
+        ft.monotonicity_violation(evolve(three, left=A), feature="x", label="a")
+    with pytest.raises(BudgetExceeded):
+        ft.monotonicity_violation(chain(9), feature="x", budget=3)
+
+
+def test_deep_trees():
+    rightward = leftward = leaf(1, 5000)
+    for x in reversed(range(5000)):
+        rightward = binary(ft.AtMost("x", x), leaf(1, x), rightward)
+        leftward = binary(ft.AtMost("x", -x), leftward, leaf(1, x))
+    assert ft.monotonicity_violation(rightward, feature="x", budget=100_000) is None
+    assert (
+        ft.monotonicity_violation(leftward, feature="x", increasing=False, budget=100_000) is None
+    )
