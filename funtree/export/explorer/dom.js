@@ -17,6 +17,8 @@ const html = (tag, attributes, ...children) =>
 const svg = (tag, attributes, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-const grouped = (number) => String(number).replace(/^\d+/, (d) => BigInt(d).toLocaleString("en"));
+const THOUSANDS = new Intl.NumberFormat("en");
+
+const grouped = (number) => String(number).replace(/^\d+/, (digits) => THOUSANDS.format(BigInt(digits)));
 
 const counted = (count, one, many) => `${grouped(count)} ${count === 1 ? one : many}`;

@@ -42,8 +42,9 @@ function open(top, from = 0) {
 
 // An interval's ends as decimals, with as many digits as it takes to tell them apart.
 function decimalsOf(ends) {
-  const values = ends.map((end) => end.replace("≈", "").split("/")).map(([a, b = 1]) => a / b);
-  if (values.includes(Infinity)) return ends;
+  const bare = ends.map((end) => end.replace("≈", ""));
+  const values = bare.map((end) => end.split("/")).map(([above, below = 1]) => above / below);
+  if (values.some((value, i) => value === Infinity || (!value && bare[i] !== "0"))) return bare;
   const to = (digits) => values.map((value) => Number(value.toPrecision(digits)));
   return [4, 6, 8].map(to).find(([from, until]) => from !== until) ?? values;
 }

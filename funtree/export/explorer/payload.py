@@ -84,7 +84,7 @@ def _alpha(alpha: Fraction) -> str:
     """The exact fraction, unless it is too long to read."""
     if max(alpha.as_integer_ratio()) < 10**10:
         return str(alpha)
-    return f"≈{Context(prec=10).divide(alpha.numerator, alpha.denominator):g}"
+    return f"≈{Context(prec=10).divide(alpha.numerator, alpha.denominator).normalize():g}"
 
 
 def _validation(path: Course, within_se: Number) -> dict[str, Any]:
