@@ -25,6 +25,7 @@ from funtree.data.files import file_name
 from funtree.data.model import Dataset
 from funtree.export.html import to_html
 from funtree.export.json import to_json
+from funtree.infer.predict import score
 from funtree.pruning.optimal import loss
 from funtree.pruning.path import Step
 from funtree.pruning.pricing import nearest
@@ -101,10 +102,10 @@ def _account(choice: Choice, data: Dataset, args: Namespace) -> Iterator[str]:
         yield f"Pruned {_manner(choice, data, args)}: {_size(choice.tree)}."
     if choice.step:
         yield _place(*choice.step, args)
-    figures = f"{_training_error(choice.tree):.4g} in training"
+    figures = f"{_training_error(choice.tree, data, args):.4g} in training"
     if choice.scores and choice.step:
-        score = choice.scores[choice.step[0]]
-        figures += f", {score.error:.4g} ± {score.se:.2g} in {choice.method}"
+        best = choice.scores[choice.step[0]]
+        figures += f", {best.error:.4g} ± {best.se:.2g} in {choice.method}"
     yield f"{'Mean squared error' if data.task == 'regression' else 'Error rate'}: {figures}."
 
 
@@ -132,7 +133,9 @@ def _size(tree: Tree) -> str:
     return f"{counted(leaf_count(tree), 'leaf', 'leaves')}, depth {depth(tree):,}"
 
 
-def _training_error(tree: Tree) -> float:
+def _training_error(tree: Tree, data: Dataset, args: Namespace) -> float:
+    if args.learner == "c45" or args.confidence:  # leaves may hold parts of rows that go elsewhere
+        return 1 - score(tree, data)
     return nearest(loss(tree) / tree.stats.n)
 
 
@@ -152,8 +155,8 @@ def _document(choice: Choice, data: Dataset, args: Namespace) -> dict[str, objec
         "pruning": choice.method,
         "leaves": leaf_count(choice.tree),
         "depth": depth(choice.tree),
-        "training_error": _training_error(choice.tree),
+        "training_error": _training_error(choice.tree, data, args),
         "chosen": step,
-        "scores": [record(index, score) for index, score in enumerate(choice.scores)],
+        "scores": [record(index, row) for index, row in enumerate(choice.scores)],
         "tree": json.loads(to_json(choice.tree)),
     }

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from funtree.cli.choosing import best_index
 from funtree.cli.growing import GROWING, add_growing, builder
+from funtree.cli.messages import note
 from funtree.cli.options import add_all, add_cost, add_json, cost, refuse
 from funtree.cli.output import on_screen, print_records
 from funtree.cli.progress import working
@@ -66,7 +67,7 @@ def run(args: Namespace) -> None:
     print_steps(rows, short=on_screen(args), best=best)
     first = rows[0].step if isinstance(rows[0], Scored) else rows[0]
     if first.alpha == first.until:
-        print("Some splits save no cost, so alpha 0 selects step 1; fit --no-prune keeps step 0.")
+        note("some splits save no cost, so alpha 0 selects step 1; fit --no-prune keeps step 0")
 
 
 def _check_scoring(args: Namespace) -> None:

@@ -1,0 +1,156 @@
+"""The command as a whole: help, the demo, and how its process behaves."""
+
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import funtree as ft
+from funtree.cli.parser import parse
+from tests.cli.files import noisy, saved, write, write_tree
+from tests.samples import chain
+
+COMMANDS = ("demo", "fit", "predict", "path", "gains", "export", "check", "diff")
+PROJECT = Path(__file__).parents[2]
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs signals, pipes and terminals")
+
+
+def start(*arguments, env=(), **streams):
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
+    home = {"PYTHONPATH": str(Path(ft.__file__).parents[1])}
+    return subprocess.Popen(
+        [sys.executable, *arguments], env={**os.environ, **home, **dict(env)}, **streams
+    )
+
+
+def examples_in(text):
+    lines = re.findall(r"^(?:.*\| | *|\$ )funtree ([a-z][^>#\n]*)", text, re.MULTILINE)
+    return [shlex.split(line) for line in lines if "--help" not in line]
+
+
+@pytest.mark.parametrize("command", ["", *COMMANDS])
+def test_help_has_examples_that_parse(cli, command):
+    examples = examples_in(cli.out(f"{command} --help").partition("examples:")[2])
+    assert examples and all(parse(example).run for example in examples)
+
+
+def test_the_manual_shows_real_output_and_names_every_option(cli):
+    manual = (PROJECT / "docs" / "command-line.md").read_text(encoding="utf-8")
+    sessions = re.findall(r"^\$ funtree (.*)\n((?:(?!\$ |```).*\n)*)", manual, re.MULTILINE)
+    assert sessions
+    for line, shown in sessions:
+        assert cli(line).out == shown
+    for command in COMMANDS:
+        for option in re.findall(r"--[a-z][a-z-]+", cli.out(f"{command} --help")):
+            assert option in manual
+
+
+def test_no_arguments_give_help_and_a_wrong_command_an_error(cli):
+    assert cli.out("") == cli.out("--help")
+    assert "invalid choice: 'grow'" in cli.error("grow")
+
+
+def test_version(cli, monkeypatch):
+    monkeypatch.setattr("importlib.metadata.version", {"funtree": "1.2.3"}.get)
+    assert cli.out("--version") == "funtree 1.2.3\n"
+
+
+def test_demo_gives_the_textbook_s_figures(cli):
+    out = cli.out("demo")
+    for figure in "0.970951", "0.419973", "4/15", "0.46227", "5.564617", "否, by the rule":
+        assert figure in out
+    assert ft.to_text(ft.id3(ft.example("loan16"), min_gain=0.1)) in out
+
+
+def test_gains(cli):
+    table = ft.gains(ft.example("loan15"))
+    assert str(table) in cli.out("gains loan15.csv")
+    assert cli.json("gains loan15.csv") == table.records()
+
+
+def test_a_missing_extra_gives_the_command_that_installs_it(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "python_calamine", None)
+    assert "pip install" in cli.error("fit -", stdin=b"PK\x03\x04")
+
+
+def test_a_fault_of_funtree_s_own_is_not_taken_for_a_finding(cli, monkeypatch):
+    write_tree("tree.json", chain(1))
+    monkeypatch.setattr("funtree.cli.commands.diff.diff", lambda *_: 1 / 0)
+    status, _, err = cli("diff tree.json tree.json")
+    assert status == 2 and "ZeroDivisionError" in err
+
+
+def test_the_handler_of_ctrl_c_is_put_back(cli):
+    before = signal.getsignal(signal.SIGINT)
+    cli.error("fit loan15.csv --folds 99")
+    assert signal.getsignal(signal.SIGINT) is before
+
+
+def test_demo_loads_nothing_heavy_and_writes_utf8_in_any_locale():
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    process = start("-X", "importtime", "-m", "funtree", "demo", env=ascii_only)
+    out, err = process.communicate()
+    loaded = {line.split("|")[-1].strip() for line in err.decode().splitlines()}
+    assert process.returncode == 0 and "有自己的房子" in out.decode()
+    assert "numpy" in loaded
+    assert not loaded & {"numba", "rich", "pandas", "pyarrow", "duckdb", "sklearn", "matplotlib"}
+
+
+@posix
+def test_a_closed_pipe_is_quiet_and_loses_no_file(folder):
+    reader, writer = os.pipe()
+    os.close(reader)
+    process = start("-m", "funtree", "fit", "loan15.csv", "--save", "tree.json", stdout=writer)
+    os.close(writer)
+    assert (process.communicate()[1], process.returncode) == (b"", 141)
+    assert ft.leaf_count(saved()) == 3
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_a_full_disk_is_one_sentence():
+    with open("/dev/full", "wb") as full:
+        process = start("-m", "funtree", "demo", stdout=full)
+    (message,) = process.communicate()[1].decode().splitlines()
+    assert process.returncode == 2 and "cannot be written" in message
+
+
+@posix
+def test_ctrl_c_ends_long_work_at_once_and_quietly(folder):
+    write("tree.json", "old")
+    script = """
+import signal, time
+from funtree.cli import growing, main
+signal.signal(signal.SIGINT, signal.default_int_handler)
+growing._BUILDERS["cart"] = lambda: lambda data: (print("growing", flush=True), time.sleep(60))
+main(["fit", "loan15.csv", "--save", "tree.json"])
+"""
+    process = start("-c", script)
+    assert process.stdout.readline() == b"growing\n"
+    process.send_signal(signal.SIGINT)
+    assert (process.communicate(), process.returncode) == ((b"", b""), -signal.SIGINT)
+    assert Path("tree.json").read_text() == "old"
+
+
+def test_progress_and_the_word_on_compiling_are_only_for_a_terminal(cli, monkeypatch):
+    from funtree import jit
+
+    def compiling(data):
+        if announce := jit._announce.get():
+            announce()
+        return ft.cart(data)
+
+    noisy()
+    monkeypatch.setattr("funtree.cli.commands.fit.builder", lambda _: compiling)
+    piped = cli("fit noisy.csv --folds 3")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    shown = cli("fit noisy.csv --folds 3")
+    assert (piped.err, piped.out) == ("", shown.out)
+    assert "cross-validating" in shown.err and "100%" in shown.err
+    assert shown.err.count("Compiling kernels") == 1

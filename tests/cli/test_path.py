@@ -1,0 +1,107 @@
+"""`funtree path`, whose alphas can all be typed back in."""
+
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import funtree as ft
+from funtree.cli.options import amount
+from funtree.cli.steps import approximation, ratio
+from tests.cli.files import noisy, write, write_tree
+
+
+def rows_of(out):
+    header, *lines = map(str.split, out.splitlines())
+    return [dict(zip(header, line, strict=True)) for line in lines]
+
+
+@pytest.mark.parametrize("table", ["steps.csv", "loan16.csv --learner id3 --cost entropy"])
+def test_every_printed_alpha_selects_its_step(cli, table):
+    rows = rows_of(cli.out(f"path {table}"))
+    assert len(rows) > 2
+    for row in rows:
+        for alpha in row["alpha"], row["approx"]:
+            assert cli.json(f"fit {table} --alpha {alpha}")["leaves"] == int(row["leaves"])
+
+
+@given(st.fractions(min_value=0), st.integers(0, 60))
+def test_both_forms_lie_in_the_interval_however_narrow(alpha, narrowness):
+    until = alpha + Fraction(1, 10**narrowness)
+    assert amount(ratio(alpha)) == alpha <= amount(str(approximation(alpha, until))) < until
+
+
+def test_alphas_may_have_more_digits_than_python_prints():
+    alpha = Fraction(3**10_000, 2**10_000)
+    assert amount(ratio(alpha)) == alpha
+
+
+def test_json_is_exact(cli):
+    steps = cli.json("path steps.csv")
+    assert (len(steps), steps[1]["alpha"], steps[-1]["until"]) == (10, "8/625", "inf")
+    assert steps[-1]["cost"] == 27.63236
+
+
+def test_json_is_strict_beyond_the_range_of_floats(cli):
+    write("huge.csv", "x,y\n1,-1.5e300\n2,1.5e300\n3,0.5\n")
+    assert cli.json("path huge.csv")[-1]["cost"] == "inf"
+
+
+def test_a_step_that_no_alpha_selects_is_pointed_out(cli):
+    assert "alpha 0 selects step 1" in cli("path loan16.csv").err
+    assert cli("path loan15.csv").err == ""
+
+
+def test_a_saved_tree_is_known_by_its_content(cli):
+    write_tree("model", ft.cart(ft.example("loan16")))
+    expected = cli.out("path loan16.csv --cost gini")
+    assert cli.out("path model --cost gini") == expected
+    assert cli.out("path - --cost gini", stdin=Path("model").read_bytes()) == expected
+
+
+@pytest.mark.parametrize("scoring", ["--folds 3 --seed 1", "--validate test.csv --within-se 1"])
+def test_the_marked_step_is_the_one_that_fit_keeps(cli, scoring):
+    noisy(), noisy("test.csv", seed=1)
+    (marked,) = (row for row in cli.json(f"path noisy.csv {scoring}") if row.pop("chosen"))
+    assert marked == cli.json(f"fit noisy.csv {scoring}")["chosen"]
+    (line,) = (line for line in cli.out(f"path noisy.csv {scoring}").splitlines() if "*" in line)
+    assert int(line.split()[0]) == marked["step"]
+
+
+def test_a_saved_tree_can_be_validated(cli):
+    write_tree("tree.json", ft.cart(ft.example("loan15")))
+    assert cli.json("path tree.json --validate loan16.csv --target 类别")[0]["error"] == 1 / 16
+
+
+def test_a_long_path_is_shortened_only_on_a_screen(cli):
+    write("long.csv", "x,y\n" + "".join(f"{x},{x * x}\n" for x in range(80)))
+    whole, short = cli.out("path long.csv"), cli.out("path long.csv", screen=True)
+    steps = len(whole.splitlines()) - 1
+    assert steps == len(list(ft.pruning_path(ft.cart(ft.read("long.csv")))))
+    assert f"{steps - 30} steps hidden: --all" in short
+    assert short.splitlines()[-2].split() == whole.splitlines()[-1].split()
+    assert cli.out("path long.csv --all", screen=True) == whole
+
+
+def test_an_alpha_too_long_for_the_screen_is_left_out_and_not_cut(cli):
+    out = cli.out("path loan16.csv --cost entropy", screen=True)
+    assert "/" not in out and "approx selects the same step" in out
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("tree.json --min-leaf 2", "--min-leaf is for a table"),
+        ("tree.json --target y", "--target is for a table"),
+        ("tree.json --folds 2", "--folds is for a table"),
+        ("tree.json --cost gini", "needs classes"),
+        ("steps.csv --seed 0", "--seed needs --folds"),
+        ("steps.csv --within-se 1", "--within-se needs --folds or --validate"),
+        ("steps.csv --validate steps.csv --folds 2", "cannot be combined"),
+    ],
+)
+def test_bad_options_are_refused(cli, line, words):
+    write_tree("tree.json", ft.cart(ft.example("steps")))
+    assert words in cli.error(f"path {line}")
