@@ -57,7 +57,7 @@ class _Typed(Dialect):
     def among(self, column: str, values: Sequence[Value]) -> str:
         huge = [value for value in values if self._is_huge(value)]
         if not huge:
-            return membership(_operand(column, values[0]), self._cells(values))
+            return membership(self._operand(column, values[0]), self._cells(values))
         exact = membership(f"{column}::{self.exact_type}", list(map(str, huge)))
         by_type = self._by_type(column, membership(column, self._cells(huge)), exact)
         others = [value for value in values if not self._is_huge(value)]
@@ -74,11 +74,18 @@ class _Typed(Dialect):
         return f"{column} IS NOT NULL"
 
     def _compared(self, column: str, operator: str, threshold: Value) -> str:
-        rounded = f"{_operand(column, threshold)} {operator} {self._floor(threshold)}"
+        rounded = f"{self._operand(column, threshold)} {operator} {self._comparand(threshold)}"
         if not self._is_huge(threshold):
             return rounded
         exact = f"{column}::{self.exact_type} {operator} {int(threshold)}"
         return self._by_type(column, rounded, exact)
+
+    def _operand(self, column: str, value: Value) -> str:
+        """A tree that knows a feature as dates reads a timestamp as its day."""
+        return f"{column}::DATE" if kind(value) == "date" else column
+
+    def _comparand(self, value: Value) -> str:
+        return self._floor(value)
 
     def _by_type(self, column: str, floats: str, integers: str) -> str:
         return f"CASE WHEN {self.is_float(column)} THEN {floats} ELSE {integers} END"
@@ -88,7 +95,7 @@ class _Typed(Dialect):
         return kind(value) == "number" and 2**53 <= abs(value) < self.largest_integer + 1
 
     def _cells(self, values: Sequence[Value]) -> list[str]:
-        return [self._floor(value) for value in values if self._holds(value)]
+        return [self._comparand(value) for value in values if self._holds(value)]
 
     def _holds(self, value: Value) -> bool:
         if kind(value) in _FINE:
@@ -150,6 +157,17 @@ class DuckDB(_Typed):
     def ticks(self, kind: str | None) -> int:
         return 10**9 if kind == "datetime" else 10**6
 
+    def _operand(self, column: str, value: Value) -> str:
+        """Durations are counted, as DuckDB 1.2 misorders intervals whose parts differ in sign."""
+        if kind(value) == "duration":
+            return f"epoch_us({column})"
+        return super()._operand(column, value)
+
+    def _comparand(self, value: Value) -> str:
+        if kind(value) == "duration":
+            return str(clock.seconds(value) * 10**6 // 1)
+        return super()._comparand(value)
+
 
 class Postgres(_Typed):
     """Percent signs are escaped, since drivers would take them for the places of parameters."""
@@ -186,11 +204,6 @@ class Postgres(_Typed):
     def is_not_blank(self, column: str) -> str:
         spaces = r"\t-\r\x1c-\x20\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
         return f"{column}::text ~ {self.text(f'[^{spaces}]')}"
-
-
-def _operand(column: str, value: Value) -> str:
-    """A tree that knows a feature as dates reads a timestamp as its day."""
-    return f"{column}::DATE" if kind(value) == "date" else column
 
 
 def _interval(length: Fraction) -> str:

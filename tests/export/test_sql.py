@@ -224,6 +224,11 @@ def test_labels_keep_their_value(engine, labels):
     agrees(engine, labelled(labels), "integer", range(len(labels)))
 
 
+def test_labels_that_are_durations():
+    with engine_for("duckdb") as engine:
+        agrees(engine, labelled(tuple(VALUES["duration"])), "integer", range(4))
+
+
 def test_labels_that_are_dates(engine):
     days = tuple(VALUES["date"])
     found = engine.predict(labelled(days), {"x": "integer"}, [{"x": x} for x in range(3)])
