@@ -23,7 +23,7 @@ from funtree.data.sources import (
     table_of,
     unnamed,
 )
-from funtree.data.targets import as_target, as_weights, labelled_rows
+from funtree.data.targets import as_target, as_weights, check_opening, labelled_rows
 from funtree.data.text import FEW, Text, as_categorical, as_numbers, check_strays, understood
 from funtree.errors import DataError
 from funtree.stage import stage
@@ -162,6 +162,8 @@ def _role(option: str, given: Any, table: Table, task: Task | None) -> tuple[Col
 
 def _measured(name: str, values: Any, task: Task | None) -> Column:
     """A target or weights. A narrow float stands for the decimal that prints it."""
+    if task != "regression":
+        check_opening(name, values)
     cells = cells_of(name, values)
     if isinstance(cells, Text):
         if task == "regression":

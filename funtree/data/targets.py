@@ -1,14 +1,21 @@
 """What makes a column fit to be the target, or the weights."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
-from funtree.data.arrays import as_categories, categories, compacted, from_codes
+from funtree.data.arrays import as_categories, categories, compacted, from_array, from_codes
 from funtree.data.columns import Categories, Column, Numbers, Ranks
 from funtree.data.model import Task
+from funtree.data.numerals import is_number
+from funtree.data.sources import cells_of
+from funtree.data.text import Text
 from funtree.errors import DataError
 
 MAX_CLASSES = 5_000  # every node holds a mass for each
+_OPENING = 4 * MAX_CLASSES
 AMBIGUOUS = range(3, 21)  # so many distinct whole numbers may be classes or amounts
 
 
@@ -35,11 +42,22 @@ def as_target(column: Column, task: Task | None) -> Column:
         return _amounts(column)
     classes = compacted(as_categories(column))
     if len(classes.levels) > MAX_CLASSES:
-        raise DataError(
-            f"the target {column.name!r} has {len(classes.levels):,} classes, and the limit is "
-            f"{MAX_CLASSES:,}: name another target, or give task='regression' if it holds amounts"
-        )
+        raise _too_many(column.name, f"{len(classes.levels):,}")
     return categories(classes.name, classes.codes, classes.levels) if classes.ordered else classes
+
+
+def check_opening(name: str, values: Any) -> None:
+    """Refuse a long text target whose first cells already hold too many classes, before sorting."""
+    cells = values.words if isinstance(values, Text) else values
+    if isinstance(cells, Mapping) or not hasattr(cells, "__getitem__") or len(cells) <= _OPENING:
+        return
+    opening = cells_of(name, cells[:_OPENING])
+    if isinstance(opening, np.ndarray) and opening.dtype.kind in "OUT":
+        opening = from_array(name, opening)
+    if isinstance(opening, Categories) and opening.kind == "text":
+        words = {level.strip() for level in compacted(opening).levels}
+        if len(words) > 2 * MAX_CLASSES and 2 * sum(map(is_number, words)) < len(words):
+            raise _too_many(name, f"over {2 * MAX_CLASSES:,}")
 
 
 def as_weights(column: Column, used: NDArray[np.bool_] | None) -> Numbers:
@@ -57,6 +75,13 @@ def as_weights(column: Column, used: NDArray[np.bool_] | None) -> Numbers:
     if not ((values > 0) & counted).any():
         raise DataError(f"the weights {column.name!r} are all zero: at least one must be positive")
     return Numbers(column.name, values)
+
+
+def _too_many(name: str, count: str) -> DataError:
+    return DataError(
+        f"the target {name!r} has {count} classes, and the limit is {MAX_CLASSES:,}: "
+        "name another target, or give task='regression' if it holds amounts"
+    )
 
 
 def _task(column: Column) -> Task:

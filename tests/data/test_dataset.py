@@ -310,6 +310,15 @@ def test_classes_are_limited():
         classes(1_000_000)
 
 
+@pytest.mark.parametrize("held", [list, np.array, pd.Series, pl.Series, pa.array])
+def test_a_long_text_target_is_judged_on_its_opening(held):
+    rows = np.zeros((25_000, 1))
+    with pytest.raises(ft.DataError, match="over 10,000 classes, and the limit is 5,000"):
+        ft.dataset(rows, target=held([f"c{i}" for i in range(len(rows))]))
+    labels = held([f"c{i % MAX_CLASSES}" for i in range(len(rows))])
+    assert len(ft.dataset(rows, target=labels).target.levels) == MAX_CLASSES
+
+
 def test_numbers_that_a_frame_holds_as_text():
     figures = [str(n) for n in range(30)] * 2
     with pytest.raises(ft.DataError, match=r"row 61 of column 'x' holds '\?'.*categorical="):
