@@ -14,24 +14,25 @@ from tests.samples import binary, chain, leaf, split
 A, B = leaf(1, 0), leaf(0, 1)
 
 
-@given(grids.cases(), st.booleans(), st.booleans(), st.sampled_from("ab"))
-def test_agrees_with_exhaustive_search(case, increasing, missing, label):
+@given(grids.cases(), st.booleans(), st.booleans(), st.sampled_from("ab"), st.data())
+def test_agrees_with_exhaustive_search(case, increasing, missing, label, data):
     (feature, *others), tree = case
-    if feature == "word":
-        feature, others = "absent", case[0]
+    cells = grids.FEATURES[feature][1]
+    order = data.draw(st.permutations(cells)) if feature == "word" else None
+    cells = order or cells
     classes, sign = isinstance(tree.stats, ft.Counts), 1 if increasing else -1
 
     def height(row):
         stats = ft.explain(tree, row).stats
         return sign * (stats.shares["ab".index(label)] if classes else ft.predict_one(tree, row))
 
-    cells = grids.FEATURES.get(feature, ([], []))[1]
     lines = [[height(row | {feature: c}) for c in cells] for row in grids.grid(others, missing)]
     found = ft.monotonicity_violation(
         tree,
         feature=feature,
         increasing=increasing,
         missing=missing,
+        order=order,
         label=label if classes else None,
     )
     assert (found is not None) == any(a > b for line in lines for a, b in combinations(line, 2))
@@ -39,7 +40,8 @@ def test_agrees_with_exhaustive_search(case, increasing, missing, label):
         low, high = found
         assert height(low) > height(high)
         assert low | {feature: 0} == high | {feature: 0}
-        assert sort_key(low[feature]) < sort_key(high[feature])
+        rank = order.index if order else sort_key
+        assert rank(low[feature]) < rank(high[feature])
         assert missing or None not in [*low.values(), *high.values()]
 
 
@@ -62,6 +64,24 @@ def test_a_feature_named_like_the_copy():
     tree = binary(ft.AtMost("x'", 1), binary(ft.AtMost("x", 1), A, B), A)
     assert ft.monotonicity_violation(tree, feature="x") is None
     assert ft.monotonicity_violation(tree, feature="x'") == ({"x'": 1, "x": 2}, {"x'": 2, "x": 2})
+
+
+def test_categories_are_taken_in_the_order_given():
+    tree = split("size", {"large": B, "medium": leaf(1, 1), "small": A})
+    sizes = ["small", "medium", "large"]
+    assert ft.monotonicity_violation(tree, feature="size", order=sizes) is None
+    assert ft.monotonicity_violation(tree, feature="size", order=["tiny", *sizes]) == (
+        {"size": "tiny"},
+        {"size": "medium"},
+    )
+    codes = split("grade", {1: A, 2: B})
+    assert ft.monotonicity_violation(codes, feature="grade", order=[1, 2]) is None
+    assert ft.monotonicity_violation(codes, feature="grade") == ({"grade": 2}, {"grade": 3})
+    with pytest.raises(ValueError, match="order lacks large, a category of 'size'"):
+        ft.monotonicity_violation(tree, feature="size", order=sizes[:2])
+    for order in ("small", ["small"], [*sizes, None], [*sizes, "small"]):
+        with pytest.raises(ValueError, match="order must list"):
+            ft.monotonicity_violation(tree, feature="size", order=order)
 
 
 def test_refusals():
