@@ -129,6 +129,12 @@ def test_tied_links_fall_in_one_step():
     assert outline(tree) == [(0, 8), (Fraction(1, 2), 4), (100, 2), (800, 1)]
 
 
+def test_tied_links_of_different_sizes_fall_in_one_step():
+    pair = joined([holding(0), holding(2)])
+    quartet = joined([holding(100), holding(100), holding(101), holding(103)])
+    assert outline(joined([pair, quartet]))[:-1] == [(0, 6), (2, 2)]
+
+
 def test_links_tied_in_decimals_fall_in_one_step():
     tree = grown(range(4), [0.1, 0.2, 10.1, 10.2])
     assert outline(tree) == [(0, 4), (Fraction(1, 200), 2), (100, 1)]
@@ -152,6 +158,12 @@ def test_deep_trees():
     tree = chain(5000)
     middle = list(ft.pruning_path(tree, cost=gini))[-2]
     assert ft.prune(tree, alpha=middle.alpha, cost=gini) == middle.tree
+
+
+def test_alternating_labels_grow_a_chain_that_has_a_path():
+    tree = grown(range(1500), "ab" * 750)
+    assert ft.depth(tree) == 1499
+    assert outline(tree) == [(0, 1500), (Fraction(1, 2), 2), (1, 1)]
 
 
 def test_a_cost_that_does_not_suit_the_tree_is_refused_at_once():

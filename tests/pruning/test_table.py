@@ -8,7 +8,7 @@ from attrs import evolve
 from hypothesis import given
 
 import funtree as ft
-from funtree.pruning.table import Table, legible
+from funtree.pruning.table import Table, legible, rounded_up
 from tests.pruning.cases import priced_trees, staircase
 from tests.samples import leaf, split
 
@@ -84,3 +84,19 @@ def test_an_interval_that_holds_no_float_is_printed_exactly():
     alpha = Fraction(1, 3) + Fraction(1, 10**40)
     assert legible(alpha, alpha + Fraction(1, 10**40)) == alpha
     assert legible(Fraction(10**400)) == 10**400
+
+
+def test_an_alpha_is_rounded_up_no_further_than_it_must_be():
+    assert rounded_up(Fraction(5, 7)) == 5 / 7
+    assert str(legible(Fraction(1, 10**12 - 1))) == "1/999999999999"
+    assert str(legible(Fraction(1, 10**12))) == "1E-12"
+
+
+def test_fractions_too_long_for_python_to_print_still_show():
+    def cost(stats):
+        return stats.n**2 + 1 / Fraction(7**6000 + stats.n)
+
+    step = list(ft.pruning_path(LOANS, cost=cost))[1]
+    assert "leaves=2" in repr(step)
+    assert "leaves=(3, 2, 1)" in repr(step.schedule)
+    assert "leaves=3" in repr(ft.weakest_links(LOANS, cost=cost)[0])
