@@ -147,18 +147,10 @@ def _read_stats(items: Any, labels: Labels) -> Stats:
         raise TreeError(f"its stats must be a list of {count} numbers, not {brief(items)}")
     amounts = tuple(map(read_exact, items))
     if not labels:
-        return _moments(*amounts)
+        return Moments(*amounts)
     if min(amounts) < 0:
         raise TreeError(f"a mass cannot be negative, as one of {brief(items)} is")
     return trusted(Counts, labels, amounts)
-
-
-def _moments(n: Exact, total: Exact, squares: Exact) -> Moments:
-    """The constructor's checks, made on integers: on fractions they take a third of all loading."""
-    spread = squares.numerator * n.numerator * total.denominator**2
-    if n.numerator <= 0 or spread < total.numerator**2 * squares.denominator * n.denominator:
-        raise TreeError("no rows have its weight, sum and sum of squares")
-    return trusted(Moments, n, total, squares)
 
 
 def _taken(built: list[Tree], count: int) -> list[Tree]:

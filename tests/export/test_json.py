@@ -183,7 +183,7 @@ def test_damage_is_named_and_placed(position, change, message):
 @pytest.mark.parametrize("stats", [[0, 0, 0], ["-1/2", 0, 0], ["1/2", "1/3", "1/5"]])
 def test_impossible_moments(stats):
     damaged = document(valued(1)) | {"nodes": [{"kind": "leaf", "stats": stats}]}
-    with pytest.raises(ft.TreeError, match="no rows have"):
+    with pytest.raises(ft.TreeError, match=r"node 0: .*moments"):
         ft.from_json(json.dumps(damaged))
 
 
