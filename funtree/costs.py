@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from funtree.core.logarithm import ONE, log2
 from funtree.core.numbers import Exact
-from funtree.core.stats import Counts, Moments, Stats
+from funtree.core.stats import Moments, Stats
 from funtree.errors import TreeError
 
 __all__ = ["Cost", "entropy", "error", "gini"]
@@ -21,21 +21,17 @@ Cost: TypeAlias = Callable[[Stats], Fraction]
 def error(stats: Stats) -> Fraction:
     """The misclassified weight, or the squared error about the mean.
 
+    >>> from funtree import Counts
     >>> error(Counts(("a", "b"), (7, 2))), error(Moments(2, 1, 1))
     (Fraction(2, 1), Fraction(1, 2))
     """
-    if isinstance(stats, Counts):
-        return Fraction(sum(stats.mass) - max(stats.mass))
-    # squares - total² / n, on whole numbers so that it is reduced only once
-    n, total, squares = stats.n, stats.total, stats.squares
-    below = total.denominator**2 * n.numerator
-    above = squares.numerator * below - total.numerator**2 * n.denominator * squares.denominator
-    return Fraction(above, below * squares.denominator)
+    return Fraction(*stats.error_ratio())
 
 
 def gini(stats: Stats) -> Fraction:
     """The weight times the Gini index.
 
+    >>> from funtree import Counts
     >>> gini(Counts(("a", "b"), (3, 1)))
     Fraction(3, 2)
     """
@@ -47,6 +43,7 @@ def gini(stats: Stats) -> Fraction:
 def entropy(stats: Stats) -> Fraction:
     """The weight times the entropy in bits, to about 38 digits. Equal entropies tie exactly.
 
+    >>> from funtree import Counts
     >>> entropy(Counts(("a", "b"), (3, 3)))
     Fraction(6, 1)
     """

@@ -32,6 +32,11 @@ def compact(number: Number) -> Exact:
     return fraction.numerator if fraction.denominator == 1 else fraction
 
 
+def quotient(above: int, below: int) -> Exact:
+    """`above / below` exactly, as an int where it is whole."""
+    return Fraction(above, below) if above % below else above // below
+
+
 def non_negative(name: str, number: Number) -> Fraction:
     """The option `name` as a fraction, or a `ValueError` that says what it must be."""
     try:

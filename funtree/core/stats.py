@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 from fractions import Fraction
 from functools import reduce
-from itertools import pairwise
+from itertools import pairwise, repeat
+from math import lcm
 from operator import add
-from typing import TypeAlias, final
+from typing import Any, TypeAlias, final
 
 from attrs import field, frozen
 
-from funtree.core.bulk import trusted
-from funtree.core.numbers import Exact, Number, compact
+from funtree.core.bulk import many, trusted
+from funtree.core.numbers import Exact, Number, compact, quotient
 from funtree.core.values import Value, category, check_alike, typed
 from funtree.errors import TreeError
 
@@ -74,9 +75,13 @@ class Counts:
         n = self.n
         return tuple(Fraction(m, n) if n else Fraction(1, len(self.mass)) for m in self.mass)
 
+    def error_ratio(self) -> tuple[int, int]:
+        """The misclassified weight, as a numerator and a denominator."""
+        return (sum(self.mass) - max(self.mass)).as_integer_ratio()
+
 
 @final
-@frozen(weakref_slot=False)
+@frozen(these={name: field() for name in ("n", "total", "squares")}, slots=False, init=False)
 class Moments:
     """The weight, weighted sum and weighted sum of squares of a numeric target.
 
@@ -84,32 +89,74 @@ class Moments:
     1.5
     """
 
-    n: Exact = field(converter=_amount)
-    total: Exact = field(converter=_amount)
-    squares: Exact = field(converter=_amount)
+    # Sums of integer weights and targets, and the denominators of those. Builders have the sums
+    # in this form, and reducing two fractions for every node would take as long as growing.
+    __slots__ = ("_n", "_per_target", "_per_weight", "_squares", "_total")
+    _n: int
+    _total: int
+    _squares: int
+    _per_weight: int
+    _per_target: int
 
-    def __attrs_post_init__(self) -> None:
-        if self.n <= 0:
-            raise TreeError(f"moments need a positive weight, not {self.n}")
-        if self.squares * self.n < self.total**2:
+    def __init__(self, n: Number, total: Number, squares: Number) -> None:
+        weight, first, second = _amount(n), _amount(total), _amount(squares)
+        w, t = weight.denominator, lcm(first.denominator, second.denominator)
+        parts = {
+            "_n": weight.numerator,
+            "_total": first.numerator * w * (t // first.denominator),
+            "_squares": second.numerator * w * t * (t // second.denominator),
+            "_per_weight": w,
+            "_per_target": t,
+        }
+        for name, part in parts.items():
+            object.__setattr__(self, name, part)
+        if self._n <= 0:
+            raise TreeError(f"moments need a positive weight, not {weight}")
+        if self._squares * self._n < self._total**2:
             raise TreeError(f"no numbers have these moments: {self!r}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Moments, (self.n, self.total, self.squares)
 
     def __add__(self, other: "Stats") -> "Moments":
         if not isinstance(other, Moments):
             raise TreeError("moments add only to moments")
-        sums = self.n + other.n, self.total + other.total, self.squares + other.squares
-        return trusted(Moments, *map(compact, sums))
+        return Moments(self.n + other.n, self.total + other.total, self.squares + other.squares)
+
+    @property
+    def n(self) -> Exact:
+        return quotient(self._n, self._per_weight)
+
+    @property
+    def total(self) -> Exact:
+        return quotient(self._total, self._per_weight * self._per_target)
+
+    @property
+    def squares(self) -> Exact:
+        return quotient(self._squares, self._per_weight * self._per_target**2)
 
     @property
     def mean(self) -> Fraction:
         """The exact weighted mean."""
-        return Fraction(self.total, self.n)
+        return Fraction(self._total, self._n * self._per_target)
 
     @property
     def prediction(self) -> float:
         """The float nearest to the mean."""
-        total, n = self.total, self.n
-        return (total.numerator * n.denominator) / (total.denominator * n.numerator)
+        return self._total / (self._n * self._per_target)
+
+    def error_ratio(self) -> tuple[int, int]:
+        """The squared error about the mean, as a fraction that may not be in lowest terms."""
+        below = self._n * self._per_weight * self._per_target**2
+        return self._squares * self._n - self._total**2, below
+
+
+def many_moments(
+    n: list[int], total: list[int], squares: list[int], *, per_weight: int, per_target: int
+) -> list[Moments]:
+    """`Moments` from sums over weights and targets that were scaled to integers."""
+    units = {"_per_weight": repeat(per_weight), "_per_target": repeat(per_target)}
+    return many(Moments, len(n), _n=n, _total=total, _squares=squares, **units)
 
 
 Stats: TypeAlias = Counts | Moments

@@ -45,9 +45,11 @@ def questions_between(
 
 
 def at_most(column: Column, thresholds: Iterable[Value]) -> list[AtMost]:
-    """One test on the column for each threshold."""
+    """One test on the column for each threshold. Equal ones are one object."""
     values = list(thresholds)
-    return many(AtMost, len(values), feature=repeat(column.name), threshold=values)
+    distinct = set(values)
+    made = many(AtMost, len(distinct), feature=repeat(column.name), threshold=distinct)
+    return list(map(dict(zip(distinct, made, strict=True)).__getitem__, values))
 
 
 def up_to_levels(column: Categories, codes: list[int]) -> list[OneOf]:

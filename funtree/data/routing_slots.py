@@ -55,6 +55,9 @@ class Ranked:
     thresholds: Sequence[Value]
 
     def read(self, column: Column) -> Floats:
+        if isinstance(column, Numbers) and all(type(t) is float for t in self.thresholds):
+            ranks = np.searchsorted(self.thresholds, column.values)
+            return np.where(column.missing(), np.nan, ranks)
         levels, codes = _factored(column)
         return _spread(np.searchsorted(_keys(self.thresholds), _keys(levels)), codes)
 

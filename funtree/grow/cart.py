@@ -10,8 +10,7 @@ from funtree import costs
 from funtree.core.nodes import Leaf, Tree
 from funtree.core.numbers import Number, non_negative
 from funtree.core.walk import fold, with_children
-from funtree.data.columns import Categories
-from funtree.data.decimals import magnitude, scaled
+from funtree.data.decimals import magnitude
 from funtree.data.model import Dataset
 from funtree.errors import DataError, whole
 from funtree.grow.freeze import freeze
@@ -94,15 +93,10 @@ def _grow(rows: Training, rules: Rules, threads: int) -> Tree:
 
 
 def _targets(rows: Training) -> Floats:
-    """The targets as floats, shifted and scaled where that keeps more of their differences."""
-    target = rows.data.target
-    if isinstance(target, Categories):
-        return rows.label.astype(np.float64)
-    # Decimals such as 1000000.1 are not floats, and their ties show only as whole numbers.
-    numerators, _ = scaled(target.take(rows.source))
-    numerators = numerators - numerators[len(numerators) // 2]
-    excess = max(magnitude(numerators).bit_length() - 1000, 0)
-    return np.asarray(numerators / (1 << excess), dtype=np.float64)
+    """The targets as whole numbers about their median, since 1000000.1 is no float but 1 is."""
+    centred = rows.target - rows.target[len(rows) // 2]
+    excess = max(magnitude(centred[[0, -1]]).bit_length() - 1000, 0)
+    return np.asarray(centred / (1 << excess) if excess else centred, dtype=np.float64)
 
 
 def _stop_at(floor: Fraction, cost: costs.Cost, tree: Tree) -> Tree:

@@ -58,7 +58,7 @@ def _stats(
 ) -> tuple[Sequence[Stats], Integers]:
     target, leaves = rows.data.target, len(edges) - 1
     if not isinstance(target, Categories):
-        return sums.moments(rows, target, order, edges[:-1], runs)
+        return sums.moments(rows, order, edges[:-1], runs)
     leaf = np.repeat(np.arange(leaves), np.diff(edges))
     by_leaf = sums.class_masses(leaf, rows.label[order], rows.weight[order], (leaves, rows.classes))
     masses = sums.over_runs(by_leaf, *runs)

@@ -4,7 +4,6 @@ The search ran on floats. Stats are summed afresh in integers, leaf by leaf, and
 those of its run of leaves, so a parent is exactly the sum of its children.
 """
 
-from fractions import Fraction
 from itertools import repeat
 from typing import Any
 
@@ -12,11 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from funtree.core.bulk import many
-from funtree.core.numbers import Exact
-from funtree.core.stats import Counts, Moments
+from funtree.core.numbers import Exact, quotient
+from funtree.core.stats import Counts, Moments, many_moments
 from funtree.core.values import Value
-from funtree.data.columns import Numbers, Ranks
-from funtree.data.decimals import Integers, magnitude, roomy, scaled
+from funtree.data.decimals import Integers, magnitude, roomy
 from funtree.grow.training import Training
 
 Indices = NDArray[Any]
@@ -41,32 +39,25 @@ def counts(labels: tuple[Value, ...], masses: Integers, denominator: int) -> lis
     """A `Counts` for each row of masses. Equal ones are one object."""
     rows = list(zip(*masses.T.tolist(), strict=True))
     distinct = list(set(rows))
-    mass = distinct if denominator == 1 else (tuple(_over(m, denominator)) for m in distinct)
+    mass = distinct if denominator == 1 else (_over(m, denominator) for m in distinct)
     made = many(Counts, len(distinct), labels=repeat(labels), mass=mass)
     return list(map(dict(zip(distinct, made, strict=True)).__getitem__, rows))
 
 
+def _over(numerators: tuple[int, ...], denominator: int) -> tuple[Exact, ...]:
+    return tuple(map(quotient, numerators, repeat(denominator)))
+
+
 def moments(
-    rows: Training, target: Numbers | Ranks, order: Indices, starts: Indices, runs: Indices
+    rows: Training, order: Indices, starts: Indices, runs: Indices
 ) -> tuple[list[Moments], Integers]:
     """The `Moments` and weight of each run of leaves; leaves begin at `starts` within `order`."""
-    y, scale = scaled(target.take(rows.source[order]))
-    bound = int(rows.weight.sum()) * max(magnitude(y), 1) ** 2
-    y, weight = roomy(y, bound=bound), rows.weight[order]
+    bound = int(rows.weight.sum()) * max(magnitude(rows.target), 1) ** 2
+    y, weight = roomy(rows.target, bound=bound)[order], rows.weight[order]
     weighted = y if rows.data.weights is None else roomy(weight, bound=bound) * y
     n, total, squares = (
         over_runs(np.add.reduceat(terms, starts), *runs)
         for terms in (weight, weighted, weighted * y)
     )
-    made = many(
-        Moments,
-        len(n),
-        n=_over(n.tolist(), rows.denominator),
-        total=_over(total.tolist(), rows.denominator * scale),
-        squares=_over(squares.tolist(), rows.denominator * scale**2),
-    )
-    return made, n
-
-
-def _over(numerators: Any, denominator: int) -> list[Exact]:
-    return [Fraction(x, denominator) if x % denominator else x // denominator for x in numerators]
+    units = {"per_weight": rows.denominator, "per_target": rows.scale}
+    return many_moments(n.tolist(), total.tolist(), squares.tolist(), **units), n

@@ -30,6 +30,8 @@ class Training:
     label: NDArray[np.int32]  # the class, or the rank of a numeric target
     weight: Integers  # exact, in units of 1 / denominator
     denominator: int
+    target: Integers  # the class, or a numeric target exactly, in units of 1 / scale
+    scale: int
 
     def __len__(self) -> int:
         return len(self.source)
@@ -64,8 +66,11 @@ def training(data: Dataset) -> Training:
         weight = roomy(weight, bound=magnitude(weight) * len(weight))
     if not len(source):
         raise DataError("there are no rows of positive weight to learn from")
-    label = target[source] if isinstance(data.target, Categories) else _ranks(target[source])
-    return Training(data, source, label.astype(np.int32), weight, denominator)
+    if isinstance(data.target, Categories):
+        label = data.target.codes[source]
+        return Training(data, source, label, weight, denominator, label, 1)
+    label = _ranks(target[source]).astype(np.int32)
+    return Training(data, source, label, weight, denominator, *scaled(data.target.take(source)))
 
 
 def depth_limit(max_depth: int | None, rows: Training) -> int:

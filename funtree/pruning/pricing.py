@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from math import gcd, inf
+from math import inf
 
 from funtree.core.numbers import exact
-from funtree.core.stats import Counts, Stats
+from funtree.core.stats import Stats
 from funtree.costs import Cost, error
 
 
@@ -27,21 +27,9 @@ def exactly(cost: Cost) -> Cost:
 def in_integers(cost: Cost) -> Callable[[Stats], tuple[int, int]]:
     """The same cost as a numerator and a positive denominator, not always in lowest terms."""
     if cost is error:  # making a Fraction for every node would be half the work of a path
-        return _error_ratio
+        return lambda stats: stats.error_ratio()
     exact_cost = exactly(cost)
     return lambda stats: exact_cost(stats).as_integer_ratio()
-
-
-def _error_ratio(stats: Stats) -> tuple[int, int]:
-    if isinstance(stats, Counts):
-        return (sum(stats.mass) - max(stats.mass)).as_integer_ratio()
-    n, n_below = stats.n.as_integer_ratio()
-    first, first_below = stats.total.as_integer_ratio()
-    second, second_below = stats.squares.as_integer_ratio()
-    below = first_below * first_below * n
-    shared = gcd(below, second_below)
-    below //= shared
-    return second * below - first * first * n_below * (second_below // shared), below * second_below
 
 
 def total(amounts: Iterable[Fraction]) -> Fraction:

@@ -60,16 +60,22 @@ def test_each_split_is_the_first_best_candidate(table, entropy, min_leaf, catego
 
 
 @pytest.mark.parametrize("criterion", ["gini", "entropy"])
-def test_skipping_hopeless_cuts_loses_none_on_long_columns(criterion):
-    cost = getattr(ft.costs, criterion)
-    for seed in range(5):
-        table = {name: cells.tolist() for name, cells in noisy(150, 3, seed).items()}
-        table = {"x1": table["x1"], "y": table["y"], "w": [round(w, 2) + 1 for w in table["w"]]}
-        tree = ft.cart(as_data(table), criterion=criterion, max_depth=1)
-        labels = tree.stats.labels
-        offers = splits.candidates(records(table), labels)
-        best = min(sum(cost(splits.stats(s, labels)) for s in sides) for _, *sides in offers)
-        assert ft.loss(tree, cost=cost) == best
+@pytest.mark.parametrize("shares", [(0.5, 0.5), (0.97, 0.03), (0.6, 0.3, 0.1)])
+def test_skipping_hopeless_cuts_loses_none_on_long_columns(criterion, shares):
+    cost, labels = getattr(ft.costs, criterion), tuple("abc"[: len(shares)])
+    for seed in range(8):
+        random = np.random.default_rng(seed)
+        y = random.choice(len(shares), 400, p=shares)
+        weight = random.choice([1, 1, 2, 30], 400) if seed % 2 else np.ones(400, dtype=int)
+        x = random.normal(size=(2, 400)) + y * seed / 8
+        table = {"x0": x[0], "x1": x[1], "y": np.array(labels)[y], "w": weight}
+        mass = np.eye(len(shares), dtype=int)[y] * weight[:, None]
+        best = min(
+            cost(ft.Counts(labels, left)) + cost(ft.Counts(labels, mass.sum(axis=0) - left))
+            for column in x
+            for left in mass[column.argsort()].cumsum(axis=0)
+        )
+        assert ft.loss(ft.cart(as_data(table), criterion=criterion, max_depth=1), cost=cost) == best
 
 
 @given(st.data(), tables())

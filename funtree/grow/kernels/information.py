@@ -70,6 +70,17 @@ def by_value(column: Keys, tally: Tally, node: Node, least: float) -> tuple[floa
 
 
 @kernel
+def enough(column: Keys, least: float, tally: Tally) -> int:
+    """How many of the first cases it takes to weigh `least`; at least one, and at most all."""
+    weight = 0.0
+    for i in range(len(column)):
+        weight += tally.weight[column[i] & ROW]
+        if weight > least - SLACK:
+            return i + 1
+    return len(column)
+
+
+@kernel
 def by_threshold(
     column: Keys, before: float, tally: Tally, node: Node, least: float
 ) -> tuple[float, float, int]:
@@ -77,21 +88,21 @@ def by_threshold(
 
     The bits are less those that it takes to say which of the cuts was chosen.
     """
-    first, last, cuts, weight = 0, 0, 0, 0.0
-    for i in range(len(column) - 1):
-        weight += tally.weight[column[i] & ROW] if node.weighted else 1.0
-        if weight > least - SLACK and node.weight - weight > least - SLACK:
-            first, last = first or i + 1, i + 1
-            cuts += column[i + 1] > column[i] | ROW
+    first = enough(column, least, tally)
+    last = len(column) - enough(column[::-1], least, tally)
+    between, cuts = column[first - 1 : last + 1], 0
+    for i in range(1, len(between)):
+        cuts += between[i] > between[i - 1] | ROW
+    price = log2(max(cuts, 1))
     clear(tally.left, node.width)
-    found, cut = scan_shares(column, tally, node, 0.0, first, last, node.tolerance - before)
+    found, cut = scan_shares(column, tally, node, 0.0, first, last, price - before)
     if cut == 0:
         return 0.0, 0.0, 0
     weight = 0.0 if node.weighted else float(cut)
     for i in range(cut if node.weighted else 0):
         weight += tally.weight[column[i] & ROW]
     spread = xlogx(weight, tally.logs) + xlogx(node.weight - weight, tally.logs)
-    return before + found - log2(cuts), spread, cut
+    return before + found - price, spread, cut
 
 
 @kernel
@@ -132,7 +143,7 @@ def offer(
     else:
         least = 0.1 * weight / rules.classes
         least = rules.min_cases if least < rules.min_cases + SLACK else min(least, 25.0)
-        if known > 2 * least - SLACK:
+        if known > max(2 * least - SLACK, 1):
             gained, spread, offers.cut[feature] = by_threshold(
                 column[:known], before, tally, some, least
             )

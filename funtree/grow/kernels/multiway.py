@@ -82,9 +82,23 @@ def deal(column: Keys, stack: Ints, count: int, desk: Desk) -> None:
     """Append a column's keys to the children's blocks."""
     for i in range(len(column)):
         branch = desk.branch[column[i] & ROW]
-        for b in range(max(branch, 0), count if branch == EVERY else branch + 1):
+        if branch != EVERY:
+            stack[desk.cursors[branch]] = column[i]
+            desk.cursors[branch] += 1
+            continue
+        for b in range(count):
             stack[desk.cursors[b]] = column[i]
             desk.cursors[b] += 1
+
+
+@kernel
+def deal_in_two(column: Keys, left: Keys, right: Keys, branch: NDArray[np.int32]) -> None:
+    """`deal` without branching. It may write one key too many on each side."""
+    on_left = on_right = 0
+    for i in range(len(column)):
+        left[on_left & ROW] = right[on_right & ROW] = key = column[i]
+        on_left += branch[key & ROW] != 1
+        on_right += branch[key & ROW] != 0
 
 
 @kernel
@@ -139,7 +153,14 @@ def grow(
             return top, written, cases, end
         around = column[cut - 1] & ROW, column[cut] & ROW
         store((branch, feature, count, around[0], around[1]), desk.records[written])
-        deal(block[:-size], stack, count, desk)
+        for c in range(features + 1):
+            keys = block[c * size : (c + 1) * size]
+            if count > 2:
+                deal(keys, stack, count, desk)
+                continue
+            deal_in_two(keys, stack[desk.cursors[0] :], stack[desk.cursors[1] :], desk.branch)
+            for b in range(2):
+                desk.cursors[b] += desk.starts[b + 1] - desk.starts[b] + size - known
         deal_fractions(rows, fractions, stack, count, desk)
         children, place = stack[top:end], stack[base:]
         for i in range(len(children)):

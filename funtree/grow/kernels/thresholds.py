@@ -20,6 +20,8 @@ from funtree.grow.kernels.tally import (
 )
 from funtree.jit import kernel
 
+LOG2_E = 1.4426950408889635  # rounded up
+
 
 @kernel
 def scan_means(
@@ -40,17 +42,33 @@ def scan_means(
 
 
 @kernel
+def gains_at_most(limit: float, moved: float, tally: Tally, node: Node, weight: float) -> bool:
+    """Whether moving this much more weight to the left must gain no more than `limit` bits.
+
+    A unit of a class gains log2(x), which is at most (x - 1)·log2(e), where x is the class's share
+    on the left over its share on the right.
+    """
+    most = (1 + limit / (moved * LOG2_E)) * (weight + moved) / remainder(node.weight, weight)
+    for k in range(node.width):
+        right = tally.total[k] - tally.left[k]
+        if right > 0 and tally.left[k] + moved > most * (right - moved):
+            return False
+    return True
+
+
+@kernel
 def scan_shares(
     column: Keys, tally: Tally, node: Node, weight: float, first: int, last: int, bar: float
 ) -> tuple[float, int]:
     """The scan for several slots, which scores only the cuts that could clear the bar.
 
     Moving weight m across raises the merit by at most 2m under Gini, and m·log2(e·total / m)
-    under entropy. So after a poor cut, the next few need no look.
+    under entropy. So after a poor cut, the next few need no look. Under entropy a longer stride
+    is usually safe too, and is found by doubling and halving the last one.
     """
     mean_weight = node.weight / node.rows
     slope = log2(3.0 * node.rows) if node.entropy else 2.0
-    best, cut, hopeless = NOTHING, 0, 0.0
+    best, cut, hopeless, stride = NOTHING, 0, 0.0, mean_weight
     for i in range(last):
         key = column[i]
         moved = tally.weight[key & ROW] if node.weighted else 1.0
@@ -60,8 +78,17 @@ def scan_shares(
             found = merit(tally, node, weight, 0.0)
             if found > bar:
                 best, cut, bar = found, i + 1, found + node.tolerance
-            elif bar - node.tolerance - found > slope * mean_weight:
-                hopeless = weight + (bar - node.tolerance - found) / slope
+                continue
+            short = bar - node.tolerance - found
+            safe = short / slope if short > slope * mean_weight else 0.0
+            if node.entropy:
+                stride *= 2
+                while stride > mean_weight and not gains_at_most(
+                    short, stride, tally, node, weight
+                ):
+                    stride /= 2
+                safe = max(safe, stride) if stride > mean_weight else safe
+            hopeless = weight + safe
     return best, cut
 
 
