@@ -21,15 +21,11 @@ Mask = NDArray[np.bool_]
 
 @stage
 def subset(data: Dataset, /, *, where: Any) -> Dataset:
-    """The rows of a `Rule`, a `Condition` or a `Difference`, or of a mask."""
+    """The rows of a `Rule`, a `Condition` or a `Difference`, or of a mask. There may be none."""
     check_dataset(data)
     if isinstance(where, Condition):
         where = Rule([where], None)
     mask = _covered(data, where) if hasattr(where, "conditions") else _as_mask(where, len(data))
-    if not mask.any():
-        raise DataError("where= selects no row, and a Dataset cannot be empty")
-    if data.weights is not None and not data.weights.values[mask].any():
-        raise DataError("where= selects only rows of weight 0, and a Dataset needs some weight")
     return data.take(mask)
 
 

@@ -66,7 +66,7 @@ def _fall(
 ) -> tuple[Row, Row] | None:
     """Two rows between which the outcome falls as one feature rises within a span."""
     feature, conditions = span.feature, [*map(restate, asked(tree)), span]
-    twin = max((each.feature for each in conditions), key=len) + "'"  # longer than any real name
+    twin = max(each.feature for each in conditions) + "'"  # sorts after every real name
 
     def on_twin(condition: Condition) -> Condition:
         return evolve(condition, feature=twin) if condition.feature == feature else condition

@@ -34,7 +34,7 @@ class Axis:
         for condition in conditions:
             bounds += condition.bounds
             named += condition.named
-        self.kind = _one_kind(feature, [*bounds, *named]) or kind
+        _check_one_kind(feature, [*bounds, *named])
         known = samples(bounds, set(named)) if bounds or named else [EXAMPLES[kind]]
         self.cells = [*known, None]
         self.missing = 1 << len(known)
@@ -107,9 +107,8 @@ def lowest(bits: int) -> int:
     return (bits & -bits).bit_length() - 1
 
 
-def _one_kind(feature: str, values: Iterable[Value]) -> str | None:
+def _check_one_kind(feature: str, values: Iterable[Value]) -> None:
     examples = {kind(value): value for value in values}
     if len(examples) > 1:
         uses = " and as ".join(f"{name} ({spell(value)})" for name, value in examples.items())
         raise TreeError(f"{feature!r} is tested as {uses}, so no known cell suits every test")
-    return next(iter(examples), None)

@@ -17,11 +17,8 @@ def check_rows(tree, columns, count):
     data = quiet_dataset(columns, list(range(count)), task="regression")
     rows = [{name: cells[i] for name, cells in columns.items()} for i in range(count)]
     for rule in ft.rules(tree):
-        if expected := [i for i, row in enumerate(rows) if rule.covers(row)]:
-            assert ft.subset(data, where=rule).target.cells() == expected
-        else:
-            with pytest.raises(ft.DataError, match="no row"):
-                ft.subset(data, where=rule)
+        expected = [i for i, row in enumerate(rows) if rule.covers(row)]
+        assert ft.subset(data, where=rule).target.cells() == expected
 
 
 @given(grids.cases())
@@ -51,6 +48,15 @@ def test_masks(form):
     assert (chosen.target.cells(), chosen.weights.cells()) == (["b", "a"], [1, 2])
 
 
+@pytest.mark.parametrize("mask", [[False, False, False], [True, False, False]])
+def test_a_subset_without_weight_is_refused_where_it_is_used(mask):
+    chosen = ft.subset(DATA, where=mask)
+    assert len(chosen) == sum(mask)
+    for use in (ft.gains, ft.cart):
+        with pytest.raises(ft.DataError, match="no rows"):
+            use(chosen)
+
+
 def test_a_condition_alone():
     assert ft.subset(DATA, where=Condition("x", above=2)).target.cells() == ["a"]
 
@@ -62,7 +68,6 @@ def test_a_condition_alone():
         ([0, 1, 2], "only True and False"),
         ([True, None, False], "only True and False"),
         ("x > 1", "not this str"),
-        ([True, False, False], "weight 0"),
         (Condition("z"), "'z'"),
     ],
 )

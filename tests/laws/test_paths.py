@@ -139,6 +139,7 @@ def test_optimal_depends_on_the_cost():
 
 
 def test_a_used_up_path_never_passes():
+    assert str(laws.optimal([])).startswith("optimal: there are no steps")
     assert laws.optimal([]).witness == 0
     for law in (laws.nested, laws.monotone):
         with pytest.raises(ValueError, match="no steps"):

@@ -72,7 +72,7 @@ def test_a_pinwheel_that_no_tree_gives():
         for a, b, c, d in boxes
     ]
     assert laws.exclusive_and_complete(rules) is None
-    assert laws.exclusive_and_complete(rules[:4]).witness == {"x": 2, "y": 2}
+    assert laws.exclusive_and_complete(rules[:4]).message == "no rule covers {x = 2, y = 2}"
 
 
 def test_the_tree_accepts_a_witness_on_features_that_the_rules_have_lost():
@@ -119,6 +119,28 @@ def test_overlaps_are_found_across_blocks(monkeypatch):
         for second in range(first + 1, len(rules) + 1):
             doubled = [*rules[:second], rules[first], *rules[second:]]
             assert f"rules {first} and {second} " in laws.exclusive_and_complete(doubled).message
+
+
+def test_a_later_block_may_have_features_of_its_own(monkeypatch):
+    monkeypatch.setattr(partition, "BLOCK", 1)
+    rules = rules_of(Condition("x", above=0), Condition("z", above=0))
+    assert laws.exclusive_and_complete(rules).witness == {"x": 1, "z": 1}
+
+
+def test_a_gap_too_small_for_floats_to_notice():
+    tree = A
+    for i in range(60):
+        tree = binary(ft.AtMost(f"x{i}", 0), B, tree)
+    *rules, last = ft.rules(tree)
+    assert laws.exclusive_and_complete([*rules, last]) is None
+    assert last.covers(laws.exclusive_and_complete(rules).witness)
+
+
+def test_a_feature_takes_its_kind_from_any_tree_that_knows_it():
+    dated = binary(ft.IsKnown("x"), binary(ft.AtMost("x", date.min), A, B), B, 1)
+    vague = binary(ft.IsKnown("x"), A, B, 1)
+    rules = [list(ft.rules(dated))[-1], *[next(ft.rules(vague))] * 2]
+    assert isinstance(laws.exclusive_and_complete(rules).witness["x"], date)
 
 
 def test_a_large_tree_within_a_small_budget():

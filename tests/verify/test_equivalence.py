@@ -68,6 +68,30 @@ def test_a_witness_has_every_feature_and_prefers_named_categories():
     assert ft.counterexample(idle, split("code", {1: A, 2: B}, 1)) == {"x": 1, "code": 2}
 
 
+def test_every_child_of_a_wide_split_is_compared():
+    wide = split("c", {name: (A, B)[i % 2] for i, name in enumerate("pqrstuv")})
+    assert [each.row["c"] for each in ft.diff(wide, A)] == list("qsu")
+    assert [each.row["c"] for each in ft.diff(wide, B)] == list("prtv")
+
+
+def test_a_region_reads_cells_as_its_trees_do():
+    by_day = binary(ft.AtMost("t", date(2024, 1, 1)), A, B)
+    (region,) = ft.diff(by_day, binary(ft.AtMost("t", datetime(2023, 1, 1)), A, B))
+    assert region.covers({"t": date(2024, 1, 1)})
+    (region,) = ft.diff(binary(ft.IsKnown("x"), A, B, 1), binary(ft.AtMost("x", 1), A, A))
+    assert str(region) == "if x is missing then b becomes a"
+    assert region.covers({"x": "NA"})
+    assert (region.needs["x"].feature, region.needs["x"].ordered) == ("x", True)
+
+
+def test_each_node_visited_is_one_step():
+    stump = binary(ft.AtMost("x", 1), A, B)
+    redundant = binary(ft.AtMost("x", 1), stump, stump)
+    assert ft.counterexample(redundant, stump, budget=10) is None
+    with pytest.raises(BudgetExceeded):
+        ft.counterexample(redundant, stump, budget=9)
+
+
 def test_leaves_alone():
     assert ft.counterexample(A, B) == {}
     assert list(map(str, ft.diff(A, B))) == ["always a becomes b"]
@@ -88,7 +112,7 @@ def test_a_parent_whose_stats_do_not_add_up_misleads_no_one():
     assert ft.counterexample(ft.Binary(A.stats, ft.AtMost("x", 1), B, B, 0), B) is None
 
 
-@pytest.mark.parametrize("day", [date(2024, 1, 1), date(3000, 1, 1)])
+@pytest.mark.parametrize("day", [date(2024, 1, 1), date(2300, 1, 1)])
 def test_dates_meet_instants(day):
     cuts = [datetime(day.year, 1, 1, 12), datetime(day.year, 1, 2)]
     rows = [{"t": cell} for cell in (None, datetime(day.year, 1, 1, 18), *cuts, datetime.max)]

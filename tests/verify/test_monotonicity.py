@@ -79,9 +79,19 @@ def test_categories_are_taken_in_the_order_given():
     assert ft.monotonicity_violation(codes, feature="grade") == ({"grade": 2}, {"grade": 3})
     with pytest.raises(ValueError, match="order lacks large, a category of 'size'"):
         ft.monotonicity_violation(tree, feature="size", order=sizes[:2])
-    for order in ("small", ["small"], [*sizes, None], [*sizes, "small"]):
+    for order in ("large", ["small"], [*sizes, None], [*sizes, "small"]):
         with pytest.raises(ValueError, match="order must list"):
             ft.monotonicity_violation(tree, feature="size", order=order)
+
+
+def test_an_order_and_missing_cells_together():
+    tree = binary(ft.IsKnown("z"), A, split("c", {"p": B, "q": A}), 1)
+    found = ft.monotonicity_violation(tree, feature="c", order=["p", "q"], missing=True)
+    assert found == ({"z": None, "c": "p"}, {"z": None, "c": "q"})
+
+
+def test_a_tree_of_one_class():
+    assert ft.monotonicity_violation(leaf(1), feature="x", label="a") is None
 
 
 def test_refusals():
