@@ -76,6 +76,21 @@ def from_array(name: str, array: NDArray[Any]) -> Column:
             return from_cells(name, array.tolist())
 
 
+def zoned(name: str, universal: NDArray[Any]) -> Ranks:
+    """Instants that are given in UTC without a zone, as a column that has one."""
+    codes, exact = ranked(universal)
+    levels = exact.astype("M8[us]")
+    if (levels[1:] == levels[:-1]).any():
+        raise DataError(
+            f"column {name!r} has a time zone and instants within a microsecond of each other, "
+            "which a tree cannot tell apart: convert it to UTC without a zone"
+        )
+    instants = levels.tolist()
+    if not all(isinstance(instant, datetime) for instant in instants):
+        raise DataError(f"column {name!r} holds an instant that has no date in UTC")
+    return Ranks(name, codes, np.array([i.replace(tzinfo=UTC) for i in instants], dtype=object))
+
+
 def from_cells(name: str, cells: Sequence[Any]) -> Column:
     """Python values as a column. They must be of one kind."""
     types = set(map(type, cells))
@@ -125,8 +140,10 @@ def ranked(array: NDArray[Any]) -> tuple[Codes, NDArray[Any]]:
 def spread(column: Column, codes: NDArray[Any]) -> Column:
     """The column's cells at these codes."""
     if isinstance(column, Numbers):
-        return evolve(column, values=np.append(column.values, np.nan).take(codes))
-    return evolve(column, codes=np.append(column.codes, np.int32(MISSING)).take(codes))
+        return Numbers(column.name, np.append(column.values, np.nan).take(codes))
+    return evolve(
+        column, codes=np.append(column.codes, np.int32(MISSING)).take(codes), written=None
+    )
 
 
 def categories(name: str, codes: NDArray[Any], values: Iterable[Value]) -> Categories:

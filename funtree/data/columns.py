@@ -1,4 +1,8 @@
-"""The three forms in which a Dataset holds a column. Their arrays are read-only."""
+"""The three forms in which a Dataset holds a column. Their arrays are read-only.
+
+A column that was read from a file as numbers, dates or booleans may keep that text in `written`.
+It is no part of the column's value: only a tree that knows the column as text looks at it.
+"""
 
 from typing import Any, Self, TypeAlias, final
 
@@ -37,6 +41,10 @@ _CELLWISE = cmp_using(eq=_same)
 
 class _Column:
     __slots__ = ()
+    written: "Categories | None"
+
+    def _written_in(self, rows: Rows) -> "Categories | None":
+        return None if self.written is None else self.written.take(rows)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Go through the constructor, so that a copy's arrays are read-only too."""
@@ -50,6 +58,7 @@ class Numbers(_Column):
 
     name: str
     values: NDArray[np.float64] = field(converter=sealed, eq=_CELLWISE, hash=False)
+    written: "Categories | None" = field(default=None, eq=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -62,7 +71,7 @@ class Numbers(_Column):
         return np.isnan(self.values)
 
     def take(self, rows: Rows) -> Self:
-        return evolve(self, values=self.values[rows])
+        return evolve(self, values=self.values[rows], written=self._written_in(rows))
 
     def cells(self) -> list[Value]:
         return [None if cell != cell else cell for cell in self.values.tolist()]
@@ -80,6 +89,7 @@ class Categories(_Column):
     codes: Codes = field(converter=sealed, eq=_CELLWISE, hash=False)
     levels: tuple[Value, ...] = field(eq=typed)
     ordered: bool = False
+    written: "Categories | None" = field(default=None, eq=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -92,7 +102,7 @@ class Categories(_Column):
         return self.codes < 0
 
     def take(self, rows: Rows) -> Self:
-        return evolve(self, codes=self.codes[rows])
+        return evolve(self, codes=self.codes[rows], written=self._written_in(rows))
 
     def cells(self) -> list[Value]:
         return _decoded(self.codes, list(self.levels))
@@ -109,6 +119,7 @@ class Ranks(_Column):
     name: str
     codes: Codes = field(converter=sealed, eq=_CELLWISE, hash=False)
     levels: NDArray[Any] = field(converter=sealed, eq=_CELLWISE, hash=False)
+    written: Categories | None = field(default=None, eq=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -121,7 +132,7 @@ class Ranks(_Column):
         return self.codes < 0
 
     def take(self, rows: Rows) -> Self:
-        return evolve(self, codes=self.codes[rows])
+        return evolve(self, codes=self.codes[rows], written=self._written_in(rows))
 
     def cells(self) -> list[Value]:
         return _decoded(self.codes, list(map(plain, self.levels)))

@@ -12,7 +12,6 @@ from funtree.data.arrays import as_categories, compacted, keeping
 from funtree.data.columns import Categories, Column, Numbers
 from funtree.data.model import Dataset, Task
 from funtree.data.notes import DataWarning, case_twins, doubtful_categories
-from funtree.data.numerals import is_code, is_number, is_quantity
 from funtree.data.sources import (
     Table,
     by_columns,
@@ -24,9 +23,19 @@ from funtree.data.sources import (
     unnamed,
 )
 from funtree.data.targets import as_target, as_weights, check_opening, labelled_rows
-from funtree.data.text import FEW, Text, as_categorical, as_numbers, check_strays, understood
+from funtree.data.text.column import Text
+from funtree.data.text.kinds import (
+    FEW,
+    as_categorical,
+    as_numbers,
+    check_strays,
+    remembering,
+    understood,
+)
+from funtree.data.text.numerals import is_code, is_number, is_quantity
 from funtree.errors import DataError
 from funtree.stage import stage
+from funtree.threads import mapped, thread_count
 
 Names: TypeAlias = str | Iterable[str]
 
@@ -96,14 +105,16 @@ def assemble(
         task = task or ("classification" if target in nominal else None)
     outcome, target_name = _role("target", target, table, task)
     labelled = labelled_rows(outcome, drop=drop_unlabelled)
-    outcome = as_target(outcome, task)
+    outcome = evolve(as_target(outcome, task), written=outcome.written)
     weights = None if weights is None else as_weights(weights, labelled)
-    features = tuple(
-        _feature(name, table.source(name), nominal=name in nominal, copied=copied)
-        for name in free
-        if name != target_name
+    sources = {name: table.source(name) for name in free if name != target_name}
+    texts = sum(isinstance(values, Text) for values in sources.values())
+    features = mapped(
+        lambda name: _feature(name, sources[name], nominal=name in nominal, copied=copied),
+        sources,
+        thread_count(None, cells=table.rows * texts),  # Arrow works outside the interpreter's lock
     )
-    data = Dataset(features, outcome, weights)
+    data = Dataset(tuple(features), outcome, weights)
     if labelled is not None:
         data = data.take(labelled)
         data = evolve(data, features=tuple(map(_tidied, data.features)))
@@ -168,7 +179,7 @@ def _measured(name: str, values: Any, task: Task | None) -> Column:
     if isinstance(cells, Text):
         if task == "regression":
             return as_numbers(cells, ": correct it, or list it in missing=")
-        return as_categorical(cells) if task else understood(cells)
+        return remembering(cells, as_categorical(cells) if task else understood(cells))
     if isinstance(cells, np.ndarray) and cells.dtype.kind == "f":
         if cells.itemsize < 8:
             distinct, codes = np.unique(cells, return_inverse=True)
@@ -180,7 +191,7 @@ def _measured(name: str, values: Any, task: Task | None) -> Column:
 def _feature(name: str, values: Any, *, nominal: bool, copied: bool) -> Column:
     cells = cells_of(name, values)
     if isinstance(cells, Text):
-        return as_categorical(cells) if nominal else understood(cells)
+        return remembering(cells, as_categorical(cells) if nominal else understood(cells))
     if isinstance(cells, np.ndarray) and cells.dtype == np.float64 and not copied:
         cells = cells.copy()
     column = _tidied(column_of(name, cells))
@@ -203,7 +214,7 @@ def _check_not_numbers(column: Categories, source: object) -> None:
 
     if not is_categorical(source):
         way_out = f": convert the column, or name {column.name!r} in categorical= or ignore="
-        text = Text(column.name, column.codes, column.levels)
+        text = Text(column.name, column)
         check_strays(text, words, is_number, "numbers written as text", way_out)
 
 

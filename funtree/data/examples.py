@@ -5,12 +5,13 @@ from importlib.resources import files
 from funtree.data.model import Dataset
 from funtree.data.read import read
 
+# Giving the separator saves loading the library that would find it.
 EXAMPLES = {
-    "loan15": "loan15.csv",
-    "loan16": "loan16.csv",
-    "lenses": "lenses.txt",
-    "points": "points.csv",
-    "steps": "steps.csv",
+    "loan15": ("loan15.csv", ","),
+    "loan16": ("loan16.csv", ","),
+    "lenses": ("lenses.txt", " "),
+    "points": ("points.csv", ","),
+    "steps": ("steps.csv", ","),
 }
 
 
@@ -22,5 +23,6 @@ def example(name: str) -> Dataset:
     """
     if name not in EXAMPLES:
         raise ValueError(f"there is no example {name!r}: choose from {', '.join(EXAMPLES)}")
-    with (files("funtree.data") / "tables" / EXAMPLES[name]).open("rb") as file:
-        return read(file)
+    table, separator = EXAMPLES[name]
+    with (files("funtree.data") / "tables" / table).open("rb") as file:
+        return read(file, separator=separator)

@@ -4,18 +4,15 @@ narwhals gives them one face. Each library's own dictionary encoding is several 
 anything that they share, so text goes through that.
 """
 
-from datetime import UTC
 from typing import Any
 
 import narwhals as nw
 import numpy as np
-from attrs import evolve
 from numpy.typing import NDArray
 
 from funtree.core.values import category
-from funtree.data.arrays import EXACT, categories, from_array, from_cells, from_codes, scalar
-from funtree.data.columns import MISSING, Categories, Column, Ranks
-from funtree.errors import DataError
+from funtree.data.arrays import EXACT, categories, from_array, from_cells, from_codes, scalar, zoned
+from funtree.data.columns import MISSING, Categories, Column
 
 
 def frame_columns(table: object) -> tuple[int, list[Any], list[Any]] | None:
@@ -67,7 +64,7 @@ def from_series(name: str, series: Any) -> NDArray[Any] | Column:
         if all(type(cell) is str for cell in cells):
             return from_codes(name, codes, cells)
     elif dtype == nw.Datetime and dtype.time_zone is not None:
-        return _zoned(name, series)
+        return zoned(name, series.dt.convert_time_zone("UTC").dt.replace_time_zone(None).to_numpy())
     elif dtype.is_float() or dtype.is_integer() or dtype in (nw.Datetime, nw.Duration, nw.Boolean):
         array: NDArray[Any] = series.to_numpy()
         rounded = dtype.is_integer() and array.dtype.kind == "f" and (abs(array) >= EXACT).any()
@@ -111,17 +108,3 @@ def _declared(name: str, series: Any) -> Categories:
     if nw.is_ordered_categorical(series) and None not in levels:
         return Categories(name, codes.astype(np.int32), tuple(levels), ordered=True)
     return categories(name, codes, levels)
-
-
-def _zoned(name: str, series: Any) -> Column:
-    universal = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-    column = from_array(name, universal.to_numpy())
-    assert isinstance(column, Ranks)
-    levels = column.levels.astype("M8[us]")
-    if len(np.unique(levels)) < len(levels):
-        raise DataError(
-            f"column {name!r} has a time zone and instants within a microsecond of each other, "
-            "which a tree cannot tell apart: convert it to UTC without a zone"
-        )
-    zoned = [level.replace(tzinfo=UTC) for level in levels.tolist()]
-    return evolve(column, levels=np.array(zoned, dtype=object))

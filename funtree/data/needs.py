@@ -12,10 +12,11 @@ from funtree.core.nodes import Binary, Split, Tree, nodes
 from funtree.core.questions import AtMost, OneOf
 from funtree.core.values import Value, category, plain
 from funtree.data.arrays import is_marker, scalar
-from funtree.data.columns import Column, kind
-from funtree.data.dates import moment
-from funtree.data.numerals import number
-from funtree.data.text import TRUTHS, Text, as_booleans, as_moments, as_numbers
+from funtree.data.columns import Categories, Column, kind
+from funtree.data.text.column import Text
+from funtree.data.text.dates import moment
+from funtree.data.text.kinds import TRUTHS, as_booleans, as_moments, as_numbers
+from funtree.data.text.numerals import number
 from funtree.errors import DataError, TreeError
 
 
@@ -132,7 +133,8 @@ def _from_text(need: Need, word: str) -> Value:
         return word if word.strip() or word in need.categories else None
     if is_marker(word):
         return None
-    (value,) = parsed(need, Text(need.feature, np.zeros(1, np.int32), [word])).cells()
+    alone = Categories(need.feature, np.zeros(1, np.int32), (word,))
+    (value,) = parsed(need, Text(need.feature, alone)).cells()
     return cell_for(need, value)
 
 

@@ -6,9 +6,9 @@ import numpy as np
 from toolz import groupby
 
 from funtree.data.columns import Categories, Column
-from funtree.data.numerals import is_code, is_number
 from funtree.data.sources import listed
-from funtree.data.text import FEW
+from funtree.data.text.kinds import FEW
+from funtree.data.text.numerals import is_code, is_number
 
 _ID_ROWS = 5  # in fewer rows, any text may well be unique
 

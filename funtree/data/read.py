@@ -2,40 +2,27 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from funtree.core.nodes import Tree
 from funtree.core.stats import Counts
 from funtree.data.dataset import Names, announced, assemble, resolve, resolve_all
-from funtree.data.dates import is_moment
-from funtree.data.delimited import delimited
-from funtree.data.files import (
-    PARQUET,
-    WORKBOOK,
-    File,
-    content,
-    decoded,
-    file_name,
-    parquet,
-    spelt,
-    worksheet,
-)
-from funtree.data.grid import Grid, for_growing, has_header, occupied_columns, tabled, top_row
+from funtree.data.files import File, file_name, spelt
 from funtree.data.model import Dataset, Task
-from funtree.data.needs import Need, cell_for, needs
-from funtree.data.numerals import is_number
+from funtree.data.needs import Need, needs
 from funtree.data.rows import absent_columns, columns_for
-from funtree.data.sources import Table, cells_of, column_of, unnamed
-from funtree.data.text import Style, Text, as_written
+from funtree.data.sources import Table, cells_of, column_of
+from funtree.data.text.column import Text
+from funtree.data.text.kinds import as_written
 from funtree.errors import DataError
 from funtree.stage import stage
 
-Missing: TypeAlias = str | float | Iterable[str | float]
+if TYPE_CHECKING:
+    from funtree.data.files.form import Form
 
-_WHOLE_LINES = "\x1f"  # a separator that occurs in no text
+Missing: TypeAlias = str | float | Iterable[str | float]
 
 
 @stage
@@ -63,11 +50,15 @@ def read(
     options are those of `dataset`. `missing` lists cells that are missing in every column. The
     others settle what the file leaves open, and errors name them when they are needed.
     """
-    form = _Form(missing, encoding, separator, header, sheet, decimal, day_first)
+    form = _form(missing, encoding, separator, header, sheet, decimal, day_first)
     with _naming(path):
-        found = form.open(path)
-        table = found if isinstance(found, Table) else for_growing(found, header, form.style)
+        table = form.for_growing(path, [target] if isinstance(target, str) else [])
         data = assemble(table, target, task, categorical, ignore, weight, drop_unlabelled)
+        if len(table.names) == 1 and not data.features and separator is None:
+            raise DataError(
+                f"its only column is {table.names[0][:60]!r}, which leaves nothing to learn from: "
+                "if that is several columns, give separator="
+            )
     return announced(data)
 
 
@@ -76,13 +67,8 @@ def read_rows(path: File, needs: Mapping[str, Need], /, **options: Any) -> Table
 
     The options are those that `read` has beyond `dataset`.
     """
-    form = _Form(**options)
     with _naming(path):
-        found = form.open(path, alone=list(needs))
-        if not isinstance(found, Table):
-            grid = occupied_columns(found)
-            found = tabled(grid, form.has_header(grid, needs), form.style)
-        return _checked(found, needs)
+        return _checked(_form(**options).for_tree(path, needs, empty_rows=True), needs)
 
 
 def read_for(
@@ -100,12 +86,9 @@ def read_for(
 
     The other options are those of `read_rows`.
     """
-    wanted, form = needs(tree), _Form(**options)
+    wanted = needs(tree)
     with _naming(path):
-        table = form.open(path)
-        if not isinstance(table, Table):
-            table = for_growing(table, form.has_header(occupied_columns(table), wanted), form.style)
-        table = _checked(table, wanted)
+        table = _checked(_form(**options).for_tree(path, wanted, empty_rows=False), wanted)
         weight = None if weight is None else resolve("weight", weight, table.names)
         taken = {weight, *resolve_all("ignore", ignore, table.names)}
         last = next((name for name in reversed(table.names) if name not in taken), None)
@@ -135,65 +118,10 @@ def _naming(path: File) -> Iterator[None]:
         raise DataError(f"{file_name(path)}: {error}") from error.__cause__
 
 
-@frozen
-class _Form:
-    """What the caller says about a file."""
+def _form(*given: Any, **named: Any) -> "Form":
+    from funtree.data.files.form import Form  # which loads Arrow
 
-    missing: Missing = ()
-    encoding: str = "utf-8"
-    separator: str | None = None
-    header: bool | None = None
-    sheet: str | int | None = None
-    decimal: str | None = None
-    day_first: bool | None = None
-
-    def __attrs_post_init__(self) -> None:
-        if self.decimal not in (None, ".", ","):
-            raise ValueError(f"decimal must be '.' or ',', not {self.decimal!r}")
-        for name, value in ("day_first", self.day_first), ("header", self.header):
-            if not isinstance(value, bool | None):
-                raise ValueError(f"{name} must be True, False or None, not {value!r}")
-        if (mark := self.separator) is not None and (len(mark) != 1 or mark in '"\r\n'):
-            raise ValueError(f"separator must be one character, such as ';' or a tab, not {mark!r}")
-
-    @cached_property
-    def style(self) -> Style:
-        cells = [self.missing] if isinstance(self.missing, str | int | float) else self.missing
-        return Style(frozenset(str(c).strip() for c in cells or ()), self.decimal, self.day_first)
-
-    def open(self, path: File, alone: list[str] | None = None) -> Table | Grid:
-        """The file's cells. A first line that is the one name in `alone` heads a single column."""
-        data = content(path)
-        if data.startswith(WORKBOOK):
-            return worksheet(data, self.sheet, self.style)
-        if self.sheet is not None:
-            raise DataError("sheet= is for workbooks, and this is not one")
-        if data.startswith(PARQUET) and b"\0" in data:
-            return parquet(data, self.style)
-        text = decoded(data, self.encoding)
-        single = alone == [text[: text.find("\n")].strip().strip('"')]
-        return delimited(text, self.separator or (_WHOLE_LINES if single else None))
-
-    def has_header(self, grid: Grid, needs: Mapping[str, Need]) -> bool:
-        """Whether the first row is a header. A few rows cannot show it, but the tree can."""
-        if self.header is not None:
-            return self.header
-        top = top_row(grid)
-        cells = dict(zip(unnamed(len(top)), top, strict=True))
-        if needs.keys() - cells.keys() or (needs and set(needs) <= set(top)):
-            return True
-        fitting = needs and all(_fits(need, cells[name]) for name, need in needs.items())
-        return not fitting and has_header(grid)
-
-
-def _fits(need: Need, word: str) -> bool:
-    if need.kind in ("text", None):
-        return not word or word in need.categories or is_number(word)
-    try:
-        cell_for(need, word)
-    except DataError:
-        return is_number(word) or is_moment(word)
-    return True
+    return Form(*given, **named)
 
 
 def _checked(table: Table, needs: Mapping[str, Need]) -> Table:

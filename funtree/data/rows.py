@@ -4,20 +4,18 @@ Nothing is inferred here: the tree says what each column is, and one that cannot
 error rather than a trip down the default branches.
 """
 
+import re
 from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
-from attrs import evolve
 from numpy.typing import NDArray
 
 from funtree.core.values import Value, category
-from funtree.data.arrays import as_categories, categories, compacted, from_codes
+from funtree.data.arrays import as_categories, categories, compacted, from_codes, is_marker
 from funtree.data.columns import MISSING, Categories, Column, kind
-from funtree.data.dates import is_moment
 from funtree.data.model import Dataset, check_dataset
 from funtree.data.needs import Need, cell_for, needs, parsed
-from funtree.data.numerals import is_number
 from funtree.data.sources import (
     Cells,
     cells_of,
@@ -27,10 +25,15 @@ from funtree.data.sources import (
     table_of,
     unnamed,
 )
-from funtree.data.text import TRUTHS, Text, as_written
+from funtree.data.text.column import Text
+from funtree.data.text.dates import is_moment
+from funtree.data.text.kinds import TRUTHS, as_written
+from funtree.data.text.numerals import is_code, is_number, number
 from funtree.errors import DataError
 
 __all__ = ["Need", "cell_for", "columns_for", "conformed", "labels_for", "named_cells", "needs"]
+
+_WHOLE = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.0)?")
 
 
 def columns_for(rows: Any, needs: Mapping[str, Need]) -> tuple[int, dict[str, Column]]:
@@ -58,11 +61,13 @@ def absent_columns(absent: Sequence[str], names: Sequence[str]) -> DataError:
 
 def conformed(need: Need, cells: Cells) -> Column:
     """One column as the tree knows it."""
+    if need.kind == "text" and isinstance(cells, Column) and cells.written is not None:
+        cells = Text(cells.name, cells.written)
     column = _from_file(need, cells) if isinstance(cells, Text) else column_of(need.feature, cells)
     if isinstance(column, Categories):
         column = compacted(column)
         if column.kind == "text" and need.kind not in ("text", None):
-            column = parsed(need, Text(column.name, column.codes, column.levels))
+            column = parsed(need, Text(column.name, column))
     elif need.kind is None or (need.ordered and column.kind == need.kind):
         return column
     found = as_categories(column)
@@ -98,6 +103,9 @@ def labels_for(data: Dataset, labels: Sequence[Value]) -> NDArray[np.intp]:
     check_dataset(data)
     target = as_categories(data.target)
     need = Need(target.name, kind(labels[0]), categories=frozenset(labels))
+    if need.kind == "text" and (written := data.target.written) is not None:
+        found = _respelt(need, as_written(Text(written.name, written)))
+        target = target if need.categories.isdisjoint(found.levels) else found
     index = {label: position for position, label in enumerate(labels)}
     positions, refusals = [], 0
     for level in target.levels:
@@ -121,9 +129,21 @@ def _from_file(need: Need, text: Text) -> Column:
     if need.kind is None:  # only missingness matters, and NA is missing unless it is among text
         typed = (is_number(w) or is_moment(w) or w.lower() in TRUTHS for w in words.values())
         return text.holding(words) if all(typed) else as_written(text)
-    column = as_written(text)
-    spelt = {level.strip(): level for level in need.categories} | {c: c for c in need.categories}
     numeric = words and all(map(is_number, words.values()))
-    if numeric and not any(map(is_number, spelt)):
+    if numeric and not any(is_number(level.strip()) for level in need.categories):
         text.refuse(list(words), "and other numbers only, but the tree tests it for text")
-    return evolve(column, levels=tuple(spelt.get(level, level) for level in column.levels))
+    return _respelt(need, as_written(text))
+
+
+def _respelt(need: Need, column: Categories) -> Categories:
+    """A file's words as the categories that they stand for.
+
+    A file's cells have lost their spaces. And a program that took the whole column for numbers
+    may have saved `007` as `7` or `7.0`, which is then that category, unless it could be two.
+    """
+    spelt = {level.strip(): level for level in need.categories} | {c: c for c in need.categories}
+    if all(is_marker(word) or (is_number(word) and not is_code(word)) for word in column.levels):
+        for word in filter(_WHOLE.fullmatch, set(column.levels) - spelt.keys()):
+            if ("number", value := number(word)) in need.spellings:
+                spelt[word] = cell_for(need, value)
+    return categories(column.name, column.codes, (spelt.get(w, w) for w in column.levels))

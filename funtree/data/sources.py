@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from funtree.data.arrays import from_array, from_cells
 from funtree.data.columns import Column
 from funtree.data.model import Dataset
-from funtree.data.text import Text
+from funtree.data.text.column import Text
 from funtree.errors import DataError
 
 Cells: TypeAlias = NDArray[Any] | Column | Text

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from funtree.data.arrays import as_categories, categories, compacted, from_array, from_codes
 from funtree.data.columns import Categories, Column, Numbers, Ranks
 from funtree.data.model import Task
-from funtree.data.numerals import is_number
 from funtree.data.sources import cells_of
-from funtree.data.text import Text
+from funtree.data.text.column import Text
+from funtree.data.text.numerals import is_number
 from funtree.errors import DataError
 
 MAX_CLASSES = 5_000  # every node holds a mass for each
@@ -48,15 +48,19 @@ def as_target(column: Column, task: Task | None) -> Column:
 
 def check_opening(name: str, values: Any) -> None:
     """Refuse a long text target whose first cells already hold too many classes, before sorting."""
-    cells = values.words if isinstance(values, Text) else values
+    cells = values.cells if isinstance(values, Text) else values
     if isinstance(cells, Mapping) or not hasattr(cells, "__getitem__") or len(cells) <= _OPENING:
         return
-    opening = cells_of(name, cells[:_OPENING])
+    head = cells[:_OPENING]
+    opening = Text(name, head).encoded if isinstance(values, Text) else cells_of(name, head)
     if isinstance(opening, np.ndarray) and opening.dtype.kind in "OUT":
         opening = from_array(name, opening)
     if isinstance(opening, Categories) and opening.kind == "text":
-        words = {level.strip() for level in compacted(opening).levels}
-        if len(words) > 2 * MAX_CLASSES and 2 * sum(map(is_number, words)) < len(words):
+        words = dict.fromkeys(map(str.strip, compacted(opening).levels))
+        if (
+            len(words) > 2 * MAX_CLASSES
+            and sum(map(is_number, list(words)[::100])) < len(words) / 200
+        ):
             raise _too_many(name, f"over {2 * MAX_CLASSES:,}")
 
 

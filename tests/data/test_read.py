@@ -1,6 +1,8 @@
 import csv
 import gzip
 import io
+import pickle
+import re
 import subprocess
 import sys
 from datetime import UTC, date, datetime, time, timedelta
@@ -17,9 +19,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import funtree as ft
-from funtree.data import delimited
 from funtree.data.read import raw_cells, read_for, read_rows
-from funtree.data.rows import needs
+from funtree.data.rows import Need, needs
+from funtree.data.text import kinds
 
 pytestmark = pytest.mark.filterwarnings("ignore::funtree.data.notes.DataWarning")
 
@@ -64,12 +66,6 @@ def same(a, b):
     return list(map(repr, a)) == list(map(repr, b))
 
 
-@pytest.fixture(params=["small", "large"])
-def either_reader(request, monkeypatch):
-    if request.param == "large":
-        monkeypatch.setattr(delimited, "LARGE", 0)
-
-
 FORMS = {
     "clean": CLEAN,
     "tabs": CLEAN.replace(",", "\t"),
@@ -85,6 +81,7 @@ FORMS = {
     "title": "My own report\n" + CLEAN,
     "title with a comma": "Report, 2024\n" + CLEAN,
     "title as wide as the table": "Sales, by town, 2024\n\n" + CLEAN,
+    "title as wide, with no gap": "Sales, by town, 2024\n" + CLEAN,
     "padded titles": "Report,,\nSource:,census,\n,,\n" + CLEAN,
     "title over semicolons": "Report, 2024\nby me\n\n" + CLEAN.replace(",", ";"),
     "title over spaces": "A table of five words\n" + CLEAN.replace(",", " "),
@@ -107,11 +104,11 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_every_form_reads_as_the_clean_table(form, either_reader):
+def test_every_form_reads_as_the_clean_table(form):
     assert read(FORMS[form]) == ft.dataset(TABLE)
 
 
-def test_quoted_cells_keep_what_is_inside(either_reader):
+def test_quoted_cells_keep_what_is_inside():
     text = 'x,y\r\n"two\r\nlines",a\r\n"say ""hi"" , ok",b\r\n12" pipe,a\r\n#3,b\r\nC:\\new,a\r\n'
     expected = ["two\nlines", 'say "hi" , ok', '12" pipe', "#3", "C:\\new"]
     assert read(text).features[0].cells() == expected
@@ -125,6 +122,8 @@ def test_quoted_cells_keep_what_is_inside(either_reader):
         ("a\ty\n1,2,3\tu\n4,5,6\tv\n", ["1,2,3", "4,5,6"]),
         ("tags,y\np;q,u\nr;s,v\n", ["p;q", "r;s"]),
         ("Two words\ntown name,y\nNew York,u\nSan José,v\n", ["New York", "San José"]),
+        ('name y\n"Lee, Ann" u\n"Ray, Bob" v\n', ["Lee, Ann", "Ray, Bob"]),
+        ('n, name, y\n"1", "Lee, Ann", u\n"2", "Ray, Bob", v\n', [1, 2]),
         ('"town name" y\n"New York" u\nRom v\n', ["New York", "Rom"]),
     ],
 )
@@ -143,12 +142,31 @@ def test_separators_inside_cells_do_not_mislead(text, first):
         ("2020,label\n2,u\n3,v\n", "2020", 2),
         ("Report, 2024\nc,d,y\np,q,u\np,q,v\nr,s,v\n", "c", 3),
         ("a,b,y\n\nfoo,,u\n1,2,v\n3,4,v\n", "a", 3),
+        ("Sales, by town\n\nc,y\np,u\nq,v\n", "c", 2),
+        ("code,y\nA1,p\n007,q\n012,r\n", "code", 3),
         ("Report,,\nname,2019,2020\np,1,2.5\nq,3,4\n", "name", 2),
     ],
 )
 def test_the_first_row_is_a_header_unless_it_is_like_the_rest(text, name, rows):
     data = read(text)
     assert (data.features[0].name, len(data)) == (name, rows)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Sales;north\nc;y\n1;u\n2;v\n",
+        "Sales;2024\nc;y\np;u\nq;v\n",
+        "Sales, by town\nc,y\np,u\nq,v\n",
+        "Sales;north\nc;y\np;u\nq;v\np;v\nq;u\n",
+        "Sales;north\n\nc;y\np;u\nq;v\np;v\nq;u\n",
+    ],
+)
+def test_a_title_that_could_be_the_header_is_not_guessed_at(text):
+    with pytest.raises(ft.DataError, match=r"may be 'Sales', .* next row, 'c', 'y'.*header=True"):
+        read(text)
+    assert read(text, header=True).features[0].name == "Sales"
+    assert read(text, target="y").features[0].name == "c"
 
 
 def test_header_overrides_the_rule():
@@ -199,6 +217,13 @@ def test_no_encoding_is_guessed(encoding):
         ("a,b,y\n" + "1,2,u\n" * 500 + "1,2\n", "line 502 has 2 cells"),
         ('a,y\n1,u\n2,"v\n3,u\n', "line 3 has a quote that does not close"),
         ('a,y\n1,"u\n2,"v\n3,u\n', "line 2 has a quote that does not close"),
+        ('a,y\n1,u\n2,"v', "line 3 has a quote that does not close"),
+        ('a,y\n"say \\"hi\\"",u\n', "line 2 has a quote that does not close"),
+        ("a,y\n" + "1,u,\n" * 300 + "2,v,w\n", "row 301 has 3 cells, but line 1 has 2"),
+        ("a,y\n" + "1,u\n" * 700_000 + "2\n", "line 700002 has 1 cell,"),
+        ("a,y\n1,u\n" + "x" * 5_000_000 + ",v\n", "a row of over"),
+        ("a,b;y\np,q;u\n", "could be separated by any of ',', ';': give separator="),
+        ("a:y\n1:u\n", "its only column is 'a:y'.*separator="),
         ("a,y\n0001-01-01 00:00+05:00,u\n", "has no date in UTC"),
         ("a,a,y\n1,2,u\n", "2 columns are named 'a'"),
         (gzip.compress(CLEAN.encode())[:-9], "gzip compression is damaged"),
@@ -207,13 +232,20 @@ def test_no_encoding_is_guessed(encoding):
     ],
     ids=lambda value: repr(value)[:30],
 )
-def test_bad_files_get_a_sentence(content, message, either_reader):
+def test_bad_files_get_a_sentence(content, message):
     with pytest.raises(ft.DataError, match=message):
         read(content)
 
 
 @pytest.mark.parametrize(
-    "option", [{"separator": "ab"}, {"decimal": ";"}, {"header": 0}, {"encoding": "klingon"}]
+    "option",
+    [
+        {"separator": "ab"},
+        {"separator": "，"},
+        {"decimal": ";"},
+        {"header": 0},
+        {"encoding": "klingon"},
+    ],
 )
 def test_bad_options_are_named(option):
     with pytest.raises(ValueError, match=next(iter(option))):
@@ -249,6 +281,7 @@ def test_bad_options_are_named(option):
 )
 def test_column_kinds(cells, expected):
     assert same(column(*cells), expected)
+    assert same(column(*cells * kinds.LONG), expected * kinds.LONG)
 
 
 @pytest.mark.parametrize(
@@ -330,10 +363,10 @@ KINDS = [
 @st.composite
 def tables(draw):
     rows = draw(st.integers(1, 8))
-    kinds = draw(st.lists(st.sampled_from(KINDS), min_size=1, max_size=4))
+    drawn = draw(st.lists(st.sampled_from(KINDS), min_size=1, max_size=4))
     table = {
         f"c{i}": [draw(kind), *(draw(st.none() | kind) for _ in range(rows - 1))]
-        for i, kind in enumerate(kinds)
+        for i, kind in enumerate(drawn)
     }
     return table | {"y": [draw(st.sampled_from("uv")) for _ in range(rows)]}
 
@@ -345,7 +378,7 @@ def test_a_table_is_the_same_through_every_file_and_frame(table, separator, quot
     )
     expected = ft.dataset(table)
     found = [read(text.getvalue()), read(parquet(table))]
-    with patch.object(delimited, "LARGE", 0):
+    with patch.object(kinds, "LONG", 0):
         found.append(read(text.getvalue()))
     arrow = pa.table(table)
     frames = [arrow, pl.DataFrame(table), arrow.to_pandas(types_mapper=pd.ArrowDtype)]
@@ -354,24 +387,27 @@ def test_a_table_is_the_same_through_every_file_and_frame(table, separator, quot
     assert {ft.cart(data) for data in found} == {ft.cart(expected)}
 
 
-@given(st.text('a1,;" \n', max_size=40))
-def test_both_readers_agree_on_any_text(text):
-    def outcome():
-        try:
-            return read("p,q,y\n" + text, task="classification", drop_unlabelled=True)
-        except ft.DataError as error:
-            return str(error)
-
-    with patch.object(delimited, "LARGE", 0):
-        large = outcome()
-    assert large == outcome()
+@given(st.text('ab,"\n', max_size=30))
+def test_any_text_is_split_as_pythons_csv_splits_it_or_refused(text):
+    text = "p,q\n" + text
+    rows = [row for row in csv.reader(io.StringIO(text)) if len(row) == 2 or "".join(row).strip()]
+    try:
+        found = raw_cells(read_rows(file(text), {"p": Need("p", None)}, separator=","))
+    except ft.DataError as error:
+        assert re.search(r"(line|row) \d+ has", str(error))
+        assert '"' in text or any(len(row) != 2 for row in rows)
+    else:
+        assert not any("".join(row[2:]).strip() for row in rows)
+        assert [row for row in zip(*found, strict=True) if "".join(row).strip()] == [
+            tuple(row[:2]) for row in rows[1:] if "".join(row).strip()
+        ]
 
 
 def test_examples_load_no_heavy_library():
     script = (
         "import sys, funtree as ft\n"
         "print([len(ft.example(n)) for n in ('loan15', 'loan16', 'lenses', 'points', 'steps')])\n"
-        "print({'numba', 'pandas', 'polars', 'pyarrow'} & set(sys.modules))"
+        "print({'numba', 'pandas', 'polars', 'clevercsv'} & set(sys.modules))"
     )
     output = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
     assert output == "[15, 16, 24, 10, 10]\nset()\n"
@@ -431,3 +467,27 @@ def test_held_out_files_take_the_trees_kinds():
     assert read_for(file("x,y\n1,4\n2,5\n3,6\n"), steps).task == "regression"
     with pytest.raises(ft.DataError, match="'x' is a feature of the tree"):
         read_for(file("y,x\n1,4\n"), steps)
+
+
+def test_a_dataset_from_a_file_is_predicted_as_it_was_written():
+    codes = ["1.1", "1.10", "1", "1.0", "NA", "1e3", "big"]
+    tree = ft.id3(ft.dataset({"code": codes, "y": [*"pqrstuv"]}))
+    new = read("code,y\n1.10,q\n1.0,s\nNA,t\n1e3,u\n1,p\n")
+    assert new.features[0].kind == "number"
+    for data in new, pickle.loads(pickle.dumps(new)):
+        assert ft.predict(tree, data).tolist() == list("qstur")
+        assert ft.score(tree, data) == 0.8
+    assert ft.predict(tree, new.take(np.array([2, 0]))).tolist() == ["t", "q"]
+    assert ft.predict(tree, read("n,code\n1,1.10\n2,1.1\n")).tolist() == ["q", "p"]
+
+
+def test_labels_from_a_file_are_scored_as_they_were_written():
+    tree = ft.id3(ft.dataset({"c": [*"pqr"], "y": ["1", "1.0", "x"]}))
+    assert ft.score(tree, read("c,y\np,1\nq,1.0\nq,1\np,1\n")) == 0.75
+
+
+def test_codes_that_were_saved_as_numbers_still_match():
+    tree = ft.id3(ft.dataset({"code": ["007", "012", "120", "A", "A"], "y": [*"pqrss"]}))
+    for text in "code,n\n7,1\n12.0,1\n120,1\n", "code,n\n007,1\n012,1\n120,1\n":
+        assert predicted(tree, text) == ft.predict(tree, read(text)).tolist() == list("pqr")
+    assert predicted(tree, "code,n\n7,1\n012,1\n") == ["s", "q"]

@@ -4,103 +4,32 @@ Each distinct word is read once. A column is numbers, dates or booleans only if 
 or marks a missing cell. One that is nearly so, or that reads two ways, is refused.
 """
 
-import re
-from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, partial
-from typing import Any, NoReturn, final
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve
 
 from funtree.core.values import Value, category
-from funtree.data.arrays import (
-    as_categories,
-    categories,
-    first_row,
-    from_array,
-    from_codes,
-    is_marker,
-    spread,
-)
-from funtree.data.columns import Categories, Codes, Column, Numbers
-from funtree.data.dates import is_moment, moment
-from funtree.data.numerals import is_code, is_number, is_quantity, number
-from funtree.errors import DataError
+from funtree.data.arrays import as_categories, categories
+from funtree.data.columns import Categories, Column
+from funtree.data.text.column import Text
+from funtree.data.text.dates import is_moment, moment
+from funtree.data.text.numerals import is_code, is_number, is_quantity, number
 
 TRUTHS = {"true": True, "false": False}
 FEW = 10  # so many distinct numbers may be the names of categories
 
-# Too short to lose a digit or overflow, and with no leading zero.
-_PLAIN_LINES = re.compile(
-    r"(?:(?:-?(?:[1-9][0-9]{0,14}+|0)(?:\.[0-9]++)?+(?:[eE][-+]?[0-9]{1,2})?+|NA)?+\n)*+"
-)
-_ISO_LINES = re.compile(
-    r"(?:(?:[1-9]\d{3}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?+)?+)?+)?+\n)*+", re.ASCII
-)
+LONG = 64  # fewer cells are read sooner one by one
+
 _SWAPPED = str.maketrans(",.", ".,")
-_GAPS = {"": "nan", "NA": "nan"}
-
-
-@final
-@frozen
-class Style:
-    """How a file spells its cells. `None` leaves a matter to each column."""
-
-    missing: frozenset[str] = frozenset()
-    decimal: str | None = None
-    day_first: bool | None = None
-    commas_elsewhere: bool = False  # some column of the file has decimal commas beyond doubt
-
-    @property
-    def decimal_commas(self) -> bool:
-        return self.commas_elsewhere if self.decimal is None else self.decimal == ","
-
-
-@final
-@frozen(eq=False)
-class Text:
-    """A column as it was written: codes into `words`."""
-
-    name: str
-    codes: Codes
-    words: Sequence[str]
-    style: Style = Style()
-
-    def __len__(self) -> int:
-        return len(self.codes)
-
-    @cached_property
-    def known(self) -> dict[int, str]:
-        """The words by their codes, stripped, without those that are empty or listed as missing."""
-        absent = self.style.missing | {""}
-        figures = {number(word) for word in absent} - {None}
-        words = enumerate(map(str.strip, self.words))
-        return {
-            code: word
-            for code, word in words
-            if word not in absent and not (figures and number(word) in figures)
-        }
-
-    @cached_property
-    def unmarked(self) -> dict[int, str]:
-        """The known words, without NA and its like."""
-        return {code: word for code, word in self.known.items() if not is_marker(word)}
-
-    def holding(self, values: Mapping[int, Value]) -> Column:
-        """The column in which each word is replaced by its value."""
-        return from_codes(self.name, self.codes, list(map(values.get, range(len(self.words)))))
-
-    def refuse(self, among: Sequence[int], fault: str) -> NoReturn:
-        """Raise an error about the first row that holds one of these words."""
-        row = first_row(self.codes, among)
-        word = self.words[self.codes[row]].strip()
-        raise DataError(f"row {row + 1} of column {self.name!r} holds {word[:60]!r}, {fault}")
 
 
 def understood(text: Text) -> Column:
     """The column as numbers, dates, booleans or else text."""
-    for usual in (_plain_numbers, _iso_dates):
-        if (column := usual(text)) is not None:
+    for cast in (_cast_numbers, _cast_moments):
+        if (column := cast(text)) is not None:
             return column
     words = text.unmarked
     way_out = f": correct it, list it in missing=, or name {text.name!r} in categorical= or ignore="
@@ -154,7 +83,7 @@ def as_booleans(text: Text, why: str) -> Column:
 
 def as_numbers(text: Text, why: str) -> Column:
     """The column as numbers. `why` ends the error for a word that is not one."""
-    if (plain := _plain_numbers(text)) is not None:
+    if (plain := _cast_numbers(text)) is not None:
         return plain
     words, style = text.unmarked, text.style
     has_commas = any("," in word for word in words.values())
@@ -175,7 +104,7 @@ def as_numbers(text: Text, why: str) -> Column:
 
 def as_moments(text: Text, why: str) -> Column:
     """The column as dates or times. `why` ends the error for a word that is not one."""
-    if (usual := _iso_dates(text)) is not None:
+    if (usual := _cast_moments(text)) is not None:
         return usual
     words, given = text.unmarked, text.style.day_first
     readings = [
@@ -204,33 +133,28 @@ def check_strays(
         text.refuse(strays, f"among {what}{why}")
 
 
-def _plain_numbers(text: Text) -> Column | None:
-    """The usual column of numbers, read without a Python step per word; `None` for any other."""
-    style = text.style
-    words = text.words
-    if style.decimal_commas:
-        words = [word.translate(_SWAPPED) for word in words]
-    if style.missing or not _all_match(_PLAIN_LINES, words):
-        return None
-    values = np.fromiter(map(float, map(_GAPS.get, words, words)), np.float64)
-    if np.isnan(values).all():
-        return None
-    return spread(Numbers(text.name, values), text.codes)
+def remembering(text: Text, column: Column) -> Column:
+    """The column with the text that it was read from, in case a tree knows that as categories."""
+    if column.kind == "text" or not text.is_repetitive:
+        return column
+    words = tuple(text.known.get(code, "") for code in range(len(text.words)))
+    return evolve(column, written=Categories(text.name, text.codes, words))
 
 
-def _iso_dates(text: Text) -> Column | None:
-    """The usual column of dates or timestamps, likewise."""
-    if text.style.missing or not _all_match(_ISO_LINES, text.words) or not any(text.words):
+def _cast_numbers(text: Text) -> Column | None:
+    if len(text) < LONG:
         return None
-    try:
-        return spread(from_array(text.name, np.array(text.words, dtype="M8")), text.codes)
-    except ValueError:  # no such day
-        return None
+    from funtree.data.text.casts import cast_numbers
+
+    return cast_numbers(text)
 
 
-def _all_match(pattern: re.Pattern[str], words: Sequence[str]) -> bool:
-    lines = "\n".join(words) + "\n"
-    return lines.count("\n") == len(words) and pattern.fullmatch(lines) is not None
+def _cast_moments(text: Text) -> Column | None:
+    if len(text) < LONG:
+        return None
+    from funtree.data.text.casts import cast_moments
+
+    return cast_moments(text, partial(as_moments, why=""))
 
 
 def _is_amount(word: str) -> bool:

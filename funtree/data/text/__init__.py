@@ -1,0 +1,1 @@
+"""Columns of text, and the numbers, dates and categories that they spell."""

@@ -1,0 +1,101 @@
+"""A column as it was written, before anything is made of it."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, NoReturn, TypeAlias, final
+
+from attrs import frozen
+
+from funtree.core.values import Value
+from funtree.data.arrays import first_row, from_codes, is_marker
+from funtree.data.columns import Categories, Codes, Column
+from funtree.data.text.numerals import number
+from funtree.errors import DataError
+
+Strings: TypeAlias = Any  # an Arrow array of text, without nulls
+
+_OPENING = 4096  # cells that show whether a column repeats itself
+
+
+@final
+@frozen
+class Style:
+    """How a file spells its cells. `None` leaves a matter to each column."""
+
+    missing: frozenset[str] = frozenset()
+    decimal: str | None = None
+    day_first: bool | None = None
+    commas_elsewhere: bool = False  # some column of the file has decimal commas beyond doubt
+
+    @property
+    def decimal_commas(self) -> bool:
+        return self.commas_elsewhere if self.decimal is None else self.decimal == ","
+
+    @property
+    def figures(self) -> set[float]:
+        """The numbers that are listed as missing, however a cell spells them."""
+        return {figure for figure in map(number, self.missing) if figure is not None}
+
+
+@final
+@frozen(eq=False)
+class Text:
+    """Cells of text. Those of a file are told apart only on demand, since numbers need not be."""
+
+    name: str
+    cells: Categories | Strings
+    style: Style = Style()
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @cached_property
+    def is_repetitive(self) -> bool:
+        """Whether the distinct words are few, or are known already."""
+        if isinstance(self.cells, Categories):
+            return True
+        opening = self.cells[:_OPENING]
+        return len(opening.unique()) <= max(100, len(opening) // 2)
+
+    @cached_property
+    def encoded(self) -> Categories:
+        """The cells as codes into their distinct words, which are in no order."""
+        if isinstance(self.cells, Categories):
+            return self.cells
+        from funtree.data.text.strings import encoded
+
+        return Categories(self.name, *encoded(self.cells))
+
+    @property
+    def codes(self) -> Codes:
+        return self.encoded.codes
+
+    @property
+    def words(self) -> Sequence[str]:
+        return self.encoded.levels
+
+    @cached_property
+    def known(self) -> dict[int, str]:
+        """The words by their codes, stripped, without those that are empty or listed as missing."""
+        absent, figures = self.style.missing | {""}, self.style.figures
+        mark = "," if self.style.decimal_commas else "."
+        return {
+            code: word
+            for code, word in enumerate(map(str.strip, self.words))
+            if word not in absent and not (figures and number(word, mark) in figures)
+        }
+
+    @cached_property
+    def unmarked(self) -> dict[int, str]:
+        """The known words, without NA and its like."""
+        return {code: word for code, word in self.known.items() if not is_marker(word)}
+
+    def holding(self, values: Mapping[int, Value]) -> Column:
+        """The column in which each word is replaced by its value."""
+        return from_codes(self.name, self.codes, list(map(values.get, range(len(self.words)))))
+
+    def refuse(self, among: Sequence[int], fault: str) -> NoReturn:
+        """Raise an error about the first row that holds one of these words."""
+        row = first_row(self.codes, among)
+        word = self.words[self.codes[row]].strip()
+        raise DataError(f"row {row + 1} of column {self.name!r} holds {word[:60]!r}, {fault}")

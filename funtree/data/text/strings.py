@@ -1,0 +1,71 @@
+"""Arrow's arrays of text, to and from Python and numpy.
+
+Arrow's own `array`, `scalar` and `to_numpy` load pandas wherever it is installed, which takes
+longer than reading most files. These do not.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from funtree.data.columns import Codes
+from funtree.data.text.column import Strings
+
+
+def strings(words: Iterable[str]) -> Strings:
+    """Python's text as Arrow's."""
+    parts = [word.encode(errors="replace") for word in words]
+    bounds = np.cumsum([0, *map(len, parts)], dtype=np.int32)
+    buffers = pa.py_buffer(bounds), pa.py_buffer(b"".join(parts))
+    return pa.chunked_array([pa.StringArray.from_buffers(len(parts), *buffers)])
+
+
+def to_numpy(array: Any) -> NDArray[Any]:
+    """A chunked Arrow array of numbers or booleans, without nulls, as a new numpy array."""
+    if array.type == pa.bool_():
+        return to_numpy(array.cast(pa.uint8())).view(np.bool_)
+    parts = [np.from_dlpack(chunk) for chunk in array.chunks if len(chunk)]
+    return np.concatenate(parts or [np.empty(0, dtype=str(array.type))])
+
+
+def selected(cells: Strings, mask: NDArray[np.bool_]) -> Strings:
+    """The cells at which the mask holds."""
+    bits = pa.py_buffer(np.packbits(mask, bitorder="little"))
+    return cells.filter(pa.Array.from_buffers(pa.bool_(), len(mask), [None, bits]))
+
+
+def encoded(cells: Strings) -> tuple[Codes, tuple[str, ...]]:
+    """Each cell's code, and the distinct cells."""
+    chunks = cells.dictionary_encode().chunks  # they share one dictionary
+    codes = to_numpy(pa.chunked_array([chunk.indices for chunk in chunks], pa.int32()))
+    return codes, tuple(chunks[-1].dictionary.to_pylist() if chunks else ())
+
+
+def may_hold(cells: Strings, text: str) -> bool:
+    """False only if no cell holds the text. Searching the bytes behind them costs very little."""
+    buffers = (chunk.buffers()[2] for chunk in cells.chunks if len(chunk))
+    return any(text.encode() in bytes(buffer or b"") for buffer in buffers)
+
+
+def ends(cells: Strings) -> NDArray[np.uint8]:
+    """The first, second and last byte of every cell, as three rows. Those it lacks are zero."""
+    whole = cells.combine_chunks()
+    _, offsets, data = whole.buffers()
+    bounds = np.frombuffer(offsets, np.int32, len(whole) + 1, 4 * whole.offset).astype(np.intp)
+    text, lengths = np.frombuffer(data or b"\0", np.uint8), np.diff(bounds)
+    places = (bounds[:-1], 0), (bounds[:-1] + 1, 1), (bounds[1:] - 1, 0)
+    return np.array([text.take(at, mode="clip") * (lengths > least) for at, least in places])
+
+
+def among(cells: Strings, words: Iterable[str]) -> NDArray[np.bool_]:
+    """Which cells are one of these words, spaces around them aside."""
+    return to_numpy(pc.is_in(pc.utf8_trim_whitespace(cells), value_set=strings(words)))
+
+
+def blank(cells: Strings) -> NDArray[np.bool_]:
+    """Which cells are empty, or only spaces."""
+    return np.where(to_numpy(pc.binary_length(cells)), to_numpy(pc.utf8_is_space(cells)), True)
