@@ -1,86 +1,152 @@
 """Decision trees as immutable values."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
-_HOMES = {
-    "Binary": "core.nodes",
-    "Leaf": "core.nodes",
-    "Split": "core.nodes",
-    "Tree": "core.nodes",
-    "AtMost": "core.questions",
-    "IsKnown": "core.questions",
-    "OneOf": "core.questions",
-    "Counts": "core.stats",
-    "Moments": "core.stats",
-    "Stats": "core.stats",
-    "collapse": "core.walk",
-    "depth": "core.walk",
-    "fold": "core.walk",
-    "graft": "core.walk",
-    "leaf_count": "core.walk",
-    "leaves": "core.walk",
-    "subtree_at": "core.walk",
-    "walk": "core.walk",
-    "with_children": "core.walk",
-    "dataset": "data.dataset",
-    "example": "data.examples",
-    "GainTable": "data.gains",
-    "gains": "data.gains",
-    "keep_features": "data.gains",
-    "Dataset": "data.model",
-    "read": "data.read",
-    "DataError": "errors",
-    "TreeError": "errors",
-    "to_dot": "export.dot",
-    "to_html": "export.html",
-    "from_json": "export.json",
-    "to_json": "export.json",
-    "to_python": "export.python",
-    "to_sql": "export.sql",
-    "to_svg": "export.svg",
-    "to_text": "export.text",
-    "c45": "grow.c45",
-    "cart": "grow.cart",
-    "id3": "grow.id3",
-    "blend": "infer.blend",
-    "importances": "infer.importances",
-    "predict": "infer.predict",
-    "predict_one": "infer.predict",
-    "predictor": "infer.predict",
-    "proba": "infer.predict",
-    "score": "infer.predict",
-    "Rule": "infer.rules",
-    "explain": "infer.rules",
-    "rules": "infer.rules",
-    "subset": "infer.subset",
-    "prune_bottom_up": "pruning.bottom_up",
-    "best_by_size": "pruning.by_size",
-    "loss": "pruning.optimal",
-    "prune": "pruning.optimal",
-    "Step": "pruning.path",
-    "pruning_path": "pruning.path",
-    "prune_pessimistic": "pruning.pessimistic",
-    "prune_reduced_error": "pruning.reduced_error",
-    "count_pruned_subtrees": "pruning.study",
-    "pruned_subtrees": "pruning.study",
-    "weakest_links": "pruning.study",
-    "Scored": "selection",
-    "cross_validate": "selection",
-    "select": "selection",
-    "validate": "selection",
-    "pipe": "stage",
-    "counterexample": "verify.equivalence",
-    "diff": "verify.equivalence",
-    "is_pruning_of": "verify.equivalence",
-    "monotonicity_violation": "verify.monotonicity",
-    "simplify": "verify.simplify",
-}
+from funtree import costs, laws, measures
+from funtree.core.nodes import Binary, Leaf, Split, Tree
+from funtree.core.questions import AtMost, IsKnown, OneOf
+from funtree.core.stats import Counts, Moments, Stats
+from funtree.core.walk import (
+    collapse,
+    depth,
+    fold,
+    graft,
+    leaf_count,
+    leaves,
+    subtree_at,
+    walk,
+    with_children,
+)
+from funtree.data.dataset import dataset
+from funtree.data.examples import example
+from funtree.data.gains import FeatureGain, GainTable, gains, keep_features
+from funtree.data.model import Dataset
+from funtree.data.notes import DataWarning
+from funtree.data.read import read
+from funtree.errors import DataError, TreeError
+from funtree.export.dot import to_dot
+from funtree.export.html import to_html
+from funtree.export.json import from_json, to_json
+from funtree.export.python import to_python
+from funtree.export.sql import to_sql
+from funtree.export.svg import to_svg
+from funtree.export.text import to_text
+from funtree.grow.c45 import c45
+from funtree.grow.cart import cart
+from funtree.grow.id3 import id3
+from funtree.infer.blend import blend
+from funtree.infer.conditions import Condition
+from funtree.infer.importances import importances
+from funtree.infer.predict import Predictor, predict, predict_one, predictor, proba, score
+from funtree.infer.rules import Rule, explain, rules
+from funtree.infer.subset import subset
+from funtree.pruning.bottom_up import prune_bottom_up
+from funtree.pruning.by_size import best_by_size
+from funtree.pruning.optimal import loss, prune
+from funtree.pruning.path import Step, pruning_path
+from funtree.pruning.pessimistic import prune_pessimistic
+from funtree.pruning.reduced_error import prune_reduced_error
+from funtree.pruning.study import Link, count_pruned_subtrees, pruned_subtrees, weakest_links
+from funtree.pruning.table import Table
+from funtree.selection import Scored, cross_validate, select, validate
+from funtree.stage import pipe
+from funtree.verify.equivalence import Difference, counterexample, diff, is_pruning_of
+from funtree.verify.monotonicity import monotonicity_violation
+from funtree.verify.simplify import simplify
 
+__all__ = [
+    "AtMost",
+    "Binary",
+    "Condition",
+    "Counts",
+    "DataError",
+    "DataWarning",
+    "Dataset",
+    "Difference",
+    "FeatureGain",
+    "GainTable",
+    "IsKnown",
+    "Leaf",
+    "Link",
+    "Moments",
+    "OneOf",
+    "Predictor",
+    "Rule",
+    "Scored",
+    "Split",
+    "Stats",
+    "Step",
+    "Table",
+    "Tree",
+    "TreeError",
+    "best_by_size",
+    "blend",
+    "c45",
+    "cart",
+    "collapse",
+    "costs",
+    "count_pruned_subtrees",
+    "counterexample",
+    "cross_validate",
+    "dataset",
+    "depth",
+    "diff",
+    "example",
+    "explain",
+    "fold",
+    "from_json",
+    "gains",
+    "graft",
+    "id3",
+    "importances",
+    "is_pruning_of",
+    "keep_features",
+    "laws",
+    "leaf_count",
+    "leaves",
+    "loss",
+    "measures",
+    "monotonicity_violation",
+    "pipe",
+    "predict",
+    "predict_one",
+    "predictor",
+    "proba",
+    "prune",
+    "prune_bottom_up",
+    "prune_pessimistic",
+    "prune_reduced_error",
+    "pruned_subtrees",
+    "pruning_path",
+    "read",
+    "rules",
+    "score",
+    "select",
+    "simplify",
+    "subset",
+    "subtree_at",
+    "to_dot",
+    "to_html",
+    "to_json",
+    "to_python",
+    "to_sql",
+    "to_svg",
+    "to_text",
+    "validate",
+    "walk",
+    "weakest_links",
+    "with_children",
+]
 
-def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(import_module(f"funtree.{_HOMES[name]}"), name)
-    if name in ("costs", "laws", "measures", "plot", "sklearn", "strategies"):
-        return import_module(f"funtree.{name}")
-    raise AttributeError(f"module 'funtree' has no attribute {name!r}")
+# These modules need an extra, so each is imported when it is first used.
+if TYPE_CHECKING:
+    from funtree import plot as plot
+    from funtree import sklearn as sklearn
+    from funtree import strategies as strategies
+else:
+
+    def __getattr__(name):
+        if name in ("plot", "sklearn", "strategies"):
+            return import_module(f"funtree.{name}")
+        raise AttributeError(f"module 'funtree' has no attribute {name!r}")

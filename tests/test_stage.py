@@ -1,4 +1,5 @@
 import pickle
+from pathlib import Path
 
 import attrs
 import pytest
@@ -20,3 +21,11 @@ def test_a_misspelt_or_missing_option_raises_at_once():
         ft.prune(alfa=1)
     with pytest.raises(TypeError, match=r"prune.*alpha"):
         ft.prune()
+
+
+def test_mypy_follows_options_and_subjects_through_stages(tmp_path):
+    from mypy import api
+
+    usage = Path(__file__).with_name("typed_use.py")
+    report, _, status = api.run(["--follow-imports=silent", f"--cache-dir={tmp_path}", str(usage)])
+    assert status == 0, report

@@ -5,7 +5,16 @@ from typing import Any, TypeAlias, final
 
 from attrs import field, frozen
 
-from funtree.core.values import Value, category, check_alike, is_missing, kind_of, plain, typed
+from funtree.core.values import (
+    Value,
+    category,
+    check_alike,
+    in_order,
+    is_missing,
+    kind_of,
+    plain,
+    typed,
+)
 from funtree.errors import TreeError
 
 
@@ -52,10 +61,10 @@ class OneOf:
         if not self.left or not self.right:
             raise TreeError(f"a test on {self.feature!r} needs a category on each side")
         if both := self.left & self.right:
-            raise TreeError(f"a test on {self.feature!r} sends {min(both)!r} both ways")
+            raise TreeError(f"a test on {self.feature!r} sends {in_order(both)[0]!r} both ways")
 
     def __repr__(self) -> str:
-        left, right = (", ".join(map(repr, sorted(side))) for side in (self.left, self.right))
+        left, right = (", ".join(map(repr, in_order(side))) for side in (self.left, self.right))
         return (
             f"OneOf(feature={self.feature!r}, "
             f"left=frozenset({{{left}}}), right=frozenset({{{right}}}))"

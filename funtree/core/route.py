@@ -2,7 +2,7 @@
 
 from funtree.core.nodes import Binary, Split
 from funtree.core.questions import AtMost, IsKnown
-from funtree.core.values import Value, is_missing
+from funtree.core.values import Value, is_missing, sort_key
 
 
 def answer(node: Split | Binary, cell: Value) -> int | None:
@@ -17,7 +17,7 @@ def answer(node: Split | Binary, cell: Value) -> int | None:
     if missing:
         return None
     if isinstance(test, AtMost):
-        return 0 if cell <= test.threshold else 1
+        return 0 if sort_key(cell) <= sort_key(test.threshold) else 1
     return 0 if cell in test.left else 1 if cell in test.right else None
 
 

@@ -12,7 +12,7 @@ from attrs import field, frozen
 
 from funtree.core.bulk import many, trusted
 from funtree.core.numbers import Exact, Number, compact, quotient
-from funtree.core.values import Value, category, check_alike, typed
+from funtree.core.values import Value, category, check_alike, sort_key, typed
 from funtree.errors import TreeError
 
 
@@ -49,7 +49,7 @@ class Counts:
         check_alike("labels", self.labels)
         if not self.labels or len(self.labels) != len(self.mass):
             raise TreeError(f"{len(self.labels)} labels cannot have {len(self.mass)} masses")
-        if not all(a < b for a, b in pairwise(self.labels)):
+        if not all(a < b for a, b in pairwise(map(sort_key, self.labels))):
             raise TreeError(f"labels must be sorted and distinct, unlike {self.labels!r}")
         if min(self.mass) < 0:
             raise TreeError(f"a mass cannot be negative, as {min(self.mass)} is")

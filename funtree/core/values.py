@@ -61,6 +61,31 @@ def category(value: Any) -> Value:
     return int(value) if type(value) is float and value.is_integer() else value
 
 
+def sort_key(value: Value) -> Any:
+    """A value that Python can order among others of its kind.
+
+    numpy's nanoseconds cannot be compared with Python's datetimes, so both become whole numbers.
+    """
+    if isinstance(value, timedelta):
+        return value // timedelta(microseconds=1) * 1000
+    if isinstance(value, datetime) and value.tzinfo is None:
+        return sort_key(value - datetime(1970, 1, 1))
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        return int(value.view(np.int64)) * nanoseconds(value.dtype)
+    return value
+
+
+def nanoseconds(dtype: np.dtype[Any]) -> int:
+    """The length of one tick of a numpy time type."""
+    unit, count = np.datetime_data(dtype)
+    return int(np.timedelta64(count, unit) // np.timedelta64(1, "ns"))  # type: ignore[call-overload]
+
+
+def in_order(values: Iterable[Value]) -> list[Value]:
+    """Values of one kind, sorted."""
+    return sorted(values, key=sort_key)
+
+
 def check_alike(what: str, values: Iterable[Value]) -> None:
     """Refuse values that are missing, of no known kind, or of several kinds."""
     seen: dict[str, Value] = {}

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from funtree.core.nodes import Binary, Split, Tree
 from funtree.core.questions import AtMost, OneOf
-from funtree.core.values import Value
+from funtree.core.values import Value, sort_key
 from funtree.data.routing_kernels import DEFAULT, HIGH, LOW, SLOT
-from funtree.data.routing_slots import Coded, Floats, Known, Ranked, Rounded, Slot, sort_key
+from funtree.data.routing_slots import Coded, Floats, Known, Ranked, Rounded, Slot
 
 Positions: TypeAlias = NDArray[np.intp]
 

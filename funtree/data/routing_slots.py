@@ -5,7 +5,6 @@ once for any rows. A feature has several slots if it is asked several kinds of q
 """
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime, timedelta
 from math import inf, nextafter
 from typing import Any, TypeAlias, final
 
@@ -13,7 +12,7 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from funtree.core.values import Value, plain
+from funtree.core.values import Value, nanoseconds, plain, sort_key
 from funtree.data.columns import Categories, Column, Numbers, Ranks
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -78,31 +77,12 @@ class Rounded:
 Slot: TypeAlias = Known | Coded | Ranked | Rounded
 
 
-def sort_key(value: Value) -> Any:
-    """A value that Python can order among others of its kind.
-
-    numpy's nanoseconds cannot be compared with Python's datetimes, so both become whole numbers.
-    """
-    if isinstance(value, timedelta):
-        return value // timedelta(microseconds=1) * 1000
-    if isinstance(value, datetime) and value.tzinfo is None:
-        return sort_key(value - datetime(1970, 1, 1))
-    if isinstance(value, np.datetime64 | np.timedelta64):
-        return int(value.view(np.int64)) * _nanoseconds(value.dtype)
-    return value
-
-
 def _keys(values: Sequence[Value] | NDArray[Any]) -> NDArray[np.object_]:
     if not isinstance(values, np.ndarray) or values.dtype == object:
         return np.fromiter(map(sort_key, values), object, len(values))
     if values.dtype.kind in "mM" and values.dtype != "M8[D]":
-        return np.asarray(values.view(np.int64).astype(object) * _nanoseconds(values.dtype))
+        return np.asarray(values.view(np.int64).astype(object) * nanoseconds(values.dtype))
     return values.astype(object)
-
-
-def _nanoseconds(dtype: np.dtype[Any]) -> int:
-    unit, count = np.datetime_data(dtype)
-    return int(np.timedelta64(count, unit) // np.timedelta64(1, "ns"))  # type: ignore[call-overload]
 
 
 def _ceiling(number: float) -> float:

@@ -10,7 +10,7 @@ from funtree.core.nodes import Binary, Leaf, Split, Tree
 from funtree.core.numbers import Exact
 from funtree.core.questions import AtMost, IsKnown, OneOf, Question
 from funtree.core.stats import Counts, Moments, Stats
-from funtree.core.values import Value, category, check_alike, typed
+from funtree.core.values import Value, category, check_alike, in_order, typed
 from funtree.data.columns import kind
 from funtree.errors import TreeError
 from funtree.export.json_values import (
@@ -20,7 +20,6 @@ from funtree.export.json_values import (
     write_exact,
     write_value,
 )
-from funtree.export.kinds import in_order
 
 Labels: TypeAlias = tuple[Value, ...] | None  # `None` for a regression tree
 

@@ -3,16 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from reprlib import repr as brief
-from typing import Any
 
 from toolz import groupby
 
 from funtree.core.nodes import Binary, Leaf, Split, Tree, nodes
 from funtree.core.questions import AtMost, OneOf
-from funtree.core.values import Value, kind_of
+from funtree.core.values import Value
 from funtree.data.columns import kind
 from funtree.errors import TreeError
-from funtree.export.clock import seconds
 
 
 def feature_kinds(tree: Tree) -> dict[str, str | None]:
@@ -40,20 +38,11 @@ def blank_categories(tree: Tree) -> dict[str, list[str]]:
     }
 
 
-def in_order(values: Iterable[Value]) -> list[Value]:
-    """Values of one kind, sorted, even where numpy's nanoseconds are mixed with Python's types."""
-    return sorted(values, key=_key)
-
-
 def _only_kind(name: str, values: Iterable[Value]) -> str | None:
     kinds = sorted({str(kind(value)) for value in values})
     if len(kinds) > 1:
         raise TreeError(f"the tree tests {brief(name)} both as {kinds[0]} and as {kinds[1]}")
     return kinds[0] if kinds else None
-
-
-def _key(value: Value) -> Any:
-    return seconds(value) if kind_of(value) in ("datetime", "duration") else value
 
 
 def _named(node: Binary | Split) -> Iterable[Value]:

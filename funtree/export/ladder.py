@@ -15,9 +15,8 @@ from attrs import frozen
 from funtree.core.nodes import Binary, Leaf, Split, Tree
 from funtree.core.questions import OneOf
 from funtree.core.stats import Stats
-from funtree.core.values import Value
+from funtree.core.values import Value, in_order
 from funtree.core.walk import fold
-from funtree.export.kinds import in_order
 
 _PLAIN = 2  # a child that nests no deeper than this is nested rather than have a condition negated
 

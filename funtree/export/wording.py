@@ -13,20 +13,8 @@ from funtree.core.numbers import Exact
 from funtree.core.questions import AtMost, IsKnown, OneOf
 from funtree.core.spelling import spell
 from funtree.core.stats import Counts, Moments, Stats
-from funtree.core.values import Value
+from funtree.core.values import Value, in_order
 from funtree.costs import error
-from funtree.export.kinds import in_order
-
-
-def question(node: Split | Binary) -> str:
-    """What the node asks. Its `answers` reply to this."""
-    name = spell(node.feature)
-    match node:
-        case Binary(test=AtMost(threshold=threshold)):
-            return f"{name} <= {spell(threshold)}"
-        case Binary(test=IsKnown()):
-            return f"{name} is known"
-    return name
 
 
 def answers(node: Split | Binary) -> tuple[str, ...]:
@@ -59,9 +47,12 @@ def strays(node: Split | Binary) -> str:
             return "missing"
         case Binary(test=IsKnown()):
             return ""
-        case Split(values=values) if None in values:
-            return "unseen"
-    return "missing or unseen"
+        case Binary(test=OneOf(left=left, right=right)):
+            named = {*left, *right}
+        case Split(values=values):
+            named = set(values)
+    closed = sum(isinstance(value, bool) for value in named) == 2  # no third truth value exists
+    return " or ".join(["missing"] * (None not in named) + ["unseen"] * (not closed))
 
 
 def outcome(stats: Stats) -> str:

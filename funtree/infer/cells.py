@@ -15,9 +15,8 @@ from sys import float_info
 
 import numpy as np
 
-from funtree.core.values import Value, plain
+from funtree.core.values import Value, plain, sort_key
 from funtree.data.columns import kind
-from funtree.data.routing_slots import sort_key
 
 EXAMPLES: dict[str | None, Value] = {
     None: 0,

@@ -13,9 +13,17 @@ from funtree.core.bulk import trusted
 from funtree.core.nodes import Binary, Split
 from funtree.core.questions import AtMost, OneOf, feature_name
 from funtree.core.spelling import spell
-from funtree.core.values import Value, category, check_alike, is_missing, kind_of, plain, typed
+from funtree.core.values import (
+    Value,
+    category,
+    check_alike,
+    is_missing,
+    kind_of,
+    plain,
+    sort_key,
+    typed,
+)
 from funtree.data.columns import kind
-from funtree.data.routing_slots import sort_key
 from funtree.errors import TreeError
 from funtree.infer.cells import samples
 from funtree.tabular import printable

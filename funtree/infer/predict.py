@@ -18,7 +18,6 @@ from funtree.data.decimals import scaled
 from funtree.data.model import Dataset, check_dataset
 from funtree.data.routing import route
 from funtree.data.routing_layout import Layout, Positions, lay_out
-from funtree.data.routing_slots import sort_key
 from funtree.data.rows import (
     Need,
     absent_columns,
@@ -30,6 +29,7 @@ from funtree.data.rows import (
 )
 from funtree.errors import DataError
 from funtree.infer.outcomes import heaviest, predictions, root_counts, shares
+from funtree.pruning.holdout import check_task
 from funtree.stage import stage
 
 _FEW = 64  # rows that are quicker to walk one by one than it is to lay a large tree out
@@ -74,12 +74,7 @@ def score(tree: Tree, data: Dataset) -> float:
     """
     check_tree(tree)
     check_dataset(data)
-    task = "classification" if isinstance(tree.stats, Counts) else "regression"
-    if data.task != task:
-        raise DataError(
-            f"the tree is for {task}, but the target {data.target.name!r} was read for "
-            f'{data.task}: read it with task="{task}"'
-        )
+    check_task(tree, data)
     weights = np.ones(len(data)) if data.weights is None else data.weights.values
     if not weights.any():
         raise DataError("there are no rows of positive weight to score")
@@ -159,10 +154,7 @@ def _leaf(tree: Tree, cells: Mapping[str, Any], wanted: Mapping[str, Need] | Non
         if not _suits(node, cell):
             wanted = wanted or needs(tree)
             cell = cell_for(wanted[feature], cell)
-        if cell is not None and type(node) is Binary and type(test) is AtMost:
-            node = node.left if sort_key(cell) <= sort_key(test.threshold) else node.right
-        else:
-            node = node.children[branch(node, cell)]
+        node = node.children[branch(node, cell)]
     return node
 
 

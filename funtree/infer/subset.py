@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from funtree.core.values import Value, plain
+from funtree.core.values import Value, plain, sort_key
 from funtree.data.columns import Categories, Column, Numbers
 from funtree.data.model import Dataset, check_dataset
-from funtree.data.routing_slots import sort_key
 from funtree.data.rows import columns_for
 from funtree.errors import DataError
 from funtree.infer.conditions import Condition

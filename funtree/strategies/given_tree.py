@@ -10,10 +10,9 @@ from toolz import groupby
 
 from funtree.core.nodes import Leaf, Tree, check_tree
 from funtree.core.numbers import Number, non_negative
-from funtree.core.values import Value
+from funtree.core.values import Value, sort_key
 from funtree.core.walk import leaf_count, with_children
 from funtree.costs import Cost, error
-from funtree.data.routing_slots import sort_key
 from funtree.errors import whole
 from funtree.infer.cells import beside, samples
 from funtree.infer.conditions import Condition

@@ -13,8 +13,7 @@ import numpy as np
 from attrs import evolve
 
 from funtree.core.nodes import Tree
-from funtree.core.values import Value
-from funtree.data.routing_slots import sort_key
+from funtree.core.values import Value, sort_key
 from funtree.data.rows import Need, cell_for, needs
 from funtree.infer.conditions import Condition
 from funtree.verify.overlay import Restate

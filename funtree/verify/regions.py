@@ -12,9 +12,8 @@ from typing import TypeAlias
 from toolz import groupby
 
 from funtree.core.spelling import spell
-from funtree.core.values import Value
+from funtree.core.values import Value, sort_key
 from funtree.data.columns import kind
-from funtree.data.routing_slots import sort_key
 from funtree.data.rows import Need
 from funtree.errors import TreeError
 from funtree.infer.cells import EXAMPLES, samples

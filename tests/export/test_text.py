@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 
 import funtree as ft
-from funtree.export.wording import amount, answers, conditions, outcome, question
+from funtree.export.wording import amount, answers, conditions, outcome, strays
 from funtree.strategies import KINDS, trees
 from tests.export.cases import HOSTILE, NOON, VALUES, hostile_text, labelled, stump, valued
 from tests.samples import binary, chain, leaf, split
@@ -36,14 +36,19 @@ def test_every_kind_of_branch():
     ]
 
 
-def test_questions_and_their_answers():
+def test_answers():
     inner = [node for _, node in ft.walk(MIXED) if node.children]
-    assert [(question(node), answers(node)) for node in inner] == [
-        ("颜色", ("红", "missing")),
-        ("age <= 20.5", ("yes", "no")),
-        ("c", ("g, r", "b")),
-        ("x is known", ("yes", "no")),
+    assert list(map(answers, inner)) == [
+        ("红", "missing"),
+        ("yes", "no"),
+        ("g, r", "b"),
+        ("yes", "no"),
     ]
+
+
+def test_no_truth_value_is_unseen():
+    assert strays(binary(ft.OneOf("x", {False}, {True}), leaf(1, 0), leaf(0, 1))) == "missing"
+    assert strays(split("x", {True: leaf(1, 0), None: leaf(0, 1)}, 1)) == "unseen"
 
 
 def test_a_root_alone():

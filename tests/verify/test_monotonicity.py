@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import funtree as ft
-from funtree.data.routing_slots import sort_key
+from funtree.core.values import sort_key
 from funtree.laws import BudgetExceeded
 from tests import grids
 from tests.samples import binary, chain, leaf, split

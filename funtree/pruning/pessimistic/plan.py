@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from funtree.core.nodes import Binary, Split, Tree
 from funtree.core.questions import AtMost, IsKnown
 from funtree.core.route import branch
-from funtree.core.values import Value
+from funtree.core.values import Value, sort_key
 from funtree.core.walk import fold
 from funtree.data.arrays import as_categories
 from funtree.data.columns import Column
-from funtree.data.routing_slots import Ranked, sort_key
+from funtree.data.routing_slots import Ranked
 from funtree.data.rows import columns_for, needs
 from funtree.grow.c45 import case_counts
 from funtree.grow.multiway import grid_for

@@ -1,0 +1,102 @@
+"""The package as a whole: what it loads, and where it can run."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from textwrap import dedent
+
+import numpy as np
+import pytest
+
+import funtree as ft
+
+PACKAGE = Path(ft.__file__).parent
+LARGE = """
+    import numpy as np, funtree as ft
+    data = ft.dataset(np.random.default_rng(0).random((20_000, 8)))
+"""
+
+
+def python(*scripts, folder=PACKAGE.parent, **environment):
+    done = subprocess.run(
+        [sys.executable, "-c", "\n".join(map(dedent, scripts))],
+        cwd=folder,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join([".", str(PACKAGE.parent)])} | environment,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.split()
+
+
+def test_small_work_loads_nothing_heavy():
+    loaded = python("""
+        import sys, funtree as ft
+        data = ft.dataset([[1, "p", "a"], [2, "q", "a"], [3, "p", "b"], [4, "q", "b"]])
+        for tree in ft.cart(data), ft.prune_pessimistic(ft.c45(data), data=data):
+            ft.predict(tree, data)
+        print(*sys.modules)
+    """)
+    assert "funtree" in loaded
+    assert not {"numba", "pandas", "polars", "sklearn", "hypothesis", "matplotlib"} & set(loaded)
+
+
+def test_the_reference_lists_every_public_name():
+    reference = (PACKAGE.parent / "docs" / "api.md").read_text(encoding="utf-8")
+    assert set(ft.__all__) - set(re.findall(r"`(\w+)", reference)) == set()
+
+
+def test_growing_from_several_threads_at_once():
+    data = ft.dataset(np.random.default_rng(0).random((20_000, 8)))
+    with ThreadPoolExecutor(4) as pool:
+        assert len(set(pool.map(ft.cart(threads=2, min_leaf=20), [data] * 4))) == 1
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+def test_growing_after_a_fork():
+    script = """
+        import multiprocessing
+        grow = ft.cart(threads=2, min_leaf=20)
+        tree = grow(data)
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            print(pool.apply_async(grow, [data]).get(timeout=300) == tree)
+    """
+    assert python(LARGE, script) == ["True"]
+
+
+def test_growing_where_no_cache_can_be_written(tmp_path):
+    # Files in the place of the folders stop even a user whom permissions do not.
+    copy = shutil.copytree(PACKAGE, tmp_path / "funtree", ignore=lambda *_: ["__pycache__"])
+    for folder in [path.parent for path in copy.rglob("__init__.py")]:
+        (folder / "__pycache__").touch()
+    home = tmp_path / "home"
+    home.touch()
+    blocked = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(home))
+    script = """
+        import sys
+        print(ft.__file__, ft.leaf_count(ft.cart(data, max_depth=1)), "numba" in sys.modules)
+    """
+    file, *rest = python(LARGE, script, folder=tmp_path, **blocked)
+    assert ((tmp_path / file).parent, rest) == (copy, ["2", "True"])
+    assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_cached_code_follows_a_callee_in_another_file(tmp_path):
+    header = "from funtree.jit import kernel\n"
+    caller = "from inner import inner\n@kernel\ndef outer(x):\n    return inner(x)\n"
+    (tmp_path / "outer.py").write_text(header + caller)
+    script = """
+        from funtree.jit import announcing, runner
+        from outer import outer
+        with announcing(lambda: print("compiling")):
+            print(runner(outer, work=1e9)(1))
+    """
+    (tmp_path / "inner.py").write_text(header + "@kernel\ndef inner(x):\n    return x + 1\n")
+    assert python(script, folder=tmp_path) == ["compiling", "2"]
+    assert python(script, folder=tmp_path) == ["2"]
+    (tmp_path / "inner.py").write_text(header + "@kernel\ndef inner(x):\n    return x + 10\n")
+    assert python(script, folder=tmp_path) == ["compiling", "11"]
