@@ -198,7 +198,15 @@ def _kinds(values: list[Value]) -> set[str | None]:
 def _alike(name: str, values: list[Value], common: str | None) -> Column:
     """Values that are all of the `common` kind, or `None`."""
     if common in _UNITS:
-        return from_array(name, np.array(values, dtype=_UNITS[common]))
+        array = np.array(values, dtype=_UNITS[common])
+        if np.datetime_data(array.dtype)[0] == "ns":  # numpy wraps round what is out of range
+            coarse = np.array(values, dtype=f"{array.dtype.kind}8[us]")
+            if (far := abs(array.astype(coarse.dtype) - coarse) > np.timedelta64(1, "us")).any():
+                raise DataError(
+                    f"column {name!r} has nanoseconds, and {values[far.argmax()]} is too large or "
+                    "small to be held that finely: round the column to microseconds"
+                )
+        return from_array(name, array)
     if common is None or (
         common == "number" and not any(isinstance(v, int) and abs(v) > EXACT for v in values)
     ):

@@ -11,7 +11,7 @@ from toolz import mapcat
 from funtree.data.arrays import as_categories, compacted, keeping
 from funtree.data.columns import Categories, Column, Numbers
 from funtree.data.model import Dataset, Task
-from funtree.data.notes import DataWarning, case_twins, doubtful_categories
+from funtree.data.notes import DataWarning, doubtful_categories, twins
 from funtree.data.sources import (
     Table,
     by_columns,
@@ -118,7 +118,7 @@ def assemble(
     if labelled is not None:
         data = data.take(labelled)
         data = evolve(data, features=tuple(map(_tidied, data.features)))
-    notes = [*table.notes, *mapcat(case_twins, (*data.features, outcome))]
+    notes = [*table.notes, *mapcat(twins, (*data.features, outcome))]
     for column in data.features:
         notes += () if column.name in nominal else doubtful_categories(column)
     return evolve(data, notes=tuple(notes))

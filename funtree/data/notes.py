@@ -1,6 +1,7 @@
 """What is worth saying about a column, though it is no error."""
 
 from collections.abc import Iterator
+from unicodedata import normalize
 
 import numpy as np
 from toolz import groupby
@@ -17,16 +18,18 @@ class DataWarning(UserWarning):
     """A table was read as it stands, but may not be what was meant."""
 
 
-def case_twins(column: Column) -> Iterator[str]:
-    """A note on categories that differ only in letter case."""
+def twins(column: Column) -> Iterator[str]:
+    """Notes on categories that differ only in letter case, or in ways that do not show."""
     if not isinstance(column, Categories) or column.kind != "text":
         return
-    groups = groupby(str.casefold, column.levels).values()
-    if twins := [level for group in groups if len(group) > 1 for level in group]:
-        yield (
-            f"column {column.name!r} has categories that differ only in letter case, "
-            f"and they are kept apart: {listed(twins)}"
-        )
+    for how, key in ("letter case", str.casefold), ("spaces or Unicode form", _as_seen):
+        if len(set(map(key, column.levels))) < len(column.levels):
+            groups = groupby(key, column.levels).values()
+            alike = [level for group in groups if len(group) > 1 for level in group]
+            yield (
+                f"column {column.name!r} has categories that differ only in {how}, "
+                f"and they are kept apart: {listed(alike)}"
+            )
 
 
 def doubtful_categories(column: Column) -> Iterator[str]:
@@ -45,3 +48,7 @@ def doubtful_categories(column: Column) -> Iterator[str]:
             f"column {column.name!r} is unique per row, so it is probably an id: "
             "leave it out with ignore="
         )
+
+
+def _as_seen(word: str) -> str:
+    return " ".join(normalize("NFC", word).split())

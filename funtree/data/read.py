@@ -54,11 +54,6 @@ def read(
     with _naming(path):
         table = form.for_growing(path, [target] if isinstance(target, str) else [])
         data = assemble(table, target, task, categorical, ignore, weight, drop_unlabelled)
-        if len(table.names) == 1 and not data.features and separator is None:
-            raise DataError(
-                f"its only column is {table.names[0][:60]!r}, which leaves nothing to learn from: "
-                "if that is several columns, give separator="
-            )
     return announced(data)
 
 

@@ -342,6 +342,12 @@ def test_notes_are_warned_of_and_printed():
     assert data.features[1].levels == ("Aa", "aa", "b")
 
 
+@pytest.mark.parametrize("pair", [["a b", "a\xa0b"], ["a", "a "], ["\xe9", "e\u0301"]])
+def test_categories_that_look_the_same_are_pointed_out(pair):
+    with pytest.warns(DataWarning, match="'x' has categories that differ only in spaces or Uni"):
+        assert feature(pair).cells() == pair
+
+
 def test_printing():
     table = {
         "size": [1, 2.5, None],

@@ -99,6 +99,7 @@ FORMS = {
     "gzip": gzip.compress(CLEAN.encode()),
     "Parquet": parquet(TABLE),
     "Parquet with an index": pd.DataFrame(TABLE, index=[5, 3, 9, 1]).to_parquet(),
+    "Parquet with a named index": pd.DataFrame(TABLE).set_index("size").to_parquet(),
     "workbook": workbook(data=[["Report"], [], *rows_of(TABLE)]),
 }
 
@@ -225,6 +226,7 @@ def test_no_encoding_is_guessed(encoding):
         ("a,b;y\np,q;u\n", "could be separated by any of ',', ';': give separator="),
         ("a:y\n1:u\n", "its only column is 'a:y'.*separator="),
         ("a,y\n0001-01-01 00:00+05:00,u\n", "has no date in UTC"),
+        ("a,y\n9999-01-01 00:00,u\n2024-01-01 00:00:00.0000001,u\n", "9999.* is too large"),
         ("a,a,y\n1,2,u\n", "2 columns are named 'a'"),
         (gzip.compress(CLEAN.encode())[:-9], "gzip compression is damaged"),
         (parquet(TABLE)[:-9], "damaged Parquet"),
@@ -292,6 +294,8 @@ def test_column_kinds(cells, expected):
         ([*["-"] * 50, *range(20)], "row 1 of column 'x' holds '-'.*missing="),
         ([*range(500), "05"], "row 501 of column 'x' holds '05'"),
         ([f"${n}.50" for n in range(30)], "one of 30 numbers with a unit"),
+        ([f"2024-01-01 00:00:00.00000000{n}Z" for n in (1, 2)], "row 2 .* within a microsecond"),
+        ([f"{y}-01-01 00:00:00.0000001" for y in (2021, 2022, 2023, 9999)], "row 4 .* among dates"),
         (["12", "1,234"], "row 2 of column 'x' holds '1,234', which reads two ways.*decimal="),
         (["1.5", "2.5", "3,5"], "row 3 of column 'x' holds '3,5'.*decimal="),
         (["01/01/2024", "01/02/2024"], "row 2 of column 'x' holds '01/02/2024'.*day_first="),
@@ -479,6 +483,7 @@ def test_a_dataset_from_a_file_is_predicted_as_it_was_written():
         assert ft.score(tree, data) == 0.8
     assert ft.predict(tree, new.take(np.array([2, 0]))).tolist() == ["t", "q"]
     assert ft.predict(tree, read("n,code\n1,1.10\n2,1.1\n")).tolist() == ["q", "p"]
+    assert ft.predict(tree, read("code\n1.10\n1.1\n")).tolist() == ["q", "p"]
 
 
 def test_labels_from_a_file_are_scored_as_they_were_written():

@@ -20,13 +20,14 @@ from funtree.data.files.grid import (
 )
 from funtree.data.files.opening import File, content, decoded
 from funtree.data.files.parquet import PARQUET, parquet
-from funtree.data.files.titles import title_rows
+from funtree.data.files.titles import SAMPLE, title_rows
 from funtree.data.files.workbook import WORKBOOK, worksheet
 from funtree.data.needs import Need, cell_for
 from funtree.data.sources import Table, unnamed
-from funtree.data.text.column import Style
+from funtree.data.text.column import Strings, Style
 from funtree.data.text.dates import is_moment
 from funtree.data.text.numerals import is_number
+from funtree.data.text.strings import blank, selected
 from funtree.errors import DataError
 
 
@@ -49,7 +50,7 @@ class Form:
             if not isinstance(value, bool | None):
                 raise ValueError(f"{name} must be True, False or None, not {value!r}")
         if (mark := self.separator) is not None and (
-            len(mark) != 1 or mark in '"\r\n\0' or not mark.isascii()
+            not isinstance(mark, str) or len(mark) != 1 or mark in '"\r\n\0' or not mark.isascii()
         ):
             raise ValueError(f"separator must be one ASCII character, such as ';', not {mark!r}")
 
@@ -61,7 +62,11 @@ class Form:
     def for_growing(self, path: File, names: Collection[str]) -> Table:
         """The table to learn from. `names` are known to be among its columns'."""
         found = self._open(path, names)
-        return found if isinstance(found, Table) else for_growing(found, self.header, self.style)
+        if isinstance(found, Table):
+            return found
+        if len(occupied_columns(found)) == 1 and self.separator is None:
+            _check_unsplit(found[0])
+        return for_growing(found, self.header, self.style)
 
     def for_tree(self, path: File, needs: Mapping[str, Need], *, empty_rows: bool) -> Table:
         """The table to give to a tree with these needs."""
@@ -95,6 +100,17 @@ class Form:
             return True
         fitting = needs and all(_fits(need, cells[name]) for name, need in needs.items())
         return not fitting and has_header(grid)
+
+
+def _check_unsplit(column: Strings) -> None:
+    """Refuse a lone column that looks like several: one mark is in its name and its cells."""
+    top, *below = selected(column, ~blank(column))[:SAMPLE].to_pylist()
+    marks = [mark for mark in top if not mark.isalnum() and all(mark in cell for cell in below)]
+    if marks and below and not (is_number(top) or is_moment(top)):
+        raise DataError(
+            f"its only column is {top[:60]!r}: if {marks[0]!r} parts its cells, give that as "
+            "separator=, and otherwise give separator=','"
+        )
 
 
 def _fits(need: Need, word: str) -> bool:

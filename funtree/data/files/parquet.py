@@ -23,10 +23,10 @@ def parquet(data: bytes, style: Style) -> Table:
         arrow = ParquetFile(pa.BufferReader(data)).read()
     except (pa.ArrowException, OSError) as error:
         raise DataError(f"it is a damaged Parquet file ({str(error).strip()})") from None
-    # pandas stores an index that has no name as a column with a made-up one.
-    table = table_of(
-        arrow.drop_columns([n for n in arrow.column_names if n.startswith("__index_")])
-    )
+    # pandas stores its index last, where the target is looked for, and makes up a name if need be.
+    index = (arrow.schema.pandas_metadata or {}).get("index_columns", ())
+    kept = [i for i, name in enumerate(arrow.column_names) if not name.startswith("__index_")]
+    table = table_of(arrow.select(sorted(kept, key=lambda i: arrow.field(i).name not in index)))
     if not style.missing:
         return table
     return evolve(table, at=lambda i: _without(table.names[i], table.at(i), style))

@@ -25,6 +25,8 @@ _MONTH_NUMBERS = {
     name[:length]: number for number, name in enumerate(_MONTHS, 1) for length in (3, 4, 9)
 }
 
+_NANOSECOND_YEARS = range(1678, 2262)  # numpy wraps round outside them
+
 _CLOCK = (
     r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<part>\d{1,9}))?)?"
     r"(?:\s?(?P<half>[ap])m)?"
@@ -94,6 +96,8 @@ def _dated(parts: dict[str, str], day_first: bool) -> Value:
     instant = datetime.combine(on, clock)
     if zone := parts["zone"]:
         return datetime.fromisoformat(instant.isoformat() + ("Z" if zone.isalpha() else zone))
+    if nanoseconds and year not in _NANOSECOND_YEARS:
+        return None
     return np.datetime64(instant, "ns") + nanoseconds if nanoseconds else instant
 
 

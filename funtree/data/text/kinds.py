@@ -4,6 +4,7 @@ Each distinct word is read once. A column is numbers, dates or booleans only if 
 or marks a missing cell. One that is nearly so, or that reads two ways, is refused.
 """
 
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -23,6 +24,7 @@ FEW = 10  # so many distinct numbers may be the names of categories
 
 LONG = 64  # fewer cells are read sooner one by one
 
+_NANOSECONDS = re.compile(r"[.,]\d{6}(\d+)")
 _SWAPPED = str.maketrans(",.", ".,")
 
 
@@ -114,7 +116,9 @@ def as_moments(text: Text, why: str) -> Column:
     doubt = "and no row shows whether the day or the month is first: give day_first=True or False"
     order = " in the same order as the rest" if all(map(is_moment, words.values())) else ""
     fault = f"which is not a date or time{order}{why}"
-    return text.holding(_settled(text, readings, fault, doubt))
+    values = _settled(text, readings, fault, doubt)
+    _check_apart(text, values)
+    return text.holding(values)
 
 
 def check_strays(
@@ -176,6 +180,16 @@ def _are_truths(words: Mapping[int, str]) -> bool:
 def _respelt(word: str, read: Callable[[str], Value]) -> Value:
     value = read(word)
     return category(value) if value is not None and str(value) == word else None
+
+
+def _check_apart(text: Text, instants: Mapping[int, Value]) -> None:
+    """Refuse instants that differ only in the nanoseconds that one with a zone cannot hold."""
+    finer: dict[Value, str] = {}
+    for code, instant in instants.items():
+        if getattr(instant, "tzinfo", None) is not None:
+            digits = "".join(_NANOSECONDS.findall(text.unmarked[code])).rstrip("0")
+            if finer.setdefault(instant, digits) != digits:
+                text.refuse([code], "within a microsecond of another row: remove the time zones")
 
 
 def _complete(text: Text, values: dict[int, Any], fault: str) -> dict[int, Any]:
