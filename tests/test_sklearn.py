@@ -18,6 +18,7 @@ from funtree.sklearn import TreeClassifier, TreeRegressor, from_sklearn
 
 TABLE = {"colour": ["red", "red", None, "green", "blue"], "size": [1.0, None, 3.0, 4.0, 5.0]}
 LABELS = ["a", "a", "b", "b", "c"]
+WITHOUT_SQUARES = ["poisson", "absolute_error"]
 
 
 @parametrize_with_checks([TreeClassifier(), TreeRegressor()])
@@ -96,7 +97,8 @@ def test_an_imported_tree_predicts_exactly_as_the_original(estimator, weighted):
         x[:, :2][rng.random((300, 2)) < 0.2] = np.nan
     y = rng.integers(3, size=300) if is_classifier(estimator) else rng.random(300)
     original = clone(estimator).set_params(random_state=0)
-    tree = from_sklearn(original.fit(x, y, sample_weight=rng.random(300) if weighted else None))
+    original.fit(x, y, sample_weight=rng.random(300) if weighted else None)
+    tree = from_sklearn(original, ignore_spread=original.criterion in WITHOUT_SQUARES)
 
     # Rows that reach each node, with their cell on and around its threshold.
     rows, visits = [x], original.decision_path(x).toarray()
@@ -124,6 +126,17 @@ def test_imported_stats_are_the_training_rows():
     assert (tree.test, tree.left.stats.mass) == (ft.IsKnown("gappy"), (2, 1))
     grown = DecisionTreeRegressor().fit([[0], [1], [2], [3]], [0.1, 0.2, 10.1, 10.2])
     assert [s.alpha for s in ft.pruning_path(from_sklearn(grown))] == [0, Fraction(1, 200), 100]
+
+
+@pytest.mark.parametrize("criterion", WITHOUT_SQUARES)
+def test_other_criteria_give_the_true_costs_or_are_refused(criterion):
+    x = np.arange(60)[:, None]
+    y = np.repeat([0.1, 0.7, 1.9, 5.3, 8.1, 33.3], 10)
+    full = from_sklearn(DecisionTreeRegressor(criterion=criterion).fit(x, y))
+    for step in ft.pruning_path(full):
+        assert float(step.cost) == pytest.approx(((ft.predict(step.tree, x) - y) ** 2).sum())
+    with pytest.raises(ft.TreeError, match=f"{criterion}.*ignore_spread=True"):
+        from_sklearn(DecisionTreeRegressor(criterion=criterion, max_depth=2).fit(x, y))
 
 
 def test_large_integers_round_as_in_the_original():

@@ -1,42 +1,23 @@
-"""funtree in scikit-learn's pipelines, and scikit-learn's trees in funtree."""
+"""Any builder and pruner as a scikit-learn estimator."""
 
 from collections.abc import Callable, Sequence
-from fractions import Fraction
-from math import inf, nextafter
 from typing import Any, Self, cast
 
 import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from funtree.core.nodes import Binary, Leaf, Tree, check_tree
-from funtree.core.numbers import exact
-from funtree.core.questions import AtMost, IsKnown, Question
-from funtree.core.stats import Counts, Moments, Stats, combined
-from funtree.core.values import category
+from funtree.core.nodes import Tree, check_tree
 from funtree.data.dataset import dataset
 from funtree.data.model import Dataset, Task
-from funtree.errors import TreeError, missing_extra
 from funtree.grow.cart import cart
 from funtree.infer.importances import importances
 from funtree.infer.outcomes import root_counts
 from funtree.infer.predict import predict, proba
 from funtree.stage import Configured
-
-try:
-    from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
-    from sklearn.tree import BaseDecisionTree
-    from sklearn.utils.multiclass import check_classification_targets
-    from sklearn.utils.validation import (
-        check_array,
-        check_is_fitted,
-        column_or_1d,
-        validate_data,
-    )
-except ImportError as error:
-    raise missing_extra("funtree.sklearn", "sklearn") from error
-
-__all__ = ["TreeClassifier", "TreeRegressor", "from_sklearn"]
 
 _STAGES = ("grow", "prune")
 
@@ -78,7 +59,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         """Each column's share of the impurity that the tree removes."""
         check_is_fitted(self)
         shares = importances(self.tree_)
-        return np.array([float(shares.get(name, 0)) for name in _feature_names(self)])
+        return np.array([float(shares.get(name, 0)) for name in feature_names(self)])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -116,7 +97,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
             X = check_array(X, dtype=kind, ensure_all_finite=False, estimator=self)
             columns = list(X.T)
         validate_data(self, X, reset=reset, skip_check_array=True)
-        return dict(zip(_feature_names(self), columns, strict=True))
+        return dict(zip(feature_names(self), columns, strict=True))
 
 
 class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
@@ -171,84 +152,7 @@ def _reconfigured(name: str, stage: Any, changes: dict[str, Any]) -> Any:
         raise ValueError(f"cannot set {', '.join(changes)} on {name}={stage!r}: {error}") from None
 
 
-def _feature_names(estimator: Any) -> list[str]:
+def feature_names(estimator: Any) -> list[str]:
+    """The names of a fitted estimator's columns; x0, x1, … if they had none."""
     unnamed = (f"x{i}" for i in range(estimator.n_features_in_))
     return list(getattr(estimator, "feature_names_in_", unnamed))
-
-
-def from_sklearn(estimator: Any) -> Tree:
-    """A fitted scikit-learn decision tree as a tree that predicts exactly as it does.
-
-    >>> from sklearn.tree import DecisionTreeClassifier
-    >>> from_sklearn(DecisionTreeClassifier().fit([[1], [2], [9]], ["a", "a", "b"])).stats
-    Counts(labels=('a', 'b'), mass=(2, 1))
-    """
-    kind = type(estimator).__name__
-    if not isinstance(estimator, BaseDecisionTree):
-        raise TreeError(f"expected one of scikit-learn's decision trees, not {kind}")
-    if not hasattr(estimator, "tree_"):
-        raise TreeError(f"this {kind} has no tree yet: fit it first")
-    if estimator.n_outputs_ != 1:
-        raise TreeError(f"a tree predicts one target, and this {kind} has {estimator.n_outputs_}")
-
-    source, names, stats_at = estimator.tree_, _feature_names(estimator), _leaf_stats(estimator)
-    built: dict[int, Tree] = {}
-    for node in reversed(range(source.node_count)):  # children are numbered after their parents
-        if source.children_left[node] < 0:
-            built[node] = Leaf(stats_at(node))
-            continue
-        left, right = built.pop(source.children_left[node]), built.pop(source.children_right[node])
-        default = 0 if source.missing_go_to_left[node] else 1
-        test = _question(names[source.feature[node]], float(source.threshold[node]), default)
-        built[node] = Binary(combined([left.stats, right.stats]), test, left, right, default)
-    return built[0]
-
-
-def _question(feature: str, threshold: float, default: int) -> Question:
-    if threshold == inf and default == 1:
-        return IsKnown(feature)
-    return AtMost(feature, _before_rounding(threshold))
-
-
-def _before_rounding(threshold: float) -> float:
-    """The largest number that is at most `threshold` once it is rounded to float32."""
-    if threshold >= float(np.finfo(np.float32).max):
-        return inf
-    below = np.float32(threshold)
-    if float(below) > threshold:
-        below = np.nextafter(below, np.float32(-inf))
-    halfway = (float(below) + float(np.nextafter(below, np.float32(inf)))) / 2
-    if np.float32(halfway) == below:
-        return halfway
-    # Out here there are 64-bit integers between one float and the next.
-    return int(halfway) - 1 if 2**53 < abs(halfway) < 2**64 else nextafter(halfway, -inf)
-
-
-def _leaf_stats(estimator: Any) -> Callable[[int], Stats]:
-    source = estimator.tree_
-    values, weights = source.value[:, 0].tolist(), source.weighted_n_node_samples.tolist()
-    if is_classifier(estimator):
-        labels = tuple(map(category, estimator.classes_))
-        return lambda node: Counts(labels, _totals(values[node], weights[node]))
-
-    # Under other criteria, the impurity says nothing of a leaf's squared error.
-    squared = estimator.criterion in ("squared_error", "friedman_mse")
-    variances = (np.maximum(source.impurity, 0) * squared).tolist()
-
-    def moments(node: int) -> Moments:
-        n, (total,) = exact(weights[node]), _totals(values[node], weights[node])
-        return Moments(n, total, total**2 / n + n * exact(variances[node]))
-
-    return moments
-
-
-def _totals(means: list[float], weight: float) -> list[Fraction]:
-    """Sums from the means that scikit-learn keeps, such that they give just those means back.
-
-    Short decimals are tried first, which recovers whole counts.
-    """
-    n = exact(weight)
-    short = [Fraction(f"{mean * weight:.12g}") for mean in means]
-    if [float(total / n) for total in short] == means:
-        return short
-    return [exact(mean) * n for mean in means]
