@@ -15,9 +15,18 @@ from funtree.core.nodes import Tree, nodes
 from funtree.core.stats import Counts
 from funtree.core.values import Value
 from funtree.errors import TreeError
-from funtree.export.json_nodes import Labels, check_stats, read_labels, read_node, write_node
+from funtree.export.features import features
+from funtree.export.json_nodes import (
+    Amounts,
+    Known,
+    Labels,
+    amounts_of,
+    check_stats,
+    read_labels,
+    read_node,
+    write_node,
+)
 from funtree.export.json_values import write_value
-from funtree.export.kinds import feature_kinds
 from funtree.stage import stage
 
 VERSION = 1
@@ -37,18 +46,19 @@ def to_json(tree: Tree, /) -> str:
     head, tail = head + '"nodes": [\n', "\n]\n}\n"
     lines: list[str] = []
     size = len(head + tail) - len(",\n")
-    try:
-        for node in flat:
-            check_stats(node, labels)
-            lines.append(_encode(write_node(node)))
-            size += len(lines[-1]) + len(",\n")
-            if size > MAX_CHARACTERS:
-                break
-    except TreeError as error:
-        raise TreeError(f"cannot save node {len(lines)} of the tree: {error}") from None
-    _check_size(size, MAX_CHARACTERS, "characters")
-    feature_kinds(tree)
-    return head + ",\n".join(lines) + tail
+    sums: list[Amounts] = []
+    for position in reversed(range(len(flat))):
+        node = flat[position]
+        amounts = amounts_of(node.stats)
+        try:
+            check_stats(node, amounts, labels, sums)
+            lines.append(_encode(write_node(node, amounts)))
+        except TreeError as error:
+            raise type(error)(f"cannot save node {position} of the tree: {error}") from None
+        size += len(lines[-1]) + len(",\n")
+        _check_size(size, MAX_CHARACTERS, "characters")
+    features(tree)
+    return head + ",\n".join(reversed(lines)) + tail
 
 
 @stage
@@ -67,7 +77,7 @@ def from_json(text: str, /) -> Tree:
     except TreeError as error:
         raise _damaged("its labels", error) from None
     tree = _assembled(records, labels)
-    feature_kinds(tree)
+    features(tree)
     return tree
 
 
@@ -119,10 +129,12 @@ def _check_version(document: Any) -> None:
 def _assembled(records: list[Any], labels: Labels) -> Tree:
     """Read the nodes last to first, so that each finds its children already made."""
     built: list[Tree] = []
+    sums: list[Amounts] = []
+    known: Known = {}
     for position in reversed(range(len(records))):
         try:
-            node = read_node(records[position], labels, built)
-            check_stats(node, labels)
+            node, amounts = read_node(records[position], labels, built, known)
+            check_stats(node, amounts, labels, sums)
         except TreeError as error:
             raise _damaged(f"node {position}", error) from None
         built.append(node)
@@ -133,4 +145,4 @@ def _assembled(records: list[Any], labels: Labels) -> Tree:
 
 
 def _damaged(place: str, error: TreeError) -> TreeError:
-    return TreeError(f"the tree file is damaged at {place}: {shorten(str(error)[:999], 200)}")
+    return type(error)(f"the tree file is damaged at {place}: {shorten(str(error)[:999], 200)}")

@@ -4,11 +4,10 @@ What JSON has no safe word for is an object with one key, which names its kind.
 """
 
 import re
-from datetime import UTC, date, datetime, time, timedelta, timezone
+from datetime import UTC, date, datetime, time
 from fractions import Fraction
 from math import isfinite
 from reprlib import repr as brief
-from sys import float_info
 from typing import Any
 
 from funtree.core.numbers import Exact, compact
@@ -16,6 +15,7 @@ from funtree.core.values import Value
 from funtree.data.columns import kind
 from funtree.errors import TreeError
 from funtree.export import clock
+from funtree.export.canonical import canonical
 
 MAX_DIGITS = 4000  # Python itself refuses to read integers of over 4,300
 
@@ -71,7 +71,7 @@ def write_value(value: Value) -> Any:
         case "date" | "time" as tag:
             return {tag: value.isoformat()}
         case "zoned time":
-            return {"time": _nearest_to_utc(value).isoformat()}
+            return {"time": canonical(value).isoformat()}
         case "datetime":
             return {"datetime": clock.timestamp(clock.seconds(value), "T")}
         case "zoned datetime":
@@ -96,24 +96,16 @@ def read_value(item: Any) -> Value:
         raise TreeError(f"{brief(item)} is not a value that a tree can hold") from None
 
 
+def read_threshold(item: Any) -> Value:
+    """As `read_value`, but a whole number is again the float that a builder made it."""
+    return float(item) if type(item) is int and abs(item) <= _SAFE else read_value(item)
+
+
 def _write_number(number: float) -> Any:
-    if isinstance(number, float) and not number.is_integer():
+    number = canonical(number)
+    if isinstance(number, float):
         return number if isfinite(number) else {"number": repr(number)}
-    whole = int(number)
-    if abs(whole) <= _SAFE:
-        return whole
-    if 2**64 <= abs(whole) <= float_info.max and float(whole) == whole:
-        return float(whole)
-    return {"number": write_exact(whole)}
-
-
-def _nearest_to_utc(value: time) -> time:
-    """The equal time with the least offset. Python's times do not wrap around at midnight."""
-    midnight = datetime(2000, 1, 1, tzinfo=UTC)
-    moment = datetime.combine(midnight, value)
-    elapsed = (moment - midnight) // timedelta(seconds=1)
-    offset = timedelta(seconds=min(max(elapsed, 0), 24 * 3600 - 1) - elapsed)
-    return moment.astimezone(timezone(offset)).timetz()
+    return number if abs(number) <= _SAFE else {"number": write_exact(number)}
 
 
 def _read_tagged(tag: str, content: Any) -> Value:

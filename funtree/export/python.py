@@ -15,9 +15,11 @@ from funtree.core.questions import AtMost, IsKnown
 from funtree.core.spelling import spell
 from funtree.core.values import Value
 from funtree.data.columns import kind
+from funtree.data.needs import Need
 from funtree.errors import TreeError
 from funtree.export import clock, python_runtime
-from funtree.export.kinds import blank_categories, feature_kinds
+from funtree.export.canonical import canonical
+from funtree.export.features import blanks, features
 from funtree.export.ladder import Ladder, Rung, ladder
 from funtree.stage import stage
 
@@ -48,9 +50,11 @@ FEATURES = {{
 @stage
 def to_python(tree: Tree, /) -> str:
     """The source of a module whose `predict(row)` answers as `predict_one` does for a dict."""
-    kinds = feature_kinds(tree)
-    readers = {name: "_" + (found or "anything").replace(" ", "_") for name, found in kinds.items()}
-    body = "\n".join(_statements(ladder(tree), blank_categories(tree), "    "))
+    used = features(tree)
+    readers = {
+        name: "_" + (need.kind or "anything").replace(" ", "_") for name, need in used.items()
+    }
+    body = "\n".join(_statements(ladder(tree), used, "    "))
     helpers = _helpers({"_read", *readers.values(), *["_known"] * ("_known(" in body)})
     modules = [name for name in ("datetime", "re") if re.search(rf"\b{name}\.", helpers + body)]
     return _MODULE.format(
@@ -61,14 +65,14 @@ def to_python(tree: Tree, /) -> str:
     )
 
 
-def _statements(steps: Ladder, blanks: Mapping[str, list[str]], margin: str) -> Iterator[str]:
+def _statements(steps: Ladder, used: Mapping[str, Need], margin: str) -> Iterator[str]:
     for rung in steps.rungs:
-        yield f"{margin}if {_condition(rung, blanks.get(rung.node.feature, []))}:"
-        yield from _statements(rung.then, blanks, margin + "    ")
+        yield f"{margin}if {_condition(rung, used[rung.node.feature])}:"
+        yield from _statements(rung.then, used, margin + "    ")
     yield f"{margin}return {_literal(steps.otherwise.prediction)}"
 
 
-def _condition(rung: Rung, blanks: Sequence[str]) -> str:
+def _condition(rung: Rung, need: Need) -> str:
     cell = f"cell({rung.node.feature!r})"
     match rung.node:
         case Binary(test=AtMost(threshold=threshold)):
@@ -76,8 +80,8 @@ def _condition(rung: Rung, blanks: Sequence[str]) -> str:
             return f"{compared} or {cell} is MISSING" if rung.negated else compared
         case Binary(test=IsKnown()):
             known = f"_known({cell})"
-            if blanks:
-                known = f"({known} or {_among(cell, blanks, negated=False)})"
+            if blank := blanks(need):
+                known = f"({known} or {_among(cell, blank, negated=False)})"
             return "not " * rung.negated + known
     return _among(cell, rung.categories, negated=rung.negated)
 
@@ -91,6 +95,7 @@ def _among(cell: str, values: Sequence[Value], *, negated: bool) -> str:
 
 def _comparand(value: Value) -> str:
     """A value in the form that the module's readers give to cells."""
+    value = canonical(value)
     if kind(value) in ("text", "boolean", "number"):
         return _literal(value)
     if not hasattr(value, "dtype"):

@@ -11,8 +11,9 @@ from attrs import frozen
 from funtree.core.nodes import Binary, Tree
 from funtree.core.questions import AtMost, IsKnown
 from funtree.core.stats import Counts, Stats
+from funtree.data.needs import Need
 from funtree.errors import TreeError
-from funtree.export.kinds import blank_categories, feature_kinds
+from funtree.export.features import blanks, features
 from funtree.export.ladder import Ladder, Rung, ladder
 from funtree.export.sql_dialect import Dialect
 from funtree.export.sql_sqlite import SQLite
@@ -27,15 +28,15 @@ def to_sql(tree: Tree, /, *, dialect: str = "sqlite") -> str:
     """An expression that gives the tree's prediction from columns named as its features are."""
     if dialect not in DIALECTS:
         raise ValueError(f"dialect must be one of {', '.join(DIALECTS)}, not {dialect!r}")
-    engine, kinds = DIALECTS[dialect], feature_kinds(tree)
-    writer = _Writer(engine, _columns(engine, kinds), kinds, blank_categories(tree))
+    engine, used = DIALECTS[dialect], features(tree)
+    writer = _Writer(engine, _columns(engine, used), used)
     return writer.expression(ladder(tree), 0)
 
 
-def _columns(engine: Dialect, features: Iterable[str]) -> dict[str, str]:
+def _columns(engine: Dialect, names: Iterable[str]) -> dict[str, str]:
     columns: dict[str, str] = {}
     owners: dict[bytes, str] = {}
-    for name in features:
+    for name in names:
         columns[name] = engine.column(name)
         if (owner := owners.setdefault(engine.identity(name), name)) != name:
             raise TreeError(f"{engine.name} takes {owner!r} and {name!r} for the same column")
@@ -46,8 +47,7 @@ def _columns(engine: Dialect, features: Iterable[str]) -> dict[str, str]:
 class _Writer:
     engine: Dialect
     columns: Mapping[str, str]
-    kinds: Mapping[str, str | None]
-    blanks: Mapping[str, list[str]]
+    used: Mapping[str, Need]
 
     def expression(self, steps: Ladder, level: int) -> str:
         if not steps.rungs:
@@ -74,9 +74,9 @@ class _Writer:
             case Binary(test=AtMost(threshold=threshold)):
                 named = (engine.above if rung.branch else engine.at_most)(column, threshold)
             case Binary(test=IsKnown()):
-                named = engine.known(column, self.kinds[name])
-                if name in self.blanks:
-                    named = f"({named} OR {engine.among(column, self.blanks[name])})"
+                named = engine.known(column, self.used[name].kind)
+                if blank := blanks(self.used[name]):
+                    named = f"({named} OR {engine.among(column, blank)})"
             case _:
                 named = engine.among(column, rung.categories)
         return f"({named}) IS NOT {engine.literal(True)}" if rung.negated else named

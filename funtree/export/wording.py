@@ -15,6 +15,7 @@ from funtree.core.spelling import spell
 from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.values import Value, in_order
 from funtree.costs import error
+from funtree.export.canonical import canonical
 
 
 def answers(node: Split | Binary) -> tuple[str, ...]:
@@ -36,7 +37,8 @@ def conditions(node: Split | Binary) -> tuple[str, ...]:
         case Binary(test=OneOf(left=left, right=right)):
             return _among(name, list(left)), _among(name, list(right))
         case Binary(test=AtMost(threshold=threshold)):
-            return f"{name} <= {spell(threshold)}", f"{name} > {spell(threshold)}"
+            limit = spell(canonical(threshold))
+            return f"{name} <= {limit}", f"{name} > {limit}"
     return f"{name} is known", f"{name} is missing"
 
 

@@ -100,10 +100,26 @@ def test_any_threshold(threshold):
     ],
     ids=range(8),
 )
-def test_equal_thresholds_give_equal_text(one, same):
+def test_equal_thresholds_give_equal_exports(one, same):
     first, second = stump(ft.AtMost("x", one)), stump(ft.AtMost("x", same))
     assert first == second == reloaded(first)
-    assert ft.to_json(first) == ft.to_json(second)
+    exports = [ft.to_json, ft.to_text, ft.to_python, ft.to_dot, ft.to_svg, ft.to_html]
+    if not isinstance(one, time):
+        exports += [ft.to_sql(dialect="duckdb"), ft.to_sql(dialect="postgres")]
+    for export in exports:
+        assert export(first) == export(second) == export(reloaded(first))
+
+
+def test_a_grown_tree_comes_back_with_float_thresholds():
+    tree = ft.cart(ft.dataset({"x": [40, 42], "y": ["a", "b"]}))
+    assert repr(reloaded(tree)) == repr(tree)
+
+
+def test_a_leaf_is_not_taken_for_an_earlier_one_that_python_finds_equal():
+    damaged = document(binary(ft.AtMost("x", 1), leaf(1, 0), leaf(1, 0)))
+    damaged["nodes"][1]["stats"] = [True, 0.0]
+    with pytest.raises(ft.TreeError, match="node 1: True is not an integer"):
+        ft.from_json(json.dumps(damaged))
 
 
 def test_sharing_does_not_show():
@@ -213,7 +229,7 @@ def test_too_few_or_too_many_nodes():
 
 def test_a_feature_has_one_kind():
     tree = binary(ft.AtMost("x", NOON), stump(ft.AtMost("y", NOON.replace(tzinfo=UTC))), leaf(1, 0))
-    with pytest.raises(ft.TreeError, match="'x' both as datetime and as zoned datetime"):
+    with pytest.raises(ft.TreeError, match="'x' as datetime and as zoned datetime"):
         ft.from_json(ft.to_json(tree).replace('"y"', '"x"'))
 
 
@@ -235,7 +251,10 @@ def under(stats, left, right):
         (under(leaf(1, 1).stats, leaf(1, 0), leaf(0, 1, labels="xy")), "labels"),
         (under(leaf(2, 0, 0).stats, leaf(1, 0, 0), valued(0)), "moments"),
         (under(ft.Moments(2, 0, 0), valued(0), leaf(1, 0, 0)), "labels"),
-        (under(leaf(2, 1).stats, leaf(1, 0), stump(ft.OneOf("x", {"p"}, {"q"}))), "both as"),
+        (
+            under(leaf(2, 1).stats, leaf(1, 0), stump(ft.OneOf("x", {"p"}, {"q"}))),
+            "as number and as text",
+        ),
         (leaf(10**4000), "4,000 digits"),
         (stump(ft.AtMost("x", 10**5000)), "4,000 digits"),
         (valued(10**400), "too large for a float"),

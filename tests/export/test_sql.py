@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import funtree as ft
-from funtree.export.kinds import feature_kinds
+from funtree.data.needs import needs
 from funtree.strategies import KINDS
 from tests.export.cases import (
     EAST,
@@ -77,7 +77,7 @@ def agrees_on_every_test(engine, values, sql_type, cells):
 def test_the_engine_agrees_with_predict(engine, data):
     kinds = [kind for kind in KINDS if (engine.dialect, kind) != ("sqlite", "duration")]
     tree, rows = data.draw(trees_with_rows(kinds))
-    types = {name: TYPES[kind] for name, kind in feature_kinds(tree).items()}
+    types = {name: TYPES[need.kind] for name, need in needs(tree).items()}
     for name in types:
         if any(type(row[name]) is int and row[name] > 2**52 for row in rows):
             types[name] = "bigint"

@@ -13,7 +13,7 @@ from funtree.cli.progress import working
 from funtree.cli.reading import TREE_HELP, opened, tree_in
 from funtree.cli.status import Status
 from funtree.core.nodes import Tree
-from funtree.errors import TreeError
+from funtree.export.json_nodes import NotAdditive
 from funtree.infer.rules import rules
 from funtree.laws import Violation
 from funtree.pruning.path import pruning_path
@@ -23,9 +23,6 @@ EXAMPLES = """\
 funtree check tree.json
 funtree check tree.json --cost gini --json
 """
-
-# Loading refuses a tree that breaks this one law, which here is a finding and not an error.
-_NOT_ADDITIVE = "its stats are not the sum of its children's"
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -39,9 +36,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Status:
     try:
         verdicts = _verdicts(tree_in(*opened(args.tree)), args)
-    except TreeError as error:
-        if not str(error).endswith(_NOT_ADDITIVE):
-            raise
+    except NotAdditive as error:  # loading refuses it, but here it is a finding
         verdicts = {"additive": Violation("additive", str(error), None)}
     if args.json:
         print_records(

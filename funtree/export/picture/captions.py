@@ -9,6 +9,7 @@ from funtree.core.questions import AtMost, IsKnown
 from funtree.core.spelling import spell
 from funtree.core.stats import Counts, Moments, Stats
 from funtree.costs import error
+from funtree.export.canonical import canonical
 from funtree.export.picture.typeset import Font
 from funtree.export.picture.view import Box
 from funtree.export.wording import outcome
@@ -35,7 +36,7 @@ def asked(node: Split | Binary) -> tuple[str, str]:
     name = spell(node.feature)
     match node:
         case Binary(test=AtMost(threshold=threshold)):
-            return name, f"≤ {spell(threshold)}"
+            return name, f"≤ {spell(canonical(threshold))}"
         case Binary(test=IsKnown()):
             return name, "is known"
     return name, ""
