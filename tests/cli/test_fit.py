@@ -180,3 +180,9 @@ def test_bad_options_are_refused(cli, options, words):
 @pytest.mark.parametrize("options", ["--cost gini", "--confidence .2", "--learner c45"])
 def test_regression_refuses_what_needs_classes(cli, options):
     assert "needs classes" in cli.error(f"fit steps.csv {options}")
+
+
+def test_a_tree_pruned_to_its_root_says_how_to_see_it_grown(cli):
+    Path("xor.csv").write_text("a,b,y\n0,0,0\n0,1,1\n1,0,1\n1,1,0\n")
+    assert "--no-prune shows the tree" in cli.out("fit xor.csv")
+    assert "--no-prune" not in cli.out("fit loan15.csv")

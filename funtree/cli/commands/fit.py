@@ -100,12 +100,14 @@ def _account(choice: Choice, data: Dataset, args: Namespace) -> Iterator[str]:
         yield "Not pruned."
     else:
         yield f"Pruned {_manner(choice, data, args)}: {_size(choice.tree)}."
+    if choice.grown.children and not choice.tree.children:
+        yield "Pruning left no split. --no-prune shows the tree as it was grown."
     if choice.step:
         yield _place(*choice.step, args)
-    figures = f"{_training_error(choice.tree, data, args):.4g} in training"
+    figures = f"{_figure(_training_error(choice.tree, data, args), 4)} in training"
     if choice.scores and choice.step:
         best = choice.scores[choice.step[0]]
-        figures += f", {best.error:.4g} ± {best.se:.2g} in {choice.method}"
+        figures += f", {_figure(best.error, 4)} ± {_figure(best.se, 2)} in {choice.method}"
     yield f"{'Mean squared error' if data.task == 'regression' else 'Error rate'}: {figures}."
 
 
@@ -127,6 +129,15 @@ def _place(index: int, step: Step, args: Namespace) -> str:
         return f"{where}, which only --no-prune keeps."
     exact, close = ratio(step.alpha), str(approximation(step.alpha, step.until))
     return f"{where}, from alpha {exact}" + ("." if exact == close else f" (≈ {close}).")
+
+
+def _figure(number: float, digits: int) -> str:
+    """Rounded to so many digits, but with no exponent on a number of everyday size.
+
+    >>> _figure(97931.4, 4), _figure(0.04071, 2)
+    ('97,931', '0.041')
+    """
+    return f"{number:,.0f}" if 10 ** (digits - 1) <= number < 1e15 else f"{number:.{digits}g}"
 
 
 def _size(tree: Tree) -> str:
