@@ -295,3 +295,9 @@ def test_the_default_choice_matches_rpart_with_half_the_leaves_of_scikit_learn()
     print(f"{accuracy=:.3f} {leaves=:.1f} {rpart_accuracy=:.3f} {sklearn_leaves=:.1f}")
     assert accuracy >= rpart_accuracy
     assert leaves < sklearn_leaves / 2
+
+
+def test_scores_that_are_not_numbers_are_refused():
+    steps = ft.pruning_path(ft.cart(ft.example("lenses")))
+    with pytest.raises(ValueError, match="NaN"):
+        ft.select(ft.Scored(step, float("nan"), 0) for step in steps)

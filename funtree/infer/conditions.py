@@ -4,10 +4,12 @@ That closure is what lets a rule say in one phrase all that a path asks about a 
 """
 
 from collections.abc import Iterable
+from functools import reduce
 from itertools import chain
-from typing import Any, final
+from operator import and_
+from typing import final
 
-from attrs import evolve, field, frozen
+from attrs import field, frozen
 
 from funtree.core.bulk import trusted
 from funtree.core.nodes import Binary, Split
@@ -17,6 +19,7 @@ from funtree.core.values import (
     Value,
     category,
     check_alike,
+    in_order,
     is_missing,
     kind_of,
     plain,
@@ -25,7 +28,7 @@ from funtree.core.values import (
 )
 from funtree.data.columns import kind
 from funtree.errors import TreeError
-from funtree.infer.cells import samples
+from funtree.infer.cells import between, samples
 from funtree.tabular import printable
 
 Categories = frozenset[Value]
@@ -112,16 +115,14 @@ class Condition:
         if (ours := self.kind) and (theirs := other.kind) and ours != theirs:
             raise TreeError(f"{self.feature!r} is tested as {ours} and as {theirs}")
         missing = self.missing and other.missing
-        lists = [listed for listed in (self.listed, other.listed) if listed is not None]
-        if lists:
-            shortest = min(lists, key=len)
-            taken = (value for value in shortest if self.takes(value) and other.takes(value))
-            return _only(self.feature, taken, missing)
         above = max(_given(self.above, other.above), key=sort_key, default=None)
         at_most = min(_given(self.at_most, other.at_most), key=sort_key, default=None)
         span = _made(self.feature, above, at_most, missing=missing)
-        excluding = frozenset(filter(span._spans, self.excluding | other.excluding))
-        among = frozenset(filter(span._spans, (self.among or _NONE) | (other.among or _NONE)))
+        if lists := _given(self.listed, other.listed):
+            taken = reduce(and_, lists) - self.excluding - other.excluding
+            return _only(self.feature, span._within(taken), missing)
+        excluding = span._within(self.excluding | other.excluding)
+        among = span._within((self.among or _NONE) | (other.among or _NONE))
         return _all_but(span, excluding, among - excluding)
 
     def __str__(self) -> str:
@@ -129,7 +130,7 @@ class Condition:
 
     def __repr__(self) -> str:
         parts = [
-            f"{name}={'{' + repr(_sorted(value))[1:-1] + '}' if value else '()'}"
+            f"{name}={'{' + repr(in_order(value))[1:-1] + '}' if value else '()'}"
             if isinstance(value, frozenset)
             else f"{name}={value!r}"
             for name in self.__match_args__[1:]
@@ -164,6 +165,9 @@ class Condition:
         floor = "" if self.above is None else f"{spell(self.above)} < "
         return f"{floor}{name} <= {spell(self.at_most)}"
 
+    def _within(self, values: Categories) -> Categories:
+        return frozenset(filter(self._spans, values)) if values and self.bounds else values
+
     def _spans(self, cell: Value) -> bool:
         return (self.above is None or sort_key(self.above) < sort_key(cell)) and (
             self.at_most is None or sort_key(cell) <= sort_key(self.at_most)
@@ -195,15 +199,6 @@ def branches(node: Split | Binary) -> list[Condition]:
     return [fallback if i == default else _only(name, side, False) for i, side in enumerate(sides)]
 
 
-def merged(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
-    """The same demands as one condition per feature, in order of first mention."""
-    found: dict[str, Condition] = {}
-    for condition in conditions:
-        name = condition.feature
-        found[name] = found.get(name, anything(name)) & condition
-    return tuple(found.values())
-
-
 def conjunction(conditions: Iterable[Condition]) -> str:
     """Conditions in words, joined by "and"."""
     phrases = [condition.alternatives() for condition in conditions]
@@ -215,13 +210,25 @@ def conjunction(conditions: Iterable[Condition]) -> str:
 
 def _all_but(span: Condition, excluding: Categories, among: Categories) -> Condition:
     """A range less some categories; as a list, if nothing unseen is left in it."""
-    named = excluding | among
-    if isinstance(next(iter(named), None), bool):
+    if isinstance(next(chain(excluding, among), None), bool):
         return _only(span.feature, {False, True} - excluding, span.missing)
-    cells = (cell for cell in samples(span.bounds, named) if cell not in named)
-    if not any(map(span.takes, cells)):
+    if span.bounds and not _has_room(span, excluding | among):
         return _only(span.feature, among, span.missing)
-    return evolve(span, among=among, excluding=excluding, unseen=True) if excluding else span
+    if not excluding:
+        return span
+    ends = span.above, span.at_most
+    return _made(
+        span.feature, *ends, among=among, excluding=excluding, unseen=True, missing=span.missing
+    )
+
+
+def _has_room(span: Condition, named: Categories) -> bool:
+    """Whether a range holds any cell but these."""
+    if named:
+        return any(span.takes(cell) for cell in samples(span.bounds, named) if cell not in named)
+    if span.at_most is None:
+        return between(span.above, None) is not None
+    return span.takes(span.at_most)
 
 
 def _only(feature: str, values: Iterable[Value], missing: bool) -> Condition:
@@ -242,14 +249,10 @@ def _made(
     return trusted(Condition, feature, above, at_most, among, excluding, unseen, missing)
 
 
-def _given(*bounds: Value) -> list[Value]:
-    return [bound for bound in bounds if bound is not None]
-
-
-def _sorted(values: Iterable[Value]) -> list[Any]:
-    return sorted(values, key=sort_key)
+def _given(*parts: Value) -> list[Value]:
+    return [part for part in parts if part is not None]
 
 
 def _membership(name: str, values: Categories, one: str, several: str) -> str:
-    listed = ", ".join(map(spell, _sorted(values)))
+    listed = ", ".join(map(spell, in_order(values)))
     return f"{name} {one} {listed}" if len(values) == 1 else f"{name} {several} {{{listed}}}"

@@ -1,11 +1,13 @@
 """A tree as if-then rules: one per leaf, with one condition per feature on the way to it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, Protocol, final
 
-from attrs import evolve, field, frozen
+from attrs import field, frozen
+from toolz import identity
 
+from funtree.core.bulk import fill, trusted
 from funtree.core.nodes import Leaf, Tree, check_tree
 from funtree.core.route import answer
 from funtree.core.spelling import spell
@@ -78,7 +80,8 @@ class Rule:
 @stage
 def rules(tree: Tree, /) -> Iterator[Rule]:
     """One rule per leaf, from left to right. Exactly one of them covers any row."""
-    return _rules(tree, needs(tree))
+    known = needs(tree)
+    return (_rule(path, leaf.stats, known, {}) for leaf, path in paths(tree))
 
 
 def explain(tree: Tree, row: Any) -> Rule:
@@ -96,7 +99,7 @@ def explain(tree: Tree, row: Any) -> Rule:
             defaults[name] = cell
         path[name] = _narrowed(path, sides[index])
         node = node.children[index]
-    return evolve(_rule(path, node.stats, known), defaults=defaults)
+    return _rule(path, node.stats, known, defaults)
 
 
 def meets(selector: Selector, row: Any) -> bool:
@@ -129,23 +132,31 @@ def premise(conditions: tuple[Condition, ...]) -> str:
     return f"if {conjunction(conditions)} then" if conditions else "always"
 
 
-def _rules(tree: Tree, known: Mapping[str, Need]) -> Iterator[Rule]:
+def paths(
+    tree: Tree, restate: Callable[[Condition], Condition] = identity
+) -> Iterator[tuple[Leaf, Path]]:
+    """Each leaf from left to right, with all that is asked of each feature on the way to it."""
     pending: list[tuple[Tree, Path]] = [(tree, {})]
     while pending:
         node, path = pending.pop()
         if isinstance(node, Leaf):
-            yield _rule(path, node.stats, known)
+            yield node, path
         else:
-            paths = [{**path, node.feature: _narrowed(path, each)} for each in branches(node)]
-            pending += reversed(list(zip(node.children, paths, strict=True)))
+            ways = map(restate, branches(node))
+            below = [{**path, node.feature: _narrowed(path, way)} for way in ways]
+            pending += reversed(list(zip(node.children, below, strict=True)))
 
 
 def _narrowed(path: Path, branch: Condition) -> Condition:
     return (path.get(branch.feature) or anything(branch.feature)) & branch
 
 
-def _rule(path: Path, stats: Stats, known: Mapping[str, Need]) -> Rule:
-    return Rule(path.values(), stats.prediction, stats, needs=known)
+def _rule(
+    path: Path, stats: Stats, known: Mapping[str, Need], defaults: Mapping[str, Value]
+) -> Rule:
+    rule = trusted(Rule, tuple(path.values()), stats.prediction, stats)
+    fill(Rule, [rule], needs=[known], defaults=[defaults])
+    return rule
 
 
 def _cell(feature: str, cells: Mapping[str, Any]) -> Any:

@@ -30,7 +30,7 @@ def subset(data: Dataset, /, *, where: Any) -> Dataset:
 
 def _as_mask(where: Any, rows: int) -> Mask:
     mask = np.asarray(where)
-    if mask.dtype == object and all(isinstance(entry, bool) for entry in mask.flat):
+    if mask.dtype != bool and all(isinstance(entry, bool | np.bool_) for entry in mask.flat):
         mask = mask.astype(bool)
     if mask.ndim != 1:
         raise DataError(f"where= is a Rule or a flat mask, not this {type(where).__name__}")

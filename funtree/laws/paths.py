@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import pairwise
 from math import inf
+from types import UnionType
 from typing import TypeVar
 
 from funtree.core.nodes import Tree, check_tree
@@ -25,7 +26,7 @@ _NO_STEPS = "there are no steps: a path can be read only once, so keep it in a l
 
 def nested(steps: Iterable[Step | Tree]) -> Violation | None:
     """Each tree is a pruning of the one before. Takes steps, or the trees themselves."""
-    trees = [step if isinstance(step, Tree) else step.tree for step in _some(steps)]
+    trees = [step if isinstance(step, Tree) else step.tree for step in _some(steps, Step | Tree)]
     for index, (before, tree) in enumerate(pairwise(trees), 1):
         if not is_pruning_of(tree, before):
             return Violation("nested", f"T{index} is not a pruning of T{index - 1}", index)
@@ -37,7 +38,7 @@ def monotone(steps: Iterable[Step]) -> Violation | None:
 
     T0 and T1 may share alpha 0, and only then may the cost fall.
     """
-    for index, (before, step) in enumerate(pairwise(_some(steps)), 1):
+    for index, (before, step) in enumerate(pairwise(_some(steps, Step)), 1):
         free = index == 1 and before.alpha == step.alpha == 0
         if step.leaves >= before.leaves:
             fault = f"leaves do not fall: {before.leaves}, then {step.leaves}"
@@ -54,7 +55,7 @@ def monotone(steps: Iterable[Step]) -> Violation | None:
 @stage
 def optimal(steps: Iterable[Step], /, *, cost: Cost = error) -> Violation | None:
     """The intervals tile [0, ∞), and throughout each its tree is T0's smallest minimiser."""
-    path, price = list(steps), exactly(cost)
+    path, price = _listed(steps, Step), exactly(cost)
     if not path:
         return Violation("optimal", _NO_STEPS, 0)
     pieces, size = envelope(path[0].tree, price), _sizing(price)
@@ -130,8 +131,18 @@ def _amount(alpha: Fraction | float) -> Fraction | float:
     return inf if alpha == inf else exact(alpha)
 
 
-def _some(steps: Iterable[T]) -> list[T]:
-    found = list(steps)
+def _some(steps: Iterable[T], kind: type | UnionType) -> list[T]:
+    found = _listed(steps, kind)
     if not found:
         raise ValueError(_NO_STEPS)
+    return found
+
+
+def _listed(steps: Iterable[T], kind: type | UnionType) -> list[T]:
+    if not isinstance(steps, Iterable):
+        raise ValueError(f"expected the steps of a path, not a {type(steps).__name__}")
+    found = list(steps)
+    for index, step in enumerate(found):
+        if not isinstance(step, kind):
+            raise ValueError(f"item {index} of the path is {type(step).__name__}, not Step")
     return found

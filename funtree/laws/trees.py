@@ -1,8 +1,11 @@
 """Laws of one tree: its stats add up, and its rules give every row exactly one answer."""
 
 from collections.abc import Iterable
+from functools import partial, reduce
+from itertools import islice
+from operator import and_
 
-from toolz import concat, unique
+from toolz import concat, merge_with, unique
 
 from funtree.core.nodes import Tree
 from funtree.core.stats import combined
@@ -11,8 +14,8 @@ from funtree.errors import TreeError
 from funtree.infer.rules import Rule
 from funtree.laws.violation import Violation, spell_row, spell_stats
 from funtree.verify.budget import DEFAULT_BUDGET, Budget
-from funtree.verify.partition import gap, overlap
-from funtree.verify.regions import Space
+from funtree.verify.partition import fused, gap, overlap
+from funtree.verify.regions import Region, Space
 
 
 def additive(tree: Tree) -> Violation | None:
@@ -33,11 +36,26 @@ def exclusive_and_complete(
     given, steps = _rules(rules), Budget(budget)
     # The rules' tree must accept the witness, even if the rules that tested a feature are gone.
     needs = concat(each.values() for each in unique((rule.needs for rule in given), key=id))
-    space = Space(concat(rule.conditions for rule in given), needs)
-    regions = [space.region(rule.conditions) for rule in given]
-    if pair := overlap(regions, space, steps):
+    # A tree's rules share their conditions, so each is measured once however deep the tree is.
+    conditions = {id(each): each for rule in given for each in rule.conditions}
+    space = Space(conditions.values(), needs)
+    atoms = {key: space.axes[each.feature].atoms(each) for key, each in conditions.items()}
+
+    def region(rule: Rule) -> Region:
+        found = {each.feature: atoms[id(each)] for each in rule.conditions}
+        return found if len(found) == len(rule.conditions) else space.region(rule.conditions)
+
+    regions = fused(map(region, given), space, steps)
+    if clash := overlap(regions, space, steps):
+        shared = merge_with(partial(reduce, and_), *(regions[place] for place in clash))
+        point = {name: axis.plainest(shared.get(name, -1)) for name, axis in space.axes.items()}
+        covering = (
+            place
+            for place, rule in enumerate(given)
+            if all(atoms[id(each)] & point[each.feature] for each in rule.conditions)
+        )
+        pair, row = list(islice(covering, 2)), space.row(point)
         first, second = (given[place] for place in pair)
-        row = space.row(space.region(first.conditions + second.conditions))
         message = f"rules {pair[0]} and {pair[1]} both cover {spell_row(row)}: {first}; {second}"
     elif (hole := gap(regions, space, steps)) is not None:
         row = space.row(hole)

@@ -1,7 +1,7 @@
 """Steps with their estimated error, and the rule that picks one."""
 
 from collections.abc import Iterable
-from math import ulp
+from math import isnan, ulp
 from typing import final
 
 from attrs import frozen
@@ -60,6 +60,8 @@ def chosen(scores: Iterable[Scored], /, *, within_se: Number = 0) -> Scored:
     scores = list(scores) if isinstance(scores, Iterable) else []
     if not scores or not all(isinstance(score, Scored) for score in scores):
         raise ValueError("select needs one or more scores, as validate and cross_validate give")
+    if any(isnan(score.error) or isnan(score.se) for score in scores):
+        raise ValueError("select cannot compare scores whose error or se is NaN")
     best = min(scores, key=lambda score: (score.error, score.step.leaves))
     limit = best.error
     if reach and best.se:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from fractions import Fraction
 from itertools import pairwise
 from math import inf
+from operator import add
+from random import Random
 
 from hypothesis import strategies as st
 from toolz import groupby
@@ -21,6 +23,7 @@ from funtree.pruning.path import pruning_path
 from funtree.verify.overlay import asked
 
 _CUT, _KEEP = 0, 5  # of a node's six fates; the others keep it and go on to its children
+_MOST_DRAWS = 64  # for one row
 
 
 def rows_for(
@@ -31,16 +34,16 @@ def rows_for(
     It is aimed at some leaf, so that deep leaves are met as often as shallow ones. Its cells lie
     on and beside thresholds, and may be missing, unseen categories or infinite.
     """
-    aims = [{each.feature: each for each in rule.conditions} for rule in rules(tree)]
+    aims = [rule.conditions for rule in rules(tree)]
     pools = {
         name: [*_known_cells(conditions, unseen, infinite), *[None] * missing]
         for name, conditions in groupby(lambda each: each.feature, asked(tree)).items()
     }
 
     def aimed(leaf: int) -> st.SearchStrategy[dict[str, Value]]:
-        fitting = {name: list(filter(each.takes, pools[name])) for name, each in aims[leaf].items()}
-        cells = {name: st.sampled_from(fitting.get(name) or pool) for name, pool in pools.items()}
-        return st.tuples(*cells.values()).map(lambda row: dict(zip(cells, row, strict=True)))
+        fitting = {aim.feature: list(filter(aim.takes, pools[aim.feature])) for aim in aims[leaf]}
+        options = [fitting.get(name) or pool for name, pool in pools.items()]
+        return _one_of_each(options).map(lambda row: dict(zip(pools, row, strict=True)))
 
     return st.integers(0, len(aims) - 1).flatmap(aimed)
 
@@ -91,6 +94,15 @@ def alphas_for(
     hair = Fraction(1, 10**30)
     near = [a + (b - a) * t for a, b in pairwise(marks) for t in (Fraction(1, 2), hair, 1 - hair)]
     return st.one_of(st.sampled_from(marks), st.sampled_from(near or marks))
+
+
+def _one_of_each(options: Sequence[Sequence[Value]]) -> st.SearchStrategy[tuple[Value, ...]]:
+    """Hypothesis drops a case of too many draws, so the last cells of a wide row share a seed."""
+    drawn = st.tuples(*map(st.sampled_from, options[:_MOST_DRAWS]))
+    if not (others := options[_MOST_DRAWS:]):
+        return drawn
+    seeded = st.integers(0, 2**32).map(lambda seed: tuple(map(Random(seed).choice, others)))
+    return st.builds(add, drawn, seeded)
 
 
 def _known_cells(conditions: Sequence[Condition], unseen: bool, infinite: bool) -> list[Value]:

@@ -1,7 +1,10 @@
 """Where two trees predict differently, decided over every possible row."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, final
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import starmap
+from operator import and_
+from typing import Any, TypeAlias, final
 
 from attrs import field, frozen
 
@@ -11,12 +14,16 @@ from funtree.core.stats import Stats
 from funtree.core.values import Value, kind_of
 from funtree.core.walk import fold, with_children
 from funtree.data.rows import Need
-from funtree.infer.conditions import Condition, merged
-from funtree.infer.rules import Rule, meets, premise, rules
+from funtree.infer.conditions import Condition
+from funtree.infer.rules import Path, meets, paths, premise
 from funtree.verify.budget import DEFAULT_BUDGET, Budget
 from funtree.verify.overlay import End, Outcome, asked, chart, may_differ, overlay
 from funtree.verify.readings import restatements, shared_needs
 from funtree.verify.regions import Region, Row, Space
+
+Conditions: TypeAlias = tuple[Condition, ...]
+
+_REMEMBERED = 4096  # pairs of conditions; neighbouring regions merge mostly the same ones
 
 
 @final
@@ -24,7 +31,7 @@ from funtree.verify.regions import Region, Row, Space
 class Difference:
     """A region in which one tree predicts `a` and the other `b`. `row` is one of its rows."""
 
-    conditions: tuple[Condition, ...]
+    conditions: Conditions
     a: Value
     b: Value
     row: Row = field(eq=False)
@@ -50,14 +57,16 @@ def counterexample(a: Tree, b: Tree, *, budget: int = DEFAULT_BUDGET) -> Row | N
 def diff(a: Tree, b: Tree, *, budget: int = DEFAULT_BUDGET) -> Iterator[Difference]:
     """Disjoint regions that hold exactly the rows for which the trees differ, lazily."""
     space, found = _disagreements(a, b, Budget(budget))
-    ours, theirs = list(rules(coarsened(a))), list(rules(coarsened(b)))
     (from_a, from_b), shared = restatements(a, b), shared_needs(a, b)
+    ours, theirs = _Reader(paths(coarsened(a), from_a)), _Reader(paths(coarsened(b), from_b))
+    meet = lru_cache(_REMEMBERED)(and_)
 
-    def difference(x: Rule, y: Rule, region: Region) -> Difference:
-        conditions = merged([*map(from_a, x.conditions), *map(from_b, y.conditions)])
-        return Difference(conditions, x.prediction, y.prediction, space.row(region), shared)
+    def difference(x: End, y: End, region: Region) -> Difference:
+        (old, these), (new, those) = ours[x.number], theirs[y.number]
+        predictions = old.stats.prediction, new.stats.prediction
+        return Difference(_both(these, those, meet), *predictions, space.row(region), shared)
 
-    return (difference(ours[x.number], theirs[y.number], region) for x, y, region in found)
+    return starmap(difference, found)
 
 
 def is_pruning_of(small: Tree, big: Tree) -> bool:
@@ -92,6 +101,29 @@ def coarsened(tree: Tree) -> Tree:
         return Leaf(node.stats) if below and uniform else with_children(node, below)
 
     return fold(tree, coarsen)
+
+
+class _Reader:
+    """A tree's leaves and their conditions by number, worked out no further than is asked."""
+
+    def __init__(self, source: Iterator[tuple[Leaf, Path]]) -> None:
+        self._source = source
+        self._read: list[tuple[Leaf, Conditions]] = []
+
+    def __getitem__(self, number: int) -> tuple[Leaf, Conditions]:
+        while len(self._read) <= number:
+            leaf, path = next(self._source)
+            self._read.append((leaf, tuple(path.values())))
+        return self._read[number]
+
+
+def _both(these: Conditions, those: Conditions, meet: Callable[..., Condition]) -> Conditions:
+    """Two paths as one, with one condition per feature."""
+    found = {each.feature: each for each in these}
+    for each in those:
+        earlier = found.get(each.feature)
+        found[each.feature] = each if earlier is None or earlier == each else meet(earlier, each)
+    return tuple(found.values())
 
 
 def _verdict(stats: Stats) -> object:

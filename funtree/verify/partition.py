@@ -1,18 +1,17 @@
 """Whether some regions tile the space, in polynomial time whatever the regions are.
 
+Neighbours that make a region together are first fused, which settles the rules of a tree.
 Overlap is a matter of pairs, and thousands of pairs are tried at once as the bits of an int.
 Regions that do not overlap leave a gap just when their volumes, counted in atoms, fall short of
 the whole. The shortfall then leads to the gap, one feature at a time.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import accumulate
 from math import prod
-from operator import or_, xor
-
-from toolz import partition_all
+from operator import itemgetter, or_, xor
 
 from funtree.verify.budget import Budget
 from funtree.verify.regions import Atoms, Region, Space, lowest
@@ -20,19 +19,32 @@ from funtree.verify.regions import Atoms, Region, Space, lowest
 BLOCK = 4096  # regions to an index, which bounds the size of its ints
 
 
+def fused(regions: Iterable[Region], space: Space, budget: Budget) -> list[Region]:
+    """Fewer regions that cover each row as often. A tree's, in their order, become just one."""
+    found: list[Region] = []
+    for region in regions:
+        budget.spend(1 + len(region))
+        if not all(region.values()):
+            continue
+        while found and (union := _union(found[-1], region, space)) is not None:
+            region = union
+            found.pop()
+        found.append(region)
+    return found
+
+
 def overlap(regions: Sequence[Region], space: Space, budget: Budget) -> tuple[int, int] | None:
-    """The places of two regions that share a row, or `None`."""
-    inhabited = [place for place, region in enumerate(regions) if all(region.values())]
-    for number, block in enumerate(partition_all(BLOCK, inhabited)):
-        index = _Index([regions[place] for place in block], space, budget)
-        for before, place in enumerate(inhabited[number * BLOCK :]):
-            if rivals := index.meeting(regions[place], (1 << min(before, len(block))) - 1):
-                return block[lowest(rivals)], place
+    """The places of two regions that share a row, or `None`. No region may be empty."""
+    for start in range(0, len(regions), BLOCK):
+        index = _Index(regions[start : start + BLOCK], space, budget)
+        for before, region in enumerate(regions[start:]):
+            if rivals := index.meeting(region, (1 << min(before, BLOCK)) - 1):
+                return start + lowest(rivals), start + before
     return None
 
 
 def gap(regions: Sequence[Region], space: Space, budget: Budget) -> Region | None:
-    """A single atom of each feature that lies in none of some disjoint regions, or `None`."""
+    """A single atom of each feature that lies in none of some disjoint, inhabited regions."""
     sizes = {name: len(axis.cells) for name, axis in space.axes.items()}
     whole = prod(sizes.values())
     pieces = [
@@ -45,17 +57,24 @@ def gap(regions: Sequence[Region], space: Space, budget: Budget) -> Region | Non
     for name, axis in space.axes.items():
         budget.spend(len(pieces))
         whole //= sizes[name]
+        spanning: defaultdict[Atoms, list[tuple[Region, int]]] = defaultdict(list)
+        for piece in pieces:
+            spanning[piece[0].get(name, axis.whole)].append(piece)
         # Each piece gives the same share of its volume to each atom that it spans.
-        spans = [(region, region.get(name, axis.whole), volume) for region, volume in pieces]
-        slices = [(r, atoms, volume // atoms.bit_count()) for r, atoms, volume in spans if volume]
         changes = [0] * (sizes[name] + 1)
-        for _, atoms, share in slices:
+        for atoms, group in spanning.items():
+            share = sum(map(itemgetter(1), group)) // atoms.bit_count()
             for start, stop in runs(atoms):
                 changes[start] += share
                 changes[stop] -= share
         filled = accumulate(changes[:-1])
         found[name] = axis.plainest(sum(1 << i for i, part in enumerate(filled) if part < whole))
-        pieces = [(region, share) for region, atoms, share in slices if atoms & found[name]]
+        pieces = [
+            (region, volume // width if width > 1 else volume)
+            for atoms, group in spanning.items()
+            if atoms & found[name] and (width := atoms.bit_count())
+            for region, volume in group
+        ]
     return found
 
 
@@ -70,6 +89,22 @@ def runs(bits: int) -> Iterator[tuple[int, int]]:
         carried = bits + (1 << start)
         yield start, lowest(carried)
         bits &= carried
+
+
+def _union(a: Region, b: Region, space: Space) -> Region | None:
+    """The two as one region, if they are apart on one feature and alike on all the others."""
+    if len(a) != len(b) or not a:
+        return None
+    differing = {name for name, _ in a.items() ^ b.items()}
+    if len(differing) != 1:
+        return None
+    (name,) = differing
+    if a[name] & b[name]:
+        return None
+    union = {**a, name: a[name] | b[name]}
+    if union[name] == space.axes[name].whole:
+        del union[name]
+    return union
 
 
 def _volume(region: Region) -> int:

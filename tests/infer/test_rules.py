@@ -143,3 +143,13 @@ def test_a_deep_chain():
     tree = chain(5000)
     assert len(words(tree)) == 5001
     assert str(ft.explain(tree, {"x": 4999})) == "if 4998.5 < x <= 4999.5 then b"
+
+
+def test_a_deep_chain_of_categories():
+    tree = A
+    for i in reversed(range(2000)):
+        tree = binary(ft.OneOf("c", {f"c{i}"}, {f"c{i + 1}"}), B, tree, 1)
+    *others, last = ft.rules(tree)
+    assert [rule.conditions[0].among for rule in others] == [{f"c{i}"} for i in range(2000)]
+    assert last == ft.explain(tree, {"c": "new"})
+    assert [last.covers({"c": c}) for c in ("c0", "c1999", "c2000")] == [False, False, True]

@@ -74,3 +74,8 @@ def test_a_condition_alone():
 def test_refusals(where, message):
     with pytest.raises(ft.DataError, match=message):
         ft.subset(DATA, where=where)
+
+
+def test_an_empty_subset_takes_an_empty_mask():
+    empty = ft.subset(ft.example("lenses"), where=[False] * 24)
+    assert ft.subset(empty, where=[]) == empty

@@ -149,3 +149,13 @@ def test_a_used_up_path_never_passes():
 def test_a_deep_chain():
     steps = list(ft.pruning_path(chain(5000)))
     assert (laws.nested(steps), laws.monotone(steps), laws.optimal(steps)) == (None, None, None)
+
+
+@pytest.mark.parametrize("law", [laws.nested, laws.monotone, laws.optimal])
+def test_only_steps_are_taken(law):
+    data = ft.example("lenses")
+    tree = ft.cart(data)
+    with pytest.raises(ValueError, match="item 0 of the path is Scored, not Step"):
+        law(ft.validate(tree, data=data))
+    with pytest.raises(ValueError, match="the steps of a path, not a Binary"):
+        law(tree)

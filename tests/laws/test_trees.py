@@ -159,6 +159,26 @@ def test_a_deep_chain():
     assert laws.additive(chain(5000)) is None
 
 
+def test_a_chain_of_distinct_features_takes_a_step_per_condition():
+    tree = A
+    for i in range(300):
+        tree = binary(ft.AtMost(f"x{i}", 0), B, tree)
+    rules = list(ft.rules(tree))
+    steps = sum(1 + len(rule.conditions) for rule in rules)
+    assert laws.exclusive_and_complete(rules, budget=steps) is None
+
+
+def test_rules_in_any_order_and_with_one_repeated():
+    random = np.random.default_rng(0)
+    tree = ft.cart(ft.dataset(random.random((200, 5)), target=random.random(200)))
+    rules = list(ft.rules(tree))
+    shuffled = [rules[i] for i in random.permutation(len(rules))]
+    assert laws.exclusive_and_complete(shuffled) is None
+    violation = laws.exclusive_and_complete([*rules, rules[77]])
+    assert "rules 77 and 200 " in violation.message
+    assert rules[77].covers(violation.witness)
+
+
 def test_only_rules_are_taken():
     with pytest.raises(ft.TreeError, match=r"pass rules\(tree\)"):
         laws.exclusive_and_complete(chain(1))

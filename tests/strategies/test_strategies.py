@@ -136,3 +136,10 @@ def test_only_the_strategies_need_hypothesis():
     code = "import sys; sys.modules['hypothesis'] = None; import funtree.laws, funtree.strategies"
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "funtree.strategies needs funtree's hypothesis extra" in run.stderr
+
+
+def test_rows_can_be_wider_than_hypothesis_would_draw():
+    tree = leaf(1, 0)
+    for i in range(5000):
+        tree = binary(ft.AtMost(f"x{i}", 0), leaf(0, 1), tree)
+    reaches(strategies.rows_for(tree), lambda row: len(row) == 5000)
