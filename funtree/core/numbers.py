@@ -37,12 +37,17 @@ def quotient(above: int, below: int) -> Exact:
     return Fraction(above, below) if above % below else above // below
 
 
-def non_negative(name: str, number: Number) -> Fraction:
-    """The option `name` as a fraction, or a `ValueError` that says what it must be."""
+def finite(name: str, number: Number) -> Fraction:
+    """`exact`, with an error that says what was meant to be a number."""
     try:
-        fraction = exact(number)
+        return exact(number)
     except ValueError:
         raise ValueError(f"{name} must be a finite number, not {number!r}") from None
+
+
+def non_negative(name: str, number: Number) -> Fraction:
+    """The option `name` as a fraction, or a `ValueError` that says what it must be."""
+    fraction = finite(name, number)
     if fraction < 0:
         raise ValueError(f"{name} must not be negative, but is {number}")
     return fraction

@@ -93,7 +93,7 @@ def check_alike(what: str, values: Iterable[Value]) -> None:
         kind = kind_of(value)
         if kind is None or is_missing(value):
             raise TreeError(f"{what} cannot include {value!r}")
-        seen.setdefault(kind, value)
+        seen.setdefault(kind if getattr(value, "tzinfo", None) is None else f"zoned {kind}", value)
     if len(seen) > 1:
         raise TreeError(f"{what} mix kinds of value, such as {tuple(seen.values())!r}")
 

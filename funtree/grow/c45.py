@@ -30,7 +30,7 @@ def c45(data: Dataset, /, *, min_cases: Number = 2, max_depth: int | None = None
     case with a missing cell is shared among the branches. Follow it with `prune_pessimistic`.
     """
     rows = training(data)
-    classes_of(rows, "c45")
+    classes_of(data, "c45")
     least = non_negative("min_cases", min_cases)
     if not least:
         raise ValueError("min_cases must be above 0")

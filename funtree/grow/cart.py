@@ -10,6 +10,7 @@ from funtree import costs
 from funtree.core.nodes import Leaf, Tree
 from funtree.core.numbers import Number, non_negative
 from funtree.core.walk import fold, with_children
+from funtree.data.columns import Numbers
 from funtree.data.decimals import magnitude
 from funtree.data.model import Dataset
 from funtree.errors import DataError, whole
@@ -53,7 +54,7 @@ def cart(
     if categories not in ("subsets", "one"):
         raise ValueError(f'categories must be "subsets" or "one", not {categories!r}')
     rules = Rules(
-        classes=rows.classes,
+        classes=rows.classes and int(np.count_nonzero(np.bincount(rows.label))),
         entropy=name == "entropy",
         weighted=data.weights is not None,
         singly=categories == "one",
@@ -84,8 +85,9 @@ def _grow(rows: Training, rules: Rules, threads: int) -> Tree:
     records, codes = [np.empty((0, 9), dtype=np.int64)], [np.empty(0, dtype=np.int64)]
     impure = rows.label[0] != rows.label[-1]
     if impure and rows.data.features and rules.max_depth and len(rows) >= rules.min_split:
-        table = Table(presorted(rows, threads), rows.nominal, rows.label, _targets(rows), order)
-        for batch in grow_all(table, rules, float_weights(rows), rows.levels, threads):
+        by_row = rows.label, _targets(rows), float_weights(rows)
+        table = Table(presorted(rows, threads), rows.nominal, *by_row, order)
+        for batch in grow_all(table, rules, rows.classes, rows.levels, threads):
             records.append(batch.records)
             codes.append(batch.codes)
         del table  # the keys are as large as the data, and nodes are about to need the room
@@ -93,10 +95,16 @@ def _grow(rows: Training, rules: Rules, threads: int) -> Tree:
 
 
 def _targets(rows: Training) -> Floats:
-    """The targets as whole numbers about their median, since 1000000.1 is no float but 1 is."""
+    """The targets as floats, in the form that keeps the most of their differences."""
+    # Ties among decimals such as 1000000.1 survive only if they are scaled to whole numbers.
     centred = rows.target - rows.target[len(rows) // 2]
-    excess = max(magnitude(centred[[0, -1]]).bit_length() - 1000, 0)
-    return np.asarray(centred / (1 << excess) if excess else centred, dtype=np.float64)
+    bits = magnitude(centred[[0, -1]]).bit_length()
+    if bits <= 53:
+        return np.asarray(centred, dtype=np.float64)
+    if isinstance(rows.data.target, Numbers):
+        values = rows.data.target.values[rows.source]
+        return values / 2 if np.abs(values).max() > 1e307 else values  # the range must be finite
+    return np.asarray(centred / (1 << max(bits - 1000, 0)), dtype=np.float64)
 
 
 def _stop_at(floor: Fraction, cost: costs.Cost, tree: Tree) -> Tree:

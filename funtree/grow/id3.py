@@ -5,11 +5,12 @@ from fractions import Fraction
 from typing import TypeAlias
 
 import numpy as np
+from attrs import evolve
 
 from funtree import measures
 from funtree.core.nodes import Tree
-from funtree.core.numbers import Number, exact, non_negative
-from funtree.data.columns import MISSING, Categories
+from funtree.core.numbers import Number, finite, non_negative
+from funtree.data.columns import MISSING, Categories, Column
 from funtree.data.decimals import Integers
 from funtree.data.model import Dataset
 from funtree.errors import DataError
@@ -39,9 +40,11 @@ def id3(
     below `min_gain`. `score=measures.gain_ratio` gives the textbook's C4.5. Any other function of
     `(values, labels)` will do, at Python's speed; on weighted data it also gets `weights=`.
     """
-    rows = training(data)
-    classes_of(rows, "id3")
-    columns = _categorical(data)
+    classes_of(data, "id3")
+    columns = list(map(_categorical, data.features))
+    rows = training(evolve(data, features=tuple(columns)))
+    if not callable(score):
+        raise ValueError(f"score must be a function, such as measures.gain, not {score!r}")
     floor, limit = non_negative("min_gain", min_gain), depth_limit(max_depth, rows)
     if score is measures.gain or score is measures.gain_ratio:
         method = GAIN if score is measures.gain else RATIO
@@ -53,14 +56,15 @@ def id3(
     return freeze(rows, records, masses, tests={}, keep=lambda *_: True)
 
 
-def _categorical(data: Dataset) -> list[Categories]:
-    columns = [column for column in data.features if isinstance(column, Categories)]
-    if others := [column.name for column in data.features if not isinstance(column, Categories)]:
-        raise DataError(
-            f"id3 splits only on categories, and the column {others[0]!r} is numeric: "
-            "list it in categorical=, or use c45 or cart"
-        )
-    return columns
+def _categorical(column: Column) -> Categories:
+    if isinstance(column, Categories):
+        return column
+    if column.missing().all():
+        return Categories(column.name, np.full(len(column), MISSING, dtype=np.int32), ())
+    raise DataError(
+        f"id3 splits only on categories, and the column {column.name!r} is numeric: "
+        "list it in categorical=, or use c45 or cart"
+    )
 
 
 def _grow_by(
@@ -97,4 +101,5 @@ def _scores(
     labels = data.target.take(source).cells()
     options = {} if data.weights is None else {"weights": data.weights.take(source).cells()}
     cells = {i: column.take(source).cells() for i, column in enumerate(columns)}
-    return {i: exact(score(v, labels, **options)) for i, v in cells.items() if len(set(v)) > 1}
+    scores = {i: score(v, labels, **options) for i, v in cells.items() if len(set(v)) > 1}
+    return {i: finite(f"the score of {columns[i].name!r}", value) for i, value in scores.items()}

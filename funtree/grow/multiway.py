@@ -10,6 +10,7 @@ from funtree.core.nodes import Binary, Leaf, Split, Tree
 from funtree.core.questions import Question
 from funtree.data.columns import Categories, Column
 from funtree.data.decimals import Integers, roomy
+from funtree.data.model import Dataset, check_dataset
 from funtree.errors import DataError
 from funtree.grow import sums
 from funtree.grow.kernels import multiway as record
@@ -22,9 +23,10 @@ from funtree.jit import runner
 from funtree.threads import thread_count
 
 
-def classes_of(rows: Training, builder: str) -> Categories:
+def classes_of(data: Dataset, builder: str) -> Categories:
     """The target, provided that it is classes."""
-    target = rows.data.target
+    check_dataset(data)
+    target = data.target
     if not isinstance(target, Categories):
         raise DataError(
             f"{builder} needs classes, but {target.name!r} is a regression target: "
@@ -35,7 +37,7 @@ def classes_of(rows: Training, builder: str) -> Categories:
 
 def grid_for(weight: Floats) -> float:
     """The finest power of two in which every sum of these weights is exact."""
-    return ldexp(1.0, frexp(float(weight.sum()))[1] - 52)
+    return ldexp(1.0, max(frexp(float(weight.sum()))[1], 0) - 52)
 
 
 def grow_records(
@@ -53,7 +55,7 @@ def grow_records(
     gain, ratio = np.zeros((2, features))
     kinds = np.array([nominal, averaged], dtype=bool)
     offers = Offers(kinds[0], kinds[1], gain, ratio, np.zeros(features, dtype=np.int64))
-    tally = blank_tally(np.empty(size), rows.classes)
+    tally = blank_tally(size, rows.classes)
     exact = roomy(rows.weight, bound=int(rows.weight.sum()) * WHOLE)
     kernel = runner(grow, work=4 * features * size * log2(size))
     records, masses = [], []
@@ -80,7 +82,9 @@ def freeze(
     `keep(errors as a leaf, errors of the subtree)` says whether a split stays.
     """
     children, masses, subtree_errors = _sum_up(records, masses)
-    stats = sums.counts(classes_of(rows, "").levels, masses, rows.denominator * WHOLE)
+    stats = sums.counts(
+        classes_of(rows.data, "a multiway tree").levels, masses, rows.denominator * WHOLE
+    )
     weights = masses.sum(axis=1)
     errors, weight = (weights - masses.max(axis=1)).tolist(), weights.tolist()
     branch, feature = records[:, [record.BRANCH, record.FEATURE]].T.tolist()

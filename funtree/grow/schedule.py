@@ -14,7 +14,7 @@ import numpy as np
 
 from funtree.grow.kernels.binary import Desk, Rules, Table, grow
 from funtree.grow.kernels.subsets import EXHAUSTIVE, Levels
-from funtree.grow.kernels.tally import Floats, Ints
+from funtree.grow.kernels.tally import Ints
 from funtree.grow.training import blank_tally
 from funtree.jit import runner
 
@@ -30,7 +30,7 @@ class Batch(NamedTuple):
     rows: int
 
 
-def grow_all(table: Table, rules: Rules, weight: Floats, levels: int, threads: int) -> list[Batch]:
+def grow_all(table: Table, rules: Rules, classes: int, levels: int, threads: int) -> list[Batch]:
     """Split the root, and every node below it that can be split."""
     features, rows = table.keys.shape
     budget = max(rows // 2, 20_000 // features)
@@ -40,7 +40,7 @@ def grow_all(table: Table, rules: Rules, weight: Floats, levels: int, threads: i
 
     def run(kernel: Callable[..., tuple[int, int, int, int]], task: Task) -> Batch:
         if not hasattr(desks, "own"):
-            desks.own = _desk(weight, rules.classes, levels)
+            desks.own = _desk(rows, classes, levels)
         desk = desks.own
         desk.stack[0] = task
         height, splits, codes, spent = kernel(table, rules, desk, budget)
@@ -71,12 +71,11 @@ def grow_all(table: Table, rules: Rules, weight: Floats, levels: int, threads: i
     return batches
 
 
-def _desk(weight: Floats, classes: int, levels: int) -> Desk:
-    rows = len(weight)
+def _desk(rows: int, classes: int, levels: int) -> Desk:
     start, order, side = np.zeros((3, levels + 1), dtype=np.int64)
     level_weight, amount = np.zeros((2, levels + 1))
     return Desk(
-        blank_tally(weight, classes),
+        blank_tally(rows, classes),
         Levels(start, level_weight, amount, order, side, np.zeros((EXHAUSTIVE, classes + 1))),
         seen=np.zeros((2, classes), dtype=np.int64),
         side=np.empty(rows, dtype=np.uint8),

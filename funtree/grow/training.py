@@ -94,16 +94,16 @@ def presorted(rows: Training, threads: int) -> Keys:
 def float_weights(rows: Training) -> Floats:
     """The weights in a unit that makes their sums exact, or failing that keeps them in range."""
     weight = rows.weight // np.gcd.reduce(rows.weight)
-    if weight.sum() < 2**53:
+    if weight.sum() < 2**52:
         return np.asarray(weight, dtype=np.float64)
-    return np.asarray(weight / weight.max(), dtype=np.float64).clip(min=1e-60)
+    return np.asarray(weight / weight.max(), dtype=np.float64).clip(min=1e-280)
 
 
-def blank_tally(weight: Floats, classes: int) -> Tally:
+def blank_tally(rows: int, classes: int) -> Tally:
     """A thread's working arrays."""
     total, left, gaps = np.zeros((3, classes + 16))  # padded, so that threads share no cache line
-    rows = len(weight)
-    return Tally(weight, np.empty(rows), np.empty(rows, dtype=np.int32), total, left, gaps, _LOGS)
+    slot = np.empty(rows, dtype=np.int32)
+    return Tally(np.ones(rows), np.empty(rows), slot, total, left, gaps, _LOGS)
 
 
 def _ranks(ordered: NDArray[np.generic]) -> NDArray[np.int64]:

@@ -41,7 +41,7 @@ def read():
             lambda: timed("pandas.read_csv", partial(pd.read_csv, small)),
             lambda: timed("funtree, ten times the rows", partial(ft.read, large)),
         )
-        # DuckDB's memory is not Python's, so this asks the operating system.
+        # Arrow's memory is not Python's, so this asks the operating system.
         script = (
             "import re, sys, funtree; funtree.read(sys.argv[1]);"
             "print(re.search(r'VmHWM:\\s*(\\d+)', open('/proc/self/status').read())[1])"

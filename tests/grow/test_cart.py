@@ -265,3 +265,32 @@ def test_bad_options_are_named(options, message):
 def test_a_bare_table_is_refused():
     with pytest.raises(ft.DataError, match="dataset"):
         ft.cart({"x": [1], "y": ["a"]})
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+@pytest.mark.parametrize("whole", [True, False])
+def test_a_mirrored_column_never_wins_a_tie_under_skewed_weights(classes, whole):
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=(2, 2000))
+    weight = np.exp(random.normal(size=2000) * 3)
+    y = np.array(list("abc"))[random.integers(classes, size=2000)] if classes else y
+    table = {"x0": x, "x1": -x, "y": y, "w": np.ceil(weight) if whole else weight}
+    assert set(ft.importances(ft.cart(as_data(table)))) == {"x0"}
+
+
+@pytest.mark.parametrize("heavy", [1e17, 1e200])
+@pytest.mark.parametrize("grow", [ft.cart, ft.id3])
+def test_light_rows_are_split_well_once_they_are_alone(heavy, grow):
+    table = {"g": list("hllll"), "u": list("ppqpp"), "v": list("ppppq"), "y": list("cabab")}
+    tree = grow(as_data(table | {"w": [heavy, 1, 1, 1, 5]}))
+    assert [child.feature for child in tree.children if child.children] == ["v"]
+
+
+def test_small_targets_stay_apart_beside_large_ones():
+    tree = grown(list(range(9)), [0, 0, 0, 1e-9] + [1e9] * 5, "regression", max_depth=2)
+    assert tree.left.test.threshold == 2.5
+
+
+def test_a_weightless_class_does_not_change_the_search():
+    table = {"x": list("pqqp"), "y": list("baac"), "w": [1, 1, 1, 0]}
+    assert ft.cart(as_data(table)).test == grown(list("pqq"), list("baa")).test

@@ -83,3 +83,14 @@ def test_numbers_and_regression_are_refused_with_a_way_out():
         ft.id3(ft.example("points"))
     with pytest.raises(ft.DataError, match="regression"):
         ft.id3(ft.example("steps"))
+
+
+def test_an_empty_column_is_not_numeric():
+    assert (
+        ft.id3(ft.dataset({"e": [None] * 4, "x": list("ppqq"), "y": list("aabb")})).feature == "x"
+    )
+
+
+def test_a_score_that_is_no_number_names_its_feature():
+    with pytest.raises(ValueError, match="the score of 'x0'"):
+        ft.id3(ft.example("lenses"), score=lambda values, labels: None)

@@ -2,7 +2,7 @@ from math import sqrt
 from statistics import NormalDist
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import funtree as ft
@@ -54,7 +54,11 @@ def test_each_cut_costs_at_most_the_slack(table, confidence, raising, grow):
 @given(tables(regression=False, numeric=False, max_rows=40), st.sampled_from([ft.cart, ft.id3]))
 def test_raising_keeps_whole_rows_whole(table, grow):
     data = as_data(table)
-    pruned = ft.prune_pessimistic(grow(data), data=data)
+    tree = grow(data)
+    shows_gaps = any(None in getattr(node, "values", ()) for _, node in ft.walk(tree))
+    complete = all(None not in cells for cells in table.values())
+    assume(grow is ft.cart or shows_gaps or complete)  # else c45 could have grown it
+    pruned = ft.prune_pessimistic(tree, data=data)
     for node, rows in splits.populated(pruned, records(table)):
         assert node.stats == splits.stats(rows, pruned.stats.labels)
 
@@ -75,6 +79,19 @@ def test_raising_gives_a_branch_to_a_value_that_had_none():
     assert ft.prune_pessimistic(tree) == tree
     raised = split("x1", {"u": leaf(9, 0), "v": leaf(0, 8), "w": leaf(0, 1)})
     assert ft.prune_pessimistic(tree, data=ft.dataset(rows)) == raised
+
+
+def test_a_level_new_to_a_raised_test_is_counted_where_it_is_routed():
+    table = {
+        "x0": list(map(int, "8807553511020571326667077")),
+        "x1": [f"v{level}" for level in "2612482332663156222025424"],
+        "x2": [f"v{level}" for level in "1010011011000011001001101"],
+        "y": list("bbbbabaabbabaabbbbbbbbbbb"),
+    }
+    pruned = ft.prune_pessimistic(ft.cart(as_data(table)), data=as_data(table))
+    assert pruned.feature == "x2"
+    for node, rows in splits.populated(pruned, records(table)):
+        assert node.stats == splits.stats(rows, pruned.stats.labels)
 
 
 def test_deep_trees():

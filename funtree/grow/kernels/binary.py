@@ -18,6 +18,7 @@ from funtree.grow.kernels.tally import (
     clear,
     count_known,
     merit,
+    round_weights,
     run_end,
     store,
     tally_classes,
@@ -42,11 +43,12 @@ class Table(NamedTuple):
     nominal: NDArray[np.bool_]  # by feature
     label: NDArray[np.int32]  # by row: the class, or the rank of a numeric target
     target: Floats  # by row
+    weight: Floats  # by row
     order: NDArray[np.int32]  # by position: the rows, once they have reached their leaves
 
 
 class Rules(NamedTuple):
-    classes: int  # 0 for regression
+    classes: int  # those that have weight; 0 for regression
     entropy: bool
     weighted: bool
     singly: bool
@@ -78,6 +80,8 @@ class Choice(NamedTuple):
 @kernel
 def open_node(keys: Keys, table: Table, rules: Rules, tally: Tally, seen: Ints) -> Node:
     """Tally a node's rows, in one slot wherever that will do."""
+    if rules.weighted:
+        round_weights(keys, table.weight, tally)
     if rules.classes > 2 or rules.entropy:
         width = tally_classes(keys, table.label, tally, seen)
         if width > 2 or rules.entropy:

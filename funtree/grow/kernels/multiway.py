@@ -21,6 +21,7 @@ from funtree.grow.kernels.tally import (
     Node,
     Tally,
     count_known,
+    round_weights,
     run_end,
     store,
     tally_classes,
@@ -53,9 +54,12 @@ class Desk(NamedTuple):
 @kernel
 def open_node(rows: Keys, fractions: Ints, rules: Rules, desk: Desk, tally: Tally) -> Node:
     weighted = rules.weighted
-    for i in range(len(rows)):
-        tally.weight[rows[i]] = weigh(desk.weight[rows[i]], fractions[i], desk.grid)
-        weighted |= fractions[i] != WHOLE
+    if rules.method == C45:
+        for i in range(len(rows)):
+            tally.weight[rows[i]] = weigh(desk.weight[rows[i]], fractions[i], desk.grid)
+            weighted |= fractions[i] != WHOLE
+    else:
+        round_weights(rows, desk.weight, tally)
     width = tally_classes(rows, desk.label, tally, desk.seen)
     return weigh_classes(len(rows), width, True, weighted, tally)
 

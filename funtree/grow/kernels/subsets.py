@@ -111,7 +111,7 @@ def exhaustively(
             tally.left[k] += sign * levels.sums[g, k]
         size += sign * (levels.start[g + 1] - levels.start[g])
         weight += sign * levels.weight[g]
-        found, gap_side = place_gaps(tally, node, gaps, size, max(weight, node.tolerance**2))
+        found, gap_side = place_gaps(tally, node, gaps, size, weight)
         if found > bar:
             best, side, chosen, bar = found, gap_side, subset, found + node.tolerance
     for g in range(count if chosen else 0):

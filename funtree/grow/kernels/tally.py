@@ -6,7 +6,7 @@ have the same merit, the sum over both sides of |vector|² / weight. Gini on two
 regression on 0 and 1, and is done that way because one slot fits in a register.
 """
 
-from math import log2, sqrt
+from math import frexp, ldexp, log2
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -87,16 +87,9 @@ def add_rows(keys: Keys, tally: Tally, node: Node, vector: Floats) -> float:
 
 
 @kernel
-def remainder(total: float, part: float) -> float:
-    """The rest of a weight, kept positive where rounding has swallowed it."""
-    rest, least = total - part, total * EPSILON
-    return rest if rest > least else least
-
-
-@kernel
 def merit(tally: Tally, node: Node, weight: float, gaps: float) -> float:
     """How good it is to split off `left`, plus `gaps` (0 or 1) times the missing cells."""
-    rest = remainder(node.weight, weight)
+    rest = node.weight - weight
     on_left = on_right = 0.0
     for k in range(node.width):
         left = tally.left[k] + gaps * tally.gaps[k]
@@ -143,6 +136,19 @@ def sort(numbers: Ints) -> None:
 
 
 @kernel
+def round_weights(keys: Keys, weight: Floats, tally: Tally) -> None:
+    """Round a node's weights to the finest grid on which every sum of them is exact."""
+    total = 0.0
+    for i in range(len(keys)):
+        total += weight[keys[i] & ROW]
+    grid = ldexp(EPSILON, frexp(total)[1])
+    unit = max(grid, EPSILON)  # a very light node is scaled up, so that no square underflows
+    for i in range(len(keys)):
+        row = keys[i] & ROW
+        tally.weight[row] = max(int(weight[row] / grid + 0.5), 1) * unit
+
+
+@kernel
 def tally_classes(keys: Keys, label: NDArray[np.int32], tally: Tally, seen: Ints) -> int:
     """Give the classes that are present a slot each, in order; return how many there are.
 
@@ -176,8 +182,7 @@ def weigh_classes(rows: int, width: int, entropy: bool, weighted: bool, tally: T
     for k in range(width):
         weight += tally.total[k]
     size = weight * (1 + abs(log2(weight)) if entropy else 1.0)
-    roundings = 64 + (sqrt(rows) if weighted else 0.0)
-    return Node(rows, weight, width, entropy, weighted, size * roundings * EPSILON)
+    return Node(rows, weight, width, entropy, weighted, size * (64 + width) * EPSILON)
 
 
 @kernel
@@ -195,10 +200,14 @@ def tally_targets(keys: Keys, target: Floats, weighted: bool, tally: Tally) -> N
         tally.amount[row] = (target[row] - low) / span
         weight += tally.weight[row]
         total += tally.weight[row] * tally.amount[row]
-    mean, error = total / weight, 0.0
+    mean, drift, error = total / weight, 0.0, 0.0
+    for i in range(len(keys) if weighted else 0):  # a heavy row would magnify the mean's rounding
+        row = keys[i] & ROW
+        drift += tally.weight[row] * (tally.amount[row] - mean)
+    drift /= weight
     for i in range(len(keys)):
         row = keys[i] & ROW
-        centred = tally.amount[row] - mean
+        centred = tally.amount[row] - mean - drift
         tally.amount[row] = tally.weight[row] * centred
         error += tally.weight[row] * centred * centred
     tally.total[0] = 0.0

@@ -16,7 +16,6 @@ from funtree.grow.kernels.tally import (
     Tally,
     clear,
     merit,
-    remainder,
 )
 from funtree.jit import kernel
 
@@ -34,7 +33,7 @@ def scan_means(
         key = column[i]
         amount += tally.amount[key & ROW]
         weight += tally.weight[key & ROW] if node.weighted else 1.0
-        spread = weight * remainder(node.weight, weight)
+        spread = weight * (node.weight - weight)
         if amount * amount > height * spread and column[i + 1] > key | ROW and i + 1 >= first:
             best, cut = amount * amount / spread * node.weight, i + 1
             height = (best + node.tolerance) / node.weight
@@ -48,7 +47,7 @@ def gains_at_most(limit: float, moved: float, tally: Tally, node: Node, weight: 
     A unit of a class gains log2(x), which is at most (x - 1)·log2(e), where x is the class's share
     on the left over its share on the right.
     """
-    most = (1 + limit / (moved * LOG2_E)) * (weight + moved) / remainder(node.weight, weight)
+    most = (1 + limit / (moved * LOG2_E)) * (weight + moved) / (node.weight - weight)
     for k in range(node.width):
         right = tally.total[k] - tally.left[k]
         if right > 0 and tally.left[k] + moved > most * (right - moved):

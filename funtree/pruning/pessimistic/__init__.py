@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import NormalDist
 
 from funtree.core.nodes import Leaf, Tree, check_tree
-from funtree.core.numbers import Number, exact
+from funtree.core.numbers import Number, finite
 from funtree.core.stats import Counts
 from funtree.core.walk import fold, with_children
 from funtree.costs import error
@@ -28,6 +28,8 @@ def prune_pessimistic(
     check_tree(tree)
     if not isinstance(tree.stats, Counts):
         raise TreeError("pessimistic pruning needs classes, and this is a regression tree")
+    if tree.stats.n > 10**100:
+        raise TreeError("pessimistic pruning counts weights as cases, and this tree has too many")
     bound = _bound(confidence)
     if data is not None:
         return prune_and_raise(tree, data, bound)
@@ -43,10 +45,7 @@ def prune_pessimistic(
 
 
 def _bound(confidence: Number) -> Bound:
-    try:
-        level = float(exact(confidence))
-    except ValueError:
-        level = 0.0
+    level = float(finite("confidence", confidence))
     if not 0 < level <= 0.5:
         raise ValueError(f"confidence must be above 0 and at most 0.5, not {confidence}")
     return Bound(level, -NormalDist().inv_cdf(level))

@@ -1,6 +1,7 @@
 """A tree and its training table, laid out for the kernels that send cases down it."""
 
 from collections.abc import Sequence
+from itertools import repeat
 from typing import final
 
 import numpy as np
@@ -8,8 +9,7 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from funtree.core.nodes import Binary, Split, Tree
-from funtree.core.questions import AtMost, IsKnown
-from funtree.core.route import branch
+from funtree.core.questions import AtMost, IsKnown, OneOf
 from funtree.core.values import Value, sort_key
 from funtree.core.walk import fold
 from funtree.data.arrays import as_categories
@@ -59,7 +59,7 @@ def lay_out(tree: Tree, rows: Training, label: NDArray[np.int32], *, share: bool
             default, own_branch = ways.index(node.values[default]), None in child
             by_cell = list(range(len(levels)))
         else:
-            ways, by_cell = [], [branch(node, level) for level in levels]
+            ways, by_cell = [], _sides(node, levels)
         if_missing = default if own_branch or not share else EVERY
         place = len(maps) if by_cell else -1
         lines.append((reading, cut, place, len(children), len(numbers), if_missing, default))
@@ -82,6 +82,14 @@ def lay_out(tree: Tree, rows: Training, label: NDArray[np.int32], *, share: bool
         branch=np.zeros(len(rows), dtype=np.int32),
     )
     return Layout(plan, root, inner, values)
+
+
+def _sides(node: Binary, levels: Sequence[Value]) -> list[int]:
+    """The branch that each level takes."""
+    if not isinstance(node.test, OneOf):
+        return []
+    named = dict.fromkeys(node.test.left, 0) | dict.fromkeys(node.test.right, 1)
+    return list(map(named.get, levels, repeat(node.default)))
 
 
 def _is_known(value: Value) -> bool:

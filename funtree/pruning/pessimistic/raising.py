@@ -11,8 +11,9 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 
 from funtree.core.bulk import trusted
-from funtree.core.nodes import Binary, Leaf, Split, Tree
+from funtree.core.nodes import Binary, Leaf, Split, Tree, nodes
 from funtree.core.numbers import compact
+from funtree.core.questions import IsKnown, OneOf
 from funtree.core.stats import Counts, combined
 from funtree.core.values import Value
 from funtree.data.decimals import roomy
@@ -21,10 +22,18 @@ from funtree.data.rows import labels_for
 from funtree.errors import DataError
 from funtree.grow.kernels.cases import SLACK, WHOLE
 from funtree.grow.kernels.tally import Ints
-from funtree.grow.training import Training, training
+from funtree.grow.training import Training, is_nominal, training
 from funtree.jit import runner
 from funtree.pruning.pessimistic import kernels
-from funtree.pruning.pessimistic.kernels import CHILDREN, DEFAULT, IF_MISSING, LEAF, LENIENCE, Bound
+from funtree.pruning.pessimistic.kernels import (
+    CHILDREN,
+    DEFAULT,
+    EVERY,
+    IF_MISSING,
+    LEAF,
+    LENIENCE,
+    Bound,
+)
 from funtree.pruning.pessimistic.plan import Layout, lay_out
 
 T = TypeVar("T")
@@ -55,14 +64,30 @@ def prune_and_raise(tree: Tree, data: Dataset, bound: Bound) -> Tree:
         )
     if isinstance(tree, Leaf):
         return tree
-    cases = _Cases(lay_out(tree, rows, label, share=True), rows, labels, bound)
-    if cases.layout.plan.readings.min() < 0:
-        # c45 shares a case with a missing cell; cart sends it one way. Do as the builder did.
-        whole = _Cases(lay_out(tree, rows, label, share=False), rows, labels, bound)
-        if _run(whole.frozen(whole.layout.root, _all(rows))) == tree:
-            cases = whole if _run(cases.frozen(cases.layout.root, _all(rows))) != tree else cases
+
+    def flowing(*, share: bool) -> _Cases:
+        return _Cases(lay_out(tree, rows, label, share=share), rows, labels, bound)
+
+    # c45 shares a case with a missing cell; cart and id3 send it one way. Do as the builder did.
+    cases = flowing(share=_shaped_like_c45(tree, data))
+    if cases.may_share() and cases.recounted() != tree:
+        whole = flowing(share=False)
+        cases = whole if whole.recounted() == tree else cases
     root = _run(cases.pruned(cases.layout.root, _all(rows))).node
     return _run(cases.frozen(root, _all(rows)))
+
+
+def _shaped_like_c45(tree: Tree, data: Dataset) -> bool:
+    nominal = {column.name for column in data.features if is_nominal(column)}
+    for node in nodes(tree):
+        match node:
+            case Binary(test=IsKnown()):
+                return False
+            case Binary(test=OneOf(feature)) if feature in nominal:
+                return False
+            case Split(values=values) if None in values:
+                return False
+    return True
 
 
 class _Cases:
@@ -77,6 +102,13 @@ class _Cases:
         self.as_subtree = runner(kernels.as_subtree, work=work)
         self.divide = runner(kernels.divide, work=work)
         self.stack = np.empty((3 * len(rows) + 8, 3), dtype=np.int64)
+
+    def may_share(self) -> bool:
+        plan = self.layout.plan
+        return bool(plan.readings.min() < 0 and (plan.nodes[:, IF_MISSING] == EVERY).any())
+
+    def recounted(self) -> Tree:
+        return _run(self.frozen(self.layout.root, _all(self.rows)))
 
     def pruned(self, node: int, cases: Ints) -> Recursion[Verdict]:
         plan = self.layout.plan
