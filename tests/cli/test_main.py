@@ -99,7 +99,7 @@ def test_demo_loads_nothing_heavy_and_writes_utf8_in_any_locale():
     loaded = {line.split("|")[-1].strip() for line in err.decode().splitlines()}
     assert process.returncode == 0 and "有自己的房子" in out.decode()
     assert "numpy" in loaded
-    assert not loaded & {"numba", "rich", "pandas", "pyarrow", "duckdb", "sklearn", "matplotlib"}
+    assert not loaded & {"numba", "rich", "pandas", "polars", "duckdb", "sklearn", "matplotlib"}
 
 
 @posix
