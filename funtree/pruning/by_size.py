@@ -109,8 +109,9 @@ def _dealt(children: Sequence[Cheapest], budget: int) -> tuple[Cheapest, list[Sh
     """The least cost of these siblings together, by size, and each one's share of the leaves."""
     table = children[0]
     shares: list[Shares] = [range(budget + 1)]  # the first child takes what the others leave
-    for child in children[1:]:
-        table, share = _convolved(table, child, budget)
+    for dealt, child in enumerate(children[1:], 2):
+        waiting = len(children) - dealt  # each of them needs a leaf
+        table, share = _convolved(table, child, budget - waiting)
         shares.append(share)
     return table, shares
 

@@ -5,6 +5,7 @@ Values come from small pools, so that ties and repeats are common and not a rare
 
 from collections.abc import Collection
 from datetime import date, datetime, timedelta
+from functools import lru_cache
 
 from attrs import frozen
 from hypothesis import strategies as st
@@ -82,6 +83,7 @@ def label_sets(text: Text) -> st.SearchStrategy[tuple[Value, ...]]:
     return _distinct(text, 3)
 
 
+@lru_cache  # making a strategy takes longer than drawing from it
 def _pools(kind: str, text: Text) -> st.SearchStrategy[tuple[Value, ...]]:
     match kind:
         case "boolean":

@@ -1,6 +1,6 @@
 """Rows, prunings and alphas that suit one tree, aimed at the places where it changes its mind."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import pairwise
 from math import inf
@@ -23,7 +23,10 @@ from funtree.pruning.path import pruning_path
 from funtree.verify.overlay import asked
 
 _CUT, _KEEP = 0, 5  # of a node's six fates; the others keep it and go on to its children
-_MOST_DRAWS = 64  # for one row
+
+# Hypothesis drops a case of too many draws, so choices beyond these share one drawn seed.
+_MOST_DRAWS = 64
+_SEEDS = st.integers(0, 2**32)
 
 
 def rows_for(
@@ -55,11 +58,11 @@ def prunings_of(tree: Tree, *, max_leaves: int | None = None) -> st.SearchStrate
 
     @st.composite
     def prunings(draw: st.DrawFn) -> Tree:
-        spare, pending = most - 1, [tree]
+        spare, pending, fates = most - 1, [tree], _fates(draw)
         chosen: list[tuple[Tree, bool]] = []  # parents first, and whether their children follow
         while pending:
             node = pending.pop()
-            fate = draw(st.integers(_CUT, _KEEP)) if 0 < len(node.children) <= spare + 1 else _CUT
+            fate = next(fates) if 0 < len(node.children) <= spare + 1 else _CUT
             if fate == _CUT:
                 chosen.append((Leaf(node.stats), False))
             elif fate == _KEEP and leaf_count(node) <= spare + 1:
@@ -96,12 +99,20 @@ def alphas_for(
     return st.one_of(st.sampled_from(marks), st.sampled_from(near or marks))
 
 
+def _fates(draw: st.DrawFn) -> Iterator[int]:
+    for _ in range(_MOST_DRAWS):
+        yield draw(st.integers(_CUT, _KEEP))
+    seed = draw(_SEEDS)
+    random = Random(seed)
+    while True:
+        yield random.randint(_CUT, _KEEP) if seed else _CUT  # so that it still shrinks
+
+
 def _one_of_each(options: Sequence[Sequence[Value]]) -> st.SearchStrategy[tuple[Value, ...]]:
-    """Hypothesis drops a case of too many draws, so the last cells of a wide row share a seed."""
     drawn = st.tuples(*map(st.sampled_from, options[:_MOST_DRAWS]))
     if not (others := options[_MOST_DRAWS:]):
         return drawn
-    seeded = st.integers(0, 2**32).map(lambda seed: tuple(map(Random(seed).choice, others)))
+    seeded = _SEEDS.map(lambda seed: tuple(map(Random(seed).choice, others)))
     return st.builds(add, drawn, seeded)
 
 

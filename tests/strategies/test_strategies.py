@@ -143,3 +143,9 @@ def test_rows_can_be_wider_than_hypothesis_would_draw():
     for i in range(5000):
         tree = binary(ft.AtMost(f"x{i}", 0), leaf(0, 1), tree)
     reaches(strategies.rows_for(tree), lambda row: len(row) == 5000)
+
+
+def test_prunings_can_have_more_cuts_than_hypothesis_would_draw():
+    stump = binary(ft.AtMost("x", 0), leaf(0, 1), leaf(1, 0))
+    tree = split("c", dict.fromkeys(range(5000), stump))
+    reaches(strategies.prunings_of(tree).map(ft.leaf_count), lambda leaves: 6000 < leaves < 10_000)
