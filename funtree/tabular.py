@@ -13,6 +13,8 @@ def printable(text: str) -> str:
     >>> print(printable("a\nb"))
     a\nb
     """
+    if text.isprintable():
+        return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
@@ -22,7 +24,7 @@ def width(text: str) -> int:
     >>> width("年龄")
     4
     """
-    return int(wcswidth(text))
+    return len(text) if text.isascii() else int(wcswidth(text))
 
 
 def aligned(records: Iterable[Mapping[str, object]]) -> str:

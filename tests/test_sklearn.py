@@ -162,3 +162,12 @@ def test_a_deep_tree_imports():
 def test_what_cannot_be_imported_is_refused(estimator, message):
     with pytest.raises(ft.TreeError, match=message):
         from_sklearn(estimator)
+
+
+def test_an_imported_tree_reads_the_dummies_it_was_fitted_on():
+    x = pd.get_dummies(pd.DataFrame({"colour": list("rgbrgb"), "size": [1, 2, 3, 4, 5, 6]}))
+    original = DecisionTreeClassifier(random_state=0).fit(x, list("abaaba"))
+    tree = from_sklearn(original)
+    assert tree.feature == "colour_g"
+    assert ft.predict(tree, x).tolist() == original.predict(x).tolist()
+    assert ft.predict_one(tree, {"colour_g": True}) == "b"

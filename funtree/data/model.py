@@ -21,7 +21,7 @@ class Dataset:
 
     A target of classes is `Categories`, whose sorted levels are the tree's labels. A regression
     target is finite `Numbers`, or `Ranks` of integers too large for those. Weights are finite and
-    not negative, and at least one is positive. `notes` say what looked doubtful in the table.
+    not negative. `notes` say what looked doubtful in the table.
     """
 
     features: tuple[Column, ...]

@@ -26,13 +26,15 @@ class Need:
     """A feature as a tree knows it.
 
     `kind` is that of its thresholds and categories, or `None` if the tree only asks whether it is
-    known. `ordered` says that it has thresholds.
+    known. `ordered` says that it has thresholds, and `indicator` that they all lie between 0 and 1,
+    so that booleans can stand for those two numbers.
     """
 
     feature: str
     kind: str | None
     ordered: bool = False
     categories: frozenset[Value] = frozenset()
+    indicator: bool = False
     # The text categories that another reader may have turned into each (kind, value).
     spellings: Mapping[tuple[str | None, Value], list[str]] = field(
         init=False, eq=False, repr=False
@@ -47,6 +49,11 @@ class Need:
         return dict(found)
 
     @property
+    def blanks(self) -> list[str]:
+        """The categories that are white space alone. Any other blank cell is missing."""
+        return sorted(c for c in self.categories if isinstance(c, str) and not c.strip())
+
+    @property
     def wants(self) -> str:
         """The kind, in words for a message."""
         return "text" if self.kind == "text" else f"{self.kind}s"
@@ -54,22 +61,20 @@ class Need:
 
 def needs(tree: Tree) -> Mapping[str, Need]:
     """What the tree knows of each feature that it uses, in order of first use."""
-    thresholds: dict[str, dict[Any, Value]] = defaultdict(dict)
+    thresholds: dict[str, list[Value]] = defaultdict(list)
     levels: dict[str, list[Iterable[Value]]] = defaultdict(list)
     for node in nodes(tree):
         if type(node) is Binary:
             test = node.test
             samples = thresholds[test.feature]
             if type(test) is AtMost:
-                samples[type(test.threshold)] = test.threshold
+                samples.append(test.threshold)
             elif type(test) is OneOf:
                 levels[test.feature] += test.left, test.right
         elif type(node) is Split:
-            thresholds.setdefault(node.feature, {})
+            thresholds.setdefault(node.feature, [])
             levels[node.feature].append(node.values)
-    return {
-        name: _need(name, list(found.values()), levels[name]) for name, found in thresholds.items()
-    }
+    return {name: _need(name, found, levels[name]) for name, found in thresholds.items()}
 
 
 def cell_for(need: Need, value: Any) -> Value:
@@ -97,6 +102,8 @@ def cell_for(need: Need, value: Any) -> Value:
     match need.kind, found:
         case "text", _ if any(found == spelt for spelt, _ in need.spellings):
             return _as_text(need, found, category(value))
+        case "number", "boolean" if need.indicator:
+            return int(value)
         case "datetime", "date":
             return datetime.combine(value, time())
         case "date", "datetime":
@@ -114,11 +121,14 @@ def parsed(need: Need, text: Text) -> Column:
 
 def _need(feature: str, thresholds: list[Value], levels: list[Iterable[Value]]) -> Need:
     samples = [next((v for v in group if v is not None), None) for group in levels]
-    kinds = {kind(value) for value in (*thresholds, *samples) if value is not None}
+    numeric = set(map(type, thresholds)) <= {int, float}  # the usual case, and one sample will do
+    samples += thresholds[:1] if numeric else thresholds
+    kinds = {kind(value) for value in samples if value is not None}
     if len(kinds) > 1:
         raise TreeError(f"the tree tests {feature!r} as {' and as '.join(sorted(map(str, kinds)))}")
     known = frozenset().union(*levels) - {None}
-    return Need(feature, next(iter(kinds), None), bool(thresholds), known)
+    indicator = kinds == {"number"} and not known and all(0 <= t < 1 for t in thresholds)
+    return Need(feature, next(iter(kinds), None), bool(thresholds), known, indicator)
 
 
 def _literal(word: str) -> Value:

@@ -14,8 +14,8 @@ from typing import Any, NoReturn
 from funtree.core.nodes import Tree, nodes
 from funtree.core.stats import Counts
 from funtree.core.values import Value
+from funtree.data.needs import needs
 from funtree.errors import TreeError
-from funtree.export.features import features
 from funtree.export.json_nodes import (
     Amounts,
     Known,
@@ -57,7 +57,7 @@ def to_json(tree: Tree, /) -> str:
             raise type(error)(f"cannot save node {position} of the tree: {error}") from None
         size += len(lines[-1]) + len(",\n")
         _check_size(size, MAX_CHARACTERS, "characters")
-    features(tree)
+    needs(tree)  # refuses a feature that is tested as two kinds
     return head + ",\n".join(reversed(lines)) + tail
 
 
@@ -77,7 +77,7 @@ def from_json(text: str, /) -> Tree:
     except TreeError as error:
         raise _damaged("its labels", error) from None
     tree = _assembled(records, labels)
-    features(tree)
+    needs(tree)  # refuses a feature that is tested as two kinds
     return tree
 
 

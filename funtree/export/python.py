@@ -15,11 +15,10 @@ from funtree.core.questions import AtMost, IsKnown
 from funtree.core.spelling import spell
 from funtree.core.values import Value
 from funtree.data.columns import kind
-from funtree.data.needs import Need
+from funtree.data.needs import Need, needs
 from funtree.errors import TreeError
 from funtree.export import clock, python_runtime
 from funtree.export.canonical import canonical
-from funtree.export.features import blanks, features
 from funtree.export.ladder import Ladder, Rung, ladder
 from funtree.stage import stage
 
@@ -50,7 +49,7 @@ FEATURES = {{
 @stage
 def to_python(tree: Tree, /) -> str:
     """The source of a module whose `predict(row)` answers as `predict_one` does for a dict."""
-    used = features(tree)
+    used = needs(tree)
     readers = {
         name: "_" + (need.kind or "anything").replace(" ", "_") for name, need in used.items()
     }
@@ -80,7 +79,7 @@ def _condition(rung: Rung, need: Need) -> str:
             return f"{compared} or {cell} is MISSING" if rung.negated else compared
         case Binary(test=IsKnown()):
             known = f"_known({cell})"
-            if blank := blanks(need):
+            if blank := need.blanks:
                 known = f"({known} or {_among(cell, blank, negated=False)})"
             return "not " * rung.negated + known
     return _among(cell, rung.categories, negated=rung.negated)

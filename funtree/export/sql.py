@@ -11,9 +11,8 @@ from attrs import frozen
 from funtree.core.nodes import Binary, Tree
 from funtree.core.questions import AtMost, IsKnown
 from funtree.core.stats import Counts, Stats
-from funtree.data.needs import Need
+from funtree.data.needs import Need, needs
 from funtree.errors import TreeError
-from funtree.export.features import blanks, features
 from funtree.export.ladder import Ladder, Rung, ladder
 from funtree.export.sql_dialect import Dialect
 from funtree.export.sql_sqlite import SQLite
@@ -28,7 +27,7 @@ def to_sql(tree: Tree, /, *, dialect: str = "sqlite") -> str:
     """An expression that gives the tree's prediction from columns named as its features are."""
     if dialect not in DIALECTS:
         raise ValueError(f"dialect must be one of {', '.join(DIALECTS)}, not {dialect!r}")
-    engine, used = DIALECTS[dialect], features(tree)
+    engine, used = DIALECTS[dialect], needs(tree)
     writer = _Writer(engine, _columns(engine, used), used)
     return writer.expression(ladder(tree), 0)
 
@@ -75,7 +74,7 @@ class _Writer:
                 named = (engine.above if rung.branch else engine.at_most)(column, threshold)
             case Binary(test=IsKnown()):
                 named = engine.known(column, self.used[name].kind)
-                if blank := blanks(self.used[name]):
+                if blank := self.used[name].blanks:
                     named = f"({named} OR {engine.among(column, blank)})"
             case _:
                 named = engine.among(column, rung.categories)
