@@ -11,12 +11,14 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+_set = object.__setattr__
+
 
 def trusted(cls: type[T], *fields: Any) -> T:
     """One instance of an attrs class, from its fields in order."""
     value = object.__new__(cls)
     for name, content in zip(cls.__match_args__, fields, strict=True):  # type: ignore[attr-defined]
-        object.__setattr__(value, name, content)
+        _set(value, name, content)
     return value
 
 

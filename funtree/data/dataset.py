@@ -103,16 +103,18 @@ def assemble(
             role = "the weight" if target == weight_name else "ignored"
             raise DataError(f"column {target!r} cannot be both the target and {role}")
         task = task or ("classification" if target in nominal else None)
+    sources = {name: table.source(name) for name in free}
+    texts = [values for values in sources.values() if isinstance(values, Text)]
+    threads = thread_count(None, cells=table.rows * len(texts))  # Arrow releases the GIL
+    mapped(lambda text: text.is_repetitive and text.encoded, texts, threads)  # each keeps its own
     outcome, target_name = _role("target", target, table, task)
     labelled = labelled_rows(outcome, drop=drop_unlabelled)
     outcome = evolve(as_target(outcome, task), written=outcome.written)
     weights = None if weights is None else as_weights(weights, labelled)
-    sources = {name: table.source(name) for name in free if name != target_name}
-    texts = sum(isinstance(values, Text) for values in sources.values())
     features = mapped(
         lambda name: _feature(name, sources[name], nominal=name in nominal, copied=copied),
-        sources,
-        thread_count(None, cells=table.rows * texts),  # Arrow works outside the interpreter's lock
+        [name for name in free if name != target_name],
+        threads,
     )
     data = Dataset(tuple(features), outcome, weights)
     if labelled is not None:

@@ -5,6 +5,7 @@ through a kernel in blocks that fit the processor's cache, on several threads if
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,8 @@ from funtree.data.rows import columns_for, needs
 from funtree.jit import runner
 from funtree.threads import mapped, thread_count
 
-BLOCK = 4096  # rows
+BLOCK = 1 << 14  # the most rows; fewer would have threads queue for the interpreter between blocks
+_BLOCK_CELLS = 1 << 19
 _STEPS_PER_CELL = 10  # routing steps that take about as long as growing does for one cell
 
 Blocks = Iterator[tuple[slice, Floats]]
@@ -37,7 +39,7 @@ def route(layout: Layout, count: int, columns: Mapping[str, Column]) -> Position
     reached = np.empty(count, np.uint32)
 
     def serve(blocks: Blocks) -> None:
-        live = np.empty(BLOCK, np.uint32)
+        live = np.empty(min(BLOCK, count), np.uint32)
         for span, cells in blocks:
             run(cells, *layout.arrays, live, reached[span])
 
@@ -55,15 +57,18 @@ def share_out(
 ) -> None:
     """Call `serve` once per thread, with its blocks: a span of rows, and their cells by slot."""
     readings = [slot.read(columns[slot.feature]) for slot in layout.slots]
-    starts = range(0, count, BLOCK)
-    threads = min(thread_count(None, cells=work // _STEPS_PER_CELL), len(starts) or 1)
-    mapped(serve, [_blocks(readings, starts[i::threads], count) for i in range(threads)], threads)
+    most = min(BLOCK, _BLOCK_CELLS // (len(readings) + 1) + 1)
+    threads = min(thread_count(None, cells=work // _STEPS_PER_CELL), ceil(count / most) or 1)
+    size = ceil(count / threads / (ceil(count / threads / most) or 1)) or 1  # an equal share each
+    starts = range(0, count, size)
+    shares = [_blocks(readings, starts[i::threads], size, count) for i in range(threads)]
+    mapped(serve, shares, threads)
 
 
-def _blocks(readings: Sequence[Floats], starts: range, count: int) -> Blocks:
-    cells = np.empty((len(readings), min(BLOCK, count)))
+def _blocks(readings: Sequence[Floats], starts: range, size: int, count: int) -> Blocks:
+    cells = np.empty((len(readings), size))
     for start in starts:
-        span = slice(start, min(start + BLOCK, count))
+        span = slice(start, min(start + size, count))
         for slot, reading in zip(cells, readings, strict=True):
             slot[: span.stop - start] = reading[span]
         yield span, cells

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from funtree.core.bulk import blanks, fill, many
-from funtree.core.nodes import Binary, Leaf, Tree
+from funtree.core.nodes import Binary, Tree
 from funtree.core.questions import IsKnown, OneOf, Question
 from funtree.core.stats import Stats
 from funtree.core.values import Value
@@ -40,7 +40,7 @@ def freeze(rows: Training, order: NDArray[np.int32], records: Ints, codes: Ints)
     gap_side = records[:, record.GAP_SIDE]
     default = np.where(gap_side == record.NO_GAPS, weight[right] > weight[left], gap_side)
     inner = blanks(Binary, count)
-    nodes: list[Tree] = [*inner, *_leaves(stats[count:])]
+    nodes: list[Tree] = [*inner, *sums.leaves(stats[count:])]
     fill(
         Binary,
         inner,
@@ -73,13 +73,6 @@ def _children(depth: Ints, runs: Ints) -> tuple[Ints, Ints]:
     left[end[is_left] - 1] = np.flatnonzero(is_left)
     right[first[is_right] - 1] = np.flatnonzero(is_right)
     return left, right
-
-
-def _leaves(stats: Sequence[Stats]) -> list[Leaf]:
-    """A leaf for each, shared where the stats are."""
-    distinct = dict(zip(map(id, stats), stats, strict=True))
-    made = dict(zip(distinct, many(Leaf, len(distinct), stats=distinct.values()), strict=True))
-    return list(map(made.__getitem__, map(id, stats)))
 
 
 def _tests(rows: Training, records: Ints, codes: Ints) -> NDArray[Any]:

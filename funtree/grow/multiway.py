@@ -6,7 +6,7 @@ from math import frexp, ldexp, log2
 import numpy as np
 
 from funtree.core.bulk import trusted
-from funtree.core.nodes import Binary, Leaf, Split, Tree
+from funtree.core.nodes import Binary, Split, Tree
 from funtree.core.questions import Question
 from funtree.data.columns import Categories, Column
 from funtree.data.decimals import Integers, roomy
@@ -88,12 +88,11 @@ def freeze(
     weights = masses.sum(axis=1)
     errors, weight = (weights - masses.max(axis=1)).tolist(), weights.tolist()
     branch, feature = records[:, [record.BRANCH, record.FEATURE]].T.tolist()
-    built: dict[int, Tree] = {}
+    built: list[Tree] = [*sums.leaves(stats)]
     for i, below in reversed(list(enumerate(children))):
-        subtrees = tuple(map(built.pop, below))
         if not below or not keep(errors[i], subtree_errors[i]):
-            built[i] = trusted(Leaf, stats[i])
             continue
+        subtrees = tuple(map(built.__getitem__, below))
         default = below.index(max(below, key=weight.__getitem__))
         if i in tests:
             built[i] = trusted(Binary, stats[i], tests[i], *subtrees, default)
@@ -107,7 +106,8 @@ def freeze(
 
 def _values(column: Column, codes: list[int]) -> tuple[object, ...]:
     assert isinstance(column, Categories)
-    return tuple(None if code == GAP else column.levels[code] for code in codes)
+    levels = column.levels
+    return tuple([None if code == GAP else levels[code] for code in codes])
 
 
 def _sum_up(records: Ints, masses: Integers) -> tuple[list[list[int]], Integers, list[int]]:

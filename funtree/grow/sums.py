@@ -4,6 +4,7 @@ The search ran on floats. Stats are summed afresh in integers, leaf by leaf, and
 those of its run of leaves, so a parent is exactly the sum of its children.
 """
 
+from collections.abc import Sequence
 from itertools import repeat
 from typing import Any
 
@@ -11,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from funtree.core.bulk import many
+from funtree.core.nodes import Leaf
 from funtree.core.numbers import Exact, quotient
-from funtree.core.stats import Counts, Moments, many_moments
+from funtree.core.stats import Counts, Moments, Stats, many_moments
 from funtree.core.values import Value
 from funtree.data.decimals import Integers, magnitude, roomy
 from funtree.grow.training import Training
@@ -37,11 +39,31 @@ def over_runs(by_leaf: Integers, first: Indices, end: Indices) -> Integers:
 
 def counts(labels: tuple[Value, ...], masses: Integers, denominator: int) -> list[Counts]:
     """A `Counts` for each row of masses. Equal ones are one object."""
-    rows = list(zip(*masses.T.tolist(), strict=True))
-    distinct = list(set(rows))
-    mass = distinct if denominator == 1 else (_over(m, denominator) for m in distinct)
-    made = many(Counts, len(distinct), labels=repeat(labels), mass=mass)
-    return list(map(dict(zip(distinct, made, strict=True)).__getitem__, rows))
+    first, which = _distinct(masses)
+    rows = zip(*masses[first].T.tolist(), strict=True)
+    mass = rows if denominator == 1 else (_over(row, denominator) for row in rows)
+    made = many(Counts, len(first), labels=repeat(labels), mass=mass)
+    return list(map(made.__getitem__, which.tolist()))
+
+
+def _distinct(masses: Integers) -> tuple[Indices, Indices]:
+    """One row number for each distinct row, and for every row, which of those it equals."""
+    masses = masses // (np.gcd.reduce(masses, axis=None) or 1)
+    radix, classes = magnitude(masses) + 1, masses.shape[1]
+    if radix.bit_length() * classes < 63:  # the usual case: a row fits in one integer
+        keys = masses.astype(np.int64) @ radix ** np.arange(classes)
+    else:
+        seen: dict[tuple[int, ...], int] = {}
+        keys = np.array([seen.setdefault(tuple(row), len(seen)) for row in masses.tolist()])
+    _, first, which = np.unique(keys, return_index=True, return_inverse=True)
+    return first, which
+
+
+def leaves(stats: Sequence[Stats]) -> list[Leaf]:
+    """A leaf for each, shared where the stats are."""
+    distinct = dict(zip(map(id, stats), stats, strict=True))
+    made = dict(zip(distinct, many(Leaf, len(distinct), stats=distinct.values()), strict=True))
+    return list(map(made.__getitem__, map(id, stats)))
 
 
 def _over(numerators: tuple[int, ...], denominator: int) -> tuple[Exact, ...]:
