@@ -54,11 +54,15 @@ class _Column:
 @final
 @frozen
 class Numbers(_Column):
-    """Numbers that float64 holds exactly. NaN is missing."""
+    """Numbers that float64 holds exactly. NaN is missing.
+
+    `ranks`, if given, are codes that order the rows as the values do, and are quicker to sort.
+    """
 
     name: str
     values: NDArray[np.float64] = field(converter=sealed, eq=_CELLWISE, hash=False)
     written: "Categories | None" = field(default=None, eq=False, repr=False)
+    ranks: NDArray[np.int32] | None = field(default=None, eq=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -71,7 +75,8 @@ class Numbers(_Column):
         return np.isnan(self.values)
 
     def take(self, rows: Rows) -> Self:
-        return evolve(self, values=self.values[rows], written=self._written_in(rows))
+        ranks = None if self.ranks is None else self.ranks[rows]
+        return evolve(self, values=self.values[rows], written=self._written_in(rows), ranks=ranks)
 
     def cells(self) -> list[Value]:
         return [None if cell != cell else cell for cell in self.values.tolist()]

@@ -17,8 +17,9 @@ from funtree.errors import DataError, whole
 from funtree.grow.freeze import freeze
 from funtree.grow.kernels.binary import Rules, Table
 from funtree.grow.kernels.tally import Floats
+from funtree.grow.presort import presorted
 from funtree.grow.schedule import grow_all
-from funtree.grow.training import Training, depth_limit, float_weights, presorted, training
+from funtree.grow.training import Training, depth_limit, float_weights, training
 from funtree.stage import stage
 from funtree.threads import thread_count
 
@@ -86,7 +87,9 @@ def _grow(rows: Training, rules: Rules, threads: int) -> Tree:
     impure = rows.label[0] != rows.label[-1]
     if impure and rows.data.features and rules.max_depth and len(rows) >= rules.min_split:
         by_row = rows.label, _targets(rows), float_weights(rows)
-        table = Table(presorted(rows, threads), rows.nominal, *by_row, order)
+        table = Table(
+            presorted(rows.data.features, rows.source, threads), rows.nominal, *by_row, order
+        )
         for batch in grow_all(table, rules, rows.classes, rows.levels, threads):
             records.append(batch.records)
             codes.append(batch.codes)

@@ -18,7 +18,8 @@ from funtree.grow.kernels.cases import WHOLE
 from funtree.grow.kernels.information import Offers, Rules
 from funtree.grow.kernels.multiway import FOOTER, Desk, grow
 from funtree.grow.kernels.tally import GAP, Floats, Ints
-from funtree.grow.training import Training, blank_tally, presorted
+from funtree.grow.presort import presorted
+from funtree.grow.training import Training, blank_tally
 from funtree.jit import runner
 from funtree.threads import thread_count
 
@@ -48,7 +49,8 @@ def grow_records(
     top = (features + 2) * size + FOOTER
     stack = np.empty(5 * top // 2, dtype=np.int64)
     block = stack[: top - FOOTER].reshape(-1, size)
-    block[:-2] = presorted(rows, thread_count(None, cells=size * features))
+    threads = thread_count(None, cells=size * features)
+    block[:-2] = presorted(rows.data.features, rows.source, threads)
     block[-2], block[-1], stack[top - FOOTER : top] = np.arange(size), WHOLE, (size, 0, 0)
 
     desk = _desk(rows, weight)

@@ -1,6 +1,6 @@
-"""A Dataset as the kernels want it: rows of positive weight, in a canonical order, presorted.
+"""A Dataset as the kernels want it: rows of positive weight, in a canonical order.
 
-Rows are ordered by target and weight, and equal cells of a column are ordered by row. Rows that
+Rows are ordered by target and weight, and presorting orders equal cells by row. Rows that
 still tie add the same amounts, so every float sum is the same however the table was shuffled.
 """
 
@@ -10,12 +10,12 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from funtree.data.columns import MISSING, Categories, Column, Numbers
+from funtree.data.columns import Categories, Column, Numbers
 from funtree.data.decimals import Integers, magnitude, roomy, scaled
 from funtree.data.model import Dataset, check_dataset
 from funtree.errors import DataError, whole
-from funtree.grow.kernels.tally import GAP, Floats, Keys, Tally
-from funtree.threads import mapped
+from funtree.grow.kernels.tally import Floats, Tally
+from funtree.grow.presort import dense_ranks
 
 _LOGS = np.arange(2.0**14) * np.log2(np.arange(2.0**14).clip(min=1))
 
@@ -56,8 +56,9 @@ def training(data: Dataset) -> Training:
     """The rows of positive weight, in canonical order."""
     check_dataset(data)
     target = data.target.values if isinstance(data.target, Numbers) else data.target.codes
+    labels = len(data.target.levels) if isinstance(data.target, Categories) else 0
     if data.weights is None:
-        source = np.argsort(target)
+        source = _by_class(target, labels) if labels else np.argsort(target)
         weight, denominator = np.ones(len(source), dtype=np.int64), 1
     else:
         source = np.lexsort((data.weights.values, target))
@@ -69,7 +70,7 @@ def training(data: Dataset) -> Training:
     if isinstance(data.target, Categories):
         label = data.target.codes[source]
         return Training(data, source, label, weight, denominator, label, 1)
-    label = _ranks(target[source]).astype(np.int32)
+    label = dense_ranks(target[source]).astype(np.int32)
     return Training(data, source, label, weight, denominator, *scaled(data.target.take(source)))
 
 
@@ -81,14 +82,6 @@ def depth_limit(max_depth: int | None, rows: Training) -> int:
 
 def is_nominal(column: Column) -> bool:
     return isinstance(column, Categories) and not column.ordered
-
-
-def presorted(rows: Training, threads: int) -> Keys:
-    """Each feature's keys, in order."""
-    features = rows.data.features
-    keys = np.empty((len(features), len(rows)), dtype=np.int64)
-    mapped(lambda i: _sort(features[i], rows.source, keys[i]), range(len(features)), threads)
-    return keys
 
 
 def float_weights(rows: Training) -> Floats:
@@ -106,44 +99,5 @@ def blank_tally(rows: int, classes: int) -> Tally:
     return Tally(np.ones(rows), np.empty(rows), slot, total, left, gaps, _LOGS)
 
 
-def _ranks(ordered: NDArray[np.generic]) -> NDArray[np.int64]:
-    ranks = np.zeros(len(ordered), dtype=np.int64)
-    np.cumsum(ordered[1:] != ordered[:-1], out=ranks[1:])
-    return ranks
-
-
-def _sort(column: Column, source: NDArray[np.intp], keys: Keys) -> None:
-    if isinstance(column, Numbers):
-        values = column.values[source]
-        missing = np.isnan(values)
-        if not _small_whole(values[~missing] if missing.any() else values):
-            return _sort_floats(values, missing, keys)
-        ranks = np.where(missing, GAP, values + 2**29).astype(np.int64)
-    else:
-        codes = column.codes[source].astype(np.int64)
-        ranks = np.where(codes == MISSING, GAP, codes)
-    np.bitwise_or(ranks << 32, np.arange(len(source)), out=keys)
-    keys.sort()
-
-
-def _small_whole(values: Floats) -> bool:
-    """Whether values can serve as their own ranks, which saves an indirect sort."""
-    return all(
-        (part == np.rint(part)).all() and np.abs(part).max(initial=0) < 2**29
-        for part in (values[:16], values)
-    )
-
-
-def _sort_floats(values: Floats, missing: NDArray[np.bool_], keys: Keys) -> None:
-    gaps = np.flatnonzero(missing)
-    if len(gaps):  # numpy's vectorised sort steps aside for NaN
-        known = np.flatnonzero(~missing)
-        order = known[np.argsort(values[known])]
-    else:
-        order = np.argsort(values)
-    ranks = _ranks(values[order])
-    tied = ranks[-1] < len(ranks) - 1
-    np.bitwise_or(np.left_shift(ranks, 32, out=ranks), order, out=keys[: len(order)])
-    keys[len(order) :] = GAP << 32 | gaps
-    if tied:
-        keys.sort()
+def _by_class(codes: NDArray[np.generic], labels: int) -> NDArray[np.intp]:
+    return np.argsort(codes.astype(np.min_scalar_type(labels)), kind="stable")  # a radix sort

@@ -18,8 +18,9 @@ import numpy as np
 
 from funtree.core.nodes import Tree
 from funtree.costs import Cost, error
-from funtree.data.model import Dataset
+from funtree.data.model import Dataset, check_dataset
 from funtree.grow.cart import cart
+from funtree.grow.presort import ranked
 from funtree.pruning.holdout import Holdout, Integers, holdout
 from funtree.pruning.schedule import schedule
 from funtree.pruning.table import Table
@@ -59,6 +60,8 @@ def cross_validate(
         raise ValueError(f"grow must be a builder, such as cart(min_leaf=5), not {grow!r}")
     if executor is not None and not hasattr(executor, "submit"):
         raise ValueError(f"executor must be a concurrent.futures.Executor, not {executor!r}")
+    check_dataset(data)
+    data = ranked(data)
     held = holdout(data)
     assigned = assign(data, folds, seed)
     trials = [partial(_trial, held, assigned, k, grow, cost) for k in range(assigned.max() + 1)]

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import funtree as ft
+from funtree.grow.presort import ranked
 from funtree.jit import forcing
 from tests.grow import splits
 from tests.grow.tables import as_data, records, shuffles, tables, taken
@@ -86,6 +87,14 @@ def test_row_order_threads_and_compilation_change_nothing(draw, table):
     with forcing(compiled=True):
         assert ft.cart(as_data(draw.draw(shuffles(table))), threads=3) == tree
     assert table == before
+
+
+@given(st.data(), tables())
+def test_ranking_a_table_beforehand_changes_no_tree_of_its_rows(draw, table):
+    data = as_data(table)
+    rows = np.array([0, *draw.draw(st.lists(st.integers(0, len(data) - 1)))])
+    assert ranked(data) == data
+    assert ft.cart(ranked(data).take(rows)) == ft.cart(data.take(rows))
 
 
 @pytest.mark.parametrize(
