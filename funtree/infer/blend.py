@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from funtree.core.nodes import Binary, Split, Tree, nodes
 from funtree.core.questions import IsKnown
 from funtree.data.routing import Blocks, share_out
-from funtree.data.routing_kernels import NOWHERE, SLOT, Array, look_up, step
-from funtree.data.routing_layout import lay_out
+from funtree.data.routing.kernels import NOWHERE, SLOT, Array, look_up, step
+from funtree.data.routing.layout import lay_out
 from funtree.data.rows import columns_for, needs
 from funtree.infer.outcomes import proportions, root_counts, shares
 from funtree.jit import kernel, runner

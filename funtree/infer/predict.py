@@ -17,7 +17,7 @@ from funtree.data.columns import Numbers, Ranks, kind
 from funtree.data.decimals import scaled
 from funtree.data.model import Dataset, check_dataset
 from funtree.data.routing import route
-from funtree.data.routing_layout import Layout, Positions, lay_out
+from funtree.data.routing.layout import Layout, Positions, lay_out
 from funtree.data.rows import (
     Need,
     absent_columns,

@@ -45,7 +45,8 @@ def folds():
     """One full tree with its path, against ten folds, synthetic 100,000"""
     x, y = tables.synthetic(100_000)
     yield from against(
-        timed("one tree and its path", partial(steps, x, y), most_leaves),
+        # In batches of ten, so that both sides pay their share of full garbage collections.
+        timed("one tree and its path", partial(steps, x, y), most_leaves, batch=10),
         lambda: timed("ten folds", partial(selected, x, y), ft.leaf_count),
     )
     for rows in (5000, 20_000):

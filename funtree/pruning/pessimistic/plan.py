@@ -14,7 +14,7 @@ from funtree.core.values import Value, sort_key
 from funtree.core.walk import fold
 from funtree.data.arrays import as_categories
 from funtree.data.columns import Column
-from funtree.data.routing_slots import Ranked
+from funtree.data.routing.slots import Ranked
 from funtree.data.rows import columns_for, needs
 from funtree.grow.c45 import case_counts
 from funtree.grow.multiway import grid_for

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from funtree.core.nodes import Binary, Split, Tree
 from funtree.core.questions import AtMost, OneOf
 from funtree.core.values import Value, sort_key
-from funtree.data.routing_kernels import DEFAULT, HIGH, LOW, SLOT
-from funtree.data.routing_slots import Coded, Floats, Known, Ranked, Rounded, Slot
+from funtree.data.routing.kernels import DEFAULT, HIGH, LOW, SLOT
+from funtree.data.routing.slots import Coded, Floats, Known, Ranked, Rounded, Slot
 
 Positions: TypeAlias = NDArray[np.intp]
 
@@ -21,7 +21,7 @@ Positions: TypeAlias = NDArray[np.intp]
 @final
 @frozen(eq=False)
 class Layout:
-    """The arrays that `routing_kernels` describes.
+    """The arrays that `routing.kernels` describes.
 
     A node's children are `children[first[node] : first[node + 1]]`.
     """

@@ -12,9 +12,9 @@ import numpy as np
 
 from funtree.core.nodes import Tree, nodes
 from funtree.data.columns import Column
-from funtree.data.routing_kernels import descend
-from funtree.data.routing_layout import Layout, Positions, lay_out
-from funtree.data.routing_slots import Floats
+from funtree.data.routing.kernels import descend
+from funtree.data.routing.layout import Layout, Positions, lay_out
+from funtree.data.routing.slots import Floats
 from funtree.data.rows import columns_for, needs
 from funtree.jit import runner
 from funtree.threads import mapped, thread_count
