@@ -112,8 +112,9 @@ def count_known(column: Keys) -> int:
 @kernel
 def run_end(column: Keys, start: int) -> int:
     """Where the run of equal cells that begins at `start` ends."""
-    last = column[start] | ROW
-    end = start + 1
+    last, end, stride = column[start] | ROW, start + 1, 32
+    while end + stride <= len(column) and column[end + stride - 1] <= last:  # long runs are common
+        end += stride
     while end < len(column) and column[end & ROW] <= last:
         end += 1
     return end
@@ -190,16 +191,16 @@ def tally_targets(keys: Keys, target: Floats, weighted: bool, tally: Tally) -> N
     """Centre a node's targets and scale them to a range of 1, so that no scale is special."""
     low = high = target[keys[0] & ROW]
     for i in range(len(keys)):
-        y = target[keys[i] & ROW]
+        tally.amount[keys[i] & ROW] = y = target[keys[i] & ROW]
         low = y if y < low else low
         high = y if y > high else high
     span = high - low if high > low else 1.0
     weight = total = 0.0
     for i in range(len(keys)):
         row = keys[i] & ROW
-        tally.amount[row] = (target[row] - low) / span
-        weight += tally.weight[row]
-        total += tally.weight[row] * tally.amount[row]
+        tally.amount[row] = y = (tally.amount[row] - low) / span
+        w = tally.weight[row] if weighted else 1.0
+        weight, total = weight + w, total + w * y
     mean, drift, error = total / weight, 0.0, 0.0
     for i in range(len(keys) if weighted else 0):  # a heavy row would magnify the mean's rounding
         row = keys[i] & ROW
@@ -208,7 +209,7 @@ def tally_targets(keys: Keys, target: Floats, weighted: bool, tally: Tally) -> N
     for i in range(len(keys)):
         row = keys[i] & ROW
         centred = tally.amount[row] - mean - drift
-        tally.amount[row] = tally.weight[row] * centred
-        error += tally.weight[row] * centred * centred
+        tally.amount[row] = amount = centred * (tally.weight[row] if weighted else 1.0)
+        error += amount * centred
     tally.total[0] = 0.0
     return Node(len(keys), weight, 1, False, weighted, error * 4 * (64 + len(keys)) * EPSILON)
