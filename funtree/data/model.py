@@ -2,6 +2,7 @@
 
 from typing import Literal, Self, TypeAlias, final
 
+import numpy as np
 from attrs import evolve, field, frozen
 
 from funtree.core.values import plain
@@ -89,8 +90,8 @@ def _described(column: Column, role: str) -> dict[str, object]:
         kind, values = "empty", ""
     else:
         known = (column.values if isinstance(column, Numbers) else column.codes)[~missing]
-        ends = [known.min(), known.max()]
-        ends = ends if isinstance(column, Numbers) else list(column.levels[ends])
+        ends = np.array([known.min(), known.max()])
+        ends = ends if isinstance(column, Numbers) else column.levels[ends]
         values = " to ".join(str(plain(end)).removesuffix(".0") for end in ends)
     return {
         "column": column.name,

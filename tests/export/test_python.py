@@ -26,7 +26,7 @@ from tests.export.cases import (
 )
 from tests.samples import binary, chain, leaf, split
 
-GAPS = [None, nan, np.float32("nan"), pd.NA, pd.NaT, np.datetime64("NaT"), "", " "]
+GAPS = [None, nan, np.float32("nan"), pd.NA, pd.NaT, np.datetime64("NaT", "ns"), "", " "]
 
 
 def exported(tree):

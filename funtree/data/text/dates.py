@@ -98,7 +98,9 @@ def _dated(parts: dict[str, str], day_first: bool) -> Value:
         return datetime.fromisoformat(instant.isoformat() + ("Z" if zone.isalpha() else zone))
     if nanoseconds and year not in _NANOSECOND_YEARS:
         return None
-    return np.datetime64(instant, "ns") + nanoseconds if nanoseconds else instant
+    if nanoseconds:
+        return np.datetime64(instant, "ns") + np.timedelta64(nanoseconds, "ns")
+    return instant
 
 
 def _clock(parts: dict[str, str]) -> tuple[time, int]:
