@@ -2,7 +2,6 @@
 
 from typing import Literal, Self, TypeAlias, final
 
-import numpy as np
 from attrs import evolve, field, frozen
 
 from funtree.core.values import plain
@@ -89,9 +88,11 @@ def _described(column: Column, role: str) -> dict[str, object]:
     elif missing.all():
         kind, values = "empty", ""
     else:
-        known = (column.values if isinstance(column, Numbers) else column.codes)[~missing]
-        ends = np.array([known.min(), known.max()])
-        ends = ends if isinstance(column, Numbers) else column.levels[ends]
+        if isinstance(column, Numbers):
+            known = column.values[~missing]
+        else:
+            known = column.levels[column.codes[~missing]]
+        ends = known.min(), known.max()
         values = " to ".join(str(plain(end)).removesuffix(".0") for end in ends)
     return {
         "column": column.name,
