@@ -42,9 +42,9 @@ def test_help_has_examples_that_parse(cli, command):
 
 def test_the_manual_shows_real_output_and_names_every_option(cli):
     manual = (PROJECT / "docs" / "command-line.md").read_text(encoding="utf-8")
-    sessions = re.findall(r"^\$ funtree (.*)\n((?:(?!\$ |```).*\n)*)", manual, re.MULTILINE)
-    assert sessions
-    for line, shown in sessions:
+    examples = re.findall(r"^\$ funtree (.*)\n((?:(?!\$ |```).*\n)*)", manual, re.MULTILINE)
+    assert examples
+    for line, shown in examples:
         assert cli(line).out == shown
     for command in COMMANDS:
         for option in re.findall(r"--[a-z][a-z-]+", cli.out(f"{command} --help")):
