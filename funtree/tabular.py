@@ -27,6 +27,15 @@ def width(text: str) -> int:
     return len(text) if text.isascii() else int(wcswidth(text))
 
 
+def counted(number: int, one: str, many: str = "") -> str:
+    """A number with its noun.
+
+    >>> counted(1, "leaf", "leaves"), counted(1200, "row")
+    ('1 leaf', '1,200 rows')
+    """
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
 def aligned(records: Iterable[Mapping[str, object]]) -> str:
     """Records as a table under their keys: numbers to the right, text to the left.
 

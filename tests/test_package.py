@@ -3,34 +3,22 @@
 import os
 import re
 import shutil
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-from textwrap import dedent
 
 import numpy as np
 import pytest
 
 import funtree as ft
+from tests.processes import PACKAGE, printed
 
-PACKAGE = Path(ft.__file__).parent
 LARGE = """
     import numpy as np, funtree as ft
     data = ft.dataset(np.random.default_rng(0).random((20_000, 8)))
 """
 
 
-def python(*scripts, folder=PACKAGE.parent, **environment):
-    done = subprocess.run(
-        [sys.executable, "-c", "\n".join(map(dedent, scripts))],
-        cwd=folder,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join([".", str(PACKAGE.parent)])} | environment,
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout.split()
+def python(*scripts, **options):
+    return printed(*scripts, **options).split()
 
 
 def test_small_work_loads_nothing_heavy():

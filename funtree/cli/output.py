@@ -21,15 +21,6 @@ def on_screen(args: Namespace) -> bool:
     return not args.all and sys.stdout is not None and sys.stdout.isatty()
 
 
-def counted(number: int, one: str, many: str = "") -> str:
-    """A number with its noun.
-
-    >>> counted(1, "leaf", "leaves"), counted(1200, "row")
-    ('1 leaf', '1,200 rows')
-    """
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
-
-
 def print_lines(lines: Iterable[str], *, short: bool, folded: bool = False) -> None:
     """Print lines as they come. `folded` says that something has been left out of them already."""
     rest = iter(lines)

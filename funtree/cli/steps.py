@@ -6,10 +6,10 @@ from decimal import ROUND_CEILING, Context, Decimal
 from fractions import Fraction
 from itertools import count
 
-from funtree.cli.output import HOW_TO_SEE_ALL, SCREENFUL, counted
+from funtree.cli.output import HOW_TO_SEE_ALL, SCREENFUL
 from funtree.pruning.path import Step
 from funtree.selection import Scored
-from funtree.tabular import aligned
+from funtree.tabular import aligned, counted
 
 _DIGITS = 8
 

@@ -5,10 +5,9 @@ from typing import Any
 
 from toolz import groupby
 
-from funtree.cli.output import counted
 from funtree.data.columns import Categories, Column
 from funtree.data.model import Dataset
-from funtree.tabular import printable
+from funtree.tabular import counted, printable
 
 _LISTED = 12  # columns of each kind, on a screen
 

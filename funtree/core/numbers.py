@@ -2,7 +2,9 @@
 
 from decimal import Decimal
 from fractions import Fraction
+from math import inf, nextafter
 from numbers import Rational, Real
+from sys import float_info
 from typing import TypeAlias
 
 Exact: TypeAlias = int | Fraction
@@ -35,6 +37,14 @@ def compact(number: Number) -> Exact:
 def quotient(above: int, below: int) -> Exact:
     """`above / below` exactly, as an int where it is whole."""
     return Fraction(above, below) if above % below else above // below
+
+
+def float_below(number: float) -> float:
+    """The greatest float that is not above a number."""
+    if isinstance(number, float):
+        return number
+    near = float(min(max(number, -float_info.max), float_info.max))
+    return near if near <= number else nextafter(near, -inf)
 
 
 def finite(name: str, number: Number) -> Fraction:

@@ -65,9 +65,14 @@ class Counts:
         return sum(self.mass)
 
     @property
+    def heaviest(self) -> int:
+        """The place of the heaviest label; the first, on a tie."""
+        return self.mass.index(max(self.mass))
+
+    @property
     def prediction(self) -> Value:
-        """The heaviest label; the first, on a tie."""
-        return self.labels[self.mass.index(max(self.mass))]
+        """The heaviest label."""
+        return self.labels[self.heaviest]
 
     @property
     def shares(self) -> tuple[Fraction, ...]:

@@ -39,6 +39,12 @@ def kind_of(value: Value) -> str | None:
     return next((kind for types, kind in _KINDS if isinstance(value, types)), None)
 
 
+def kind(value: Value) -> str | None:
+    """The kind of a value. Those with a time zone are apart, as they compare with no others."""
+    name = kind_of(value)
+    return f"zoned {name}" if getattr(value, "tzinfo", None) is not None else name
+
+
 def plain(value: Any) -> Value:
     """A numpy or pandas scalar as the Python value that equals it, where there is one."""
     if type(value) in _PLAIN:
@@ -88,12 +94,11 @@ def in_order(values: Iterable[Value]) -> list[Value]:
 
 def check_alike(what: str, values: Iterable[Value]) -> None:
     """Refuse values that are missing, of no known kind, or of several kinds."""
-    seen: dict[str, Value] = {}
+    seen: dict[str | None, Value] = {}
     for value in values:
-        kind = kind_of(value)
-        if kind is None or is_missing(value):
+        if kind_of(value) is None or is_missing(value):
             raise TreeError(f"{what} cannot include {value!r}")
-        seen.setdefault(kind if getattr(value, "tzinfo", None) is None else f"zoned {kind}", value)
+        seen.setdefault(kind(value), value)
     if len(seen) > 1:
         raise TreeError(f"{what} mix kinds of value, such as {tuple(seen.values())!r}")
 

@@ -17,8 +17,8 @@ import numpy as np
 from attrs import evolve
 from numpy.typing import NDArray
 
-from funtree.core.values import Value, category, is_missing, kind_of, plain
-from funtree.data.columns import MISSING, Categories, Codes, Column, Numbers, Ranks, kind
+from funtree.core.values import Value, category, is_missing, kind, kind_of, plain
+from funtree.data.columns import MISSING, Categories, Codes, Column, Numbers, Ranks
 from funtree.errors import DataError
 
 EXACT = 2**53  # float64 holds every integer up to here

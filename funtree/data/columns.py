@@ -4,13 +4,13 @@ A column that was read from a file as numbers, dates or booleans may keep that t
 It is no part of the column's value: only a tree that knows the column as text looks at it.
 """
 
-from typing import Any, Self, TypeAlias, final
+from typing import Any, Self, TypeAlias, TypeGuard, final
 
 import numpy as np
 from attrs import cmp_using, evolve, field, frozen
 from numpy.typing import NDArray
 
-from funtree.core.values import Value, kind_of, plain, typed
+from funtree.core.values import Value, kind, plain, typed
 
 MISSING = -1  # the code of a missing cell
 
@@ -22,12 +22,6 @@ def sealed(array: NDArray[Any]) -> NDArray[Any]:
     """The same array, made read-only. It must not be one that a user holds."""
     array.flags.writeable = False
     return array
-
-
-def kind(value: Value) -> str | None:
-    """The kind of a value. Those with a time zone are apart, as they compare with no others."""
-    name = kind_of(value)
-    return f"zoned {name}" if getattr(value, "tzinfo", None) is not None else name
 
 
 def _same(a: NDArray[Any], b: NDArray[Any]) -> bool:
@@ -144,6 +138,11 @@ class Ranks(_Column):
 
 
 Column: TypeAlias = Numbers | Categories | Ranks
+
+
+def is_nominal(column: Column) -> TypeGuard[Categories]:
+    """Whether a column is categories in no order."""
+    return isinstance(column, Categories) and not column.ordered
 
 
 def _decoded(codes: Codes, levels: list[Value]) -> list[Value]:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from funtree.data.columns import Numbers, Ranks
+from funtree.data.model import Dataset
 
 Integers: TypeAlias = NDArray[Any]  # of int64, or of Python ints where those would overflow
 
@@ -31,6 +32,14 @@ def scaled(column: Numbers | Ranks) -> tuple[Integers, int]:
     most = max(int(each.max()), 0)
     tens = np.array([10**k for k in range(most - int(each.min()) + 1)], dtype=object)
     return digits.astype(object) * tens[most - each], 10**most
+
+
+def scaled_weights(data: Dataset) -> tuple[Integers, int]:
+    """The rows' weights, all 1 if there are none, in a type that can hold their sum."""
+    if data.weights is None:
+        return np.ones(len(data), dtype=np.int64), 1
+    weight, denominator = scaled(data.weights)
+    return roomy(weight, bound=magnitude(weight) * len(weight)), denominator
 
 
 def roomy(numbers: Integers, *, bound: int) -> Integers:

@@ -14,7 +14,7 @@ from attrs import evolve, frozen
 from funtree.core.numbers import Number, exact, non_negative
 from funtree.core.questions import AtMost
 from funtree.core.values import Value
-from funtree.data.columns import MISSING, Categories, Column, Numbers
+from funtree.data.columns import MISSING, Categories, Column, Numbers, is_nominal
 from funtree.data.cuts import questions_between
 from funtree.data.gain_table import FeatureGain, GainTable
 from funtree.data.impurity import Indices, Purity, Targets
@@ -149,7 +149,7 @@ class _Study:
 
 
 def _in_order(column: Column) -> _Order | None:
-    if isinstance(column, Categories) and not column.ordered:
+    if is_nominal(column):
         return None
     cells = column.values if isinstance(column, Numbers) else column.codes
     missing = column.missing()

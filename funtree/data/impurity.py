@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from funtree.core.logarithm import ONE, log2
 from funtree.data.columns import Categories
-from funtree.data.decimals import Integers, magnitude, roomy, scaled
+from funtree.data.decimals import Integers, magnitude, roomy, scaled, scaled_weights
 from funtree.data.model import Dataset
 
 Indices: TypeAlias = NDArray[Any]
@@ -45,9 +45,7 @@ class Targets:
 
     @classmethod
     def of(cls, data: Dataset) -> Self:
-        ones = np.ones(len(data), np.int64)
-        weight, parts = (ones, 1) if data.weights is None else scaled(data.weights)
-        weight = roomy(weight, bound=magnitude(weight) * len(data))
+        weight, parts = scaled_weights(data)
         mass = int(weight.sum())
         rough = np.maximum((weight / weight.max()).astype(np.float64), 1e-60)
         if isinstance(data.target, Categories):
@@ -61,7 +59,16 @@ class Targets:
         amount, unit = y * weight, Fraction(1, parts * scale**2)
         spread = (y / max(magnitude(y), 1)).astype(np.float64)
         squares = int((amount * y).sum())
-        return cls(ones * 0, amount, weight, mass, squares, unit, spread * rough, rough)
+        return cls(
+            np.zeros(len(data), np.int64),
+            amount,
+            weight,
+            mass,
+            squares,
+            unit,
+            spread * rough,
+            rough,
+        )
 
     @property
     def tolerance(self) -> float:

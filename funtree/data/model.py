@@ -7,7 +7,7 @@ from attrs import evolve, field, frozen
 from funtree.core.values import plain
 from funtree.data.columns import Categories, Column, Numbers, Ranks, Rows
 from funtree.errors import DataError
-from funtree.tabular import aligned, printable
+from funtree.tabular import aligned, counted, printable
 
 Task: TypeAlias = Literal["classification", "regression"]
 
@@ -44,10 +44,10 @@ class Dataset:
         """The size, target and task, on one line."""
         task: str = self.task
         if isinstance(self.target, Categories):
-            task += f", {_counted(len(self.target.levels), 'class', 'classes')}"
+            task += f", {counted(len(self.target.levels), 'class', 'classes')}"
         return (
-            f"{_counted(len(self), 'row', 'rows')}, "
-            f"{_counted(len(self.features), 'feature', 'features')}, "
+            f"{counted(len(self), 'row')}, "
+            f"{counted(len(self.features), 'feature')}, "
             f"target {printable(self.target.name)} ({task})"
         )
 
@@ -71,10 +71,6 @@ def check_dataset(data: object) -> None:
         raise DataError(
             f"expected a Dataset, not {type(data).__name__}: make one with dataset() or read()"
         )
-
-
-def _counted(count: int, one: str, many: str) -> str:
-    return f"{count:,} {one if count == 1 else many}"
 
 
 def _described(column: Column, role: str) -> dict[str, object]:

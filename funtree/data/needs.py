@@ -10,9 +10,9 @@ from attrs import field, frozen
 
 from funtree.core.nodes import Binary, Split, Tree, nodes
 from funtree.core.questions import AtMost, OneOf
-from funtree.core.values import Value, category, plain
+from funtree.core.values import Value, category, kind, plain
 from funtree.data.arrays import is_marker, scalar
-from funtree.data.columns import Categories, Column, kind
+from funtree.data.columns import Categories, Column
 from funtree.data.text.column import Text
 from funtree.data.text.dates import moment
 from funtree.data.text.kinds import TRUTHS, as_booleans, as_moments, as_numbers

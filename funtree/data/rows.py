@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from funtree.core.values import Value, category
+from funtree.core.values import Value, category, kind
 from funtree.data.arrays import as_categories, categories, compacted, from_codes, is_marker
-from funtree.data.columns import MISSING, Categories, Column, kind
+from funtree.data.columns import MISSING, Categories, Column
 from funtree.data.model import Dataset, check_dataset
 from funtree.data.needs import Need, cell_for, needs, parsed
 from funtree.data.sources import (

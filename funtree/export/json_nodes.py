@@ -10,8 +10,7 @@ from funtree.core.nodes import Binary, Leaf, Split, Tree
 from funtree.core.numbers import Exact
 from funtree.core.questions import AtMost, IsKnown, OneOf, Question
 from funtree.core.stats import Counts, Moments, Stats
-from funtree.core.values import Value, category, check_alike, in_order, typed
-from funtree.data.columns import kind
+from funtree.core.values import Value, category, check_alike, in_order, kind, typed
 from funtree.errors import TreeError
 from funtree.export.json_values import (
     check_digits,

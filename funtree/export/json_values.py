@@ -10,9 +10,8 @@ from math import isfinite
 from reprlib import repr as brief
 from typing import Any
 
-from funtree.core.numbers import Exact, compact
-from funtree.core.values import Value
-from funtree.data.columns import kind
+from funtree.core.numbers import Exact, quotient
+from funtree.core.values import Value, kind
 from funtree.errors import TreeError
 from funtree.export import clock
 from funtree.export.canonical import canonical
@@ -53,7 +52,7 @@ def read_exact(item: Any) -> Exact:
         check_digits(item)
         return item
     if type(item) is str and (parts := _RATIO.fullmatch(item)):
-        return compact(Fraction(int(parts[1]), int(parts[2]))) if parts[2] else int(parts[1])
+        return quotient(int(parts[1]), int(parts[2] or 1))
     raise TreeError(f'{brief(item)} is not an integer or a fraction such as "1/3"')
 
 

@@ -13,8 +13,7 @@ from math import isinf
 from funtree.core.nodes import Binary, Tree
 from funtree.core.questions import AtMost, IsKnown
 from funtree.core.spelling import spell
-from funtree.core.values import Value
-from funtree.data.columns import kind
+from funtree.core.values import Value, kind
 from funtree.data.needs import Need, needs
 from funtree.errors import TreeError
 from funtree.export import clock, python_runtime

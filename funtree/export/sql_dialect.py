@@ -8,12 +8,11 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from itertools import groupby
-from math import inf, nextafter
-from sys import float_info
 from typing import NoReturn
 
 from toolz import partition_all
 
+from funtree.core.numbers import float_below
 from funtree.core.spelling import spell
 from funtree.core.values import Value, kind_of
 from funtree.errors import TreeError
@@ -102,11 +101,3 @@ def membership(operand: str, literals: Sequence[str]) -> str:
     if not literals:
         return f"{operand} IS NULL AND 1 = 0"
     return f"{operand} IN ({', '.join(literals)})" if literals[1:] else f"{operand} = {literals[0]}"
-
-
-def float_below(number: float) -> float:
-    """The greatest float that is not above a number."""
-    if isinstance(number, float):
-        return number
-    near = float(min(max(number, -float_info.max), float_info.max))
-    return near if near <= number else nextafter(near, -inf)

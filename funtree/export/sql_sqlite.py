@@ -7,10 +7,10 @@ import re
 from collections.abc import Sequence
 from math import inf, isinf
 
-from funtree.core.values import Value
-from funtree.data.columns import kind
+from funtree.core.numbers import float_below
+from funtree.core.values import Value, kind
 from funtree.export import clock
-from funtree.export.sql_dialect import Dialect, concatenated, float_below, membership, quoted
+from funtree.export.sql_dialect import Dialect, concatenated, membership, quoted
 
 # So few decimals are never near enough to halfway between two floats to be misread.
 _SAFELY_PARSED = re.compile(r"-?[0-9]{1,12}\.[0-9]{1,3}")

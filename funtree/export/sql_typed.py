@@ -10,11 +10,11 @@ from datetime import timedelta
 from fractions import Fraction
 from math import inf, isinf
 
+from funtree.core.numbers import float_below
 from funtree.core.spelling import spell
-from funtree.core.values import Value
-from funtree.data.columns import kind
+from funtree.core.values import Value, kind
 from funtree.export import clock
-from funtree.export.sql_dialect import Dialect, concatenated, float_below, membership, quoted
+from funtree.export.sql_dialect import Dialect, concatenated, membership, quoted
 
 _FINE = ("datetime", "zoned datetime", "duration")  # the kinds that can hold nanoseconds
 

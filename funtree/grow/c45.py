@@ -9,7 +9,7 @@ from funtree.core.nodes import Tree
 from funtree.core.numbers import Number, non_negative
 from funtree.core.questions import Question
 from funtree.core.values import plain
-from funtree.data.columns import Categories, Column, Numbers
+from funtree.data.columns import Categories, Column, Numbers, is_nominal
 from funtree.data.cuts import at_most, midpoints, midway, up_to_levels
 from funtree.data.model import Dataset
 from funtree.errors import DataError
@@ -18,7 +18,7 @@ from funtree.grow.kernels.cases import WHOLE
 from funtree.grow.kernels.information import C45, Rules
 from funtree.grow.kernels.tally import Floats, Ints
 from funtree.grow.multiway import classes_of, freeze, grow_records
-from funtree.grow.training import Training, depth_limit, is_nominal, training
+from funtree.grow.training import Training, depth_limit, training
 from funtree.stage import stage
 
 
@@ -64,10 +64,7 @@ def case_counts(rows: Training) -> Floats:
 
 def _averaged(rows: Training) -> list[bool]:
     """Features with very many levels gain by chance, and are left out of the average gain."""
-    few = [
-        not isinstance(c, Categories) or c.ordered or 10 * len(c.levels) < 3 * len(rows)
-        for c in rows.data.features
-    ]
+    few = [not is_nominal(c) or 10 * len(c.levels) < 3 * len(rows) for c in rows.data.features]
     return few if any(few) else [True] * len(few)
 
 

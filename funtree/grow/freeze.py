@@ -17,7 +17,7 @@ from funtree.core.nodes import Binary, Tree
 from funtree.core.questions import IsKnown, OneOf, Question
 from funtree.core.stats import Stats
 from funtree.core.values import Value
-from funtree.data.columns import Categories
+from funtree.data.columns import Categories, is_nominal
 from funtree.data.cuts import questions_between
 from funtree.data.decimals import Integers
 from funtree.grow import sums
@@ -86,7 +86,7 @@ def _tests(rows: Training, records: Ints, codes: Ints) -> NDArray[Any]:
         made: Sequence[Question]
         if kind[at[0]] == record.KNOWN:
             made = [IsKnown(column.name)] * len(at)
-        elif isinstance(column, Categories) and not column.ordered:
+        elif is_nominal(column):
             made = _subsets(column, codes, ends[at] - a[at] - b[at], ends[at] - b[at], ends[at])
         else:
             made = questions_between(column, rows.source[a[at]], rows.source[b[at]])

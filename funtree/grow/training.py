@@ -10,8 +10,8 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from funtree.data.columns import Categories, Column, Numbers
-from funtree.data.decimals import Integers, magnitude, roomy, scaled
+from funtree.data.columns import Categories, Numbers, is_nominal
+from funtree.data.decimals import Integers, scaled, scaled_weights
 from funtree.data.model import Dataset, check_dataset
 from funtree.errors import DataError, whole
 from funtree.grow.kernels.tally import Floats, Tally
@@ -59,14 +59,13 @@ def training(data: Dataset) -> Training:
     labels = len(data.target.levels) if isinstance(data.target, Categories) else 0
     if data.weights is None:
         source = _by_class(target, labels) if labels else np.argsort(target)
-        weight, denominator = np.ones(len(source), dtype=np.int64), 1
     else:
         source = np.lexsort((data.weights.values, target))
         source = source[data.weights.values[source] > 0]
-        weight, denominator = scaled(data.weights.take(source))
-        weight = roomy(weight, bound=magnitude(weight) * len(weight))
     if not len(source):
         raise DataError("there are no rows of positive weight to learn from")
+    weight, denominator = scaled_weights(data)
+    weight = weight[source]
     if isinstance(data.target, Categories):
         label = data.target.codes[source]
         return Training(data, source, label, weight, denominator, label, 1)
@@ -78,10 +77,6 @@ def depth_limit(max_depth: int | None, rows: Training) -> int:
     """`max_depth` as a number that a kernel can hold."""
     deepest = len(rows) * (len(rows.data.features) + 1)
     return deepest if max_depth is None else min(whole("max_depth", max_depth, least=0), deepest)
-
-
-def is_nominal(column: Column) -> bool:
-    return isinstance(column, Categories) and not column.ordered
 
 
 def float_weights(rows: Training) -> Floats:

@@ -15,8 +15,7 @@ from sys import float_info
 
 import numpy as np
 
-from funtree.core.values import Value, plain, sort_key
-from funtree.data.columns import kind
+from funtree.core.values import Value, in_order, kind, plain, sort_key
 
 EXAMPLES: dict[str | None, Value] = {
     None: 0,
@@ -39,7 +38,7 @@ def samples(thresholds: Collection[Value], categories: Collection[Value]) -> lis
     >>> samples([2.5], []), samples([], {"a"}), samples([2], {1, inf})
     ([2.5, 3], ['a', 'unseen'], [0, 1, 2, 3, inf])
     """
-    marks = sorted({*thresholds, *categories}, key=sort_key)
+    marks = in_order({*thresholds, *categories})
     if not marks:
         return [0]
     if isinstance(marks[0], bool):

@@ -21,12 +21,12 @@ from funtree.core.values import (
     check_alike,
     in_order,
     is_missing,
+    kind,
     kind_of,
     plain,
     sort_key,
     typed,
 )
-from funtree.data.columns import kind
 from funtree.errors import TreeError
 from funtree.infer.cells import between, samples
 from funtree.tabular import printable
@@ -76,8 +76,6 @@ class Condition:
         check_alike(f"the values of a condition on {self.feature!r}", values)
         if self.bounds and kind_of(values[0]) in ("text", "boolean"):
             raise TreeError(f"a bound is a number, date or time, not {values[0]!r}")
-        if len(set(map(kind, values))) > 1:
-            raise TreeError(f"a condition on {self.feature!r} mixes zoned times with others")
 
     @property
     def bounds(self) -> list[Value]:

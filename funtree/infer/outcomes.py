@@ -21,12 +21,12 @@ def predictions(root: Stats, stats: Sequence[Stats]) -> NDArray[Any]:
 
 def heaviest(root: Counts, stats: Sequence[Stats]) -> NDArray[np.intp]:
     """Where each one's prediction stands among the labels."""
-    return np.array([mass.index(max(mass)) for mass in _masses(root, stats)], np.intp)
+    return np.array([each.heaviest for each in _counts(root, stats)], np.intp)
 
 
 def shares(root: Counts, stats: Sequence[Stats]) -> NDArray[np.float64]:
     """A row of class shares for each, rounded once."""
-    rows = list(map(proportions, _masses(root, stats)))
+    rows = [proportions(each.mass) for each in _counts(root, stats)]
     return np.array(rows, np.float64).reshape(len(stats), len(root.labels))
 
 
@@ -44,12 +44,12 @@ def root_counts(tree: Tree, function: str) -> Counts:
     return tree.stats
 
 
-def _masses(root: Counts, stats: Sequence[Any]) -> list[tuple[Any, ...]]:
+def _counts(root: Counts, stats: Sequence[Any]) -> Sequence[Counts]:
     labels = root.labels
     for each in stats:
         if type(each) is not Counts or (each.labels is not labels and each.labels != labels):
             raise TreeError(f"the root has the labels {labels!r}, but a node below has {each!r}")
-    return [each.mass for each in stats]
+    return stats
 
 
 def _label_array(labels: tuple[Value, ...]) -> NDArray[Any]:

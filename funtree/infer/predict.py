@@ -11,10 +11,10 @@ from funtree.core.nodes import Binary, Leaf, Split, Tree, check_tree, nodes
 from funtree.core.questions import AtMost, IsKnown
 from funtree.core.route import branch
 from funtree.core.stats import Counts, Stats
-from funtree.core.values import Value
+from funtree.core.values import Value, kind
 from funtree.data.arrays import scalar
-from funtree.data.columns import Numbers, Ranks, kind
-from funtree.data.decimals import scaled
+from funtree.data.columns import Numbers, Ranks
+from funtree.data.decimals import scaled_weights
 from funtree.data.model import Dataset, check_dataset
 from funtree.data.routing import route
 from funtree.data.routing.layout import Layout, Positions, lay_out
@@ -81,8 +81,8 @@ def score(tree: Tree, data: Dataset) -> float:
     if isinstance(tree.stats, Counts):
         stats, which = _reached(tree, data)
         right = heaviest(tree.stats, stats)[which] == labels_for(data, tree.stats.labels)
-        amounts = np.ones(len(data), int) if data.weights is None else scaled(data.weights)[0]
-        return int(amounts[right].sum(dtype=object)) / int(amounts.sum(dtype=object))
+        amounts = scaled_weights(data)[0]
+        return int(amounts[right].sum()) / int(amounts.sum())
     counted = weights > 0
     target: Any = data.target.take(counted)
     return _r_squared(target, predict(tree, data)[counted], weights[counted])

@@ -12,9 +12,8 @@ from funtree.core.nodes import Leaf, Tree, check_tree
 from funtree.core.route import answer
 from funtree.core.spelling import spell
 from funtree.core.stats import Stats
-from funtree.core.values import Value
+from funtree.core.values import Value, kind
 from funtree.data.arrays import scalar
-from funtree.data.columns import kind
 from funtree.data.rows import Need, absent_columns, cell_for, named_cells, needs
 from funtree.errors import TreeError
 from funtree.infer.conditions import Condition, anything, branches, conjunction

@@ -23,6 +23,7 @@ from funtree.plot.figures import canvas, literal, new_figure
 from funtree.pruning.pricing import nearest
 from funtree.selection import Scored
 from funtree.stage import stage
+from funtree.tabular import counted
 
 Against: TypeAlias = Literal["alpha", "leaves"]
 
@@ -111,7 +112,7 @@ def _draw_validation(axes: Axes, path: Course, against: Against, within_se: Numb
     axes.axhline(path.limit(reach or 1), color=MUTED, linestyle="--", linewidth=1, label=rule)
     index = path.selected(reach)
     leaves = path.steps[index].leaves
-    label = f"selected: T{index}, {leaves:,} {'leaf' if leaves == 1 else 'leaves'}"
+    label = f"selected: T{index}, {counted(leaves, 'leaf', 'leaves')}"
     axes.plot(xs[index], errors[index], "o", ms=11, mfc="none", mec=_ORANGE, mew=2, label=label)
     axes.set_ylabel(f"validation {path.error_name}")
     axes.legend(loc="best", frameon=False, fontsize="small")

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from funtree.core.nodes import Tree
 from funtree.core.stats import Counts, Moments, Stats
 from funtree.data.columns import Categories, Rows
-from funtree.data.decimals import scaled
+from funtree.data.decimals import scaled, scaled_weights
 from funtree.data.model import Dataset, check_dataset
 from funtree.data.routing import reach
 from funtree.data.rows import labels_for
@@ -53,7 +53,7 @@ class Holdout:
 def holdout(data: Dataset) -> Holdout:
     """A Dataset made ready for exact sums. The weights' unit cancels out of every mean."""
     check_dataset(data)
-    weights = np.ones(len(data), int) if data.weights is None else scaled(data.weights)[0]
+    weights = scaled_weights(data)[0]
     if not weights.any():
         raise DataError("there are no rows of positive weight to measure the error on")
     target = data.target
@@ -86,7 +86,7 @@ def node_sums(
     labels = labels_for(held.data, stats[0].labels)
     # Setting the labels side by side makes the rows of one label in one subtree consecutive too.
     stride = len(outline.nodes)
-    predicted = np.array([counts.mass.index(max(counts.mass)) for counts in stats])
+    predicted = np.array([counts.heaviest for counts in stats])
     rows = _Ranges.of(reached, spans)
     hits = _Ranges.of(labels.astype(np.intp) * stride + reached, predicted * stride + spans)
     weights = {power: held.weights**power for power, _ in wanted}
@@ -102,8 +102,9 @@ def _squares(
     wanted: Sequence[Sum],
 ) -> list[Ratios]:
     """Σ w (y - a/b)ⁿ = Σ w (by - a)ⁿ / bⁿ, by the binomial theorem from the sums of w yᵏ."""
-    a = np.array([s.total.numerator * s.n.denominator * held.unit for s in stats], object)
-    b = np.array([s.total.denominator * s.n.numerator for s in stats], object)
+    means = [each.mean for each in stats]
+    a = np.array([mean.numerator * held.unit for mean in means], object)
+    b = np.array([mean.denominator for mean in means], object)
     shared = np.gcd(a, b)
     a, b, rows = a // shared, b // shared, _Ranges.of(reached, spans)
     needed = {(power, k) for power, losses in wanted for k in range(2 * losses + 1)}

@@ -1,12 +1,11 @@
 """Pruning against rows that the tree was not grown on, with no price on leaves."""
 
 from collections.abc import Sequence
-from fractions import Fraction
 
 import numpy as np
 
 from funtree.core.nodes import Tree
-from funtree.core.numbers import compact
+from funtree.core.numbers import quotient
 from funtree.core.walk import fold
 from funtree.data.model import Dataset
 from funtree.pruning.holdout import Sum, holdout, node_sums
@@ -21,7 +20,7 @@ def prune_reduced_error(tree: Tree, /, *, data: Dataset) -> Tree:
     outline = Outline(tree)
     everywhere = np.arange(len(outline.nodes))
     (errors,) = node_sums(outline, everywhere, holdout(data), [Sum(weights=1, losses=1)])
-    as_leaf = [compact(Fraction(above, below)) for above, below in zip(*errors, strict=True)]
+    as_leaf = [quotient(above, below) for above, below in zip(*errors, strict=True)]
 
     def cheapest(node: Tree, below: Sequence[Priced]) -> Priced:
         return cheaper(node, as_leaf.pop(), below)  # fold meets the last position first

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 from funtree.core.nodes import Tree, check_tree
 from funtree.data.dataset import dataset
 from funtree.data.model import Dataset, Task
+from funtree.data.sources import unnamed
 from funtree.grow.cart import cart
 from funtree.infer.importances import importances
 from funtree.infer.outcomes import root_counts
@@ -154,5 +155,4 @@ def _reconfigured(name: str, stage: Any, changes: dict[str, Any]) -> Any:
 
 def feature_names(estimator: Any) -> list[str]:
     """The names of a fitted estimator's columns; x0, x1, … if they had none."""
-    unnamed = (f"x{i}" for i in range(estimator.n_features_in_))
-    return list(getattr(estimator, "feature_names_in_", unnamed))
+    return list(getattr(estimator, "feature_names_in_", unnamed(estimator.n_features_in_)))

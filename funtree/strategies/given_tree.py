@@ -12,7 +12,7 @@ from toolz import groupby
 
 from funtree.core.nodes import Leaf, Tree, check_tree
 from funtree.core.numbers import Number, non_negative
-from funtree.core.values import Value, sort_key
+from funtree.core.values import Value, in_order
 from funtree.core.walk import leaf_count, with_children
 from funtree.costs import Cost, error
 from funtree.errors import whole
@@ -118,9 +118,9 @@ def _one_of_each(options: Sequence[Sequence[Value]]) -> st.SearchStrategy[tuple[
 
 def _known_cells(conditions: Sequence[Condition], unseen: bool, infinite: bool) -> list[Value]:
     """Cells of the types that the tree holds, so that rows make a column of one type."""
-    thresholds = sorted({bound for each in conditions for bound in each.bounds}, key=sort_key)
+    thresholds = in_order({bound for each in conditions for bound in each.bounds})
     named = {value for each in conditions for value in each.named}
-    cells = sorted(named, key=sort_key)
+    cells = in_order(named)
     for threshold in thresholds:
         near = [threshold, *beside(threshold)]
         if isinstance(threshold, float):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import starmap
 from operator import and_
-from typing import Any, TypeAlias, final
+from typing import Any, NamedTuple, TypeAlias, final
 
 from attrs import field, frozen
 
@@ -13,12 +13,12 @@ from funtree.core.spelling import spell
 from funtree.core.stats import Stats
 from funtree.core.values import Value, kind_of
 from funtree.core.walk import fold, with_children
-from funtree.data.rows import Need
+from funtree.data.rows import Need, needs
 from funtree.infer.conditions import Condition
 from funtree.infer.rules import Path, meets, paths, premise
 from funtree.verify.budget import DEFAULT_BUDGET, Budget
-from funtree.verify.overlay import End, Outcome, asked, chart, may_differ, overlay
-from funtree.verify.readings import restatements, shared_needs
+from funtree.verify.overlay import End, Outcome, Restate, asked, chart, may_differ, overlay
+from funtree.verify.readings import restating, shared_needs
 from funtree.verify.regions import Region, Row, Space
 
 Conditions: TypeAlias = tuple[Condition, ...]
@@ -50,15 +50,17 @@ def counterexample(a: Tree, b: Tree, *, budget: int = DEFAULT_BUDGET) -> Row | N
 
     Two leaves that differ give the empty row, so test the result with `is None`.
     """
-    space, found = _disagreements(a, b, Budget(budget))
+    steps = Budget(budget)
+    space, found = _disagreements(*_sides(a, b), steps)
     return next((space.row(region) for _, _, region in found), None)
 
 
 def diff(a: Tree, b: Tree, *, budget: int = DEFAULT_BUDGET) -> Iterator[Difference]:
     """Disjoint regions that hold exactly the rows for which the trees differ, lazily."""
-    space, found = _disagreements(a, b, Budget(budget))
-    (from_a, from_b), shared = restatements(a, b), shared_needs(a, b)
-    ours, theirs = _Reader(paths(coarsened(a), from_a)), _Reader(paths(coarsened(b), from_b))
+    steps, sides = Budget(budget), _sides(a, b)
+    space, found = _disagreements(*sides, steps)
+    ours, theirs = (_Reader(paths(side.coarse, side.restate)) for side in sides)
+    shared = shared_needs(*(side.needs for side in sides))
     meet = lru_cache(_REMEMBERED)(and_)
 
     def difference(x: End, y: End, region: Region) -> Difference:
@@ -131,13 +133,28 @@ def _verdict(stats: Stats) -> object:
     return prediction, kind_of(prediction)  # True is not the label 1
 
 
+class _Side(NamedTuple):
+    """One of two trees that are being compared."""
+
+    tree: Tree
+    coarse: Tree
+    needs: Mapping[str, Need]
+    restate: Restate
+
+
+def _sides(a: Tree, b: Tree) -> tuple[_Side, _Side]:
+    ours, theirs = needs(a), needs(b)
+    return (
+        _Side(a, coarsened(a), ours, restating(ours, theirs)),
+        _Side(b, coarsened(b), theirs, restating(theirs, ours)),
+    )
+
+
 def _disagreements(
-    a: Tree, b: Tree, budget: Budget
+    a: _Side, b: _Side, budget: Budget
 ) -> tuple[Space, Iterator[tuple[End, End, Region]]]:
     """The leaves of the coarsened trees that meet and differ, in a space of all their features."""
-    from_a, from_b = restatements(a, b)
-    space = Space([*map(from_a, asked(a)), *map(from_b, asked(b))])
+    space = Space([*map(a.restate, asked(a.tree)), *map(b.restate, asked(b.tree))])
     outcome = numbering()
-    ours = chart(coarsened(a), space, outcome, from_a)
-    theirs = chart(coarsened(b), space, outcome, from_b)
+    ours, theirs = (chart(side.coarse, space, outcome, side.restate) for side in (a, b))
     return space, overlay(ours, theirs, space.whole(), may_differ, budget)

@@ -12,22 +12,14 @@ from functools import partial
 import numpy as np
 from attrs import evolve
 
-from funtree.core.nodes import Tree
 from funtree.core.values import Value, sort_key
-from funtree.data.rows import Need, cell_for, needs
+from funtree.data.rows import Need, cell_for
 from funtree.infer.conditions import Condition
 from funtree.verify.overlay import Restate
 
 
-def restatements(a: Tree, b: Tree) -> tuple[Restate, Restate]:
-    """For each tree, the function that puts its conditions in the reading of both."""
-    ours, theirs = needs(a), needs(b)
-    return _restating(ours, theirs), _restating(theirs, ours)
-
-
-def shared_needs(a: Tree, b: Tree) -> Mapping[str, Need]:
+def shared_needs(ours: Mapping[str, Need], theirs: Mapping[str, Need]) -> Mapping[str, Need]:
     """Each feature of either tree, in the reading of both."""
-    ours, theirs = needs(a), needs(b)
     both = {name: _shared(ours[name], theirs[name]) for name in ours.keys() & theirs.keys()}
     return {**ours, **theirs, **both}
 
@@ -37,7 +29,8 @@ def _shared(a: Need, b: Need) -> Need:
     return Need(a.feature, kind, a.ordered or b.ordered, a.categories | b.categories)
 
 
-def _restating(own: Mapping[str, Need], other: Mapping[str, Need]) -> Restate:
+def restating(own: Mapping[str, Need], other: Mapping[str, Need]) -> Restate:
+    """The function that puts one tree's conditions in the reading of both."""
     changes: dict[str, Restate] = {}
     for name in own.keys() & other.keys():
         kinds = own[name].kind, other[name].kind

@@ -12,8 +12,7 @@ from typing import TypeAlias
 from toolz import groupby
 
 from funtree.core.spelling import spell
-from funtree.core.values import Value, sort_key
-from funtree.data.columns import kind
+from funtree.core.values import Value, kind, sort_key
 from funtree.data.rows import Need
 from funtree.errors import TreeError
 from funtree.infer.cells import EXAMPLES, samples

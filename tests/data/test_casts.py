@@ -1,8 +1,6 @@
 """Casts of whole columns, against reading the same cells one by one."""
 
 import io
-import subprocess
-import sys
 from datetime import datetime
 from functools import partial
 from unittest.mock import patch
@@ -17,6 +15,7 @@ from funtree.data.text import kinds
 from funtree.data.text.casts import cast_moments, cast_numbers
 from funtree.data.text.column import Style, Text
 from funtree.data.text.strings import strings
+from tests.processes import printed
 
 GAPS = st.sampled_from(["", " ", "NA", "null", "?", "nan"])
 ODD = st.sampled_from(
@@ -117,5 +116,4 @@ def test_reading_a_file_loads_no_pandas():
         "rows = (f'{n}.5,13/01/2024 10:{n % 60:02},{n % 2}\\n,,\\n' for n in range(200))\n"
         "print(len(ft.read(io.BytesIO(''.join(rows).encode()))), 'pandas' in sys.modules)"
     )
-    output = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
-    assert output == "200 False\n"
+    assert printed(script) == "200 False\n"

@@ -3,7 +3,6 @@ import gzip
 import io
 import pickle
 import re
-import subprocess
 import sys
 from datetime import UTC, date, datetime, time, timedelta
 from unittest.mock import patch
@@ -22,6 +21,7 @@ import funtree as ft
 from funtree.data.read import raw_cells, read_for, read_rows
 from funtree.data.rows import Need, needs
 from funtree.data.text import kinds
+from tests.processes import printed
 
 pytestmark = pytest.mark.filterwarnings("ignore::funtree.data.notes.DataWarning")
 
@@ -413,8 +413,7 @@ def test_examples_load_no_heavy_library():
         "print([len(ft.example(n)) for n in ('loan15', 'loan16', 'lenses', 'points', 'steps')])\n"
         "print({'numba', 'pandas', 'polars', 'clevercsv'} & set(sys.modules))"
     )
-    output = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
-    assert output == "[15, 16, 24, 10, 10]\nset()\n"
+    assert printed(script) == "[15, 16, 24, 10, 10]\nset()\n"
 
 
 def predicted(tree, content, **options):

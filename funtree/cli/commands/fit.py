@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from funtree.cli.choosing import CONFIDENCE, Choice, choose, confidence, method_of
 from funtree.cli.growing import add_growing, builder, learner
 from funtree.cli.options import COSTS, add_all, add_json, amount, cost, given
-from funtree.cli.output import counted, on_screen, print_json, print_tree
+from funtree.cli.output import on_screen, print_json, print_tree
 from funtree.cli.progress import working
 from funtree.cli.reading import TABLE_HELP, add_format, add_roles, opened, table_in
 from funtree.cli.saving import check_destinations, save
@@ -29,7 +29,7 @@ from funtree.infer.predict import score
 from funtree.pruning.optimal import loss
 from funtree.pruning.path import Step
 from funtree.pruning.pricing import nearest
-from funtree.tabular import printable
+from funtree.tabular import counted, printable
 
 EXAMPLES = """\
 funtree fit flights.csv --target late --save tree.json

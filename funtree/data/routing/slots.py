@@ -5,13 +5,13 @@ once for any rows. A feature has several slots if it is asked several kinds of q
 """
 
 from collections.abc import Mapping, Sequence
-from math import inf, nextafter
 from typing import Any, TypeAlias, final
 
 import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
+from funtree.core.numbers import float_below
 from funtree.core.values import Value, nanoseconds, plain, sort_key
 from funtree.data.columns import Categories, Column, Numbers, Ranks
 
@@ -71,7 +71,7 @@ class Rounded:
     def read(self, column: Column) -> Floats:
         if isinstance(column, Numbers):
             return column.values
-        return _spread(list(map(_ceiling, _keys(column.levels))), column.codes)
+        return _spread([-float_below(-level) for level in _keys(column.levels)], column.codes)
 
 
 Slot: TypeAlias = Known | Coded | Ranked | Rounded
@@ -83,12 +83,6 @@ def _keys(values: Sequence[Value] | NDArray[Any]) -> NDArray[np.object_]:
     if values.dtype.kind in "mM" and values.dtype != "M8[D]":
         return np.asarray(values.view(np.int64).astype(object) * nanoseconds(values.dtype))
     return values.astype(object)
-
-
-def _ceiling(number: float) -> float:
-    largest = float(np.finfo(np.float64).max)
-    near = float(min(max(number, -largest), largest)) if isinstance(number, int) else number
-    return near if near >= number else nextafter(near, inf)
 
 
 def _factored(column: Column) -> tuple[tuple[Value, ...] | NDArray[Any], NDArray[Any]]:

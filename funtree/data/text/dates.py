@@ -66,7 +66,11 @@ def moment(word: str, *, day_first: bool) -> Value:
             span = timedelta(int(found["days"])) + (
                 datetime.combine(date.min, clock) - datetime.min
             )
-            return np.timedelta64(span, "ns") + nanoseconds if nanoseconds else span
+            return (
+                np.timedelta64(span, "ns") + np.timedelta64(nanoseconds, "ns")
+                if nanoseconds
+                else span
+            )
     except (ValueError, KeyError):  # no such day, hour or month
         pass
     return None

@@ -70,7 +70,7 @@ def _stats(stats: Stats) -> str:
     if not isinstance(stats, Counts):
         return f"{amount(stats.n)} {outcome(stats)}"
     present = (f"{i}:{amount(mass)}" for i, mass in enumerate(stats.mass) if mass)
-    return " ".join([amount(stats.n), str(stats.mass.index(max(stats.mass))), *present])
+    return " ".join([amount(stats.n), str(stats.heaviest), *present])
 
 
 def _colours(root: Stats) -> dict[str, Any]:

@@ -40,7 +40,7 @@ class Classes:
 
     def colour(self, stats: Stats) -> str:
         assert isinstance(stats, Counts)
-        return self.colours[stats.mass.index(max(stats.mass))]
+        return self.colours[stats.heaviest]
 
     def bar(self, stats: Stats) -> list[Segment]:
         assert isinstance(stats, Counts)

@@ -17,6 +17,7 @@ from funtree.grow.kernels.tally import (
     add_rows,
     clear,
     count_known,
+    is_constant,
     merit,
     round_weights,
     run_end,
@@ -123,12 +124,6 @@ def choose(
 
 
 @kernel
-def is_constant(column: Keys) -> bool:
-    """A column constant at a node stays so below it, and is no longer kept in step."""
-    return column[0] >> 32 == column[-1] >> 32  # type: ignore[no-any-return]
-
-
-@kernel
 def mark_sides(column: Keys, choice: Choice, sides: Ints, side: NDArray[np.uint8]) -> int:
     """Note which way each row goes, and return how many go left."""
     known, start, level, left = count_known(column), 0, 0, 0
@@ -227,6 +222,7 @@ def grow(table: Table, rules: Rules, desk: Desk, budget: int) -> tuple[int, int,
                 height += 1
             else:
                 settle(rows, table.order[low:high])
+        # A column that is constant at a node stays so below it, and need not be kept in step.
         for feature in range(len(table.keys) if height > below else 0):
             column = table.keys[feature][start:end]
             if feature != choice.feature and not is_constant(column):

@@ -8,6 +8,7 @@ nothing depends on the order of the rows.
 from funtree.jit import kernel
 
 WHOLE = 2**40
+EVERY = -1  # the branch of a case that is shared among them all
 SLACK = 1e-6  # C4.5 treats weights, gains and ratios this close as equal
 
 

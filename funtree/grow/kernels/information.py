@@ -17,6 +17,7 @@ from funtree.grow.kernels.tally import (
     add_rows,
     clear,
     count_known,
+    is_constant,
     run_end,
     xlogx,
 )
@@ -112,7 +113,7 @@ def choose_id3(columns: Keys, rules: Rules, tally: Tally, node: Node) -> int:
     best, bar = -1, 0.0
     for feature in range(len(columns) // node.rows):
         column = columns[feature * node.rows : (feature + 1) * node.rows]
-        if column[0] >> 32 != column[-1] >> 32:
+        if not is_constant(column):
             left, spread, _ = by_value(column, tally, node, 0.0)
             unit = xlogx(node.weight, tally.logs) - spread if rules.method == RATIO else node.weight
             unit = max(unit, node.tolerance)

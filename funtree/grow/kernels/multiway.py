@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from funtree.grow.kernels.cases import WHOLE, part_of, weigh
+from funtree.grow.kernels.cases import EVERY, WHOLE, part_of, weigh
 from funtree.grow.kernels.information import C45, Offers, Rules, choose_c45, choose_id3
 from funtree.grow.kernels.tally import (
     ROW,
@@ -30,7 +30,6 @@ from funtree.grow.kernels.tally import (
 from funtree.jit import kernel
 
 FOOTER = 3
-EVERY = -1  # the branch of a case that is shared among them all
 
 # The columns of a node's record. FEATURE is -1 for a leaf; A and B are rows either side of a cut.
 BRANCH, FEATURE, CHILDREN, A, B = range(5)

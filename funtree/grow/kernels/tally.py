@@ -102,6 +102,11 @@ def merit(tally: Tally, node: Node, weight: float, gaps: float) -> float:
 
 
 @kernel
+def is_constant(column: Keys) -> bool:
+    return column[0] >> 32 == column[-1] >> 32  # type: ignore[no-any-return]
+
+
+@kernel
 def count_known(column: Keys) -> int:
     known = len(column)
     while known > 0 and column[known - 1] >> 32 == GAP:

@@ -10,13 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from funtree.grow.kernels.cases import SLACK, part_of, weigh
+from funtree.grow.kernels.cases import EVERY, SLACK, part_of, weigh
 from funtree.grow.kernels.tally import Floats, Ints, clear, store
 from funtree.jit import kernel
 
 LENIENCE = 0.1 + SLACK  # how many more estimated errors a smaller tree may make
 LEAF = -1
-EVERY = -1  # the branch of a case that is shared among them all
 
 # The columns of an inner node. A cell above CUT takes branch 1, unless there is a MAP: the place
 # in `maps` of a branch for each cell. CHILDREN is the place in `children` of its WAYS children.

@@ -10,16 +10,17 @@ from numpy.typing import NDArray
 
 from funtree.core.nodes import Binary, Split, Tree
 from funtree.core.questions import AtMost, IsKnown, OneOf
-from funtree.core.values import Value, sort_key
+from funtree.core.values import Value, in_order
 from funtree.core.walk import fold
 from funtree.data.arrays import as_categories
 from funtree.data.columns import Column
 from funtree.data.routing.slots import Ranked
 from funtree.data.rows import columns_for, needs
 from funtree.grow.c45 import case_counts
+from funtree.grow.kernels.cases import EVERY
 from funtree.grow.multiway import grid_for
 from funtree.grow.training import Training
-from funtree.pruning.pessimistic.kernels import EVERY, LEAF, Plan
+from funtree.pruning.pessimistic.kernels import LEAF, Plan
 
 
 @final
@@ -108,7 +109,7 @@ class _Readings:
             if isinstance(node, Binary) and isinstance(node.test, AtMost):
                 thresholds[node.feature].add(node.test.threshold)
         self.ranks = {
-            name: {value: rank for rank, value in enumerate(sorted(values, key=sort_key))}
+            name: {value: rank for rank, value in enumerate(in_order(values))}
             for name, values in thresholds.items()
         }
 

@@ -4,7 +4,6 @@ The work is done on a `Plan` by rewriting its links. Stats are counted once, at 
 """
 
 from collections.abc import Generator, Sequence
-from fractions import Fraction
 from math import log2
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -12,28 +11,21 @@ import numpy as np
 
 from funtree.core.bulk import trusted
 from funtree.core.nodes import Binary, Leaf, Split, Tree, nodes
-from funtree.core.numbers import compact
+from funtree.core.numbers import quotient
 from funtree.core.questions import IsKnown, OneOf
 from funtree.core.stats import Counts, combined
 from funtree.core.values import Value
+from funtree.data.columns import is_nominal
 from funtree.data.decimals import roomy
 from funtree.data.model import Dataset
 from funtree.data.rows import labels_for
 from funtree.errors import DataError
-from funtree.grow.kernels.cases import SLACK, WHOLE
+from funtree.grow.kernels.cases import EVERY, SLACK, WHOLE
 from funtree.grow.kernels.tally import Ints
-from funtree.grow.training import Training, is_nominal, training
+from funtree.grow.training import Training, training
 from funtree.jit import runner
 from funtree.pruning.pessimistic import kernels
-from funtree.pruning.pessimistic.kernels import (
-    CHILDREN,
-    DEFAULT,
-    EVERY,
-    IF_MISSING,
-    LEAF,
-    LENIENCE,
-    Bound,
-)
+from funtree.pruning.pessimistic.kernels import CHILDREN, DEFAULT, IF_MISSING, LEAF, LENIENCE, Bound
 from funtree.pruning.pessimistic.plan import Layout, lay_out
 
 T = TypeVar("T")
@@ -184,7 +176,7 @@ def _counts(rows: Training, label: Any, labels: tuple[Value, ...], cases: Ints) 
     masses = np.zeros(len(labels), dtype=weight.dtype)
     np.add.at(masses, label[row], weight * fraction)
     unit = rows.denominator * WHOLE
-    return trusted(Counts, labels, tuple(compact(Fraction(m, unit)) for m in masses.tolist()))
+    return trusted(Counts, labels, tuple(quotient(m, unit) for m in masses.tolist()))
 
 
 def _run(call: Recursion[T]) -> T:
