@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from funtree.core.numbers import Exact, quotient
 from funtree.errors import TreeError
 
 # A str, bool, int, float, date, datetime, time or timedelta. Instants and durations finer than a
@@ -21,6 +22,7 @@ _KINDS: tuple[tuple[type | tuple[type, ...], str], ...] = (
     (date, "date"),
     (time, "time"),
 )
+_PER_NANOSECOND = {"ps": 10**3, "fs": 10**6, "as": 10**9}
 _PLAIN = frozenset({str, bool, int, float, date, datetime, time, timedelta})
 
 
@@ -70,7 +72,7 @@ def category(value: Any) -> Value:
 def sort_key(value: Value) -> Any:
     """A value that Python can order among others of its kind.
 
-    numpy's nanoseconds cannot be compared with Python's datetimes, so both become whole numbers.
+    numpy's nanoseconds cannot be compared with Python's datetimes, so both become nanoseconds.
     """
     if isinstance(value, timedelta):
         return value // timedelta(microseconds=1) * 1000
@@ -81,9 +83,11 @@ def sort_key(value: Value) -> Any:
     return value
 
 
-def nanoseconds(dtype: np.dtype[Any]) -> int:
+def nanoseconds(dtype: np.dtype[Any]) -> Exact:
     """The length of one tick of a numpy time type."""
     unit, count = np.datetime_data(dtype)
+    if unit in _PER_NANOSECOND:
+        return quotient(count, _PER_NANOSECOND[unit])
     return int(np.timedelta64(count, unit) // np.timedelta64(1, "ns"))  # type: ignore[call-overload]
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from funtree.core.bulk import many
 from funtree.core.questions import AtMost, OneOf
-from funtree.core.values import Value, plain
+from funtree.core.values import Value, plain, sort_key
 from funtree.data.columns import Categories, Column, Numbers
 from funtree.data.decimals import POWERS
 
@@ -66,9 +66,9 @@ def midway(a: Value, b: Value) -> Value:
     """
     a, b = plain(a), plain(b)
     if isinstance(a, np.generic) or isinstance(b, np.generic):
-        unit = "m8[ns]" if isinstance(a, np.timedelta64 | timedelta) else "M8[ns]"
-        ticks = np.array([a, b], dtype=unit).astype(np.int64).tolist()
-        return plain(np.array(sum(ticks) // 2).astype(unit)[()])
+        form = np.timedelta64 if isinstance(a, np.timedelta64 | timedelta) else np.datetime64
+        middle = (sort_key(a) + sort_key(b)) // 2
+        return plain(form(middle, "ns")) if middle >= sort_key(a) else a
     if isinstance(a, time):
         today = (datetime.combine(date.min, moment) for moment in (a, b))
         return midway(*today).timetz()

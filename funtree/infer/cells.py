@@ -81,7 +81,7 @@ def _beside(value: Value, sign: int) -> Iterator[Value]:
         with suppress(OverflowError):
             yield _moved(value, sign * step)
     if kind(value) in ("datetime", "duration"):
-        nanoseconds = sort_key(value) + sign
+        nanoseconds = _whole_beside(sort_key(value), sign)
         if abs(nanoseconds) < 2**63:
             form = np.datetime64 if kind(value) == "datetime" else np.timedelta64
             yield plain(form(nanoseconds, "ns"))
@@ -90,12 +90,16 @@ def _beside(value: Value, sign: int) -> Iterator[Value]:
 def _numbers_beside(number: float, sign: int) -> list[float]:
     if abs(number) == inf:
         return [0]
-    whole = floor(number) + 1 if sign > 0 else ceil(number) - 1
+    whole = _whole_beside(number, sign)
     near = float(min(max(number, -float_info.max), float_info.max))
     nearest = (
         near if (near > number if sign > 0 else near < number) else nextafter(near, sign * inf)
     )
     return [whole, number + sign / 2, nearest] if abs(number) < 2**52 else [nearest, whole]
+
+
+def _whole_beside(number: float, sign: int) -> int:
+    return floor(number) + 1 if sign > 0 else ceil(number) - 1
 
 
 def _moved(value: Value, step: timedelta) -> Value:

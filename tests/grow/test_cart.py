@@ -303,3 +303,15 @@ def test_small_targets_stay_apart_beside_large_ones():
 def test_a_weightless_class_does_not_change_the_search():
     table = {"x": list("pqqp"), "y": list("baac"), "w": [1, 1, 1, 0]}
     assert ft.cart(as_data(table)).test == grown(list("pqq"), list("baa")).test
+
+
+@pytest.mark.parametrize("dtype", ["m8[ps]", "M8[ps]", "m8[as]"])
+@pytest.mark.parametrize("grow", [ft.cart, ft.c45(min_cases=1)])
+def test_times_finer_than_a_nanosecond_stay_apart(dtype, grow):
+    x = np.repeat([1500, 1800, 2500, 9600], 20).astype(dtype)
+    data = ft.dataset({"x": x, "y": np.repeat(list("abab"), 20)})
+    tree = grow(data)
+    assert ft.score(tree, data) == 1
+    assert [ft.predict_one(tree, {"x": cell}) for cell in x[::20]] == list("abab")
+    assert ft.laws.exclusive_and_complete(ft.rules(tree)) is None
+    assert ft.from_json(ft.to_json(tree)) == tree
