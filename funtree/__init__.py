@@ -43,7 +43,8 @@ from funtree.export.text import to_text
 from funtree.grow.c45 import c45
 from funtree.grow.candidates import Candidate, candidates
 from funtree.grow.cart import cart
-from funtree.grow.gains import FeatureGain, GainTable, gains, keep_features
+from funtree.grow.gain_table import FeatureGain, GainTable
+from funtree.grow.gains import gains, keep_features
 from funtree.grow.id3 import id3
 from funtree.grow.policy import branch, leaf
 from funtree.grow.refit import refit, stats_of

@@ -1,7 +1,7 @@
 """Running the multiway kernel, and freezing what it grows. ID3 and C4.5 share this."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from math import frexp, ldexp, log2
 from threading import local
 from typing import Any, NamedTuple, TypeVar
@@ -24,7 +24,7 @@ from funtree.kernels.information import Scores, Settings
 from funtree.kernels.multiway import CASE, NODE, PENDING, Workspace, grow
 from funtree.kernels.tally import GAP, Floats, Ints, Records
 from funtree.support.jit import runner
-from funtree.support.threads import thread_count
+from funtree.support.threads import thread_count, thread_pool
 
 N = TypeVar("N")
 T = TypeVar("T")
@@ -106,7 +106,7 @@ def _in_preorder(visit: Callable[[N], tuple[T, list[N]]], root: N, threads: int)
     No more than that are begun, since a whole level of shared cases may not fit in memory.
     """
     waiting: list[Any] = [root]
-    with ThreadPoolExecutor(threads) as pool:
+    with thread_pool(threads) as pool:
         while waiting:
             for i in range(max(len(waiting) - 2 * threads, 0), len(waiting))[::-1]:
                 if threads > 1 and not isinstance(waiting[i], Future):

@@ -5,7 +5,7 @@ Those own disjoint stretches of the columns, so any thread may take any of them,
 """
 
 from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, wait
 from math import inf, log2
 from threading import local
 from typing import NamedTuple, TypeAlias
@@ -20,6 +20,7 @@ from funtree.kernels.quantiles import Ranking
 from funtree.kernels.subsets import EXHAUSTIVE, Levels
 from funtree.kernels.tally import Ints, Records
 from funtree.support.jit import SMALL_WORK, runner
+from funtree.support.threads import thread_pool
 
 Pending: TypeAlias = tuple[float, ...]  # the fields of a PENDING record
 
@@ -69,16 +70,13 @@ def grow_all(
         return batches
 
     kernel = runner(entry, work=steps * expected)
-    pool = ThreadPoolExecutor(threads)
-    try:
+    with thread_pool(threads) as pool:
         running = {pool.submit(run, kernel, pending[0])}
         while running:
             done, running = wait(running, return_when=FIRST_COMPLETED)
             for future in done:
                 batches.append(future.result())
                 running |= {pool.submit(run, kernel, node) for node in batches[-1].unfinished}
-    finally:
-        pool.shutdown(cancel_futures=True)
     return batches
 
 

@@ -5,7 +5,6 @@ order, so that the outcome depends on neither timing nor failures.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import reduce
 from itertools import takewhile
@@ -18,7 +17,7 @@ from toolz import concat, identity, partition_all
 from funtree.errors import option
 from funtree.large.budget import Budget
 from funtree.large.spill import Spill
-from funtree.support.threads import thread_count
+from funtree.support.threads import thread_count, thread_pool
 
 Shard: TypeAlias = Any  # pieces or blocks, or a future of them
 Work: TypeAlias = Callable[[Iterable[Any]], Any]
@@ -66,7 +65,7 @@ class Threads:
     def each(self, works: Sequence[Work], shards: Sequence[Shard]) -> list[Any]:
         """The result of each work on its own shard."""
         stop = Event()  # after Ctrl-C or an error, no thread starts on another block
-        with ThreadPoolExecutor(self.width) as pool:
+        with thread_pool(self.width) as pool:
             try:
                 futures = [
                     pool.submit(copy_context().run, work, takewhile(lambda _: not stop.is_set(), s))

@@ -18,7 +18,8 @@ from funtree.data.rows import check_task, columns_for, in_blocks, label_places
 from funtree.errors import DataError
 from funtree.flat.tree import flatten
 from funtree.grow.refit import in_common, refit, stats_of
-from funtree.infer.evaluation import Evaluation, evaluation, tallied
+from funtree.infer.evaluation import Evaluation, evaluation
+from funtree.infer.tally import tallied
 from funtree.large.blocks import Block, Layout
 from funtree.large.counting import Extent, extent_of, total_stats
 from funtree.large.store import Store

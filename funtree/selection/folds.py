@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Set
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor
 from contextlib import contextmanager
 from typing import TypeAlias, TypeVar
 
@@ -14,6 +14,7 @@ from funtree.core.values import is_missing
 from funtree.data.columns import Categories, Column, keys
 from funtree.data.dataset import Dataset
 from funtree.errors import DataError, whole
+from funtree.support.threads import thread_pool
 
 Folds: TypeAlias = int | str | Iterable[Hashable]
 Indices: TypeAlias = NDArray[np.intp]
@@ -122,7 +123,7 @@ def started(
 ) -> Iterator[Iterator[T]]:
     """Each trial's result in turn. An executor or threads start them now; otherwise each waits."""
     if executor is None and threads > 1:
-        with ThreadPoolExecutor(threads) as own, started(trials, own) as results:
+        with thread_pool(threads) as own, started(trials, own) as results:
             yield results
         return
     if executor is None:

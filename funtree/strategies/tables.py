@@ -6,13 +6,13 @@ from typing import Any
 
 from hypothesis import strategies as st
 
+from funtree.core.model import needs
 from funtree.core.nodes import Tree
 from funtree.core.stats import Counts
 from funtree.core.values import Value
 from funtree.data.assemble import dataset
 from funtree.data.dataset import Dataset, Task
 from funtree.data.notes import DataWarning
-from funtree.data.rows import needs
 from funtree.errors import whole
 from funtree.strategies.features import (
     COMMON_KINDS,

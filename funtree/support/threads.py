@@ -4,8 +4,9 @@ A pool that outlived the call would hang a forked child, and numba's own pool is
 """
 
 import os
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 from funtree.errors import whole
@@ -24,9 +25,19 @@ def thread_count(threads: int | None, *, cells: int) -> int:
     return max(1, min(cores or 1, cells // _CELLS_PER_THREAD))
 
 
+@contextmanager
+def thread_pool(threads: int) -> Iterator[Executor]:
+    """The package's one pool. On leaving it, as after an error, work not yet begun is dropped."""
+    pool = ThreadPoolExecutor(threads)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
 def mapped(function: Callable[[A], B], items: Iterable[A], threads: int) -> list[B]:
     """`list(map(function, items))`, on that many threads."""
     if threads == 1:
         return list(map(function, items))
-    with ThreadPoolExecutor(threads) as pool:
+    with thread_pool(threads) as pool:
         return list(pool.map(function, items))

@@ -17,8 +17,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import funtree as ft
+from funtree.core.model import needs
 from funtree.data.read import raw_cells, read_for, read_rows
-from funtree.data.rows import needs
 from tests.processes import printed
 
 pytestmark = pytest.mark.filterwarnings("ignore::funtree.data.notes.DataWarning")

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import funtree as ft
-from funtree.data.rows import needs
+from funtree.core.model import needs
 from funtree.strategies import KINDS
 from tests.export.cases import (
     EAST,

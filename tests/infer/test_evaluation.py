@@ -8,7 +8,8 @@ from sklearn.calibration import calibration_curve
 
 import funtree as ft
 from funtree import objectives, plot
-from funtree.infer.evaluation import evaluation, tallied
+from funtree.infer.evaluation import evaluation
+from funtree.infer.tally import tallied
 from tests.objectives import naive
 
 

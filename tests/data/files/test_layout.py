@@ -9,8 +9,8 @@ import zipfile
 import pytest
 
 import funtree as ft
+from funtree.core.model import needs
 from funtree.data.read import read_rows
-from funtree.data.rows import needs
 from tests.data.files.saved import INPUTS, cells, read, said
 
 HEADER = "town,area,price\n"
