@@ -1,16 +1,18 @@
 """What a node costs as a leaf: a total over its rows, not a mean.
 
-A cost is any function from `Counts` or `Moments` to a number. A split may lose under one.
+A cost is any function from a node's stats to a number. A split may lose under one. What else is
+known of a cost is in its `traits`, so that no other module need test which cost it holds.
 """
 
 from collections.abc import Callable
 from fractions import Fraction
 from math import gcd, lcm
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from funtree.core.logarithm import ONE, log2
-from funtree.core.stats import Moments, Stats
+from funtree.core.stats import Stats
 from funtree.errors import NeedsClasses
+from funtree.objectives.plain import objective_of
 from funtree.support.numbers import Exact, Number, exact
 
 __all__ = ["Cost", "entropy", "error", "gini"]
@@ -22,7 +24,7 @@ Cost: TypeAlias = Callable[[Any], Number]
 def error(stats: Stats) -> Fraction:
     """The loss of what the node predicts: its objective's, or misclassified weight or squares.
 
-    >>> from funtree import Counts
+    >>> from funtree import Counts, Moments
     >>> error(Counts(("a", "b"), (7, 2))), error(Moments(2, 1, 1))
     (Fraction(2, 1), Fraction(1, 2))
     """
@@ -61,11 +63,51 @@ def entropy(stats: Stats) -> Fraction:
 
 
 def _mass(stats: Stats, cost: str) -> tuple[Exact, ...]:
-    if isinstance(stats, Moments):
+    if stats.task != "classification":
         raise NeedsClasses(
             f"the {cost} cost needs classes, and this is a regression tree: use error"
         )
     return stats.mass
+
+
+class Traits(NamedTuple):
+    """What is known of a cost, besides its values. The defaults are those of any function."""
+
+    name: str | None = None  # of a built-in cost
+    title: str | None = None  # on an axis
+    is_loss: bool = False  # it is the loss of the tree's objective, and goes by that one's title
+    thread_safe: bool = False  # a user's function is only ever called on one thread
+    # Rational costs are exact, and tie only when equal. Entropy is made of rounded logarithms,
+    # which add up exactly only for counts that can be factored, and long weights give others.
+    rounding_per_weight: Exact = 0
+
+    def tolerance(self, root: Stats) -> Exact:
+        """A bound on the rounding error in what any part of a tree with this root saves."""
+        return self.rounding_per_weight and root.n * self.rounding_per_weight
+
+
+_BUILT_IN = (
+    (error, Traits("error", is_loss=True, thread_safe=True)),
+    (gini, Traits("gini", "N·Gini", thread_safe=True)),
+    # A logarithm is out by half a unit for each prime factor. This covers counts of 300 digits.
+    (
+        entropy,
+        Traits("entropy", "N·entropy", thread_safe=True, rounding_per_weight=Fraction(4096, ONE)),
+    ),
+)
+
+
+def traits(cost: Cost | None) -> Traits:
+    """What is known of a cost. A function that wraps a built-in cost is not taken for that one."""
+    return next((known for built_in, known in _BUILT_IN if cost is built_in), Traits())
+
+
+def cost_title(cost: Cost | None, root: Stats) -> str:
+    """What a cost is called on an axis, for a tree with this root."""
+    known = traits(cost)
+    if known.is_loss:
+        return objective_of(root).total_title
+    return known.title or str(getattr(cost, "__name__", "custom"))
 
 
 def exactly(cost: Cost) -> Callable[[Stats], Fraction]:

@@ -1,4 +1,12 @@
-"""What a node knows about the training rows that reached it, exactly."""
+"""What a node knows about the training rows that reached it, exactly.
+
+`Counts` are the stats of classes, and `Moments` those of a number. Only code that makes or reads
+one kind should name it. The rest use what every kind has:
+
+- `task`, on which a type checker narrows as it does on `isinstance`
+- `n`, `sums` and `+`; `bare` and `with_verdict`; `emptied`
+- `prediction`, `outputs`, `verdict` and `objective`; `error_ratio`
+"""
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
@@ -7,13 +15,13 @@ from itertools import pairwise, repeat
 from math import lcm
 from operator import add, attrgetter
 from sys import float_info
-from typing import TYPE_CHECKING, Any, ClassVar, Never, Self, TypeAlias, final
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Never, Self, TypeAlias, final
 
 from attrs import evolve, field, frozen
 
 from funtree.core.bulk import many, trusted
 from funtree.core.values import Value, category, check_alike, sort_key, typed
-from funtree.core.verdicts import Objective, Verdict, amount, pooled
+from funtree.core.verdicts import Objective, Verdict, amount
 from funtree.errors import TreeError
 from funtree.support.numbers import Exact, Number, exact, quotient
 
@@ -65,6 +73,8 @@ class Counts(_Judged):
     >>> Counts(("no", "yes"), (1, 3)).prediction
     'yes'
     """
+
+    task: ClassVar[Literal["classification"]] = "classification"
 
     labels: tuple[Value, ...] = field(converter=_labels, eq=typed)
     mass: tuple[Exact, ...] = field(converter=_masses)
@@ -119,13 +129,23 @@ class Counts(_Judged):
             raise TreeError("class counts add only to counts of the same labels")
         total = trusted(Counts, self.labels, _masses(map(add, self.mass, other.mass)), None)
         if self.verdict or other.verdict:
-            return total.with_verdict(pooled(total, self, other))
+            return total.with_verdict(_pooled(total, self, other))
         return total
 
     @property
     def n(self) -> Exact:
         """The total weight."""
         return sum(self.mass)
+
+    @property
+    def sums(self) -> tuple[Exact, ...]:
+        """The amounts that add up from children to parent: each label's mass."""
+        return self.mass
+
+    @property
+    def outputs(self) -> tuple[float, ...]:
+        """What the node predicts, as floats that can be averaged: each label's probability."""
+        return tuple(map(float, self.shares))
 
     @property
     def heaviest(self) -> int:
@@ -199,6 +219,8 @@ class Moments(_Judged):
     1.5
     """
 
+    task: ClassVar[Literal["regression"]] = "regression"
+
     # Sums of integer weights and targets, and the denominators of those. Builders have the sums
     # in this form, and reducing two fractions for every node would take as long as growing.
     __slots__ = ("_n", "_per_target", "_per_weight", "_squares", "_total", "verdict")
@@ -255,7 +277,7 @@ class Moments(_Judged):
             raise TreeError("moments add only to moments")
         total = Moments(self.n + other.n, self.total + other.total, self.squares + other.squares)
         if self.verdict or other.verdict:
-            return total.with_verdict(pooled(total, self, other))
+            return total.with_verdict(_pooled(total, self, other))
         return total
 
     @property
@@ -269,6 +291,16 @@ class Moments(_Judged):
     @property
     def squares(self) -> Exact:
         return quotient(self._squares, self._per_weight * self._per_target**2)
+
+    @property
+    def sums(self) -> tuple[Exact, ...]:
+        """The amounts that add up from children to parent."""
+        return self.n, self.total, self.squares
+
+    @property
+    def outputs(self) -> tuple[float, ...]:
+        """What the node predicts, as floats that can be averaged: the one number."""
+        return (self.prediction,)
 
     @property
     def mean(self) -> Fraction:
@@ -310,20 +342,20 @@ class Moments(_Judged):
             return self._squares * self._n - self._total**2, below
         if self.objective is not None:
             return self.objective.loss(self).as_integer_ratio()
-        said = self.estimate
-        return (self.squares - said * (2 * self.total - said * self.n)).as_integer_ratio()
+        predicted = self.estimate
+        return (self.squares - predicted * (2 * self.total - predicted * self.n)).as_integer_ratio()
 
 
 def _numeric(verdict: Verdict) -> Verdict:
     """The verdict with a float for its prediction, as every regression tree predicts."""
-    said = _checked(verdict, "regression").prediction
+    predicted = _checked(verdict, "regression").prediction
     if verdict.shares is not None:
         raise TreeError("a verdict on a numeric target has no shares")
-    if isinstance(said, bool) or not isinstance(said, int | float | Fraction):
-        raise TreeError(f"a verdict on a numeric target is a number, not {said!r}")
-    if not -float_info.max <= said <= float_info.max:
-        raise TreeError(f"a verdict must be finite, unlike {said!r}")
-    return verdict if type(said) is float else evolve(verdict, prediction=float(said))
+    if isinstance(predicted, bool) or not isinstance(predicted, int | float | Fraction):
+        raise TreeError(f"a verdict on a numeric target is a number, not {predicted!r}")
+    if not -float_info.max <= predicted <= float_info.max:
+        raise TreeError(f"a verdict must be finite, unlike {predicted!r}")
+    return verdict if type(predicted) is float else evolve(verdict, prediction=float(predicted))
 
 
 def _shown(verdict: Verdict | None) -> str:
@@ -340,7 +372,39 @@ def many_moments(
     )
 
 
+def with_predictions(
+    stats: Sequence[Moments],
+    predictions: Iterable[float],
+    objective: Objective | None,
+    losses: Iterable[Exact | None],
+) -> list[Moments]:
+    """`with_verdict` for many nodes, whose predictions are finite floats."""
+    count = len(stats)
+    verdicts = many(
+        Verdict, count, prediction=predictions, objective=repeat(objective), loss=losses
+    )
+    sums = {slot: map(attrgetter(slot), stats) for slot in Moments.__slots__ if slot != "verdict"}
+    return many(Moments, count, **sums, verdict=verdicts)
+
+
 Stats: TypeAlias = Counts | Moments
+
+
+def _pooled(total: Stats, one: Stats, other: Stats) -> Verdict | None:
+    """The verdict on the rows of two nodes together. A node without rows has no say.
+
+    An objective judges the rows afresh. Without one, the two predictions are averaged by weight.
+    """
+    if not total.n:
+        return one.verdict or other.verdict
+    if not one.n or not other.n:
+        return one.verdict if one.n else other.verdict
+    if one.objective != other.objective:
+        first, second = (each.objective or "plain error" for each in (one, other))
+        raise TreeError(f"stats under {first} do not add to stats under {second}: add their .bare")
+    if one.objective is not None:
+        return one.objective.pooled(total, one, other)
+    return one.verdict if one.verdict == other.verdict else one.averaged(other)  # type: ignore[arg-type]
 
 
 def scaled_sums(stats: Sequence[Stats]) -> tuple[list[int], list[int], list[int], int, int] | None:

@@ -1,9 +1,14 @@
-"""What a node predicts, where that is not simply its heaviest label or its mean."""
+"""What a node predicts, where that is not simply its heaviest label or its mean.
+
+A `Verdict` is such a prediction, and an `Objective` is what it was chosen to minimise. Code that
+holds an objective never tests which one it is: it asks the questions that are declared here, or
+those of `OnClasses` and `OnNumbers` in `funtree.objectives`.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, final
+from typing import Any, ClassVar, Literal, Self, final
 
 from attrs import field, frozen
 
@@ -11,16 +16,51 @@ from funtree.core.values import Value, plain
 from funtree.errors import TreeError
 from funtree.support.numbers import Exact, Number, compact, exact
 
-if TYPE_CHECKING:
-    from funtree.core.stats import Stats
-
 
 class Objective(ABC):
     """What a tree's predictions are meant to minimise. `funtree.objectives` has them all."""
 
+    # Each objective works on one kind of stats, so the stats here are typed as `Any`.
     __slots__ = ()
     task: ClassVar[Literal["classification", "regression"]]
-    title: ClassVar[str]  # what its loss is called on an axis
+    title: ClassVar[str]  # what its loss is called
+
+    # The value that cart's `criterion` has by default.
+    criterion: ClassVar[Literal["gini", "entropy", "squared_error"]]
+    # Whether a node's best prediction follows from sums over its rows, as a quantile does not.
+    additive: ClassVar[bool] = True
+    # Whether `check` and `settled` read a table's totals. If not, nobody need count them.
+    needs_totals: ClassVar[bool] = True
+    # Whether weights have a unit, such as years at risk, and so must never be rescaled.
+    weights_are_exposure: ClassVar[bool] = False
+
+    @property
+    def split_loss(self) -> str:
+        """The loss that splits lower, unless a criterion is given: that, "poisson" or "pinball"."""
+        return self.criterion
+
+    @property
+    def total_title(self) -> str:
+        """What the loss is called when it is summed over rows, as on the axis of a pruning path."""
+        return self.title
+
+    @property
+    def score_title(self) -> str:
+        """What the figure is called by which a tree's loss on a table is reported."""
+        return f"mean {self.title}"
+
+    @property
+    def prediction_title(self) -> str:
+        """What the prediction in a verdict is called."""
+        return "value"
+
+    @property
+    def recorded(self) -> Self | None:
+        """What a verdict or a table holds as its `objective`, which is `None` for a plain one."""
+        return self
+
+    def check_targets(self, name: str, numerators: Any, denominator: int) -> None:  # noqa: B027
+        """Refuse a numeric target, given as an array of integers, that has an impossible value."""
 
     def check(self, totals: Any) -> None:  # noqa: B027
         """Refuse a table, given the stats of all its rows, that this objective cannot suit."""
@@ -28,6 +68,21 @@ class Objective(ABC):
     def settled(self, totals: Any, rows: int) -> Self:
         """The objective with what it needs to know of a whole table, such as its class shares."""
         return self
+
+    def class_weights(self, labels: Sequence[Value]) -> list[Exact]:
+        """How much a row of each label counts in the choice of a split."""
+        return [1] * len(labels)
+
+    @abstractmethod
+    def judged(self, nodes: Sequence[Any], rows: Any) -> Sequence[Any]:
+        """The stats of some nodes, each with its best verdict. A node without rows gets none.
+
+        `rows` are the nodes' rows, as `NodeRows`. An objective on classes does not read them.
+        """
+
+    @abstractmethod
+    def verdict_at(self, stats: Any, outputs: Sequence[float]) -> "Verdict":
+        """The verdict of a node whose `outputs`, its probabilities or its number, are moved."""
 
     @abstractmethod
     def loss(self, stats: Any) -> Exact:
@@ -51,8 +106,8 @@ def _shares(numbers: Iterable[Number] | None) -> tuple[Fraction, ...] | None:
         return None
     shares = tuple(exact(amount(number)) for number in numbers)
     if sum(shares) != 1 or min(shares) < 0:
-        spelt = ", ".join(map(str, shares))
-        raise TreeError(f"a verdict's shares must be 0 or more and add up to 1, unlike {spelt}")
+        listed = ", ".join(map(str, shares))
+        raise TreeError(f"a verdict's shares must be 0 or more and add up to 1, unlike {listed}")
     return shares
 
 
@@ -89,20 +144,3 @@ class Verdict:
         given = {"shares": self.shares, "objective": self.objective, "loss": self.loss}
         rest = (f", {name}={value!r}" for name, value in given.items() if value is not None)
         return f"Verdict({self.prediction!r}{''.join(rest)})"
-
-
-def pooled(total: "Stats", one: "Stats", other: "Stats") -> Verdict | None:
-    """The verdict on the rows of two nodes together. A node without rows has no say.
-
-    An objective judges the rows afresh. Without one, the two predictions are averaged by weight.
-    """
-    if not total.n:
-        return one.verdict or other.verdict
-    if not one.n or not other.n:
-        return one.verdict if one.n else other.verdict
-    if one.objective != other.objective:
-        first, second = (each.objective or "plain error" for each in (one, other))
-        raise TreeError(f"stats under {first} do not add to stats under {second}: add their .bare")
-    if one.objective is not None:
-        return one.objective.pooled(total, one, other)
-    return one.verdict if one.verdict == other.verdict else one.averaged(other)  # type: ignore[arg-type]

@@ -11,7 +11,6 @@ from funtree.core.verdicts import Objective
 from funtree.data.columns import Categories
 from funtree.data.decimals import scaled, scaled_weights
 from funtree.errors import DataError, option
-from funtree.objectives.numbers import Poisson
 
 if TYPE_CHECKING:
     from funtree.data.dataset import Dataset
@@ -40,13 +39,9 @@ def settled(objective: Objective, data: "Dataset", *, checked: bool) -> Objectiv
         mass = np.zeros(len(data.target.levels), weight.dtype)
         np.add.at(mass, data.target.codes, weight)
         totals = Counts(data.target.levels, [Fraction(m, per_weight) for m in mass.tolist()])
-    elif isinstance(objective, Poisson):
+    elif objective.needs_totals:
         y, per_target = scaled(data.target)
-        if len(negative := np.flatnonzero(y < 0)):
-            raise DataError(
-                f"the poisson objective needs a target of 0 or more, but {data.target.name!r} "
-                f"is {int(y[negative[0]]) / per_target:g} in row {negative[0]}"
-            )
+        objective.check_targets(data.target.name, y, per_target)
         powers = ((weight * y.astype(object) ** k).sum() for k in range(3))
         n, total, squares = (Fraction(s, per_weight * per_target**k) for k, s in enumerate(powers))
         totals = Moments(n, total, squares)

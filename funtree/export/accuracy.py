@@ -3,15 +3,14 @@
 from math import isfinite
 
 from funtree.core.stats import Stats, is_squared
+from funtree.objectives.plain import objective_of
 from funtree.support.figures import figure
 from funtree.support.numbers import root_mean
 
 
 def loss_name(root: Stats) -> str:
     """What the figure that `loss_text` gives is called."""
-    if root.objective:
-        return f"mean {root.objective.title}"
-    return "RMSE" if is_squared(root) else "error rate"
+    return objective_of(root).score_title
 
 
 def r_squared(error: float, baseline: float) -> float | None:

@@ -15,7 +15,7 @@ from funtree.core.stats import Stats
 from funtree.core.values import Value
 from funtree.core.wording import ROOM, briefly, listing
 from funtree.export.canonical import canonical
-from funtree.objectives.numbers import Absolute, Quantile
+from funtree.objectives.plain import objective_of
 
 
 def answers(node: Split | Binary, room: int | None = None) -> tuple[str, ...]:
@@ -75,11 +75,4 @@ def filling(subject: TreeOrModel) -> list[str]:
 
 def measure(stats: Stats) -> str:
     """What the number that a node predicts is called."""
-    if stats.verdict is None:
-        return "mean"
-    match stats.objective:
-        case Absolute():
-            return "median"
-        case Quantile(q=q):
-            return f"{float(q)}-quantile"
-    return "value"
+    return "mean" if stats.verdict is None else objective_of(stats).prediction_title

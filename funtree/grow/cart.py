@@ -44,7 +44,7 @@ from funtree.grow.training import Training, depth_limit, float_targets, float_we
 from funtree.kernels.binary import SPLIT, Sample, Settings
 from funtree.kernels.losses import PINBALL, Loss
 from funtree.kernels.tally import Floats
-from funtree.objectives.classes import OnClasses
+from funtree.objectives.plain import objective_of
 from funtree.stage import stage, taken_apart
 from funtree.support.numbers import Number, exact, non_negative
 from funtree.support.threads import thread_count
@@ -148,9 +148,8 @@ def grown(
 def criterion_for(criterion: str | None, rows: Training) -> str:
     """The criterion that was asked for, or else the one that suits the table."""
     suitable = ("gini", "entropy") if rows.classes else ("squared_error",)
-    objective = rows.data.objective
     if criterion is None:
-        return objective.criterion if isinstance(objective, OnClasses) else suitable[0]
+        return objective_of(rows.data).criterion
     if criterion not in _COSTS:
         raise ValueError(f"criterion must be one of {', '.join(_COSTS)}, not {criterion!r}")
     if criterion not in suitable:

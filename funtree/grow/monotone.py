@@ -19,7 +19,7 @@ import numpy as np
 from attrs import evolve
 
 from funtree.core.questions import IsKnown
-from funtree.core.stats import Counts, Stats
+from funtree.core.stats import Counts, Stats, with_predictions
 from funtree.core.verdicts import Verdict
 from funtree.data.columns import Categories, is_nominal
 from funtree.data.dataset import Dataset
@@ -27,10 +27,10 @@ from funtree.errors import DataError
 from funtree.flat.router import reach
 from funtree.flat.spans import Spans
 from funtree.flat.tree import FlatTree
-from funtree.grow.judging import predicting, saying
+from funtree.grow.judging import predicting
 from funtree.grow.training import Training, feature_named
 from funtree.objectives.classes import OnClasses
-from funtree.objectives.decisions import Priors
+from funtree.objectives.plain import class_objective_of, objective_of
 from funtree.support.numbers import exact
 
 
@@ -94,12 +94,13 @@ def _clipped(flat: FlatTree, trends: Mapping[str, int]) -> tuple[list[float], li
 def _boundary(a: float, b: float, left: Stats, both: Stats) -> float:
     """The boundary between two outcomes, on the scale on which the split was chosen."""
     objective = both.objective
-    if not isinstance(objective, OnClasses) or not all(emphasis := objective.emphasis(both.labels)):
+    weighted = objective is not None and both.task == "classification"
+    if not weighted or not all(weights := objective_of(both).class_weights(both.labels)):
         share = float(left.n / both.n)
         return a * (1 - share) + b * share
-    share = sum(map(mul, left.mass, emphasis)) / sum(map(mul, both.mass, emphasis))
-    # Probabilities under priors are weighted already.
-    stakes = 1 if isinstance(objective, Priors) else float(emphasis[1] / emphasis[0])
+    share = sum(map(mul, left.mass, weights)) / sum(map(mul, both.mass, weights))
+    first, second = class_objective_of(both).decision_weights(both.labels)
+    stakes = float(second / first)
     a, b = (stakes * p / (stakes * p + 1 - p) for p in (a, b))
     middle = float(a + (b - a) * share)
     return middle / (middle + stakes * (1 - middle))
@@ -111,16 +112,15 @@ def _saying(
     stats: list[Any] = [flat.stats[position] for position in held]
     outcomes, objective = [said[position] for position in held], rows.data.objective
     if rows.classes:
-        verdicts = {p: _verdict(stats[0].labels, p, objective) for p in set(outcomes)}
+        verdicts = {
+            p: _verdict(stats[0].labels, p, class_objective_of(rows.data)) for p in set(outcomes)
+        }
         return [own.with_verdict(verdicts[p]) for own, p in zip(stats, outcomes, strict=True)]
     if objective is None or not held:
-        return saying(stats, outcomes, None, repeat(None))
+        return with_predictions(stats, outcomes, None, repeat(None))
     spans = Spans.of(reach(flat, rows.data)[rows.source], np.array([held, flat.ends[held]]))
     return predicting(stats, outcomes, rows, spans)
 
 
-def _verdict(labels: tuple[Any, ...], second: float, objective: object) -> Verdict:
-    shares = 1 - exact(second), exact(second)
-    if isinstance(objective, OnClasses):
-        return objective.given(labels, shares)
-    return Verdict(labels[second > 0.5], shares)
+def _verdict(labels: tuple[Any, ...], second: float, objective: OnClasses) -> Verdict:
+    return objective.verdict_with(labels, (1 - exact(second), exact(second)))

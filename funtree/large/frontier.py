@@ -17,7 +17,6 @@ from funtree.large.blocks import Block, Layout
 from funtree.large.codings import TOP
 from funtree.large.counting import Extent
 from funtree.large.kernels import ORDERED, Forks, follow
-from funtree.objectives.classes import OnClasses
 from funtree.support.jit import runner
 from funtree.support.numbers import over_one
 
@@ -62,7 +61,7 @@ class Scale:
 def scale_for(extent: Extent, layout: Layout, objective: Objective | None) -> Scale:
     """The units for these rows."""
     emphasis = None
-    if isinstance(objective, OnClasses) and len(set(each := objective.emphasis(layout.labels))) > 1:
+    if objective is not None and len(set(each := objective.class_weights(layout.labels))) > 1:
         *factors, _ = over_one(each)
         unit = 1 << max(max(factors).bit_length() - 53, 0)
         emphasis = np.array([factor / unit for factor in factors])

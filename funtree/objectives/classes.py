@@ -1,43 +1,67 @@
-"""What every objective on classes provides."""
+"""What every objective on classes answers. Its verdicts and losses follow from a node's counts."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
 from fractions import Fraction
 from operator import mul
-from typing import ClassVar
+from typing import ClassVar, Literal, TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
+from funtree.core.bulk import once_each
 from funtree.core.stats import Counts
 from funtree.core.values import Value
 from funtree.core.verdicts import Objective, Verdict
 from funtree.support.numbers import Exact, compact, exact
 
+Prices: TypeAlias = list[list[Exact]]
+
 
 class OnClasses(Objective):
-    """An objective whose verdict and loss follow from a node's counts."""
+    """An objective of classification."""
 
     __slots__ = ()
     task = "classification"
-    criterion: ClassVar[str] = "gini"  # the impurity that splits for it
+    criterion: ClassVar[Literal["gini", "entropy"]] = "gini"
 
     @abstractmethod
     def verdict(self, counts: Counts) -> Verdict:
-        """The best that a node with these counts can say."""
+        """The best prediction for a node with these counts."""
 
     @abstractmethod
     def prices(self, truths: Sequence[Value], node: Counts) -> list[Exact]:
-        """What a row of each true label loses by what the node predicts."""
+        """What a row of each true label loses by what the node predicts, exactly."""
 
-    def given(self, labels: tuple[Value, ...], shares: Sequence[Fraction]) -> Verdict:
-        """The verdict of a node that holds these probabilities."""
-        return Verdict(self.best(labels, shares), shares, self)
+    def label_losses(self, truths: Sequence[Value], nodes: Sequence[Counts]) -> NDArray[np.float64]:
+        """`prices` for many nodes, in floats: a row for each node and a column for each truth."""
+        losses = once_each(lambda node: list(map(float, self.prices(truths, node))), nodes)
+        return np.array(losses, np.float64).reshape(len(nodes), len(truths))
+
+    def price_matrix(self, truths: Sequence[Value], labels: Sequence[Value]) -> Prices | None:
+        """What each truth loses by each predicted label; `None` if probabilities are judged."""
+        return None
+
+    def decision_weights(self, labels: Sequence[Value]) -> list[Exact]:
+        """The class weights, but for any that a verdict's probabilities hold already."""
+        return self.class_weights(labels)
 
     def best(self, labels: tuple[Value, ...], odds: Sequence[Exact]) -> Value:
-        """The label to say, where the labels' probabilities are in proportion to `odds`."""
+        """The label to predict, where the labels' probabilities are in proportion to `odds`."""
         return labels[odds.index(max(odds))]
 
-    def emphasis(self, labels: tuple[Value, ...]) -> list[Exact]:
-        """How much a row of each label counts in the choice of a split."""
-        return [1] * len(labels)
+    def verdict_with(self, labels: tuple[Value, ...], shares: Sequence[Fraction]) -> Verdict:
+        """The verdict that states these probabilities."""
+        return Verdict(self.best(labels, shares), shares, self.recorded)
+
+    def verdict_at(self, stats: Counts, outputs: Sequence[float]) -> Verdict:
+        return self.verdict_with(stats.labels, normalised(list(map(exact, outputs))))
+
+    def judged(self, nodes: Sequence[Counts], rows: object = None) -> Sequence[Counts]:
+        def with_best(counts: Counts) -> Counts:
+            return counts.with_verdict(self.verdict(counts)) if counts.n else counts
+
+        return once_each(with_best, nodes)
 
     def loss(self, stats: Counts) -> Exact:
         present = [label for label, mass in zip(stats.labels, stats.mass, strict=True) if mass]
@@ -47,7 +71,33 @@ class OnClasses(Objective):
         return self.verdict(total)
 
 
+class OnLabels(OnClasses):
+    """An objective that judges only the predicted label, and not the probabilities."""
+
+    __slots__ = ()
+
+    @abstractmethod
+    def price(self, truth: Value, predicted: Value) -> Exact:
+        """What one row loses."""
+
+    def verdict(self, counts: Counts) -> Verdict:
+        return Verdict(self.best(counts.labels, counts.mass), None, self.recorded)
+
+    def prices(self, truths: Sequence[Value], node: Counts) -> list[Exact]:
+        predicted = node.prediction
+        return [self.price(truth, predicted) for truth in truths]
+
+    def label_losses(self, truths: Sequence[Value], nodes: Sequence[Counts]) -> NDArray[np.float64]:
+        places, which = np.unique([node.predicted for node in nodes], return_inverse=True)
+        predicted = [nodes[0].labels[place] for place in places.tolist()]
+        prices = np.array(self.price_matrix(truths, predicted), np.float64)
+        return prices.reshape(len(truths), len(predicted)).T[which]
+
+    def price_matrix(self, truths: Sequence[Value], labels: Sequence[Value]) -> Prices:
+        return [[self.price(truth, predicted) for predicted in labels] for truth in truths]
+
+
 def normalised(amounts: Sequence[Exact]) -> list[Fraction]:
-    """Each amount's share of their sum; equal shares of nothing."""
+    """Each amount's share of their sum; equal shares if that is 0."""
     total = sum(amounts)
     return [exact(each) / total if total else Fraction(1, len(amounts)) for each in amounts]

@@ -11,8 +11,8 @@ from funtree.core.stats import Counts
 from funtree.core.values import Value, category
 from funtree.core.verdicts import Verdict
 from funtree.errors import DataError
-from funtree.objectives.classes import OnClasses, normalised
-from funtree.support.numbers import Exact, compact, exact, finite, non_negative
+from funtree.objectives.classes import OnLabels, normalised
+from funtree.support.numbers import Exact, Number, compact, exact, finite, non_negative
 
 Pair: TypeAlias = tuple[Value, Value]
 ByLabel: TypeAlias = tuple[tuple[Value, Exact], ...]
@@ -30,9 +30,9 @@ def _prices(given: Any) -> tuple[tuple[Pair, Exact], ...]:
     for pair, price in _items(given, '{("yes", "no"): 10}'):
         if not isinstance(pair, tuple) or len(pair) != 2:
             raise ValueError(f"a price is for a pair (truth, said), not for {pair!r}")
-        truth, said = map(category, pair)
-        name = f"the price of saying {said!r} for {truth!r}"
-        prices[truth, said] = compact(non_negative(name, price))
+        truth, predicted = map(category, pair)
+        name = f"the price of saying {predicted!r} for {truth!r}"
+        prices[truth, predicted] = compact(non_negative(name, price))
     return tuple(_items(prices, ""))
 
 
@@ -54,7 +54,7 @@ def _check_known(what: str, named: Iterable[Value], labels: tuple[Value, ...]) -
 
 @final
 @frozen(repr=False)
-class Matrix(OnClasses):
+class Matrix(OnLabels):
     """A price for each pair of a true label and a predicted one."""
 
     title = "cost"
@@ -68,33 +68,28 @@ class Matrix(OnClasses):
     def _table(self) -> dict[Pair, Exact]:
         return dict(self.entries)
 
-    def price(self, truth: Value, said: Value) -> Exact:
-        """What one row loses."""
-        return self._table.get((truth, said), int(truth != said))
+    @property
+    def total_title(self) -> str:
+        return "priced mistakes"
+
+    def price(self, truth: Value, predicted: Value) -> Exact:
+        return self._table.get((truth, predicted), int(truth != predicted))
 
     def check(self, totals: Counts) -> None:
         named = (label for pair, _ in self.entries for label in pair)
         _check_known("the cost matrix names", named, totals.labels)
 
-    def verdict(self, counts: Counts) -> Verdict:
-        return Verdict(self.best(counts.labels, counts.mass), None, self)
-
     def best(self, labels: tuple[Value, ...], odds: Sequence[Exact]) -> Value:
         present = [(truth, each) for truth, each in zip(labels, odds, strict=True) if each]
-        return min(labels, key=lambda said: sum(m * self.price(t, said) for t, m in present))
+        return min(labels, key=lambda label: sum(m * self.price(t, label) for t, m in present))
 
-    def prices(self, truths: Sequence[Value], node: Counts) -> list[Exact]:
-        said = node.prediction
-        return [self.price(truth, said) for truth in truths]
-
-    def emphasis(self, labels: tuple[Value, ...]) -> list[Exact]:
+    def class_weights(self, labels: Sequence[Value]) -> list[Exact]:
         """Breiman's altered priors: all that can be lost on a label, beyond the least."""
-        rows = ([self.price(truth, said) for said in labels] for truth in labels)
-        return [sum(row) - len(row) * min(row) for row in rows]
+        return [sum(row) - len(row) * min(row) for row in self.price_matrix(labels, labels)]
 
 
 @frozen(repr=False)
-class _Reweighted(OnClasses):
+class _Reweighted(OnLabels):
     """A miss costs its true label's weight: that label's prior over its share of the table."""
 
     weights: ByLabel = field(default=(), kw_only=True)
@@ -109,12 +104,11 @@ class _Reweighted(OnClasses):
         weights = ((label, compact(prior * totals.n / mass)) for label, prior, mass in rows if mass)
         return evolve(self, weights=tuple(weights))
 
-    def emphasis(self, labels: Sequence[Value]) -> list[Exact]:
+    def class_weights(self, labels: Sequence[Value]) -> list[Exact]:
         return [self._table.get(label, 1) for label in labels]
 
-    def prices(self, truths: Sequence[Value], node: Counts) -> list[Exact]:
-        said = node.prediction
-        return [0 if truth == said else self._table.get(truth, 1) for truth in truths]
+    def price(self, truth: Value, predicted: Value) -> Exact:
+        return 0 if truth == predicted else self._table.get(truth, 1)
 
 
 @final
@@ -130,11 +124,8 @@ class Balanced(_Reweighted):
     def settled(self, totals: Counts, rows: int) -> Self:
         return self._towards([1] * len(totals.labels), totals)
 
-    def verdict(self, counts: Counts) -> Verdict:
-        return Verdict(self.best(counts.labels, counts.mass), None, self)
-
     def best(self, labels: tuple[Value, ...], odds: Sequence[Exact]) -> Value:
-        return super().best(labels, list(map(mul, odds, self.emphasis(labels))))
+        return super().best(labels, list(map(mul, odds, self.class_weights(labels))))
 
 
 @final
@@ -164,5 +155,28 @@ class Priors(_Reweighted):
         return self._towards([named.get(label, each * m) for label, m in masses.items()], totals)
 
     def verdict(self, counts: Counts) -> Verdict:
-        weighted = list(map(mul, counts.mass, self.emphasis(counts.labels)))
-        return self.given(counts.labels, normalised(weighted))
+        weighted = list(map(mul, counts.mass, self.class_weights(counts.labels)))
+        return self.verdict_with(counts.labels, normalised(weighted))
+
+    def decision_weights(self, labels: Sequence[Value]) -> list[Exact]:
+        return [1] * len(labels)
+
+
+balanced = Balanced()
+
+
+def matrix(prices: Mapping[tuple[Value, Value], Number]) -> Matrix:
+    """A price for each `(truth, predicted)`. Pairs left out cost 1, or 0 where they agree.
+
+    A node predicts the label of the least total price. Its probabilities stay its own class shares.
+    """
+    return Matrix(prices)
+
+
+def priors(shares: Mapping[Value, Number]) -> Priors:
+    """The error rate where the labels have these shares, whatever their shares in the table.
+
+    Labels left out divide the remainder as they do in the table. Probabilities are those of the
+    population that has these priors.
+    """
+    return Priors(shares)

@@ -1,16 +1,17 @@
 """Objectives on a numeric target. Their losses need the rows, so each verdict carries its own."""
 
 from abc import abstractmethod
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from math import log
 from sys import float_info
-from typing import ClassVar, Self, TypeAlias, final
+from typing import Any, ClassVar, Protocol, Self, TypeAlias, final
 
 import numpy as np
 from attrs import evolve, field, frozen
 from numpy.typing import NDArray
 
-from funtree.core.stats import Moments
+from funtree.core.stats import Moments, with_predictions
 from funtree.core.verdicts import Objective, Verdict
 from funtree.errors import DataError, TreeError
 from funtree.support.numbers import Exact, Number, exact, finite
@@ -18,15 +19,52 @@ from funtree.support.numbers import Exact, Number, exact, finite
 Floats: TypeAlias = NDArray[np.float64]
 
 
+class NodeRows(Protocol):
+    """The training rows of some nodes, as an objective may ask about them. Answers are by node."""
+
+    def quantiles(self, level: Fraction) -> list[float]:
+        """The weighted quantile of the targets; the midpoint, where a range is as good."""
+
+    def pinball_losses(
+        self, slopes: tuple[Exact, Exact], predictions: Sequence[float]
+    ) -> list[Exact]:
+        """The pinball loss of these predictions."""
+
+    def deviances(self, predictions: Sequence[float]) -> list[Exact]:
+        """The Poisson deviance of these predictions."""
+
+
 class OnNumbers(Objective):
     """An objective of regression."""
 
     __slots__ = ()
     task = "regression"
+    criterion = "squared_error"
+    needs_totals = False
+
+    @property
+    def level(self) -> Fraction | None:
+        """Which quantile a node predicts; `None` if it predicts a mean."""
+        return None
 
     @abstractmethod
-    def losses(self, truth: Floats, said: Floats) -> Floats:
-        """What each row loses."""
+    def losses(self, truth: Floats, predicted: Floats) -> Floats:
+        """What each row loses. The arrays broadcast."""
+
+    @abstractmethod
+    def node_losses(self, predictions: Sequence[float], rows: NodeRows) -> Iterable[Exact | None]:
+        """The loss that each node's verdict must carry, if it makes this prediction."""
+
+    def predicting(
+        self, nodes: Sequence[Moments], predictions: Sequence[float], rows: NodeRows
+    ) -> list[Moments]:
+        """The stats of some nodes, under these predictions. A node without rows stays as it is."""
+        losses = self.node_losses(predictions, rows)
+        judged = with_predictions(nodes, predictions, self.recorded, losses)
+        return [new if old.n else old for old, new in zip(nodes, judged, strict=True)]
+
+    def verdict_at(self, stats: Moments, outputs: Sequence[float]) -> Verdict:
+        return Verdict(outputs[0], None, self.recorded)
 
     def loss(self, stats: Moments) -> Exact:
         if stats.verdict is None or stats.verdict.loss is None:
@@ -46,12 +84,25 @@ class Poisson(OnNumbers):
     """
 
     title = "Poisson deviance"
+    needs_totals = True
+    weights_are_exposure = True
     PER_NAT: ClassVar[int] = 1 << 110  # a float's logarithm is a whole number of these
 
     rate: Exact = 1  # of the whole table
 
     def __repr__(self) -> str:
         return "poisson"
+
+    @property
+    def split_loss(self) -> str:
+        return "poisson"
+
+    def check_targets(self, name: str, numerators: NDArray[Any], denominator: int) -> None:
+        if len(negative := np.flatnonzero(numerators < 0)):
+            raise DataError(
+                f"the poisson objective needs a target of 0 or more, but {name!r} "
+                f"is {int(numerators[negative[0]]) / denominator:g} in row {negative[0]}"
+            )
 
     def check(self, totals: Moments) -> None:
         if totals.n and not totals.total:
@@ -65,31 +116,43 @@ class Poisson(OnNumbers):
         """The natural logarithm, in units of 1 / PER_NAT."""
         return int(log(number) * Poisson.PER_NAT)
 
-    def rate_of(self, sums: Moments) -> float:
+    def _rate_of(self, sums: Moments) -> float:
         """What a node with these sums predicts."""
         return float(sums.mean if sums.total else Fraction(self.rate, 1 + 2 * self.rate * sums.n))
 
-    def verdict(self, sums: Moments, y_log_y: Exact, said: float) -> Verdict:
-        """The verdict `said`, on rows with these sums and this Σ w·y·ln(y)."""
-        deviance = 2 * (y_log_y + _misfit(sums, said))
-        return Verdict(said, None, self, max(deviance, Fraction(0)))
+    def judged(self, nodes: Sequence[Moments], rows: NodeRows) -> list[Moments]:
+        rates = [(each.n and each.prediction) or self._rate_of(each) for each in nodes]
+        return self.predicting(nodes, rates, rows)
 
-    def y_log_y(self, stats: Moments) -> Exact:
+    def node_losses(self, predictions: Sequence[float], rows: NodeRows) -> list[Exact]:
+        return rows.deviances(predictions)
+
+    def verdict_at(self, stats: Moments, outputs: Sequence[float]) -> Verdict:
+        if not stats.n:
+            return Verdict(outputs[0], None, self)
+        return self._verdict(stats, self._y_log_y(stats), outputs[0])
+
+    def _verdict(self, sums: Moments, y_log_y: Exact, predicted: float) -> Verdict:
+        """The verdict `predicted`, on rows with these sums and this Σ w·y·ln(y)."""
+        deviance = 2 * (y_log_y + _misfit(sums, predicted))
+        return Verdict(predicted, None, self, max(deviance, Fraction(0)))
+
+    def _y_log_y(self, stats: Moments) -> Exact:
         """The part of a node's deviance that no prediction changes."""
         return Fraction(self.loss(stats), 2) - _misfit(stats, stats.prediction)
 
     def pooled(self, total: Moments, one: Moments, other: Moments) -> Verdict:
-        said = one.prediction if one.prediction == other.prediction else self.rate_of(total)
-        return self.verdict(total, self.y_log_y(one) + self.y_log_y(other), said)
+        predicted = one.prediction if one.prediction == other.prediction else self._rate_of(total)
+        return self._verdict(total, self._y_log_y(one) + self._y_log_y(other), predicted)
 
-    def losses(self, truth: Floats, said: Floats) -> Floats:
-        rate = np.where(said > 0, said, float_info.epsilon)
+    def losses(self, truth: Floats, predicted: Floats) -> Floats:
+        rate = np.where(predicted > 0, predicted, float_info.epsilon)
         surprise = truth * np.log(np.where(truth > 0, truth / rate, 1))
         return np.maximum(2 * (surprise - truth + rate), 0)
 
 
-def _misfit(sums: Moments, said: float) -> Fraction:
-    rate = said if said > 0 else float_info.epsilon
+def _misfit(sums: Moments, predicted: float) -> Fraction:
+    rate = predicted if predicted > 0 else float_info.epsilon
     return sums.n * exact(rate) - sums.total * (1 + Fraction(log(rate)))
 
 
@@ -97,11 +160,27 @@ class Pinball(OnNumbers):
     """A loss in proportion to the distance from the truth, which a quantile minimises."""
 
     __slots__ = ()
+    additive = False
 
     @property
     @abstractmethod
     def slopes(self) -> tuple[Exact, Exact]:
         """What each unit costs by which a prediction is too low, and too high."""
+
+    @property
+    def level(self) -> Fraction:
+        low, high = self.slopes
+        return Fraction(low, low + high)
+
+    @property
+    def split_loss(self) -> str:
+        return "pinball"
+
+    def judged(self, nodes: Sequence[Moments], rows: NodeRows) -> list[Moments]:
+        return self.predicting(nodes, rows.quantiles(self.level), rows)
+
+    def node_losses(self, predictions: Sequence[float], rows: NodeRows) -> list[Exact]:
+        return rows.pinball_losses(self.slopes, predictions)
 
     def pooled(self, total: Moments, one: Moments, other: Moments) -> Verdict:
         """Only the rows could tell the quantile of both, unless they share one."""
@@ -110,9 +189,9 @@ class Pinball(OnNumbers):
         loss = self.loss(one) + self.loss(other) if known else None
         return Verdict(one.averaged(other).prediction, None, self, loss)
 
-    def losses(self, truth: Floats, said: Floats) -> Floats:
+    def losses(self, truth: Floats, predicted: Floats) -> Floats:
         low, high = map(float, self.slopes)
-        return np.maximum(low * (truth - said), high * (said - truth))
+        return np.maximum(low * (truth - predicted), high * (predicted - truth))
 
 
 @final
@@ -124,6 +203,10 @@ class Absolute(Pinball):
 
     def __repr__(self) -> str:
         return "absolute"
+
+    @property
+    def prediction_title(self) -> str:
+        return "median"
 
     @property
     def slopes(self) -> tuple[Exact, Exact]:
@@ -149,5 +232,21 @@ class Quantile(Pinball):
         return f"quantile({float(self.q)})"
 
     @property
+    def prediction_title(self) -> str:
+        return f"{float(self.q)}-quantile"
+
+    @property
     def slopes(self) -> tuple[Exact, Exact]:
         return self.q, 1 - self.q
+
+
+poisson = Poisson()
+absolute = Absolute()
+
+
+def quantile(q: Number) -> Quantile:
+    """The pinball loss: `q` for each unit that a prediction is too low, and `1 - q` if too high.
+
+    A node predicts its rows' weighted quantile; the midpoint, where a range of values is as good.
+    """
+    return Quantile(q)

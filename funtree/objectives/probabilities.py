@@ -1,7 +1,7 @@
 """Objectives that judge a node's probabilities: the Brier score and log loss.
 
 A node's shares alone would call a label impossible because a few rows lacked it. So each node
-counts one more case, divided among the labels as the whole table is, and never says 0 or 1.
+counts one more case, divided among the labels as the whole table is, and never predicts 0 or 1.
 """
 
 from collections.abc import Sequence
@@ -32,7 +32,9 @@ class _Smoothed(OnClasses):
     def verdict(self, counts: Counts) -> Verdict:
         extra, even = dict(self.extra), Fraction(1, len(counts.labels))
         pairs = zip(counts.labels, counts.mass, strict=True)
-        return self.given(counts.labels, normalised([m + extra.get(k, even) for k, m in pairs]))
+        return self.verdict_with(
+            counts.labels, normalised([m + extra.get(k, even) for k, m in pairs])
+        )
 
 
 @final
@@ -46,9 +48,9 @@ class Brier(_Smoothed):
         return "brier"
 
     def prices(self, truths: Sequence[Value], node: Counts) -> list[Exact]:
-        said = dict(zip(node.labels, node.shares, strict=True))
-        squares, parts = sum(p * p for p in said.values()), 2 if len(said) == 2 else 1
-        return [Fraction(1 + squares - 2 * said.get(truth, 0), parts) for truth in truths]
+        shares = dict(zip(node.labels, node.shares, strict=True))
+        squares, parts = sum(p * p for p in shares.values()), 2 if len(shares) == 2 else 1
+        return [Fraction(1 + squares - 2 * shares.get(truth, 0), parts) for truth in truths]
 
 
 @final
@@ -66,5 +68,9 @@ class LogLoss(_Smoothed):
         return "log_loss"
 
     def prices(self, truths: Sequence[Value], node: Counts) -> list[Exact]:
-        said = dict(zip(node.labels, map(float, node.shares), strict=True))
-        return [Fraction(-log(said.get(truth) or float_info.epsilon)) for truth in truths]
+        shares = dict(zip(node.labels, map(float, node.shares), strict=True))
+        return [Fraction(-log(shares.get(truth) or float_info.epsilon)) for truth in truths]
+
+
+brier = Brier()
+log_loss = LogLoss()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from funtree.core.bulk import once_each
-from funtree.costs import Cost, error, in_integers
+from funtree.costs import Cost, in_integers, traits
 from funtree.data.decimals import Integers
 from funtree.flat.columns import MomentColumns, moment_columns
 from funtree.flat.tree import FlatTree
@@ -22,7 +22,7 @@ class Ratios(NamedTuple):
 def savings(flat: FlatTree, cost: Cost) -> Ratios:
     """The saving of each inner node, in order."""
     binary = (flat.arities[flat.inner] == 2).all()
-    if cost is error and binary and (columns := moment_columns(flat.stats)):
+    if traits(cost).is_loss and binary and (columns := moment_columns(flat.stats)):
         return _between_means(flat, columns)
     costs = np.array(once_each(in_integers(cost), flat.stats), object)
     above, below = costs[flat.inner].T

@@ -9,13 +9,12 @@ import numpy as np
 from attrs import field, frozen
 
 from funtree.core.nodes import Tree
-from funtree.costs import Cost, entropy, error, exactly
+from funtree.costs import Cost, error, exactly, traits
 from funtree.flat.tree import FlatTree, Positions, flatten
 from funtree.kernels.tally import Floats
 from funtree.pruning.links import falling
 from funtree.pruning.savings import Ratios, plus, savings
 from funtree.pruning.screening import Screened, screened
-from funtree.pruning.ties import rounding
 from funtree.support.lazy import Tabulated
 from funtree.support.numbers import Exact, nearest
 
@@ -95,7 +94,7 @@ def schedule(tree: Tree | FlatTree, cost: Cost = error) -> Schedule:
 
 def falls_of(flat: FlatTree, cost: Cost) -> Falls:
     """The part of a schedule that needs no nodes."""
-    saved, doubt = savings(flat, cost), rounding(cost, flat.tree) if cost is entropy else 0
+    saved, doubt = savings(flat, cost), traits(cost).tolerance(flat.stats[0])
     found = screened(flat, saved) if len(flat.inner) >= MANY_SPLITS and not doubt else None
     return _on_demand(flat, saved, found) if found else _exact(flat, saved, doubt)
 

@@ -5,22 +5,17 @@ n / (n + strength) of each change, where n is the weight of the node that was sp
 made on few rows count for little. No question changes.
 """
 
-from collections.abc import Sequence
-from fractions import Fraction
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from funtree.core.nodes import Tree, check_tree
 from funtree.core.restate import with_stats
-from funtree.core.stats import Moments, Stats
-from funtree.core.verdicts import Verdict
+from funtree.core.stats import Stats
 from funtree.errors import TreeError
 from funtree.flat.tree import flatten
-from funtree.objectives.numbers import Pinball, Poisson
+from funtree.objectives.plain import objective_of
 from funtree.stage import stage
-from funtree.support.numbers import Number, exact, non_negative
+from funtree.support.numbers import Number, non_negative
 
 
 @stage
@@ -38,7 +33,7 @@ def shrink(tree: Tree, /, *, strength: Number = 10) -> Tree:
     """
     check_tree(tree)
     damping = non_negative("strength", strength)
-    if isinstance(tree.stats.objective, Pinball):
+    if not objective_of(tree.stats).additive:
         raise TreeError("shrink moves means and probabilities, and this tree predicts quantiles")
     if not tree.stats.n:
         raise TreeError("shrink weighs each split by its rows, and this tree has none: refit it")
@@ -46,7 +41,7 @@ def shrink(tree: Tree, /, *, strength: Number = 10) -> Tree:
         return tree
     flat = flatten(tree)
     stats = flat.stats
-    own = list(map(_outcome, stats))
+    own = [np.array(each.outputs) for each in stats]
     # What a node's ancestors add to it, and the part of its own outcome that is kept. As a mixture
     # with weights of one sign, no probability can round to below 0.
     inherited, kept = [0 * own[0]], [1.0]
@@ -54,29 +49,10 @@ def shrink(tree: Tree, /, *, strength: Number = 10) -> Tree:
         kept.append(float(stats[parent].n / (stats[parent].n + damping)))
         inherited.append(inherited[parent] + (kept[parent] - kept[-1]) * own[parent])
     shrunk = [a + k * b for a, k, b in zip(inherited, kept, own, strict=True)]
-    below = (s.with_verdict(_verdict(s, x)) for s, x in zip(stats[1:], shrunk[1:], strict=True))
+    below = map(_moved_to, stats[1:], shrunk[1:])
     return with_stats(flat.nodes, [stats[0], *below])
 
 
-def _outcome(stats: Stats) -> NDArray[np.float64]:
-    return np.array([stats.prediction] if isinstance(stats, Moments) else stats.shares, float)
-
-
-def _verdict(stats: Any, outcome: NDArray[np.float64]) -> Verdict:
-    objective = stats.objective
-    if isinstance(stats, Moments):
-        if isinstance(objective, Poisson) and stats.n:
-            return objective.verdict(stats, objective.y_log_y(stats), outcome.item())
-        return Verdict(outcome.item(), None, objective)
-    shares = _adding_up(outcome.tolist())
-    if objective is None:
-        return Verdict(stats.labels[shares.index(max(shares))], shares)
-    verdict: Verdict = objective.given(stats.labels, shares)
-    return verdict
-
-
-def _adding_up(shares: Sequence[float]) -> list[Fraction]:
-    """Exact shares would lengthen at every level, so they are floats, scaled to add up to 1."""
-    rounded = list(map(exact, shares))
-    total = sum(rounded)
-    return [share / total for share in rounded]
+def _moved_to(stats: Stats, outputs: NDArray[np.float64]) -> Stats:
+    # Exact shares would lengthen at every level, so they are floats until a verdict scales them.
+    return stats.with_verdict(objective_of(stats).verdict_at(stats, outputs.tolist()))

@@ -17,7 +17,7 @@ from typing import NamedTuple, TypeAlias, cast
 import numpy as np
 
 from funtree.core.nodes import Tree
-from funtree.costs import Cost, entropy, error, gini
+from funtree.costs import Cost, error, traits
 from funtree.data.dataset import Dataset, check_dataset
 from funtree.data.stored import Stored
 from funtree.flat.tree import FlatTree, flatten
@@ -40,7 +40,6 @@ from funtree.support.threads import thread_count
 Builder: TypeAlias = Callable[[Dataset], Tree | Family]
 FoldBuilder: TypeAlias = Callable[[Dataset], Tree | Family | FlatTree]
 
-_PURE = error, gini, entropy  # a user's cost, like a user's builder, is called on one thread
 # Each fold that runs holds its own sorted copy of the table.
 _ROWS_AT_ONCE = 500_000
 _FOLDS_AT_ONCE = 4
@@ -89,7 +88,7 @@ def cross_validate(
     assigned = assign(data, folds, seed)
     own_grow, threads = _for_folds(grow, data)
     trials = [partial(_trial, held, assigned, k, own_grow, cost) for k in range(assigned.max() + 1)]
-    with started(trials, executor, threads=threads if cost in _PURE else 1) as results:
+    with started(trials, executor, threads=threads if traits(cost).thread_safe else 1) as results:
         grown = own_grow(held.data)
         if not isinstance(grown, Mapping):
             return pooled_scores(schedule(grown, cost), results, totals(held))

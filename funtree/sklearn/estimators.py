@@ -24,7 +24,7 @@ from funtree.infer.model import model
 from funtree.infer.outcomes import root_counts
 from funtree.infer.predict import predict, proba
 from funtree.infer.segments import leaf_ids
-from funtree.objectives.numbers import Poisson
+from funtree.objectives.plain import objective_of
 from funtree.pruning.shrink import shrink
 from funtree.stage import taken_apart
 from funtree.support.numbers import Number
@@ -185,7 +185,7 @@ def _in_cases(data: Dataset) -> Dataset:
     if data.weights is None or not (values := data.weights.values).any():
         return data
     mean = fsum(values) / np.count_nonzero(values)
-    exposure = isinstance(data.objective, Poisson)
+    exposure = objective_of(data).weights_are_exposure
     return data.with_weights(values / mean) if mean < 0.5 and not exposure else data
 
 

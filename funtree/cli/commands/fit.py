@@ -46,7 +46,7 @@ from funtree.export.explorer.html import to_html
 from funtree.export.json.document import to_json
 from funtree.infer.model import model
 from funtree.large import Scan
-from funtree.objectives.numbers import Pinball
+from funtree.objectives.plain import objective_of
 from funtree.pruning.shrink import shrink
 from funtree.selection.folds import without_folds
 from funtree.support.tabular import printable
@@ -140,7 +140,7 @@ def _model(tree: Tree, data: Dataset | Scan, args: Namespace) -> Model:
 def _check_shrink(data: Dataset | Scan, args: Namespace) -> None:
     if args.monotone:
         refuse(args, ["shrink"], "cannot be combined with --monotone, whose trends it can break")
-    if isinstance(data, Dataset) and isinstance(data.objective, Pinball):
+    if not objective_of(data).additive:
         refuse(args, ["shrink"], "moves means and probabilities, and this tree predicts quantiles")
     if args.learner == "search" and not args.no_teacher and data.task == "regression":
         refuse(args, ["shrink"], "is not needed: a taught search shrinks its regression trees")

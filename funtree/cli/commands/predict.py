@@ -44,7 +44,7 @@ from funtree.infer.predict import predict, proba
 from funtree.infer.rules import rules
 from funtree.infer.segments import leaf_ids
 from funtree.large.spill import no_room
-from funtree.objectives.classes import OnClasses
+from funtree.objectives.plain import class_objective_of
 
 EXAMPLES = """\
 funtree predict tree.json tomorrow.csv > predictions.csv
@@ -141,9 +141,8 @@ def _answers(model: Model, rows: RawTable, args: Namespace) -> Columns:
 
 def _best_labels(root: Counts, shares: NDArray[np.float64]) -> list[Value]:
     """The label to say for each row of probabilities, under the tree's objective."""
-    if isinstance(root.objective, OnClasses):
-        return [root.objective.best(root.labels, row) for row in shares.tolist()]
-    return [root.labels[index] for index in shares.argmax(axis=1).tolist()]
+    objective = class_objective_of(root)
+    return [objective.best(root.labels, row) for row in shares.tolist()]
 
 
 def _by_label(root: Stats, shares: NDArray[np.float64]) -> Columns:

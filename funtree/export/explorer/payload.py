@@ -18,7 +18,7 @@ from funtree.core.questions import AtMost
 from funtree.core.spelling import spell
 from funtree.core.stats import Counts, Stats, is_squared
 from funtree.core.wording import MARK, MARK_NOTE, briefly, outcome, support
-from funtree.costs import Cost, error, in_integers
+from funtree.costs import Cost, error, in_integers, traits
 from funtree.errors import TreeError
 from funtree.export.accuracy import loss_name, loss_text
 from funtree.export.canonical import canonical
@@ -151,7 +151,7 @@ def _price(step: Step) -> tuple[str, str] | None:
 def _training(path: Course) -> Json:
     """How well each step fits its own rows: by its cost, or for squared error by RMSE and R²."""
     root, totals = path.root, path.totals
-    if path.cost is error and is_squared(root) and root.n:
+    if traits(path.cost).is_loss and is_squared(root) and root.n:
         n, baseline = nearest(root.n), nearest(exact(error(root)) / root.n)
         if all(map(isfinite, [*totals, baseline])) and 0 < n < inf:
             texts = [loss_text(root, total / n, baseline=baseline) for total in totals]

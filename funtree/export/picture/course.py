@@ -9,10 +9,9 @@ from attrs import frozen
 from funtree import costs
 from funtree.core.model import Model, TreeOrModel
 from funtree.core.nodes import Tree
-from funtree.core.stats import Counts, Stats, is_squared
-from funtree.costs import Cost
+from funtree.core.stats import Stats, is_squared
+from funtree.costs import Cost, cost_title
 from funtree.errors import TreeError
-from funtree.objectives.decisions import Matrix
 from funtree.pruning.path import Step, path_of
 from funtree.pruning.schedule import Schedule, schedule
 from funtree.selection import Scored, chosen
@@ -21,8 +20,6 @@ from funtree.support.numbers import Number, nearest, non_negative, root_mean
 from funtree.support.tabular import printable
 
 Subject: TypeAlias = TreeOrModel | Family | Iterable[Scored]
-
-_TITLES: dict[Cost, str] = {costs.gini: "N·Gini", costs.entropy: "N·entropy"}
 
 
 @frozen
@@ -43,13 +40,7 @@ class Course:
 
     @property
     def cost_name(self) -> str:
-        if self.cost is costs.error:
-            if isinstance(self.root.objective, Matrix):
-                return "priced mistakes"
-            plain = "misclassified" if isinstance(self.root, Counts) else "squared error"
-            return self.root.objective.title if self.root.objective else plain
-        titles = (title for cost, title in _TITLES.items() if cost is self.cost)
-        return next(titles, printable(getattr(self.cost, "__name__", "custom")))
+        return printable(cost_title(self.cost, self.root))
 
     @cached_property
     def totals(self) -> list[float]:

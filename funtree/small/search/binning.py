@@ -76,7 +76,7 @@ def emphasised(sample: Sample, rows: Training) -> Sample:
     objective, target = rows.data.objective, rows.data.target
     if not isinstance(objective, OnClasses) or not isinstance(target, Categories):
         return sample
-    emphasis = np.array(objective.emphasis(target.levels), float).clip(min=_FAINTEST)
+    emphasis = np.array(objective.class_weights(target.levels), float).clip(min=_FAINTEST)
     if slot_count(rows) > 1:
         amount = sample.value * emphasis[sample.slot]
         factor = np.bincount(sample.row, amount)

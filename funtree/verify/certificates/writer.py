@@ -7,8 +7,9 @@ from fractions import Fraction
 
 from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import Tree
-from funtree.core.stats import Counts, Stats
-from funtree.costs import Cost, error, exactly, gini
+from funtree.core.stats import Stats
+from funtree.costs import Cost, error, exactly, traits
+from funtree.objectives.plain import objective_of
 from funtree.pruning.schedule import Schedule, schedule
 from funtree.stage import stage
 from funtree.support.numbers import Exact
@@ -63,14 +64,13 @@ def _margins(plan: Schedule, costs: Sequence[Fraction]) -> dict[int, Fraction]:
 
 def _formula(cost: Cost, nodes: Sequence[Tree]) -> str:
     """The checker's name for the cost, if it can work that out from stats alone."""
-    if cost is error and not any(node.stats.verdict for node in nodes):
-        return "error" if isinstance(nodes[0].stats, Counts) else "squared error"
-    return "gini" if cost is gini else "given"
+    if traits(cost).is_loss and not any(node.stats.verdict for node in nodes):
+        return objective_of(nodes[0].stats).title
+    return "gini" if traits(cost).name == "gini" else "given"
 
 
 def _amounts(stats: Stats) -> list[str]:
-    amounts = stats.mass if isinstance(stats, Counts) else (stats.n, stats.total, stats.squares)
-    return list(map(_text, amounts))
+    return list(map(_text, stats.sums))
 
 
 def _text(number: Exact) -> str:
