@@ -29,9 +29,8 @@ from funtree.data.assemble import dataset
 from funtree.data.columns import Column
 from funtree.data.dataset import Dataset
 from funtree.data.examples import example
-from funtree.data.notes import DataWarning
 from funtree.data.read import read
-from funtree.errors import DataError, TreeError
+from funtree.errors import DataError, DataWarning, TreeError
 from funtree.export.explorer.html import to_html
 from funtree.export.json.document import from_json, to_json
 from funtree.export.json.files import load, save

@@ -8,6 +8,10 @@ class DataError(ValueError):
     """A table, file or row cannot be used as given."""
 
 
+class DataWarning(UserWarning):
+    """A table was read as it stands, but may not be what was meant."""
+
+
 class TreeError(ValueError):
     """A tree, or a file that should hold one, is malformed or of the wrong kind."""
 

@@ -21,7 +21,7 @@ from funtree.core.verdicts import Objective
 from funtree.core.walk import depth, leaf_count
 from funtree.data.columns import is_nominal
 from funtree.data.dataset import Dataset
-from funtree.data.files import file_name
+from funtree.data.files.opening import file_name
 from funtree.errors import option
 from funtree.export.accuracy import loss_name, loss_text
 from funtree.export.json.document import to_json

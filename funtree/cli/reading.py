@@ -20,13 +20,12 @@ from funtree.cli.objective import add_objective, objective_meant, task_meant
 from funtree.cli.options import given
 from funtree.cli.progress import working
 from funtree.core.model import Model
-from funtree.core.schema import Schema
+from funtree.core.schema import Schema, Task
 from funtree.data.columns import Categories
-from funtree.data.dataset import Dataset, Task
+from funtree.data.dataset import Dataset
 from funtree.data.files.opening import content, file_name, is_many
-from funtree.data.notes import DataWarning
 from funtree.data.read import read, read_for, read_rows
-from funtree.errors import DataError, TreeError, message_of
+from funtree.errors import DataError, DataWarning, TreeError, message_of
 from funtree.export.json.files import model_in
 
 ROLES = ("target", "task", "categorical", "ignore", "keep", "numeric", "weight", "drop_unlabelled")

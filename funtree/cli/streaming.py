@@ -19,11 +19,10 @@ from funtree.core.schema import Schema
 from funtree.core.values import Value
 from funtree.data.files.opening import ZIP, file_name, is_many, unpacked_blocks
 from funtree.data.files.options import FileOptions
-from funtree.data.notes import DataWarning
 from funtree.data.places import located
 from funtree.data.read import read_rows
 from funtree.data.sources import RawTable
-from funtree.errors import DataError, Message, message_of, option, parts_of
+from funtree.errors import DataError, DataWarning, Message, message_of, option, parts_of
 
 Columns: TypeAlias = dict[str, list[Value]]
 Answer: TypeAlias = Callable[[RawTable], Columns]

@@ -9,15 +9,15 @@ import numpy as np
 from attrs import evolve
 from toolz import mapcat
 
+from funtree.core.schema import Task
 from funtree.core.verdicts import Objective
 from funtree.data.arrays import as_categories, tidied
 from funtree.data.columns import Categories, Column, Numbers
-from funtree.data.dataset import Dataset, Task
+from funtree.data.dataset import Dataset, task_for
 from funtree.data.describe import Unnamed
 from funtree.data.leaks import deciders, ids, is_source, is_suspect
 from funtree.data.naming import Names, is_name
-from funtree.data.notes import DataWarning, left_out, numbers_as_text, suspect, twins
-from funtree.data.objective import task_for
+from funtree.data.notes import left_out, numbers_as_text, suspect, twins
 from funtree.data.roles import check_task_name, column_for, named_in, target_in
 from funtree.data.sources import (
     by_columns,
@@ -35,7 +35,7 @@ from funtree.data.text.kinds import (
 )
 from funtree.data.text.numerals import is_code, is_number, is_quantity
 from funtree.data.weights import as_weights
-from funtree.errors import DataError, option
+from funtree.errors import DataError, DataWarning, option
 from funtree.stage import stage
 from funtree.support.threads import mapped, thread_count
 

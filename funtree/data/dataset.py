@@ -2,23 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
+from fractions import Fraction
 from typing import Self, final
 
 import numpy as np
 from attrs import evolve, field, frozen
 from numpy.typing import ArrayLike
 
-from funtree.core.schema import Schema
-from funtree.core.schema import Task as Task
+from funtree.core.schema import Schema, Task
+from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.values import Value, plain
 from funtree.core.verdicts import Objective
 from funtree.data.columns import Categories, Column, Numbers, Ranks, Rows
+from funtree.data.decimals import Integers, magnitude, scaled, wide_enough
 from funtree.data.describe import Unnamed, feature_of
-from funtree.data.objective import settled
 from funtree.data.rationals import unrounded
 from funtree.data.stored import NEEDS_ROWS, Stored
 from funtree.data.weights import as_weights
-from funtree.errors import DataError
+from funtree.errors import DataError, option
 from funtree.support.lazy import Lazy
 from funtree.support.tabular import aligned, counted, printable
 
@@ -143,13 +144,13 @@ class Dataset:
         """
         if objective is None:
             return evolve(self, objective=None)
-        return evolve(self, objective=settled(objective, self, checked=True))
+        return evolve(self, objective=_settled(objective, self, checked=True))
 
     def under(self, objective: Objective | None) -> Self:
         """The rows under their own objective, or if they have none, under this one of a tree's."""
         if self.objective is not None or objective is None:
             return self
-        return evolve(self, objective=settled(objective, self, checked=False))
+        return evolve(self, objective=_settled(objective, self, checked=False))
 
 
 def _rows(data: Dataset) -> Iterator[dict[str, Value]]:
@@ -165,6 +166,50 @@ def check_dataset(data: object) -> None:
         raise DataError(
             f"expected a Dataset, not {type(data).__name__}: make one with dataset() or read()"
         )
+
+
+def scaled_weights(data: Dataset) -> tuple[Integers, int]:
+    """The rows' weights, all 1 if there are none, in a type that can hold their sum."""
+    if data.weights is None:
+        return np.ones(len(data), dtype=np.int64), 1
+    weight, denominator = scaled(data.weights)
+    return wide_enough(weight, bound=magnitude(weight) * len(weight)), denominator
+
+
+def task_for(objective: Objective | None) -> Task | None:
+    """The task that an objective implies."""
+    if not isinstance(objective, Objective | None):
+        raise ValueError(
+            "objective must be one of funtree.objectives, such as objectives.log_loss or "
+            f"objectives.quantile(0.9), not {objective!r}"
+        )
+    return None if objective is None else objective.task
+
+
+def _settled(objective: Objective, data: Dataset, *, checked: bool) -> Objective:
+    """The objective for these rows. Unless `checked`, they may lack labels that it names."""
+    if task_for(objective) != data.task:
+        raise DataError(
+            f"the objective {objective} is for {objective.task}, but {data.target.name!r} was "
+            f"read for {data.task}: give " + option("task", objective.task)
+        )
+    weight, per_weight = scaled_weights(data)
+    totals: Stats
+    if isinstance(data.target, Categories):
+        mass = np.zeros(len(data.target.levels), weight.dtype)
+        np.add.at(mass, data.target.codes, weight)
+        totals = Counts(data.target.levels, [Fraction(m, per_weight) for m in mass.tolist()])
+    elif objective.needs_totals:
+        y, per_target = scaled(data.target)
+        objective.check_targets(data.target.name, y, per_target)
+        powers = ((weight * y.astype(object) ** k).sum() for k in range(3))
+        n, total, squares = (Fraction(s, per_weight * per_target**k) for k, s in enumerate(powers))
+        totals = Moments(n, total, squares)
+    else:
+        return objective
+    if checked:
+        objective.check(totals)
+    return objective.settled(totals, int(np.count_nonzero(weight)))
 
 
 def _described(column: Column, role: str) -> dict[str, object]:

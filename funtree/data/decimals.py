@@ -1,15 +1,12 @@
 """The exact decimals that a column of floats stands for, as integers over one denominator."""
 
 from math import lcm
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from funtree.data.columns import Numbers, Ranks
-
-if TYPE_CHECKING:
-    from funtree.data.dataset import Dataset
 
 Integers: TypeAlias = NDArray[Any]  # of int64, or of Python ints where those would overflow
 
@@ -27,7 +24,7 @@ def scaled(column: Numbers | Ranks) -> tuple[Integers, int]:
     if column.exact is not None:
         common = lcm(*{number.denominator for number in column.exact})
         numerators = [n.numerator * (common // n.denominator) for n in column.exact]
-        return roomy(
+        return wide_enough(
             np.array(numerators, dtype=object), bound=max(map(abs, [0, *numerators]))
         ), common
     values = column.values
@@ -43,15 +40,7 @@ def scaled(column: Numbers | Ranks) -> tuple[Integers, int]:
     return digits.astype(object) * tens[most - each], 10**most
 
 
-def scaled_weights(data: "Dataset") -> tuple[Integers, int]:
-    """The rows' weights, all 1 if there are none, in a type that can hold their sum."""
-    if data.weights is None:
-        return np.ones(len(data), dtype=np.int64), 1
-    weight, denominator = scaled(data.weights)
-    return roomy(weight, bound=magnitude(weight) * len(weight)), denominator
-
-
-def roomy(numbers: Integers, *, bound: int) -> Integers:
+def wide_enough(numbers: Integers, *, bound: int) -> Integers:
     """The same integers, in a type that can hold results as large as `bound`."""
     return numbers.astype(np.int64 if bound < 2**63 else object, copy=False)
 

@@ -15,8 +15,7 @@ from numpy.typing import NDArray
 from funtree.core.values import category
 from funtree.data.arrays import EXACT, categories, from_array, from_cells, from_codes, scalar, zoned
 from funtree.data.columns import MISSING, Categories, Column
-from funtree.data.notes import DataWarning
-from funtree.errors import DataError
+from funtree.errors import DataError, DataWarning
 
 
 def frame_columns(table: Any) -> tuple[int, list[Any], Callable[[int], Any]] | None:

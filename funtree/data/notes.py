@@ -12,10 +12,6 @@ from funtree.data.text.numerals import is_code, is_number
 from funtree.errors import option
 
 
-class DataWarning(UserWarning):
-    """A table was read as it stands, but may not be what was meant."""
-
-
 def twins(column: Column) -> Iterator[str]:
     """Notes on categories that differ only in letter case, in their last mark, or invisibly."""
     if not isinstance(column, Categories) or column.kind != "text":

@@ -5,16 +5,15 @@ from functools import partial
 from typing import Any
 
 from funtree.core.model import TreeOrModel, needs, tree_of
-from funtree.core.schema import Schema, task_of
+from funtree.core.schema import Schema, Task, task_of
 from funtree.core.stats import Counts
 from funtree.core.verdicts import Objective
 from funtree.data.assemble import announced, assemble
-from funtree.data.dataset import Dataset, Task
-from funtree.data.files import cell_text
+from funtree.data.dataset import Dataset, task_for
 from funtree.data.files.opening import Source, naming
 from funtree.data.files.options import FileOptions, Missing
+from funtree.data.files.workbook import cell_text
 from funtree.data.naming import Names, resolve, resolve_all
-from funtree.data.objective import task_for
 from funtree.data.places import is_header, located, location
 from funtree.data.rows import columns_for
 from funtree.data.sources import RawTable, cells_of, column_of, no_such_columns

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
+from funtree.core.schema import Task
 from funtree.data.arrays import tidied
 from funtree.data.columns import Column, Numbers, keys
-from funtree.data.dataset import Task
 from funtree.data.describe import Unnamed
 from funtree.data.leaks import is_recoding
 from funtree.data.naming import Names, is_name, resolve, resolve_all

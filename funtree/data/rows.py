@@ -31,14 +31,13 @@ from funtree.data.columns import MISSING, Categories, Column
 from funtree.data.dataset import Dataset, check_dataset
 from funtree.data.describe import Unnamed
 from funtree.data.needs import Reader, cell_for, is_coded, parsed, strays
-from funtree.data.notes import DataWarning
 from funtree.data.places import absent_columns, layout, located
 from funtree.data.sources import Cells, cells_of, column_of, listed, names_of, table_of, unnamed
 from funtree.data.text.column import Text
 from funtree.data.text.dates import is_moment
 from funtree.data.text.kinds import TRUTHS, as_written
 from funtree.data.text.numerals import is_code, is_number, number
-from funtree.errors import DataError, option
+from funtree.errors import DataError, DataWarning, option
 from funtree.support.tabular import counted
 
 __all__ = [

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from funtree.core.schema import Task
 from funtree.data.arrays import as_categories, categories, compacted, from_array, from_codes
 from funtree.data.columns import Categories, Column, Numbers, Ranks
-from funtree.data.dataset import Task
 from funtree.data.sources import cells_of
 from funtree.data.text.column import Text
 from funtree.data.text.numerals import is_number

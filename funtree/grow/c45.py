@@ -10,7 +10,7 @@ from funtree.core.questions import Question
 from funtree.core.values import plain
 from funtree.data.columns import Categories, Column, Numbers, is_nominal
 from funtree.data.dataset import Dataset
-from funtree.data.decimals import roomy
+from funtree.data.decimals import wide_enough
 from funtree.grow.cuts import at_most, midpoints, midway, up_to_levels
 from funtree.grow.multiway import classes_of, freeze, grow_records
 from funtree.grow.training import Training, as_cases, depth_limit, training
@@ -55,7 +55,7 @@ def c45(data: Dataset, /, *, min_cases: Number = 2, max_depth: int | None = None
 
 def case_counts(rows: Training) -> Floats:
     """The weights in full, since C4.5's rules are in cases and not in shares."""
-    weight = roomy(rows.weight, bound=max(int(rows.weight.sum()), rows.denominator) << 10)
+    weight = wide_enough(rows.weight, bound=max(int(rows.weight.sum()), rows.denominator) << 10)
     return np.asarray(weight / rows.denominator, dtype=np.float64)
 
 

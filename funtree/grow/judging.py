@@ -12,7 +12,7 @@ from attrs import evolve
 from funtree.core.stats import Moments, Stats
 from funtree.core.verdicts import Objective
 from funtree.data.columns import Categories, Numbers
-from funtree.data.decimals import Integers, magnitude, roomy, scaled
+from funtree.data.decimals import Integers, magnitude, scaled, wide_enough
 from funtree.flat.spans import Spans
 from funtree.grow.training import Training
 from funtree.objectives.numbers import Poisson
@@ -48,7 +48,7 @@ class RowsOfNodes(NamedTuple):
         rows, spans = self
         above, below = level.as_integer_ratio()
         count = spans.bounds.shape[1]
-        weight = roomy(rows.weight, bound=int(rows.weight.sum()) * count * below)
+        weight = wide_enough(rows.weight, bound=int(rows.weight.sum()) * count * below)
         ends = np.zeros((2, count), np.intp)  # the rows at either end of the best values
         for batch in spans.batches():
             offsets = batch.each(np.arange(count) * len(rows))
@@ -72,8 +72,8 @@ class RowsOfNodes(NamedTuple):
         a = a * rows.scale
         first_above = np.searchsorted(rows.target.astype(object), a // b, side="right")
         bound = int(rows.weight.sum()) * max(magnitude(rows.target), 1)
-        weight = roomy(rows.weight, bound=bound)
-        weighted = weight * roomy(rows.target, bound=bound)
+        weight = wide_enough(rows.weight, bound=bound)
+        weighted = weight * wide_enough(rows.target, bound=bound)
         n_below, total_below = np.zeros((2, len(predictions)), object)
         for batch in spans.batches():
             is_below = batch.rows < batch.each(first_above)
@@ -90,7 +90,7 @@ class RowsOfNodes(NamedTuple):
         firsts = np.flatnonzero(np.diff(rows.label, prepend=-1))
         logs = [Poisson.log(y / rows.scale) if y else 0 for y in rows.target[firsts].tolist()]
         bound = int(rows.weight.sum()) * max(magnitude(rows.target), 1)
-        events = roomy(rows.weight, bound=bound) * roomy(rows.target, bound=bound)
+        events = wide_enough(rows.weight, bound=bound) * wide_enough(rows.target, bound=bound)
         n, total = spans.sums(rows.weight).astype(object), spans.sums(events).astype(object)
         y_log_y = spans.sums(np.array(logs, object)[rows.label] * events)
         surprise = y_log_y - total * (
@@ -115,5 +115,5 @@ def steered(rows: Training) -> Training:
         return rows
     *factors, _ = over_one(class_weights)
     bound = int(rows.weight.sum()) * max(factors)
-    by_label = roomy(np.array(factors, object), bound=bound)
-    return evolve(rows, weight=roomy(rows.weight, bound=bound) * by_label[rows.label])
+    by_label = wide_enough(np.array(factors, object), bound=bound)
+    return evolve(rows, weight=wide_enough(rows.weight, bound=bound) * by_label[rows.label])

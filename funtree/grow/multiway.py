@@ -13,7 +13,7 @@ from funtree.core.nodes import Binary, Split, Tree
 from funtree.core.questions import Question
 from funtree.data.columns import Categories, Column
 from funtree.data.dataset import Dataset, check_dataset
-from funtree.data.decimals import Integers, roomy
+from funtree.data.decimals import Integers, wide_enough
 from funtree.errors import DataError, option
 from funtree.flat.tree import leaves_of
 from funtree.grow import sums
@@ -60,7 +60,7 @@ def grow_records(
     block = np.empty((features + 2, size), dtype=np.int64)
     block[:-2] = presorted(rows.data.features, rows.source, threads)
     block[-2], block[-1] = np.arange(size), WHOLE
-    exact = roomy(rows.weight, bound=int(rows.weight.sum()) * WHOLE)
+    exact = wide_enough(rows.weight, bound=int(rows.weight.sum()) * WHOLE)
     kernel = runner(grow, work=4 * features * size * log2(size))
     kinds, own = np.array([nominal, averaged], dtype=bool), local()
 

@@ -16,7 +16,7 @@ from funtree.core.bulk import many
 from funtree.core.stats import Counts, Stats, many_moments
 from funtree.core.values import Value
 from funtree.data.columns import Categories
-from funtree.data.decimals import Integers, magnitude, roomy
+from funtree.data.decimals import Integers, magnitude, wide_enough
 from funtree.flat.columns import MomentColumns
 from funtree.flat.spans import Spans
 from funtree.grow.judging import judged
@@ -76,10 +76,10 @@ def _power_sums(rows: Training, groups: Groups, power: int) -> Integers:
     """Each group's Σ w·yᵖ."""
     ends = rows.target[[0, -1]]  # the rows are in order of target
     bound = int(rows.weight.sum()) * max(magnitude(ends), 1) ** power
-    terms = roomy(rows.target if power else rows.weight, bound=bound)[groups.order]
+    terms = wide_enough(rows.target if power else rows.weight, bound=bound)[groups.order]
     terms = terms * terms if power == 2 else terms
     if power and rows.data.weights is not None:
-        terms = terms * roomy(rows.weight, bound=bound)[groups.order]
+        terms = terms * wide_enough(rows.weight, bound=bound)[groups.order]
     filled = np.flatnonzero(np.diff(groups.edges))
     sums = np.zeros(len(groups.edges) - 1, terms.dtype)
     sums[filled] = np.add.reduceat(terms, groups.edges[filled])

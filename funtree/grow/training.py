@@ -13,8 +13,8 @@ from attrs import evolve, frozen
 from numpy.typing import NDArray
 
 from funtree.data.columns import Categories, Column, Numbers, is_nominal, keys
-from funtree.data.dataset import Dataset, check_dataset
-from funtree.data.decimals import Integers, magnitude, roomy, scaled, scaled_weights
+from funtree.data.dataset import Dataset, check_dataset, scaled_weights
+from funtree.data.decimals import Integers, magnitude, scaled, wide_enough
 from funtree.errors import DataError, whole
 from funtree.grow.presort import dense_ranks
 from funtree.kernels.tally import Floats, Tally
@@ -103,7 +103,7 @@ def as_cases(rows: Training) -> Training:
     weight = rows.weight // np.gcd.reduce(rows.weight)
     total = int(weight.sum())
     common = gcd(total, len(rows))
-    weight = roomy(weight, bound=total * len(rows)) * (len(rows) // common)
+    weight = wide_enough(weight, bound=total * len(rows)) * (len(rows) // common)
     return evolve(rows, weight=weight, denominator=total // common)
 
 

@@ -13,8 +13,7 @@ from funtree.core.questions import IsKnown, Question
 from funtree.core.walk import graft, subtree_at
 from funtree.data.arrays import as_categories
 from funtree.data.columns import MISSING
-from funtree.data.dataset import Dataset, check_dataset
-from funtree.data.decimals import scaled_weights
+from funtree.data.dataset import Dataset, check_dataset, scaled_weights
 from funtree.errors import TreeError, whole
 from funtree.flat.router import reach
 from funtree.flat.tree import flatten

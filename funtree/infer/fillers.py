@@ -11,8 +11,8 @@ from funtree.core.nodes import Tree
 from funtree.core.schema import Feature, Schema
 from funtree.data.arrays import as_categories, from_codes
 from funtree.data.columns import Categories, Column, Numbers
-from funtree.data.notes import DataWarning
 from funtree.data.rows import columns_for
+from funtree.errors import DataWarning
 from funtree.flat.layout import lay_out
 from funtree.flat.router import route
 from funtree.flat.tree import flatten

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from funtree.core.schema import Feature
 from funtree.core.spelling import spell
 from funtree.data.columns import Categories, Column, Numbers
-from funtree.data.notes import DataWarning
+from funtree.errors import DataWarning
 from funtree.support.tabular import counted
 
 Mask: TypeAlias = NDArray[np.bool_]

@@ -14,7 +14,7 @@ from funtree.core.schema import Schema
 from funtree.core.stats import Counts, Stats
 from funtree.core.values import Value
 from funtree.data.columns import Column, Numbers, Ranks
-from funtree.data.decimals import scaled_weights
+from funtree.data.dataset import scaled_weights
 from funtree.data.rows import labels_for
 from funtree.errors import DataError
 from funtree.flat.layout import Layout, lay_out

@@ -15,8 +15,8 @@ from funtree.core.stats import Moments
 from funtree.core.values import Value
 from funtree.core.verdicts import Objective
 from funtree.data.columns import Categories
-from funtree.data.dataset import Dataset
-from funtree.data.decimals import magnitude, roomy, scaled_weights
+from funtree.data.dataset import Dataset, scaled_weights
+from funtree.data.decimals import magnitude, wide_enough
 from funtree.errors import DataError
 from funtree.flat.tree import FlatTree, Positions
 from funtree.grow.refit import stats_of
@@ -62,7 +62,7 @@ def tallied(tree: TreeOrModel, data: Dataset) -> Tally:
 def _by_cell(_: FlatTree, positions: Positions, data: Dataset) -> dict[Any, Exact]:
     assert isinstance(data.target, Categories)
     levels, (weight, unit) = data.target.levels, scaled_weights(data)
-    weight = roomy(weight, bound=magnitude(weight) ** 2 * len(weight))
+    weight = wide_enough(weight, bound=magnitude(weight) ** 2 * len(weight))
     keys, which = np.unique(positions * len(levels) + data.target.codes, return_inverse=True)
     cells = [Cell(key // len(levels), levels[key % len(levels)]) for key in keys.tolist()]
     sums = {}

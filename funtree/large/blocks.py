@@ -1,8 +1,7 @@
 """The form in which a scan keeps its table: blocks of keys, each with the bin that it is in."""
 
-from collections.abc import Collection, Iterable, Iterator
-from functools import partial
-from typing import Any, NamedTuple, final
+from collections.abc import Collection
+from typing import NamedTuple, final
 
 import numpy as np
 from attrs import evolve, field, frozen
@@ -12,14 +11,8 @@ from funtree.core.values import Value
 from funtree.core.verdicts import Objective
 from funtree.data.columns import Categories, Numbers, Rows
 from funtree.data.dataset import Dataset
-from funtree.data.targets import as_target
-from funtree.errors import DataError
 from funtree.kernels.tally import Floats, Ints
-from funtree.large.codings import GAP, TOP, Codes, Coding
-from funtree.large.kernels import find_bins
-from funtree.large.pieces import Reader
-from funtree.large.roles import Roles, floats_of
-from funtree.support.jit import runner
+from funtree.large.codings import GAP, Coding
 
 
 class Block(NamedTuple):
@@ -78,43 +71,3 @@ class Layout:
         keys, target = np.full((len(self.codings), count), GAP), np.arange(float(count))
         block = Block(keys, np.empty(0, np.uint16), target, np.ones(count))
         return evolve(self.dataset(block, np.arange(count)), objective=objective)
-
-
-def quantile_edges(sample: Ints, bins: int) -> Ints:
-    """Edges that divide a sample evenly. A key that fills more than a bin gets one to itself."""
-    known = np.sort(sample[sample != GAP])
-    picks = known[np.arange(bins) * len(known) // bins] if len(known) else known
-    keys, times = np.unique(picks, return_counts=True)
-    return np.unique(np.concatenate([[GAP, TOP], keys, keys[times > 1] - 1]))
-
-
-def encoded(
-    reader: Reader, roles: Roles, layout: Layout, rows: range, pieces: Iterable[Any]
-) -> Iterator[Block]:
-    """The blocks of one shard, in which the survey found these rows of the table."""
-    start = rows.start
-    for block in reader.map(partial(_block, roles, layout, rows.stop), pieces):
-        if len(block.target):
-            yield block._replace(start=start)
-        start += len(block.target)
-    if start != rows.stop:
-        raise DataError("the table changed while it was being read")
-
-
-def _block(roles: Roles, layout: Layout, rows: int, arrow: Any) -> Block:
-    table, target, weight = roles.labelled(arrow)
-    shape = len(layout.codings), len(target)
-    narrow = max(map(len, layout.edges), default=0) <= 1 << 16
-    keys, bins = np.empty(shape, np.int64), np.empty(shape, np.uint16 if narrow else np.uint32)
-    for i, (coding, edges) in enumerate(zip(layout.codings, layout.edges, strict=True)):
-        keys[i] = coding.keys(table[coding.name])
-        if isinstance(coding, Codes):
-            bins[i] = np.maximum(keys[i], -1) + 1
-        else:
-            with np.errstate(over="ignore"):
-                runner(find_bins, work=20 * len(keys) * rows)(keys[i], edges.copy(), bins[i])
-    if layout.labels:
-        values = Codes(layout.target, layout.labels).coded(target).astype(np.float64)
-    else:
-        values = floats_of(as_target(target, "regression")) if len(target) else np.empty(0)
-    return Block(keys, bins, values.copy(), np.ones(len(target)) if weight is None else weight)

@@ -17,7 +17,7 @@ from funtree.grow.rare import Mask
 from funtree.kernels.binary import KNOWN
 from funtree.kernels.tally import NOTHING, Floats, Ints
 from funtree.large.blocks import Layout
-from funtree.large.codings import Codes, is_unordered
+from funtree.large.codings import CategoryCoding, is_unordered
 from funtree.large.frontier import Fork
 from funtree.large.gains import Node, node_of
 from funtree.large.passes import ROWS, Batch, Fetched, Terms, fetch, histograms
@@ -112,7 +112,9 @@ def _entrants(
             rare = rules.rare.get(feature)
             yield Subsets(feature, node, own, rare, rules.one_against_rest, rules.classes > 2)
         else:
-            yield thresholds_of(feature, node, own, layout.edges[feature], type(coding) is Codes)
+            yield thresholds_of(
+                feature, node, own, layout.edges[feature], type(coding) is CategoryCoding
+            )
         if own[ROWS, 0]:
             yield Known(feature, float(node.gain(own[:, :1])[0]))
 

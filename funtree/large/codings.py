@@ -35,7 +35,7 @@ def understood(name: str, cells: Any) -> Column:
 
 @final
 @frozen
-class Reals:
+class FloatCoding:
     """A float's bits, with those of a negative one reversed."""
 
     name: str
@@ -57,7 +57,7 @@ class Reals:
 
 @final
 @frozen
-class Ticks:
+class IntegerCoding:
     """Whole numbers, or the units that a date, time or duration counts.
 
     Numbers are `huge` if the table has any that a float would round.
@@ -104,7 +104,7 @@ class Ticks:
 
 @final
 @frozen
-class Codes:
+class CategoryCoding:
     """Each category's place among the levels of the whole table."""
 
     name: str
@@ -130,18 +130,18 @@ class Codes:
         return {level: place for place, level in enumerate(self.levels)}
 
 
-Coding: TypeAlias = Reals | Ticks | Codes
+Coding: TypeAlias = FloatCoding | IntegerCoding | CategoryCoding
 
 
-def measure_for(name: str, arrow_type: Any) -> Reals | Ticks:
+def measure_for(name: str, arrow_type: Any) -> FloatCoding | IntegerCoding:
     """The coding of a type that `is_measure`."""
     real = pa.types.is_floating(arrow_type) or pa.types.is_decimal(arrow_type)
-    return Reals(name) if real else Ticks(name, arrow_type)
+    return FloatCoding(name) if real else IntegerCoding(name, arrow_type)
 
 
 def is_unordered(coding: Coding) -> bool:
     """Whether a column is split into subsets, and not at a threshold."""
-    return isinstance(coding, Codes) and not coding.ordered
+    return isinstance(coding, CategoryCoding) and not coding.ordered
 
 
 def _mirrored(bits: Ints) -> Ints:

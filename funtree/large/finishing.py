@@ -21,7 +21,7 @@ from funtree.grow.sums import grouped
 from funtree.kernels.binary import KNOWN, NO_GAPS, THRESHOLD
 from funtree.kernels.tally import Ints
 from funtree.large.blocks import Block, Layout
-from funtree.large.codings import Codes, Coding
+from funtree.large.codings import CategoryCoding, Coding
 from funtree.large.counting import added, group_stats
 from funtree.large.engines import Job
 from funtree.large.frontier import Fork, Frontier
@@ -135,7 +135,7 @@ def _test(coding: Coding, fork: Fork, neighbours: Ints, rare: Mask | None) -> tu
     if fork.kind == THRESHOLD:
         (test,) = questions_between(coding.column(neighbours), np.array([0]), np.array([1]))
         return test, fork.gap_side
-    assert isinstance(coding, Codes)
+    assert isinstance(coding, CategoryCoding)
     sides = fork.left, fork.right
     if rare is not None:
         return pooled_test(coding.column(fork.left), sides, fork.gap_side, rare)

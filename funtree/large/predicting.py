@@ -16,7 +16,7 @@ from pyarrow.parquet import ParquetWriter
 
 from funtree.core.model import TreeOrModel, needs, tree_of
 from funtree.core.stats import Counts
-from funtree.data.files import cell_text
+from funtree.data.files.workbook import cell_text
 from funtree.data.naming import Names, resolve_all
 from funtree.data.places import located
 from funtree.errors import DataError

@@ -7,8 +7,8 @@ import pyarrow as pa
 from attrs import frozen
 from numpy.typing import NDArray
 
+from funtree.core.schema import Task
 from funtree.data.columns import Column, Numbers
-from funtree.data.dataset import Task
 from funtree.data.files.parquet import parquet_table
 from funtree.data.naming import Names, is_name, resolve
 from funtree.data.roles import check_task_name, column_for, named_in, target_in

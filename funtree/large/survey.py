@@ -18,7 +18,14 @@ from funtree.data.targets import MAX_CLASSES
 from funtree.errors import DataError
 from funtree.kernels.tally import Floats, Ints
 from funtree.large.budget import Budget
-from funtree.large.codings import GAP, Reals, Ticks, is_measure, measure_for, understood
+from funtree.large.codings import (
+    GAP,
+    FloatCoding,
+    IntegerCoding,
+    is_measure,
+    measure_for,
+    understood,
+)
 from funtree.large.distinct import Hashes, hashed, least, scrambled
 from funtree.large.pieces import Reader
 from funtree.large.roles import Roles
@@ -104,7 +111,7 @@ def _drawn(lots: Floats, budget: Budget, columns: int) -> Ints:
     return np.arange(len(lots)) if len(lots) <= size else np.argpartition(lots, size)[:size]
 
 
-def _span(coding: Reals | Ticks, cells: Any, drawn: Ints, hashes: int) -> Span:
+def _span(coding: FloatCoding | IntegerCoding, cells: Any, drawn: Ints, hashes: int) -> Span:
     keys = coding.keys(cells)
     known = keys[keys != GAP] if keys.min(initial=0) == GAP else keys
     ends = _ends(known)
@@ -113,7 +120,11 @@ def _span(coding: Reals | Ticks, cells: Any, drawn: Ints, hashes: int) -> Span:
     except DataError:
         understood(coding.name, cells)  # raises the same error, but with the right row
         raise
-    if hashes and numeric and (isinstance(coding, Ticks) or _is_whole(coding.column(known))):
+    if (
+        hashes
+        and numeric
+        and (isinstance(coding, IntegerCoding) or _is_whole(coding.column(known)))
+    ):
         return Span(len(known), ends, keys[drawn], least(scrambled(known), most=hashes))
     return Span(len(known), ends, keys[drawn], None)
 

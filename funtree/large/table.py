@@ -14,7 +14,7 @@ from funtree.core.stats import Stats
 from funtree.core.values import Value
 from funtree.core.verdicts import Objective
 from funtree.costs import Cost
-from funtree.data.objective import task_for
+from funtree.data.dataset import task_for
 from funtree.data.stored import Stored
 from funtree.errors import DataError
 from funtree.grow.judging import with_verdict

@@ -19,9 +19,9 @@ from funtree.data.targets import MAX_CLASSES, as_target
 from funtree.data.text.numerals import is_number
 from funtree.errors import DataError, option
 from funtree.kernels.tally import Ints
-from funtree.large.blocks import Layout, quantile_edges
+from funtree.large.blocks import Layout
 from funtree.large.budget import Budget
-from funtree.large.codings import GAP, Codes, Coding, Ticks, measure_for
+from funtree.large.codings import GAP, TOP, CategoryCoding, Coding, IntegerCoding, measure_for
 from funtree.large.distinct import distinct_count
 from funtree.large.roles import Roles
 from funtree.large.survey import Levels, Span, Survey
@@ -104,7 +104,11 @@ def _is_id(name: str, seen: Span | Levels, rows: int, most: int) -> bool:
 def _coding(name: str, seen: Span | Levels, arrow_type: Any, budget: Budget) -> Coding:
     if isinstance(seen, Span):
         coding = measure_for(name, arrow_type)
-        return evolve(coding, huge=coding.is_huge(seen.ends)) if type(coding) is Ticks else coding
+        return (
+            evolve(coding, huge=coding.is_huge(seen.ends))
+            if type(coding) is IntegerCoding
+            else coding
+        )
     if seen.hashes is not None:
         raise DataError(
             f"column {name!r} has over {budget.levels:,} categories: name it in "
@@ -113,15 +117,15 @@ def _coding(name: str, seen: Span | Levels, arrow_type: Any, budget: Budget) -> 
             + option("memory")
         )
     if seen.order is not None:
-        return Codes(name, seen.order, ordered=True)
-    return Codes(name, categories(name, np.empty(0, np.intp), seen.counts).levels)
+        return CategoryCoding(name, seen.order, ordered=True)
+    return CategoryCoding(name, categories(name, np.empty(0, np.intp), seen.counts).levels)
 
 
 def _digest(seen: Span | Levels, coding: Coding) -> Ints:
     """The keys of a few cells that show all of a column's kind, levels and range."""
     if isinstance(seen, Span):
         return seen.ends
-    assert isinstance(coding, Codes)
+    assert isinstance(coding, CategoryCoding)
     return np.arange(len(coding.levels))
 
 
@@ -152,3 +156,11 @@ def _check_text(digest: Column) -> None:
                 + " or "
                 + option("ignore")
             ) from None
+
+
+def quantile_edges(sample: Ints, bins: int) -> Ints:
+    """Edges that divide a sample evenly. A key that fills more than a bin gets one to itself."""
+    known = np.sort(sample[sample != GAP])
+    picks = known[np.arange(bins) * len(known) // bins] if len(known) else known
+    keys, times = np.unique(picks, return_counts=True)
+    return np.unique(np.concatenate([[GAP, TOP], keys, keys[times > 1] - 1]))

@@ -20,8 +20,8 @@ from funtree.core.nodes import Leaf
 from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.verdicts import Objective
 from funtree.data.columns import Categories, Rows
-from funtree.data.dataset import Dataset, check_dataset
-from funtree.data.decimals import scaled, scaled_weights
+from funtree.data.dataset import Dataset, check_dataset, scaled_weights
+from funtree.data.decimals import scaled
 from funtree.data.rows import check_task, labels_for
 from funtree.errors import DataError
 from funtree.flat.columns import MomentColumns

@@ -14,9 +14,10 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 
 from funtree.core.model import TreeOrModel
 from funtree.core.nodes import Tree, check_tree
+from funtree.core.schema import Task
 from funtree.core.verdicts import Objective
 from funtree.data.assemble import dataset
-from funtree.data.dataset import Dataset, Task
+from funtree.data.dataset import Dataset
 from funtree.data.sources import unnamed
 from funtree.grow.cart import cart
 from funtree.infer.importances import importances

@@ -15,9 +15,10 @@ from hypothesis import strategies as st
 
 from funtree import costs
 from funtree.core.nodes import Tree
+from funtree.core.schema import Task
 from funtree.core.spelling import spell
 from funtree.costs import Cost
-from funtree.data.dataset import Dataset, Task
+from funtree.data.dataset import Dataset
 from funtree.errors import DataError, whole
 from funtree.export.text import to_text
 from funtree.laws.violation import Violation

@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 
 from funtree.core.nodes import Binary, Leaf, Tree
 from funtree.core.questions import AtMost
+from funtree.core.schema import Task
 from funtree.core.stats import Counts, Moments, Stats
-from funtree.data.dataset import Dataset, Task
+from funtree.data.dataset import Dataset
 from funtree.errors import DataError
 from funtree.strategies.features import COMMON_KINDS
 from funtree.strategies.shapes import trees

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from funtree.core.model import needs
 from funtree.core.nodes import Tree
+from funtree.core.schema import Task
 from funtree.core.stats import Counts
 from funtree.core.values import Value
 from funtree.data.assemble import dataset
-from funtree.data.dataset import Dataset, Task
-from funtree.data.notes import DataWarning
-from funtree.errors import whole
+from funtree.data.dataset import Dataset
+from funtree.errors import DataWarning, whole
 from funtree.strategies.features import (
     COMMON_KINDS,
     Text,

@@ -13,8 +13,8 @@ import pytest
 
 import funtree as ft
 from funtree.data.columns import Categories, Numbers, Ranks
-from funtree.data.notes import DataWarning
 from funtree.data.targets import MAX_CLASSES
+from funtree.errors import DataWarning
 
 
 def feature(values, **options):

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 import funtree as ft
-from funtree.data.notes import DataWarning
+from funtree.errors import DataWarning
 
 
 def feature(values):

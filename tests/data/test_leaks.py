@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 import pytest
 
 import funtree as ft
-from funtree.data.notes import DataWarning
+from funtree.errors import DataWarning
 from funtree.sklearn import TreeClassifier
 
 RANDOM = np.random.default_rng(0)
@@ -27,7 +27,7 @@ def beside(name, cells, **options):
     return ft.dataset(table, **options)
 
 
-@pytest.mark.filterwarnings("ignore::funtree.data.notes.DataWarning")
+@pytest.mark.filterwarnings("ignore::funtree.DataWarning")
 @pytest.mark.parametrize(
     ("table", "target", "source"),
     [

@@ -21,7 +21,7 @@ from funtree.core.model import needs
 from funtree.data.read import raw_cells, read_for, read_rows
 from tests.processes import printed
 
-pytestmark = pytest.mark.filterwarnings("ignore::funtree.data.notes.DataWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::funtree.DataWarning")
 
 TABLE = {"size": [1.5, 20.25, 3, 4.5], "town": ["Bern", "Köln", "Bern", "Rom"], "y": list("abab")}
 CLEAN = "size,town,y\n1.5,Bern,a\n20.25,Köln,b\n3,Bern,a\n4.5,Rom,b\n"

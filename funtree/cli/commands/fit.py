@@ -40,8 +40,8 @@ from funtree.core.model import Model
 from funtree.core.nodes import Tree
 from funtree.core.schema import Schema
 from funtree.data.dataset import Dataset
-from funtree.data.files import file_name
-from funtree.data.notes import DataWarning
+from funtree.data.files.opening import file_name
+from funtree.errors import DataWarning
 from funtree.export.explorer.html import to_html
 from funtree.export.json.document import to_json
 from funtree.infer.model import model

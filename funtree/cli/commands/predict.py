@@ -35,7 +35,7 @@ from funtree.core.model import Model
 from funtree.core.stats import Counts, Stats
 from funtree.core.values import Value
 from funtree.core.wording import briefly
-from funtree.data.files import spelt
+from funtree.data.files.workbook import cell_text
 from funtree.data.naming import resolve
 from funtree.data.read import raw_cells
 from funtree.data.sources import RawTable
@@ -146,7 +146,7 @@ def _best_labels(root: Counts, shares: NDArray[np.float64]) -> list[Value]:
 
 
 def _by_label(root: Stats, shares: NDArray[np.float64]) -> Columns:
-    names = (f"p_{spelt(label)}" for label in root.labels)
+    names = (f"p_{cell_text(label)}" for label in root.labels)
     return dict(zip(names, shares.T.tolist(), strict=True))
 
 

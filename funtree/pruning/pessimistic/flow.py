@@ -18,7 +18,7 @@ from funtree.core.values import Value
 from funtree.data.arrays import as_categories
 from funtree.data.columns import is_nominal
 from funtree.data.dataset import Dataset
-from funtree.data.decimals import roomy
+from funtree.data.decimals import wide_enough
 from funtree.data.rows import columns_for, labels_for
 from funtree.errors import DataError
 from funtree.flat.descend import DEFAULT, SLOT
@@ -105,7 +105,7 @@ def weighed(root: Any, data: Dataset) -> tuple[Ledger, Positions, NDArray[np.flo
         cases, weight = as_cases(given), np.zeros(len(data))
         weight[cases.source] = case_counts(cases)
         for rows in cases, given:
-            exact = roomy(rows.weight, bound=int(rows.weight.sum()) * WHOLE)
+            exact = wide_enough(rows.weight, bound=int(rows.weight.sum()) * WHOLE)
             by_row = np.zeros(len(data), exact.dtype)
             by_row[rows.source] = exact
             ledger = Ledger(root.labels, label.astype(np.int32), by_row, rows.denominator)

@@ -5,7 +5,7 @@ import warnings
 from pathlib import Path
 
 import funtree as ft
-from funtree.data.notes import DataWarning
+from funtree.errors import DataWarning
 
 INPUTS = Path(__file__).parents[2] / "inputs"
 
