@@ -4,11 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from funtree import costs, laws, measures, objectives, textbook
-from funtree.core.conditions import Condition
+from funtree.core.conditions import Condition, Region
 from funtree.core.model import Model
 from funtree.core.nodes import Binary, Leaf, Split, Tree
 from funtree.core.questions import AtMost, IsKnown, OneOf, Question
-from funtree.core.region import Region
 from funtree.core.schema import Feature, Schema
 from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.verdicts import Verdict

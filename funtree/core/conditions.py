@@ -1,22 +1,24 @@
-"""A condition is a set of cells of one feature. Conditions are closed under intersection.
+"""A condition is a set of cells of one feature, and a region is a set of rows.
 
-That closure is what lets a rule say in one phrase all that a path asks about a feature.
+Conditions are closed under intersection, which lets a rule say in one phrase all that a path asks
+about a feature. A region is a union of parts, each with at most one condition per feature. Regions
+are closed under intersection, union and complement.
 """
 
-from collections.abc import Callable, Iterable
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
-from itertools import chain
+from itertools import chain, product
 from math import inf
 from operator import and_
-from typing import Any, final
+from typing import Any, NoReturn, TypeAlias, final
 
 from attrs import evolve, field, frozen
 
 from funtree.core.bulk import trusted
 from funtree.core.cells import samples
-from funtree.core.nodes import Binary, Split
-from funtree.core.questions import AtMost, OneOf, feature_name
-from funtree.core.region import Part, Region
+from funtree.core.questions import feature_name
+from funtree.core.spelling import spell
 from funtree.core.values import (
     Value,
     category,
@@ -29,10 +31,13 @@ from funtree.core.values import (
     sort_key,
     typed,
 )
-from funtree.core.wording import alternatives
+from funtree.core.wording import ROOM, listing
 from funtree.errors import TreeError
 
 Categories = frozenset[Value]
+Part: TypeAlias = tuple["Condition", ...]
+
+BOUNDS = ("above", "at_least", "at_most", "below")
 _NONE: Categories = frozenset()
 
 
@@ -42,7 +47,7 @@ def _categories(values: Iterable[Value]) -> Categories:
     return frozenset(map(category, values))
 
 
-def _listing(values: Iterable[Value] | None) -> Categories | None:
+def _optional_categories(values: Iterable[Value] | None) -> Categories | None:
     return None if values is None else _categories(values)
 
 
@@ -69,7 +74,7 @@ class Condition:
     feature: str = field(converter=feature_name)
     above: Value = field(default=None, converter=plain)
     at_most: Value = field(default=None, converter=plain)
-    among: Categories | None = field(default=None, converter=_listing, eq=_typed)
+    among: Categories | None = field(default=None, converter=_optional_categories, eq=_typed)
     excluding: Categories = field(default=_NONE, converter=_categories, eq=_typed)
     unseen: bool = False
     missing: bool = False
@@ -123,8 +128,23 @@ class Condition:
             return self.missing
         listed = self.listed
         return (
-            self._spans(cell) and cell not in self.excluding and (listed is None or cell in listed)
+            self._in_bounds(cell)
+            and cell not in self.excluding
+            and (listed is None or cell in listed)
         )
+
+    def run_within(self, keys: Sequence[Any], key: Callable[[Any], Any] | None = None) -> slice:
+        """The run of some rising sort keys that lies within the bounds."""
+        start, stop = 0, len(keys)
+        if self.above is not None:
+            start = bisect_right(keys, sort_key(self.above), key=key)
+        if self.at_least is not None:
+            start = bisect_left(keys, sort_key(self.at_least), start, key=key)
+        if self.at_most is not None:
+            stop = bisect_right(keys, sort_key(self.at_most), start, key=key)
+        if self.below is not None:
+            stop = bisect_left(keys, sort_key(self.below), start, stop, key=key)
+        return slice(start, stop)
 
     def meet(self, other: "Condition") -> "Condition":
         """The cells that both take, in the fewest words."""
@@ -132,25 +152,25 @@ class Condition:
             raise TreeError(f"conditions on {self.feature!r} and {other.feature!r} do not merge")
         if (ours := self.kind) and (theirs := other.kind) and ours != theirs:
             raise TreeError(f"{self.feature!r} is tested as {ours} and as {theirs}")
-        span = _span(self, other)
+        bounded = _common_bounds(self, other)
         if self.among is other.among is None and not (self.excluding or other.excluding):
-            return _all_but(span, _NONE, _NONE)
+            return _all_but(bounded, _NONE, _NONE)
         if lists := _given(self.listed, other.listed):
             taken = reduce(and_, lists) - self.excluding - other.excluding
-            return _only(self.feature, span._within(taken), span.missing)
-        excluding = span._within(self.excluding | other.excluding)
-        among = span._within((self.among or _NONE) | (other.among or _NONE))
-        return _all_but(span, excluding, among - excluding)
+            return _only(self.feature, bounded._within(taken), bounded.missing)
+        excluding = bounded._within(self.excluding | other.excluding)
+        among = bounded._within((self.among or _NONE) | (other.among or _NONE))
+        return _all_but(bounded, excluding, among - excluding)
 
     def complement(self) -> list["Condition"]:
         """Disjoint conditions that between them take just the cells that this one does not."""
         own, name = self.meet(anything(self.feature)), self.feature
         if own.listed is not None:
-            return [_made(name, excluding=own.listed, missing=not self.missing)]
+            return [unchecked(name, excluding=own.listed, missing=not self.missing)]
         pieces = [
-            _made(name, at_most=own.above, below=own.at_least),
-            _made(name, above=own.at_most, at_least=own.below),
-            _made(name, among=own.excluding),
+            unchecked(name, at_most=own.above, below=own.at_least),
+            unchecked(name, above=own.at_most, at_least=own.below),
+            unchecked(name, among=own.excluding),
         ]
         first, *others = [each for each in pieces if each.kind] or pieces[-1:]
         return [evolve(first, missing=not self.missing), *others]
@@ -160,10 +180,10 @@ class Condition:
             return self.meet(other)
         return Region(self.parts) & other
 
-    def __or__(self, other: "Condition | Region") -> Region:
+    def __or__(self, other: "Condition | Region") -> "Region":
         return Region(self.parts) | other
 
-    def __invert__(self) -> Region:
+    def __invert__(self) -> "Region":
         return ~Region(self.parts)
 
     def __bool__(self) -> bool:
@@ -186,7 +206,7 @@ class Condition:
     def _within(self, values: Categories) -> Categories:
         return frozenset(filter(self._spans, values)) if values and self.bounds else values
 
-    def _spans(self, cell: Value) -> bool:
+    def _in_bounds(self, cell: Value) -> bool:
         key = sort_key(cell)
         return (
             (self.above is None or sort_key(self.above) < key)
@@ -196,78 +216,83 @@ class Condition:
         )
 
 
+def merged(
+    conditions: Iterable[Condition], meet: Callable[..., Condition] = Condition.meet
+) -> Part:
+    """The same rows, with one condition per feature."""
+    found: dict[str, Condition] = {}
+    for each in conditions:
+        found[each.feature] = meet(found[each.feature], each) if each.feature in found else each
+    return tuple(found.values())
+
+
+def _parts(parts: Iterable[Iterable[Condition]]) -> tuple[Part, ...]:
+    distinct = dict.fromkeys(map(merged, parts))
+    return tuple(part for part in distinct if not any(each.is_empty for each in part))
+
+
+@final
+@frozen(weakref_slot=False)
+class Region:
+    """The rows that meet all the conditions of some part. `&`, `|` and `~` on conditions make one.
+
+    `~` is the true complement, so it takes the missing cells that a condition leaves out.
+    Regions are equal if they are written alike; `(a & ~b).is_empty` asks whether b contains a.
+
+    >>> safe = Condition("income", at_least=50) & Condition("debt", below=10)
+    >>> print(~safe)
+    (income < 50 or missing) or (income >= 50 and (debt >= 10 or missing))
+    >>> (safe & ~safe).is_empty
+    True
+    """
+
+    parts: tuple[Part, ...] = field(converter=_parts)
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether no row can lie in it."""
+        return not self.parts
+
+    def takes(self, row: Mapping[str, Value]) -> bool:
+        """Whether a row of plain values lies in it."""
+        return any(all(each.takes(row[each.feature]) for each in part) for part in self.parts)
+
+    def disjoint(self) -> "Region":
+        """The same rows, in parts that do not overlap."""
+        return Region(
+            piece
+            for place, part in enumerate(self.parts)
+            for piece in reduce(_without, self.parts[:place], Region([part])).parts
+        )
+
+    def __and__(self, other: "Region | Condition") -> "Region":
+        if not isinstance(other, Region | Condition):
+            return NotImplemented
+        return Region(ours + theirs for ours, theirs in product(self.parts, other.parts))
+
+    def __or__(self, other: "Region | Condition") -> "Region":
+        if not isinstance(other, Region | Condition):
+            return NotImplemented
+        return Region(self.parts + other.parts)
+
+    def __invert__(self) -> "Region":
+        return reduce(_without, self.parts, Region([()]))
+
+    def __bool__(self) -> NoReturn:
+        # `a and b` would quietly be b, and a proof about it would be of another claim.
+        raise TypeError("combine conditions with &, | and ~, not with and, or and not")
+
+    def __str__(self) -> str:
+        phrases = [conjunction(part) or "any row" for part in self.parts] or ["no row"]
+        return phrases[0] if len(phrases) == 1 else " or ".join(f"({each})" for each in phrases)
+
+
 def anything(feature: str) -> Condition:
     """The condition that every cell meets."""
-    return _made(feature, missing=True)
+    return unchecked(feature, missing=True)
 
 
-def branches(node: Split | Binary) -> list[Condition]:
-    """For each child, the cells that the node sends to it."""
-    name, default = node.feature, node.default
-    match node:
-        case Split(values=values):
-            sides = [frozenset({value} - {None}) for value in values]
-        case Binary(test=OneOf(left=left, right=right)):
-            sides = [left, right]
-        case Binary(test=AtMost(threshold=threshold)):
-            return [
-                _made(name, at_most=threshold, missing=default == 0),
-                _made(name, above=threshold, missing=default == 1),
-            ]
-        case _:
-            return [_made(name), _only(name, (), True)]
-    elsewhere = _NONE.union(*sides) - sides[default]
-    fallback = _made(name, among=sides[default], excluding=elsewhere, unseen=True, missing=True)
-    return [fallback if i == default else _only(name, side, False) for i, side in enumerate(sides)]
-
-
-def _span(a: Condition, b: Condition) -> Condition:
-    """The range of both: on each side the tightest bound, which on a tie is the strict one."""
-    above, at_least = _tighter(max, a.above, b.above), _tighter(max, a.at_least, b.at_least)
-    below, at_most = _tighter(min, a.below, b.below), _tighter(min, a.at_most, b.at_most)
-    if above is not None and at_least is not None:
-        above, at_least = (
-            (above, None) if sort_key(above) >= sort_key(at_least) else (None, at_least)
-        )
-    if below is not None and at_most is not None:
-        below, at_most = (below, None) if sort_key(below) <= sort_key(at_most) else (None, at_most)
-    missing = a.missing and b.missing
-    return _made(a.feature, above, at_most, missing=missing, at_least=at_least, below=below)
-
-
-def _tighter(pick: Callable[..., Value], a: Value, b: Value) -> Value:
-    return b if a is None else a if b is None else pick(a, b, key=sort_key)
-
-
-def _all_but(span: Condition, excluding: Categories, among: Categories) -> Condition:
-    """A range less some categories; as a list, if nothing unseen is left in it."""
-    if isinstance(next(chain(excluding, among), None), bool):
-        return _only(span.feature, {False, True} - excluding, span.missing)
-    if span.bounds and not _has_room(span, excluding | among):
-        return _only(span.feature, among, span.missing)
-    if not excluding:
-        return span
-    ends = {name: getattr(span, name) for name in ("above", "at_least", "at_most", "below")}
-    return _made(
-        span.feature, among=among, excluding=excluding, unseen=True, missing=span.missing, **ends
-    )
-
-
-def _has_room(span: Condition, named: Categories) -> bool:
-    """Whether a range holds any cell but these."""
-    if not named and span.at_most is not None:
-        return span._spans(span.at_most)
-    if not named and span.below is None and kind_of(span.above) == "number":
-        return bool(span.above < inf)
-    cells = samples(span.bounds, named.union(span.points))
-    return any(span.takes(cell) for cell in cells if cell not in named)
-
-
-def _only(feature: str, values: Iterable[Value], missing: bool) -> Condition:
-    return _made(feature, among=frozenset(values), missing=missing)
-
-
-def _made(
+def unchecked(
     feature: str,
     above: Value = None,
     at_most: Value = None,
@@ -282,6 +307,129 @@ def _made(
     """A condition from parts that are already checked."""
     fields = above, at_most, among, excluding, unseen, missing, at_least, below
     return trusted(Condition, feature, *fields)
+
+
+def alternatives(condition: Condition, room: int | None = None) -> list[str]:
+    """A condition in words: one phrase, then any that are joined to it by "or"."""
+    name, excluding = spell(condition.feature), condition.excluding
+    extras = ["missing"] * condition.missing
+    limits = _limits(name, condition)
+    among = (condition.among or frozenset()) - excluding
+    if condition.listed is not None:
+        phrases = [*limits, _membership(name, among, "=", "in", room)] if among else []
+    elif condition.among is not None and not limits:
+        phrases = [_membership(name, among, "=", "in", room)] if among else []
+        extras.append("unseen")
+    elif excluding:
+        phrases = [*limits, _membership(name, excluding, "!=", "not in", room)]
+    else:
+        phrases = limits or [f"{name} is known"]
+    if phrases:
+        return [" and ".join(phrases), *extras]
+    return [f"{name} is {extras[0]}", *extras[1:]] if extras else [f"{name} is impossible"]
+
+
+def conjunction(conditions: Iterable[Condition]) -> str:
+    """Conditions in words, joined by "and"."""
+    phrases = list(map(alternatives, conditions))
+    return " and ".join(
+        f"({' or '.join(words)})" if len(words) > 1 and len(phrases) > 1 else " or ".join(words)
+        for words in phrases
+    )
+
+
+def briefly(condition: Condition, mark: str = "", room: int | None = ROOM) -> str:
+    """What a condition names, with a mark if it takes missing or unseen cells besides."""
+    named, *others = alternatives(condition, room)
+    return named + mark * bool(others)
+
+
+def _limits(name: str, condition: Condition) -> list[str]:
+    floors = _set((condition.above, "<"), (condition.at_least, "<="))
+    ceilings = _set((condition.at_most, "<="), (condition.below, "<"))
+    if len(floors) == len(ceilings) == 1:
+        (low, after), (high, before) = *floors, *ceilings
+        return [f"{low} {after} {name} {before} {high}"]
+    return [
+        *(f"{name} {sign.replace('<', '>')} {bound}" for bound, sign in floors),
+        *(f"{name} {sign} {bound}" for bound, sign in ceilings),
+    ]
+
+
+def _set(*bounds: tuple[Value, str]) -> list[tuple[str, str]]:
+    return [(spell(bound), sign) for bound, sign in bounds if bound is not None]
+
+
+def _membership(
+    name: str, values: frozenset[Value], one: str, several: str, room: int | None
+) -> str:
+    listed = listing(values, room)
+    return f"{name} {one} {listed}" if len(values) == 1 else f"{name} {several} {{{listed}}}"
+
+
+def _without(region: Region, cut: Part) -> Region:
+    return Region(piece for part in region.parts for piece in _outside(part, cut))
+
+
+def _outside(part: Part, cut: Part) -> Iterator[Part]:
+    """The rows of a part that fail the cut, sorted by the first condition that they fail."""
+    if Region([part + cut]).is_empty:
+        yield part
+        return
+    for place, condition in enumerate(cut):
+        for other in condition.complement():
+            yield (*part, *cut[:place], other)
+
+
+def _common_bounds(a: Condition, b: Condition) -> Condition:
+    """The range of both: on each side the tightest bound, which on a tie is the strict one."""
+    above, at_least = _tighter(max, a.above, b.above), _tighter(max, a.at_least, b.at_least)
+    below, at_most = _tighter(min, a.below, b.below), _tighter(min, a.at_most, b.at_most)
+    if above is not None and at_least is not None:
+        above, at_least = (
+            (above, None) if sort_key(above) >= sort_key(at_least) else (None, at_least)
+        )
+    if below is not None and at_most is not None:
+        below, at_most = (below, None) if sort_key(below) <= sort_key(at_most) else (None, at_most)
+    missing = a.missing and b.missing
+    return unchecked(a.feature, above, at_most, missing=missing, at_least=at_least, below=below)
+
+
+def _tighter(pick: Callable[..., Value], a: Value, b: Value) -> Value:
+    return b if a is None else a if b is None else pick(a, b, key=sort_key)
+
+
+def _all_but(bounded: Condition, excluding: Categories, among: Categories) -> Condition:
+    """A range less some categories; as a list, if nothing unseen is left in it."""
+    if isinstance(next(chain(excluding, among), None), bool):
+        return _only(bounded.feature, {False, True} - excluding, bounded.missing)
+    if bounded.bounds and not _holds_others(bounded, excluding | among):
+        return _only(bounded.feature, among, bounded.missing)
+    if not excluding:
+        return bounded
+    ends = {name: getattr(bounded, name) for name in BOUNDS}
+    return unchecked(
+        bounded.feature,
+        among=among,
+        excluding=excluding,
+        unseen=True,
+        missing=bounded.missing,
+        **ends,
+    )
+
+
+def _holds_others(bounded: Condition, named: Categories) -> bool:
+    """Whether a range holds any cell but these."""
+    if not named and bounded.at_most is not None:
+        return bounded._in_bounds(bounded.at_most)
+    if not named and bounded.below is None and kind_of(bounded.above) == "number":
+        return bool(bounded.above < inf)
+    cells = samples(bounded.bounds, named.union(bounded.points))
+    return any(bounded.takes(cell) for cell in cells if cell not in named)
+
+
+def _only(feature: str, values: Iterable[Value], missing: bool) -> Condition:
+    return unchecked(feature, among=frozenset(values), missing=missing)
 
 
 def _given(*parts: Value) -> list[Value]:

@@ -1,57 +1,18 @@
-"""Conditions and predictions in words, for rules, printed trees, pictures and witnesses alike."""
+"""Categories and predictions in words, for rules, printed trees, pictures and witnesses alike."""
 
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from itertools import accumulate
 from math import ceil, log10
-from typing import TYPE_CHECKING
 
 from funtree.core.spelling import spell
 from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.values import Value, in_order
 from funtree.support.figures import figure, percent
 
-if TYPE_CHECKING:
-    from funtree.core.conditions import Condition
-
 MARK = "*"
 MARK_NOTE = f"{MARK} also takes missing and unseen values"
 ROOM = 120  # the characters that a list of categories may take, where people are to read it
-
-
-def alternatives(condition: "Condition", room: int | None = None) -> list[str]:
-    """A condition in words: one phrase, then any that are joined to it by "or"."""
-    name, excluding = spell(condition.feature), condition.excluding
-    extras = ["missing"] * condition.missing
-    limits = _limits(name, condition)
-    among = (condition.among or frozenset()) - excluding
-    if condition.listed is not None:
-        phrases = [*limits, _membership(name, among, "=", "in", room)] if among else []
-    elif condition.among is not None and not limits:
-        phrases = [_membership(name, among, "=", "in", room)] if among else []
-        extras.append("unseen")
-    elif excluding:
-        phrases = [*limits, _membership(name, excluding, "!=", "not in", room)]
-    else:
-        phrases = limits or [f"{name} is known"]
-    if phrases:
-        return [" and ".join(phrases), *extras]
-    return [f"{name} is {extras[0]}", *extras[1:]] if extras else [f"{name} is impossible"]
-
-
-def conjunction(conditions: Iterable["Condition"]) -> str:
-    """Conditions in words, joined by "and"."""
-    phrases = list(map(alternatives, conditions))
-    return " and ".join(
-        f"({' or '.join(words)})" if len(words) > 1 and len(phrases) > 1 else " or ".join(words)
-        for words in phrases
-    )
-
-
-def briefly(condition: "Condition", mark: str = "", room: int | None = ROOM) -> str:
-    """What a condition names, with a mark if it takes missing or unseen cells besides."""
-    named, *others = alternatives(condition, room)
-    return named + mark * bool(others)
 
 
 def listing(values: Iterable[Value], room: int | None = None) -> str:
@@ -112,29 +73,6 @@ def spell_row(row: Mapping[str, Value]) -> str:
     '{age = 20, job is missing}'
     """
     return "{" + ", ".join(spell_cell(name, cell) for name, cell in row.items()) + "}"
-
-
-def _limits(name: str, condition: "Condition") -> list[str]:
-    floors = _set((condition.above, "<"), (condition.at_least, "<="))
-    ceilings = _set((condition.at_most, "<="), (condition.below, "<"))
-    if len(floors) == len(ceilings) == 1:
-        (low, after), (high, before) = *floors, *ceilings
-        return [f"{low} {after} {name} {before} {high}"]
-    return [
-        *(f"{name} {sign.replace('<', '>')} {bound}" for bound, sign in floors),
-        *(f"{name} {sign} {bound}" for bound, sign in ceilings),
-    ]
-
-
-def _set(*bounds: tuple[Value, str]) -> list[tuple[str, str]]:
-    return [(spell(bound), sign) for bound, sign in bounds if bound is not None]
-
-
-def _membership(
-    name: str, values: frozenset[Value], one: str, several: str, room: int | None
-) -> str:
-    listed = listing(values, room)
-    return f"{name} {one} {listed}" if len(values) == 1 else f"{name} {several} {{{listed}}}"
 
 
 def _clipped(text: str, room: int) -> str:

@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
 
+from funtree.core.conditions import briefly
 from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import Binary, Leaf, Split, Tree
 from funtree.core.spelling import spell
 from funtree.core.stats import Counts, Stats
 from funtree.core.walk import leaf_count
-from funtree.core.wording import MARK, MARK_NOTE, ROOM, briefly, outcome, stated, support
+from funtree.core.wording import MARK, MARK_NOTE, ROOM, outcome, stated, support
 from funtree.errors import whole
 from funtree.export.wording import conditions, filling, measure, strays
 from funtree.infer.rules import rules

@@ -5,8 +5,9 @@ from typing import Any, Protocol, final
 
 from attrs import field, frozen
 
+from funtree.core.branches import branches
 from funtree.core.bulk import fill, trusted
-from funtree.core.conditions import Condition, anything, branches
+from funtree.core.conditions import Condition, anything, briefly, conjunction
 from funtree.core.model import TreeOrModel, needs, tree_of
 from funtree.core.nodes import Leaf, Tree
 from funtree.core.route import answer
@@ -15,7 +16,7 @@ from funtree.core.spelling import spell
 from funtree.core.stats import Stats
 from funtree.core.values import Value
 from funtree.core.walk import leaf_count
-from funtree.core.wording import briefly, conjunction, outcome, spell_cell, support
+from funtree.core.wording import outcome, spell_cell, support
 from funtree.data.needs import cell_for
 from funtree.data.rows import cell_of, named_cells
 from funtree.errors import TreeError

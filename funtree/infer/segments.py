@@ -7,13 +7,13 @@ import numpy as np
 from attrs import evolve, frozen
 from numpy.typing import NDArray
 
+from funtree.core.conditions import briefly, conjunction
 from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import Leaf
 from funtree.core.spelling import spell
 from funtree.core.stats import Counts, Stats, combined
 from funtree.core.values import Value
 from funtree.core.walk import leaf_count, leaves
-from funtree.core.wording import briefly, conjunction
 from funtree.errors import TreeError
 from funtree.grow.refit import in_common
 from funtree.grow.sums import as_stats, group_sums, grouped

@@ -9,8 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from funtree.core.conditions import Condition
-from funtree.core.region import Part, Region
+from funtree.core.conditions import Condition, Part, Region
 from funtree.core.schema import Feature
 from funtree.core.values import Value, plain, sort_key
 from funtree.data.columns import Categories, Column, Numbers

@@ -12,9 +12,8 @@ from typing import Any, NamedTuple, final
 
 from attrs import frozen
 
-from funtree.core.conditions import Condition
+from funtree.core.conditions import Condition, Region
 from funtree.core.model import TreeOrModel, schema_of, tree_of
-from funtree.core.region import Region
 from funtree.core.schema import task_of
 from funtree.core.spelling import spell
 from funtree.core.values import Value

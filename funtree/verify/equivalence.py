@@ -6,7 +6,8 @@ from typing import Any, TypeAlias, final
 
 from attrs import field, frozen
 
-from funtree.core.conditions import Condition, branches
+from funtree.core.branches import branches
+from funtree.core.conditions import Condition
 from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import Leaf, Tree
 from funtree.core.schema import Feature

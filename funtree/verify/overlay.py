@@ -15,7 +15,8 @@ from typing import TypeAlias
 from attrs import frozen
 from toolz import identity
 
-from funtree.core.conditions import Condition, branches
+from funtree.core.branches import branches
+from funtree.core.conditions import Condition
 from funtree.core.nodes import Leaf, Tree, nodes
 from funtree.core.stats import Stats
 from funtree.core.walk import fold

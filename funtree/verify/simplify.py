@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 from attrs import evolve, frozen
 
-from funtree.core.conditions import branches
+from funtree.core.branches import branches
 from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import Leaf, Tree
 from funtree.core.stats import Stats, resummed

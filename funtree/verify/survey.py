@@ -4,10 +4,9 @@ from collections.abc import Container, Iterable, Sequence
 
 from toolz import concat
 
-from funtree.core.conditions import Condition
+from funtree.core.conditions import Condition, Region
 from funtree.core.model import TreeOrModel, needs, schema_of, tree_of
 from funtree.core.nodes import Tree
-from funtree.core.region import Region
 from funtree.errors import DataError
 from funtree.infer.subset import Where, region_of
 from funtree.verify.fillers import filled_features

@@ -31,10 +31,10 @@ from funtree.cli.reading import (
 )
 from funtree.cli.spreadsheet import csv_lines
 from funtree.cli.streaming import BATCH, Columns, answered
+from funtree.core.conditions import briefly
 from funtree.core.model import Model
 from funtree.core.stats import Counts, Stats
 from funtree.core.values import Value
-from funtree.core.wording import briefly
 from funtree.data.files.workbook import cell_text
 from funtree.data.naming import resolve
 from funtree.data.read import raw_cells

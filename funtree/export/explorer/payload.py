@@ -11,13 +11,14 @@ from typing import Any, TypeVar
 
 from attrs import evolve
 
-from funtree.core.conditions import branches
+from funtree.core.branches import branches
+from funtree.core.conditions import briefly
 from funtree.core.model import Model
 from funtree.core.nodes import Binary, Leaf, Split, Tree, nodes
 from funtree.core.questions import AtMost
 from funtree.core.spelling import spell
 from funtree.core.stats import Counts, Stats, is_squared
-from funtree.core.wording import MARK, MARK_NOTE, briefly, outcome, support
+from funtree.core.wording import MARK, MARK_NOTE, outcome, support
 from funtree.costs import Cost, error, in_integers, traits
 from funtree.errors import TreeError
 from funtree.export.accuracy import loss_name, loss_text
