@@ -204,7 +204,7 @@ class Condition:
         return f"Condition({', '.join([repr(self.feature), *parts])})"
 
     def _within(self, values: Categories) -> Categories:
-        return frozenset(filter(self._spans, values)) if values and self.bounds else values
+        return frozenset(filter(self._in_bounds, values)) if values and self.bounds else values
 
     def _in_bounds(self, cell: Value) -> bool:
         key = sort_key(cell)
