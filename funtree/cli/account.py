@@ -19,21 +19,22 @@ from funtree.core.nodes import Tree
 from funtree.core.stats import Counts
 from funtree.core.verdicts import Objective
 from funtree.core.walk import depth, leaf_count
+from funtree.core.wording import loss_text
 from funtree.data.columns import is_nominal
 from funtree.data.dataset import Dataset
 from funtree.data.files.opening import file_name
 from funtree.errors import option
-from funtree.export.accuracy import loss_name, loss_text
 from funtree.export.json.document import to_json
 from funtree.infer.losses import row_losses
 from funtree.kernels.depth_two import EXHAUSTIVE
 from funtree.large import Scan
+from funtree.objectives.plain import objective_of
 from funtree.pruning.optimal import loss
 from funtree.pruning.path import Step
 from funtree.small.optimal import Optimum
-from funtree.support.figures import figure, percent
+from funtree.support.figures import counted, figure, percent
 from funtree.support.numbers import nearest
-from funtree.support.tabular import counted, printable
+from funtree.support.tabular import printable
 
 _DWARFED = 10**5  # a root that loses this many times as much as its tree
 
@@ -158,7 +159,7 @@ def _accuracy(choice: Choice, data: Dataset | Scan, args: Namespace) -> str:
     if choice.scores and choice.step:
         best, baseline = choice.scores[choice.step[0]], choice.scores[-1].error
         figures += f", {loss_text(root, best.error, best.se, baseline)} in {choice.method}"
-    name = loss_name(root)
+    name = objective_of(root).score_title
     return f"{name[0].upper()}{name[1:]}: {figures}."
 
 

@@ -12,8 +12,8 @@ from funtree.cli.choosing import Choice
 from funtree.cli.messages import spelled
 from funtree.cli.options import cost
 from funtree.core.nodes import Tree
-from funtree.core.spelling import spell
 from funtree.core.stats import Counts
+from funtree.core.wording import spell
 from funtree.costs import Cost
 from funtree.data.dataset import Dataset
 from funtree.errors import option

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 from funtree.cli.output import HOW_TO_SEE_ALL
 from funtree.core.stats import is_squared
-from funtree.export.accuracy import r_squared
 from funtree.pruning.path import Step
 from funtree.selection import Scored
-from funtree.support.figures import ratio, step_cells
+from funtree.support.figures import counted, r_squared, ratio, step_cells
 from funtree.support.numbers import root_mean
 from funtree.support.table import Record
-from funtree.support.tabular import aligned, counted, with_gaps, worth_showing
+from funtree.support.tabular import aligned, numbered, worth_showing
 
 
 def record(index: int, row: Step | Scored) -> Record:
@@ -35,7 +34,7 @@ def print_steps(rows: Sequence[Step | Scored], *, short: bool, best: int | None 
         | ({} if best is None else {"chosen": "*" * (index == best)})
         for index in shown
     }
-    print(aligned(with_gaps("step", lines)))
+    print(aligned(numbered("step", lines)))
     if len(shown) < len(rows):
         print(f"… {counted(len(rows) - len(shown), 'step')} hidden: {HOW_TO_SEE_ALL}")
 

@@ -8,7 +8,8 @@ from toolz import groupby
 from funtree.data.columns import Categories, Column
 from funtree.data.dataset import Dataset
 from funtree.large import Scan
-from funtree.support.tabular import counted, printable
+from funtree.support.figures import counted
+from funtree.support.tabular import printable
 
 _LISTED = 12  # columns of each kind, on a screen
 

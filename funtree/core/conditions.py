@@ -18,7 +18,6 @@ from attrs import evolve, field, frozen
 from funtree.core.bulk import trusted
 from funtree.core.cells import samples
 from funtree.core.questions import feature_name
-from funtree.core.spelling import spell
 from funtree.core.values import (
     Value,
     category,
@@ -31,7 +30,7 @@ from funtree.core.values import (
     sort_key,
     typed,
 )
-from funtree.core.wording import ROOM, listing
+from funtree.core.wording import ROOM, listing, spell
 from funtree.errors import TreeError
 
 Categories = frozenset[Value]

@@ -1,12 +1,14 @@
 """The plain values that trees hold: labels, categories and thresholds."""
 
 from collections.abc import Iterable
-from datetime import date, datetime, time, timedelta
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta, timezone
+from sys import float_info
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from funtree.core.clock import nanoseconds
+from funtree.core.clock import like, nanoseconds
 from funtree.errors import TreeError
 
 # A str, bool, int, float, date, datetime, time or timedelta. Instants and durations finer than a
@@ -70,6 +72,35 @@ def category(value: Any) -> Value:
     """A label or category in its one spelling: 1.0 is 1, whichever frame it came through."""
     value = plain(value)
     return int(value) if type(value) is float and value.is_integer() else value
+
+
+def canonical(value: Value) -> Value:
+    """The value that stands for all those equal to it, so that equal trees give equal exports.
+
+    >>> canonical(41.0), canonical(2.0**60), canonical(int(1e300))
+    (41, 1152921504606846976, 1e+300)
+    """
+    if type(value) is float:
+        return int(value) if value.is_integer() and abs(value) < 2**64 else value
+    if type(value) is int and 2**64 <= abs(value) <= float_info.max and float(value) == value:
+        return float(value)
+    if isinstance(value, datetime) and value.tzinfo is not None:
+        with suppress(OverflowError):  # in the first and last day that Python can hold
+            return value.astimezone(UTC)
+    if isinstance(value, time) and value.tzinfo is not None:
+        return _nearest_to_utc(value)
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        return like(value, nanoseconds(value))
+    return value
+
+
+def _nearest_to_utc(value: time) -> time:
+    """The equal time with the least offset. Python's times do not wrap around at midnight."""
+    midnight = datetime(2000, 1, 1, tzinfo=UTC)
+    moment = datetime.combine(midnight, value)
+    elapsed = (moment - midnight) // timedelta(seconds=1)
+    offset = timedelta(seconds=min(max(elapsed, 0), 24 * 3600 - 1) - elapsed)
+    return moment.astimezone(timezone(offset)).timetz()
 
 
 def sort_key(value: Value) -> Any:

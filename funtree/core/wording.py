@@ -1,64 +1,61 @@
-"""Categories and predictions in words, for rules, printed trees, pictures and witnesses alike."""
+"""Values and predictions in words, for rules, printed trees, pictures and messages alike.
 
+A value is written without loss, and bare unless it could be misread. A prediction is rounded only
+as far as the spread of its rows makes harmless.
+"""
+
+import re
 from collections.abc import Iterable, Mapping
+from datetime import timedelta
 from fractions import Fraction
 from itertools import accumulate
 from math import ceil, log10
 
-from funtree.core.spelling import spell
-from funtree.core.stats import Counts, Moments, Stats
-from funtree.core.values import Value, in_order
-from funtree.support.figures import figure, percent
+import numpy as np
+
+from funtree.core.stats import Counts, Moments, Stats, is_squared
+from funtree.core.values import Value, in_order, is_missing, plain
+from funtree.support.figures import figure, fixed, percent, plus_minus, r_squared
+from funtree.support.numbers import root_mean
+from funtree.support.tabular import printable
 
 MARK = "*"
 MARK_NOTE = f"{MARK} also takes missing and unseen values"
 ROOM = 120  # the characters that a list of categories may take, where people are to read it
 
+_ANOTHER_VALUE = re.compile(
+    r"True|False|missing|unseen|known"
+    r"|-?(inf|(0|[1-9][0-9]*)(\.[0-9]+)?(e[+-][0-9]+)?)"
+    r"|[0-9]{4}-[0-9]{2}-[0-9]{2}( [0-9:.+-]+)?"
+    r"|-?([0-9]+ days? )?[0-9]+:[0-9]{2}:[0-9:.+-]+|-?[0-9]+ nanoseconds"
+)
+_PUNCTUATION = re.compile(r'^$|^[ "]|[ *]$|  |[,{}]| (and|or|then)( |$)')
 
-def listing(values: Iterable[Value], room: int | None = None) -> str:
-    """Categories in order, with commas between them. Those that overflow the room are counted.
 
-    >>> listing(["red", "green", "blue", "black"], 12)
-    'black, blue, … 2 more'
+def spell(value: Value) -> str:
+    r"""A category, threshold or label on one line.
+
+    >>> print(*map(spell, [0.1, 5.0, None, True, "O'Hara", r"C:\new"]))
+    0.1 5 missing True O'Hara C:\new
+
+    Text is quoted where it would pass for another value or for the sentence around it.
+
+    >>> print(*map(spell, ["5", "missing", "", "a, b", "this or that", "two\nlines"]))
+    "5" "missing" "" "a, b" "this or that" "two\nlines"
     """
-    words = list(map(spell, in_order(values)))
-    if room is None:
-        return ", ".join(words)
-    kept = max(1, sum(end <= room + 2 for end in accumulate(len(word) + 2 for word in words)))
-    more = [f"… {len(words) - kept:,} more"] if kept < len(words) else []
-    return ", ".join([*(_clipped(word, room) for word in words[:kept]), *more])
-
-
-def outcome(stats: Stats) -> str:
-    """The prediction: a label, or a number rounded only as far as its rows' spread makes harmless.
-
-    >>> outcome(Moments(3, 1, 1)), outcome(Moments(2, 2001, 2002001))
-    ('0.3333', '1,000.5')
-    """
-    if isinstance(stats, Counts):
-        return spell(stats.prediction)
-    return figure(stats.prediction, _telling_digits(stats))
-
-
-def rate(stats: Counts) -> str:
-    """The share of a node's weight that its prediction is right for, and any stated probability."""
-    seen = Fraction(stats.mass[stats.predicted], stats.n)
-    return percent(seen) + stated(stats)
-
-
-def stated(stats: Counts) -> str:
-    """The probability that a verdict gives its label, unless it reads as the share of the rows."""
-    if stats.verdict is None or stats.verdict.shares is None:
-        return ""
-    given, seen = (percent(each.shares[stats.predicted]) for each in (stats, stats.bare))
-    return "" if given == seen else f", probability {given}"
-
-
-def support(stats: Stats) -> str:
-    """A leaf's size, and for classes its rate."""
-    if not stats.n:
-        return "no rows"
-    return f"n = {figure(stats.n)}" + (f", {rate(stats)}" if isinstance(stats, Counts) else "")
+    if is_missing(value):
+        return "missing"
+    match value := plain(value):
+        case str():
+            return _quoted(value) if _misreadable(value) else value
+        case float():
+            return repr(value).removesuffix(".0")
+        case timedelta():
+            return ("-" if value.days < 0 else "") + str(abs(value)).replace(",", "")
+        case np.datetime64():
+            return str(value).replace("T", " ")
+        case _:
+            return str(value)
 
 
 def spell_cell(feature: str, cell: Value) -> str:
@@ -73,6 +70,80 @@ def spell_row(row: Mapping[str, Value]) -> str:
     '{age = 20, job is missing}'
     """
     return "{" + ", ".join(spell_cell(name, cell) for name, cell in row.items()) + "}"
+
+
+def listing(values: Iterable[Value], room: int | None = None) -> str:
+    """Categories in order, with commas between them. Those that overflow the room are counted.
+
+    >>> listing(["red", "green", "blue", "black"], 12)
+    'black, blue, … 2 more'
+    """
+    words = list(map(spell, in_order(values)))
+    if room is None:
+        return ", ".join(words)
+    kept = max(1, sum(end <= room + 2 for end in accumulate(len(word) + 2 for word in words)))
+    more = [f"… {figure(len(words) - kept)} more"] if kept < len(words) else []
+    return ", ".join([*(_clipped(word, room) for word in words[:kept]), *more])
+
+
+def outcome(stats: Stats) -> str:
+    """The prediction: a label, or a number rounded only as far as its rows' spread makes harmless.
+
+    >>> outcome(Moments(3, 1, 1)), outcome(Moments(2, 2001, 2002001))
+    ('0.3333', '1,000.5')
+    """
+    if stats.task == "classification":
+        return spell(stats.prediction)
+    return figure(stats.prediction, _telling_digits(stats))
+
+
+def accuracy(stats: Counts) -> str:
+    """The share of a node's weight that its prediction is right for."""
+    return percent(Fraction(stats.mass[stats.predicted], stats.n))
+
+
+def stated(stats: Counts) -> str:
+    """The probability that a verdict gives its label, unless it reads as the share of the rows."""
+    if stats.verdict is None or stats.verdict.shares is None:
+        return ""
+    given, seen = (percent(each.shares[stats.predicted]) for each in (stats, stats.bare))
+    return "" if given == seen else f", probability {given}"
+
+
+def support(stats: Stats) -> str:
+    """A leaf's size, and for classes its accuracy and any stated probability."""
+    if not stats.n:
+        return "no rows"
+    size = f"n = {figure(stats.n)}"
+    return f"{size}, {accuracy(stats)}{stated(stats)}" if stats.task == "classification" else size
+
+
+def loss_text(
+    root: Stats, error: float, se: float | None = None, baseline: float | None = None
+) -> str:
+    """A tree's mean loss with its standard error. A squared error is given as RMSE and R².
+
+    `baseline` is the loss of the root alone, on the same rows.
+
+    >>> loss_text(Moments(2, 3, 5), 1190704902, 78511492, 6.38e9)
+    '34,507 ± 1,138 (R² 0.813)'
+    """
+    if not is_squared(root):
+        return plus_minus(error, se)
+    rmse, rmse_se = root_mean(error, se or 0)
+    text = plus_minus(rmse, None if se is None else rmse_se)
+    explained = r_squared(error, baseline or 0)
+    return text if explained is None else f"{text} (R² {fixed(explained)})"
+
+
+def _misreadable(text: str) -> bool:
+    return bool(
+        not text.isprintable() or _ANOTHER_VALUE.fullmatch(text) or _PUNCTUATION.search(text)
+    )
+
+
+def _quoted(text: str) -> str:
+    return '"' + printable(text.replace("\\", "\\\\").replace('"', '\\"')) + '"'
 
 
 def _clipped(text: str, room: int) -> str:

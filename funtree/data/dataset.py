@@ -20,8 +20,9 @@ from funtree.data.rationals import unrounded
 from funtree.data.stored import NEEDS_ROWS, Stored
 from funtree.data.weights import as_weights
 from funtree.errors import DataError, option
+from funtree.support.figures import counted
 from funtree.support.lazy import Lazy
-from funtree.support.tabular import aligned, counted, printable
+from funtree.support.tabular import aligned, printable
 
 _SHOWN = 5  # levels of each column in a printed Dataset
 

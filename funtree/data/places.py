@@ -11,7 +11,7 @@ from funtree.data.sources import listed, no_such_columns, unnamed
 from funtree.data.text.dates import is_moment
 from funtree.data.text.numerals import is_number
 from funtree.errors import DataError
-from funtree.support.tabular import counted
+from funtree.support.figures import counted
 
 
 def located(wanted: Collection[str], names: Sequence[str], schema: Schema) -> dict[str, str]:

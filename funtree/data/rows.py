@@ -38,7 +38,7 @@ from funtree.data.text.dates import is_moment
 from funtree.data.text.kinds import TRUTHS, as_written
 from funtree.data.text.numerals import is_code, is_number, number
 from funtree.errors import DataError, DataWarning, option
-from funtree.support.tabular import counted
+from funtree.support.figures import counted
 
 __all__ = [
     "absent_columns",

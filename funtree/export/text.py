@@ -11,10 +11,9 @@ from itertools import chain
 from funtree.core.conditions import briefly
 from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import Binary, Leaf, Split, Tree
-from funtree.core.spelling import spell
 from funtree.core.stats import Counts, Stats
 from funtree.core.walk import leaf_count
-from funtree.core.wording import MARK, MARK_NOTE, ROOM, outcome, stated, support
+from funtree.core.wording import MARK, MARK_NOTE, ROOM, outcome, spell, stated, support
 from funtree.errors import whole
 from funtree.export.wording import conditions, filling, measure, strays
 from funtree.infer.rules import rules

@@ -10,11 +10,9 @@ from funtree.core.conditions import Condition, briefly
 from funtree.core.model import TreeOrModel, fillers_of
 from funtree.core.nodes import Binary, Split
 from funtree.core.questions import AtMost, IsKnown, OneOf
-from funtree.core.spelling import spell
 from funtree.core.stats import Stats
-from funtree.core.values import Value
-from funtree.core.wording import ROOM, listing
-from funtree.export.canonical import canonical
+from funtree.core.values import Value, canonical
+from funtree.core.wording import ROOM, listing, spell
 from funtree.objectives.plain import objective_of
 
 

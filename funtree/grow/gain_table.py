@@ -8,9 +8,9 @@ from typing import Any, final, overload
 
 from attrs import field, frozen
 
-from funtree.core.spelling import spell
 from funtree.core.values import Value
-from funtree.support.figures import figure
+from funtree.core.wording import spell
+from funtree.support.figures import figure, fixed
 from funtree.support.numbers import nearest
 from funtree.support.tabular import aligned, html_table
 
@@ -75,11 +75,11 @@ class GainTable(Sequence[FeatureGain]):
         title = (
             "gain is the share of the squared error removed"
             if self.entropy is None
-            else f"H(D) = {self.entropy:.6f} bits"
+            else f"H(D) = {fixed(self.entropy, 6)} bits"
         )
         lines = [
             {"feature": row.feature}
-            | {name: Decimal(f"{bits:.6f}") for name, bits in _figures(row).items()}
+            | {name: Decimal(fixed(bits, 6)) for name, bits in _figures(row).items()}
             | ({"threshold": _threshold(row)} if any(r.ordered for r in self) else {})
             | {self._impurity: _summary(row)}
             for row in self.rows
@@ -128,4 +128,4 @@ def _summary(row: FeatureGain) -> str:
         f"{test}: {left if row.gini and left.denominator < 1000 else figure(left)}"
         for test, left in _tests(row, _SHOWN)
     )
-    return ", ".join(shown) + (f", and {more:,} more" if more > 0 else "")
+    return ", ".join(shown) + (f", and {figure(more)} more" if more > 0 else "")

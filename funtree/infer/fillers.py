@@ -16,7 +16,7 @@ from funtree.errors import DataWarning
 from funtree.flat.layout import lay_out
 from funtree.flat.router import route
 from funtree.flat.tree import flatten
-from funtree.support.tabular import counted
+from funtree.support.figures import counted
 
 
 def complete_columns(

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from funtree.core.schema import Feature
-from funtree.core.spelling import spell
+from funtree.core.wording import spell
 from funtree.data.columns import Categories, Column, Numbers
 from funtree.errors import DataWarning
-from funtree.support.tabular import counted
+from funtree.support.figures import counted
 
 Mask: TypeAlias = NDArray[np.bool_]
 Asked: TypeAlias = Callable[[str, Mask], int]  # how many of some rows were asked about a feature

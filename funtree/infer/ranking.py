@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from funtree.support.figures import figure
+from funtree.support.figures import figure, fixed
 from funtree.support.table import Record, Table
 
 Scores: TypeAlias = Mapping[float, list[float]]  # by probability, the weight of misses and of hits
@@ -44,8 +44,8 @@ class Bin(NamedTuple):
         return {
             "probability": f"{figure(self.low, 3)} to {figure(self.high, 3)}",
             "n": figure(self.weight),
-            "predicted": f"{self.predicted:.3f}",
-            "observed": f"{self.observed:.3f}",
+            "predicted": fixed(self.predicted),
+            "observed": fixed(self.observed),
         }
 
 

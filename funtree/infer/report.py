@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from funtree.core.spelling import spell
 from funtree.core.values import Value
-from funtree.support.figures import figure
+from funtree.core.wording import spell
+from funtree.support.figures import counted, figure, fixed, plus_minus
 from funtree.support.numbers import root_mean
 from funtree.support.table import Record
-from funtree.support.tabular import SCREENFUL, aligned, counted
+from funtree.support.tabular import SCREENFUL, aligned
 
 if TYPE_CHECKING:
     from funtree.infer.evaluation import Evaluation
@@ -28,10 +28,7 @@ def _parts(found: "Evaluation", label: Value) -> Iterator[str]:
     measures: Any = list(found.record().items())[3:]
     named = ((_NAMES.get(k, k if found.labels else k.upper()), v) for k, v in measures)
     others = [f"{name} {figure(v, 4)}" for name, v in named if v is not None and name != title]
-    yield (
-        f"{counted(found.rows, 'row')}: {title} {figure(loss, 4)} ± {figure(se, 2)}\n"
-        + ", ".join(others)
-    )
+    yield (f"{counted(found.rows, 'row')}: {title} {plus_minus(loss, se)}\n" + ", ".join(others))
     if found.labels:
         hidden = max(len(found.labels) - SCREENFUL, 0)
         yield aligned(_classes(found)) + f"\n… {counted(hidden, 'more label')}" * (hidden > 0)
@@ -64,10 +61,6 @@ def _classes(found: "Evaluation") -> Iterator[Record]:
             "truth": spell(truth),
             "n": figure(sizes[truth]),
             **{f"said {spell(said)}": figure(confusion[truth, said]) for said in columns},
-            "precision": _share(precision[truth]),
-            "recall": _share(recall[truth]),
+            "precision": fixed(precision[truth]),
+            "recall": fixed(recall[truth]),
         }
-
-
-def _share(share: float | None) -> str:
-    return "-" if share is None else f"{share:.3f}"

@@ -12,11 +12,10 @@ from funtree.core.model import TreeOrModel, needs, tree_of
 from funtree.core.nodes import Leaf, Tree
 from funtree.core.route import answer
 from funtree.core.schema import Feature, Schema
-from funtree.core.spelling import spell
 from funtree.core.stats import Stats
 from funtree.core.values import Value
 from funtree.core.walk import leaf_count
-from funtree.core.wording import outcome, spell_cell, support
+from funtree.core.wording import outcome, spell, spell_cell, support
 from funtree.data.needs import cell_for
 from funtree.data.rows import cell_of, named_cells
 from funtree.errors import TreeError

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from funtree.core.conditions import briefly, conjunction
 from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import Leaf
-from funtree.core.spelling import spell
 from funtree.core.stats import Counts, Stats, combined
 from funtree.core.values import Value
 from funtree.core.walk import leaf_count, leaves
+from funtree.core.wording import spell
 from funtree.errors import TreeError
 from funtree.grow.refit import in_common
 from funtree.grow.sums import as_stats, group_sums, grouped
@@ -23,7 +23,7 @@ from funtree.infer.outcomes import label_meant
 from funtree.infer.predict import reached
 from funtree.infer.rules import Rule, rules
 from funtree.stage import stage
-from funtree.support.figures import figure, percent
+from funtree.support.figures import figure, fixed, percent
 from funtree.support.numbers import nearest
 from funtree.support.table import Record, Table
 
@@ -67,7 +67,7 @@ class Segment:
             "size": figure(self.size),
             "share": percent(self.share),
             **found,
-            "lift": "-" if self.lift is None else f"{self.lift:.2f}",
+            "lift": fixed(self.lift, 2),
             "rule": " and ".join(map(briefly, self.rule.conditions)) or "all rows",
         }
 

@@ -27,8 +27,8 @@ from funtree.large.frontier import Fork, frontier_of, scale_for
 from funtree.large.kernels import Census
 from funtree.large.passes import batch_of, census
 from funtree.large.store import Store
+from funtree.support.figures import counted
 from funtree.support.numbers import non_negative
-from funtree.support.tabular import counted
 
 # Searching one node's histograms takes about as long as sorting this many of its rows.
 _ROWS_PER_NODE = 2500

@@ -20,8 +20,9 @@ from funtree.errors import DataError
 from funtree.grow.judging import with_verdict
 from funtree.selection.scores import Scored
 from funtree.selection.sizes import Family
+from funtree.support.figures import counted
 from funtree.support.table import Table
-from funtree.support.tabular import aligned, counted, printable
+from funtree.support.tabular import aligned, printable
 
 if TYPE_CHECKING:
     from funtree.large.store import Store

@@ -15,9 +15,8 @@ from attrs import frozen
 from funtree.core.conditions import Condition, Region
 from funtree.core.model import TreeOrModel, schema_of, tree_of
 from funtree.core.schema import task_of
-from funtree.core.spelling import spell
 from funtree.core.values import Value
-from funtree.core.wording import spell_row
+from funtree.core.wording import spell, spell_row
 from funtree.errors import DataError
 from funtree.infer.predict import predict_one
 from funtree.infer.rules import explain

@@ -4,8 +4,8 @@ from typing import Any, final
 
 from attrs import field, frozen
 
-from funtree.core.spelling import spell
 from funtree.core.stats import Counts, Stats
+from funtree.core.wording import spell
 
 
 @final

@@ -15,15 +15,15 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, StrMethodFor
 from numpy.typing import NDArray
 
 from funtree.costs import Cost
-from funtree.export.accuracy import loss_name
 from funtree.export.picture.course import Course, Subject, course
 from funtree.export.picture.palette import HUES, MUTED, WASH
+from funtree.objectives.plain import objective_of
 from funtree.plot.figures import canvas, literal, new_figure
 from funtree.selection import Scored
 from funtree.stage import stage
+from funtree.support.figures import counted
 from funtree.support.figures import figure as written
 from funtree.support.numbers import Number, nearest, non_negative
-from funtree.support.tabular import counted
 
 Against: TypeAlias = Literal["alpha", "leaves"]
 
@@ -130,7 +130,7 @@ def _draw_validation(axes: Axes, path: Course, against: Against, within_se: Numb
     leaves = path.steps[index].leaves
     label = "selected: " + f"T{index}, " * bool(path.schedule) + counted(leaves, "leaf", "leaves")
     axes.plot(xs[index], errors[index], "o", ms=11, mfc="none", mec=_ORANGE, mew=2, label=label)
-    axes.set_ylabel(f"validation {loss_name(path.root)}")
+    axes.set_ylabel(f"validation {objective_of(path.root).score_title}")
     axes.legend(loc="best", frameon=False, fontsize="small")
 
 

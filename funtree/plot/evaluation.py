@@ -3,8 +3,8 @@
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from funtree.core.spelling import spell
 from funtree.core.values import Value
+from funtree.core.wording import spell
 from funtree.export.picture.palette import HUES, MUTED
 from funtree.infer.evaluation import Evaluation
 from funtree.infer.ranking import area

@@ -15,8 +15,8 @@ from toolz import groupby
 from funtree.core.model import TreeOrModel, needs, tree_of
 from funtree.core.nodes import Leaf, Tree
 from funtree.core.schema import Feature
-from funtree.core.spelling import spell
 from funtree.core.stats import Counts
+from funtree.core.wording import spell
 from funtree.data.columns import Categories, Column
 from funtree.data.dataset import Dataset, check_dataset
 from funtree.data.rows import columns_for, labels_for

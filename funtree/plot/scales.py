@@ -16,8 +16,8 @@ from funtree.core.nodes import Binary, Split
 from funtree.core.questions import AtMost, IsKnown
 from funtree.core.route import branch
 from funtree.core.schema import Feature
-from funtree.core.spelling import spell
 from funtree.core.values import Value
+from funtree.core.wording import spell
 from funtree.data.columns import Categories, Column, Numbers
 
 _MOST_NAMES = 24

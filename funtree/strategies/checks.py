@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from funtree import costs
 from funtree.core.nodes import Tree
 from funtree.core.schema import Task
-from funtree.core.spelling import spell
+from funtree.core.wording import spell
 from funtree.costs import Cost
 from funtree.data.dataset import Dataset
 from funtree.errors import DataError, whole
@@ -28,7 +28,8 @@ from funtree.strategies.builder_laws import of_builder
 from funtree.strategies.given_tree import alphas_for
 from funtree.strategies.pruner_laws import Request, of_pruner
 from funtree.strategies.tables import datasets_for
-from funtree.support.tabular import aligned, counted
+from funtree.support.figures import counted
+from funtree.support.tabular import aligned
 
 T = TypeVar("T")
 Call = tuple[Tree, dict[str, Any]]  # a pruner's tree and options

@@ -1,4 +1,8 @@
-"""Numbers, written for people. They may lie beyond the range of a float."""
+"""Every way in which a number is written for people, each defined once.
+
+`figure` is the usual way, for counts too. The functions from `legible` on write an alpha so that,
+typed back in, it selects the same step. Exact numbers may lie beyond the range of a float.
+"""
 
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
@@ -27,6 +31,57 @@ def figure(number: Number, digits: int = 6) -> str:
     if close.adjusted() not in _EVERYDAY:
         return f"{close:e}"
     return f"{round(value):,}" if close.adjusted() >= digits else f"{close:,f}"
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    """A number with its noun.
+
+    >>> counted(1, "leaf", "leaves"), counted(1200, "row")
+    ('1 leaf', '1,200 rows')
+    """
+    return f"{figure(number)} {one if number == 1 else many or one + 's'}"
+
+
+def fixed(number: float | None, places: int = 3) -> str:
+    """A number to so many decimal places, so that a column lines up; a dash if there is none.
+
+    >>> fixed(0.5), fixed(2 / 3, 2), fixed(None)
+    ('0.500', '0.67', '-')
+    """
+    return "-" if number is None else f"{number:.{places}f}"
+
+
+def ungrouped(number: float, digits: int = 6) -> str:
+    """A float without commas, as a table would hold it: for a cell's value or an axis's tick.
+
+    >>> ungrouped(-1500.0), ungrouped(0.1 + 0.2, 12)
+    ('-1500', '0.3')
+    """
+    return f"{number:.{digits}g}"
+
+
+def plus_minus(mean: float, se: float | None) -> str:
+    """A mean, with its standard error if it has one.
+
+    >>> plus_minus(0.123456, 0.01234), plus_minus(0.123456, None)
+    ('0.1235 ± 0.012', '0.1235')
+    """
+    return figure(mean, 4) + ("" if se is None else f" ± {figure(se, 2)}")
+
+
+def square_root(number: Fraction) -> str:
+    """The root of an exact number, such as a variance, to four digits.
+
+    >>> square_root(Fraction(2)), square_root(Fraction(10**800))
+    ('1.414', '1e+400')
+    """
+    context = Context(prec=12)
+    return figure(context.divide(number.numerator, number.denominator).sqrt(context), 4)
+
+
+def r_squared(error: float, baseline: float) -> float | None:
+    """The share of the root's squared error that a tree removes, to the places that are shown."""
+    return round(1 - error / baseline, 4) if baseline and isfinite(error / baseline) else None
 
 
 def percent(share: Number) -> str:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Protocol, TypeAlias, TypeVar, final, overload
 
-from funtree.support.tabular import aligned, html_table, with_gaps, worth_showing
+from funtree.support.figures import figure
+from funtree.support.tabular import aligned, html_table, numbered, worth_showing
 
 Record: TypeAlias = dict[str, object]
 
@@ -79,8 +80,9 @@ class Table(Sequence[R]):
             for index in shown
         }
         if hidden := len(self) - len(lines):
-            note = f"{hidden:,} of {len(self):,} rows are hidden: print(table.text()) shows all"
-            return with_gaps("row", lines), note
+            share = f"{figure(hidden)} of {figure(len(self))}"
+            note = f"{share} rows are hidden: print(table.text()) shows all"
+            return numbered("row", lines), note
         return list(lines.values()), "" if lines else "(no rows)"
 
 

@@ -13,7 +13,7 @@ SCREENFUL = 50  # lines
 
 
 def printable(text: str) -> str:
-    r"""Text on one line, with control characters spelt out so that a terminal cannot obey them.
+    r"""Text on one line, with control characters escaped so that a terminal cannot obey them.
 
     >>> print(printable("a\nb"))
     a\nb
@@ -30,15 +30,6 @@ def width(text: str) -> int:
     4
     """
     return len(text) if text.isascii() else int(wcswidth(text))
-
-
-def counted(number: int, one: str, many: str = "") -> str:
-    """A number with its noun.
-
-    >>> counted(1, "leaf", "leaves"), counted(1200, "row")
-    ('1 leaf', '1,200 rows')
-    """
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def aligned(records: Iterable[Mapping[str, object]]) -> str:
@@ -76,7 +67,7 @@ def worth_showing(rows: int, best: int | None) -> Sequence[int]:
     return sorted({*range(5), *near, *range(rows - 25, rows)})
 
 
-def with_gaps(name: str, records: Mapping[int, dict[str, object]]) -> list[dict[str, object]]:
+def numbered(name: str, records: Mapping[int, dict[str, object]]) -> list[dict[str, object]]:
     """Records under their numbers, in a column of this name, with "…" where some are skipped."""
     lines: list[dict[str, object]] = []
     for index, record in records.items():

@@ -15,10 +15,9 @@ from attrs import field, frozen
 
 from funtree.core.model import TreeOrModel, fillers_of, needs
 from funtree.core.schema import Feature
-from funtree.core.spelling import spell
 from funtree.core.values import Value, is_missing, kind, plain, sort_key
 from funtree.core.walk import leaves
-from funtree.core.wording import spell_cell
+from funtree.core.wording import spell, spell_cell
 from funtree.data.needs import cell_for
 from funtree.data.places import located
 from funtree.data.rows import named_cells

@@ -11,10 +11,10 @@ from funtree.core.conditions import Condition
 from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import Leaf, Tree
 from funtree.core.schema import Feature
-from funtree.core.spelling import spell
 from funtree.core.stats import Counts, Stats
 from funtree.core.values import Value, kind_of
 from funtree.core.walk import fold, with_children
+from funtree.core.wording import spell
 from funtree.infer.rules import Path, meets, narrowed, premise
 from funtree.infer.subset import Where
 from funtree.stage import stage

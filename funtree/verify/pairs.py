@@ -13,8 +13,8 @@ from toolz import identity
 from funtree.core.conditions import Condition, anything
 from funtree.core.model import TreeOrModel, schema_of
 from funtree.core.schema import Feature
-from funtree.core.spelling import spell
 from funtree.core.values import Value
+from funtree.core.wording import spell
 from funtree.data.needs import cell_for
 from funtree.errors import TreeError
 from funtree.infer.subset import Where

@@ -14,8 +14,8 @@ from toolz import groupby
 from funtree.core.cells import EXAMPLES, beside, samples
 from funtree.core.conditions import Condition
 from funtree.core.schema import Feature
-from funtree.core.spelling import spell
 from funtree.core.values import Value, kind, sort_key
+from funtree.core.wording import spell
 from funtree.errors import TreeError
 
 Atoms: TypeAlias = int

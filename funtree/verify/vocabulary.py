@@ -14,9 +14,9 @@ from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import Tree
 from funtree.core.questions import feature_name
 from funtree.core.schema import Feature, namesakes
-from funtree.core.spelling import spell
 from funtree.core.stats import Counts, Stats
 from funtree.core.values import Value, category, kind, kind_of
+from funtree.core.wording import spell
 from funtree.data.needs import cell_for
 from funtree.data.sources import listed, no_such_columns
 from funtree.errors import DataError, TreeError

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 
 import funtree as ft
 from funtree import strategies
-from funtree.core.spelling import spell
+from funtree.core.wording import spell
 from funtree.export.wording import answers
 from tests import pictures
 from tests.samples import binary, chain, leaf

@@ -16,13 +16,11 @@ from funtree.core.conditions import briefly
 from funtree.core.model import Model
 from funtree.core.nodes import Binary, Leaf, Split, Tree, nodes
 from funtree.core.questions import AtMost
-from funtree.core.spelling import spell
 from funtree.core.stats import Counts, Stats, is_squared
-from funtree.core.wording import MARK, MARK_NOTE, outcome, support
+from funtree.core.values import canonical
+from funtree.core.wording import MARK, MARK_NOTE, loss_text, outcome, spell, support
 from funtree.costs import Cost, error, in_integers, traits
 from funtree.errors import TreeError
-from funtree.export.accuracy import loss_name, loss_text
-from funtree.export.canonical import canonical
 from funtree.export.json.document import to_json
 from funtree.export.picture.captions import DEFAULT_NOTE, banner, breakdown, prefix, remarks
 from funtree.export.picture.cards import LISTED
@@ -30,6 +28,7 @@ from funtree.export.picture.course import Course
 from funtree.export.picture.palette import RAMP, classes
 from funtree.export.wording import answers, measure
 from funtree.infer.rules import Path, narrowed
+from funtree.objectives.plain import objective_of
 from funtree.pruning.path import Step
 from funtree.support.figures import figure
 from funtree.support.numbers import Number, exact, nearest, non_negative
@@ -170,7 +169,7 @@ def _validation(path: Course, within_se: Number) -> Json:
     scores = [path.scores.get(index) for index in range(len(path.steps))]
     plotted = [score and path.plotted(score.error, score.se) for score in scores]
     return {
-        "name": loss_name(path.root),
+        "name": objective_of(path.root).score_title,
         "texts": [s and loss_text(path.root, s.error, s.se, path.baseline) for s in scores],
         "values": [pair and _finite(pair[0]) for pair in plotted],
         "ses": [pair and _finite(pair[1]) for pair in plotted],

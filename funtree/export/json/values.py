@@ -11,9 +11,8 @@ from reprlib import repr as brief
 from typing import Any
 
 from funtree.core import clock
-from funtree.core.values import Value, kind
+from funtree.core.values import Value, canonical, kind
 from funtree.errors import TreeError
-from funtree.export.canonical import canonical
 from funtree.support.numbers import Exact, quotient
 
 MAX_DIGITS = 4000  # Python itself refuses to read integers of over 4,300

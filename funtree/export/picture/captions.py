@@ -5,9 +5,8 @@ from fractions import Fraction
 
 from funtree.core.model import Model, TreeOrModel
 from funtree.core.nodes import Binary, Leaf, Split
-from funtree.core.spelling import spell
 from funtree.core.stats import Counts, Moments, Stats
-from funtree.core.wording import outcome, stated, support
+from funtree.core.wording import outcome, spell, stated, support
 from funtree.costs import error
 from funtree.export.picture.typeset import Font
 from funtree.export.picture.view import Box

@@ -9,8 +9,8 @@ from typing import TypeAlias
 
 from attrs import frozen
 
-from funtree.core.spelling import spell
 from funtree.core.stats import Counts, Moments, Stats
+from funtree.core.wording import spell
 
 PAPER = "#ffffff"
 INK = "#1c2430"

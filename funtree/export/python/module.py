@@ -16,11 +16,10 @@ from funtree.core.model import TreeOrModel, fillers_of, needs, tree_of
 from funtree.core.nodes import Binary, Tree
 from funtree.core.questions import AtMost, IsKnown
 from funtree.core.schema import Feature
-from funtree.core.spelling import spell
-from funtree.core.values import Value, kind
+from funtree.core.values import Value, canonical, kind
+from funtree.core.wording import spell
 from funtree.data.needs import is_coded
 from funtree.errors import TreeError
-from funtree.export.canonical import canonical
 from funtree.export.ladder import Ladder, Rung, ladder
 from funtree.export.outputs import Output, label_for
 from funtree.export.python import runtime

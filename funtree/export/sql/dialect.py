@@ -12,8 +12,8 @@ from typing import NoReturn
 
 from toolz import partition_all
 
-from funtree.core.spelling import spell
 from funtree.core.values import Value, kind_of
+from funtree.core.wording import spell
 from funtree.errors import TreeError
 from funtree.support.numbers import float_below
 

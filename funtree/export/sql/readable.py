@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from math import isinf
 
-from funtree.core.values import Value, kind
-from funtree.export.canonical import canonical
+from funtree.core.values import Value, canonical, kind
 from funtree.export.sql.dialect import Dialect, membership
 
 _PLAIN = ("number", "text", "boolean")  # dates and times keep their engine's spellings

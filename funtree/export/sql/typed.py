@@ -12,8 +12,8 @@ from math import inf, isinf
 import numpy as np
 
 from funtree.core import clock
-from funtree.core.spelling import spell
 from funtree.core.values import Value, kind
+from funtree.core.wording import spell
 from funtree.export.sql.dialect import Dialect, concatenated, membership, quoted
 from funtree.support.numbers import float_below
 

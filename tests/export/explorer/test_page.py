@@ -8,8 +8,7 @@ from hypothesis import HealthCheck, given, settings
 
 import funtree as ft
 from funtree import strategies
-from funtree.core.spelling import spell
-from funtree.core.wording import outcome
+from funtree.core.wording import outcome, spell
 from tests import pictures
 from tests.pictures import texts
 from tests.samples import chain, leaf, split

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from funtree.core.spelling import spell
+from funtree.core.wording import spell
 
 
 @pytest.mark.parametrize("text", ["R&D <5", r"C:\new", '12" pipe', "O'Hara", "007", "NA", "青年"])
