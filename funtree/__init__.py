@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 from funtree import costs, laws, measures, objectives, textbook
 from funtree.core.conditions import Condition, Region
-from funtree.core.model import Model
+from funtree.core.model import Model, needs
 from funtree.core.nodes import Binary, Leaf, Split, Tree
 from funtree.core.questions import AtMost, IsKnown, OneOf, Question
 from funtree.core.schema import Feature, Schema
 from funtree.core.stats import Counts, Moments, Stats
+from funtree.core.tree_table import Address
 from funtree.core.verdicts import Verdict
 from funtree.core.walk import (
-    Address,
     collapse,
     depth,
     fold,
@@ -56,7 +56,6 @@ from funtree.infer.rules import Rule, explain, rules
 from funtree.infer.segments import Segment, leaf_ids, segments
 from funtree.infer.subset import subset
 from funtree.large import Scan, predict_into, scan
-from funtree.pruning.bottom_up import prune_bottom_up
 from funtree.pruning.by_size import best_by_size
 from funtree.pruning.classic import (
     prune_critical_value,
@@ -64,7 +63,7 @@ from funtree.pruning.classic import (
     prune_minimum_error,
     prune_quinlan,
 )
-from funtree.pruning.optimal import loss, prune
+from funtree.pruning.optimal import loss, prune, prune_bottom_up
 from funtree.pruning.path import Step, pruning_path
 from funtree.pruning.pessimistic import prune_pessimistic
 from funtree.pruning.reduced_error import prune_reduced_error
@@ -165,6 +164,7 @@ __all__ = [
     "measures",
     "model",
     "monotonicity_violation",
+    "needs",
     "objectives",
     "optimal_tree",
     "partition",

@@ -1,7 +1,7 @@
-"""A tree together with what it knows of its table, and the two ways to take either."""
+"""A tree together with what it knows of its table, and the way to take and give either."""
 
 from collections.abc import Iterator, Mapping
-from typing import Self, TypeAlias, final
+from typing import TYPE_CHECKING, Self, TypeAlias, TypeVar, final
 
 from attrs import evolve, field, frozen
 
@@ -92,6 +92,14 @@ class Model:
 
 TreeOrModel: TypeAlias = Tree | Model
 
+# What a step or a score holds. Until Python 3.13, only checkers know of a type variable's default.
+if TYPE_CHECKING:
+    import typing_extensions
+
+    Held_co = typing_extensions.TypeVar("Held_co", bound=TreeOrModel, default=Tree, covariant=True)
+else:
+    Held_co = TypeVar("Held_co", bound=TreeOrModel, covariant=True)
+
 
 def tree_of(subject: TreeOrModel) -> Tree:
     """A Model's tree, or the tree itself. Anything else is refused."""
@@ -107,7 +115,7 @@ def schema_of(subject: TreeOrModel) -> Schema:
 
 
 def needs(subject: TreeOrModel) -> Schema:
-    """The schema with only the features that the tree asks about, in order of first use."""
+    """The schema with only the features that a tree or Model asks about, in order of first use."""
     return subject.needs if isinstance(subject, Model) else implied_schema(subject)
 
 

@@ -1,23 +1,31 @@
-"""The three kinds of node. Every node is a whole tree.
+"""The three kinds of node, and the way between them and a table. Every node is a whole tree.
 
-Comparing, hashing, printing and pickling all go through the flat list of a tree's nodes, because
-the recursive methods that attrs would write fail a few hundred levels down.
+A tree from a builder is a `TreeTable`, and its nodes appear as they are read. A tree that was put
+together by hand gets its table when one is first needed. No caller can tell the two apart.
+
+Comparing, hashing, printing and pickling all go through the list of a tree's nodes, because the
+recursive methods that attrs would write fail a few hundred levels down.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Self, TypeAlias, cast, final
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast, final
 
 from attrs import field, frozen
 
 from funtree.core.bulk import trusted
-from funtree.core.questions import IsKnown, Question, feature_name
+from funtree.core.questions import IsKnown, Multiway, Question, feature_name
 from funtree.core.stats import Stats
+from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value, category, check_alike, plain, typed
 from funtree.errors import TreeError
 
+_MADE_TOGETHER = 512  # the nodes of a subtree that is made whole as soon as its root is read
+
+_new, _set = object.__new__, object.__setattr__
+
 
 class _Node:
-    __slots__ = ()
+    __slots__ = ("_source",)  # if it is set, a function that gives this subtree's table
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, _Node):
@@ -60,6 +68,20 @@ class _Node:
         return to_svg(cast("Tree", self))
 
 
+class _Inner(_Node):
+    __slots__ = ()
+
+    if not TYPE_CHECKING:  # a checker that saw this would accept any attribute
+
+        def __getattr__(self, name):
+            """Python comes here for a slot that is empty, as all of an unread node's are."""
+            if name in self.__match_args__:
+                read = self._source.node()
+                for each in self.__match_args__:
+                    _set(self, each, getattr(read, each))
+            return object.__getattribute__(self, name)
+
+
 def _values(values: Iterable[Value]) -> tuple[Value, ...]:
     return tuple(map(category, values))
 
@@ -85,7 +107,7 @@ class Leaf(_Node):
 
 @final
 @frozen(eq=False, repr=False, weakref_slot=False)
-class Split(_Node):
+class Split(_Inner):
     """One child per value of a feature. Missing and unseen values take child `default`."""
 
     stats: Stats
@@ -110,7 +132,7 @@ class Split(_Node):
 
 @final
 @frozen(eq=False, repr=False, weakref_slot=False)
-class Binary(_Node):
+class Binary(_Inner):
     """Two children and a test. Missing and unseen values take child `default`: 0 is left."""
 
     stats: Stats
@@ -141,9 +163,7 @@ Tree: TypeAlias = Leaf | Split | Binary
 def check_tree(tree: object) -> None:
     """Refuse anything but a tree."""
     if not isinstance(tree, _Node):
-        hint = ": give its .tree, and put the result back with .with_tree()"
-        hint *= hasattr(tree, "with_tree")
-        raise TreeError(f"expected a Leaf, Split or Binary, not {type(tree).__name__}{hint}")
+        raise TreeError(f"expected a Leaf, Split or Binary, not {type(tree).__name__}")
 
 
 def nodes(tree: Tree) -> Iterator[Tree]:
@@ -157,6 +177,107 @@ def nodes(tree: Tree) -> Iterator[Tree]:
             pending += node.right, node.left
         elif type(node) is Split:
             pending += reversed(node.children)
+
+
+def inner_node(
+    stats: Stats, test: Question | Multiway, default: int, below: Sequence[Tree]
+) -> Tree:
+    """A `Split` or a `Binary`, from parts that are known to be valid."""
+    if isinstance(test, Multiway):
+        return trusted(Split, stats, *test, tuple(below), default)
+    node = _new(Binary)  # as `trusted` would, but in half the time
+    _set(node, "stats", stats)
+    _set(node, "test", test)
+    _set(node, "left", below[0])
+    _set(node, "right", below[1])
+    _set(node, "default", default)
+    return node
+
+
+def question_of(node: Split | Binary) -> Question | Multiway:
+    """What an inner node asks."""
+    return node.test if isinstance(node, Binary) else Multiway(node.feature, node.values)
+
+
+def tree_from(table: TreeTable, position: int = 0) -> Tree:
+    """The tree of a table, or its subtree at a position. No node is made until it is read."""
+    node: Tree
+    if table.arities[position]:
+        tests = table.tests
+        topic = tests.topics[tests.codes[table.inner.searchsorted(position)]]
+        node = _new(Split) if topic.kind is Multiway else _new(Binary)
+    else:
+        node = trusted(Leaf, table.stats[position])
+    return backed_by(node, _Place(table, position))
+
+
+def tree_table(tree: Tree) -> TreeTable:
+    """The table of any tree. It stays with the tree, and so does all that is derived from it."""
+    if (table := stored_table(tree)) is not None:
+        return table
+    every = list(nodes(tree))
+    inner = [node for node in every if not isinstance(node, Leaf)]
+    made = TreeTable(
+        [len(node.children) for node in every],
+        [node.stats for node in every],
+        map(question_of, inner),
+        [node.default for node in inner],
+    )
+    backed_by(tree, lambda: made)
+    return made
+
+
+def stored_table(tree: Tree) -> TreeTable | None:
+    """The table of a tree, if that needs no walk over its nodes."""
+    check_tree(tree)
+    source: Callable[[], TreeTable] | None = getattr(tree, "_source", None)
+    return None if source is None else source()
+
+
+def backed_by(tree: Tree, source: Callable[[], TreeTable]) -> Tree:
+    """The same tree, told where to get its table."""
+    _set(tree, "_source", source)
+    return tree
+
+
+class _Place:
+    """The place in a table from which an unread node takes its fields."""
+
+    __slots__ = ("_known", "_position", "_table")
+
+    def __init__(self, table: TreeTable, position: int) -> None:
+        self._table, self._position = table, position
+        # Threads may race to work something out. `setdefault` gives them all the first result, so
+        # that `node.left is node.left` holds without a lock, which a fork could leave held.
+        self._known: dict[str, Any] = {}
+
+    def __call__(self) -> TreeTable:
+        if "table" not in self._known:
+            self._known.setdefault("table", self._table.subtree(self._position))
+        return cast("TreeTable", self._known["table"])
+
+    def node(self) -> Tree:
+        """An equal node with its fields filled in."""
+        return cast("Tree", self._known.setdefault("node", _read(self._table, self._position)))
+
+
+def _read(table: TreeTable, start: int) -> Tree:
+    """The node at a position: with all of its subtree if that is small, or over unread children."""
+    stop, made = table.ends.item(start), list[Tree]()
+    if stop - start > _MADE_TOGETHER:
+        stop, made = start + 1, [tree_from(table, at) for at in table.children_of(start)[::-1]]
+    inner = slice(*table.inner.searchsorted([start, stop]))
+    tests, defaults = list(table.tests.take(inner)), table.defaults[inner].tolist()
+    own = zip(table.arities[start:stop].tolist(), table.stats[start:stop], strict=True)
+    for arity, stats in reversed(list(own)):
+        if arity:
+            made[-arity:] = [
+                inner_node(stats, tests.pop(), defaults.pop(), made[: -arity - 1 : -1])
+            ]
+        else:
+            made.append(leaf := _new(Leaf))
+            _set(leaf, "stats", stats)
+    return made[0]
 
 
 def _check_stats(stats: object) -> None:

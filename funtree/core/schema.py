@@ -4,7 +4,6 @@ A Dataset knows all of it. A bare tree shows only what its questions betray, whi
 schema of the same form.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Set
 from functools import cached_property
 from typing import Literal, TypeAlias, final
@@ -13,9 +12,9 @@ from unicodedata import normalize
 from attrs import field, frozen
 from toolz import groupby
 
-from funtree.core.nodes import Binary, Split, Tree, nodes
-from funtree.core.questions import AtMost, OneOf
-from funtree.core.stats import Counts
+from funtree.core.nodes import Tree, stored_table, tree_table
+from funtree.core.questions import AtMost, Multiway, OneOf
+from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value, in_order, kind, sort_key
 from funtree.errors import TreeError
 
@@ -140,37 +139,39 @@ def namesakes(name: str, names: Iterable[str]) -> list[str]:
 
 def implied_schema(tree: Tree) -> Schema:
     """What a tree's questions show of its table. The features come in order of first use."""
-    thresholds: dict[str, list[Value]] = defaultdict(list)
-    levels: dict[str, list[Iterable[Value]]] = defaultdict(list)
-    for node in nodes(tree):
-        if type(node) is Binary:
-            test = node.test
-            samples = thresholds[test.feature]
-            if type(test) is AtMost:
-                samples.append(test.threshold)
-            elif type(test) is OneOf:
-                levels[test.feature] += test.left, test.right
-        elif type(node) is Split:
-            thresholds.setdefault(node.feature, [])
-            levels[node.feature].append(node.values)
-    features = (implied_feature(name, found, levels[name]) for name, found in thresholds.items())
-    return Schema(features, task=task_of(tree))
+    return tree_table(tree).derived(_implied_schema)
 
 
 def task_of(tree: Tree) -> Task:
     """Whether a tree predicts classes or amounts."""
-    return "classification" if isinstance(tree.stats, Counts) else "regression"
+    table = stored_table(tree)
+    return (tree if table is None else table).stats.task
 
 
-def implied_feature(name: str, thresholds: list[Value], levels: list[Iterable[Value]]) -> Feature:
+def _implied_schema(table: TreeTable) -> Schema:
+    named: dict[str, tuple[list[Value], list[Iterable[Value]]]] = {}
+    for topic, places in table.tests.by_topic.items():
+        thresholds, levels = named.setdefault(topic.feature, ([], []))
+        questions = table.tests.objects[places].tolist()
+        if topic.kind is AtMost:
+            limits = table.tests.limits(places)
+            ends = limits if limits.dtype == object else limits[[limits.argmin(), limits.argmax()]]
+            thresholds += ends.tolist()
+        elif topic.kind is OneOf:
+            sides = (side for each in questions for side in (each.left, each.right))
+            levels += {id(side): side for side in sides}.values()  # a builder shares equal ones
+        elif topic.kind is Multiway:
+            levels += [each.values for each in questions]
+    features = (_implied_feature(name, *found) for name, found in named.items())
+    return Schema(features, task=table.stats.task)
+
+
+def _implied_feature(name: str, thresholds: list[Value], levels: list[Iterable[Value]]) -> Feature:
     """What the thresholds and the groups of levels that a tree names show of a feature."""
     samples = [next((v for v in group if v is not None), None) for group in levels]
-    numeric = set(map(type, thresholds)) <= {int, float}  # the usual case, and one sample will do
-    samples += thresholds[:1] if numeric else thresholds
-    kinds = {kind(value) for value in samples if value is not None}
+    kinds = {kind(value) for value in (*samples, *thresholds) if value is not None}
     if len(kinds) > 1:
         raise TreeError(f"the tree tests {name!r} as {' and as '.join(sorted(map(str, kinds)))}")
-    key = None if numeric else sort_key
-    span = (min(thresholds, key=key), max(thresholds, key=key)) if thresholds else None
+    span = (min(thresholds, key=sort_key), max(thresholds, key=sort_key)) if thresholds else None
     named = frozenset().union(*levels) - {None}
     return Feature(name, next(iter(kinds), None), bool(thresholds), named, span)

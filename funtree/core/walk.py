@@ -5,26 +5,26 @@ A position in a tree is an address: the child indices that lead to it from the r
 
 from collections.abc import Callable, Iterator, Sequence
 from operator import is_
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
 from attrs import evolve
 
 from funtree.core.bulk import trusted
-from funtree.core.model import TreeOrModel, tree_of
-from funtree.core.nodes import Binary, Leaf, Split, Tree, check_tree, nodes
+from funtree.core.lifting import lifted
+from funtree.core.model import Model, TreeOrModel, tree_of
+from funtree.core.nodes import Binary, Leaf, Split, Tree, check_tree, nodes, stored_table
 from funtree.core.stats import combined
+from funtree.core.tree_table import Address
 from funtree.errors import TreeError
 from funtree.stage import stage
 from funtree.support.lazy import Lazy
 
-Address: TypeAlias = tuple[int, ...]
 T = TypeVar("T")
 
 
-def walk(tree: Tree) -> Lazy[tuple[Address, Tree]]:
+def walk(tree: TreeOrModel) -> Lazy[tuple[Address, Tree]]:
     """Every node with its address, parents before children and left before right."""
-    check_tree(tree)
-    return Lazy(_addressed, tree, count=_node_count)
+    return Lazy(_addressed, tree_of(tree), count=_node_count)
 
 
 def _node_count(tree: Tree) -> int:
@@ -39,10 +39,10 @@ def _addressed(tree: Tree) -> Iterator[tuple[Address, Tree]]:
         pending += reversed([((*address, i), child) for i, child in enumerate(node.children)])
 
 
-def fold(tree: Tree, combine: Callable[[Tree, Sequence[T]], T]) -> T:
+def fold(tree: TreeOrModel, combine: Callable[[Tree, Sequence[T]], T]) -> T:
     """Reduce a tree from its leaves up: `combine(node, its children's results)`."""
     results: list[T] = []
-    for node in reversed(list(nodes(tree))):
+    for node in reversed(list(nodes(tree_of(tree)))):
         results.append(combine(node, [results.pop() for _ in node.children]))
     return results[0]
 
@@ -60,19 +60,19 @@ def with_children(node: Tree, children: Sequence[Tree]) -> Tree:
     return trusted(Split, node.stats, node.feature, node.values, tuple(children), node.default)
 
 
-@stage
+@lifted(Model.with_tree)
 def subtree_at(tree: Tree, address: Sequence[int]) -> Tree:
     """The node at an address."""
     return _trail(tree, address)[-1]
 
 
-@stage
-def graft(tree: Tree, address: Sequence[int], subtree: Tree) -> Tree:
+@lifted(Model.with_tree)
+def graft(tree: Tree, address: Sequence[int], subtree: TreeOrModel) -> Tree:
     """The tree with `subtree` at an address. Its ancestors' stats follow, to stay sums.
 
     An ancestor whose rows change gets the verdict of its children's sum.
     """
-    check_tree(subtree)
+    subtree = tree_of(subtree)
     *ancestors, old = _trail(tree, address)
     aims = old.stats.objective, subtree.stats.objective
     if ancestors and subtree.stats.n and old.stats.n and aims[0] != aims[1]:
@@ -87,7 +87,7 @@ def graft(tree: Tree, address: Sequence[int], subtree: Tree) -> Tree:
     return subtree
 
 
-@stage
+@lifted(Model.with_tree)
 def collapse(tree: Tree, address: Sequence[int] = ()) -> Tree:
     """The tree with the node at an address made a leaf."""
     return graft(tree, address, Leaf(subtree_at(tree, address).stats))
@@ -106,17 +106,19 @@ def _leaves(tree: Tree) -> Iterator[Leaf]:
 @stage
 def leaf_count(tree: TreeOrModel, /) -> int:
     """How many leaves there are."""
-    return sum(1 for _ in _leaves(tree_of(tree)))
+    table = stored_table(root := tree_of(tree))
+    return sum(1 for _ in _leaves(root)) if table is None else len(table.leaves)
 
 
 @stage
 def depth(tree: TreeOrModel, /) -> int:
     """The most questions that any row is asked. A leaf has depth 0."""
-    return fold(tree_of(tree), lambda _, below: max(below, default=-1) + 1)
+    if (table := stored_table(tree_of(tree))) is not None:
+        return table.depth
+    return fold(tree, lambda _, below: max(below, default=-1) + 1)
 
 
 def _trail(tree: Tree, address: Sequence[int]) -> list[Tree]:
-    check_tree(tree)
     trail = [tree]
     for index in address:
         if not 0 <= index < len(trail[-1].children):

@@ -26,12 +26,12 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from funtree import costs
-from funtree.core.nodes import Leaf, Tree
+from funtree.core.nodes import Leaf, Tree, tree_from
+from funtree.core.tree_table import TreeTable
 from funtree.core.walk import fold, with_children
 from funtree.data.dataset import Dataset
 from funtree.data.stored import Stored
 from funtree.errors import DataError, whole
-from funtree.flat.tree import FlatTree, flatten
 from funtree.grow.candidates import Grouping, one_against_rest
 from funtree.grow.freeze import freeze
 from funtree.grow.judging import steered
@@ -97,7 +97,7 @@ def cart(
         "monotone": monotone,
         "threads": threads,
     }
-    return data.cart(**options) if isinstance(data, Stored) else grown(data, **options).tree
+    return data.cart(**options) if isinstance(data, Stored) else grown(data, **options)
 
 
 def options_of(grow: object) -> dict[str, Any] | None:
@@ -120,7 +120,7 @@ def grown(
     threads: int | None,
     classes: int | None = None,
     rare: Mapping[int, Mask] | None = None,
-) -> FlatTree:
+) -> Tree:
     """`cart` in memory. A part of a larger table is given the `classes` and `rare` of the whole."""
     rows = training(data)
     steering = steered(rows)
@@ -140,9 +140,9 @@ def grown(
     threads = thread_count(threads, cells=len(rows) * len(data.features))
     trends = trends_of(monotone, data)
     loss = loss_for(rows, name if criterion or rows.classes else None, trends)
-    flat = _grow(rows, float_weights(steering), settings, loss, rare, threads)
-    flat = bounded(flat, rows, trends) if trends else flat
-    return flatten(stop_at(floor, name, flat.tree)) if floor else flat
+    table = _grow(rows, float_weights(steering), settings, loss, rare, threads)
+    tree = tree_from(bounded(table, rows, trends) if trends else table)
+    return stop_at(floor, name, tree) if floor else tree
 
 
 def criterion_for(criterion: str | None, rows: Training) -> str:
@@ -178,7 +178,7 @@ def _grow(
     loss: Loss | None,
     rare: Mapping[int, Mask],
     threads: int,
-) -> FlatTree:
+) -> TreeTable:
     order = np.arange(len(rows), dtype=np.int32)
     splits, codes = [np.empty(0, dtype=SPLIT)], [np.empty(0, dtype=np.int64)]
     impure = rows.label[0] != rows.label[-1]

@@ -13,11 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from funtree.core.bulk import many
-from funtree.core.questions import AtMost, IsKnown, OneOf, Question
+from funtree.core.questions import AtMost, IsKnown, OneOf, Question, QuestionColumn, Topic
+from funtree.core.tree_table import TreeTable, binary_table
 from funtree.core.values import Value
 from funtree.data.columns import Categories, Numbers, is_nominal
-from funtree.flat.columns import QuestionColumns
-from funtree.flat.tree import FlatTree, binary_flat
 from funtree.grow import sums
 from funtree.grow.cuts import midpoints, questions_between
 from funtree.grow.rare import Mask, meeting_rare, unpooled
@@ -28,7 +27,7 @@ from funtree.kernels.tally import Ints, Records
 
 def freeze(
     rows: Training, order: NDArray[np.int32], splits: Records, codes: Ints, rare: Mapping[int, Mask]
-) -> FlatTree:
+) -> TreeTable:
     """The tree whose leaves hold the rows in `order`. `rare` marks each feature's pooled levels."""
     count, edges = len(splits), np.concatenate([[0], np.sort(splits["middle"]), [len(rows)]])
     leaf_at = np.empty(len(rows) + 1, np.intp)
@@ -43,24 +42,26 @@ def freeze(
     tests, gap_side = _tests(rows, splits, codes, code_ends), splits["gap_side"].copy()
     for feature, levels in rare.items():
         for i in meeting_rare(rows, order, splits, feature, levels):
-            tests.made[i], gap_side[i] = unpooled(rows, order, splits[i], levels)
+            tests.objects[i], gap_side[i] = unpooled(rows, order, splits[i], levels)
 
     inner = np.flatnonzero(walk < count)
     heavier = weight[inner + 1] < weight[inner] - weight[inner + 1]  # doubling could overflow
     defaults = np.where(gap_side == NO_GAPS, heavier, gap_side)
-    return binary_flat((end - first)[walk], stats, tests, defaults)
+    return binary_table((end - first)[walk], stats, tests, defaults)
 
 
-def _tests(rows: Training, splits: Records, codes: Ints, ends: Ints) -> QuestionColumns:
+def _tests(rows: Training, splits: Records, codes: Ints, ends: Ints) -> QuestionColumn:
     """The question of each split, made for all the splits of a feature at once."""
     feature, known = splits["feature"], splits["kind"] == KNOWN
     middles = ends - splits["right_levels"]
-    tests = QuestionColumns({}, np.zeros(len(splits)), np.empty(len(splits), dtype=object))
+    topics, topic_of = list[Topic](), np.empty(len(splits), np.intp)
+    thresholds, objects = np.full(len(splits), np.nan), np.empty(len(splits), dtype=object)
     groups = feature * 2 + known
     by_group = np.argsort(groups.astype(np.min_scalar_type(groups.max(initial=0))), kind="stable")
     each = np.split(by_group, np.flatnonzero(np.diff(groups[by_group])) + 1)[: len(splits)]
     for at in sorted(each, key=itemgetter(0)):
         column = rows.data.features[feature[at[0]]]
+        topic_of[at] = len(topics)
         made: Sequence[Question]
         if known[at[0]]:
             made = [IsKnown(column.name)] * len(at)
@@ -70,13 +71,13 @@ def _tests(rows: Training, splits: Records, codes: Ints, ends: Ints) -> Question
         else:
             below, above = (rows.source[splits[side][at]] for side in ("row_below", "row_above"))
             if isinstance(column, Numbers):
-                tests.thresholds[at] = midpoints(column.values[below], column.values[above])
-                tests.groups[AtMost, column.name] = at
+                thresholds[at] = midpoints(column.values[below], column.values[above])
+                topics.append(Topic(AtMost, column.name))
                 continue
             made = questions_between(column, below, above)
-        tests.made[at] = np.fromiter(made, dtype=object, count=len(at))
-        tests.groups[type(made[0]), column.name] = at
-    return tests
+        objects[at] = np.fromiter(made, dtype=object, count=len(at))
+        topics.append(Topic(type(made[0]), column.name))
+    return QuestionColumn(tuple(topics), topic_of, thresholds, objects)
 
 
 def _subsets(column: Categories, codes: Ints, start: Ints, middle: Ints, end: Ints) -> list[OneOf]:

@@ -13,10 +13,10 @@ from funtree.core.stats import Moments, Stats
 from funtree.core.verdicts import Objective
 from funtree.data.columns import Categories, Numbers
 from funtree.data.decimals import Integers, magnitude, scaled, wide_enough
-from funtree.flat.spans import Spans
 from funtree.grow.training import Training
 from funtree.objectives.numbers import Poisson
 from funtree.objectives.plain import numeric_objective_of, objective_of
+from funtree.routing.spans import Spans
 from funtree.support.numbers import Exact, over_one, quotient
 
 

@@ -18,19 +18,20 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
+from funtree.core.nodes import tree_from
 from funtree.core.questions import IsKnown
 from funtree.core.stats import Counts, Stats, with_predictions
+from funtree.core.tree_table import TreeTable
 from funtree.core.verdicts import Verdict
 from funtree.data.columns import Categories, is_nominal
 from funtree.data.dataset import Dataset
 from funtree.errors import DataError
-from funtree.flat.router import reach
-from funtree.flat.spans import Spans
-from funtree.flat.tree import FlatTree
 from funtree.grow.judging import predicting
 from funtree.grow.training import Training, feature_named
 from funtree.objectives.classes import OnClasses
 from funtree.objectives.plain import class_objective_of, objective_of
+from funtree.routing.router import reach
+from funtree.routing.spans import Spans
 from funtree.support.numbers import exact
 
 
@@ -55,15 +56,15 @@ def trends_of(monotone: Mapping[str, int] | None, data: Dataset) -> dict[str, in
     return trends
 
 
-def bounded(flat: FlatTree, rows: Training, trends: Mapping[str, int]) -> FlatTree:
+def bounded(table: TreeTable, rows: Training, trends: Mapping[str, int]) -> TreeTable:
     """The tree with a verdict wherever a node's own prediction is out of its bounds."""
-    if len(flat) == 1:
-        return flat
-    said, held = _clipped(flat, trends)
-    stats = list(flat.stats)
-    for position, own in zip(held, _saying(flat, held, said, rows), strict=True):
+    if len(table) == 1:
+        return table
+    said, held = _clipped(table, trends)
+    stats = list(table.stats)
+    for position, own in zip(held, _saying(table, held, said, rows), strict=True):
         stats[position] = own
-    return evolve(flat, stats=stats)
+    return evolve(table, stats=stats)
 
 
 def _outcome(stats: Any) -> float:
@@ -73,17 +74,17 @@ def _outcome(stats: Any) -> float:
     return float(stats.prediction)
 
 
-def _clipped(flat: FlatTree, trends: Mapping[str, int]) -> tuple[list[float], list[int]]:
+def _clipped(table: TreeTable, trends: Mapping[str, int]) -> tuple[list[float], list[int]]:
     """Each node's outcome within its bounds, and the positions of those that are on one."""
-    said = list(map(_outcome, flat.stats))
-    bounds = [(-inf, inf)] * len(flat)
-    below = flat.heads.reshape(-1, 2).tolist()
-    for parent, test, (a, b) in zip(flat.inner.tolist(), flat.tests, below, strict=True):
+    said = list(map(_outcome, table.stats))
+    bounds = [(-inf, inf)] * len(table)
+    below = table.heads.reshape(-1, 2).tolist()
+    for parent, test, (a, b) in zip(table.inner.tolist(), table.tests, below, strict=True):
         low, high = bounds[a] = bounds[b] = bounds[parent]
         said[a], said[b] = min(max(said[a], low), high), min(max(said[b], low), high)
         if (trend := trends.get(test.feature)) and not isinstance(test, IsKnown):
             lower, upper = (a, b) if trend > 0 else (b, a)
-            middle = _boundary(said[a], said[b], flat.stats[a], flat.stats[parent])
+            middle = _boundary(said[a], said[b], table.stats[a], table.stats[parent])
             middle = min(max(middle, low), high)
             bounds[lower], bounds[upper] = (low, middle), (middle, high)
             said[lower], said[upper] = min(said[lower], middle), max(said[upper], middle)
@@ -107,9 +108,9 @@ def _boundary(a: float, b: float, left: Stats, both: Stats) -> float:
 
 
 def _saying(
-    flat: FlatTree, held: list[int], said: Sequence[float], rows: Training
+    table: TreeTable, held: list[int], said: Sequence[float], rows: Training
 ) -> Sequence[Stats]:
-    stats: list[Any] = [flat.stats[position] for position in held]
+    stats: list[Any] = [table.stats[position] for position in held]
     outcomes, objective = [said[position] for position in held], rows.data.objective
     if rows.classes:
         verdicts = {
@@ -118,7 +119,9 @@ def _saying(
         return [own.with_verdict(verdicts[p]) for own, p in zip(stats, outcomes, strict=True)]
     if objective is None or not held:
         return with_predictions(stats, outcomes, None, repeat(None))
-    spans = Spans.of(reach(flat, rows.data)[rows.source], np.array([held, flat.ends[held]]))
+    spans = Spans.of(
+        reach(tree_from(table), rows.data)[rows.source], np.array([held, table.ends[held]])
+    )
     return predicting(stats, outcomes, rows, spans)
 
 

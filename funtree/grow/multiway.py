@@ -8,14 +8,13 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from funtree.core.bulk import trusted
-from funtree.core.nodes import Binary, Split, Tree
+from funtree.core.bulk import many, trusted
+from funtree.core.nodes import Binary, Leaf, Split, Tree
 from funtree.core.questions import Question
 from funtree.data.columns import Categories, Column
 from funtree.data.dataset import Dataset, check_dataset
 from funtree.data.decimals import Integers, wide_enough
 from funtree.errors import DataError, option
-from funtree.flat.tree import leaves_of
 from funtree.grow import sums
 from funtree.grow.presort import presorted
 from funtree.grow.training import Training, blank_tally
@@ -134,7 +133,7 @@ def freeze(
     weights = masses.sum(axis=1)
     errors, weight = (weights - masses.max(axis=1)).tolist(), weights.tolist()
     value, feature = records["value"].tolist(), records["feature"].tolist()
-    built: list[Tree] = [*leaves_of(stats)]
+    built: list[Tree] = [*many(Leaf, len(stats), stats=stats)]
     for i, below in reversed(list(enumerate(children))):
         if not below or not keep(errors[i], subtree_errors[i]):
             continue

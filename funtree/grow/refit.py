@@ -6,20 +6,18 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
-from funtree.core.nodes import Tree, check_tree
-from funtree.core.restate import with_stats
+from funtree.core.nodes import Tree, check_tree, nodes, tree_from, tree_table
 from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.verdicts import Objective, Verdict
 from funtree.data.columns import MISSING, Categories
 from funtree.data.dataset import Dataset, check_dataset
 from funtree.data.rows import check_task, labels_for
 from funtree.data.stored import Stored
-from funtree.flat.router import reach
-from funtree.flat.tree import flatten
 from funtree.grow.judging import predicting
 from funtree.grow.policy import all_labels, as_numeric, with_labels
 from funtree.grow.sums import Groups, grouped, node_stats
 from funtree.grow.training import training, weighty
+from funtree.routing.router import reach
 from funtree.stage import stage
 
 
@@ -56,23 +54,23 @@ def refit(tree: Tree, /, *, data: Dataset | Stored, keep_predictions: bool = Fal
         return data.refit(tree, keep_predictions=keep_predictions)
     check_dataset(data)
     tree, data = in_common(tree, data)
-    rows, flat = training(data.under(tree.stats.objective)), flatten(tree)
-    count = len(flat.nodes)
-    leaves = grouped(reach(flat, data)[rows.source], count)
-    runs = np.arange(count), flat.ends
-    counted: Sequence[Any] = node_stats(rows, leaves, *runs)[0]
+    rows, table = training(data.under(tree.stats.objective)), tree_table(tree)
+    count, every = len(table), list(nodes(tree))
+    leaves = grouped(reach(tree, data)[rows.source], count)
+    runs = np.arange(count), table.ends
+    counted: Sequence[Any] = list(node_stats(rows, leaves, *runs)[0])
     kept = counted
     if keep_predictions and data.task == "regression":
-        said = [node.stats.prediction for node in flat.nodes]
+        said = [node.stats.prediction for node in every]
         kept = predicting(counted, said, rows, leaves.spans(*runs))
     stats: list[Stats] = []
-    for node, parent, new, same in zip(flat.nodes, flat.parents, counted, kept, strict=True):
+    for node, parent, new, same in zip(every, table.parents, counted, kept, strict=True):
         # The inner nodes of a policy never had a prediction of their own.
         if keep_predictions and (node.stats.n or not node.children):
             stats.append(_predicting_as(node.stats, same, rows.data.objective))
         else:
             stats.append(new if new.n else stats[parent].emptied())
-    return with_stats(flat.nodes, stats)
+    return tree_from(table.with_stats(stats))
 
 
 def in_common(tree: Tree, data: Dataset) -> tuple[Tree, Dataset]:

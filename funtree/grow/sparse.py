@@ -11,8 +11,8 @@ import numpy as np
 from funtree.core.bulk import many
 from funtree.core.stats import Counts
 from funtree.data.columns import Categories
-from funtree.flat.spans import Spans
 from funtree.grow.training import Training
+from funtree.routing.spans import Spans
 from funtree.support.numbers import Exact, quotient
 
 MANY_CLASSES = 64

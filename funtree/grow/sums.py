@@ -6,6 +6,7 @@ its run of leaves, so a parent is exactly the sum of its children.
 """
 
 from collections.abc import Sequence
+from functools import cache, partial
 from itertools import repeat
 from typing import Any, NamedTuple, TypeAlias
 
@@ -14,14 +15,14 @@ from numpy.typing import NDArray
 
 from funtree.core.bulk import many
 from funtree.core.stats import Counts, Stats, many_moments
+from funtree.core.stats_column import MomentArrays
 from funtree.core.values import Value
 from funtree.data.columns import Categories
 from funtree.data.decimals import Integers, magnitude, wide_enough
-from funtree.flat.columns import MomentColumns
-from funtree.flat.spans import Spans
 from funtree.grow.judging import judged
 from funtree.grow.sparse import MANY_CLASSES, sparse_counts
 from funtree.grow.training import Training
+from funtree.routing.spans import Spans
 from funtree.support.numbers import quotient
 
 Indices: TypeAlias = NDArray[Any]
@@ -49,12 +50,13 @@ def node_stats(
 ) -> tuple[Sequence[Stats], Integers]:
     """The stats and scaled weight of each node, where node i holds leaves `first[i] : end[i]`."""
     if not rows.classes and rows.data.objective is None:
+        terms = _Terms(rows.target, rows.weight, rows.data.weights is not None)
 
-        def summed(power: int) -> Integers:
-            return over_runs(_power_sums(rows, leaves, power), first, end)
+        def summed(power: int) -> Integers:  # it holds no features, since the tree will keep it
+            return over_runs(_power_sums(terms, leaves, power), first, end)
 
         units = rows.denominator, rows.scale
-        columns = MomentColumns(summed(0), summed(1), lambda: summed(2), *units)
+        columns = MomentArrays(summed(0), summed(1), cache(partial(summed, 2)), *units)
         return columns, columns.n
     if rows.classes > MANY_CLASSES:
         spans = leaves.spans(first, end)
@@ -66,19 +68,26 @@ def node_stats(
 def group_sums(rows: Training, groups: Groups) -> Integers:
     """A row of sums for each group."""
     if not rows.classes:
-        return np.stack([_power_sums(rows, groups, power) for power in range(3)], axis=1)
+        terms = _Terms(rows.target, rows.weight, rows.data.weights is not None)
+        return np.stack([_power_sums(terms, groups, power) for power in range(3)], axis=1)
     order, sizes = groups.order, np.diff(groups.edges)
     group = np.repeat(np.arange(len(sizes)), sizes)
     return class_masses(group, rows.label[order], rows.weight[order], (len(sizes), rows.classes))
 
 
-def _power_sums(rows: Training, groups: Groups, power: int) -> Integers:
+class _Terms(NamedTuple):
+    target: Integers
+    weight: Integers
+    weighted: bool
+
+
+def _power_sums(rows: _Terms, groups: Groups, power: int) -> Integers:
     """Each group's Σ w·yᵖ."""
     ends = rows.target[[0, -1]]  # the rows are in order of target
     bound = int(rows.weight.sum()) * max(magnitude(ends), 1) ** power
     terms = wide_enough(rows.target if power else rows.weight, bound=bound)[groups.order]
     terms = terms * terms if power == 2 else terms
-    if power and rows.data.weights is not None:
+    if power and rows.weighted:
         terms = terms * wide_enough(rows.weight, bound=bound)[groups.order]
     filled = np.flatnonzero(np.diff(groups.edges))
     sums = np.zeros(len(groups.edges) - 1, terms.dtype)

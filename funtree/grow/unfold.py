@@ -8,21 +8,20 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from funtree.core.nodes import Binary, Leaf, Split, Tree
+from funtree.core.nodes import Binary, Leaf, Split, Tree, tree_table
 from funtree.core.questions import IsKnown, Question
 from funtree.core.walk import graft, subtree_at
 from funtree.data.arrays import as_categories
 from funtree.data.columns import MISSING
 from funtree.data.dataset import Dataset, check_dataset, scaled_weights
 from funtree.errors import TreeError, whole
-from funtree.flat.router import reach
-from funtree.flat.tree import flatten
 from funtree.grow.candidates import Candidate
 from funtree.grow.cart import cart
 from funtree.grow.policy import alike, leaf, rebuilt
 from funtree.grow.refit import in_common, refit, stats_of
 from funtree.grow.sums import Indices, grouped
 from funtree.grow.training import feature_named, weighty
+from funtree.routing.router import reach
 from funtree.stage import stage
 from funtree.support.jit import SMALL_WORK, forcing
 
@@ -97,11 +96,11 @@ def regrow(
     subtree_at(tree, at)
     check_dataset(data)
     tree, data = in_common(tree, data)
-    flat, position = flatten(tree), 0
+    table, position = tree_table(tree), 0
     for index in at:
-        position = flat.children[position][index]
+        position = table.children[position][index]
     reached = reach(tree, data)
-    rows = data.take((position <= reached) & (reached < flat.ends[position]))
+    rows = data.take((position <= reached) & (reached < table.ends[position]))
     if at and not len(weighty(rows)):
         return graft(tree, at, Leaf(subtree_at(tree, at[:-1]).stats.emptied()))
     tree, subtree = alike(tree, grow(rows))

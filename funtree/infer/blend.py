@@ -4,27 +4,27 @@ Each branch counts for its share of the node's training weight. A row that no qu
 one route, and gets exactly what `proba` gives, or for regression `predict`.
 """
 
-from typing import Any, NamedTuple
+from operator import attrgetter
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from funtree.core.model import TreeOrModel, needs, tree_of
-from funtree.core.nodes import Binary, Split, Tree
-from funtree.core.questions import IsKnown
+from funtree.core.nodes import tree_table
+from funtree.core.questions import IsKnown, Multiway, Question
 from funtree.core.stats import Counts
-from funtree.flat.descend import NOWHERE, Array, Cells, Routes, cell_at, look_up, step
-from funtree.flat.layout import lay_out
-from funtree.flat.router import Blocks, share_out
-from funtree.flat.tree import flatten
-from funtree.infer.fillers import complete_columns
+from funtree.core.tree_table import TreeTable
 from funtree.infer.novelties import note_novelties
-from funtree.infer.outcomes import predictions, proportions, shares
+from funtree.infer.outcomes import proportions, shares
+from funtree.routing.descend import NOWHERE, Array, Cells, Routes, cell_at, look_up, step
+from funtree.routing.layout import layout_of
+from funtree.routing.router import Blocks, complete_columns, share_out
 from funtree.stage import stage
 from funtree.support.jit import kernel, runner
 
 
-class Forks(NamedTuple):
+class Mixing(NamedTuple):
     """How nodes share out a row whose cell is missing."""
 
     mixes: Array  # by node
@@ -45,53 +45,57 @@ def blend(tree: TreeOrModel, rows: Any) -> NDArray[np.float64]:
     >>> blend(tree, {"x": [9, None]}).tolist()
     [[0.0, 1.0], [0.75, 0.25]]
     """
-    root, wanted = tree_of(tree).stats, needs(tree)
-    count, columns = complete_columns(tree, rows, wanted)
-    note_novelties(wanted, columns, None)
-    flat = flatten(tree_of(tree))
-    layout = lay_out(flat)
-    if isinstance(root, Counts):
-        outcomes = shares(root, flat.stats)
-    else:
-        outcomes = predictions(root, flat.stats).reshape(-1, 1)
-    portions = [p for node in flat.nodes for p in proportions([c.stats.n for c in node.children])]
-    mixes = np.array(list(map(_mixes, flat.nodes)))
-    forks = Forks(mixes, flat.first_edges, flat.heads, np.array(portions))
-
-    gaps = sum(int(np.count_nonzero(column.missing())) for column in columns.values())
-    work = count * (layout.depth + outcomes.shape[1]) + min(gaps, count) * len(flat)
+    count, columns = complete_columns(tree, rows)
+    note_novelties(needs(tree), columns, None)
+    table = tree_table(tree_of(tree))
+    layout, mixing, outcomes = layout_of(table), table.derived(_mixing), table.derived(_outcomes)
+    missing = sum(int(np.count_nonzero(column.missing())) for column in columns.values())
+    work = count * (layout.depth + outcomes.shape[1]) + min(missing, count) * len(table)
     run = runner(_mix, work=work)
     mixed = np.zeros((count, outcomes.shape[1]))
 
     def serve(blocks: Blocks) -> None:
-        stack = np.empty(len(flat), np.intp), np.empty(len(flat))
+        stack = np.empty(len(table), np.intp), np.empty(len(table))
         for span, cells in blocks:
-            run(layout.routes, cells, forks, outcomes, stack, mixed[span])
+            run(layout.routes, cells, mixing, outcomes, stack, mixed[span])
 
     share_out(serve, layout, count, columns, work=work)
-    if not isinstance(root, Counts):
+    if table.stats.task == "regression":
         return mixed.ravel()
     return np.minimum(mixed, 1, out=mixed)  # a sum of rounded parts can come to just over 1
 
 
-def _mixes(node: Tree) -> bool:
+def _outcomes(table: TreeTable) -> NDArray[np.float64]:
+    """A row for each node: its class shares, or the one number that it predicts."""
+    if table.stats.task == "regression":
+        return table.stats.numbers().reshape(-1, 1)
+    return shares(cast("Counts", table.stats[0]), table.stats)
+
+
+def _mixing(table: TreeTable) -> Mixing:
+    weights = table.stats.each(attrgetter("n"))
+    portions = [part for below in table.children for part in proportions(weights[below].tolist())]
+    mixes = np.zeros(len(table), bool)
+    mixes[table.inner] = list(map(_mixes, table.tests))
+    return Mixing(mixes, table.first_edges, table.heads, np.array(portions))
+
+
+def _mixes(test: Question | Multiway) -> bool:
     """Whether a missing cell has no branch of its own here."""
-    if isinstance(node, Split):
-        return node.values[node.default] is not None
-    return isinstance(node, Binary) and not isinstance(node.test, IsKnown)
+    return None not in test.values if isinstance(test, Multiway) else not isinstance(test, IsKnown)
 
 
 @kernel
 def _mix(
     routes: Routes,
     cells: Cells,
-    forks: Forks,
+    mixing: Mixing,
     outcomes: Array,
     stack: tuple[Array, Array],
     mixed: Array,
 ) -> None:
     """Add to each row of `mixed` the outcome of every node where a part of that row stops."""
-    mixes, first, heads, portions = forks
+    mixes, first, heads, portions = mixing
     pending, parts = stack
     for row in range(len(mixed)):
         pending[0], parts[0], top = 0, 1.0, 1

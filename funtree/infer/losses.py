@@ -10,10 +10,10 @@ from funtree.core.values import Value
 from funtree.data.columns import Categories
 from funtree.data.dataset import Dataset, check_dataset
 from funtree.data.rows import check_task, labels_for
-from funtree.flat.router import reach
 from funtree.objectives.classes import OnClasses
 from funtree.objectives.decisions import Matrix
 from funtree.objectives.numbers import OnNumbers
+from funtree.routing.router import reach
 
 
 def row_losses(tree: Tree, data: Dataset) -> NDArray[np.float64]:

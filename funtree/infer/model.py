@@ -14,8 +14,8 @@ from funtree.stage import stage
 def model(
     tree: TreeOrModel,
     /,
-    *,
     data: Dataset | Stored,
+    *,
     fill: bool = False,
     monotone: Mapping[str, int] | None = None,
 ) -> Model:

@@ -2,36 +2,45 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from funtree.core.bulk import once_each
 from funtree.core.nodes import Tree, check_tree
 from funtree.core.schema import Feature
-from funtree.core.stats import Counts, Moments, Stats
+from funtree.core.stats import Counts, Stats
+from funtree.core.stats_column import Positions, StatsColumn
+from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value, kind
 from funtree.core.wording import listing
 from funtree.data.needs import cell_for
 from funtree.errors import DataError, TreeError, option
 
 
-def predictions(root: Stats, stats: Sequence[Stats]) -> NDArray[Any]:
-    """The prediction of each. The array's type depends on the root alone."""
-    if isinstance(root, Moments):
-        return np.array([each.prediction for each in stats], np.float64)
-    return _label_array(root.labels)[heaviest(root, stats)]
+def predictions(table: TreeTable, positions: Positions | slice) -> NDArray[Any]:
+    """What the nodes at some positions predict. The array's type depends on the root alone."""
+    stats = table.stats.take(positions)
+    if table.stats.task == "regression":
+        return stats.numbers()
+    root = cast("Counts", table.stats[0])
+    return _label_array(root.labels)[predicted_labels(stats, root)]
 
 
-def heaviest(root: Counts, stats: Sequence[Stats]) -> NDArray[np.intp]:
-    """Where each one's prediction stands among the labels."""
-    return np.array(once_each(lambda each: _counts(root, [each])[0].predicted, stats), np.intp)
+def leaf_predictions(table: TreeTable) -> NDArray[Any]:
+    """What each leaf predicts, by its position. The entries of inner nodes mean nothing."""
+    nearest_leaf: Positions = np.cumsum(table.arities == 0) - 1
+    return predictions(table, table.leaves)[nearest_leaf]
+
+
+def predicted_labels(stats: StatsColumn, root: Counts) -> NDArray[np.intp]:
+    """Where each node's prediction stands among the root's labels."""
+    return stats.each(lambda each: _checked(each, root).predicted, np.intp)
 
 
 def shares(root: Counts, stats: Sequence[Stats]) -> NDArray[np.float64]:
     """A row of class shares for each, rounded once."""
-    rows = [proportions(each.odds) for each in _counts(root, stats)]
+    rows = [proportions(_checked(each, root).odds) for each in stats]
     return np.array(rows, np.float64).reshape(len(stats), len(root.labels))
 
 
@@ -49,11 +58,10 @@ def root_counts(tree: Tree, function: str) -> Counts:
     return tree.stats
 
 
-def _counts(root: Counts, stats: Sequence[Any]) -> Sequence[Counts]:
+def _checked(stats: Stats, root: Counts) -> Counts:
     labels = root.labels
-    for each in stats:
-        if type(each) is not Counts or (each.labels is not labels and each.labels != labels):
-            raise TreeError(f"the root has the labels {labels!r}, but a node below has {each!r}")
+    if type(stats) is not Counts or (stats.labels is not labels and stats.labels != labels):
+        raise TreeError(f"the root has the labels {labels!r}, but a node below has {stats!r}")
     return stats
 
 

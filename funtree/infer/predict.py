@@ -1,33 +1,28 @@
 """What a tree predicts: for one row, for many, and how well."""
 
-from collections.abc import Mapping, Sequence
-from itertools import compress
-from operator import length_hint
 from typing import Any, final
 
 import numpy as np
 from attrs import field, frozen
 from numpy.typing import NDArray
 
-from funtree.core.model import Model, TreeOrModel, needs, tree_of
-from funtree.core.schema import Schema
-from funtree.core.stats import Counts, Stats
+from funtree.core.model import TreeOrModel, needs, tree_of
+from funtree.core.nodes import tree_table
+from funtree.core.stats import Counts
+from funtree.core.stats_column import Positions
+from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value
-from funtree.data.columns import Column, Numbers, Ranks
+from funtree.data.columns import Numbers, Ranks
 from funtree.data.dataset import scaled_weights
 from funtree.data.rows import labels_for
 from funtree.errors import DataError
-from funtree.flat.layout import Layout, lay_out
-from funtree.flat.router import route
-from funtree.flat.tree import FlatTree, Positions, flatten
-from funtree.infer.fillers import complete_columns
 from funtree.infer.labelled import labelled
-from funtree.infer.novelties import Mask, note_novelties
-from funtree.infer.one_row import leaf_of, row_for, steps
-from funtree.infer.outcomes import heaviest, predictions, root_counts, shares
+from funtree.infer.novelties import note_novelties
+from funtree.infer.outcomes import leaf_predictions, predicted_labels, root_counts, shares
+from funtree.routing.layout import layout_of
+from funtree.routing.one_row import leaf_of, row_for
+from funtree.routing.router import complete_columns, route
 from funtree.stage import stage
-
-_FEW = 64  # rows that are quicker to walk one by one than it is to lay a large tree out
 
 
 @stage
@@ -42,16 +37,18 @@ def predict(tree: TreeOrModel, rows: Any) -> NDArray[Any]:
     >>> predict(tree, {"x": [0, 7, None]}).tolist()
     ['a', 'b', 'a']
     """
-    stats, which = _reached(tree, rows)
-    return predictions(tree_of(tree).stats, stats)[which]
+    table, positions = reached(tree, rows)
+    return table.derived(leaf_predictions).take(positions)
 
 
 @stage
 def proba(tree: TreeOrModel, rows: Any) -> NDArray[np.float64]:
     """The class shares of each row's leaf, with columns in the order of `tree.stats.labels`."""
     root = root_counts(tree_of(tree), "proba")
-    stats, which = _reached(tree, rows)
-    return shares(root, stats).take(which, axis=0)
+    table, positions = reached(tree, rows)
+    visited = np.bincount(positions) > 0  # with many classes, all the leaves' shares are too many
+    by_leaf = shares(root, table.stats.take(np.flatnonzero(visited)))
+    return by_leaf.take((np.cumsum(visited) - 1)[positions], axis=0)
 
 
 @stage
@@ -77,8 +74,8 @@ def score(tree: TreeOrModel, data: Any) -> float:
     if not weights.any():
         raise DataError("there are no rows of positive weight to score")
     if isinstance(root, Counts):
-        stats, which = _reached(tree, data)
-        right = heaviest(root, stats)[which] == labels_for(data, root.labels)
+        table, positions = reached(tree, data)
+        right = predicted_labels(table.stats.take(positions), root) == labels_for(data, root.labels)
         amounts = scaled_weights(data)[0]
         return int(amounts[right].sum()) / int(amounts.sum())
     counted = weights > 0
@@ -92,65 +89,38 @@ class Predictor:
     """`predict` for one tree, with all the work that depends on the tree alone already done."""
 
     tree: TreeOrModel
-    _needs: Schema = field(eq=False)
-    _flat: FlatTree = field(eq=False)
-    _layout: Layout = field(eq=False)
-    _outcomes: NDArray[Any] = field(eq=False)
+    _table: TreeTable = field(eq=False)  # held here, since the steps of a path let go of theirs
 
     def __call__(self, rows: Any, /) -> NDArray[Any]:
-        count, columns = complete_columns(self.tree, rows, self._needs)
-        return self._outcomes.take(_routed(self._flat, self._layout, self._needs, count, columns))
+        return self._table.derived(leaf_predictions).take(_routed(self.tree, self._table, rows))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return predictor, (self.tree,)
 
     def __repr__(self) -> str:
-        return f"<predictor of {len(self._outcomes):,} nodes on {list(self._needs)}>"
+        return f"<predictor of {len(self._table):,} nodes on {list(needs(self.tree))}>"
 
 
 @stage
 def predictor(tree: TreeOrModel, /) -> Predictor:
-    """A picklable function of rows that equals `predict(tree, rows)`, and is quicker to repeat."""
-    flat = flatten(tree_of(tree))
-    return Predictor(tree, needs(tree), flat, lay_out(flat), predictions(flat.stats[0], flat.stats))
+    """A picklable function of rows that equals `predict(tree, rows)`, and is ready at once."""
+    table = tree_table(tree_of(tree))
+    needs(tree), layout_of(table), table.derived(leaf_predictions)
+    return Predictor(tree, table)
 
 
-def reached(subject: TreeOrModel, rows: Any) -> tuple[FlatTree, Positions]:
-    """The flat tree, and the position in it of the leaf that each row reaches."""
-    flat = flatten(tree_of(subject))
-    wanted = subject.needs if isinstance(subject, Model) else flat.needs
-    return flat, _routed(flat, lay_out(flat), wanted, *complete_columns(subject, rows, wanted))
+def reached(subject: TreeOrModel, rows: Any) -> tuple[TreeTable, Positions]:
+    """The tree's table and the leaf that each row reaches, with notes on cells that are new."""
+    table = tree_table(tree_of(subject))
+    return table, _routed(subject, table, rows)
 
 
-def _reached(subject: TreeOrModel, rows: Any) -> tuple[Sequence[Stats], Positions]:
-    """The stats of the leaves that the rows reach, and which of those is each row's."""
-    tree = tree_of(subject)
-    # Many rows call for the flat tree, which then shows a bare tree's needs at little cost.
-    flat = flatten(tree) if length_hint(rows) > _FEW else None
-    wanted = needs(subject) if flat is None or isinstance(subject, Model) else flat.needs
-    count, columns = complete_columns(subject, rows, wanted)
-    if count <= _FEW:
-        cells = {name: column.cells() for name, column in columns.items()}
-        each = [{name: cells[name][row] for name in cells} for row in range(count)]
-
-        def asked(name: str, among: Mask) -> int:
-            ways = (steps(tree, row, wanted) for row in compress(each, among))
-            return sum(any(node.feature == name for node, _, _ in way) for way in ways)
-
-        note_novelties(wanted, columns, asked)
-        return [leaf_of(tree, row, wanted).stats for row in each], np.arange(count)
-    flat = flat or flatten(tree)
-    positions = _routed(flat, lay_out(flat), wanted, count, columns)
-    visited = np.bincount(positions) > 0
-    stats = [flat.stats[position] for position in np.flatnonzero(visited).tolist()]
-    return stats, (np.cumsum(visited) - 1)[positions]
-
-
-def _routed(
-    flat: FlatTree, layout: Layout, wanted: Schema, count: int, columns: Mapping[str, Column]
-) -> Positions:
-    positions = route(layout, count, columns)
-    note_novelties(wanted, columns, lambda name, rows: flat.below(name)[positions[rows]].sum())
+def _routed(subject: TreeOrModel, table: TreeTable, rows: Any) -> Positions:
+    count, columns = complete_columns(subject, rows)
+    positions = route(layout_of(table), count, columns)
+    note_novelties(
+        needs(subject), columns, lambda name, rows: table.below(name)[positions[rows]].sum()
+    )
     return positions
 
 

@@ -19,7 +19,7 @@ from funtree.core.wording import outcome, spell, spell_cell, support
 from funtree.data.needs import cell_for
 from funtree.data.rows import cell_of, named_cells
 from funtree.errors import TreeError
-from funtree.infer.one_row import filled_in, row_for, steps
+from funtree.routing.one_row import filled_in, row_for, steps
 from funtree.stage import stage
 from funtree.support.figures import figure
 from funtree.support.lazy import Lazy

@@ -12,13 +12,14 @@ from toolz import merge_with
 
 from funtree.core.model import TreeOrModel
 from funtree.core.stats import Moments
+from funtree.core.stats_column import Positions
+from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value
 from funtree.core.verdicts import Objective
 from funtree.data.columns import Categories
 from funtree.data.dataset import Dataset, scaled_weights
 from funtree.data.decimals import magnitude, wide_enough
 from funtree.errors import DataError
-from funtree.flat.tree import FlatTree, Positions
 from funtree.grow.refit import stats_of
 from funtree.grow.training import weighty
 from funtree.infer.predict import reached
@@ -59,7 +60,7 @@ def tallied(tree: TreeOrModel, data: Dataset) -> Tally:
     return Tally(len(data), data.objective, add_up(*reached(tree, data), data))
 
 
-def _by_cell(_: FlatTree, positions: Positions, data: Dataset) -> dict[Any, Exact]:
+def _by_cell(_: TreeTable, positions: Positions, data: Dataset) -> dict[Any, Exact]:
     assert isinstance(data.target, Categories)
     levels, (weight, unit) = data.target.levels, scaled_weights(data)
     weight = wide_enough(weight, bound=magnitude(weight) ** 2 * len(weight))
@@ -74,13 +75,13 @@ def _by_cell(_: FlatTree, positions: Positions, data: Dataset) -> dict[Any, Exac
     return sums
 
 
-def _of_errors(flat: FlatTree, positions: Positions, data: Dataset) -> dict[Any, Exact]:
-    objective = data.under(flat.stats[0].objective).objective
+def _of_errors(table: TreeTable, positions: Positions, data: Dataset) -> dict[Any, Exact]:
+    objective = data.under(table.stats[0].objective).objective
     moments = stats_of(data.with_objective(None))
     assert isinstance(moments, Moments)
     w = np.ones(len(data)) if data.weights is None else data.weights.values
     truth = np.array(data.target.cells(), np.float64)
-    said = np.array([stats.prediction for stats in flat.stats])[positions]
+    said = np.array([stats.prediction for stats in table.stats])[positions]
     with np.errstate(over="ignore", invalid="ignore"):
         e = np.abs(truth - said)
         lost = w * (objective.losses(truth, said) if isinstance(objective, OnNumbers) else e * e)

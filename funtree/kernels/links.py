@@ -36,7 +36,7 @@ def meld(a: int, b: int, heaps: Heaps) -> int:
 
 @kernel
 def find_alphas(parents: Ints, saved: Floats, added: Floats, heaps: Heaps) -> None:
-    """Write to `heaps.alpha` the alpha at which each node falls. The other arrays are used up."""
+    """Write to `heaps.alpha` the alpha at which each node is cut. The other arrays are used up."""
     for node in range(len(parents) - 1, -1, -1):
         top = heaps.below[node]
         while top != EMPTY and heaps.alpha[top] * added[node] >= saved[node]:

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from funtree.flat.descend import Cells, Routes, cell_at, step
 from funtree.kernels.cases import EVERY, SLACK, part_of, weigh
 from funtree.kernels.tally import Floats, Ints
+from funtree.routing.descend import Cells, Routes, cell_at, step
 from funtree.support.jit import kernel
 
 LENIENCE = 0.1 + SLACK  # how many more estimated errors a smaller tree may make

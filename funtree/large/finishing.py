@@ -13,7 +13,6 @@ from funtree.core.nodes import Binary, Leaf, Tree
 from funtree.core.questions import IsKnown, OneOf, Question
 from funtree.core.stats import Stats
 from funtree.core.verdicts import Objective
-from funtree.flat.tree import FlatTree
 from funtree.grow.cuts import questions_between
 from funtree.grow.judging import with_verdict
 from funtree.grow.rare import Mask, pooled_test
@@ -41,7 +40,7 @@ def subtrees_at(
     frontier: Frontier,
     nodes: Sequence[Small],
     objective: Objective | None,
-    grow: Callable[..., FlatTree],
+    grow: Callable[..., Tree],
 ) -> dict[int, Tree]:
     """One pass for each budget's worth of rows. On a cluster those go from worker to worker."""
     jobs = [
@@ -78,7 +77,7 @@ def _gather(frontier: Frontier, blocks: Iterable[Block]) -> list[tuple[Ints, Blo
 def _grow_each(
     layout: Layout,
     objective: Objective | None,
-    grow: Callable[..., FlatTree],
+    grow: Callable[..., Tree],
     nodes: Sequence[Small],
     found: list[tuple[Ints, Block]],
 ) -> list[Tree]:
@@ -92,7 +91,7 @@ def _grow_each(
         )
         data = layout.dataset(Block(keys, parts[0][1].bins, target, weight), np.arange(len(target)))
         del keys  # the kernel is about to need the room
-        return grow(evolve(data, objective=objective), max_depth=nodes[i].below).tree
+        return grow(evolve(data, objective=objective), max_depth=nodes[i].below)
 
     return list(map(subtree, range(len(nodes))))
 

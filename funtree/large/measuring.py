@@ -8,15 +8,13 @@ from typing import NamedTuple, TypeVar
 from attrs import evolve
 
 from funtree.core.model import TreeOrModel, needs, tree_of
-from funtree.core.nodes import Leaf, Tree, nodes
-from funtree.core.restate import with_stats
+from funtree.core.nodes import Leaf, Tree, nodes, tree_from, tree_table
 from funtree.core.stats import Counts, Stats
 from funtree.core.verdicts import Objective
 from funtree.data.columns import Categories
 from funtree.data.dataset import Dataset
 from funtree.data.rows import check_task, columns_for, in_blocks, label_places
 from funtree.errors import DataError
-from funtree.flat.tree import flatten
 from funtree.grow.refit import in_common, refit, stats_of
 from funtree.infer.evaluation import Evaluation, evaluation
 from funtree.infer.tally import tallied
@@ -91,14 +89,14 @@ def refitted(tree: Tree, store: Store, objective: Objective | None, keep_predict
     if objective is None and rows.objective is not None:  # it is settled on all those labels
         whole = rows.sum(partial(_over_labels_of, tree), add)
         rows = rows._replace(objective=rows.objective.settled(whole, rows.extent.rows))
-    flat = flatten(tree)
+    table = tree_table(tree)
     # The inner nodes of a policy never had a prediction of their own.
-    kept = [keep_predictions and bool(node.stats.n or not node.children) for node in flat.nodes]
+    kept = [keep_predictions and bool(node.stats.n or not node.children) for node in nodes(tree)]
     counted = rows.sum(partial(_recounted, tree, keep_predictions), partial(_pooled, kept))
     stats: list[Stats] = []
-    for new, parent, keep in zip(counted, flat.parents.tolist(), kept, strict=True):
+    for new, parent, keep in zip(counted, table.parents.tolist(), kept, strict=True):
         stats.append(new if new.n or keep else stats[parent].emptied())
-    return with_stats(flat.nodes, stats)
+    return tree_from(table.with_stats(stats))
 
 
 def _over_labels_of(tree: Tree, data: Dataset) -> Stats:

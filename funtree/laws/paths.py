@@ -11,12 +11,11 @@ from typing import TypeVar
 from funtree.core.nodes import Tree, check_tree
 from funtree.core.stats import Stats
 from funtree.core.walk import leaf_count
-from funtree.costs import Cost, error, exactly
+from funtree.costs import Cost, error, exactly, traits
 from funtree.laws.envelope import Piece, envelope, penalised_envelope
 from funtree.laws.violation import Violation
 from funtree.pruning.path import Step
 from funtree.pruning.penalised import Penalty, penalties
-from funtree.pruning.ties import rounding
 from funtree.stage import stage
 from funtree.support.numbers import Exact, exact
 from funtree.verify.equivalence import is_pruning_of
@@ -73,7 +72,7 @@ def optimal(
     else:
         charges = penalties(penalty, most)
         pieces = penalised_envelope(whole, price, charges)
-    doubt = 2 * most * rounding(cost, whole)
+    doubt = 2 * most * traits(cost).tolerance(whole.stats)
     for index, step in enumerate(path):
         faults = (
             _interval_faults(path, index),

@@ -10,14 +10,16 @@ from fractions import Fraction
 from math import lcm
 from typing import TypeAlias, final
 
+import numpy as np
 from attrs import frozen
 
-from funtree.core.nodes import Leaf, Tree
+from funtree.core.lifting import lifted
+from funtree.core.model import Model
+from funtree.core.nodes import Leaf, Tree, tree_table
+from funtree.core.tree_table import TreeTable
 from funtree.core.walk import with_children
 from funtree.costs import Cost, error, exactly
 from funtree.errors import whole
-from funtree.flat.tree import FlatTree, flatten
-from funtree.stage import stage
 from funtree.support.numbers import Exact
 
 Cheapest: TypeAlias = dict[int, Exact]  # the least cost of each leaf count
@@ -32,7 +34,7 @@ _WIDEST = 4096
 class BySize(Mapping[int, Tree]):
     """Leaf counts in rising order, each with a cheapest pruned subtree of that size."""
 
-    _flat: FlatTree
+    _tree: Tree
     _sizes: Cheapest
     _unit: int  # what a cost of 1 is in `_sizes`
     _shares: dict[int, list[Shares]]
@@ -53,10 +55,11 @@ class BySize(Mapping[int, Tree]):
     def __getitem__(self, size: int) -> Tree:
         if size not in self._sizes:
             raise KeyError(size)
-        nodes, children = self._flat.nodes, self._flat.children
-        wanted = [(0, int(size))]
+        children = tree_table(self._tree).children
+        wanted, at = [(0, int(size))], {0: self._tree}
         for position, left in wanted:  # the list grows as each node's leaves are dealt out
             if left > 1:
+                at |= zip(children[position], at[position].children, strict=True)
                 for child, shares in zip(
                     reversed(children[position]), reversed(self._shares[position]), strict=True
                 ):
@@ -64,7 +67,7 @@ class BySize(Mapping[int, Tree]):
                     left -= shares[left]
         made: dict[int, Tree] = {}
         for position, leaves in reversed(wanted):
-            node = nodes[position]
+            node = at[position]
             if leaves == 1 and node.children:
                 made[position] = Leaf(node.stats)
             else:
@@ -72,7 +75,32 @@ class BySize(Mapping[int, Tree]):
         return made[0]
 
 
-@stage
+@final
+@frozen(eq=False, repr=False)
+class _Models(Mapping[int, Model]):
+    """Trees by size, each put in a Model when it is looked up."""
+
+    _model: Model
+    _trees: Mapping[int, Tree]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._trees)
+
+    def __len__(self) -> int:
+        return len(self._trees)
+
+    def __repr__(self) -> str:
+        return repr(self._trees)
+
+    def __getitem__(self, size: int) -> Model:
+        return self._model.with_tree(self._trees[size])
+
+
+def _models(model: Model, trees: Mapping[int, Tree]) -> Mapping[int, Model]:
+    return _Models(model, trees)
+
+
+@lifted(_models)
 def best_by_size(tree: Tree, /, *, max_leaves: int, cost: Cost = error) -> Mapping[int, Tree]:
     """The cheapest pruned subtree of each size, up to `max_leaves`, that some subtree has.
 
@@ -83,25 +111,26 @@ def best_by_size(tree: Tree, /, *, max_leaves: int, cost: Cost = error) -> Mappi
 
 
 def cheapest_by_size(tree: Tree, max_leaves: int, cost: Cost) -> BySize:
-    flat, cost = flatten(tree), exactly(cost)
-    budgets = _budgets(flat, max_leaves)
-    costs, unit = _whole_multiples({p: cost(flat.nodes[p].stats) for p in budgets})
+    table, cost = tree_table(tree), exactly(cost)
+    budgets = _budgets(table, max_leaves)
+    stats = table.stats.take(np.fromiter(budgets, np.intp))
+    costs, unit = _whole_multiples(dict(zip(budgets, stats.each(cost), strict=True)))
 
     tables: dict[int, Cheapest] = {}
     shares: dict[int, list[Shares]] = {}
     for position, budget in reversed(budgets.items()):
-        below = [tables.pop(child) for child in flat.children[position] if child in tables]
-        table: Cheapest = {}
+        below = [tables.pop(child) for child in table.children[position] if child in tables]
+        cheapest: Cheapest = {}
         if below:
-            table, shares[position] = _dealt(below, budget)
-        tables[position] = {1: costs[position]} | table
-    return BySize(flat, tables[0], unit, shares)
+            cheapest, shares[position] = _dealt(below, budget)
+        tables[position] = {1: costs[position]} | cheapest
+    return BySize(tree, tables[0], unit, shares)
 
 
-def _budgets(flat: FlatTree, max_leaves: int) -> dict[int, int]:
+def _budgets(table: TreeTable, max_leaves: int) -> dict[int, int]:
     """The most leaves that each node can have, for those that a small enough subtree holds."""
     budgets = {0: max_leaves}
-    for position, children in enumerate(flat.children):
+    for position, children in enumerate(table.children):
         if budgets.get(position, 0) >= len(children) > 0:
             budgets |= dict.fromkeys(children, budgets[position] - len(children) + 1)
     return budgets

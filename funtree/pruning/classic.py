@@ -9,6 +9,8 @@ from fractions import Fraction
 from math import lgamma, log, log2
 from typing import cast
 
+from funtree.core.lifting import lifted
+from funtree.core.model import Model
 from funtree.core.nodes import Binary, Leaf, Split, Tree, check_tree, nodes
 from funtree.core.questions import AtMost, OneOf
 from funtree.core.stats import Counts, Stats
@@ -17,14 +19,13 @@ from funtree.costs import error
 from funtree.errors import NeedsClasses, TreeError
 from funtree.pruning.optimal import Priced, prune
 from funtree.pruning.pessimistic import weighs_shares
-from funtree.stage import stage
 from funtree.support.numbers import Exact, Number, finite, non_negative
 
 _HALF = Fraction(1, 2)
 _SAME_LENGTH = 1e-9  # in bits: closer code lengths differ only by rounding
 
 
-@stage
+@lifted(Model.with_tree)
 def prune_quinlan(tree: Tree, /) -> Tree:
     """Pessimistic error pruning (Quinlan, 1987, "Simplifying decision trees").
 
@@ -45,7 +46,7 @@ def prune_quinlan(tree: Tree, /) -> Tree:
     return fold(tree, judged).tree
 
 
-@stage
+@lifted(Model.with_tree)
 def prune_minimum_error(tree: Tree, /, *, m: Number | None = None) -> Tree:
     """Minimum error pruning (Niblett and Bratko, 1986; with `m`, Cestnik and Bratko, 1991).
 
@@ -79,7 +80,7 @@ def chi_square(node: Tree) -> Fraction:
     return node.stats.n * (sum(ratios, Fraction(0)) - 1)
 
 
-@stage
+@lifted(Model.with_tree)
 def prune_critical_value(
     tree: Tree, /, *, critical: Number, measure: Callable[[Tree], Number] = chi_square
 ) -> Tree:
@@ -101,7 +102,7 @@ def prune_critical_value(
     return fold(tree, judged)
 
 
-@stage
+@lifted(Model.with_tree)
 def prune_mdl(tree: Tree, /) -> Tree:
     """The pruning of minimum description length (after Quinlan and Rivest, 1989).
 

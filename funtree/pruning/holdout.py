@@ -16,22 +16,22 @@ from attrs import evolve, frozen
 from numpy.typing import NDArray
 
 from funtree.core.bulk import once_each
-from funtree.core.nodes import Leaf
+from funtree.core.nodes import Leaf, tree_from
 from funtree.core.stats import Counts, Moments, Stats
+from funtree.core.stats_column import MomentArrays
+from funtree.core.tree_table import TreeTable
 from funtree.core.verdicts import Objective
 from funtree.data.columns import Categories, Rows
 from funtree.data.dataset import Dataset, check_dataset, scaled_weights
 from funtree.data.decimals import scaled
 from funtree.data.rows import check_task, labels_for
 from funtree.errors import DataError
-from funtree.flat.columns import MomentColumns
-from funtree.flat.router import reach
-from funtree.flat.spans import Batch, Spans
-from funtree.flat.tree import FlatTree
 from funtree.infer.losses import truths_for
 from funtree.objectives.classes import OnClasses
 from funtree.objectives.numbers import OnNumbers, Pinball
-from funtree.pruning.savings import Ratios
+from funtree.pruning.links import Ratios
+from funtree.routing.router import reach
+from funtree.routing.spans import Batch, Spans
 from funtree.support.numbers import over_one
 
 Integers: TypeAlias = NDArray[np.object_]  # Python's own, which never overflow
@@ -85,23 +85,26 @@ class Sum(NamedTuple):
 
 
 def node_sums(
-    flat: FlatTree, positions: Positions, held: Holdout, wanted: Sequence[Sum]
+    table: TreeTable, positions: Positions, held: Holdout, wanted: Sequence[Sum]
 ) -> list[Ratios]:
     """Each wanted sum for the nodes at these positions, with losses in units of 1 / unit²."""
-    if not isinstance(flat.stats, MomentColumns):  # those are a fold's, grown on the same table
-        check_task(Leaf(flat.stats[0]), held.data)
-    limits, reached = np.stack([positions, flat.ends[positions]]), reach(flat, held.data)
+    if not isinstance(table.stats, MomentArrays):  # those are a fold's, grown on the same table
+        check_task(Leaf(table.stats[0]), held.data)
+    limits, reached = (
+        np.stack([positions, table.ends[positions]]),
+        reach(tree_from(table), held.data),
+    )
     rows, objective = Spans.of(reached, limits), held.data.objective
     if held.data.task == "regression" and objective is None:
-        return _squares(flat, positions, rows, held, wanted)
-    stats: list[Any] = [flat.stats[position] for position in positions.tolist()]
+        return _squares(table, positions, rows, held, wanted)
+    stats: list[Any] = list(table.stats.take(positions))
     if isinstance(objective, OnClasses):
         return _priced(objective, stats, rows, held, wanted)
     if isinstance(objective, OnNumbers):
         return _row_by_row(objective, stats, rows, held, wanted)
     labels = labels_for(held.data, stats[0].labels)
     # Setting the labels side by side makes the rows of one label in one subtree consecutive too.
-    stride = len(flat)
+    stride = len(table)
     predicted = np.array([counts.predicted for counts in stats])
     hits = Spans.of(labels.astype(np.intp) * stride + reached, predicted * stride + limits)
     weights = {power: held.weights**power for power, _ in wanted}
@@ -183,12 +186,12 @@ def _predictions(stats: Sequence[Any], held: Holdout) -> Ratios:
 
 
 def _squares(
-    flat: FlatTree, positions: Positions, rows: Spans, held: Holdout, wanted: Sequence[Sum]
+    table: TreeTable, positions: Positions, rows: Spans, held: Holdout, wanted: Sequence[Sum]
 ) -> list[Ratios]:
     """Σ w (y - a/b)ⁿ = Σ w (by - a)ⁿ / bⁿ, by the binomial theorem from the sums of w yᵏ."""
     visited = np.flatnonzero(rows.bounds[0] < rows.bounds[1])
-    rows, at, stats = rows._replace(bounds=rows.bounds[:, visited]), positions[visited], flat.stats
-    if isinstance(stats, MomentColumns):
+    rows, at, stats = rows._replace(bounds=rows.bounds[:, visited]), positions[visited], table.stats
+    if isinstance(stats, MomentArrays):
         up, down = Fraction(held.unit, stats.per_target).as_integer_ratio()
         a, b = stats.total[at].astype(object) * up, stats.n[at].astype(object) * down
     else:

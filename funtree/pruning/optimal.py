@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
+from funtree.core.lifting import lifted
+from funtree.core.model import Model, TreeOrModel
 from funtree.core.nodes import Leaf, Tree
 from funtree.core.walk import fold, leaves, with_children
-from funtree.costs import Cost, error, exactly
-from funtree.pruning.ties import rounding
+from funtree.costs import Cost, error, exactly, traits
 from funtree.stage import stage
 from funtree.support.numbers import Exact, Number, compact, non_negative, total
 
@@ -22,21 +23,21 @@ class Priced(NamedTuple):
 
 
 @stage
-def loss(tree: Tree, /, *, alpha: Number = 0, cost: Cost = error) -> Fraction:
+def loss(tree: TreeOrModel, /, *, alpha: Number = 0, cost: Cost = error) -> Fraction:
     """The cost of the leaves, plus alpha for each."""
     price, cost = non_negative("alpha", alpha), exactly(cost)
     costs = [cost(leaf.stats) for leaf in leaves(tree)]
     return total(costs) + price * len(costs)
 
 
-@stage
+@lifted(Model.with_tree)
 def prune(tree: Tree, /, *, alpha: Number, cost: Cost = error) -> Tree:
     """The smallest pruned subtree that minimises cost + alpha * leaves."""
-    doubt = rounding(cost, tree)
+    tolerance = traits(cost).tolerance(tree.stats)
     price, cost = compact(non_negative("alpha", alpha)), exactly(cost)
 
     def cheapest(node: Tree, below: Sequence[Priced]) -> Priced:
-        return cheaper(node, compact(cost(node.stats)) + price, below, within=doubt)
+        return cheaper(node, compact(cost(node.stats)) + price, below, within=tolerance)
 
     return fold(tree, cheapest).tree
 
@@ -49,3 +50,23 @@ def cheaper(node: Tree, as_leaf: Exact, below: Sequence[Priced], within: Exact =
     if as_leaf <= as_branch + within:
         return Priced(Leaf(node.stats), as_leaf)
     return Priced(with_children(node, [child.tree for child in below]), as_branch)
+
+
+@lifted(Model.with_tree)
+def prune_bottom_up(tree: Tree, /, *, alpha: Number, cost: Cost = error) -> Tree:
+    """Collapse parents of leaves, one at a time, until every such collapse would raise the loss.
+
+    This is the textbook's local rule. It can stop above the least loss, because a split that pays
+    for itself shields ancestors that do not. `prune` never does.
+    """
+    tolerance = traits(cost).tolerance(tree.stats)
+    price, cost = non_negative("alpha", alpha), exactly(cost)
+
+    def merged(node: Tree, below: Sequence[Tree]) -> Tree:
+        as_leaf = cost(node.stats) + price - tolerance
+        is_twig = below and all(isinstance(child, Leaf) for child in below)
+        if is_twig and as_leaf <= sum(cost(child.stats) + price for child in below):
+            return Leaf(node.stats)
+        return with_children(node, below)
+
+    return fold(tree, merged)

@@ -1,20 +1,21 @@
 """The weakest-link sequence T0 … Tn, with the exact alpha at which each tree takes over."""
 
+from collections.abc import Iterable
 from fractions import Fraction
 from itertools import repeat
 from math import inf
-from typing import TYPE_CHECKING, Any, final
+from typing import TYPE_CHECKING, Any, Generic, cast, final
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from funtree.core.bulk import many
+from funtree.core.lifting import lifted
+from funtree.core.model import Held_co, Model
 from funtree.core.nodes import Tree
-from funtree.core.walk import Address
+from funtree.core.tree_table import Address
 from funtree.costs import Cost, error
 from funtree.pruning.penalised import Hull, Penalty, hull
-from funtree.pruning.replay import Replay
-from funtree.pruning.schedule import Schedule, schedule
-from funtree.stage import stage
+from funtree.pruning.schedule import Replay, Schedule, schedule
 from funtree.support.figures import legible, rounded_up, step_cells
 from funtree.support.numbers import nearest
 from funtree.support.table import Record, Table
@@ -22,11 +23,12 @@ from funtree.support.table import Record, Table
 
 @final
 @frozen(weakref_slot=False, repr=False, getstate_setstate=False)
-class Step:
+class Step(Generic[Held_co]):
     """`tree` is the smallest optimal subtree for every alpha in `[alpha, until)`.
 
     `collapsed` holds the addresses cut since the step before, from left to right. A step of a
-    path works out each field but `leaves` when it is first read.
+    path works out each field but `leaves` when it is first read. On the path of a Model, `tree` is
+    a Model.
     """
 
     alpha: Fraction
@@ -34,14 +36,22 @@ class Step:
     cost: Fraction = field(hash=False)
     leaves: int
     collapsed: tuple[Address, ...] = field(hash=False)
-    tree: Tree = field(hash=False)
+    tree: Held_co = field(hash=False)
     _source: Replay | Hull | None = field(default=None, init=False, eq=False)
     _index: int = field(default=0, init=False, eq=False)
+    _model: Model | None = field(default=None, init=False, eq=False)
 
     @property
     def schedule(self) -> Schedule | None:
         """The schedule of the whole path; `None` under a penalty, or for a step made by hand."""
         return self._source.schedule if self._source else None
+
+    @property
+    def model(self) -> Model | None:
+        """A Model with the step's schema, if it has one. This does not make the step's tree."""
+        if self._source:
+            return self._model
+        return self.tree if isinstance(self.tree, Model) else None
 
     def record(self) -> Record:
         """The numbers as floats. `alpha` is rounded up, so that `prune` still gives this tree."""
@@ -72,7 +82,7 @@ class Step:
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self._source:
-            return _step, (self._source, self._index)
+            return _step, (self._source, self._index, self._model)
         return Step, (self.alpha, self.until, self.cost, self.leaves, self.collapsed, self.tree)
 
     if not TYPE_CHECKING:  # a checker that saw this would accept any attribute
@@ -84,15 +94,28 @@ class Step:
                 case "until":
                     is_last = self._index + 1 == len(self._source.alphas)
                     value = inf if is_last else self._source.alphas[self._index + 1]
-                case "cost" | "collapsed" | "tree":
+                case "cost" | "collapsed":
                     value = getattr(self._source, name)(self._index)
+                case "tree":
+                    tree = self._source.tree(self._index)
+                    value = self._model.with_tree(tree) if self._model else tree
                 case _:
                     raise AttributeError(f"'Step' object has no attribute {name!r}")
             object.__setattr__(self, name, value)
             return value
 
 
-@stage
+def steps_of_models(model: Model, steps: Iterable[Step]) -> Table[Step[Model]]:
+    """The same steps, each with its tree in a Model like this one."""
+    return Table(
+        _step(step._source, step._index, model)
+        if step._source
+        else evolve(cast("Step[Model]", step), tree=model.with_tree(step.tree))
+        for step in steps
+    )
+
+
+@lifted(steps_of_models)
 def pruning_path(
     tree: Tree, /, *, cost: Cost = error, penalty: Penalty | None = None
 ) -> Table[Step]:
@@ -125,5 +148,9 @@ def _steps(source: Replay | Hull) -> Table[Step]:
     )
 
 
-def _step(source: Replay | Hull, index: int) -> Step:
-    return many(Step, 1, leaves=[source.leaves[index]], _source=[source], _index=[index])[0]
+def _step(source: Replay | Hull, index: int, model: Model | None) -> Step[Any]:
+    step = object.__new__(Step)
+    known = {"leaves": source.leaves[index], "_source": source, "_index": index, "_model": model}
+    for name, value in known.items():
+        object.__setattr__(step, name, value)
+    return step

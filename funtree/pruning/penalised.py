@@ -15,11 +15,11 @@ from typing import ClassVar, NamedTuple, TypeAlias, final
 from attrs import frozen
 
 from funtree.core.nodes import Tree
-from funtree.core.walk import Address, leaf_count
+from funtree.core.tree_table import Address
+from funtree.core.walk import leaf_count
 from funtree.costs import Cost
 from funtree.pruning.by_size import cheapest_by_size
-from funtree.pruning.replay import Replay
-from funtree.pruning.schedule import schedule
+from funtree.pruning.schedule import Replay, schedule
 from funtree.support.numbers import Number, finite, nearest
 
 Penalty: TypeAlias = Callable[[int], Number]

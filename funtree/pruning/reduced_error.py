@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from funtree.core.nodes import Tree
+from funtree.core.nodes import Tree, tree_table
 from funtree.core.walk import fold
 from funtree.data.dataset import Dataset
-from funtree.flat.tree import flatten
 from funtree.pruning.holdout import Sum, holdout, node_sums
 from funtree.pruning.optimal import Priced, cheaper
 from funtree.stage import stage
@@ -17,10 +16,10 @@ from funtree.support.numbers import quotient
 @stage
 def prune_reduced_error(tree: Tree, /, *, data: Dataset) -> Tree:
     """The smallest pruned subtree with the least error on `data`. Predictions stay as trained."""
-    flat = flatten(tree)
-    everywhere = np.arange(len(flat.nodes))
+    table = tree_table(tree)
+    everywhere = np.arange(len(table))
     (errors,) = node_sums(
-        flat, everywhere, holdout(data, tree.stats.objective), [Sum(weights=1, losses=1)]
+        table, everywhere, holdout(data, tree.stats.objective), [Sum(weights=1, losses=1)]
     )
     as_leaf = [quotient(above, below) for above, below in zip(*errors, strict=True)]
 

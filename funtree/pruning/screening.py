@@ -1,41 +1,36 @@
-"""A large tree's falls, proposed in floats and then proved.
+"""A large tree's path, proposed in floats and then proved.
 
-Call a node's *part* the node with all below it that fall in the same step, and a part's *rate* the
-cost that it saves for each leaf that it adds. Falls are the true ones if and only if, in each step,
-the highest nodes' parts all have one rate, which is the step's alpha; no other part of that step
-has a lower rate; and the alphas rise. No saving here is negative, so a float rate has a small
-relative error, and floats prove most of this. What they leave in doubt is checked in integers.
+Call a node's *part* the node with all below it that are collapsed in the same step, and a part's
+*rate* the cost that it saves for each leaf that it adds. The steps are the true ones if and only
+if, in each, the highest nodes' parts all have one rate, which is the step's alpha; no other part of
+that step has a lower rate; and the alphas rise. No saving here is negative, so a float rate has a
+small relative error, and floats prove most of this. What they leave open is checked in integers.
 """
 
-from typing import NamedTuple
+from fractions import Fraction
 
 import numpy as np
 
-from funtree.flat.tree import FlatTree, Positions
+from funtree.core.stats_column import Positions
+from funtree.core.tree_table import TreeTable
 from funtree.kernels.links import EMPTY, Heaps, add_upwards, find_alphas
 from funtree.kernels.tally import EPSILON, Floats
-from funtree.pruning.savings import Ratios, plus
+from funtree.pruning.links import Cuts, Ratios, plus
 from funtree.support.jit import runner
+from funtree.support.lazy import Tabulated
 
 SLACK = 2.0**-30  # the greatest relative error of a float alpha
 SAFE = 1e-280, 1e280  # a saving in this range can be added up without underflow or overflow
 _STEPS_PER_SPLIT = 60
 
 
-class Screened(NamedTuple):
-    """The step at which each inner node falls, and each step's alpha as a float."""
-
-    falls: Positions
-    alphas: Floats
-
-
-def screened(flat: FlatTree, saved: Ratios) -> Screened | None:
-    """The falls of a tree with splits, or `None` if floats could not find them."""
+def screened(table: TreeTable, saved: Ratios) -> Cuts | None:
+    """The steps of a tree with splits, or `None` if floats could not find them."""
     amounts = _as_floats(saved)
     if amounts is None:
         return None
-    count, adds = len(flat.inner), flat.arities[flat.inner] - 1
-    parents = np.searchsorted(flat.inner, flat.parents[flat.inner])  # the root is its own
+    count, adds = len(table.inner), table.arities[table.inner] - 1
+    parents = np.searchsorted(table.inner, table.parents[table.inner])  # the root is its own
     heaps = Heaps(np.zeros(count), *np.full((3, count), EMPTY))
     work = count * _STEPS_PER_SPLIT
     runner(find_alphas, work=work)(parents, amounts.copy(), adds.astype(float), heaps)
@@ -43,23 +38,43 @@ def screened(flat: FlatTree, saved: Ratios) -> Screened | None:
     alphas, which, sizes = np.unique(heaps.alpha, return_inverse=True, return_counts=True)
     error = (sizes.max() + 8) * 2 * EPSILON  # a rate is a sum of that many floats
     starts = np.append(True, alphas[1:] > alphas[:-1] * (1 + 4 * error))
-    falls = np.cumsum(starts)[which]
-    joined = np.append(False, falls[1:] == falls[parents[1:]])
+    steps = np.cumsum(starts)[which]
+    joined = np.append(False, steps[1:] == steps[parents[1:]])
     leaves = adds.astype(float)
     runner(add_upwards, work=work)(parents, np.flatnonzero(joined)[::-1].copy(), amounts, leaves)
 
     rates, tops = amounts / leaves, np.flatnonzero(~joined)
-    leader = np.zeros(falls.max() + 1, np.intp)  # for each step, one of its highest nodes
-    leader[falls[tops]] = tops
-    alphas, error = rates[leader[1:]], (np.bincount(falls).max() + 8) * 2 * EPSILON
+    leader = np.zeros(steps.max() + 1, np.intp)  # for each step, one of its highest nodes
+    leader[steps[tops]] = tops
+    alphas, error = rates[leader[1:]], (np.bincount(steps).max() + 8) * 2 * EPSILON
     if error > SLACK or (alphas[1:] <= alphas[:-1] * (1 + error)).any():
         return None
-    clear = np.where(joined, rates > alphas[falls - 1] * (1 + error), False)
+    clear = np.where(joined, rates > alphas[steps - 1] * (1 + error), False)
     clear[leader[1:]] = True
-    doubtful = np.flatnonzero(np.isin(falls, falls[~clear]))
-    if not _hold(saved, leaves, parents, joined, doubtful, leader[falls[doubtful]]):
+    undecided = np.flatnonzero(np.isin(steps, steps[~clear]))
+    if not _hold(saved, leaves, parents, joined, undecided, leader[steps[undecided]]):
         return None
-    return Screened(falls, np.append(0.0, alphas))
+    return _cuts(saved, adds, steps, np.append(0.0, alphas))
+
+
+def _cuts(saved: Ratios, adds: Positions, steps: Positions, float_alphas: Floats) -> Cuts:
+    """A step's rise is what its nodes save, and its alpha is that for each leaf that they add.
+
+    Reducing those fractions would take longer than all the rest, so each waits until it is read.
+    """
+    order = np.argsort(steps)
+    edges = np.append(0, np.cumsum(np.bincount(steps))).tolist()
+    added = np.bincount(steps, adds).astype(int).tolist()
+    above, below = saved.above[order].tolist(), saved.below[order].tolist()
+
+    def rise(step: int, per: int = 1) -> Fraction:
+        a, b = 0, 1
+        for i in range(edges[step], edges[step + 1]):
+            a, b = plus(a, b, above[i], below[i]) if a else (above[i], below[i])
+        return Fraction(a, b * per)
+
+    alphas = Tabulated(lambda step: rise(step, added[step] or 1), len(added))
+    return Cuts(alphas, float_alphas, Tabulated(rise, len(added)), steps)
 
 
 def _as_floats(saved: Ratios) -> Floats | None:

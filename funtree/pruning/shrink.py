@@ -8,17 +8,16 @@ made on few rows count for little. No question changes.
 import numpy as np
 from numpy.typing import NDArray
 
-from funtree.core.nodes import Tree, check_tree
-from funtree.core.restate import with_stats
+from funtree.core.lifting import lifted
+from funtree.core.model import Model
+from funtree.core.nodes import Tree, tree_from, tree_table
 from funtree.core.stats import Stats
 from funtree.errors import TreeError
-from funtree.flat.tree import flatten
 from funtree.objectives.plain import objective_of
-from funtree.stage import stage
 from funtree.support.numbers import Number, non_negative
 
 
-@stage
+@lifted(Model.with_tree)
 def shrink(tree: Tree, /, *, strength: Number = 10) -> Tree:
     """The same tree, with verdicts that draw each node's prediction towards its ancestors'.
 
@@ -31,7 +30,6 @@ def shrink(tree: Tree, /, *, strength: Number = 10) -> Tree:
     >>> proba(shrink(tree, strength=2), {"x": [1]}).tolist()
     [[0.75, 0.25]]
     """
-    check_tree(tree)
     damping = non_negative("strength", strength)
     if not objective_of(tree.stats).additive:
         raise TreeError("shrink moves means and probabilities, and this tree predicts quantiles")
@@ -39,18 +37,18 @@ def shrink(tree: Tree, /, *, strength: Number = 10) -> Tree:
         raise TreeError("shrink weighs each split by its rows, and this tree has none: refit it")
     if not damping:
         return tree
-    flat = flatten(tree)
-    stats = flat.stats
+    table = tree_table(tree)
+    stats = list(table.stats)
     own = [np.array(each.outputs) for each in stats]
     # What a node's ancestors add to it, and the part of its own outcome that is kept. As a mixture
     # with weights of one sign, no probability can round to below 0.
     inherited, kept = [0 * own[0]], [1.0]
-    for parent in flat.parents[1:].tolist():
+    for parent in table.parents[1:].tolist():
         kept.append(float(stats[parent].n / (stats[parent].n + damping)))
         inherited.append(inherited[parent] + (kept[parent] - kept[-1]) * own[parent])
     shrunk = [a + k * b for a, k, b in zip(inherited, kept, own, strict=True)]
     below = map(_moved_to, stats[1:], shrunk[1:])
-    return with_stats(flat.nodes, [stats[0], *below])
+    return tree_from(table.with_stats([stats[0], *below]))
 
 
 def _moved_to(stats: Stats, outputs: NDArray[np.float64]) -> Stats:

@@ -7,10 +7,12 @@ from typing import final
 
 from attrs import field, frozen
 
-from funtree.core.nodes import Binary, Leaf, Split, Tree, check_tree
-from funtree.core.walk import Address, fold, walk, with_children
-from funtree.costs import Cost, error, exactly
-from funtree.pruning.ties import rounding
+from funtree.core.lifting import lifted
+from funtree.core.model import Model, TreeOrModel, tree_of
+from funtree.core.nodes import Binary, Leaf, Split, Tree
+from funtree.core.tree_table import Address
+from funtree.core.walk import fold, walk, with_children
+from funtree.costs import Cost, error, exactly, traits
 from funtree.stage import stage
 from funtree.support.figures import figure, legible
 from funtree.support.lazy import Lazy
@@ -60,9 +62,9 @@ class Link:
 
 
 @stage
-def weakest_links(tree: Tree, /, *, cost: Cost = error) -> Table[Link]:
+def weakest_links(tree: TreeOrModel, /, *, cost: Cost = error) -> Table[Link]:
     """One link per inner node, in the order of `walk`. Those with the least `g` are cut first."""
-    doubt, cost = rounding(cost, tree), exactly(cost)
+    tolerance, cost = traits(cost).tolerance(tree_of(tree).stats), exactly(cost)
     measured: list[tuple[Fraction, int]] = []
 
     def measure(node: Tree, below: Sequence[tuple[Fraction, int]]) -> tuple[Fraction, int]:
@@ -74,7 +76,7 @@ def weakest_links(tree: Tree, /, *, cost: Cost = error) -> Table[Link]:
 
     def link(address: Address, node: Split | Binary) -> Link:
         own, (of_subtree, leaves) = cost(node.stats), measured.pop()
-        saves_nothing = abs(own - of_subtree) <= doubt
+        saves_nothing = abs(own - of_subtree) <= tolerance
         return Link(address, node.feature, own, own if saves_nothing else of_subtree, leaves)
 
     fold(tree, measure)  # it meets the nodes in the reverse of walk's order
@@ -92,7 +94,7 @@ class _Vast(int):
 
 
 @stage
-def count_pruned_subtrees(tree: Tree, /) -> int:
+def count_pruned_subtrees(tree: TreeOrModel, /) -> int:
     """How many pruned subtrees there are, the tree itself and its root alone included.
 
     The count is exact. Beyond 4,000 digits it is rounded when printed.
@@ -101,10 +103,13 @@ def count_pruned_subtrees(tree: Tree, /) -> int:
     return count if count < 10**4000 else _Vast(count)
 
 
-@stage
+def _each_a_model(model: Model, trees: Lazy[Tree]) -> Lazy[Model]:
+    return trees.map(model.with_tree)
+
+
+@lifted(_each_a_model)
 def pruned_subtrees(tree: Tree, /) -> Lazy[Tree]:
     """Every pruned subtree once, lazily, from the tree itself to its root alone."""
-    check_tree(tree)
     return Lazy(_countdown, tree, count=count_pruned_subtrees)
 
 

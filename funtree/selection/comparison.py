@@ -17,10 +17,9 @@ import numpy as np
 from attrs import field, frozen
 
 from funtree.core.model import Model, TreeOrModel, fillers_of
-from funtree.core.nodes import Tree
+from funtree.core.nodes import Tree, tree_table
 from funtree.data.dataset import Dataset, check_dataset
 from funtree.errors import TreeError
-from funtree.flat.tree import flatten
 from funtree.grow.presort import ranked
 from funtree.pruning.holdout import Holdout, Sum, holdout, node_sums
 from funtree.selection.folds import NO_FOLD, Folds, Indices, assign, started, without_folds
@@ -129,9 +128,9 @@ def _trial(
             tree = tree.tree
         if not isinstance(tree, Tree):
             raise TreeError(f"the method {name!r} gave {type(tree).__name__}, not a tree")
-        flat = flatten(tree)
-        leaves = np.flatnonzero(flat.arities == 0)
-        (losses,) = node_sums(flat, leaves, rows, [Sum(weights=1, losses=1)])
+        table = tree_table(tree)
+        leaves = np.flatnonzero(table.arities == 0)
+        (losses,) = node_sums(table, leaves, rows, [Sum(weights=1, losses=1)])
         unit = rows.weights.sum() * rows.unit**2
         found.append((_total(list(losses.above), list(losses.below * unit)), len(leaves)))
     return found

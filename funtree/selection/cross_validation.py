@@ -20,14 +20,13 @@ from funtree.core.nodes import Tree
 from funtree.costs import Cost, error, traits
 from funtree.data.dataset import Dataset, check_dataset
 from funtree.data.stored import Stored
-from funtree.flat.tree import FlatTree, flatten
 from funtree.grow.cart import cart, options_of
 from funtree.grow.cart import grown as cart_flat
 from funtree.grow.presort import ranked
 from funtree.kernels.tally import Floats
 from funtree.pruning.holdout import Holdout, Integers, holdout
 from funtree.pruning.path import Step, path_of
-from funtree.pruning.schedule import Falls, Schedule, falls_of, schedule
+from funtree.pruning.schedule import Schedule, schedule
 from funtree.pruning.screening import SAFE, SLACK
 from funtree.selection.folds import NO_FOLD, Folds, Indices, assign, started, without_folds
 from funtree.selection.losses import Totals, mean_losses, step_sums, totals, tree_sums
@@ -38,7 +37,7 @@ from funtree.support.table import Table
 from funtree.support.threads import thread_count
 
 Builder: TypeAlias = Callable[[Dataset], Tree | Family]
-FoldBuilder: TypeAlias = Callable[[Dataset], Tree | Family | FlatTree]
+FoldBuilder: TypeAlias = Callable[[Dataset], Tree | Family]
 
 # Each fold that runs holds its own sorted copy of the table.
 _ROWS_AT_ONCE = 500_000
@@ -111,9 +110,9 @@ def _for_folds(grow: Builder, data: Dataset) -> tuple[FoldBuilder, int]:
     return partial(cart_flat, **options), 1
 
 
-def trial_of(plan: Schedule | Falls, share: Fraction, sums: Integers, weight: int) -> Trial:
+def trial_of(plan: Schedule, share: Fraction, sums: Integers, weight: int) -> Trial:
     """The trial of a fold whose tree has this path."""
-    return Trial(share, plan.alphas, plan.floats, (), sums, weight)
+    return Trial(share, plan.alphas, plan.float_alphas, (), sums, weight)
 
 
 def pooled_scores(plan: Schedule, trials: Iterable[Trial], whole: Totals) -> Table[Scored]:
@@ -144,7 +143,7 @@ def _trial(held: Holdout, assigned: Indices, fold: int, grow: FoldBuilder, cost:
         family = distinct(grown)
         sums = tree_sums(family.values(), rows)
         return Trial(share, (), np.empty(0), list(family), sums, rows.weights.sum())
-    plan = falls_of(flatten(grown), cost)
+    plan = schedule(grown, cost)
     return trial_of(plan, share, step_sums(plan, rows), rows.weights.sum())
 
 
@@ -159,11 +158,17 @@ def _probed(trial: Trial, plan: Schedule) -> Indices:
     Floats narrow each search, nearly always to one step. The rest compares squares, to stay exact.
     """
     last = len(trial.alphas) - 1
-    probes = np.sqrt(plan.floats[:-1].clip(*SAFE)) * np.sqrt(plan.floats[1:].clip(*SAFE))
+    probes = np.sqrt(plan.float_alphas[:-1].clip(*SAFE)) * np.sqrt(
+        plan.float_alphas[1:].clip(*SAFE)
+    )
     starts, probes = trial.floats, probes * float(trial.share)
     low = np.searchsorted(starts, probes * (1 - 4 * SLACK)).clip(min=1)
     high = np.searchsorted(starts, probes * (1 + 4 * SLACK), side="right")
-    clipped = (plan.floats[:-1] < SAFE[0]) | (plan.floats[1:] > SAFE[1]) | (trial.share < 1e-9)
+    clipped = (
+        (plan.float_alphas[:-1] < SAFE[0])
+        | (plan.float_alphas[1:] > SAFE[1])
+        | (trial.share < 1e-9)
+    )
     low[clipped], high[clipped] = 1, last + 1
     for i in np.flatnonzero(low < high).tolist():
         probe = plan.alphas[i] * plan.alphas[i + 1] * trial.share**2

@@ -13,12 +13,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from funtree.core.nodes import Tree
+from funtree.core.nodes import Tree, tree_table
+from funtree.core.tree_table import TreeTable
 from funtree.errors import DataError
-from funtree.flat.tree import FlatTree, flatten
 from funtree.pruning.holdout import Holdout, Integers, Sum, node_sums
-from funtree.pruning.savings import Ratios
-from funtree.pruning.schedule import Falls, Schedule
+from funtree.pruning.links import Ratios
+from funtree.pruning.schedule import Schedule
 from funtree.support.numbers import nearest
 
 _BITS = 192  # kept below the unit
@@ -39,10 +39,10 @@ def totals(held: Holdout) -> Totals:
     return Totals(held.weights.sum(), (held.weights**2).sum(), held.unit)
 
 
-def step_sums(plan: Schedule | Falls, held: Holdout) -> Integers:
+def step_sums(plan: Schedule, held: Holdout) -> Integers:
     """Σ we, Σ w²e and Σ w²e² over rows of weight w and loss e: a row of three for each step."""
-    steps, falls = len(plan.alphas), np.asarray(plan.falls)
-    gone = np.append(falls, steps)[plan.outline.parents]  # the root never goes
+    steps, falls = len(plan.alphas), plan.collapse_steps
+    gone = np.append(falls, steps)[plan.table.parents]  # the root never goes
     positions = np.flatnonzero(falls < gone)
 
     def running(sums: Ratios) -> Integers:
@@ -52,7 +52,7 @@ def step_sums(plan: Schedule | Falls, held: Holdout) -> Integers:
         np.subtract.at(change, gone[positions[losing]], amounts)
         return np.cumsum(change[:steps])
 
-    first, cross, second = node_sums(plan.outline, positions, held, _SUMS)
+    first, cross, second = node_sums(plan.table, positions, held, _SUMS)
     losses = running(first)
     return np.stack([losses, losses if cross is first else running(cross), running(second)], axis=1)
 
@@ -60,12 +60,12 @@ def step_sums(plan: Schedule | Falls, held: Holdout) -> Integers:
 def tree_sums(trees: Iterable[Tree], held: Holdout) -> Integers:
     """The same three sums for each of some trees, which need have nothing in common."""
 
-    def of_leaves(flat: FlatTree) -> list[int]:
-        leaves = np.flatnonzero(flat.arities == 0)
-        sums = node_sums(flat, leaves, held, _SUMS)
+    def of_leaves(table: TreeTable) -> list[int]:
+        leaves = np.flatnonzero(table.arities == 0)
+        sums = node_sums(table, leaves, held, _SUMS)
         return [((above << _BITS) // below).sum() for above, below in sums]
 
-    return np.array([of_leaves(flatten(tree)) for tree in trees], object)
+    return np.array([of_leaves(tree_table(tree)) for tree in trees], object)
 
 
 def estimates(sums: Integers, whole: Totals) -> tuple[list[float], list[float]]:

@@ -42,7 +42,7 @@ class Scored:
 
     def cells(self) -> Record:
         plan = self.step.schedule
-        root = plan.outline.stats[0] if plan else self.step.tree.stats
+        root = plan.table.stats[0] if plan else self.step.tree.stats
         heading = self.step.heading() if plan else {"leaves": self.step.leaves}
         if is_squared(root):
             return heading | dict(zip(["rmse", "se"], root_mean(self.error, self.se), strict=True))

@@ -8,10 +8,10 @@ from funtree.core.nodes import Leaf, Tree, nodes
 from funtree.core.stats import Counts, Moments, Stats, combined
 from funtree.core.walk import walk
 from funtree.data.dataset import Dataset
-from funtree.flat.router import reach
 from funtree.infer.rules import rules
 from funtree.laws.trees import additive, exclusive_and_complete
 from funtree.laws.violation import Violation, spell_stats
+from funtree.routing.router import reach
 from funtree.support.numbers import exact
 
 

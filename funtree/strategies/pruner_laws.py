@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 
 from funtree.core.nodes import Tree
 from funtree.core.stats import Counts
-from funtree.core.walk import Address, leaf_count, walk
-from funtree.costs import Cost, exactly
+from funtree.core.tree_table import Address
+from funtree.core.walk import leaf_count, walk
+from funtree.costs import Cost, exactly, traits
 from funtree.data.dataset import Dataset
-from funtree.flat.router import reach
 from funtree.laws.envelope import envelope, least_costs
 from funtree.laws.paths import monotone, nested, optimal
 from funtree.laws.trees import additive
 from funtree.laws.violation import Violation
 from funtree.pruning.path import Step
 from funtree.pruning.penalised import Penalty
-from funtree.pruning.ties import rounding
+from funtree.routing.router import reach
 from funtree.support.numbers import Number, exact
 from funtree.verify.equivalence import is_pruning_of
 
@@ -88,7 +88,7 @@ def _minimiser_faults(asked: Request, results: Iterable[Tree]) -> Iterator[Viola
     else:
         costs = _within_budget(asked, price)
     least, fewest = min((cost + alpha * size, size) for size, cost in costs.items())
-    doubt = leaf_count(asked.tree) * rounding(asked.cost, asked.tree)
+    doubt = leaf_count(asked.tree) * traits(asked.cost).tolerance(asked.tree.stats)
     ties_pass = asked.alpha is None and asked.max_leaves is not None
     for small in results:
         size = leaf_count(small)

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, final, overload
 from funtree.support.tabular import printable
 
 T = TypeVar("T", covariant=True)
+U = TypeVar("U")
 
 _SHOWN = 20  # the items that are printed
 
@@ -39,6 +40,10 @@ class Lazy(Sequence[T]):
 
     def __iter__(self) -> Iterator[T]:
         return iter(self._make(*self._arguments))
+
+    def map(self, function: Callable[[T], U]) -> "Lazy[U]":
+        """A pure function of each item, as lazily."""
+        return Lazy(map, function, self, count=self._count and _length_of_second)
 
     def __reversed__(self) -> Iterator[T]:
         return reversed(tuple(self))
@@ -92,6 +97,10 @@ class Lazy(Sequence[T]):
     def __repr__(self) -> str:
         lines = [printable(str(item)) for item in islice(self, _SHOWN + 1)]
         return "\n".join(lines[:_SHOWN] + ["…"] * (len(lines) > _SHOWN)) or "(none)"
+
+
+def _length_of_second(_: object, items: Sequence[Any]) -> int:
+    return len(items)
 
 
 @final

@@ -9,7 +9,8 @@ from math import inf
 from toolz import iterate, valfilter
 
 from funtree.core.nodes import Leaf, Tree, check_tree
-from funtree.core.walk import Address, collapse, leaf_count, walk
+from funtree.core.tree_table import Address
+from funtree.core.walk import collapse, leaf_count, walk
 from funtree.costs import Cost, error
 from funtree.pruning.path import Step
 from funtree.stage import stage

@@ -75,9 +75,9 @@ def test_a_tree_of_another_table_is_refused(table, said):
         ft.model(ft.cart(ft.dataset(table)), data=DATA)
 
 
-def test_what_edits_a_tree_says_how_to_edit_a_model():
-    with pytest.raises(ft.TreeError, match=r"give its \.tree.*\.with_tree"):
-        ft.prune(fitted({"x": [1, 2], "y": [*"ab"]}), alpha=1)
+def test_what_edits_a_tree_edits_a_model():
+    model = fitted({"x": [1, 2], "y": [*"ab"]})
+    assert ft.prune(model, alpha=1) == model.with_tree(ft.Leaf(model.tree.stats))
 
 
 def test_what_only_looks_at_a_tree_takes_a_model():

@@ -8,8 +8,8 @@ import pytest
 
 import funtree as ft
 from funtree import objectives
-from funtree.flat import spans
 from funtree.infer.losses import row_losses
+from funtree.routing import spans
 from tests.objectives import naive
 from tests.objectives.naive import EVERY, LABELS, ON_CLASSES, mass, nodes_with_rows, table
 

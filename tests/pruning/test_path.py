@@ -13,8 +13,7 @@ from hypothesis import strategies as st
 
 import funtree as ft
 from funtree.costs import entropy, gini
-from funtree.pruning.replay import Replay
-from funtree.pruning.schedule import schedule
+from funtree.pruning.schedule import Replay, schedule
 from tests import oracle, reference
 from tests.pruning.cases import grown, holding, joined, priced_trees, staircase
 from tests.samples import chain, leaf
@@ -82,7 +81,9 @@ def test_the_schedule_tells_in_which_steps_each_node_splits(case):
     assert plan == schedule(tree, cost)
     assert plan.tree is tree
     splits = [{at for at, node in ft.walk(step.tree) if node.children} for step in path]
-    assert list(plan.falls) == [sum(at in each for each in splits) for at, _ in ft.walk(tree)]
+    assert list(plan.collapse_steps) == [
+        sum(at in each for each in splits) for at, _ in ft.walk(tree)
+    ]
 
 
 def test_reading_alphas_makes_no_tree_cost_or_address(monkeypatch):

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 
 import funtree as ft
+from funtree.core.nodes import tree_table
 from funtree.costs import error, gini
-from funtree.flat.tree import flatten
 from funtree.pruning import schedule as scheduling
-from funtree.pruning.savings import savings
+from funtree.pruning.links import savings
 from funtree.pruning.screening import screened
 from funtree.support.jit import forcing
 from tests import oracle
@@ -25,14 +25,14 @@ def planned(tree, cost=error, *, screen):
 
 
 def proved(tree, cost=error):
-    return screened(flat := flatten(tree), savings(flat, cost)) is not None
+    return screened(table := tree_table(tree), savings(table, cost)) is not None
 
 
 @given(priced_trees)
 def test_screening_changes_no_schedule(case):
     plan = planned(*case, screen=True)
     assert plan == planned(*case, screen=False) == pickle.loads(pickle.dumps(plan))
-    assert plan.floats.tolist() == pytest.approx(list(map(float, plan.alphas)), rel=1e-12)
+    assert plan.float_alphas.tolist() == pytest.approx(list(map(float, plan.alphas)), rel=1e-12)
 
 
 @pytest.mark.parametrize(("places", "cost"), [(None, error), (0, error), (1, error), (0, gini)])

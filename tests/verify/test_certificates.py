@@ -7,6 +7,7 @@ from fractions import Fraction
 from itertools import product
 from pathlib import Path
 
+import numpy as np
 import pytest
 from attrs import evolve
 from hypothesis import given, settings
@@ -67,13 +68,13 @@ def test_every_alteration_is_rejected(case):
 def forged(tree, cost, falls, alphas):
     """A certificate of any schedule, with margins, rises and leaves that all agree with it."""
     plan = schedule(tree, cost)
-    nodes, steps = plan.outline.nodes, range(len(alphas))
+    nodes, steps = [node for _, node in ft.walk(tree)], range(len(alphas))
     price = ft.costs.exactly(cost)
     saved = [price(n.stats) - sum(price(child.stats) for child in n.children) for n in nodes]
     splits = [t for t, fall in enumerate(falls) if fall]
     rises = [sum(saved[t] for t in splits if falls[t] == i) for i in steps]
     leaves = [1 + sum(len(nodes[t].children) - 1 for t in splits if falls[t] > i) for i in steps]
-    plan = evolve(plan, alphas=alphas, falls=falls, rises=rises, leaves=leaves)
+    plan = evolve(plan, alphas=alphas, collapse_steps=np.array(falls), rises=rises, leaves=leaves)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(writer, "schedule", lambda *_: plan)
         return json.loads(ft.certificate(tree, cost=cost))
@@ -101,11 +102,13 @@ def test_a_consistent_account_of_a_false_path_is_rejected():
 def test_no_other_order_of_falls_is_accepted(case, data):
     tree, cost = case
     plan = schedule(tree, cost)
-    falls, parents = list(plan.falls), plan.outline.parents
+    falls, parents = plan.collapse_steps.tolist(), plan.table.parents
     for t in range(1, len(falls)):
         if falls[t]:
             falls[t] = data.draw(st.integers(1, falls[parents[t]]))
-    assert accepts(forged(tree, cost, falls, plan.alphas)) == (tuple(falls) == plan.falls)
+    assert accepts(forged(tree, cost, falls, plan.alphas)) == (
+        falls == plan.collapse_steps.tolist()
+    )
 
 
 def test_a_named_cost_must_follow_from_the_stats():

@@ -41,7 +41,11 @@ def payload(path: Course, model: Model | None, opening: int, within_se: Number) 
     """Plain values, ready to be JSON. `model` lends its schema to every tree."""
     plan, target = path.schedule, model.schema.target if model else None
     if plan:
-        trees = [_tree(plan.tree, model, path.cost, [fall for fall in plan.falls if fall])]
+        trees = [
+            _tree(
+                plan.tree, model, path.cost, [fall for fall in plan.collapse_steps.tolist() if fall]
+            )
+        ]
     else:
         trees = [_tree(step.tree, model, None, None) for step in path.steps]
     return {

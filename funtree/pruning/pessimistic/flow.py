@@ -12,8 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from funtree.core.bulk import trusted
-from funtree.core.questions import AtMost, OneOf, Question
+from funtree.core.nodes import tree_from
+from funtree.core.questions import AtMost, Multiway, OneOf, Question
+from funtree.core.schema import implied_schema
 from funtree.core.stats import Counts
+from funtree.core.stats_column import Positions
+from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value
 from funtree.data.arrays import as_categories
 from funtree.data.columns import is_nominal
@@ -21,16 +25,15 @@ from funtree.data.dataset import Dataset
 from funtree.data.decimals import wide_enough
 from funtree.data.rows import columns_for, labels_for
 from funtree.errors import DataError
-from funtree.flat.descend import DEFAULT, SLOT
-from funtree.flat.layout import Layout, lay_out
-from funtree.flat.router import packed, route
-from funtree.flat.tree import FlatTree, Multiway, Positions
 from funtree.grow.c45 import case_counts
 from funtree.grow.multiway import grid_for
 from funtree.grow.training import as_cases, training
 from funtree.kernels.cases import WHOLE
 from funtree.kernels.raising import FRACTION, LEAF, ROW, Bound, Flow, Forks
 from funtree.kernels.tally import Ints
+from funtree.routing.descend import DEFAULT, SLOT
+from funtree.routing.layout import Layout, lay_out
+from funtree.routing.router import packed, route
 from funtree.support.numbers import quotient
 
 
@@ -60,29 +63,29 @@ class Start(NamedTuple):
     loose: Ints  # the cases that wait at the root
 
 
-def start(flat: FlatTree, data: Dataset, bound: Bound) -> Start:
-    ledger, source, weight = weighed(flat.stats[0], data)
-    count, columns = columns_for(data, flat.needs)
-    split_on = {feature for kind, feature in flat.askers if kind is Multiway}
-    layout = lay_out(flat, {name: as_categories(columns[name]).levels for name in split_on})
+def start(table: TreeTable, data: Dataset, bound: Bound) -> Start:
+    ledger, source, weight = weighed(table.stats[0], data)
+    count, columns = columns_for(data, implied_schema(tree_from(table)))
+    split_on = {feature for kind, feature in table.tests.by_topic if kind is Multiway}
+    layout = lay_out(table, {name: as_categories(columns[name]).levels for name in split_on})
     readings, reached = layout.read(columns), route(layout, count, columns)
     gaps = {name: column.missing() & (weight > 0) for name, column in columns.items()}
 
-    shares, loose = np.zeros(len(flat), bool), np.zeros(count, bool)
-    if not _sent_whole(flat, gaps, reached, source, ledger):
+    shares, loose = np.zeros(len(table), bool), np.zeros(count, bool)
+    if not _sent_whole(table, gaps, reached, source, ledger):
         nominal = {column.name for column in data.features if is_nominal(column)}
-        shares[flat.inner] = [_can_share(test, nominal) for test in flat.tests]
+        shares[table.inner] = [_can_share(test, nominal) for test in table.tests]
         loose = np.logical_or.reduce(list(gaps.values()))
-    forks, places, levels = _forks(flat, layout, shares)
+    forks, places, levels = _forks(table, layout, shares)
     asker = np.full(forks.first[-1], LEAF, np.int32)
-    asker[places[flat.inner]] = flat.inner
+    asker[places[table.inner]] = table.inner
 
     grid, rows = grid_for(weight[source]), source[~loose[source]]
-    sums = np.zeros((len(flat) + 1, len(ledger.labels)))
+    sums = np.zeros((len(table) + 1, len(ledger.labels)))
     on_grid = np.floor(weight[rows] / grid + 0.5).clip(min=1) * grid  # as `weigh` rounds
     np.add.at(sums, (reached[rows] + 1, ledger.label[rows]), on_grid)
     sums, settled = sums.cumsum(axis=0), np.zeros((len(asker), len(ledger.labels)))
-    settled[places] = sums[flat.ends] - sums[:-1]
+    settled[places] = sums[table.ends] - sums[:-1]
 
     widest = int(np.diff(forks.first).max()) + 1
     flow = Flow(
@@ -94,7 +97,7 @@ def start(flat: FlatTree, data: Dataset, bound: Bound) -> Start:
         cursors=np.zeros(widest, np.int64),
         branch=np.zeros(count, np.int32),
     )
-    by_leaf = _by_node(rows, reached, len(flat))
+    by_leaf = _by_node(rows, reached, len(table))
     return Start(flow, ledger, places, levels, by_leaf, _whole(np.flatnonzero(loose)))
 
 
@@ -118,16 +121,16 @@ def weighed(root: Any, data: Dataset) -> tuple[Ledger, Positions, NDArray[np.flo
 
 
 def _sent_whole(
-    flat: FlatTree,
+    table: TreeTable,
     gaps: Mapping[str, NDArray[np.bool_]],
     reached: Positions,
     rows: Positions,
     ledger: Ledger,
 ) -> bool:
     """Whether the stats show that the builder sent a row with a missing cell down one branch."""
-    if not any(gap.any() and flat.below(name)[reached[gap]].any() for name, gap in gaps.items()):
+    if not any(gap.any() and table.below(name)[reached[gap]].any() for name, gap in gaps.items()):
         return False
-    found = zip(flat.arities, flat.stats, _by_node(rows, reached, len(flat)), strict=True)
+    found = zip(table.arities, table.stats, _by_node(rows, reached, len(table)), strict=True)
     return all(arity or stats.bare == ledger.counts(cases) for arity, stats, cases in found)
 
 
@@ -139,22 +142,22 @@ def _can_share(test: Question | Multiway, nominal: set[str]) -> bool:
 
 
 def _forks(
-    flat: FlatTree, layout: Layout, shares: NDArray[np.bool_]
+    table: TreeTable, layout: Layout, shares: NDArray[np.bool_]
 ) -> tuple[Forks, Positions, dict[int, Sequence[Value]]]:
     """The branches of every node, each node's place, and the values of each Split's branches."""
     codes: list[Any] = [getattr(slot, "codes", ()) for slot in layout.slots]
     values = list(map(tuple, codes))
-    ways, branch = flat.arities.copy(), np.zeros(len(flat), np.intp)
-    branch[flat.heads[flat.first_edges[flat.inner] + 1]] = 1
+    ways, branch = table.arities.copy(), np.zeros(len(table), np.intp)
+    branch[table.heads[table.first_edges[table.inner] + 1]] = 1
     levels: dict[int, Sequence[Value]] = {}
-    for node, test in zip(flat.inner.tolist(), flat.tests, strict=True):
+    for node, test in zip(table.inner.tolist(), table.tests, strict=True):
         if isinstance(test, Multiway):
             slot = layout.routes.links[node, SLOT]
             levels[node], ways[node] = values[slot], len(values[slot])
-            branch[flat.children[node]] = [codes[slot][value] for value in test.values]
+            branch[table.children[node]] = [codes[slot][value] for value in test.values]
     first = np.cumsum([1, *ways.tolist()])
-    by_level = np.isin(np.arange(len(flat)), list(levels))
-    places = np.append(0, first[flat.parents[1:]] + branch[1:])
+    by_level = np.isin(np.arange(len(table)), list(levels))
+    places = np.append(0, first[table.parents[1:]] + branch[1:])
     return Forks(first, by_level, branch[layout.routes.links[:, DEFAULT]], shares), places, levels
 
 

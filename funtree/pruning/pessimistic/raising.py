@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from funtree.core.nodes import Leaf, Tree
+from funtree.core.nodes import Leaf, Tree, inner_node, tree_table
+from funtree.core.questions import Multiway
 from funtree.core.stats import combined
 from funtree.data.dataset import Dataset
-from funtree.flat.tree import Multiway, flatten, node_of
 from funtree.kernels import raising as kernels
 from funtree.kernels.cases import SLACK
 from funtree.kernels.raising import LEAF, LENIENCE, ROW, Bound
@@ -52,19 +52,19 @@ def prune_and_raise(tree: Tree, data: Dataset, bound: Bound) -> Tree:
 
 class _Raiser:
     def __init__(self, tree: Tree, data: Dataset, bound: Bound) -> None:
-        self.flat = flatten(tree)
-        self.tests = dict(zip(self.flat.inner.tolist(), self.flat.tests, strict=True))
-        self.start = start(self.flat, data, bound)
+        self.table = tree_table(tree)
+        self.tests = dict(zip(self.table.inner.tolist(), self.table.tests, strict=True))
+        self.start = start(self.table, data, bound)
         self.flow, self.stack = self.start.flow, np.empty((2 * len(data) + 8, 2), np.int64)
         self.any_loose = len(self.start.loose) > 0
-        work = 8 * self.flat.depth * (len(data) + self.flat.depth * len(self.start.loose))
+        work = 8 * self.table.depth * (len(data) + self.table.depth * len(self.start.loose))
         self.as_leaf = runner(kernels.as_leaf, work=work)
         self.divide = runner(kernels.divide, work=work)
         self.added_errors = runner(kernels.added_errors, work=work)
 
     def unpruned(self) -> Subtree:
         places, made = self.start.places.tolist(), dict[int, Subtree]()
-        for node, children in reversed(list(enumerate(self.flat.children))):
+        for node, children in reversed(list(enumerate(self.table.children))):
             branches = {places[child]: made.pop(child) for child in children}
             made[node] = Subtree(node if children else LEAF, branches, self.start.settled[node])
         return made[0]
@@ -120,7 +120,7 @@ class _Raiser:
         else:
             weights = [child.stats.n for child in children]
             default = weights.index(max(weights))
-        return node_of(combined(child.stats for child in children), test, default, children)
+        return inner_node(combined(child.stats for child in children), test, default, children)
 
     def sorted_out(self, cases: Ints) -> tuple[Ints, Ints]:
         """The cases that settle, and the loose ones."""

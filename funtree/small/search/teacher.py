@@ -13,11 +13,11 @@ import numpy as np
 
 from funtree.core.stats import Counts, Moments
 from funtree.core.verdicts import Verdict
-from funtree.flat.spans import Spans
 from funtree.grow.judging import predicting
 from funtree.grow.training import Training
 from funtree.kernels.histograms import AMOUNTS, Binned, Rows
 from funtree.kernels.tally import Floats, Ints
+from funtree.routing.spans import Spans
 from funtree.small.search.binning import Sample, real_values
 from funtree.small.search.coding import Coded
 from funtree.small.search.forest import Forest

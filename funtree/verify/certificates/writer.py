@@ -7,6 +7,7 @@ from fractions import Fraction
 
 from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import Tree
+from funtree.core.nodes import nodes as preorder
 from funtree.core.stats import Stats
 from funtree.costs import Cost, error, exactly, traits
 from funtree.objectives.plain import objective_of
@@ -26,8 +27,9 @@ def certificate(tree: TreeOrModel, /, *, cost: Cost = error) -> str:
     """
     price = exactly(cost)
     plan = schedule(tree_of(tree), price)
-    outline, falls = plan.outline, plan.falls
-    costs = [price(node.stats) for node in outline.nodes]
+    outline, falls = plan.table, plan.collapse_steps.tolist()
+    every = list(preorder(plan.tree))
+    costs = [price(node.stats) for node in every]
     margins = _margins(plan, costs)
     cuts: list[list[int]] = [[] for _ in plan.alphas]
     for t, fall in enumerate(falls):
@@ -37,7 +39,7 @@ def certificate(tree: TreeOrModel, /, *, cost: Cost = error) -> str:
     nodes = (
         {"children": len(node.children), "stats": _amounts(node.stats), "cost": _text(costs[t])}
         | ({"margin": _text(margins[t])} if node.children else {})
-        for t, node in enumerate(outline.nodes)
+        for t, node in enumerate(every)
     )
     steps = (
         {"alpha": _text(alpha), "leaves": leaves, "rise": _text(rise), "cuts": cut}
@@ -45,7 +47,7 @@ def certificate(tree: TreeOrModel, /, *, cost: Cost = error) -> str:
     )
     return (
         '{\n"format": "funtree-certificate",\n"version": 1,\n'
-        f'"cost": "{_formula(cost, outline.nodes)}",\n'
+        f'"cost": "{_formula(cost, every)}",\n'
         f'"root_cost": "{_text(costs[0])}",\n'
         f'"nodes": {_lines(nodes)},\n"steps": {_lines(steps)}\n}}\n'
     )
@@ -54,10 +56,12 @@ def certificate(tree: TreeOrModel, /, *, cost: Cost = error) -> str:
 def _margins(plan: Schedule, costs: Sequence[Fraction]) -> dict[int, Fraction]:
     """What each split is worth at the alpha of its fall, with those that fall with it."""
     margins: dict[int, Fraction] = {}
-    for t, children in reversed(list(enumerate(plan.outline.children))):
-        if fall := plan.falls[t]:
+    for t, children in reversed(list(enumerate(plan.table.children))):
+        if fall := plan.collapse_steps.item(t):
             saved = costs[t] - sum(costs[c] for c in children)
-            below = sum(margins[c] for c in children if plan.falls[c] == fall and margins[c] > 0)
+            below = sum(
+                margins[c] for c in children if plan.collapse_steps[c] == fall and margins[c] > 0
+            )
             margins[t] = saved - plan.alphas[fall] * (len(children) - 1) + below
     return margins
 

@@ -190,7 +190,7 @@ def test_the_page_grows_with_the_tree_and_not_with_steps_times_nodes(explore):
 
 def test_no_exact_cost_is_summed(monkeypatch):
     """Under irregular weights each is as long as the tree, so all of them take quadratic time."""
-    monkeypatch.delattr("funtree.pruning.replay.Replay.cost")
+    monkeypatch.delattr("funtree.pruning.schedule.Replay.cost")
     data = pictures.noisy(40)
     weights = np.random.default_rng(0).uniform(size=40)
     assert ft.to_html(ft.cart(data.with_weights(weights)))

@@ -1,22 +1,28 @@
 """Many rows through a tree at once, exactly as `core.route` takes each one.
 
-Every column that the tree asks about is read as floats. Rows then go through a kernel in blocks,
+Every column that the tree asks about is filled in, if a Model has a filler for it, and read as
+floats. Rows then go through a kernel in blocks,
 on several threads if there are many.
 """
 
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import ceil
 from typing import Any
 
 import numpy as np
 
-from funtree.core.nodes import Tree
-from funtree.data.columns import Column
+from funtree.core.model import TreeOrModel, fillers_of, needs, tree_of
+from funtree.core.nodes import Tree, tree_table
+from funtree.core.schema import Feature, implied_schema
+from funtree.core.stats_column import Positions
+from funtree.data.arrays import as_categories, from_codes
+from funtree.data.columns import Categories, Column, Numbers
 from funtree.data.rows import columns_for
-from funtree.flat.descend import LANES, Cells, descend
-from funtree.flat.layout import Layout, lay_out
-from funtree.flat.slots import Floats
-from funtree.flat.tree import FlatTree, Positions, flatten
+from funtree.errors import DataWarning
+from funtree.routing.descend import LANES, Cells, descend
+from funtree.routing.layout import Floats, Layout, layout_of
+from funtree.support.figures import counted
 from funtree.support.jit import is_loaded, runner
 from funtree.support.threads import mapped, thread_count
 
@@ -27,11 +33,15 @@ _STEPS_PER_CELL = 10  # routing steps that take about as long as growing does fo
 Blocks = Iterator[tuple[slice, Cells]]
 
 
-def reach(tree: Tree | FlatTree, rows: Any) -> Positions:
-    """For each row, the position in `nodes(tree)` of the leaf that it reaches."""
-    flat = flatten(tree)
-    count, columns = columns_for(rows, flat.needs)
-    return route(lay_out(flat), count, columns)
+def reach(subject: TreeOrModel, rows: Any) -> Positions:
+    """For each row, the position in the tree's table of the leaf that it reaches."""
+    return route(layout_of(tree_table(tree_of(subject))), *complete_columns(subject, rows))
+
+
+def complete_columns(subject: TreeOrModel, rows: Any) -> tuple[int, dict[str, Column]]:
+    """The number of rows, and the columns that a tree asks about, after any fillers' work."""
+    count, columns = columns_for(rows, needs(subject))
+    return count, filled(subject, columns)
 
 
 def route(layout: Layout, count: int, columns: Mapping[str, Column]) -> Positions:
@@ -101,3 +111,36 @@ def _in_place(readings: Sequence[Floats]) -> Cells | None:
 def _cells(floats: Floats, starts: Any, row_step: int) -> Cells:
     floats.flags.writeable = False  # or each kernel would be compiled for both kinds of array
     return Cells(floats, np.array(starts, np.uint64), np.uint64(row_step))
+
+
+def filled(subject: TreeOrModel, columns: dict[str, Column]) -> dict[str, Column]:
+    """The columns after filling. Every filler reads them as they were before."""
+    return columns | {
+        name: _filled(needs(subject)[name], filler, columns)
+        for name, filler in fillers_of(subject).items()
+        if columns[name].missing().any()
+    }
+
+
+def _filled(feature: Feature, filler: Tree, columns: Mapping[str, Column]) -> Column:
+    column, table = columns[feature.name], tree_table(filler)
+    rows = np.flatnonzero(column.missing())
+    asked = {name: columns[name].take(rows) for name in implied_schema(filler)}
+    positions = route(layout_of(table), len(rows), asked)
+    predicted = [stats.prediction for stats in table.stats]
+    note = f"column {feature.name!r} is missing in {counted(len(rows), 'row')}, and was filled in"
+    warnings.warn(note, DataWarning, stacklevel=8)
+    if isinstance(column, Numbers) and all(type(value) is float for value in predicted):
+        values = column.values.copy()
+        values[rows] = np.array(predicted)[positions]
+        return Numbers(column.name, values)
+    known = as_categories(column)
+    codes, cells = known.codes.copy(), [*known.levels, *predicted]
+    codes[rows] = len(known.levels) + positions
+    if feature.ordered and feature.kind != "text":
+        return from_codes(column.name, codes, cells)
+    # Levels are left unsorted, since a coded column may hold words among its numbers.
+    places = {value: place for place, value in enumerate(dict.fromkeys(cells))}
+    return Categories(
+        column.name, np.array([places[c] for c in cells], np.int32)[codes], (*places,)
+    )

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 
 import funtree as ft
-from funtree.flat.router import BLOCK, reach
+from funtree.routing.router import BLOCK, reach
 from funtree.support.jit import forcing
 from tests.routes import address_of, trees_with_rows
 from tests.samples import binary, chain, leaf, split

@@ -1,0 +1,148 @@
+"""The stats of all of a tree's nodes, stored so that no object is made until one is read.
+
+Any kind of stats can be stored as `DistinctStats`. A kind that is worth keeping in arrays adds a
+class of its own, as `MomentArrays` does for regression trees, whose nodes all differ.
+"""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import attrgetter
+from typing import Any, Literal, Self, TypeAlias, final, overload
+
+import numpy as np
+from attrs import evolve, frozen
+from numpy.typing import DTypeLike, NDArray
+
+from funtree.core.stats import Moments, Stats, many_moments, scaled_sums
+from funtree.core.verdicts import Objective
+
+Positions: TypeAlias = NDArray[np.intp]
+
+
+class StatsColumn(Sequence[Stats]):
+    """One `Stats` for each node. Reading many at once is much quicker than reading each."""
+
+    __slots__ = ()
+
+    @property
+    def task(self) -> Literal["classification", "regression"]:
+        return self[0].task
+
+    @property
+    def objective(self) -> Objective | None:
+        """The objective of the first node, which is the tree's."""
+        return self[0].objective
+
+    @abstractmethod
+    def take(self, positions: Positions | slice) -> Self:
+        """The stats at some positions."""
+
+    def each(self, function: Callable[[Any], Any], dtype: DTypeLike = object) -> NDArray[Any]:
+        """A function of each node's stats, as an array."""
+        return np.fromiter(map(function, self), dtype, len(self))
+
+    def numbers(self) -> NDArray[np.float64]:
+        """What each node of a regression tree predicts."""
+        return self.each(attrgetter("prediction"), np.float64)
+
+    def as_moments(self) -> "MomentArrays | None":
+        """These stats in arrays, if they are `Moments` in the same units, without verdicts."""
+        if (found := scaled_sums(list(self))) is None:
+            return None
+        n, total, squares = (np.array(sums, object) for sums in found[:3])
+        return MomentArrays(n, total, lambda: squares, *found[3:])
+
+    @overload
+    def __getitem__(self, index: int) -> Stats: ...
+    @overload
+    def __getitem__(self, index: slice) -> Self: ...
+    def __getitem__(self, index: int | slice) -> Stats | Self:
+        return self.take(index) if isinstance(index, slice) else self._at(index)
+
+    @abstractmethod
+    def _at(self, position: int) -> Stats: ...
+
+
+@final
+@frozen(eq=False, repr=False)
+class DistinctStats(StatsColumn):
+    """Node i has `distinct[codes[i]]`. In a large tree of classes, most counts are repeats."""
+
+    distinct: NDArray[np.object_]
+    codes: Positions
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __iter__(self) -> Iterator[Stats]:
+        return iter(self.distinct[self.codes])
+
+    def take(self, positions: Positions | slice) -> Self:
+        return evolve(self, codes=self.codes[positions])
+
+    def each(self, function: Callable[[Any], Any], dtype: DTypeLike = object) -> NDArray[Any]:
+        used = np.flatnonzero(np.bincount(self.codes))
+        results = np.empty(len(self.distinct), dtype)
+        results[used] = np.fromiter(map(function, self.distinct[used].tolist()), dtype, len(used))
+        return results[self.codes]
+
+    def _at(self, position: int) -> Stats:
+        stats: Stats = self.distinct[self.codes[position]]
+        return stats
+
+
+@final
+@frozen(eq=False, repr=False)
+class MomentArrays(StatsColumn):
+    """Integer sums, of weights in units of 1 / per_weight and of targets in 1 / per_target.
+
+    Neither the alphas nor the predictions depend on the sums of squares, so those are summed only
+    when a node is read. `squares` gives them. It should cache its result, and must not keep the
+    training features alive.
+    """
+
+    n: NDArray[Any]
+    total: NDArray[Any]
+    squares: Callable[[], NDArray[Any]]
+    per_weight: int
+    per_target: int
+
+    @property
+    def task(self) -> Literal["regression"]:
+        return "regression"
+
+    @property
+    def objective(self) -> None:
+        return None
+
+    def __len__(self) -> int:
+        return len(self.n)
+
+    def __iter__(self) -> Iterator[Moments]:
+        sums = self.n.tolist(), self.total.tolist(), self.squares().tolist()
+        return iter(many_moments(*sums, per_weight=self.per_weight, per_target=self.per_target))
+
+    def take(self, positions: Positions | slice) -> Self:
+        n, total, squares = self.n[positions], self.total[positions], self.squares
+        return evolve(self, n=n, total=total, squares=lambda: squares()[positions])
+
+    def numbers(self) -> NDArray[np.float64]:
+        # Python divides integers of any size with a single rounding, which numpy does not.
+        means = self.total.astype(object) / (self.n.astype(object) * self.per_target)
+        return np.asarray(means, np.float64)
+
+    def as_moments(self) -> Self:
+        return self
+
+    def _at(self, position: int) -> Stats:
+        return next(iter(self.take(np.array([position]))))
+
+
+def stats_column(stats: Iterable[Stats]) -> StatsColumn:
+    """Any stats as a column. Those that are one object are stored once."""
+    if isinstance(stats, StatsColumn):
+        return stats
+    objects = np.fromiter(stats, object)
+    identities = np.fromiter(map(id, objects), np.intp, len(objects))
+    _, first, codes = np.unique(identities, return_index=True, return_inverse=True)
+    return DistinctStats(objects[first], codes)

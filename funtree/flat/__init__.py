@@ -1,1 +1,0 @@
-"""A tree as named arrays, and the compiled router that runs on them."""

@@ -1,0 +1,1 @@
+"""The one router of many rows, which is the compiled twin of `core.route`."""

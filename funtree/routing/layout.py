@@ -1,0 +1,196 @@
+"""A tree's questions, restated for the routing kernel as questions about floats.
+
+A *slot* is one reading of one feature as floats that answer the tree's questions exactly as its
+cells do. A feature has several slots if it is asked several kinds of question. Slots depend on the
+tree alone, so a tree is laid out once for any rows.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, repeat
+from typing import Any, TypeAlias, final
+
+import numpy as np
+from attrs import frozen
+from numpy.typing import NDArray
+
+from funtree.core.clock import nanoseconds
+from funtree.core.questions import AtMost, IsKnown, Multiway
+from funtree.core.stats_column import Positions
+from funtree.core.tree_table import TreeTable
+from funtree.core.values import Value, plain, sort_key
+from funtree.data.columns import Categories, Column, Numbers, Ranks
+from funtree.routing.descend import DEFAULT, HIGH, LOW, SLOT, Routes
+from funtree.support.numbers import float_below
+
+Floats: TypeAlias = NDArray[np.float64]
+
+UNSEEN = -1  # the reading of a category that is nowhere in the tree
+
+
+@final
+@frozen
+class Known:
+    """Zero for every known cell."""
+
+    feature: str
+
+    def read(self, column: Column) -> Floats:
+        return np.where(column.missing(), np.nan, 0.0)
+
+
+@final
+@frozen
+class Coded:
+    """Each category's number."""
+
+    feature: str
+    codes: Mapping[Value, int]
+
+    def read(self, column: Column) -> Floats:
+        levels, codes = _factored(column)
+        values = levels if isinstance(levels, tuple) else map(plain, levels)
+        return _spread([self.codes.get(value, UNSEEN) for value in values], codes)
+
+
+@final
+@frozen
+class Ranked:
+    """How many of the sorted `thresholds` lie below the cell. Numbers are compared exactly."""
+
+    feature: str
+    thresholds: Sequence[Value]
+
+    def read(self, column: Column) -> Floats:
+        if isinstance(column, Numbers) and all(type(t) is float for t in self.thresholds):
+            ranks = np.searchsorted(self.thresholds, column.values)
+            return np.where(column.missing(), np.nan, ranks)
+        levels, codes = _factored(column)
+        return _spread(np.searchsorted(_keys(self.thresholds), _keys(levels)), codes)
+
+
+@final
+@frozen
+class Rounded:
+    """The least float that is not below the cell, for thresholds that are all floats."""
+
+    feature: str
+
+    def read(self, column: Column) -> Floats:
+        if isinstance(column, Numbers):
+            return column.values
+        return _spread([-float_below(-level) for level in _keys(column.levels)], column.codes)
+
+
+Slot: TypeAlias = Known | Coded | Ranked | Rounded
+
+
+@final
+@frozen(eq=False)
+class Layout:
+    """All that routing needs of a tree. It holds no nodes, so it is cheap to send to a worker."""
+
+    slots: tuple[Slot, ...]
+    routes: Routes
+    depth: int
+
+    def read(self, columns: Mapping[str, Column]) -> list[Floats]:
+        """Each slot's reading of its column."""
+        return [slot.read(columns[slot.feature]) for slot in self.slots]
+
+
+def layout_of(table: TreeTable) -> Layout:
+    """The layout of a tree, which is kept with its table between calls."""
+    return table.derived(lay_out)
+
+
+def lay_out(table: TreeTable, levels: Mapping[str, Sequence[Value]] | None = None) -> Layout:
+    """The layout of a tree. Its size is in proportion to the tree's.
+
+    A feature's `levels` take the first codes, whether or not the tree names them.
+    """
+    first, heads = table.first_edges[table.inner], table.heads
+    links = np.zeros((len(table), 4), np.uint32)
+    links[:, LOW:] = np.arange(len(table))[:, None]
+    for column, index in ((LOW, 0), (HIGH, 1), (DEFAULT, table.defaults)):
+        links[table.inner, column] = heads[first + index]
+
+    limits = np.where(table.arities, np.nan, 0)
+    slots: list[Slot] = []
+    codes, targets = [np.empty(0)], [np.empty(0, np.intp)]
+    filled = 0
+    for (kind, feature), places in table.tests.by_topic.items():
+        where = table.inner[places]
+        links[where, SLOT] = len(slots)
+        slot: Slot
+        if kind is AtMost:
+            slot, limits[where] = _ordered(feature, table.tests.limits(places))
+        elif kind is IsKnown:
+            slot, limits[where] = Known(feature), 0
+        else:
+            known = (levels or {}).get(feature, ())
+            slot, owner, code, index = _categorical(
+                feature, table.tests.objects[places].tolist(), known
+            )
+            bounds = filled + np.searchsorted(owner, np.arange(len(where) + 1))
+            links[where, LOW], links[where, HIGH], filled = bounds[:-1], bounds[1:], bounds[-1]
+            codes.append(code)
+            targets.append(heads[table.first_edges[where[owner]] + index])
+        slots.append(slot)
+    lookup = np.concatenate(codes), np.concatenate(targets).astype(np.uint32)
+    return Layout(tuple(slots), Routes(links, limits, *lookup), table.depth)
+
+
+def _ordered(feature: str, thresholds: NDArray[Any]) -> tuple[Slot, Any]:
+    """The slot for these thresholds, and each one's limit on its scale."""
+    others = [t for t in thresholds if type(t) is not float] if thresholds.dtype == object else []
+    if all(type(t) is int and abs(t) <= 2**53 for t in others):
+        return Rounded(feature), thresholds
+    keys = list(map(sort_key, thresholds))
+    rank = _numbered(sorted(set(keys)))
+    return Ranked(feature, tuple(rank)), [rank[key] for key in keys]
+
+
+def _categorical(
+    feature: str, tests: Sequence[Any], levels: Sequence[Value]
+) -> tuple[Coded, Positions, Floats, Positions]:
+    """The slot, and for each category that a node names: which node, its code and which child.
+
+    These come sorted by node, then by code.
+    """
+    if type(tests[0]) is Multiway:
+        named = [test.values for test in tests]
+        index = chain.from_iterable(range(len(values)) for values in named)
+    else:
+        sides = [(test.left, test.right) for test in tests]
+        named = [(*left, *right) for left, right in sides]
+        index = chain.from_iterable(repeat(i, len(s[i])) for s in sides for i in (0, 1))
+    numbers = _numbered(chain(levels, *named))
+    owner = np.repeat(np.arange(len(named)), list(map(len, named)))
+    code = np.fromiter(map(numbers.__getitem__, chain.from_iterable(named)), np.intp)
+    order = np.argsort(owner * len(numbers) + code)
+    child = np.fromiter(index, np.intp)[order]
+    return Coded(feature, numbers), owner, code[order].astype(np.float64), child
+
+
+def _numbered(values: Iterable[Value]) -> dict[Value, int]:
+    return {value: number for number, value in enumerate(dict.fromkeys(values))}
+
+
+def _keys(values: Sequence[Value] | NDArray[Any]) -> NDArray[np.object_]:
+    if not isinstance(values, np.ndarray) or values.dtype == object:
+        return np.fromiter(map(sort_key, values), object, len(values))
+    if values.dtype.kind in "mM" and values.dtype != "M8[D]":
+        return np.asarray(nanoseconds(values))
+    return values.astype(object)
+
+
+def _factored(column: Column) -> tuple[tuple[Value, ...] | NDArray[Any], NDArray[Any]]:
+    if isinstance(column, Categories | Ranks):
+        return column.levels, column.codes
+    levels, codes = np.unique(column.values, return_inverse=True)
+    return levels[~np.isnan(levels)], np.where(np.isnan(column.values), -1, codes)
+
+
+def _spread(readings: Sequence[float] | NDArray[Any], codes: NDArray[Any]) -> Floats:
+    """The reading of each row's level. The code of a missing cell, -1, picks the NaN."""
+    return np.append(np.asarray(readings, np.float64), np.nan).take(codes)
