@@ -118,16 +118,6 @@ class Split(_Inner):
 
     def __attrs_post_init__(self) -> None:
         _check_inner(self)
-        where = f"a split on {self.feature!r}"
-        check_alike(f"the values of {where}", (v for v in self.values if v is not None))
-        if len(self.values) != len(self.children):
-            raise TreeError(
-                f"{where} has {len(self.values)} values but {len(self.children)} children"
-            )
-        if len(set(self.values)) < len(self.values):
-            raise TreeError(f"{where} repeats a value")
-        if None in self.values and self.values[self.default] is not None:
-            raise TreeError(f"{where} has a child for missing cells, which must be its default")
 
 
 @final
@@ -145,8 +135,6 @@ class Binary(_Inner):
         if not isinstance(self.test, Question):
             raise TreeError(f"a test is AtMost, OneOf or IsKnown, not {self.test!r}")
         _check_inner(self)
-        if isinstance(self.test, IsKnown) and self.default != 1:
-            raise TreeError("IsKnown sends missing cells right, so its default must be 1")
 
     @property
     def feature(self) -> str:
@@ -177,6 +165,28 @@ def nodes(tree: Tree) -> Iterator[Tree]:
             pending += node.right, node.left
         elif type(node) is Split:
             pending += reversed(node.children)
+
+
+def check_branching(test: Question | Multiway, children: int, default: int) -> None:
+    """Refuse a question, a number of children and a default that no node can have together."""
+    where = f"a split on {test.feature!r}"
+    if children < 2:
+        raise TreeError(f"{where} needs at least two children, not {children}")
+    if type(default) is not int or not 0 <= default < children:
+        raise TreeError(
+            f"the default of {where} must be a child's index, 0 to {children - 1}, not {default!r}"
+        )
+    if isinstance(test, IsKnown) and default != 1:
+        raise TreeError("IsKnown sends missing cells right, so its default must be 1")
+    if isinstance(test, Multiway):
+        values = test.values
+        check_alike(f"the values of {where}", (v for v in values if v is not None))
+        if len(values) != children:
+            raise TreeError(f"{where} has {len(values)} values but {children} children")
+        if len(set(values)) < len(values):
+            raise TreeError(f"{where} repeats a value")
+        if None in values and values[default] is not None:
+            raise TreeError(f"{where} has a child for missing cells, which must be its default")
 
 
 def inner_node(
@@ -289,14 +299,7 @@ def _check_inner(node: Split | Binary) -> None:
     _check_stats(node.stats)
     for child in node.children:
         check_tree(child)
-    count = len(node.children)
-    if count < 2:
-        raise TreeError(f"a split on {node.feature!r} needs at least two children, not {count}")
-    if type(node.default) is not int or not 0 <= node.default < count:
-        raise TreeError(
-            f"the default of a split on {node.feature!r} must be a child's index, "
-            f"0 to {count - 1}, not {node.default!r}"
-        )
+    check_branching(question_of(node), len(node.children), node.default)
 
 
 def _own(node: Tree) -> tuple[Any, ...]:

@@ -21,12 +21,12 @@ from funtree.selection.losses import Totals, estimates, step_sums, totals, tree_
 from funtree.selection.sizes import Family, steps_of
 from funtree.stage import stage
 from funtree.support.numbers import Number, nearest, non_negative, root_mean
-from funtree.support.table import Record, Table
+from funtree.support.table import Ranked, Record, Table
 
 
 @final
 @frozen(weakref_slot=False)
-class Scored:
+class Scored(Ranked):
     """A step, its weighted mean loss per held-out row, and the standard error of that mean.
 
     After cross-validation, `fold_errors` has the mean loss in each fold.
@@ -36,6 +36,11 @@ class Scored:
     error: float
     se: float
     fold_errors: tuple[float, ...] = field(default=(), repr=False)
+
+    @property
+    def rank(self) -> tuple[float, int]:
+        """The best score has the least error, and on a tie the smaller tree."""
+        return self.error, self.step.leaves
 
     def record(self) -> Record:
         return self.step.record() | {"error": self.error, "se": self.se}
@@ -96,7 +101,7 @@ def chosen(scores: Iterable[Scored], /, *, within_se: Number = 0) -> Scored:
         raise ValueError("select needs one or more scores, as validate and cross_validate give")
     if any(isnan(score.error) or isnan(score.se) for score in scores):
         raise ValueError("select cannot compare scores whose error or se is NaN")
-    best = min(scores, key=lambda score: (score.error, score.step.leaves))
+    best = min(scores, key=lambda score: score.rank)
     limit = best.error
     if reach and best.se:
         limit += nearest(reach) * best.se

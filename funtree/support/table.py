@@ -1,7 +1,8 @@
 """Sequences of steps, scores or links that print in columns and turn into records."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Protocol, TypeAlias, TypeVar, final, overload
+from typing import Protocol, TypeAlias, TypeVar, final, overload
 
 from funtree.support.figures import figure
 from funtree.support.tabular import aligned, html_table, numbered, worth_showing
@@ -15,6 +16,17 @@ class Row(Protocol):
 
     def cells(self) -> Record:
         """The row as it is printed."""
+
+
+class Ranked(ABC):
+    """A row that competes with the others of its table, as a score does."""
+
+    __slots__ = ()
+
+    @property
+    @abstractmethod
+    def rank(self) -> tuple[float, ...]:
+        """The row with the least rank is the one that is chosen."""
 
 
 R = TypeVar("R", bound=Row, covariant=True)
@@ -72,7 +84,7 @@ class Table(Sequence[R]):
 
     def _shown(self, *, short: bool) -> tuple[list[Record], str]:
         """The rows to print, and a note on any that are not among them."""
-        best = _least_error(self._rows)
+        best = _chosen(self._rows)
         shown = worth_showing(len(self), best) if short else range(len(self))
         lines = {
             index: _cells(self._rows[index])
@@ -90,8 +102,7 @@ def _cells(row: Row) -> Record:
     return row.cells() if hasattr(row, "cells") else {"item": row}
 
 
-def _least_error(rows: Sequence[Any]) -> int | None:
-    """The place of the best score, the smaller tree on a tie; `None` if these are not scores."""
-    if not rows or not all(hasattr(row, "step") and hasattr(row, "error") for row in rows):
-        return None
-    return min(range(len(rows)), key=lambda index: (rows[index].error, rows[index].step.leaves))
+def _chosen(rows: Sequence[Row]) -> int | None:
+    """The place of the best row; `None` if these rows do not compete."""
+    ranks = [row.rank for row in rows if isinstance(row, Ranked)]
+    return ranks.index(min(ranks)) if ranks and len(ranks) == len(rows) else None
