@@ -11,7 +11,7 @@ from funtree.cli.reading import Input, held_out_in, naming
 from funtree.core.model import Model
 from funtree.core.nodes import Tree
 from funtree.data.dataset import Dataset
-from funtree.grow.cart import options_of
+from funtree.grow.builders import is_thread_safe
 from funtree.large import Scan
 from funtree.selection import Scored, cross_validate, validate
 from funtree.selection.cross_validation import Builder
@@ -76,8 +76,8 @@ def check_cost(data: Dataset | Scan, args: Namespace) -> None:
 def cross_validated(data: Dataset | Scan, grow: Builder, args: Namespace) -> Sequence[Scored]:
     count = fold_count(data, args)
     folds = args.folds if isinstance(args.folds, str) else count
-    # Counting cart's trees would hide that it is cart, whose folds run at once and stay flat.
-    counts = options_of(grow) is None
+    # A wrapper that counts the trees would hide that a builder's folds may run at once.
+    counts = not is_thread_safe(grow)
     with working("cross-validating", parts=count + 1 if counts else None) as tick:
 
         def counted(rows: Dataset) -> Tree | Family:

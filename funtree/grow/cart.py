@@ -18,7 +18,6 @@ turns the records of those splits into a tree, whose stats it sums exactly.
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from inspect import unwrap
 from math import ceil
 from numbers import Integral, Real
 from typing import Any, Literal, TypeAlias
@@ -32,6 +31,7 @@ from funtree.core.walk import fold, with_children
 from funtree.data.dataset import Dataset
 from funtree.data.stored import Stored
 from funtree.errors import DataError, whole
+from funtree.grow.builders import thread_safe
 from funtree.grow.candidates import Grouping, one_against_rest
 from funtree.grow.freeze import freeze
 from funtree.grow.judging import steered
@@ -45,7 +45,7 @@ from funtree.kernels.binary import SPLIT, Sample, Settings
 from funtree.kernels.losses import PINBALL, Loss
 from funtree.kernels.tally import Floats
 from funtree.objectives.plain import objective_of
-from funtree.stage import stage, taken_apart
+from funtree.stage import stage
 from funtree.support.numbers import Number, exact, non_negative
 from funtree.support.threads import thread_count
 
@@ -54,6 +54,7 @@ Criterion: TypeAlias = Literal["gini", "entropy", "squared_error"]
 _COSTS = {"gini": costs.gini, "entropy": costs.entropy, "squared_error": costs.error}
 
 
+@thread_safe
 @stage
 def cart(
     data: Dataset | Stored,
@@ -98,12 +99,6 @@ def cart(
         "threads": threads,
     }
     return data.cart(**options) if isinstance(data, Stored) else grown(data, **options)
-
-
-def options_of(grow: object) -> dict[str, Any] | None:
-    """Every option of `cart` or of a configured `cart`, and `None` for any other builder."""
-    function, options = taken_apart(grow)
-    return unwrap(function).__kwdefaults__ | options if function is cart else None
 
 
 def grown(

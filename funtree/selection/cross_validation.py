@@ -20,8 +20,8 @@ from funtree.core.nodes import Tree
 from funtree.costs import Cost, error, traits
 from funtree.data.dataset import Dataset, check_dataset
 from funtree.data.stored import Stored
-from funtree.grow.cart import cart, options_of
-from funtree.grow.cart import grown as cart_flat
+from funtree.grow.builders import on_one_thread
+from funtree.grow.cart import cart
 from funtree.grow.presort import ranked
 from funtree.kernels.tally import Floats
 from funtree.pruning.holdout import Holdout, Integers, holdout
@@ -34,7 +34,6 @@ from funtree.selection.scores import Scored, scored
 from funtree.selection.sizes import Family, distinct, steps_of
 from funtree.stage import stage
 from funtree.support.table import Table
-from funtree.support.threads import thread_count
 
 Builder: TypeAlias = Callable[[Dataset], Tree | Family]
 FoldBuilder: TypeAlias = Callable[[Dataset], Tree | Family]
@@ -97,17 +96,11 @@ def cross_validate(
 
 
 def _for_folds(grow: Builder, data: Dataset) -> tuple[FoldBuilder, int]:
-    """The builder of each fold's tree, and how many folds may run at once.
-
-    `cart` is known to be safe on threads, and need not turn a fold's tree into nodes.
-    """
-    if (options := options_of(grow)) is None:
-        return grow, 1
-    threads = thread_count(options["threads"], cells=len(data) * len(data.features))
+    """The builder of each fold's tree, and how many folds may run at once."""
+    single, threads = on_one_thread(grow, cells=len(data) * len(data.features))
     if threads > 1 and len(data) <= _ROWS_AT_ONCE:
-        options["threads"] = 1
-        return partial(cart_flat, **options), min(threads, _FOLDS_AT_ONCE)
-    return partial(cart_flat, **options), 1
+        return single, min(threads, _FOLDS_AT_ONCE)
+    return grow, 1
 
 
 def trial_of(plan: Schedule, share: Fraction, sums: Integers, weight: int) -> Trial:
