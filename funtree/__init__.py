@@ -27,8 +27,7 @@ from funtree.costs import Cost
 from funtree.data.assemble import dataset
 from funtree.data.columns import Column
 from funtree.data.dataset import Dataset
-from funtree.data.examples import example
-from funtree.data.read import read
+from funtree.data.read import example, read
 from funtree.errors import DataError, DataWarning, TreeError
 from funtree.export.explorer.html import to_html
 from funtree.export.json.document import from_json, to_json

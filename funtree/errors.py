@@ -1,5 +1,6 @@
 """What funtree raises when it is given something it cannot use, and the advice that it gives."""
 
+from collections.abc import Sequence
 from numbers import Integral
 from typing import NamedTuple, Self
 
@@ -85,3 +86,9 @@ def missing_extra(purpose: str, extra: str) -> ImportError:
         f"{purpose} needs funtree's {extra} extra: "
         f'run pip install ".[{extra}]" in the folder that you installed funtree from'
     )
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    """Names for a message."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(repr(name[:60]) for name in names[:most]) + more

@@ -48,7 +48,7 @@ def scanned(args: Namespace) -> Iterator[Scan]:
 
 
 def _scan(args: Namespace, client: Any) -> Scan:
-    from funtree.data.files.parts import parts_in
+    from funtree.data.files.parquet import parts_in
     from funtree.large.table import check_objective
 
     options = given(args, (*ROLES, "memory"))

@@ -17,8 +17,7 @@ from typing import Any, TypeAlias
 from funtree.cli.reading import naming
 from funtree.core.schema import Schema
 from funtree.core.values import Value
-from funtree.data.files.opening import ZIP, file_name, is_many, unpacked_blocks
-from funtree.data.files.options import FileOptions
+from funtree.data.files.opening import ZIP, FileOptions, file_name, is_many, unpacked_blocks
 from funtree.data.places import located
 from funtree.data.read import read_rows
 from funtree.data.sources import RawTable

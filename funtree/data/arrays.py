@@ -4,36 +4,41 @@ Anything but plain numbers is first reduced to its distinct values. Those are un
 one, and the result is spread back over the rows by their codes.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from fractions import Fraction
-from itertools import count
 from types import NoneType
 from typing import Any
 
 import numpy as np
-from attrs import evolve
 from numpy.typing import NDArray
 
-from funtree.core.values import Value, category, is_missing, kind, kind_of, plain, sort_key
-from funtree.data.columns import MISSING, Categories, Codes, Column, Numbers, Ranks
+from funtree.core.values import Value, category, is_missing, kind, kind_of, plain
+from funtree.data.columns import (
+    Categories,
+    Codes,
+    Column,
+    Numbers,
+    Ranks,
+    categories,
+    compacted,
+    factorised,
+    first_row,
+    ranked,
+    spread,
+)
+from funtree.data.words import is_marker
 from funtree.errors import DataError
 
 EXACT = 2**53  # float64 holds every integer up to here
 
-MARKERS = frozenset({"", "na", "n/a", "nan", "null", "?", "#n/a", "<na>", "nat"})
 _PLAIN_NUMBERS = {int, float, np.int64, np.float64, NoneType}
 # Members of enums, among others, are stored as the plain values that they equal.
 _SUBCLASSED: Any = ((str, str.__str__), (int, int), (float, float))
 _READY = {str, int, bool, date, NoneType}  # `scalar` would return these as they are
 _UNITS = {"date": "M8[D]", "datetime": "M8", "duration": "m8"}
-
-
-def is_marker(text: str) -> bool:
-    """Whether text stands for a missing cell when it is found among numbers or dates."""
-    return text.strip().lower() in MARKERS
 
 
 def scalar(name: str, cell: Any) -> Value:
@@ -122,78 +127,6 @@ def from_codes(name: str, codes: NDArray[Any], cells: Sequence[Any]) -> Column:
     if len(kinds) > 1:
         raise _mixture(name, codes, values)
     return spread(_alike(name, values, next(iter(kinds), None)), codes)
-
-
-def factorised(cells: Sequence[Any]) -> tuple[Codes, list[Any]]:
-    """Each cell's code, and the distinct cells in order of appearance."""
-    index = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
-    return np.fromiter(map(index.__getitem__, cells), np.int32, len(cells)), list(index)
-
-
-def ranked(array: NDArray[Any]) -> tuple[Codes, NDArray[Any]]:
-    """Each cell's rank among the sorted distinct values, and those. NaN and NaT are missing."""
-    known = array == array
-    levels = np.unique(array[known])
-    return np.where(known, np.searchsorted(levels, array), MISSING).astype(np.int32), levels
-
-
-def spread(column: Column, codes: NDArray[Any]) -> Column:
-    """The column's cells at these codes."""
-    if isinstance(column, Numbers):
-        return Numbers(column.name, np.append(column.values, np.nan).take(codes))
-    return evolve(column, codes=np.append(column.codes, np.int32(MISSING)).take(codes))
-
-
-def categories(name: str, codes: NDArray[Any], values: Iterable[Value]) -> Categories:
-    """Codes into values of one kind, which may repeat or be `None`, as sorted categories."""
-    cells = list(values)
-    distinct = dict.fromkeys(cells)  # unlike a set, it keeps any order that sorting can use
-    distinct.pop(None, None)
-    textual = isinstance(next(iter(distinct), ""), str)
-    levels = sorted(distinct, key=None if textual else sort_key)
-    index = dict(zip([None, *levels], count(MISSING)))
-    recode = np.array([*map(index.__getitem__, cells), MISSING], dtype=np.int32)
-    return Categories(name, recode.take(codes), tuple(levels))
-
-
-def as_categories(column: Column) -> Categories:
-    """The same cells, with each distinct value a category."""
-    if isinstance(column, Categories):
-        return column
-    codes, levels = (
-        ranked(column.values) if isinstance(column, Numbers) else (column.codes, column.levels)
-    )
-    return Categories(column.name, codes, tuple(map(category, levels)))
-
-
-def compacted(column: Categories) -> Categories:
-    """The column without the levels that no row holds."""
-    used = np.zeros(len(column.levels) + 1, dtype=bool)
-    used[column.codes] = True
-    return keeping(column, used[:-1].tolist())
-
-
-def tidied(column: Column) -> Column:
-    """The column with empty text missing, and no unused level unless it is one of an order."""
-    if not isinstance(column, Categories):
-        return column
-    if column.kind == "text":
-        column = keeping(column, [bool(level.strip()) for level in column.levels])
-    return column if column.ordered else compacted(column)
-
-
-def keeping(column: Categories, kept: Sequence[bool]) -> Categories:
-    """The column with only some of its levels. Cells of the others become missing."""
-    if all(kept):
-        return column
-    recode = np.where([*kept, False], np.cumsum([*kept, False]) - 1, MISSING).astype(np.int32)
-    levels = tuple(level for level, keep in zip(column.levels, kept, strict=True) if keep)
-    return evolve(column, codes=recode.take(column.codes), levels=levels)
-
-
-def first_row(codes: NDArray[Any], among: Iterable[int]) -> int:
-    """The first row that holds one of these codes, counting from 0."""
-    return int(np.isin(codes, list(among)).argmax())
 
 
 def _kinds(values: list[Value]) -> set[str | None]:

@@ -11,30 +11,23 @@ from toolz import mapcat
 
 from funtree.core.schema import Task
 from funtree.core.verdicts import Objective
-from funtree.data.arrays import as_categories, tidied
-from funtree.data.columns import Categories, Column, Numbers
-from funtree.data.dataset import Dataset, task_for
-from funtree.data.describe import Unnamed
+from funtree.data.columns import Categories, Column, Numbers, as_categories, tidied
+from funtree.data.dataset import Dataset, Unnamed, as_weights, task_for
 from funtree.data.leaks import deciders, ids, is_source, is_suspect
-from funtree.data.naming import Names, is_name
 from funtree.data.notes import left_out, numbers_as_text, suspect, twins
+from funtree.data.plan.notation import FEW, as_categorical, check_strays, understood
 from funtree.data.roles import check_task_name, column_for, named_in, target_in
 from funtree.data.sources import (
+    Names,
     by_columns,
     cells_of,
     column_of,
+    is_name,
     table_of,
 )
 from funtree.data.targets import as_target, labelled_rows
-from funtree.data.text.column import Text
-from funtree.data.text.kinds import (
-    FEW,
-    as_categorical,
-    check_strays,
-    understood,
-)
-from funtree.data.text.numerals import is_code, is_number, is_quantity
-from funtree.data.weights import as_weights
+from funtree.data.text import Text
+from funtree.data.words import is_code, is_number, is_quantity
 from funtree.errors import DataError, DataWarning, option
 from funtree.stage import stage
 from funtree.support.threads import mapped, thread_count

@@ -1,5 +1,7 @@
 """The three forms in which a Dataset holds a column. Their arrays are read-only."""
 
+from collections.abc import Iterable, Sequence
+from itertools import count
 from typing import Any, Self, TypeAlias, TypeGuard, final
 
 import numpy as np
@@ -7,7 +9,8 @@ from attrs import cmp_using, evolve, field, frozen
 from attrs.converters import optional
 from numpy.typing import NDArray
 
-from funtree.core.values import Value, kind, plain, typed
+from funtree.core.schema import Feature
+from funtree.core.values import Value, category, kind, plain, sort_key, typed
 
 MISSING = -1  # the code of a missing cell
 
@@ -143,6 +146,94 @@ def is_nominal(column: Column) -> TypeGuard[Categories]:
 def keys(column: Column) -> NDArray[Any]:
     """Numbers that are equal, and in order, as the cells are."""
     return column.values if isinstance(column, Numbers) else column.codes
+
+
+def feature_of(column: Column) -> Feature:
+    """The column's kind, its levels or range, and whether it has gaps."""
+    missing = column.missing()
+    gaps = bool(missing.any())
+    if isinstance(column, Categories):
+        return Feature(column.name, column.kind, column.ordered, column.levels, gaps=gaps)
+    if missing.all():
+        return Feature(column.name, gaps=gaps)
+    if isinstance(column, Numbers):
+        low, high = np.nanmin(column.values), np.nanmax(column.values)
+    else:
+        codes = column.codes[~missing]
+        low, high = column.levels[codes.min()], column.levels[codes.max()]
+    return Feature(column.name, column.kind, True, range=(plain(low), plain(high)), gaps=gaps)
+
+
+def factorised(cells: Sequence[Any]) -> tuple[Codes, list[Any]]:
+    """Each cell's code, and the distinct cells in order of appearance."""
+    index = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
+    return np.fromiter(map(index.__getitem__, cells), np.int32, len(cells)), list(index)
+
+
+def ranked(array: NDArray[Any]) -> tuple[Codes, NDArray[Any]]:
+    """Each cell's rank among the sorted distinct values, and those. NaN and NaT are missing."""
+    known = array == array
+    levels = np.unique(array[known])
+    return np.where(known, np.searchsorted(levels, array), MISSING).astype(np.int32), levels
+
+
+def spread(column: Column, codes: NDArray[Any]) -> Column:
+    """The column's cells at these codes."""
+    if isinstance(column, Numbers):
+        return Numbers(column.name, np.append(column.values, np.nan).take(codes))
+    return evolve(column, codes=np.append(column.codes, np.int32(MISSING)).take(codes))
+
+
+def categories(name: str, codes: NDArray[Any], values: Iterable[Value]) -> Categories:
+    """Codes into values of one kind, which may repeat or be `None`, as sorted categories."""
+    cells = list(values)
+    distinct = dict.fromkeys(cells)  # unlike a set, it keeps any order that sorting can use
+    distinct.pop(None, None)
+    textual = isinstance(next(iter(distinct), ""), str)
+    levels = sorted(distinct, key=None if textual else sort_key)
+    index = dict(zip([None, *levels], count(MISSING)))
+    recode = np.array([*map(index.__getitem__, cells), MISSING], dtype=np.int32)
+    return Categories(name, recode.take(codes), tuple(levels))
+
+
+def as_categories(column: Column) -> Categories:
+    """The same cells, with each distinct value a category."""
+    if isinstance(column, Categories):
+        return column
+    codes, levels = (
+        ranked(column.values) if isinstance(column, Numbers) else (column.codes, column.levels)
+    )
+    return Categories(column.name, codes, tuple(map(category, levels)))
+
+
+def compacted(column: Categories) -> Categories:
+    """The column without the levels that no row holds."""
+    used = np.zeros(len(column.levels) + 1, dtype=bool)
+    used[column.codes] = True
+    return keeping(column, used[:-1].tolist())
+
+
+def tidied(column: Column) -> Column:
+    """The column with empty text missing, and no unused level unless it is one of an order."""
+    if not isinstance(column, Categories):
+        return column
+    if column.kind == "text":
+        column = keeping(column, [bool(level.strip()) for level in column.levels])
+    return column if column.ordered else compacted(column)
+
+
+def keeping(column: Categories, kept: Sequence[bool]) -> Categories:
+    """The column with only some of its levels. Cells of the others become missing."""
+    if all(kept):
+        return column
+    recode = np.where([*kept, False], np.cumsum([*kept, False]) - 1, MISSING).astype(np.int32)
+    levels = tuple(level for level, keep in zip(column.levels, kept, strict=True) if keep)
+    return evolve(column, codes=recode.take(column.codes), levels=levels)
+
+
+def first_row(codes: NDArray[Any], among: Iterable[int]) -> int:
+    """The first row that holds one of these codes, counting from 0."""
+    return int(np.isin(codes, list(among)).argmax())
 
 
 def _decoded(codes: Codes, levels: list[Value]) -> list[Value]:

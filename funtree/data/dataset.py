@@ -7,24 +7,27 @@ from typing import Self, final
 
 import numpy as np
 from attrs import evolve, field, frozen
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from funtree.core.schema import Schema, Task
 from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.values import Value, plain
 from funtree.core.verdicts import Objective
-from funtree.data.columns import Categories, Column, Numbers, Ranks, Rows
-from funtree.data.decimals import Integers, magnitude, scaled, wide_enough
-from funtree.data.describe import Unnamed, feature_of
-from funtree.data.rationals import unrounded
+from funtree.data.columns import Categories, Column, Numbers, Ranks, Rows, feature_of
+from funtree.data.decimals import Integers, magnitude, scaled, unrounded, wide_enough
 from funtree.data.stored import NEEDS_ROWS, Stored
-from funtree.data.weights import as_weights
 from funtree.errors import DataError, option
 from funtree.support.figures import counted
 from funtree.support.lazy import Lazy
 from funtree.support.tabular import aligned, printable
 
 _SHOWN = 5  # levels of each column in a printed Dataset
+
+
+class Unnamed(tuple[str, ...]):
+    """x0, x1 and so on, as names that a table was given because it had none."""
+
+    __slots__ = ()
 
 
 @final
@@ -175,6 +178,23 @@ def scaled_weights(data: Dataset) -> tuple[Integers, int]:
         return np.ones(len(data), dtype=np.int64), 1
     weight, denominator = scaled(data.weights)
     return wide_enough(weight, bound=magnitude(weight) * len(weight)), denominator
+
+
+def as_weights(column: Column, used: NDArray[np.bool_] | None) -> Numbers:
+    """The column as weights, checked in the rows that are `used`."""
+    if column.kind not in ("number", "boolean"):
+        raise DataError(f"the weights {column.name!r} must be numbers, not {column.kind} values")
+    values = column.values if isinstance(column, Numbers) else np.array(column.cells(), float)
+    counted = True if used is None else used
+    if (bad := ~(np.isfinite(values) & (values >= 0)) & counted).any():
+        value = values[bad.argmax()]
+        raise DataError(
+            f"the weight {column.name!r} is {'missing' if np.isnan(value) else f'{value:g}'} "
+            f"in row {bad.argmax() + 1}, but weights must be finite and not negative"
+        )
+    if not ((values > 0) & counted).any():
+        raise DataError(f"the weights {column.name!r} are all zero: at least one must be positive")
+    return Numbers(column.name, values, exact=column.exact if isinstance(column, Numbers) else None)
 
 
 def task_for(objective: Objective | None) -> Task | None:

@@ -1,16 +1,26 @@
-"""The exact decimals that a column of floats stands for, as integers over one denominator."""
+"""The exact numbers that a target or weights stand for, as integers over one denominator.
 
-from math import lcm
+A float stands for the shortest decimal that prints it. Fractions and long decimals, which a float
+would round, are kept beside their floats.
+"""
+
+from decimal import Decimal
+from fractions import Fraction
+from math import isfinite, lcm
 from typing import Any, TypeAlias
 
 import numpy as np
+from attrs import evolve
 from numpy.typing import NDArray
 
-from funtree.data.columns import Numbers, Ranks
+from funtree.data.columns import Column, Numbers, Ranks
+from funtree.errors import DataError
+from funtree.support.numbers import exact
 
 Integers: TypeAlias = NDArray[Any]  # of int64, or of Python ints where those would overflow
-
 POWERS = np.array([float(10**places) for places in range(23)])  # all that a float holds exactly
+
+_DIGITS = 300  # of the common denominator, by which every sum of a tree is multiplied
 
 
 def scaled(column: Numbers | Ranks) -> tuple[Integers, int]:
@@ -100,3 +110,35 @@ def _halves(x: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.flo
     spread = x * (2**27 + 1)
     high = spread - (spread - x)
     return high, x - high
+
+
+def unrounded(column: Column, source: Any) -> Column:
+    """The column with the exact numbers that it was read from, if any differs from its float."""
+    if not isinstance(column, Numbers):
+        return column
+    cells = _objects(source)
+    if {Fraction, Decimal}.isdisjoint(map(type, cells)):
+        return column
+    # A cell that is missing or infinite is refused or left out later.
+    pairs = list(zip(cells, column.values.tolist(), strict=True))
+    numbers = {pair: exact(pair[0]) for pair in set(pairs) if isfinite(pair[1])}
+    if all(number == exact(rounded) for (_, rounded), number in numbers.items()):
+        return column
+    common = 1
+    for number in numbers.values():
+        if (common := lcm(common, number.denominator)) > 10**_DIGITS:
+            raise DataError(
+                f"the fractions in {column.name!r} have no common denominator of up to {_DIGITS} "
+                "digits, so exact sums of them would be too slow: convert them to floats"
+            )
+    return evolve(column, exact=np.array([numbers.get(pair, 0) for pair in pairs], dtype=object))
+
+
+def _objects(source: Any) -> Any:
+    """The cells as Python's own objects, unless their type shows them to be plain numbers."""
+    if isinstance(source, list | tuple):
+        return source
+    declared = str(getattr(source, "dtype", getattr(source, "type", ""))).lower()
+    if not declared.startswith(("object", "decimal")):
+        return ()
+    return np.asarray(source, dtype=object).reshape(-1).tolist()

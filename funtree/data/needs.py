@@ -11,12 +11,11 @@ from toolz import groupby
 
 from funtree.core.schema import Feature
 from funtree.core.values import Value, category, kind, plain
-from funtree.data.arrays import is_marker, scalar
+from funtree.data.arrays import scalar
 from funtree.data.columns import Categories, Column
-from funtree.data.text.column import Text
-from funtree.data.text.dates import is_moment
-from funtree.data.text.kinds import TRUTHS, as_booleans, as_moments, as_numbers, moment
-from funtree.data.text.numerals import is_number, number
+from funtree.data.plan.notation import as_booleans, as_moments, as_numbers, moment
+from funtree.data.text import Text
+from funtree.data.words import TRUTHS, is_marker, is_moment, is_number, number
 from funtree.errors import DataError
 
 

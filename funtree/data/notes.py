@@ -6,10 +6,9 @@ from unicodedata import normalize
 from toolz import groupby
 
 from funtree.data.columns import Categories, Column
-from funtree.data.sources import listed
-from funtree.data.text.kinds import FEW
-from funtree.data.text.numerals import is_code, is_number
-from funtree.errors import option
+from funtree.data.plan.notation import FEW
+from funtree.data.words import is_code, is_number
+from funtree.errors import listed, option
 
 
 def twins(column: Column) -> Iterator[str]:

@@ -5,12 +5,11 @@ from collections.abc import Collection, Sequence
 from toolz import groupby
 
 from funtree.core.schema import Feature, Schema, folded
-from funtree.data.describe import Unnamed
+from funtree.data.dataset import Unnamed
 from funtree.data.needs import cell_for
-from funtree.data.sources import listed, no_such_columns, unnamed
-from funtree.data.text.dates import is_moment
-from funtree.data.text.numerals import is_number
-from funtree.errors import DataError
+from funtree.data.sources import no_such_columns, unnamed
+from funtree.data.words import is_moment, is_number
+from funtree.errors import DataError, listed
 from funtree.support.figures import counted
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from functools import partial
+from importlib.resources import files
 from typing import Any
 
 from funtree.core.model import TreeOrModel, needs, tree_of
@@ -10,17 +11,32 @@ from funtree.core.stats import Counts
 from funtree.core.verdicts import Objective
 from funtree.data.assemble import announced, assemble
 from funtree.data.dataset import Dataset, task_for
-from funtree.data.files.opening import Source, naming
-from funtree.data.files.options import FileOptions, Missing
-from funtree.data.files.workbook import cell_text
-from funtree.data.naming import Names, resolve, resolve_all
+from funtree.data.files.opening import FileOptions, Missing, Source, naming
 from funtree.data.places import is_header, located, location
+from funtree.data.plan.notation import as_written
 from funtree.data.rows import columns_for
-from funtree.data.sources import RawTable, cells_of, column_of, no_such_columns
-from funtree.data.text.column import Text
-from funtree.data.text.kinds import as_written
+from funtree.data.sources import (
+    Names,
+    RawTable,
+    cells_of,
+    column_of,
+    no_such_columns,
+    resolve,
+    resolve_all,
+)
+from funtree.data.text import Text
+from funtree.data.words import cell_text
 from funtree.errors import DataError, option
 from funtree.stage import stage
+
+# Giving the separator saves loading the library that would find it.
+EXAMPLES = {
+    "loan15": ("loan15.csv", ","),
+    "loan16": ("loan16.csv", ","),
+    "lenses": ("lenses.txt", " "),
+    "points": ("points.csv", ","),
+    "steps": ("steps.csv", ","),
+}
 
 
 @stage
@@ -55,8 +71,10 @@ def read(
     in spite of leading zeros, and `missing` lists cells that are missing in every column. The
     others settle what the file leaves open, and errors name them when they are needed.
     """
-    from funtree.data.files.formats import table_in  # these load Arrow
-    from funtree.data.files.padded import with_numbers
+    from funtree.data.files.formats import (
+        table_in,  # these load Arrow
+        with_numbers,
+    )
 
     options = FileOptions(missing, encoding, separator, header, sheet, decimal, day_first)
     with naming(path):
@@ -153,3 +171,16 @@ def _raw(name: str, values: Any) -> list[str]:
     if isinstance(cells, Text):
         return list(map(cells.words.__getitem__, cells.codes.tolist()))
     return list(map(cell_text, column_of(name, cells).cells()))
+
+
+def example(name: str) -> Dataset:
+    """A bundled table: loan15, loan16, lenses, points or steps.
+
+    >>> len(example("lenses"))
+    24
+    """
+    if name not in EXAMPLES:
+        raise ValueError(f"there is no example {name!r}: choose from {', '.join(EXAMPLES)}")
+    table, separator = EXAMPLES[name]
+    with (files("funtree.data") / "tables" / table).open("rb") as file:
+        return read(file, separator=separator)

@@ -6,28 +6,25 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 
 from funtree.core.schema import Task
-from funtree.data.arrays import tidied
-from funtree.data.columns import Column, Numbers, keys
-from funtree.data.describe import Unnamed
+from funtree.data.columns import Column, Numbers, keys, tidied
+from funtree.data.dataset import Unnamed
+from funtree.data.decimals import unrounded
 from funtree.data.leaks import is_recoding
-from funtree.data.naming import Names, is_name, resolve, resolve_all
-from funtree.data.rationals import unrounded
+from funtree.data.plan.notation import as_categorical, as_numbers, understood
 from funtree.data.sources import (
+    Names,
     RawTable,
     aligned,
     cells_of,
     column_of,
-    listed,
+    is_name,
+    resolve,
+    resolve_all,
     table_of,
 )
 from funtree.data.targets import check_opening
-from funtree.data.text.column import Text
-from funtree.data.text.kinds import (
-    as_categorical,
-    as_numbers,
-    understood,
-)
-from funtree.errors import DataError, option
+from funtree.data.text import Text
+from funtree.errors import DataError, listed, option
 
 
 class Named(NamedTuple):

@@ -19,25 +19,24 @@ from funtree.core.model import needs
 from funtree.core.nodes import Tree
 from funtree.core.schema import Feature, Schema, task_of
 from funtree.core.values import Value, category, kind
-from funtree.data.arrays import (
+from funtree.data.arrays import from_codes
+from funtree.data.columns import (
+    MISSING,
+    Categories,
+    Column,
     as_categories,
     categories,
     compacted,
     factorised,
-    from_codes,
-    is_marker,
 )
-from funtree.data.columns import MISSING, Categories, Column
-from funtree.data.dataset import Dataset, check_dataset
-from funtree.data.describe import Unnamed
+from funtree.data.dataset import Dataset, Unnamed, check_dataset
 from funtree.data.needs import Reader, cell_for, is_coded, parsed, strays
 from funtree.data.places import absent_columns, layout, located
-from funtree.data.sources import Cells, cells_of, column_of, listed, names_of, table_of, unnamed
-from funtree.data.text.column import Text
-from funtree.data.text.dates import is_moment
-from funtree.data.text.kinds import TRUTHS, as_written
-from funtree.data.text.numerals import is_code, is_number, number
-from funtree.errors import DataError, DataWarning, option
+from funtree.data.plan.notation import as_written
+from funtree.data.sources import Cells, cells_of, column_of, names_of, table_of, unnamed
+from funtree.data.text import Text
+from funtree.data.words import TRUTHS, is_code, is_marker, is_moment, is_number, number
+from funtree.errors import DataError, DataWarning, listed, option
 from funtree.support.figures import counted
 
 __all__ = [

@@ -1,4 +1,7 @@
-"""Every kind of table behind one face: named columns, each converted only when asked for."""
+"""Every kind of table behind one face, the RawTable: named columns, each converted only on demand.
+
+Options name those columns too, so finding a column by its name is here as well.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
@@ -12,15 +15,15 @@ from numpy.typing import NDArray
 
 from funtree.data.arrays import from_array, from_cells
 from funtree.data.columns import Column
-from funtree.data.dataset import Dataset
-from funtree.data.describe import Unnamed
+from funtree.data.dataset import Dataset, Unnamed
 from funtree.data.stored import NEEDS_ROWS, Stored
-from funtree.data.text.column import Text
-from funtree.errors import DataError
+from funtree.data.text import Text
+from funtree.errors import DataError, listed, option
 
 Cells: TypeAlias = NDArray[Any] | Column | Text
-
 _BLOCK = 512  # rows that stay in the cache while they are turned into columns
+
+Names: TypeAlias = str | Iterable[str]
 
 
 @final
@@ -146,12 +149,6 @@ def unnamed(count: int) -> tuple[str, ...]:
     return Unnamed([f"x{i}" for i in range(count)])
 
 
-def listed(names: Sequence[str], most: int = 12) -> str:
-    """Names for a message."""
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(repr(name[:60]) for name in names[:most]) + more
-
-
 def no_such_columns(wanted: Sequence[str], names: Sequence[str]) -> str:
     """The words of an error for absent columns."""
     folded = {name.casefold(): name for name in names}
@@ -225,3 +222,33 @@ def _of_rows(rows: Sequence[Any]) -> RawTable:
         raise DataError(f"row {number} has {len(row)} cells, but row 1 has {width}")
     names = getattr(rows[0], "_fields", None) or unnamed(width)
     return RawTable(len(rows), names, lambda i: [row[i] for row in rows])
+
+
+def resolve(role: str, wanted: object, names: Sequence[str]) -> str:
+    """The column that an option names, in any letter case where that is unambiguous."""
+    name = str(wanted)
+    if name in names:
+        return name
+    if isinstance(wanted, int | np.integer) and f"x{wanted}" in names:
+        return f"x{wanted}"
+    alike = list(dict.fromkeys(n for n in names if n.strip().casefold() == name.strip().casefold()))
+    if len(alike) > 1:
+        raise DataError(option(role, name) + f" could be any of {listed(alike)}: spell it exactly")
+    if not alike:
+        message = "for " + option(role) + f", there is {no_such_columns([name], names)}"
+        if isinstance(names, Unnamed):
+            message += ": if a file's first row names them, give " + option("header", True)
+        raise DataError(message)
+    return alike[0]
+
+
+def resolve_all(role: str, wanted: Any, names: Sequence[str]) -> set[str]:
+    """The columns that an option names, one or several."""
+    each = [wanted] if is_name(wanted) else () if wanted is None else wanted
+    exact = set(names)
+    return {str(name) if str(name) in exact else resolve(role, name, names) for name in each}
+
+
+def is_name(given: object) -> bool:
+    """Whether an option holds one column's name or number, and not several, or values."""
+    return isinstance(given, str | int | np.integer)

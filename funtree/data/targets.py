@@ -7,11 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from funtree.core.schema import Task
-from funtree.data.arrays import as_categories, categories, compacted, from_array, from_codes
-from funtree.data.columns import Categories, Column, Numbers, Ranks
+from funtree.data.arrays import from_array, from_codes
+from funtree.data.columns import (
+    Categories,
+    Column,
+    Numbers,
+    Ranks,
+    as_categories,
+    categories,
+    compacted,
+)
 from funtree.data.sources import cells_of
-from funtree.data.text.column import Text
-from funtree.data.text.numerals import is_number
+from funtree.data.text import Text
+from funtree.data.words import is_number
 from funtree.errors import DataError, option
 
 MAX_CLASSES = 5_000  # every node holds a mass for each

@@ -6,8 +6,7 @@ import numpy as np
 
 from funtree.core.nodes import Leaf, Tree
 from funtree.core.walk import fold, with_children
-from funtree.data.arrays import as_categories, categories
-from funtree.data.columns import Categories, Column, Numbers, is_nominal
+from funtree.data.columns import Categories, Column, Numbers, as_categories, categories, is_nominal
 from funtree.data.dataset import Dataset
 from funtree.grow.cart import cart
 from funtree.grow.training import weighty

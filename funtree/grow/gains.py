@@ -48,7 +48,7 @@ _EXACT_LOGS = 5000  # an exact logarithm is slow, and only ids under fractional 
 def gains(data: Dataset, /) -> GainTable:
     """Each feature's information gain, split information, gain ratio and Gini indices.
 
-    >>> from funtree.data.examples import example
+    >>> from funtree.data.read import example
     >>> house = gains(example("loan15"))["有自己的房子"]
     >>> round(house.gain, 6), house.gini["是"]
     (0.419973, Fraction(4, 15))
@@ -62,7 +62,7 @@ def gains(data: Dataset, /) -> GainTable:
 def keep_features(data: Dataset, /, *, min_gain: Number = 0, top: int | None = None) -> Dataset:
     """The Dataset with only the `top` features whose gain is at least `min_gain`, in their order.
 
-    >>> from funtree.data.examples import example
+    >>> from funtree.data.read import example
     >>> [column.name for column in keep_features(example("loan15"), top=2).features]
     ['有自己的房子', '信贷情况']
     """

@@ -11,8 +11,7 @@ import numpy as np
 from funtree.core.nodes import Binary, Leaf, Split, Tree, tree_table
 from funtree.core.questions import IsKnown, Question
 from funtree.core.walk import graft, subtree_at
-from funtree.data.arrays import as_categories
-from funtree.data.columns import MISSING
+from funtree.data.columns import MISSING, as_categories
 from funtree.data.dataset import Dataset, check_dataset, scaled_weights
 from funtree.errors import TreeError, whole
 from funtree.grow.candidates import Candidate

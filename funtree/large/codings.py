@@ -8,11 +8,21 @@ import pyarrow as pa
 from attrs import field, frozen
 
 from funtree.core.values import Value
-from funtree.data.arrays import EXACT, as_categories, ranked, spread, tidied
-from funtree.data.columns import MISSING, Categories, Column, Numbers, Ranks
+from funtree.data.arrays import EXACT
+from funtree.data.columns import (
+    MISSING,
+    Categories,
+    Column,
+    Numbers,
+    Ranks,
+    as_categories,
+    ranked,
+    spread,
+    tidied,
+)
+from funtree.data.parsing import to_numpy
 from funtree.data.sources import cells_of, column_of
-from funtree.data.text.column import Text
-from funtree.data.text.strings import to_numpy
+from funtree.data.text import Text
 from funtree.errors import DataError, option
 from funtree.kernels.tally import Ints
 from funtree.large.kernels import GAP as GAP

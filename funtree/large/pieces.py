@@ -10,8 +10,7 @@ import pyarrow as pa
 from attrs import evolve, frozen
 
 from funtree.data.files.opening import file_name, is_many, naming
-from funtree.data.files.parquet import parquet_file, with_index
-from funtree.data.files.parts import Part, parts_in
+from funtree.data.files.parquet import Part, parquet_file, parts_in, with_index
 from funtree.data.frames import is_dask_frame
 from funtree.errors import DataError
 from funtree.large.codings import is_measure

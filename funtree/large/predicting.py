@@ -16,9 +16,9 @@ from pyarrow.parquet import ParquetWriter
 
 from funtree.core.model import TreeOrModel, needs, tree_of
 from funtree.core.stats import Counts
-from funtree.data.files.workbook import cell_text
-from funtree.data.naming import Names, resolve_all
 from funtree.data.places import located
+from funtree.data.sources import Names, resolve_all
+from funtree.data.words import cell_text
 from funtree.errors import DataError
 from funtree.infer.outcomes import root_counts
 from funtree.infer.predict import predict, proba

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from funtree.core.schema import Task
 from funtree.data.columns import Column, Numbers
+from funtree.data.dataset import as_weights
 from funtree.data.files.parquet import parquet_table
-from funtree.data.naming import Names, is_name, resolve
 from funtree.data.roles import check_task_name, column_for, named_in, target_in
+from funtree.data.sources import Names, is_name, resolve
 from funtree.data.targets import as_target, labelled_rows
-from funtree.data.text.column import Style
-from funtree.data.weights import as_weights
+from funtree.data.text import Style
 from funtree.errors import DataError, option
 from funtree.kernels.tally import Floats
 from funtree.large.codings import is_measure

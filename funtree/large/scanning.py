@@ -7,7 +7,7 @@ from funtree.core.model import TreeOrModel
 from funtree.core.schema import Task
 from funtree.core.verdicts import Objective
 from funtree.data.dataset import task_for
-from funtree.data.naming import Names
+from funtree.data.sources import Names
 from funtree.errors import DataWarning
 from funtree.large.budget import MEMORY, Budget, byte_count
 from funtree.large.table import Scan, check_objective

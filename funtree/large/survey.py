@@ -11,8 +11,7 @@ import numpy as np
 from attrs import evolve, frozen
 
 from funtree.core.values import Value
-from funtree.data.arrays import as_categories
-from funtree.data.columns import Categories, Column, Numbers
+from funtree.data.columns import Categories, Column, Numbers, as_categories
 from funtree.data.leaks import says_id
 from funtree.data.targets import MAX_CLASSES
 from funtree.errors import DataError

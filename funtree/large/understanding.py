@@ -9,14 +9,13 @@ from attrs import evolve
 from toolz import mapcat
 
 from funtree.core.schema import Feature
-from funtree.data.arrays import categories, from_cells
+from funtree.data.arrays import from_cells
 from funtree.data.assemble import check_not_numbers
-from funtree.data.columns import Categories, Column
-from funtree.data.describe import feature_of
+from funtree.data.columns import Categories, Column, categories, feature_of
 from funtree.data.leaks import ID_ROWS, NEARLY_ALL, says_id
 from funtree.data.notes import left_out, numbers_as_text, twins
 from funtree.data.targets import MAX_CLASSES, as_target
-from funtree.data.text.numerals import is_number
+from funtree.data.words import is_number
 from funtree.errors import DataError, option
 from funtree.kernels.tally import Ints
 from funtree.large.blocks import Layout

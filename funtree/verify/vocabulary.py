@@ -18,8 +18,8 @@ from funtree.core.stats import Counts, Stats
 from funtree.core.values import Value, category, kind, kind_of
 from funtree.core.wording import spell
 from funtree.data.needs import cell_for
-from funtree.data.sources import listed, no_such_columns
-from funtree.errors import DataError, TreeError
+from funtree.data.sources import no_such_columns
+from funtree.errors import DataError, TreeError, listed
 from funtree.verify.overlay import Outcome
 from funtree.verify.readings import in_instants
 

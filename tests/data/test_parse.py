@@ -9,11 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import funtree as ft
-from funtree.data.text.column import Style, Text, text_of
-from funtree.data.text.dates import is_moment
-from funtree.data.text.kinds import as_moments, as_numbers, understood
-from funtree.data.text.numerals import number
-from funtree.data.text.strings import strings
+from funtree.data.parsing import strings
+from funtree.data.plan.notation import as_moments, as_numbers, understood
+from funtree.data.text import Style, Text, text_of
+from funtree.data.words import is_moment, number
 from tests.processes import printed
 
 GAPS = ["", " ", "NA", "null", "?", "nan"]

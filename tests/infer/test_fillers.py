@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import funtree as ft
-from funtree.data import arrays
+from funtree.data.words import MARKERS
 from tests.export.engines import engine_for
 
 pytestmark = pytest.mark.filterwarnings("ignore::funtree.DataWarning")
@@ -156,7 +156,7 @@ def test_in_sqlite_a_word_among_codes_is_a_new_category_and_no_gap(codes, declar
     columns = {"zone": zones, "x": range(50), "y": ["a"] * 40 + ["b"] * 10}
     data = ft.dataset(columns, categorical=["zone"])
     model = ft.model(ft.cart(data), data=data, fill=True)
-    gaps = [None, " ", " N/A\t", *sorted(arrays.MARKERS)]
+    gaps = [None, " ", " N/A\t", *sorted(MARKERS)]
     rows = [{"zone": cell, "x": 49} for cell in ["SW1", "other", *map(str, codes), *gaps]]
     expected = ["a", "a", "a", "a", "b"] + ["b"] * len(gaps)
     assert [ft.predict_one(model, row) for row in rows] == expected

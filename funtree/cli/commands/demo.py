@@ -8,7 +8,7 @@ from funtree.cli.options import add_all
 from funtree.cli.output import on_screen
 from funtree.cli.steps import print_steps
 from funtree.core.wording import MARK_NOTE
-from funtree.data.examples import example
+from funtree.data.read import example
 from funtree.export.text import to_text
 from funtree.grow.gains import gains
 from funtree.grow.id3 import id3

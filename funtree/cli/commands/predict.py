@@ -35,10 +35,9 @@ from funtree.core.conditions import briefly
 from funtree.core.model import Model
 from funtree.core.stats import Counts, Stats
 from funtree.core.values import Value
-from funtree.data.files.workbook import cell_text
-from funtree.data.naming import resolve
 from funtree.data.read import raw_cells
-from funtree.data.sources import RawTable
+from funtree.data.sources import RawTable, resolve
+from funtree.data.words import cell_text
 from funtree.infer.blend import blend
 from funtree.infer.predict import predict, proba
 from funtree.infer.rules import rules

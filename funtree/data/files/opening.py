@@ -1,4 +1,4 @@
-"""A file's bytes, and its text."""
+"""A file's bytes and its text, and what the caller says about how it is written."""
 
 import bz2
 import codecs
@@ -8,7 +8,7 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from io import BytesIO
@@ -16,13 +16,16 @@ from pathlib import Path
 from typing import IO, Any, TypeAlias
 from zipfile import BadZipFile, ZipFile
 
+from attrs import frozen
+
+from funtree.data.text import Style
 from funtree.errors import DataError, message_of, option
+
+Missing: TypeAlias = str | float | Iterable[str | float]
 
 File: TypeAlias = str | os.PathLike[str] | IO[bytes]
 Source: TypeAlias = File | Sequence[str | os.PathLike[str]]
-
 ZIP = b"PK\x03\x04"
-
 # A file may unpack to this many bytes, or to this many times its size, whichever is more.
 _UNPACKED, _RATIO = 256 << 20, 100
 _STREAMS: dict[bytes, tuple[str, Callable[[Any], Any]]] = {
@@ -30,6 +33,35 @@ _STREAMS: dict[bytes, tuple[str, Callable[[Any], Any]]] = {
     rb"BZh\d1AY&SY": ("bzip2", bz2.open),
     rb"\xfd7zXZ": ("xz", lzma.open),
 }
+
+
+@frozen
+class FileOptions:
+    """The options that `read` has beyond those of `dataset`. `None` leaves a matter to the file."""
+
+    missing: Missing = ()
+    encoding: str = "utf-8"
+    separator: str | None = None
+    header: bool | None = None
+    sheet: str | int | None = None
+    decimal: str | None = None
+    day_first: bool | None = None
+
+    def __attrs_post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise ValueError(f"decimal must be '.' or ',', not {self.decimal!r}")
+        for name, value in ("day_first", self.day_first), ("header", self.header):
+            if not isinstance(value, bool | None):
+                raise ValueError(f"{name} must be True, False or None, not {value!r}")
+        if (mark := self.separator) is not None and (
+            not isinstance(mark, str) or len(mark) != 1 or mark in '"\r\n\0' or not mark.isascii()
+        ):
+            raise ValueError(f"separator must be one ASCII character, such as ';', not {mark!r}")
+
+    def style(self) -> Style:
+        """The options that concern single cells."""
+        cells = [self.missing] if isinstance(self.missing, str | int | float) else self.missing
+        return Style(frozenset(str(c).strip() for c in cells or ()), self.decimal, self.day_first)
 
 
 def file_name(path: Source) -> str:

@@ -1,22 +1,32 @@
-"""A workbook's sheet as text, so that its columns are understood as a CSV file's are."""
+"""A workbook's sheet as text, so that its columns are understood as a CSV file's are.
+
+calamine reads the cells. What it does not tell or do for an xlsx sheet is taken from its XML.
+"""
 
 import re
 from collections.abc import Collection
-from datetime import date, datetime, time, timedelta
 from io import BytesIO
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
+from xml.etree.ElementTree import ParseError, fromstring
+from zipfile import BadZipFile, ZipFile
 
-from funtree.core.values import Value
-from funtree.data.files import xlsx
-from funtree.data.files.opening import ZIP
-from funtree.data.files.options import FileOptions
-from funtree.data.files.titles import extent, has_names, title_rows
-from funtree.data.sources import listed
-from funtree.errors import DataError, missing_extra, option
+from funtree.data.files.layout import extent, has_names, title_rows
+from funtree.data.files.opening import ZIP, FileOptions
+from funtree.data.words import cell_text
+from funtree.errors import DataError, listed, missing_extra, option
 
 WORKBOOK = (ZIP, b"\xd0\xcf\x11\xe0")
-
 _CLOCK = re.compile(r"\d\d:\d\d:\d\d(\.\d+)?")
+
+_EMPTY_RUN = 1000  # empty rows that are kept of a longer run
+_AREA = 50_000_000  # cells in the rectangle around a sheet's values, all of which calamine holds
+_VALUELESS = {
+    "errors such as #DIV/0!": rb'<c r="(\w+)"[^>]* t="e"',
+    "formulas that were saved without their values": (
+        rb'<c r="(\w+)"(?![^>]*"str")[^>]*><f[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
+    ),
+}
 
 
 class _Sheet(NamedTuple):
@@ -67,20 +77,6 @@ def chosen_sheet(
     return rows[top:], notes
 
 
-def cell_text(cell: Value, decimal: str = ".") -> str:
-    """A typed cell as text that reads back as the same value."""
-    match cell:
-        case None:
-            return ""
-        case float():
-            return repr(cell).removesuffix(".0").replace(".", decimal)
-        case timedelta():
-            clock = datetime.combine(date.min, time()) + cell % timedelta(days=1)
-            return f"{cell.days} days {clock.time()}"
-        case _:
-            return str(cell)
-
-
 def _sheet_name(sheet: str | int, names: list[str]) -> str:
     if isinstance(sheet, int):
         found = names[sheet : sheet + 1]
@@ -94,15 +90,15 @@ def _sheet_name(sheet: str | int, names: list[str]) -> str:
 
 
 def _sheet(book: Any, data: bytes, name: str, decimal: str) -> _Sheet:
-    xml = xlsx.sheet_xml(data, name)
-    if (smaller := xlsx.without_gaps(data, name, xml)) is not None:
+    xml = _sheet_xml(data, name)
+    if (smaller := _without_empty_runs(data, name, xml)) is not None:
         book = type(book).from_filelike(BytesIO(smaller))
     source, merged = _with_merged(book, name)
     cells = source.to_python()
     rows = [[c if type(c) is str else cell_text(c, decimal) for c in row] for row in cells]
     while rows and not extent(rows[-1]):
         rows.pop()
-    return _Sheet(name, source, merged, xml, rows, xlsx.valueless_cells(xml))
+    return _Sheet(name, source, merged, xml, rows, _valueless_cells(xml))
 
 
 def _with_merged(book: Any, name: str) -> tuple[Any, list[Any]]:
@@ -134,8 +130,70 @@ def _check_dates(sheet: _Sheet, header: int) -> None:
     columns = zip(*sheet.rows[header:], strict=True)
     for place, (name, *cells) in enumerate(columns, sheet.source.start[1]):
         times = [cell for cell in cells if cell[2:3] == ":" and _CLOCK.fullmatch(cell)]
-        if times and (set(times) == {"00:00:00"} or xlsx.has_negatives(sheet.xml, place)):
+        if times and (set(times) == {"00:00:00"} or _has_negatives(sheet.xml, place)):
             raise DataError(
                 f"row {cells.index(times[0]) + 1} of column {name!r} holds a date before 1900, "
                 "or a time of 00:00 among no other times: store the column as text"
             )
+
+
+def _sheet_xml(data: bytes, sheet: str) -> bytes:
+    """A sheet's XML. It is empty for a workbook of another format."""
+    try:
+        archive = ZipFile(BytesIO(data))
+        return archive.read(_member(archive, sheet))
+    except (BadZipFile, KeyError, ParseError):
+        return b""
+
+
+def _valueless_cells(xml: bytes) -> list[str]:
+    """Notes on the cells that are read as missing, though they are not empty."""
+    return [
+        f"cells that hold {what} are read as missing: {len(found):,}, from {found[0].decode()} on"
+        for what, pattern in _VALUELESS.items()
+        if (found := re.findall(pattern, xml))
+    ]
+
+
+def _has_negatives(xml: bytes, column: int) -> bool:
+    """Whether a column, counted from 0, stores a number below zero, as a date before 1900 is."""
+    found = set(re.findall(rb'<c r="([A-Z]+)[^>]*+><v>-', xml))
+    return column + 1 in map(_column_number, found)
+
+
+def _without_empty_runs(data: bytes, sheet: str, xml: bytes) -> bytes | None:
+    """The workbook with a sheet's long runs of empty rows shortened, if it has any.
+
+    One stray space in the last row would otherwise cost a million rows of memory.
+    """
+    rows = sorted(set(map(int, re.findall(rb'<row r="(\d+)"[^>]*(?<!/)>', xml))))
+    steps = [min(below - above, _EMPTY_RUN) for above, below in pairwise([0, *rows])]
+    columns = set(re.findall(rb'<c r="([A-Z]+)[^>]*+(?<!/)>', xml))
+    if sum(steps) * max(map(_column_number, columns), default=0) > _AREA:
+        last = max(columns, key=_column_number).decode()
+        raise DataError(
+            f"sheet {sheet!r} reaches column {last} and spans over {_AREA:,} cells: "
+            "clear any stray cells, or save the table as CSV"
+        )
+    if not rows or sum(steps) == rows[-1]:
+        return None
+    moved = dict(zip(rows, accumulate(steps), strict=True))
+    xml = re.sub(rb'( r="[A-Z]*)(\d+)', lambda m: b"%s%d" % (m[1], moved.get(int(m[2]), 1)), xml)
+    source, copy = ZipFile(BytesIO(data)), BytesIO()
+    with ZipFile(copy, "w") as archive:
+        for name in source.namelist():
+            archive.writestr(name, xml if name == _member(source, sheet) else source.read(name))
+    return copy.getvalue()
+
+
+def _member(archive: ZipFile, sheet: str) -> str:
+    """The name of the archive's file that holds a sheet."""
+    links = fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    targets = {link.get("Id"): link.get("Target", "") for link in links}
+    sheets = fromstring(archive.read("xl/workbook.xml")).iterfind("{*}sheets/{*}sheet")
+    ids = {s.get("name"): value for s in sheets for key, value in s.items() if key.endswith("}id")}
+    return "xl/" + targets[ids[sheet]].removeprefix("/xl/")
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("@")) * 26**place for place, letter in enumerate(letters[::-1]))

@@ -10,7 +10,7 @@ from math import inf, isinf
 
 from funtree.core import clock
 from funtree.core.values import Value, kind
-from funtree.data.arrays import MARKERS
+from funtree.data.words import MARKERS
 from funtree.export.sql.dialect import Dialect, concatenated, membership, quoted
 from funtree.support.numbers import float_below
 

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import funtree as ft
-from funtree.data.files.parts import parts_in, whole_table
+from funtree.data.files.parquet import parts_in, whole_table
 from tests.data.files.saved import cells, read
 
 

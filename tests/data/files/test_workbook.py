@@ -70,7 +70,7 @@ def test_dates_before_the_calendar_begins_are_refused(years):
 
 
 def test_a_far_cell_costs_no_rows(monkeypatch):
-    monkeypatch.setattr("funtree.data.files.xlsx._AREA", 30_000)
+    monkeypatch.setattr("funtree.data.files.workbook._AREA", 30_000)
     made = book(data=ROWS)
     made["data"]["Z1048576"] = " "
     assert read(saved(made)) == CLEAN

@@ -1,10 +1,6 @@
-"""A column of text as numbers or as dates, without a Python step per cell.
+"""A column of text as numbers or as dates, in Arrow, without a Python step per cell."""
 
-Text may have two readings, by its decimal mark or by the order of day and month. The column gets
-the one under which every cell has a value, and is refused if there is none, or if two disagree.
-"""
-
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime, timedelta
 from typing import Any, NoReturn, TypeAlias
 
@@ -13,26 +9,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from funtree.data.arrays import EXACT, first_row, from_array, from_cells, is_marker, spread, zoned
-from funtree.data.columns import MISSING, Column
-from funtree.data.text.column import Text
-from funtree.data.text.dates import KINDS, PARTS, clock_of, day_of, is_moment
-from funtree.data.text.numerals import GRAMMARS, GROUP_MARKS, is_number, number
-from funtree.data.text.strings import (
-    Strings,
-    byte_at,
-    encoded,
-    matching,
-    may_hold,
-    satisfying,
-    selected,
-    strings,
-    to_numpy,
+from funtree.data.arrays import EXACT, from_array, from_cells, zoned
+from funtree.data.columns import MISSING, Column, first_row, spread
+from funtree.data.text import Strings, Text, encoded
+from funtree.data.words import (
+    GRAMMARS,
+    GROUP_MARKS,
+    KINDS,
+    PARTS,
+    clock_of,
+    day_of,
+    is_marker,
+    is_moment,
+    is_number,
+    number,
 )
 from funtree.errors import option
 
 Mask: TypeAlias = NDArray[np.bool_]
-
 _EPOCH = date(1970, 1, 1)
 _DAY = 86_400 * 10**6  # in microseconds
 
@@ -229,3 +223,71 @@ def _typed(name: str, ticks: NDArray[Any], kind: str) -> Column:
             return from_array(name, instants.astype("M8[D]") if kind == "date" else instants)
         case _:
             return zoned(name, instants)
+
+
+def strings(words: Iterable[str]) -> Strings:
+    """Python's text as Arrow's."""
+    parts = [word.encode(errors="replace") for word in words]
+    bounds = np.cumsum([0, *map(len, parts)], dtype=np.int32)
+    buffers = pa.py_buffer(bounds), pa.py_buffer(b"".join(parts))
+    return pa.chunked_array([pa.StringArray.from_buffers(len(parts), *buffers)])
+
+
+def to_numpy(array: Any) -> NDArray[Any]:
+    """A chunked Arrow array of numbers or booleans, without nulls, as a new numpy array."""
+    if array.type == pa.bool_():
+        return to_numpy(array.cast(pa.uint8())).view(np.bool_)
+    parts = [np.from_dlpack(chunk) for chunk in array.chunks if len(chunk)]
+    return np.concatenate(parts or [np.empty(0, dtype=str(array.type))])
+
+
+def selected(cells: Strings, mask: NDArray[np.bool_]) -> Strings:
+    """The cells at which the mask holds."""
+    if mask.all():
+        return cells
+    bits = pa.py_buffer(np.packbits(mask, bitorder="little"))
+    return cells.filter(pa.Array.from_buffers(pa.bool_(), len(mask), [None, bits]))
+
+
+def may_hold(cells: Strings, text: str) -> bool:
+    """False only if no cell holds the text. Searching the bytes behind them costs very little."""
+    buffers = (chunk.buffers()[2] for chunk in cells.chunks if len(chunk))
+    return any(text.encode() in bytes(buffer or b"") for buffer in buffers)
+
+
+def byte_at(cells: Strings, place: int) -> NDArray[np.uint8]:
+    """One byte of every cell, counting from its end if negative. It is zero in a cell too short."""
+    found = [np.empty(0, np.uint8)]
+    for chunk in filter(len, cells.chunks):
+        _, offsets, data = chunk.buffers()
+        bounds = np.frombuffer(offsets, np.int32, len(chunk) + 1, 4 * chunk.offset)
+        at = place + (bounds[1:] if place < 0 else bounds[:-1])
+        text = np.frombuffer(data or b"\0", np.uint8)
+        found.append(text.take(at, mode="clip") * (np.diff(bounds) > max(place, ~place)))
+    return np.concatenate(found)
+
+
+def matching(cells: Strings, pattern: str) -> NDArray[np.bool_]:
+    """Which cells match a pattern in full, in any letter case."""
+    return to_numpy(pc.match_substring_regex(cells, f"^(?:{pattern})$", ignore_case=True))
+
+
+def satisfying(cells: Strings, test: Callable[[str], bool]) -> NDArray[np.bool_]:
+    """Which cells pass a test, which is run once for each distinct cell."""
+    codes, words = encoded(cells)
+    return np.array(list(map(test, words)), dtype=bool)[codes]
+
+
+def holds(cells: Strings, word: str) -> bool:
+    """Whether some cell is this word, spaces around it aside."""
+    return may_hold(cells, word) and any(among(some, [word]).any() for some in (cells[:999], cells))
+
+
+def among(cells: Strings, words: Iterable[str]) -> NDArray[np.bool_]:
+    """Which cells are one of these words, spaces around them aside."""
+    return to_numpy(pc.is_in(pc.utf8_trim_whitespace(cells), value_set=strings(words)))
+
+
+def blank(cells: Strings) -> NDArray[np.bool_]:
+    """Which cells are empty, or only spaces."""
+    return np.where(to_numpy(pc.binary_length(cells)), to_numpy(pc.utf8_is_space(cells)), True)

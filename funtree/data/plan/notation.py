@@ -12,14 +12,11 @@ from functools import partial
 import numpy as np
 
 from funtree.core.values import Value, category
-from funtree.data.arrays import as_categories, categories
-from funtree.data.columns import Categories, Column
-from funtree.data.text.column import Style, Text, text_of
-from funtree.data.text.dates import is_moment
-from funtree.data.text.numerals import is_code, is_number, is_quantity, number
+from funtree.data.columns import Categories, Column, as_categories, categories
+from funtree.data.text import Style, Text, text_of
+from funtree.data.words import TRUTHS, is_code, is_moment, is_number, is_quantity, number
 from funtree.errors import DataError, option
 
-TRUTHS = {"true": True, "false": False}
 FEW = 10  # so many distinct numbers may be the names of categories
 
 _SWAPPED = str.maketrans(",.", ".,")
@@ -86,14 +83,14 @@ def as_booleans(text: Text, why: str) -> Column:
 
 def as_numbers(text: Text, why: str, *, codes: bool = True) -> Column:
     """The column as numbers. `why` ends the error for a word that is not one."""
-    from funtree.data.text.parse import numbers  # which loads Arrow
+    from funtree.data.parsing import numbers
 
     return numbers(text, why, codes=codes)
 
 
 def as_moments(text: Text, why: str) -> Column:
     """The column as dates or times. `why` ends the error for a word that is not one."""
-    from funtree.data.text.parse import moments
+    from funtree.data.parsing import moments
 
     return moments(text, why)
 

@@ -2,17 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, NoReturn, final
+from typing import Any, NoReturn, TypeAlias, final
 
+import numpy as np
 from attrs import frozen
 
 from funtree.core.values import Value
-from funtree.data.arrays import factorised, first_row, from_codes, is_marker
-from funtree.data.columns import Categories, Codes, Column
-from funtree.data.text.numerals import number
+from funtree.data.arrays import from_codes
+from funtree.data.columns import Categories, Codes, Column, factorised, first_row
+from funtree.data.words import is_marker, number
 from funtree.errors import DataError
 
 _OPENING = 4096  # cells that show whether a column repeats itself
+
+Strings: TypeAlias = Any  # a chunked Arrow array of text, without nulls
 
 
 @final
@@ -60,8 +63,6 @@ class Text:
         """The cells as codes into their distinct words, which are in no order."""
         if isinstance(self.cells, Categories):
             return self.cells
-        from funtree.data.text.strings import encoded
-
         return Categories(self.name, *encoded(self.cells))
 
     @property
@@ -113,3 +114,11 @@ def text_of(name: str, words: Sequence[str], style: Style) -> Text:
     """Python's words as a column of text."""
     codes, distinct = factorised(words)
     return Text(name, Categories(name, codes, tuple(distinct)), style)
+
+
+def encoded(cells: Strings) -> tuple[Codes, tuple[str, ...]]:
+    """Each cell's code, and the distinct cells."""
+    chunks = cells.dictionary_encode().chunks  # they share one dictionary
+    parts = [np.from_dlpack(chunk.indices) for chunk in chunks if len(chunk)]
+    codes = np.concatenate(parts or [np.empty(0, np.int32)])
+    return codes, tuple(chunks[-1].dictionary.to_pylist() if chunks else ())

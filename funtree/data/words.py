@@ -1,7 +1,36 @@
-"""Dates, times and durations as people write them: a day, a time of day, or both."""
+"""What one word spells: a number, a date, a time or a duration, as people write them.
+
+A number has a decimal point or comma, and its digits may be in groups. A *moment* is a day, a time
+of day or both, or a span of days with a time.
+"""
 
 import re
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
+from math import isinf
+
+from funtree.core.values import Value
+
+MARKERS = frozenset({"", "na", "n/a", "nan", "null", "?", "#n/a", "<na>", "nat"})
+TRUTHS = {"true": True, "false": False}
+GROUP_MARKS = " '’\u00a0\u202f"  # besides the point or comma that is not the decimal mark
+
+
+def _grammar(point: str, group: str) -> str:
+    # Each group mark is spelt out, so that one number cannot mix them.
+    groups = "|".join(rf"(?:[{mark}]\d{{3}})+" for mark in group + GROUP_MARKS)
+    digits = rf"(?:\d{{1,300}}|[1-9]\d{{0,2}}(?:{groups}))(?:[{point}]\d*)?|[{point}]\d+"
+    return rf"[-+−]?(?:(?:{digits})(?:e[-+]?\d{{1,3}})?|inf(?:inity)?)"
+
+
+GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}  # by decimal mark
+_COMPILED = {mark: re.compile(grammar, re.I | re.A) for mark, grammar in GRAMMARS.items()}
+_EITHER = re.compile("|".join(GRAMMARS.values()), re.I | re.A)
+_PLAIN = {
+    ".": str.maketrans("−", "-", "," + GROUP_MARKS),
+    ",": str.maketrans("−,", "-.", "." + GROUP_MARKS),
+}
+_CODE = re.compile(r"0\d")
+_QUANTITY = re.compile(r"[-+]?(?:[$€£¥]\s?-?[\d.,]+|\d[\d.,]*(?:\s?[%$€£¥]|\s[^\d\s]+|[a-z]{2}))")
 
 # Python and Arrow both read this pattern. It matches any word, in which all but `day` may be empty.
 PARTS = (
@@ -16,7 +45,6 @@ KINDS = {
     (str, "local"): "time",
     (timedelta, "local"): "duration",
 }
-
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {
     name[:length]: number for number, name in enumerate(_MONTHS.split(), 1) for length in (3, 4, 9)
@@ -39,6 +67,42 @@ _CLOCK = re.compile(
 )
 _PARTS = re.compile(PARTS, re.A)
 _OPENING = re.compile(r"-?\d+\D|[a-z]{3,9}\.? \d", re.I)  # rules out most text at a glance
+
+
+def number(word: str, decimal: str = ".") -> int | float | None:
+    """The number that a word spells, if it spells one.
+
+    >>> number("1,234.5"), number("1.234,5", ","), number("12"), number("12 kg")
+    (1234.5, 1234.5, 12, None)
+    """
+    if len(word) > 400 or not _COMPILED[decimal].fullmatch(word):
+        return None
+    plain = word.translate(_PLAIN[decimal])
+    if plain.lstrip("+-").isdigit():
+        return int(plain)
+    value = float(plain)
+    return None if isinf(value) and plain[-1].isdigit() else value
+
+
+def is_number(word: str) -> bool:
+    """Whether a word is a number under either decimal mark."""
+    return _EITHER.fullmatch(word) is not None
+
+
+def is_code(word: str) -> bool:
+    """Whether a word is a number with a leading zero, such as 007."""
+    return _CODE.match(word) is not None and is_number(word)
+
+
+def is_quantity(word: str) -> bool:
+    """Whether a word is a number with a unit, such as 12 kg, $5 or 30%."""
+    return _QUANTITY.fullmatch(word) is not None
+
+
+def decimal_mark(word: str) -> str | None:
+    """The decimal mark that a word proves, by being a number under that one alone."""
+    marks = [mark for mark in GRAMMARS if number(word, mark) is not None]
+    return marks[0] if len(marks) == 1 else None
 
 
 def is_moment(word: str) -> bool:
@@ -92,3 +156,22 @@ def clock_of(word: str) -> tuple[int, str]:
         hour = hour % 12 + (12 if half in "pP" else 0)
     ahead = (60 * int(zone_hours or 0) + int(zone_minutes or 0)) * (-1 if sign == "-" else 1)
     return 60 * hour + int(minutes) - ahead, "zoned" if zone else "local"
+
+
+def is_marker(text: str) -> bool:
+    """Whether text stands for a missing cell when it is found among numbers or dates."""
+    return text.strip().lower() in MARKERS
+
+
+def cell_text(cell: Value, decimal: str = ".") -> str:
+    """A typed cell as text that reads back as the same value."""
+    match cell:
+        case None:
+            return ""
+        case float():
+            return repr(cell).removesuffix(".0").replace(".", decimal)
+        case timedelta():
+            clock = datetime.combine(date.min, time()) + cell % timedelta(days=1)
+            return f"{cell.days} days {clock.time()}"
+        case _:
+            return str(cell)

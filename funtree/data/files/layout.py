@@ -1,0 +1,316 @@
+"""Where the table lies in a grid of text: its titles, header and margins."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from itertools import pairwise
+from math import fsum, isclose
+from typing import TypeAlias
+
+import numpy as np
+from attrs import evolve
+
+from funtree.data.parsing import blank, holds, may_hold, selected
+from funtree.data.sources import RawTable, unnamed
+from funtree.data.text import Strings, Style, Text
+from funtree.data.words import (
+    decimal_mark,
+    is_code,
+    is_marker,
+    is_moment,
+    is_number,
+    is_quantity,
+    number,
+)
+from funtree.errors import DataError, listed, option
+
+Row: TypeAlias = Sequence[str]
+SAMPLE = 200  # rows
+_TITLES = 30  # the most rows above a header
+
+
+# Columns that have no names yet, and whose first row may be a header.
+Grid: TypeAlias = Sequence[Strings]
+_INDEX_NAMES = ("", "Unnamed: 0", "rownames")
+
+FEW_ROWS = 4  # among fewer, any row may differ from the rest, or be their sum, by chance
+_SAMPLE = 1000  # cells that show what a column holds
+_SUMMARY = re.compile(
+    r"((grand |sub)?totals?|sum|average|gesamt|summe|合计|总计|合計|總計|平均)[:：]?", re.I
+)
+
+
+def title_rows(written: Sequence[Row], names: Collection[str] = (), certain: bool = False) -> int:
+    """How many of the first rows lie above the table.
+
+    `names` are known to be in its header. With `certain`, a full first row is never doubted.
+
+    >>> title_rows([["Sales"], [], ["a", "b"], ["1", "2"]])
+    2
+    """
+    rows = [[cell.strip() for cell in row] for row in written[:SAMPLE]]
+    widths = Counter(width for width in map(extent, rows) if width > 1)
+    width = max(widths, key=lambda width: (widths[width], width), default=1)
+    filled = [i for i, row in enumerate(rows) if any(row)][:_TITLES]
+    start = next((i for i in filled if not _is_caption(rows, i, width)), min(filled, default=0))
+    if not filled or has_names(rows[start], names):
+        return start
+    for i in (i for i in filled if i > start and extent(rows[i]) >= width):
+        if _is_names(rows, i, width):
+            prose = _is_prose(written[start]) and not _is_prose(written[i])
+            if has_names(rows[i], names) or _are_notes(rows, start, i, width, prose):
+                return i
+            second = width > 1 and not any(map(any, rows[start + 1 : i]))
+            if second and not certain and (prose or _stands_out(rows, start, i)):
+                raise DataError(
+                    f"the header may be {listed(rows[start], 3)} or the next row, "
+                    f"{listed(rows[i], 3)}: remove the one that is a title or note, "
+                    "or give " + option("header", True) + " if the second is data"
+                )
+        if extent(rows[i - 1]) == width:
+            break
+    return start
+
+
+def extent(row: Row) -> int:
+    """The length of a row without its trailing empty cells."""
+    return next((n for n in range(len(row), 0, -1) if row[n - 1].strip()), 0)
+
+
+def has_names(row: Row, names: Collection[str]) -> bool:
+    """Whether there are names, and the row holds them all, in any letter case."""
+    cells = {cell.strip().casefold() for cell in row}
+    return bool(names) and all(name.strip().casefold() in cells for name in names)
+
+
+def _cells_below(rows: Sequence[Row], i: int, column: int) -> list[str]:
+    return [row[column] for row in rows[i + 1 :] if column < len(row) and row[column]]
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or is_moment(cell)
+
+
+def _is_caption(rows: Sequence[Row], i: int, width: int) -> bool:
+    """Whether a row is one cell above a wider table, and no row of it."""
+    if width == 1 or extent(rows[i]) != 1:
+        return False
+    first, *padding = rows[i]
+    return not padding or not (_is_value(first) or first in _cells_below(rows, i, 0))
+
+
+def _is_prose(row: Row) -> bool:
+    """Whether a space follows each separator, as one follows a comma in a sentence."""
+    return len(row) > 1 and all(cell.startswith(" ") for cell in row[1:])
+
+
+def _is_names(rows: Sequence[Row], i: int, width: int) -> bool:
+    """Whether a row is full, but for its corner, and nothing in it is like data."""
+    return all(rows[i][1:width]) and not any(
+        _is_value(name) or is_quantity(name) or is_marker(name) or name in _cells_below(rows, i, at)
+        for at, name in enumerate(rows[i])
+        if name
+    )
+
+
+def _columns(rows: Sequence[Row], i: int) -> list[list[str]]:
+    return [_cells_below(rows, i, at) for at, name in enumerate(rows[i]) if name]
+
+
+def _over_values(rows: Sequence[Row], i: int) -> bool:
+    """Whether a row lies over a column of numbers or dates."""
+    cells = ([cell for cell in column if not is_marker(cell)] for column in _columns(rows, i))
+    return any(c and all(map(_is_value, c)) and not any(map(is_code, c)) for c in cells)
+
+
+def _stands_out(rows: Sequence[Row], start: int, i: int) -> bool:
+    """Whether the names in row `i` make a likelier header than the row `start` above them."""
+    tallies = [Counter(column).values() for column in _columns(rows, i)]
+    recurring = sum(len(tally) > 1 and min(tally) > 1 for tally in tallies)
+    return (
+        _over_values(rows, i) or any(map(_is_value, rows[start])) or 2 * recurring >= len(tallies)
+    )
+
+
+def _are_notes(rows: Sequence[Row], start: int, i: int, width: int, prose: bool) -> bool:
+    """Whether the rows from `start` to the names in row `i` are no part of the table."""
+    notes = [row for row in rows[start:i] if any(row)]
+    set_apart = not any(rows[i - 1]) or all(row[0].startswith("#") for row in notes)
+    widest = max(map(extent, notes))
+    if _over_values(rows, i):
+        misfit = all(extent(row) < width or len(row) > len(rows[i]) for row in notes)
+        return set_apart or misfit or (prose and len(notes) == 1)
+    over_repeats = all(len(set(column)) < len(column) for column in _columns(rows, i))
+    if widest >= width:
+        return set_apart and prose
+    return set_apart or over_repeats or 2 * widest <= width
+
+
+def has_header(grid: Grid, names: Collection[str] = ()) -> tuple[bool, list[str]]:
+    """The answer, and a note if it is in doubt. `names` are known to be among the columns'.
+
+    A word over numbers or dates is a name. Failing one, each cell votes: it is like data if it
+    recurs below, or is a number over numbers. An id or a rare category is outvoted in that way.
+    """
+    top, below = top_row(grid), [column[1:] for column in grid]
+    recurs = [holds(column, cell) for cell, column in zip(top, below, strict=True)]
+    odd = [i for i, cell in enumerate(top) if not (recurs[i] or _is_alike(cell, below[i]))]
+    if not top[0] and 0 not in odd and not recurs[0]:  # a header leaves its corner empty
+        return True, []
+    if not odd:
+        return False, []
+    if any(mostly(fits, below[i]) for i in odd for fits in (is_number, is_moment)):
+        return True, []
+    if names and set(names) <= set(top):
+        return True, []
+    figures = [figure for figure in map(number, top) if figure is not None]
+    is_series = len(figures) > 1 and _is_monotone(figures)  # such as years or wavelengths
+    worded = any(found and not is_number(cell) for cell, found in zip(top, recurs, strict=True))
+    if names and set(names) <= set(unnamed(len(top))) and 2 * len(odd) <= len(top):
+        return False, []
+    if 2 * len(odd) < len(top) and (worded or not is_series):
+        advice = option("header", True)
+        return False, ["the first row is read as data: if it names the columns, give " + advice]
+    doubt = "the first row is read as the header: if it is data, give " + option("header", False)
+    return True, [doubt] * (2 * len(odd) <= len(top))
+
+
+def _is_alike(cell: str, below: Strings) -> bool:
+    """Whether a cell is a number over numbers, a date over dates, or a gap over either."""
+    return any((is_marker(cell) or f(cell)) and mostly(f, below) for f in (is_number, is_moment))
+
+
+def _is_monotone(figures: list[float]) -> bool:
+    return all(a < b for a, b in pairwise(figures)) or all(a > b for a, b in pairwise(figures))
+
+
+def top_row(grid: Grid) -> list[str]:
+    """The first row's cells, stripped."""
+    return row_of(grid, 0)
+
+
+def mostly(fits: Callable[[str], bool], column: Strings) -> bool:
+    """Whether a column is of one kind, perhaps with strays, which are reported later."""
+    words = sample(column)
+    return bool(words) and 2 * sum(map(fits, words)) >= len(words)
+
+
+def occupied_columns(grid: Grid) -> Grid:
+    """The grid without its empty columns on the right."""
+    width = next((n for n in range(len(grid), 0, -1) if not _is_empty(grid[n - 1])), 0)
+    if not width:
+        raise DataError("it has no rows")
+    return grid[:width]
+
+
+def named_columns(grid: Grid, header: bool, style: Style) -> RawTable:
+    """The grid with its columns named. Below a header, a wholly empty column is only a gap."""
+    names = unnamed(len(grid))
+    if header:
+        grid = [column for column in grid if not _is_empty(column)]
+        top = top_row(grid)
+        spare = (f"({name})" if name in top else name for name in names)
+        names = tuple(name or other for name, other in zip(top, spare, strict=False))
+        grid = [column[1:] for column in grid]
+    commas = style.decimal is None and any(_has_decimal_commas(column, style) for column in grid)
+    style = evolve(style, commas_elsewhere=commas)
+    columns = [Text(name, column, style) for name, column in zip(names, grid, strict=True)]
+    return RawTable(len(grid[0]), names, columns.__getitem__)
+
+
+def training_table(grid: Grid, header: bool, style: Style) -> RawTable:
+    """`named_columns`, without empty rows, rows of units or totals, and a column of row names."""
+    grid, notes = _occupied_rows(grid), []
+    # A row of averages may follow the one of sums, so totals are looked for twice.
+    for find, what in (units_row, "units"), (totals_row, "totals"), (totals_row, "totals"):
+        if header and len(grid[0]) > FEW_ROWS + 1 and (at := find(grid, style)):
+            notes.append(f"the row {listed(row_of(grid, at), 3)} holds {what}, so it is left out")
+            grid = [selected(column, np.arange(len(column)) != at) for column in grid]
+    if header and len(grid) > 2 and _is_index(grid[0]):
+        notes.append("the first column has no name and labels the rows, so it is left out")
+        grid = grid[1:]
+    return evolve(named_columns(grid, header, style), notes=tuple(notes))
+
+
+def _is_empty(column: Strings) -> bool:
+    return top_row([column]) == [""] and bool(blank(column).all())
+
+
+def _occupied_rows(grid: Grid) -> Grid:
+    empty = np.ones(len(grid[0]), dtype=bool)
+    for column in reversed(grid):  # the last is usually the target, and full
+        empty &= blank(column)
+        if not empty.any():
+            return grid
+    return [selected(column, ~empty) for column in grid]
+
+
+def _is_index(column: Strings) -> bool:
+    """Whether a column is the index that pandas and R write."""
+    if top_row([column])[0] not in _INDEX_NAMES:
+        return False
+    labels = Text("", column[1:]).known.values()
+    whole = all(label.isdigit() or not (is_number(label) or is_moment(label)) for label in labels)
+    return whole and len(labels) == len(column) - 1
+
+
+def _has_decimal_commas(column: Strings, style: Style) -> bool:
+    if not may_hold(column, ","):
+        return False
+    words = Text("", column, style).unmarked.values()
+    return all(map(is_number, words)) and "," in map(decimal_mark, words)
+
+
+def units_row(grid: Sequence[Strings], style: Style) -> int | None:
+    """The row under the header, if it has a word over numbers, and nothing that is like data."""
+    cells = [
+        (cell, c[2:]) for cell, c in zip(row_of(grid, 1), grid, strict=True) if not is_marker(cell)
+    ]
+    if len(grid) == 1 or any(is_number(cell) or is_moment(cell) for cell, _ in cells):
+        return None
+    words = [sample(below) for cell, below in cells if cell not in style.missing]
+    over_numbers = any(found and all(map(is_number, found)) for found in words)
+    return 1 if over_numbers and not any(holds(below, cell) for cell, below in cells) else None
+
+
+def totals_row(grid: Sequence[Strings], style: Style) -> int | None:
+    """The last or first row of data, if it says that it sums up the others, or plainly does."""
+    ends = range(len(grid[0]) - 1, 1, -1)[:FEW_ROWS]  # footnotes may follow the totals
+    last = next((at for at in ends if any(map(is_number, row_of(grid, at)))), ends[0])
+    for at, others in (last, slice(1, last)), (1, slice(2, None)):
+        cells = [
+            (cell, column[others]) for cell, column in zip(row_of(grid, at), grid, strict=True)
+        ]
+        words = [(cell, rest) for cell, rest in cells if cell and not is_number(cell)]
+        figures = [(cell, rest) for cell, rest in cells if is_number(cell)]
+        if not figures:
+            continue
+        if any(_SUMMARY.fullmatch(cell) and not holds(c, cell) for cell, c in words):
+            return at
+        sums = len(grid) > 1 and all(_is_sum(cell, rest, style) for cell, rest in figures)
+        if sums and not any(holds(rest, cell) for cell, rest in words):
+            return at
+    return None
+
+
+def _is_sum(cell: str, others: Strings, style: Style) -> bool:
+    """Whether a number is the sum of several others, none of them negative."""
+    mark = style.decimal or decimal_mark(cell) or "."
+    total = number(cell, mark) or 0
+    for cells in others[:20], others[:_SAMPLE], others:  # the first few rule most numbers out
+        terms = [term for word in cells.to_pylist() if (term := number(word.strip(), mark))]
+        if min(terms, default=0) < 0 or not fsum(terms) < total * 1.001:
+            return False
+    return len(terms) >= FEW_ROWS and isclose(fsum(terms), total, rel_tol=1e-6)
+
+
+def row_of(grid: Sequence[Strings], at: int) -> list[str]:
+    """One row's cells, stripped."""
+    return [column[at].as_py().strip() for column in grid]
+
+
+def sample(column: Strings) -> list[str]:
+    """The distinct words among a column's first, without those that mark a missing cell."""
+    opening = column[:_SAMPLE]
+    cells = selected(column, ~blank(column))[:_SAMPLE] if blank(opening).all() else opening
+    return list(Text("", cells).unmarked.values())
