@@ -29,6 +29,8 @@ class Objective(ABC):
     criterion: ClassVar[Literal["gini", "entropy", "squared_error"]]
     # Whether a node's best prediction follows from sums over its rows, as a quantile does not.
     additive: ClassVar[bool] = True
+    # Whether the loss depends on the predicted label alone, and so on no probability or number.
+    judges_labels: ClassVar[bool] = False
     # Whether `check` and `settled` read a table's totals. If not, nobody need count them.
     needs_totals: ClassVar[bool] = True
     # Whether weights have a unit, such as years at risk, and so must never be rescaled.

@@ -14,51 +14,54 @@ from numpy.typing import NDArray
 from funtree.kernels.tally import NOTHING, ROW, Floats, Ints, sort
 from funtree.support.jit import kernel
 
-Sides: TypeAlias = NDArray[np.uint8]  # the child of a missing cell, and then that of each level
-Rows: TypeAlias = NDArray[np.uint32]
+RowNumbers: TypeAlias = NDArray[np.uint32]
+# A test on ranks: a feature, the highest rank that goes left, and from `SIDES` on the child of a
+# missing cell and then that of each level.
+RankTest: TypeAlias = NDArray[np.int32]
 
+FEATURE, CUT, SIDES = range(3)  # places in a test
 REAL, WEIGHT, AMOUNTS = range(3)  # places in a vector of sums
 _ORDERINGS = 4  # levels are ordered by each of this many heaviest classes
 _INDEX = 2**26 - 1  # an ordering key holds a rounded mean, and below it the level
 
 
-class Binned(NamedTuple):
+class BinnedRows(NamedTuple):
     """Rows, real or made up. Rank 0 is a missing cell, and has each feature's first bin."""
 
     ranks: NDArray[np.int32]  # feature by row
-    bins: Rows  # row by feature
+    bins: RowNumbers  # row by feature
     first_bin: Ints  # by feature, and one more
     top_rank: Ints  # by bin
     nominal: NDArray[np.bool_]  # by feature; a level's bin is its rank
     real: Floats  # by row: 1 or 0
     weight: Floats  # by row
-    first_entry: Rows  # by row, and one more; every row has an entry
-    place: Rows  # by entry
+    first_entry: RowNumbers  # by row, and one more; every row has an entry
+    place: RowNumbers  # by entry: where in a vector of sums it is added
     amount: Floats  # by entry
+    width: int  # of a vector of sums
 
 
-class Criterion(NamedTuple):
+class LeafCost(NamedTuple):
     """What a leaf costs, and the fewest real rows that it may have."""
 
     logarithmic: bool  # entropy or Poisson deviance, and otherwise Gini or squared error
     errors: bool  # whether the errors of its label are added
-    prices: Floats  # said by truth; empty if all errors cost the same
+    prices: Floats  # prediction by truth; empty if all errors cost the same
     min_leaf: int
     tolerance: float
 
 
-class Offers(NamedTuple):
+class BestSplits(NamedTuple):
     """Each feature's best split of the rows in hand, and working arrays."""
 
-    merit: Floats
-    cut: Ints  # the highest rank that goes left
-    sides: Sides  # by feature
+    score: Floats
+    tests: RankTest
     order: Ints
     left: Floats
 
 
 @kernel
-def merit(sums: Floats, logarithmic: bool) -> float:
+def leaf_score(sums: Floats, logarithmic: bool) -> float:
     """Minus the impurity of a leaf, but for a term that every tree on these rows shares."""
     total = 0.0
     for k in range(AMOUNTS, len(sums)):
@@ -70,24 +73,26 @@ def merit(sums: Floats, logarithmic: bool) -> float:
 
 
 @kernel
-def leaf_cost(sums: Floats, criterion: Criterion) -> float:
+def leaf_cost(sums: Floats, cost: LeafCost) -> float:
     """Impurity, and errors if they count. Errors alone are blind to a split that is half done."""
-    cost = -merit(sums, criterion.logarithmic)
-    if not criterion.errors:
-        return cost
+    impurity = -leaf_score(sums, cost.logarithmic)
+    if not cost.errors:
+        return impurity
     if len(sums) == AMOUNTS + 1:
-        return 2 * cost + min(float(sums[AMOUNTS]), float(sums[WEIGHT] - sums[AMOUNTS]))
+        return 2 * impurity + min(float(sums[AMOUNTS]), float(sums[WEIGHT] - sums[AMOUNTS]))
     least = np.inf
-    for said in range(len(sums) - AMOUNTS):
-        errors = 0.0 if len(criterion.prices) else -sums[AMOUNTS + said]
-        for truth in range(len(criterion.prices)):
-            errors += criterion.prices[said, truth] * sums[AMOUNTS + truth]
+    for predicted in range(len(sums) - AMOUNTS):
+        errors = 0.0 if len(cost.prices) else -sums[AMOUNTS + predicted]
+        for truth in range(len(cost.prices)):
+            errors += cost.prices[predicted, truth] * sums[AMOUNTS + truth]
         least = min(least, errors)
-    return cost + least
+    return impurity + least
 
 
 @kernel
-def fill(table: Binned, rows: Rows, features: Rows, histogram: Floats, sums: Floats) -> int:
+def fill_histograms(
+    table: BinnedRows, rows: RowNumbers, features: RowNumbers, histogram: Floats, sums: Floats
+) -> int:
     """Make the histograms of these features, and the sums of all the rows. Returns the steps."""
     steps, width = 0, len(sums)
     for feature in features:
@@ -118,14 +123,14 @@ def fill(table: Binned, rows: Rows, features: Rows, histogram: Floats, sums: Flo
 
 
 @kernel
-def scan(
-    bins: Floats, order: Ints, gaps_left: int, sums: Floats, left: Floats, criterion: Criterion
+def best_prefix(
+    bins: Floats, order: Ints, missing_left: int, sums: Floats, left: Floats, cost: LeafCost
 ) -> tuple[float, int]:
-    """The best merit of sending the first few bins of an order left, and how many those are."""
-    best, taken, least = NOTHING, 0, criterion.min_leaf
-    most, width, logarithmic = sums[REAL] - least, len(sums), criterion.logarithmic
+    """The best score of sending the first few bins of an order left, and how many those are."""
+    best, taken, least = NOTHING, 0, cost.min_leaf
+    most, width, logarithmic = sums[REAL] - least, len(sums), cost.logarithmic
     for k in range(width):
-        left[k] = bins[0, k] * gaps_left
+        left[k] = bins[0, k] * missing_left
     real, weight, amount = left[REAL], left[WEIGHT], left[AMOUNTS]
     for i in range(len(order)):
         at = order[i] & _INDEX
@@ -164,18 +169,19 @@ def next_heaviest(sums: Floats, after: int) -> int:
 
 
 @kernel
-def offer(
-    table: Binned, criterion: Criterion, histogram: Floats, sums: Floats, feature: int,
-    offers: Offers,
+def split_feature(
+    table: BinnedRows, cost: LeafCost, histogram: Floats, sums: Floats, feature: int,
+    splits: BestSplits,
 ) -> None:  # fmt: skip
     """Find a feature's best split. Cells that these rows lack go to the heavier side."""
     first, nominal = table.first_bin[feature], table.nominal[feature]
-    bins, sides = histogram[first : table.first_bin[feature + 1]], offers.sides[feature]
-    count, place, gaps = 0, 0, bins[0, WEIGHT] > 0
+    bins, test = histogram[first : table.first_bin[feature + 1]], splits.tests[feature]
+    test[FEATURE], sides = feature, test[SIDES:]
+    count, place, has_missing = 0, 0, bins[0, WEIGHT] > 0
     for at in range(1, len(bins)):
-        offers.order[count & ROW] = at
+        splits.order[count & ROW] = at
         count += int(bins[at & ROW, WEIGHT] > 0)
-    order, offers.merit[feature] = offers.order[:count], NOTHING
+    order, splits.score[feature] = splits.order[:count], NOTHING
     for _ in range(min(_ORDERINGS, len(sums) - AMOUNTS) if nominal and count > 2 else 1):
         if nominal and count > 2:
             place = next_heaviest(sums, place)
@@ -183,13 +189,13 @@ def offer(
                 at = order[i] & _INDEX
                 order[i] = int((bins[at, place] / bins[at, WEIGHT] + 1) * 2**35) << 26 | at
             sort(order)
-        for gaps_left in range(2 if gaps else 1):
-            found, taken = scan(bins, order, gaps_left, sums, offers.left, criterion)
-            if found > offers.merit[feature]:
-                offers.merit[feature], weight = found, 0.0
+        for missing_left in range(2 if has_missing else 1):
+            found, taken = best_prefix(bins, order, missing_left, sums, splits.left, cost)
+            if found > splits.score[feature]:
+                splits.score[feature], weight = found, 0.0
                 for i in range(taken):
                     weight += bins[order[i] & _INDEX, WEIGHT]
-                sides[0] = 1 - gaps_left if gaps else int(2 * weight < sums[WEIGHT])
+                sides[0] = 1 - missing_left if has_missing else int(2 * weight < sums[WEIGHT])
                 if nominal:
                     for at in range(1, len(bins)):
                         sides[at] = sides[0]
@@ -198,33 +204,34 @@ def offer(
                 else:
                     above = order[taken] if taken < count else 2 * len(bins)
                     middle = min((order[taken - 1] + above - 1) // 2, len(bins) - 1)
-                    offers.cut[feature] = table.top_rank[first + middle]
+                    test[CUT] = table.top_rank[first + middle]
 
 
 @kernel
-def best_offer(
-    table: Binned, criterion: Criterion, histogram: Floats, sums: Floats, features: Rows,
-    offers: Offers,
+def best_split(
+    table: BinnedRows, cost: LeafCost, histogram: Floats, sums: Floats, features: RowNumbers,
+    splits: BestSplits,
 ) -> tuple[int, float]:  # fmt: skip
     """The best of these features, and what its split gains; -1 and 0 if none gains anything."""
-    best, gain, own = -1, 0.0, merit(sums, criterion.logarithmic)
+    best, gain, own = -1, 0.0, leaf_score(sums, cost.logarithmic)
     for i in range(len(features)):
         feature = features[i] & ROW
-        offer(table, criterion, histogram, sums, feature, offers)
-        if offers.merit[feature] - own > gain + criterion.tolerance:
-            best, gain = feature, offers.merit[feature] - own
+        split_feature(table, cost, histogram, sums, feature, splits)
+        if splits.score[feature] - own > gain + cost.tolerance:
+            best, gain = feature, splits.score[feature] - own
     return best, gain
 
 
 @kernel
-def side_of(rank: int, nominal: bool, cut: int, sides: Sides) -> int:
+def side_of(rank: int, nominal: bool, cut: int, sides: RankTest) -> int:
     return int(sides[rank & ROW] if nominal or not rank else rank > cut)
 
 
 @kernel
-def divide(table: Binned, feature: int, cut: int, sides: Sides, rows: Rows, spare: Rows) -> int:
+def partition_rows(table: BinnedRows, test: RankTest, rows: RowNumbers, spare: RowNumbers) -> int:
     """Move the rows that go left to the front, keeping their order, and return how many."""
-    left, ranks, nominal = 0, table.ranks[feature], table.nominal[feature]
+    ranks, nominal = table.ranks[test[FEATURE]], table.nominal[test[FEATURE]]
+    left, cut, sides = 0, test[CUT], test[SIDES:]
     for i in range(len(rows)):
         rows[left & ROW] = spare[(i - left) & ROW] = row = rows[i]
         left += 1 - side_of(ranks[row], nominal, cut, sides)

@@ -24,6 +24,8 @@ class OnClasses(Objective):
     __slots__ = ()
     task = "classification"
     criterion: ClassVar[Literal["gini", "entropy"]] = "gini"
+    # Whether two wrong labels can cost a row different amounts, which no class weight can express.
+    mistakes_differ: ClassVar[bool] = False
 
     @abstractmethod
     def verdict(self, counts: Counts) -> Verdict:
@@ -75,6 +77,7 @@ class OnLabels(OnClasses):
     """An objective that judges only the predicted label, and not the probabilities."""
 
     __slots__ = ()
+    judges_labels = True
 
     @abstractmethod
     def price(self, truth: Value, predicted: Value) -> Exact:

@@ -58,6 +58,7 @@ class Matrix(OnLabels):
     """A price for each pair of a true label and a predicted one."""
 
     title = "cost"
+    mistakes_differ = True
 
     entries: tuple[tuple[Pair, Exact], ...] = field(converter=_prices)
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 
 import funtree as ft
-from funtree.small.search.greedy import greedy_sizes
+from funtree.small.search import greedy_sizes
 from funtree.strategies import check_builder, datasets
 from funtree.support.jit import forcing
 from tests.grow.mixed import mixed
@@ -169,5 +169,5 @@ def test_the_teacher_may_overrule_a_leaf_but_leaves_no_idle_split(classes):
         assert stats.predicted != stats.heaviest
         assert stats.shares[stats.predicted] == max(stats.shares)
     for node in nodes:
-        said = {leaf.stats.prediction for leaf in ft.leaves(node)}
-        assert len(said) > 1 or not node.children
+        predicted = {leaf.stats.prediction for leaf in ft.leaves(node)}
+        assert len(predicted) > 1 or not node.children

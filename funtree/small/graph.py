@@ -1,6 +1,6 @@
 """Sets of rows, the splits that have been tried on each, and its cheapest tree of each size.
 
-Two routes to the same rows meet in one vertex, so that what is learnt on one serves the other. A
+Two routes to the same rows meet in one vertex, so that what is found on one serves the other. A
 vertex's table follows from its children's by a min-plus convolution, as in `best_by_size`.
 """
 
@@ -9,22 +9,17 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from funtree.kernels.knapsack import share_leaves
+from funtree.kernels.drafts import share_leaves
+from funtree.kernels.histograms import RankTest
 from funtree.support.jit import runner
 
-Key: TypeAlias = tuple[int, int]  # how many rows, and their hash
-
-
-class Test(NamedTuple):
-    """Ranks up to `cut` go left; but `sides` decides for a missing cell, and for each level."""
-
-    feature: int
-    cut: int
-    sides: bytes
+RowsKey: TypeAlias = tuple[int, int]  # how many rows, and their hash
 
 
 class Edge(NamedTuple):
-    test: Test
+    """A test, and the two sets of rows into which it divides a vertex."""
+
+    test: RankTest
     left: "Vertex"
     right: "Vertex"
 
@@ -32,7 +27,7 @@ class Edge(NamedTuple):
 class Vertex:
     """A set of rows. `costs[k - 1]` is the least known with at most k leaves."""
 
-    def __init__(self, key: Key, cost: float) -> None:
+    def __init__(self, key: RowsKey, cost: float) -> None:
         self.key, self.costs = key, np.array([cost])
         self.shares, self.splits = np.zeros((2, 1), np.int64)  # as `share_leaves` fills them
         self.edges: list[Edge] = []
@@ -82,48 +77,51 @@ class Subtree(NamedTuple):
         return vertex.known_children[leaves]
 
 
-class Graph:
+class SplitGraph:
     """All the vertices. After `connect`, tables are out of date until `update`."""
 
     def __init__(self, max_leaves: int, tolerance: float, work: float) -> None:
         self._max_leaves, self._tolerance = max_leaves, tolerance
         self._share = runner(share_leaves, work=work)
-        self._vertices: dict[Key, Vertex] = {}
-        self._connected: set[tuple[Key, Key]] = set()
-        self._stale: dict[Key, set[int]] = {}
-        self._queue: list[Key] = []
+        self._vertices: dict[RowsKey, Vertex] = {}
+        self._connected: set[tuple[RowsKey, RowsKey]] = set()
+        self._stale: dict[RowsKey, set[int]] = {}
+        self._queue: list[RowsKey] = []
 
-    def vertex(self, key: Key, cost: float) -> Vertex:
+    def vertex(self, key: RowsKey, cost: float) -> Vertex:
+        """The vertex of some rows, which cost so much as a leaf."""
         if key not in self._vertices:
             self._vertices[key] = Vertex(key, cost)
         return self._vertices[key]
 
     def connect(self, parent: Vertex, edge: Edge) -> None:
+        """Add a split, unless another test is known to divide these rows in the same way."""
         if (division := (parent.key, min(edge.left.key, edge.right.key))) not in self._connected:
             self._connected.add(division)
             for child in edge.left, edge.right:
                 child.parents.append((parent, len(parent.edges)))
-            self._doubt(parent, len(parent.edges))
+            self._mark_stale(parent, len(parent.edges))
             parent.edges.append(edge)
 
     def update(self) -> int:
-        """Carry what is new up to the root, fewest rows first. Returns the edges weighed."""
-        weighed = 0
+        """Carry what is new up to the root, fewest rows first. Returns the edges relaxed."""
+        relaxed = 0
         while self._queue:
             vertex = self._vertices[heappop(self._queue)]
             vertex.known_children = {1: ()}
-            improved = [self._weigh(vertex, edge) for edge in sorted(self._stale.pop(vertex.key))]
-            weighed += len(improved)
+            improved = [self._relax(vertex, edge) for edge in sorted(self._stale.pop(vertex.key))]
+            relaxed += len(improved)
             for parent, edge in vertex.parents if any(improved) else ():
-                self._doubt(parent, edge)
-        return weighed
+                self._mark_stale(parent, edge)
+        return relaxed
 
-    def _doubt(self, vertex: Vertex, edge: int) -> None:
+    def _mark_stale(self, vertex: Vertex, edge: int) -> None:
         if vertex.key not in self._stale:
             heappush(self._queue, vertex.key)
         self._stale.setdefault(vertex.key, set()).add(edge)
 
-    def _weigh(self, vertex: Vertex, edge: int) -> bool:
+    def _relax(self, vertex: Vertex, edge: int) -> bool:
+        """Lower a vertex's costs by one of its edges, and say whether any fell."""
         _, left, right = vertex.edges[edge]
         vertex.widen(min(len(left.costs) + len(right.costs), self._max_leaves))
         tables = vertex.costs, vertex.shares, vertex.splits

@@ -1,4 +1,8 @@
-"""Trees that are proved to have the least loss of all within a depth."""
+"""Trees that are proved to have the least loss of all within a depth.
+
+CART's pruned tree is the one to beat. The `solver` looks for a better one in floats, and proves a
+bound. Its tree is then counted exactly, and the bound lowered by what rounding may have hidden.
+"""
 
 from collections.abc import Callable
 from fractions import Fraction
@@ -7,18 +11,21 @@ from typing import NamedTuple, final
 
 from attrs import field, frozen
 
-from funtree.core.nodes import Leaf, Tree
+from funtree.core.nodes import Leaf, Tree, tree_from
+from funtree.core.stats import Stats
+from funtree.core.tree_table import TreeTable
 from funtree.core.walk import leaf_count, walk
 from funtree.data.dataset import Dataset
-from funtree.errors import whole
+from funtree.errors import DataError, whole
 from funtree.grow.cart import cart
 from funtree.grow.refit import refit
 from funtree.grow.training import training
 from funtree.grow.unfold import regrow
+from funtree.kernels.tally import ROW
+from funtree.objectives.plain import objective_of
 from funtree.pruning.optimal import loss, prune
-from funtree.small.optimal.problem import Problem, check_objective, problem
-from funtree.small.optimal.solver import Solver
-from funtree.small.optimal.trees import questions
+from funtree.small.problem import Problem, problem_of
+from funtree.small.solver import Branching, Solver
 from funtree.stage import stage
 from funtree.support.figures import legible
 from funtree.support.numbers import Number, nearest, non_negative
@@ -74,28 +81,32 @@ def optimal_tree(
     Optimum(tree=<4 leaves>, loss=1, lower_bound=1, proven=True)
     """
     rows = training(data)
-    check_objective(rows)
+    objective = objective_of(data)
+    if not objective.judges_labels and objective.split_loss != "squared_error":
+        raise DataError(
+            f"optimal_tree has proofs for errors, their prices and squared error, not {objective}"
+        )
     depth = min(whole("max_depth", max_depth, least=0), len(rows) - 1)
     price, budget = non_negative("alpha", alpha), whole("budget", budget, least=1)
     if not (progress is None or callable(progress)):
         raise ValueError(f"progress must be a function, not {progress!r}")
     greedy = cart(data, max_depth=depth)
-    trees, task, bound = [prune(greedy, alpha=price)], None, None
+    trees, problem, bound = [prune(greedy, alpha=price)], None, None
     if greedy.children and loss(Leaf(greedy.stats)) > price:
-        task = problem(rows)
-        tree, bound = _solved(task, depth, price, trees[0], budget, progress)
+        problem = problem_of(rows)
+        tree, bound = _solved(problem, depth, price, trees[0], budget, progress)
         tree = refit(tree, data=data)
         trees.append(prune(tree if bound is None else _grown_on(tree, data, depth), alpha=price))
     best = min(trees, key=lambda tree: (loss(tree, alpha=price), leaf_count(tree)))
     least = loss(best, alpha=price)
     bound = least if bound is None else min(bound, least)
-    if task and (doubt := _doubt(task, depth, price)) > least * _TIED:
-        bound = max(bound - doubt, task.constant + price)
+    if problem and (error_bound := _error_bound(problem, depth, price)) > least * _TIED:
+        bound = max(bound - error_bound, problem.constant + price)
     return Optimum(best, least, bound, bound == least)
 
 
 def _solved(
-    task: Problem,
+    problem: Problem,
     depth: int,
     price: Fraction,
     rival: Tree,
@@ -103,34 +114,61 @@ def _solved(
     progress: Callable[[Progress], object] | None,
 ) -> tuple[Tree, Fraction | None]:
     """The questions of the best tree found; and a bound, unless it or the rival is optimal."""
-    keys, alpha = task.keys, nearest(price / task.unit)
+    keys, alpha = problem.keys, nearest(price / problem.unit)
     if depth == 1:
-        return questions(task, keys, None, rival.stats, depth), None
-    solver, cap = Solver(task, alpha, budget, depth), task.scaled(loss(rival, alpha=price))
+        return _as_tree(problem, None, rival.stats), None
+    solver, cap = Solver(problem, alpha, budget, depth), problem.scaled(loss(rival, alpha=price))
     floor = solver.floor(keys, depth) + 2 * alpha  # the bare root is among the rivals
 
     def proved(bound: float) -> float:
-        return max(bound, floor) if task.is_exhaustive else floor
+        return max(bound, floor) if problem.is_exhaustive else floor
 
     def watch(level: int, cost: float, bound: float, settled: float) -> None:
         done = max(1 - solver.steps_left / budget, settled if level == depth else 0)
         figures = min(cost, cap), min(cost, cap, proved(bound) if level == depth else floor)
         if progress:
-            progress(Progress(done, *(nearest(task.unscaled(each)) for each in figures)))
+            progress(Progress(done, *(nearest(problem.unscaled(each)) for each in figures)))
 
-    plan, cost, bound = solver.solve(keys, depth, cap, watch if progress else None)
-    tree, bound = questions(task, keys, plan, rival.stats, depth), proved(bound)
-    if bound >= min(cost, cap) - task.tolerance:
+    found, cost, bound = solver.solve(keys, depth, cap, watch if progress else None)
+    tree, bound = _as_tree(problem, found, rival.stats), proved(bound)
+    if bound >= min(cost, cap) - problem.tolerance:
         return tree, None
-    bound = max(bound - task.tolerance, 0)
-    return tree, task.unscaled(ceil(bound) if task.is_whole and not alpha else bound)
+    bound = max(bound - problem.tolerance, 0)
+    return tree, problem.unscaled(ceil(bound) if problem.is_whole and not alpha else bound)
 
 
-def _doubt(task: Problem, depth: int, price: Fraction) -> Fraction:
+def _error_bound(problem: Problem, depth: int, price: Fraction) -> Fraction:
     """What the solver may have overlooked by taking close costs as tied, once for each leaf."""
-    if task.is_whole and not price:
+    if problem.is_whole and not price:
         return Fraction(0)
-    return Fraction(task.tolerance) * task.unit * min(2**depth, len(task.merits))
+    return Fraction(problem.tolerance) * problem.unit * min(2**depth, len(problem.savings))
+
+
+def _as_tree(problem: Problem, found: Branching | None, stats: Stats) -> Tree:
+    """The solver's tree with real questions. Every node holds these stats until it is counted."""
+    arities, tests, defaults = [], [], []
+    pending = [(problem.keys, found, True)]  # rows, their tree, and whether they may be split
+    while pending:
+        keys, node, may_split = pending.pop()
+        if node:
+            split = node.column, problem.left_of(keys, node.column, node.cut)
+        elif may_split and (stump := problem.best_stump(keys)):
+            split = stump
+        else:
+            arities.append(0)
+            continue
+        sides = problem.divided(keys, split[1])
+        left, right = (side[0] & ROW for side in sides)
+        heavier = int(problem.losses.weight[right].sum() > problem.losses.weight[left].sum())
+        feature = problem.orderings[split[0]].feature
+        test, default, swapped = problem.table.separator(feature, left, right, heavier)
+        arities.append(2)
+        tests.append(test)
+        defaults.append(default)
+        below = (node.left, node.right) if node else (None, None)
+        children = [(side, each, bool(node)) for side, each in zip(sides, below, strict=True)]
+        pending += children if swapped else reversed(children)
+    return tree_from(TreeTable(arities, [stats] * len(arities), tests, defaults))
 
 
 def _grown_on(tree: Tree, data: Dataset, depth: int) -> Tree:

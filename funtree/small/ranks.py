@@ -1,4 +1,4 @@
-"""A table as ranks, in an order of rows that their cells decide; and back to questions."""
+"""A table as ranks, which is all that the searches look at, and the way back to questions."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeAlias, final
@@ -7,9 +7,8 @@ import numpy as np
 from attrs import evolve, frozen
 from numpy.typing import NDArray
 
-from funtree.core.nodes import Binary, Tree
 from funtree.core.questions import IsKnown, OneOf, Question
-from funtree.core.stats import Stats
+from funtree.core.values import Value
 from funtree.data.columns import Categories, is_nominal, keys
 from funtree.grow.cuts import questions_between
 from funtree.grow.rare import Mask, pooled
@@ -18,21 +17,17 @@ from funtree.grow.training import Training
 Ranks: TypeAlias = NDArray[np.int32]
 
 
-class Fork(NamedTuple):
-    """A question, its default child, and whether its first child holds the rows called right."""
+class Separator(NamedTuple):
+    """A question that separates two sets of rows, and its default child."""
 
     test: Question
     default: int
-    swapped: bool = False
-
-    def over(self, stats: Stats, left: Tree, right: Tree) -> Binary:
-        children = (right, left) if self.swapped else (left, right)
-        return Binary(stats, self.test, *children, self.default)
+    swapped: bool = False  # whether its first child holds the rows that were given as `right`
 
 
 @final
 @frozen(eq=False)
-class Coded:
+class RankedRows:
     """Each cell's rank among its feature's values, from 1. A missing cell has rank 0."""
 
     rows: Training
@@ -40,24 +35,32 @@ class Coded:
     examples: Sequence[NDArray[np.intp]]  # by feature and rank less one: a row of the Dataset
     rare: Mapping[int, Mask]  # by feature: the levels that share one rank
 
-    def fork(self, feature: int, left: Ranks, right: Ranks, heavier: int) -> Fork:
-        """The question that parts these ranks from those. Gaps take the heavier side, if unseen."""
+    def separator(
+        self, feature: int, left_rows: NDArray[np.integer], right_rows: NDArray[np.integer],
+        heavier: int,
+    ) -> Separator:  # fmt: skip
+        """The question that parts these rows from those. Unseen cells take the heavier side."""
         column, examples = self.rows.data.features[feature], self.examples[feature]
-        gaps = 0 if not left.all() else 1 if not right.all() else None
+        left, right = self.ranks[feature].take(left_rows), self.ranks[feature].take(right_rows)
+        missing = 0 if not left.all() else 1 if not right.all() else None  # their side, if any
         left, right = left[left > 0], right[right > 0]
         if not len(left) or not len(right):
-            return Fork(IsKnown(column.name), 1, not len(left))
+            return Separator(IsKnown(column.name), 1, not len(left))
         if is_nominal(column):
             sides = [column.codes[examples[np.unique(side) - 1]] for side in (left, right)]
-            return _among_levels(column, sides, self.rare.get(feature), gaps, heavier)
+            return _among_levels(column, sides, self.rare.get(feature), missing, heavier)
         swapped = bool(left[0] > right[0])
         low, high = (right, left) if swapped else (left, right)
         (test,) = questions_between(column, examples[[low.max() - 1]], examples[[high.min() - 1]])
-        return Fork(test, (heavier if gaps is None else gaps) ^ swapped, swapped)
+        return Separator(test, (heavier if missing is None else missing) ^ swapped, swapped)
 
 
-def coded(rows: Training, rare: Mapping[int, Mask]) -> Coded:
-    """The rows as ranks. Those of one target and weight are put in the order of their cells."""
+def ranked(rows: Training, rare: Mapping[int, Mask]) -> RankedRows:
+    """The rows as ranks.
+
+    Rows of one target and weight are put in the order of their cells, so that nothing which is
+    drawn at random, or decided by a row's number, depends on the order of the table.
+    """
     ranks, examples = np.zeros((len(rows.data.features), len(rows)), np.int32), []
     for feature, column in enumerate(rows.data.features):
         known = np.flatnonzero(~column.missing()[rows.source])
@@ -68,17 +71,22 @@ def coded(rows: Training, rare: Mapping[int, Mask]) -> Coded:
     ties = (np.diff(rows.label) == 0) & (rows.weight[1:] == rows.weight[:-1])
     order = np.lexsort((*ranks, np.append(0, np.cumsum(~ties))))
     ordered = evolve(rows, source=rows.source[order])
-    return Coded(ordered, np.ascontiguousarray(ranks[:, order]), examples, rare)
+    return RankedRows(ordered, np.ascontiguousarray(ranks[:, order]), examples, rare)
+
+
+def labels_of(rows: Training) -> tuple[Value, ...]:
+    """The labels of the classes; none for a numeric target."""
+    return rows.data.target.levels if isinstance(rows.data.target, Categories) else ()
 
 
 def _among_levels(
-    column: Categories, sides: list[Ranks], rare: Mask | None, gaps: int | None, heavier: int
-) -> Fork:
+    column: Categories, sides: list[Ranks], rare: Mask | None, missing: int | None, heavier: int
+) -> Separator:
     """Unseen levels follow the rare ones, which are named only where they must be."""
     for side, codes in enumerate(sides):
         if rare is not None and rare[codes].any():
             common, heavier = codes[~rare[codes]], side
-            implied = gaps in (None, side) and len(common)
+            implied = missing in (None, side) and len(common)
             sides[side] = common if implied else np.append(common, np.flatnonzero(rare))
     left, right = ([column.levels[code] for code in codes] for codes in sides)
-    return Fork(OneOf(column.name, left, right), heavier if gaps is None else gaps)
+    return Separator(OneOf(column.name, left, right), heavier if missing is None else missing)

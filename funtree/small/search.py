@@ -1,0 +1,219 @@
+"""The best small trees: a local search over all sizes at once, with a forest as its teacher.
+
+It starts from CART's tree. At each node of each size's best tree it tries other first tests and
+completes each greedily, and then chooses each test again with its subtrees fixed (`moves`). What
+it finds goes into one `graph`, which combines the pieces into the cheapest tree of every size.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import cache, partial
+from itertools import accumulate, pairwise
+from typing import final
+
+import numpy as np
+from attrs import frozen
+
+from funtree.core.nodes import Binary, Leaf, Tree, tree_from, tree_table
+from funtree.core.route import branch
+from funtree.core.walk import leaf_count
+from funtree.costs import error
+from funtree.data.columns import Numbers, is_nominal
+from funtree.data.dataset import Dataset
+from funtree.errors import DataError, option, whole
+from funtree.grow.cart import cart, leaf_size
+from funtree.grow.judging import predicting
+from funtree.grow.sums import Groups, node_stats
+from funtree.grow.training import Training, training
+from funtree.kernels.histograms import FEATURE
+from funtree.objectives.plain import objective_of
+from funtree.pruning.by_size import BySize, cheapest_by_size
+from funtree.pruning.optimal import Priced, prune
+from funtree.small.binning import binned, class_weighted, leaf_cost_for, pooled_levels, real_rows
+from funtree.small.graph import Subtree, Vertex
+from funtree.small.moves import LocalSearch
+from funtree.small.ranks import RankedRows, Separator, ranked
+from funtree.small.teacher import augmented, counts_errors, shrunk_means, voted
+from funtree.stage import stage
+from funtree.support.numbers import Number, compact
+
+_STEPS = {False: 5e8, True: 20e8}  # by whether it is taught
+_CELLS = {False: 3e5, True: 12e5}  # larger tables get more steps, nearly in proportion
+
+
+@final
+@frozen(eq=False, repr=False)
+class FoundTrees(Mapping[int, Tree]):
+    """For each number from 1 to `max_leaves`, a tree of at most so many leaves."""
+
+    _trees: tuple[Tree, ...]  # the last serves all larger sizes
+    _max_leaves: int
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(range(1, self._max_leaves + 1))
+
+    def __len__(self) -> int:
+        return self._max_leaves
+
+    def __getitem__(self, size: int) -> Tree:
+        if size not in range(1, self._max_leaves + 1):
+            raise KeyError(size)
+        return self._trees[min(int(size), len(self._trees)) - 1]
+
+    def __repr__(self) -> str:
+        return f"<the best trees found, with {sorted(set(map(leaf_count, self._trees)))} leaves>"
+
+
+@stage
+def search(
+    data: Dataset,
+    /,
+    *,
+    max_leaves: int = 32,
+    taught: bool = True,
+    min_leaf: Number = 1,
+    seed: int = 0,
+) -> Mapping[int, Tree]:
+    """For each size up to `max_leaves`, the best tree found with at most so many leaves.
+
+    If `taught`, a random forest labels further rows, made up from `seed`, and the search fits both
+    kinds. That does better on new rows, and worse on these. Stats count the real rows alone, at
+    least `min_leaf` in a leaf, but without an objective both kinds vote on its class. Predicted
+    numbers are shrunk towards the forest's. Untaught, no tree loses more on these rows than the
+    one of its size in `best_by_size(cart(data))`.
+
+    >>> from funtree import cart, dataset, loss
+    >>> table = {"a": [0, 0, 1, 1] * 2, "b": [0, 1] * 4, "c": [0, 1, 1, 0, 0, 1, 0, 1]}
+    >>> data = dataset(table | {"y": list("noon" * 2)})
+    >>> int(loss(cart(data, max_depth=2))), int(loss(search(data, taught=False)[4]))
+    (2, 0)
+    """
+    rows = training(data)
+    if not objective_of(data).additive:
+        raise DataError(
+            f"search needs a loss that follows from sums over rows, unlike {data.objective}: use "
+            + option("learner", "cart", python="best_by_size on the tree that cart grows")
+        )
+    most, least = whole("max_leaves", max_leaves, least=1), leaf_size(min_leaf, len(rows))
+    seed = whole("seed", seed, least=0)
+    if taught not in (True, False):
+        raise ValueError(f"taught must be True or False, not {taught!r}")
+    possible = max(1, min(most, len(rows) // least))
+    greedy = greedy_sizes(cart(data, max_depth=possible - 1, min_leaf=least), possible)
+    if len(greedy) == 1:
+        return FoundTrees((greedy[1],), most)
+    found = _searched(rows, greedy[max(greedy)], possible, least, seed if taught else None)
+    found = found if taught else _no_worse(found, greedy)
+    return FoundTrees(tuple(each.tree for each in found), most)
+
+
+def greedy_sizes(grown: Tree, max_leaves: int) -> BySize:
+    """`best_by_size`, without a look at the many nodes that cost too little to matter.
+
+    Splitting a node saves at most its cost. If each further leaf saves at least θ among the nodes
+    that cost more than θ, then no leaf is better spent on one that costs less.
+    """
+    for power in range(1, 4):
+        floor = error(grown.stats) / (max_leaves * 6**power)
+        sizes = cheapest_by_size(_costlier_than(floor, grown), max_leaves, error)
+        savings = [a - b for a, b in pairwise(map(sizes.cost, sizes))]
+        if len(sizes) == max_leaves and min(savings, default=floor) >= floor:
+            return sizes
+    return cheapest_by_size(grown, max_leaves, error)
+
+
+def _costlier_than(floor: Fraction, tree: Tree) -> Tree:
+    """The tree without the splits of nodes that cost no more than this."""
+    table, reached = tree_table(tree), [0]
+    cheap = np.zeros(len(table), bool)
+    for position in reached:
+        cheap[position] = error(table.stats[position]) <= floor
+        reached += [] if cheap[position] else table.children_of(position)
+    return tree_from(table.collapsed(cheap))
+
+
+def _searched(
+    rows: Training, start: Tree, max_leaves: int, min_leaf: int, seed: int | None
+) -> list[Priced]:
+    """The best tree within each size, for as long as more leaves help. No seed means no teacher."""
+    table, taught = ranked(rows, pooled_levels(rows)), seed is not None
+    sample = real_rows(table) if seed is None else augmented(real_rows(table), table.rows, seed)
+    bins = binned(class_weighted(sample, rows), rows)
+    cost = leaf_cost_for(bins, rows, min_leaf)
+    local = LocalSearch(bins, cost, max_leaves, start, partial(_in_ranks, table))
+    subtrees = local.improve(_STEPS[taught] * max(1, bins.ranks.size / _CELLS[taught]) ** 0.8)
+    trees = _as_trees(subtrees, _as_leaves(local, table.rows, taught), local, table)
+    found = [trees[subtree] for subtree in local.root.by_size()]
+    # A tree that lost splits which save nothing may serve a smaller size than it was meant for.
+    latest = {leaf_count(each.tree): place for place, each in enumerate(found)}
+    places = accumulate((latest.get(size + 1, 0) for size in range(len(found))), max)
+    return [found[place] for place in places]
+
+
+def _in_ranks(table: RankedRows, node: Binary) -> list[int]:
+    """The cells of the `RankTest` that sends every value where this node does."""
+    feature = table.rows.data.names.index(node.feature)
+    column, examples = table.rows.data.features[feature], table.examples[feature]
+    if is_nominal(column):
+        sides = [branch(node, cell) for cell in column.take(examples).cells()]
+        return [feature, 0, node.default, *sides]
+
+    def side(rank: int) -> int:
+        return branch(node, column.take(examples[[rank]]).cells()[0])
+
+    return [feature, bisect_left(range(len(examples)), 1, key=side), node.default]
+
+
+def _as_leaves(local: LocalSearch, rows: Training, taught: bool) -> dict[Vertex, Priced]:
+    """Each vertex of the best trees as a leaf, with the exact stats of its real rows.
+
+    Where a teacher has a say in the labels, losses are those of its rows too, in their own unit.
+    """
+    vertices, sets = list(local.rows), list(local.rows.values())
+    real = [own[: own.searchsorted(len(rows))] for own in sets]
+    groups = Groups(np.concatenate(real), np.cumsum([0, *map(len, real)]))
+    runs = np.arange(len(real)), np.arange(len(real)) + 1
+    stats = counted = list(node_stats(rows, groups, *runs)[0])
+    losses = [compact(error(own)) for own in counted]
+    if taught and counts_errors(rows):
+        stats, losses = map(list, zip(*map(voted, counted, map(local.sums, sets)), strict=True))
+    elif taught and isinstance(rows.data.target, Numbers):
+        made_up = [local.sums(own[own >= len(rows)]) for own in sets]
+        stats = predicting(counted, shrunk_means(counted, made_up, rows), rows, groups.spans(*runs))
+    stats[0] = counted[0]  # the root keeps its own prediction
+    return dict(zip(vertices, map(Priced, map(Leaf, stats), losses), strict=True))
+
+
+def _as_trees(
+    subtrees: Sequence[Subtree], leaves: Mapping[Vertex, Priced], local: LocalSearch,
+    table: RankedRows,
+) -> dict[Subtree, Priced]:  # fmt: skip
+    """Each subtree with real questions, less the splits that save nothing."""
+
+    @cache
+    def separator(feature: int, left: Vertex, right: Vertex) -> Separator:
+        heavier = int(leaves[right].tree.stats.n > leaves[left].tree.stats.n)
+        return table.separator(feature, local.rows[left], local.rows[right], heavier)
+
+    made: dict[Subtree, Priced] = {}
+    for subtree in sorted(subtrees, key=lambda each: each.vertex.key):  # fewest rows first
+        made[subtree] = leaf = leaves[subtree.vertex]
+        below = [made[child] for child in subtree.children]
+        if below and (loss := below[0].loss + below[1].loss) < leaf.loss:
+            edge = subtree.edge
+            test, default, swapped = separator(int(edge.test[FEATURE]), edge.left, edge.right)
+            left, right = (each.tree for each in (reversed(below) if swapped else below))
+            made[subtree] = Priced(Binary(leaf.tree.stats, test, left, right, default), loss)
+    return made
+
+
+def _no_worse(found: list[Priced], greedy: BySize) -> list[Priced]:
+    """The search weighs impurity too, so a greedy or a smaller tree may yet lose less."""
+    kept = found[:1]
+    for size in range(2, max(len(found), len(greedy)) + 1):
+        best = min(found[min(size, len(found)) - 1], kept[-1], key=lambda each: each.loss)
+        if size in greedy and greedy.cost(size) < best.loss:
+            best = Priced(prune(greedy[size], alpha=0), greedy.cost(size))
+        kept.append(best)
+    return kept
