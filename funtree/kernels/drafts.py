@@ -1,7 +1,8 @@
-"""Drafts, the small trees that a local search tries out by the thousand, and work on them.
+"""Trees that are grown from histograms, used once and thrown away.
 
-A draft tests ranks and has no stats. It is grown best first, so it cannot be kept in preorder as a
-`TreeTable` is. Only the few that win become trees.
+A local search tries out drafts by the thousand. A draft tests ranks and has no stats, and it grows
+best first, so it cannot be in preorder as a `TreeTable` is. A tree of the teacher's random forest
+is not stored at all: the rows that it is to predict go down it as it grows.
 """
 
 from typing import NamedTuple
@@ -20,7 +21,7 @@ from funtree.kernels.histograms import (
     RankTest,
     RowNumbers,
     best_split,
-    fill_histograms,
+    fill_bins,
     leaf_cost,
     partition_rows,
     side_of,
@@ -30,6 +31,8 @@ from funtree.support.jit import kernel
 
 # A node's run of the rows, the place of its histogram, and the hash of its set of rows.
 EXTENT = record("start", "end", "histogram", "key")
+# A node of a random tree: its run of the rows that it learns from, and of those to predict.
+PENDING = record("start", "end", "first_query", "end_query")
 
 _NUDGE = 2.0**-20  # of a leaf's weight
 
@@ -80,7 +83,7 @@ def complete(
     extents, histograms, splits = arrays.extents, arrays.histograms, arrays.splits
     extents[0]["start"], extents[0]["end"], extents[0]["histogram"] = 0, count, 0
     if leaves == 1:
-        steps = fill_histograms(
+        steps = fill_bins(
             table, arrays.rows[:count], arrays.features, histograms[0], arrays.sums[0]
         )
         best_split(table, cost, histograms[0], arrays.sums[0], arrays.features, splits)
@@ -94,9 +97,7 @@ def complete(
         extents[small]["histogram"], extents[large]["histogram"] = nodes // 2 + 1, max(parent, 1)
         rows = arrays.rows[extents[small]["start"] : extents[small]["end"]]
         features = arrays.features[: 0 if last else len(arrays.features)]
-        steps += fill_histograms(
-            table, rows, features, histograms[nodes // 2 + 1], arrays.sums[small]
-        )
+        steps += fill_bins(table, rows, features, histograms[nodes // 2 + 1], arrays.sums[small])
         steps += 3 * (extents[node]["end"] - extents[node]["start"])
         subtract(arrays.sums[node : node + 1], arrays.sums[small:], arrays.sums[large:])
         if not last:
@@ -168,7 +169,7 @@ def measure(
                 sums[k] = arrays.sums[left, k] + arrays.sums[left + 1, k]
         else:
             rows = arrays.rows[extents[node]["start"] : extents[node]["end"]]
-            fill_histograms(table, rows, arrays.features[:0], arrays.histograms[0], sums)
+            fill_bins(table, rows, arrays.features[:0], arrays.histograms[0], sums)
             for row in rows:
                 key ^= arrays.tags[row]
         extents[node]["key"] = key
@@ -184,11 +185,11 @@ def measure(
 @kernel
 def to_gradient(sums: Floats, cost: LeafCost, spare: Floats) -> None:
     """Replace a leaf's sums by what it would pay for a unit more of each: its cost's gradient."""
-    cost, nudge = leaf_cost(sums, cost), sums[WEIGHT] * _NUDGE
+    own, nudge = leaf_cost(sums, cost), sums[WEIGHT] * _NUDGE
     for k in range(WEIGHT, len(sums)):
         before = sums[k]
         sums[k] += nudge
-        spare[k], sums[k] = (leaf_cost(sums, cost) - cost) / nudge, before
+        spare[k], sums[k] = (leaf_cost(sums, cost) - own) / nudge, before
     for k in range(WEIGHT, len(sums)):
         sums[k] = spare[k]
 
@@ -251,3 +252,61 @@ def share_leaves(
             if both < costs[size] - tolerance:
                 costs[size], shares[size], splits[size], improved = both, i + 1, split, True
     return improved
+
+
+@kernel
+def shuffle(features: RowNumbers, start: int, end: int, state: int) -> int:
+    """Draw the features for these places from those not drawn yet, by Lehmer's generator."""
+    for i in range(start, end):
+        state = state * 48271 % 2147483647
+        other = i + state % (len(features) - i)
+        features[i], features[other] = features[other], features[i]
+    return state
+
+
+@kernel
+def is_pure(rows: RowNumbers, label: Ints) -> bool:
+    for row in rows:  # noqa: SIM110
+        if label[row] != label[rows[0]]:
+            return False
+    return True
+
+
+@kernel
+def random_tree(
+    table: BinnedRows, cost: LeafCost, label: Ints, rows: RowNumbers, queries: RowNumbers,
+    spare: RowNumbers, features: RowNumbers, max_features: int, state: int, histogram: Floats,
+    splits: BestSplits, stack: Records, sums: Floats, leaf_of: Ints,
+) -> int:  # fmt: skip
+    """Split each node on the best of `max_features` random features, or of more if none gains.
+
+    Returns the number of leaves. `sums` gets a row for each, and `leaf_of` each query's leaf. The
+    queries end up in the order of their leaves.
+    """
+    root, height, leaves = stack[0], 1, 0
+    root["start"], root["end"] = 0, len(rows)
+    root["first_query"], root["end_query"] = 0, len(queries)
+    while height:
+        node = stack[height - 1]
+        own = rows[node["start"] : node["end"]]
+        asked = queries[node["first_query"] : node["end_query"]]
+        may_split = len(own) >= 2 * cost.min_leaf and not is_pure(own, label)
+        best, drawn = -1, 0
+        while may_split and best < 0 and drawn < len(features):
+            end = min(drawn + max_features, len(features))
+            state = shuffle(features, drawn, end, state)
+            batch, drawn = features[drawn:end], end
+            fill_bins(table, own, batch, histogram, sums[leaves])
+            best = best_split(table, cost, histogram, sums[leaves], batch, splits)[0]
+        if best < 0:
+            fill_bins(table, own, features[:0], histogram, sums[leaves])
+            for row in asked:
+                leaf_of[row] = leaves
+            height, leaves = height - 1, leaves + 1
+            continue
+        test, left = splits.tests[best], stack[height]
+        left["start"], left["first_query"] = node["start"], node["first_query"]
+        node["start"] += partition_rows(table, test, own, spare)
+        node["first_query"] += partition_rows(table, test, asked, spare)
+        left["end"], left["end_query"], height = node["start"], node["first_query"], height + 1
+    return leaves

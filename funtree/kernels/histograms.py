@@ -90,7 +90,7 @@ def leaf_cost(sums: Floats, cost: LeafCost) -> float:
 
 
 @kernel
-def fill_histograms(
+def fill_bins(
     table: BinnedRows, rows: RowNumbers, features: RowNumbers, histogram: Floats, sums: Floats
 ) -> int:
     """Make the histograms of these features, and the sums of all the rows. Returns the steps."""

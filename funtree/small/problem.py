@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 
 from funtree.data.decimals import magnitude
 from funtree.grow.training import Training
-from funtree.kernels.depth_two import EXHAUSTIVE, NOMINAL, ORDERED, STAND_IN
-from funtree.kernels.stumps import RowLosses
+from funtree.kernels.depth_two import EXHAUSTIVE, NOMINAL, ORDERED, STAND_IN, RowLosses
 from funtree.kernels.tally import ROW, Floats, Ints, Keys
 from funtree.objectives.plain import class_objective_of
 from funtree.small.ranks import RankedRows, Ranks, labels_of, ranked

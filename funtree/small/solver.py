@@ -18,8 +18,15 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from funtree.kernels.depth_two import CUT_RANGE, EXHAUSTIVE, NOMINAL, ColumnArrays, depth_two
-from funtree.kernels.stumps import LaneArrays, Lanes
+from funtree.kernels.depth_two import (
+    CUT_RANGE,
+    EXHAUSTIVE,
+    NOMINAL,
+    ColumnArrays,
+    LaneArrays,
+    Lanes,
+    depth_two,
+)
 from funtree.kernels.tally import ROW, Floats, Keys
 from funtree.small.problem import Problem, run_edges
 from funtree.support.jit import runner

@@ -14,7 +14,8 @@ import numpy as np
 
 from funtree.core.verdicts import Verdict
 from funtree.grow.training import Training
-from funtree.kernels.forest import PENDING, random_tree
+from funtree.kernels.drafts import random_tree
+from funtree.kernels.forest import PENDING
 from funtree.kernels.histograms import AMOUNTS, WEIGHT, RowNumbers
 from funtree.kernels.tally import Floats, Ints
 from funtree.small.binning import SoftRows, binned, blank_splits, leaf_cost_for, unit_targets
