@@ -32,7 +32,7 @@ from funtree.support.jit import kernel
 # A node's run of the rows, the place of its histogram, and the hash of its set of rows.
 EXTENT = record("start", "end", "histogram", "key")
 # A node of a random tree: its run of the rows that it learns from, and of those to predict.
-PENDING = record("start", "end", "first_query", "end_query")
+RANDOM_NODE = record("start", "end", "first_query", "end_query")
 
 _NUDGE = 2.0**-20  # of a leaf's weight
 

@@ -51,7 +51,7 @@ class LocalSearch:
         self, table: BinnedRows, cost: LeafCost, max_leaves: int, start: Any,
         test_of: Callable[[Any], Sequence[int]],
     ) -> None:  # fmt: skip
-        self._table, self._cost, self._max_leaves, self._steps = table, cost, max_leaves, 0
+        self.table, self._cost, self._max_leaves, self._steps = table, cost, max_leaves, 0
         affordable = _MOST_SUMS // table.width // len(table.top_rank)
         self._longest = max(2, min(max_leaves, _LONGEST, affordable))
         self._arrays = _draft_arrays(table, 2 * max(max_leaves, 2), self._longest)
@@ -137,7 +137,7 @@ class LocalSearch:
 
     def _promising(self, widely: bool) -> Iterator[RankTest]:
         """The best features' own splits; if `widely`, with their cuts at the quartiles too."""
-        table, splits, least = self._table, self._arrays.splits, self._cost.min_leaf
+        table, splits, least = self.table, self._arrays.splits, self._cost.min_leaf
         best_first = np.argsort(-splits.score, kind="stable").tolist()
         for feature in best_first[: _FEATURES if widely else 2]:
             if splits.score[feature] == NOTHING:
@@ -156,7 +156,7 @@ class LocalSearch:
         """Choose a tree's first test again, with its subtrees and their predictions fixed."""
         draft, test = self._draft(tree, lambda node: node.edge.test), tree.edge.test
         self._send(rows, draft, with_savings=True)
-        self._steps += len(rows) * (len(self._table.nominal) + 40) + 5 * _CALL
+        self._steps += len(rows) * (len(self.table.nominal) + 40) + 5 * _CALL
         savings = self._savings.take(rows)
         bar = savings[~self._goes_right(test, rows)].sum() + 2**20 * self._cost.tolerance
         for feature in dict.fromkeys([int(test[FEATURE]), int(self._arrays.splits.score.argmax())]):
@@ -171,8 +171,8 @@ class LocalSearch:
         self, feature: int, rows: RowNumbers, savings: Floats
     ) -> Iterator[tuple[float, RankTest, bool]]:
         """The tests that save most, over every threshold, and whether the subtrees trade places."""
-        by_rank = np.bincount(self._table.ranks[feature].take(rows), savings)
-        if self._table.nominal[feature]:
+        by_rank = np.bincount(self.table.ranks[feature].take(rows), savings)
+        if self.table.nominal[feature]:
             yield by_rank.clip(min=0).sum(), self._test(feature, 0, by_rank < 0), False
             return
         missing, by_rank[0] = by_rank[0], 0
@@ -196,7 +196,7 @@ class LocalSearch:
 
     def _grow(self, rows: RowNumbers, leaves: int) -> int:
         self._arrays.rows[: len(rows)] = rows
-        given = self._table, self._cost, self._growing, self._arrays
+        given = self.table, self._cost, self._growing, self._arrays
         nodes, steps = self._complete(*given, len(rows), leaves)
         self._steps += int(steps) + _CALL
         return nodes
@@ -204,17 +204,17 @@ class LocalSearch:
     def _send(self, rows: RowNumbers, draft: Draft, *, with_savings: bool = False) -> None:
         self._arrays.rows[: len(rows)] = rows
         savings = self._savings if with_savings else self._savings[:0]
-        self._measure(self._table, self._cost, draft, self._arrays, len(rows), savings)
+        self._measure(self.table, self._cost, draft, self._arrays, len(rows), savings)
         self._steps += 20 * len(rows) + _CALL * (2 + len(draft.left) // 4)
 
     def _goes_right(self, test: RankTest, rows: RowNumbers) -> NDArray[np.bool_]:
-        ranks = self._table.ranks[test[FEATURE]].take(rows)
-        if self._table.nominal[test[FEATURE]]:
+        ranks = self.table.ranks[test[FEATURE]].take(rows)
+        if self.table.nominal[test[FEATURE]]:
             return np.asarray((test[SIDES:] > 0).take(ranks))
         return np.asarray((ranks > test[CUT]) | (ranks == 0) if test[SIDES] else ranks > test[CUT])
 
     def _test(self, feature: int, cut: int, sides: ArrayLike) -> RankTest:
-        test = np.zeros_like(self._growing.tests[0])
+        test = np.zeros(self._growing.tests.shape[1], np.int32)
         test[FEATURE], test[CUT], test[SIDES : SIDES + np.size(sides)] = feature, cut, sides
         return test
 

@@ -21,7 +21,6 @@ from funtree.grow.cart import cart
 from funtree.grow.refit import refit
 from funtree.grow.training import training
 from funtree.grow.unfold import regrow
-from funtree.kernels.tally import ROW
 from funtree.objectives.plain import objective_of
 from funtree.pruning.optimal import loss, prune
 from funtree.small.problem import Problem, problem_of
@@ -158,10 +157,7 @@ def _as_tree(problem: Problem, found: Branching | None, stats: Stats) -> Tree:
             arities.append(0)
             continue
         sides = problem.divided(keys, split[1])
-        left, right = (side[0] & ROW for side in sides)
-        heavier = int(problem.losses.weight[right].sum() > problem.losses.weight[left].sum())
-        feature = problem.orderings[split[0]].feature
-        test, default, swapped = problem.table.separator(feature, left, right, heavier)
+        test, default, swapped = problem.separator(split[0], *sides)
         arities.append(2)
         tests.append(test)
         defaults.append(default)

@@ -17,7 +17,7 @@ from funtree.grow.training import Training
 from funtree.kernels.depth_two import EXHAUSTIVE, NOMINAL, ORDERED, STAND_IN, RowLosses
 from funtree.kernels.tally import ROW, Floats, Ints, Keys
 from funtree.objectives.plain import class_objective_of
-from funtree.small.ranks import RankedRows, Ranks, labels_of, ranked
+from funtree.small.ranks import RankedRows, Ranks, Separator, labels_of, ranked
 from funtree.support.numbers import nearest, over_one
 
 
@@ -91,6 +91,13 @@ class Problem:
         is_left[left] = True
         mask, shape = is_left.take(keys & ROW).ravel(), (len(keys), -1)
         return keys.compress(mask).reshape(shape), keys.compress(~mask).reshape(shape)
+
+    def separator(self, column: int, left: Keys, right: Keys) -> Separator:
+        """The question by which a column divides these two sets."""
+        feature, (a, b) = self.orderings[column].feature, (left[0] & ROW, right[0] & ROW)
+        ranks, weight = self.table.ranks[feature], self.losses.weight
+        heavier = int(weight[b].sum() > weight[a].sum())
+        return self.table.separator(feature, ranks[a], ranks[b], heavier)
 
     def best_stump(self, keys: Keys) -> tuple[int, Keys] | None:
         """The column and left rows of the best single split, whose cost alone the kernel finds."""

@@ -35,13 +35,9 @@ class RankedRows:
     examples: Sequence[NDArray[np.intp]]  # by feature and rank less one: a row of the Dataset
     rare: Mapping[int, Mask]  # by feature: the levels that share one rank
 
-    def separator(
-        self, feature: int, left_rows: NDArray[np.integer], right_rows: NDArray[np.integer],
-        heavier: int,
-    ) -> Separator:  # fmt: skip
-        """The question that parts these rows from those. Unseen cells take the heavier side."""
+    def separator(self, feature: int, left: Ranks, right: Ranks, heavier: int) -> Separator:
+        """The question that parts these ranks from those. Unseen cells take the heavier side."""
         column, examples = self.rows.data.features[feature], self.examples[feature]
-        left, right = self.ranks[feature].take(left_rows), self.ranks[feature].take(right_rows)
         missing = 0 if not left.all() else 1 if not right.all() else None  # their side, if any
         left, right = left[left > 0], right[right > 0]
         if not len(left) or not len(right):

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cache, partial
 from itertools import accumulate, pairwise
-from typing import final
+from typing import Any, final
 
 import numpy as np
 from attrs import frozen
@@ -174,8 +174,8 @@ def _as_leaves(local: LocalSearch, rows: Training, taught: bool) -> dict[Vertex,
     real = [own[: own.searchsorted(len(rows))] for own in sets]
     groups = Groups(np.concatenate(real), np.cumsum([0, *map(len, real)]))
     runs = np.arange(len(real)), np.arange(len(real)) + 1
-    stats = counted = list(node_stats(rows, groups, *runs)[0])
-    losses = [compact(error(own)) for own in counted]
+    counted: list[Any] = list(node_stats(rows, groups, *runs)[0])
+    stats, losses = counted, [compact(error(own)) for own in counted]
     if taught and counts_errors(rows):
         stats, losses = map(list, zip(*map(voted, counted, map(local.sums, sets)), strict=True))
     elif taught and isinstance(rows.data.target, Numbers):
@@ -194,7 +194,8 @@ def _as_trees(
     @cache
     def separator(feature: int, left: Vertex, right: Vertex) -> Separator:
         heavier = int(leaves[right].tree.stats.n > leaves[left].tree.stats.n)
-        return table.separator(feature, local.rows[left], local.rows[right], heavier)
+        ranks, rows = local.table.ranks[feature], local.rows
+        return table.separator(feature, ranks.take(rows[left]), ranks.take(rows[right]), heavier)
 
     made: dict[Subtree, Priced] = {}
     for subtree in sorted(subtrees, key=lambda each: each.vertex.key):  # fewest rows first

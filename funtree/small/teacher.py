@@ -14,8 +14,7 @@ import numpy as np
 
 from funtree.core.verdicts import Verdict
 from funtree.grow.training import Training
-from funtree.kernels.drafts import random_tree
-from funtree.kernels.forest import PENDING
+from funtree.kernels.drafts import RANDOM_NODE, random_tree
 from funtree.kernels.histograms import AMOUNTS, WEIGHT, RowNumbers
 from funtree.kernels.tally import Floats, Ints
 from funtree.small.binning import SoftRows, binned, blank_splits, leaf_cost_for, unit_targets
@@ -80,7 +79,7 @@ class _Forest:
             int(self._random.integers(1, 2**31 - 1)),
             np.empty((len(table.top_rank), table.width)),
             blank_splits(table),
-            np.empty(len(chosen) + 1, PENDING),
+            np.empty(len(chosen) + 1, RANDOM_NODE),
             sums,
             leaf_of,
         )
