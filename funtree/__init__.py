@@ -51,9 +51,8 @@ from funtree.infer.evaluation import Evaluation, evaluate
 from funtree.infer.importances import importances
 from funtree.infer.model import model
 from funtree.infer.predict import Predictor, predict, predict_one, predictor, proba, score
-from funtree.infer.rules import Rule, explain, rules
+from funtree.infer.rules import Rule, explain, rules, subset
 from funtree.infer.segments import Segment, leaf_ids, segments
-from funtree.infer.subset import subset
 from funtree.large import Scan, predict_into, scan
 from funtree.pruning.by_size import best_by_size
 from funtree.pruning.classic import (
@@ -74,18 +73,17 @@ from funtree.small.search import search
 from funtree.stage import pipe, stage
 from funtree.support.table import Table
 from funtree.verify.certificates.writer import certificate
-from funtree.verify.claims import bounds, violation
-from funtree.verify.counterfactual import Counterfactual, counterfactual
+from funtree.verify.claims import bounds, dependence, monotonicity_violation, violation
 from funtree.verify.equivalence import Difference, counterexample, diff, is_pruning_of
-from funtree.verify.pairs import dependence, monotonicity_violation
-from funtree.verify.reasons import sufficient_reason
-from funtree.verify.restrict import restrict
-from funtree.verify.simplify import simplify
+from funtree.verify.explanations import Counterfactual, counterfactual, sufficient_reason
+from funtree.verify.overlay import BudgetExceeded
+from funtree.verify.simplify import restrict, simplify
 
 __all__ = [
     "Address",
     "AtMost",
     "Binary",
+    "BudgetExceeded",
     "Candidate",
     "Column",
     "Compared",

@@ -1,27 +1,57 @@
 """A tree's questions as conditions: the cells that each branch takes, and all that a path asks."""
 
-from funtree.core.conditions import Categories, Condition, unchecked
-from funtree.core.nodes import Binary, Split
-from funtree.core.questions import AtMost, OneOf
+from collections.abc import Mapping
+from itertools import chain
+from typing import TypeAlias
+
+from funtree.core.conditions import Categories, Condition, anything, unchecked
+from funtree.core.nodes import Binary, Split, question_of
+from funtree.core.questions import AtMost, IsKnown, Multiway, OneOf, Question
+from funtree.core.tree_table import TreeTable
+
+Path: TypeAlias = Mapping[str, Condition]  # by feature, in the order first asked
 
 
 def branches(node: Split | Binary) -> list[Condition]:
     """For each child, the cells that the node sends to it."""
-    name, default = node.feature, node.default
-    match node:
-        case Split(values=values):
-            sides = [frozenset({value} - {None}) for value in values]
-        case Binary(test=OneOf(left=left, right=right)):
-            sides = [left, right]
-        case Binary(test=AtMost(threshold=threshold)):
+    return _branches(question_of(node), node.default)
+
+
+def branch_conditions(table: TreeTable) -> dict[int, Condition]:
+    """For each node but the root, by position, the cells that its parent sends to it.
+
+    A node comes after its parent.
+    """
+    by_parent = map(_branches, table.tests, table.defaults.tolist())
+    return dict(zip(table.heads.tolist(), chain.from_iterable(by_parent), strict=True))
+
+
+def narrowed(path: Path, branch: Condition) -> Condition:
+    """All that is asked of a feature, once a path has gone on down a branch."""
+    name = branch.feature
+    return (path[name] if name in path else anything(name)).meet(branch)
+
+
+def extended(path: Path, branch: Condition) -> Path:
+    """A path that goes on down a branch, still with one condition per feature."""
+    return {**path, branch.feature: narrowed(path, branch)}
+
+
+def _branches(question: Question | Multiway, default: int) -> list[Condition]:
+    name = question.feature
+    match question:
+        case AtMost(threshold=threshold):
             return [
                 unchecked(name, at_most=threshold, missing=default == 0),
                 unchecked(name, above=threshold, missing=default == 1),
             ]
-        case _:
-            return [unchecked(name), unchecked(name, among=frozenset(), missing=True)]
-    elsewhere = Categories().union(*sides) - sides[default]
-    fallback = unchecked(name, among=sides[default], excluding=elsewhere, unseen=True, missing=True)
-    return [
-        fallback if i == default else unchecked(name, among=side) for i, side in enumerate(sides)
-    ]
+        case IsKnown():
+            return [unchecked(name), unchecked(name, among=Categories(), missing=True)]
+        case OneOf(left=left, right=right):
+            sides = [left, right]
+        case Multiway(values=values):
+            sides = [Categories({value} - {None}) for value in values]
+    found = [unchecked(name, among=side) for side in sides]
+    own, others = sides[default], Categories().union(*sides) - sides[default]
+    found[default] = unchecked(name, among=own, excluding=others, unseen=True, missing=True)
+    return found

@@ -6,7 +6,7 @@ are closed under intersection, union and complement.
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import reduce
 from itertools import chain, product
 from math import inf
@@ -132,8 +132,8 @@ class Condition:
             and (listed is None or cell in listed)
         )
 
-    def run_within(self, keys: Sequence[Any], key: Callable[[Any], Any] | None = None) -> slice:
-        """The run of some rising sort keys that lies within the bounds."""
+    def run_within(self, keys: Any, key: Callable[[Any], Any] | None = None) -> slice:
+        """The run of a rising sequence of sort keys that lies within the bounds."""
         start, stop = 0, len(keys)
         if self.above is not None:
             start = bisect_right(keys, sort_key(self.above), key=key)

@@ -3,7 +3,7 @@
 from funtree.laws.paths import monotone, nested, optimal
 from funtree.laws.trees import additive, exclusive_and_complete
 from funtree.laws.violation import Violation
-from funtree.verify.budget import BudgetExceeded
+from funtree.verify.overlay import BudgetExceeded
 
 __all__ = [
     "BudgetExceeded",

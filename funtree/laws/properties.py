@@ -12,24 +12,21 @@ from typing import Any, NamedTuple, final
 
 from attrs import frozen
 
-from funtree.core.conditions import Condition, Region
+from funtree.core.conditions import BOUNDS, Condition, Region
 from funtree.core.model import TreeOrModel, schema_of, tree_of
-from funtree.core.schema import task_of
 from funtree.core.values import Value
 from funtree.core.wording import spell, spell_row
 from funtree.errors import DataError
 from funtree.infer.predict import predict_one
 from funtree.infer.rules import explain
 from funtree.laws.violation import Violation
-from funtree.verify.budget import DEFAULT_BUDGET
-from funtree.verify.claims import violation
-from funtree.verify.pairs import dependence, monotonicity_violation
+from funtree.verify.claims import amount_of, dependence, label_of, monotonicity_violation, violation
+from funtree.verify.domain import find_feature
+from funtree.verify.overlay import DEFAULT_BUDGET
 from funtree.verify.space import Row
-from funtree.verify.vocabulary import amount_of, feature_named, label_of
 
 Keys = Mapping[str, Any]
 
-_BOUNDS = ("above", "at_least", "at_most", "below")
 _TYPES: dict[str, tuple[Any, str]] = {
     **dict.fromkeys(["name", "independent_of", "increasing", "decreasing"], (str, "text")),
     **dict.fromkeys(["decision", "missing"], (bool, "true or false")),
@@ -96,7 +93,7 @@ def _finding(model: TreeOrModel, name: str, claim: Keys, budget: int) -> Finding
 def _predicts(model: TreeOrModel, claim: Keys, where: Region, _: int) -> _Proof:
     wanted = claim["predicts"]
     labels = wanted if isinstance(wanted, list) else [wanted]
-    if task_of(tree_of(model)) == "regression":
+    if tree_of(model).stats.task == "regression":
         raise DataError("predicts is for labels: give a regression tree between = [low, high]")
     row = violation(model, where=where, predicts=labels)
     statement = f"the prediction is {' or '.join(map(spell, labels))}"
@@ -157,13 +154,13 @@ _KINDS = {
 def _check_varies(model: TreeOrModel, feature: str, where: Region) -> None:
     """Refuse a claim about a column's changes, in a region that holds it to one value."""
     known = schema_of(model)
-    name = feature_named(feature, known).name
+    name = find_feature(feature, known).name
     pins = [
         {
             each.among
             for each in part
             if len(each.among or ()) == 1 and not each.missing
-            if feature_named(each.feature, known).name == name
+            if find_feature(each.feature, known).name == name
         }
         for part in where.parts
     ]
@@ -196,7 +193,7 @@ def _condition(feature: str, written: Any) -> Condition:
     keys = written
     if not isinstance(written, dict):
         keys = {"among": written if isinstance(written, list) else [written]}
-    _check_keys(keys, [*_BOUNDS, "among", "excluding", "missing"])
+    _check_keys(keys, [*BOUNDS, "among", "excluding", "missing"])
     if any(
         isinstance(v, list | dict) for v in (*keys.get("among", ()), *keys.get("excluding", ()))
     ):

@@ -1,9 +1,18 @@
-"""Laws of one tree: its stats add up, and its rules give every row exactly one answer."""
+"""Laws of one tree: its stats add up, and its rules give every row exactly one answer.
 
-from collections.abc import Iterable
+Each rule is a box, and whether boxes tile the space is decided in polynomial time, whatever they
+are. Neighbours that make a box together are first fused, which settles the rules of a tree.
+Overlap is a matter of pairs, and thousands of pairs are tried at once as the bits of an int.
+Boxes that do not overlap leave a row uncovered just when their volumes, counted in atoms, fall
+short of the whole. The shortfall then leads to that row, one feature at a time.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial, reduce
-from itertools import islice
-from operator import and_
+from itertools import accumulate, islice
+from math import prod
+from operator import and_, itemgetter, or_, xor
 
 from toolz import concat, merge_with, unique
 
@@ -15,9 +24,10 @@ from funtree.core.wording import spell_row
 from funtree.errors import TreeError
 from funtree.infer.rules import Rule
 from funtree.laws.violation import Violation, spell_stats
-from funtree.verify.budget import DEFAULT_BUDGET, Budget
-from funtree.verify.partition import fused, gap, overlap
-from funtree.verify.space import Box, Space
+from funtree.verify.overlay import DEFAULT_BUDGET, StepBudget
+from funtree.verify.space import Atoms, Box, Space, lowest
+
+BLOCK = 4096  # boxes to an index, which bounds the size of its ints
 
 
 def additive(tree: TreeOrModel) -> Violation | None:
@@ -35,7 +45,7 @@ def exclusive_and_complete(
     rules: Iterable[Rule], *, budget: int = DEFAULT_BUDGET
 ) -> Violation | None:
     """Exactly one rule covers each possible row. The witness is a row that two cover, or none."""
-    given, steps = _rules(rules), Budget(budget)
+    given, steps = _rules(rules), StepBudget(budget)
     # The rules' tree must accept the witness, even if the rules that tested a feature are gone.
     needs = concat(each.values() for each in unique((rule.needs for rule in given), key=id))
     # A tree's rules share their conditions, so each is measured once however deep the tree is.
@@ -47,8 +57,8 @@ def exclusive_and_complete(
         found = {each.feature: atoms[id(each)] for each in rule.conditions}
         return found if len(found) == len(rule.conditions) else space.box(rule.conditions)
 
-    boxes = fused(map(box, given), space, steps)
-    if clash := overlap(boxes, space, steps):
+    boxes = _fused(map(box, given), space, steps)
+    if clash := _overlap(boxes, space, steps):
         shared = merge_with(partial(reduce, and_), *(boxes[place] for place in clash))
         point = {name: axis.plainest(shared.get(name, -1)) for name, axis in space.axes.items()}
         covering = (
@@ -59,7 +69,7 @@ def exclusive_and_complete(
         pair, row = list(islice(covering, 2)), space.row(point)
         first, second = (given[place].in_full() for place in pair)
         message = f"rules {pair[0]} and {pair[1]} both cover {spell_row(row)}: {first}; {second}"
-    elif (hole := gap(boxes, space, steps)) is not None:
+    elif (hole := _uncovered(boxes, space, steps)) is not None:
         row = space.row(hole)
         message = f"no rule covers {spell_row(row)}"
     else:
@@ -82,3 +92,130 @@ def _rules(rules: Iterable[Rule]) -> list[Rule]:
         if not isinstance(rule, Rule):
             raise TreeError(f"expected a Rule, not {type(rule).__name__}")
     return given
+
+
+def _fused(boxes: Iterable[Box], space: Space, budget: StepBudget) -> list[Box]:
+    """Fewer boxes that cover each row as often. A tree's, in their order, become just one."""
+    found: list[Box] = []
+    for box in boxes:
+        budget.spend(1 + len(box))
+        if not all(box.values()):
+            continue
+        while found and (union := _union(found[-1], box, space)) is not None:
+            box = union
+            found.pop()
+        found.append(box)
+    return found
+
+
+def _overlap(boxes: Sequence[Box], space: Space, budget: StepBudget) -> tuple[int, int] | None:
+    """The places of two boxes that share a row, or `None`. No box may be empty."""
+    for start in range(0, len(boxes), BLOCK):
+        index = _Index(boxes[start : start + BLOCK], space, budget)
+        for before, box in enumerate(boxes[start:]):
+            if rivals := index.meeting(box, (1 << min(before, BLOCK)) - 1):
+                return start + lowest(rivals), start + before
+    return None
+
+
+def _uncovered(boxes: Sequence[Box], space: Space, budget: StepBudget) -> Box | None:
+    """A single atom of each feature that lies in none of some disjoint, inhabited boxes."""
+    sizes = {name: len(axis.cells) for name, axis in space.axes.items()}
+    whole = prod(sizes.values())
+    pieces = [(box, whole // prod(map(sizes.__getitem__, box)) * _volume(box)) for box in boxes]
+    if sum(volume for _, volume in pieces) == whole:
+        return None
+    found: dict[str, Atoms] = {}
+    for name, axis in space.axes.items():
+        budget.spend(len(pieces))
+        whole //= sizes[name]
+        spanning: defaultdict[Atoms, list[tuple[Box, int]]] = defaultdict(list)
+        for piece in pieces:
+            spanning[piece[0].get(name, axis.whole)].append(piece)
+        # Each piece gives the same share of its volume to each atom that it spans.
+        changes = [0] * (sizes[name] + 1)
+        for atoms, group in spanning.items():
+            share = sum(map(itemgetter(1), group)) // atoms.bit_count()
+            for start, stop in _runs(atoms):
+                changes[start] += share
+                changes[stop] -= share
+        filled = accumulate(changes[:-1])
+        found[name] = axis.plainest(sum(1 << i for i, part in enumerate(filled) if part < whole))
+        pieces = [
+            (box, volume // width if width > 1 else volume)
+            for atoms, group in spanning.items()
+            if atoms & found[name] and (width := atoms.bit_count())
+            for box, volume in group
+        ]
+    return found
+
+
+def _runs(bits: int) -> Iterator[tuple[int, int]]:
+    """The start and stop of each run of set bits.
+
+    >>> list(_runs(0b110111))
+    [(0, 3), (4, 6)]
+    """
+    while bits:
+        start = lowest(bits)
+        carried = bits + (1 << start)
+        yield start, lowest(carried)
+        bits &= carried
+
+
+def _union(a: Box, b: Box, space: Space) -> Box | None:
+    """The two as one box, if they are apart on one feature and alike on all the others."""
+    if len(a) != len(b) or not a:
+        return None
+    differing = {name for name, _ in a.items() ^ b.items()}
+    if len(differing) != 1:
+        return None
+    (name,) = differing
+    if a[name] & b[name]:
+        return None
+    union = {**a, name: a[name] | b[name]}
+    if union[name] == space.axes[name].whole:
+        del union[name]
+    return union
+
+
+def _volume(box: Box) -> int:
+    return prod(atoms.bit_count() for atoms in box.values())
+
+
+class _Index:
+    """For each atom of each feature, the set of boxes that take it."""
+
+    def __init__(self, boxes: Sequence[Box], space: Space, budget: StepBudget) -> None:
+        holders: defaultdict[str, defaultdict[Atoms, int]] = defaultdict(lambda: defaultdict(int))
+        for place, box in enumerate(boxes):
+            for name, atoms in box.items():
+                holders[name][atoms] |= 1 << place
+        everyone = (1 << len(boxes)) - 1
+        self._takers: dict[str, list[int]] = {}
+        for name, held in holders.items():
+            changes = [0] * (len(space.axes[name].cells) + 1)
+            changes[0] = everyone ^ reduce(or_, held.values())  # those that leave it unrestricted
+            for atoms, places in held.items():
+                for start, stop in _runs(atoms):
+                    changes[start] ^= places
+                    changes[stop] ^= places
+            self._takers[name] = list(accumulate(changes, xor))
+        self._met: dict[tuple[str, Atoms], int] = {}
+        self._budget = budget
+
+    def meeting(self, box: Box, among: int) -> int:
+        """Those of some indexed boxes that share a row with this one."""
+        self._budget.spend(len(box))
+        for name, atoms in box.items():
+            if among and name in self._takers:
+                among &= self._taking(name, atoms)
+        return among
+
+    def _taking(self, name: str, atoms: Atoms) -> int:
+        if (name, atoms) not in self._met:
+            self._budget.spend(atoms.bit_count())
+            takers = self._takers[name]
+            spans = (reduce(or_, takers[start:stop]) for start, stop in _runs(atoms))
+            self._met[name, atoms] = reduce(or_, spans)
+        return self._met[name, atoms]

@@ -4,7 +4,7 @@ from typing import Any, final
 
 from attrs import field, frozen
 
-from funtree.core.stats import Counts, Stats
+from funtree.core.stats import Stats
 from funtree.core.wording import spell
 
 
@@ -24,10 +24,11 @@ class Violation:
 def spell_stats(stats: Stats) -> str:
     """Stats on one line, exactly.
 
+    >>> from funtree import Counts
     >>> spell_stats(Counts(("no", "yes"), (1, 0.5)))
     '{no: 1, yes: 1/2}'
     """
-    if isinstance(stats, Counts):
+    if stats.task == "classification":
         pairs = zip(stats.labels, stats.mass, strict=True)
         return "{" + ", ".join(f"{spell(label)}: {mass}" for label, mass in pairs) + "}"
     return f"{{n: {stats.n}, total: {stats.total}, squares: {stats.squares}}}"

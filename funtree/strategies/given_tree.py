@@ -10,9 +10,10 @@ from random import Random
 from hypothesis import strategies as st
 from toolz import groupby
 
+from funtree.core.branches import branch_conditions
 from funtree.core.cells import beside, samples
 from funtree.core.conditions import Condition
-from funtree.core.nodes import Leaf, Tree, check_tree
+from funtree.core.nodes import Leaf, Tree, check_tree, tree_table
 from funtree.core.values import Value, in_order
 from funtree.core.walk import leaf_count, with_children
 from funtree.costs import Cost, error
@@ -20,7 +21,6 @@ from funtree.errors import whole
 from funtree.infer.rules import rules
 from funtree.pruning.path import pruning_path
 from funtree.support.numbers import Number, non_negative
-from funtree.verify.overlay import asked
 
 _CUT, _KEEP = 0, 5  # of a node's six fates; the others keep it and go on to its children
 
@@ -40,7 +40,9 @@ def rows_for(
     aims = [rule.conditions for rule in rules(tree)]
     pools = {
         name: [*_known_cells(conditions, unseen, infinite), *[None] * missing]
-        for name, conditions in groupby(lambda each: each.feature, asked(tree)).items()
+        for name, conditions in groupby(
+            lambda each: each.feature, branch_conditions(tree_table(tree)).values()
+        ).items()
     }
 
     def aimed(leaf: int) -> st.SearchStrategy[dict[str, Value]]:

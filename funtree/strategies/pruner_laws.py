@@ -11,8 +11,7 @@ from funtree.core.tree_table import Address
 from funtree.core.walk import leaf_count, walk
 from funtree.costs import Cost, exactly, traits
 from funtree.data.dataset import Dataset
-from funtree.laws.envelope import envelope, least_costs
-from funtree.laws.paths import monotone, nested, optimal
+from funtree.laws.paths import envelope, least_costs, monotone, nested, optimal
 from funtree.laws.trees import additive
 from funtree.laws.violation import Violation
 from funtree.pruning.path import Step

@@ -3,95 +3,119 @@
 It finds where a leaf of one meets a leaf of the other. A claim about a single tree lays it over a
 lone leaf, and a claim about two rows lays it over itself.
 
-Each tree is first redrawn as a chart: a binary tree of tests on atoms, in which every node knows
-the range of the outcomes below it. The two charts are then descended together, so that a question
-which both ask is split on once, and a pair of subtrees whose ranges settle the matter is skipped.
+Each tree is first redrawn as a decision diagram: a binary tree of tests on atoms, in which every
+node knows the range of the outcomes below it. The two diagrams are then descended together. A
+question that both ask is split on once, and two subtrees whose ranges settle the claim are skipped.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import count
 from typing import TypeAlias
 
+import numpy as np
 from attrs import frozen
-from toolz import identity
 
-from funtree.core.branches import branches
-from funtree.core.conditions import Condition
-from funtree.core.nodes import Leaf, Tree, nodes
+from funtree.core.nodes import Tree
 from funtree.core.stats import Stats
-from funtree.core.walk import fold
-from funtree.verify.budget import DEFAULT_BUDGET, Budget
-from funtree.verify.readings import Restate
-from funtree.verify.space import Atoms, Box, Space
+from funtree.core.stats_column import Positions
+from funtree.core.tree_table import TreeTable
+from funtree.core.values import kind_of
+from funtree.errors import whole
+from funtree.verify.space import Atoms, Box
+
+DEFAULT_BUDGET = 100_000_000
+
+
+class BudgetExceeded(RuntimeError):
+    """A prover ran out of steps before it had an answer."""
+
+
+class StepBudget:
+    """The steps left to one search. A prover that runs out of them raises, and never guesses."""
+
+    def __init__(self, steps: int) -> None:
+        self._steps = self._left = whole("budget", steps, least=1)
+
+    def spend(self, steps: int) -> None:
+        self._left -= steps
+        if self._left < 0:
+            raise BudgetExceeded(
+                f"the search passed its budget of {self._steps:,} steps without an answer: "
+                "give it a larger budget"
+            )
 
 
 @frozen(eq=False)
-class End:
-    """A leaf. `number` counts the tree's leaves from the left."""
+class Terminal:
+    """The leaf at a position of its tree's table. `low` and `high` are both its outcome."""
 
-    least: float
-    most: float
-    number: int
+    low: float
+    high: float
+    position: int
     size = 1
 
 
 @frozen(eq=False, repr=False)
-class Fork:
-    """`atoms` of the feature go left, and all others right. `size` counts the leaves."""
+class Decision:
+    """`atoms` of the feature go left, and all others right. `size` counts the terminals."""
 
-    least: float
-    most: float
+    low: float
+    high: float
     size: int
     feature: str
     atoms: Atoms
-    left: "Chart"
-    right: "Chart"
+    left: "Diagram"
+    right: "Diagram"
 
 
-Chart: TypeAlias = End | Fork
-Side: TypeAlias = tuple[Atoms, Chart]
-Outcome: TypeAlias = Callable[[Stats], float]
+Diagram: TypeAlias = Terminal | Decision
+Outcome: TypeAlias = Callable[[Stats], float]  # the number that a claim reads from a leaf
 
 
-def asked(tree: Tree) -> list[Condition]:
-    """The condition of every branch."""
-    return [each for node in nodes(tree) if not isinstance(node, Leaf) for each in branches(node)]
+def prediction_number(*trees: Tree) -> Outcome:
+    """An outcome that gives equal predictions, and only those, the same number.
+
+    Where all the trees predict amounts, it is the amount itself.
+    """
+    if all(tree.stats.task == "regression" for tree in trees):
+        return lambda stats: stats.prediction
+    numbers: dict[object, int] = {}
+
+    def number(stats: Stats) -> int:
+        label = stats.prediction
+        return numbers.setdefault((label, kind_of(label)), len(numbers))  # True is not the label 1
+
+    return number
 
 
-def chart(tree: Tree, space: Space, outcome: Outcome, restate: Restate = identity) -> Chart:
-    """A tree as tests on atoms. `restate` puts each of its conditions in the space's terms."""
-    numbers = count(sum(isinstance(node, Leaf) for node in nodes(tree)) - 1, -1)
-
-    def redraw(node: Tree, below: Sequence[Chart]) -> Chart:
-        if isinstance(node, Leaf):  # fold meets the leaves from right to left
-            value = outcome(node.stats)
-            return End(value, value, next(numbers))
-        conditions = list(map(restate, branches(node)))
-        feature = conditions[0].feature
-        atoms = map(space.axes[feature].atoms, conditions)
-        if len(below) == 2:
-            return _fork(feature, next(atoms), *below)
-        return joined(feature, list(zip(atoms, below, strict=True)))
-
-    return fold(tree, redraw)
+def terminals(table: TreeTable, positions: Positions, outcome: Outcome) -> dict[int, Diagram]:
+    """Some nodes of a tree as terminals, by position."""
+    values = table.stats.take(positions).each(outcome, np.float64).tolist()
+    pairs = zip(positions.tolist(), values, strict=True)
+    return {position: Terminal(value, value, position) for position, value in pairs}
 
 
-def joined(feature: str, sides: Sequence[Side]) -> Chart:
-    """A choice among many sides as a balanced tree of forks, in which one is quick to find."""
+def decision(feature: str, atoms: Atoms, left: Diagram, right: Diagram) -> Diagram:
+    """A test on atoms, with the range and size that follow from its two sides."""
+    low, high = min(left.low, right.low), max(left.high, right.high)
+    return Decision(low, high, left.size + right.size, feature, atoms, left, right)
+
+
+def balanced(feature: str, sides: Sequence[tuple[Atoms, Diagram]]) -> Diagram:
+    """A multiway split as a balanced tree of decisions, in which any one side is quick to find."""
     while len(sides) > 1:
         pairs = zip(sides[::2], sides[1::2], strict=False)
-        forks = [(these | those, _fork(feature, these, a, b)) for (these, a), (those, b) in pairs]
-        sides = [*forks, *sides[2 * len(forks) :]]
+        joined = [(one | two, decision(feature, one, a, b)) for (one, a), (two, b) in pairs]
+        sides = [*joined, *sides[2 * len(joined) :]]
     return sides[0][1]
 
 
 def overlay(
-    a: Chart,
-    b: Chart,
+    a: Diagram,
+    b: Diagram,
     box: Box,
-    worthwhile: Callable[[Chart, Chart, Box], bool],
-    budget: Budget,
-) -> Iterator[tuple[End, End, Box]]:
+    worthwhile: Callable[[Diagram, Diagram, Box], bool],
+    budget: StepBudget,
+) -> Iterator[tuple[Terminal, Terminal, Box]]:
     """Each pair of leaves that share rows of a box, with those rows, lazily.
 
     The box names every feature. A pair of subtrees that is not `worthwhile` is passed over.
@@ -102,55 +126,42 @@ def overlay(
         a, b = _settled(a, box, budget), _settled(b, box, budget)
         if not worthwhile(a, b, box):
             continue
-        if isinstance(a, End) and isinstance(b, End):
+        if isinstance(a, Terminal) and isinstance(b, Terminal):
             yield a, b, box
-        # Splitting the larger keeps the two abreast, so that neither is descended many times.
-        elif isinstance(a, Fork) and a.size >= b.size:
+        # Splitting the larger keeps the two alike in size, so neither is descended many times.
+        elif isinstance(a, Decision) and a.size >= b.size:
             pending += [(child, b, part) for child, part in _parts(a, box)]
-        elif isinstance(b, Fork):
+        elif isinstance(b, Decision):
             pending += [(a, child, part) for child, part in _parts(b, box)]
 
 
-def reached(
-    tree: Chart, boxes: Iterable[Box], worthwhile: Callable[[Chart, Box], bool] = lambda *_: True
-) -> Iterator[tuple[End, Box]]:
+def reachable(
+    tree: Diagram,
+    boxes: Iterable[Box],
+    worthwhile: Callable[[Diagram, Box], bool] = lambda *_: True,
+) -> Iterator[tuple[Terminal, Box]]:
     """Each leaf that rows of a box reach, with those rows, lazily. No node is visited twice."""
+    lone_leaf = Terminal(0, 0, 0)
     for box in boxes:
-        pairs = overlay(
-            tree, End(0, 0, 0), box, lambda a, _, part: worthwhile(a, part), Budget(DEFAULT_BUDGET)
-        )
-        yield from ((end, part) for end, _, part in pairs)
+        budget = StepBudget(DEFAULT_BUDGET)
+        pairs = overlay(tree, lone_leaf, box, lambda a, _, part: worthwhile(a, part), budget)
+        yield from ((leaf, part) for leaf, _, part in pairs)
 
 
-def may_differ(a: Chart, b: Chart, _: Box, tolerance: float = 0) -> bool:
+def may_hold(node: Diagram, _: Box) -> bool:
+    """Of an outcome that is true or false, whether it is true of some leaf below."""
+    return node.high > 0
+
+
+def may_differ(a: Diagram, b: Diagram, _: Box, tolerance: float = 0) -> bool:
     """False only if no outcome of one is further than the tolerance from any of the other."""
-    return b.most - a.least > tolerance or a.most - b.least > tolerance
+    return b.high - a.low > tolerance or a.high - b.low > tolerance
 
 
-def renamed(tree: Chart, old: str, new: str) -> Chart:
-    """The chart that asks of the feature `new` what this one asks of `old`."""
-    order = [tree]
-    for node in order:
-        order += (node.left, node.right) if isinstance(node, Fork) else ()
-    copies: dict[Chart, Chart] = {}
-    for node in reversed(order):
-        if isinstance(node, Fork):
-            left, right = (copies.get(child, child) for child in (node.left, node.right))
-            copies[node] = _fork(
-                new if node.feature == old else node.feature, node.atoms, left, right
-            )
-    return copies.get(tree, tree)
-
-
-def _fork(feature: str, atoms: Atoms, left: Chart, right: Chart) -> Chart:
-    least, most = min(left.least, right.least), max(left.most, right.most)
-    return Fork(least, most, left.size + right.size, feature, atoms, left, right)
-
-
-def _settled(node: Chart, box: Box, budget: Budget) -> Chart:
+def _settled(node: Diagram, box: Box, budget: StepBudget) -> Diagram:
     """The first node below whose question the box does not already answer."""
     steps = 1
-    while isinstance(node, Fork):
+    while isinstance(node, Decision):
         atoms = box[node.feature]
         going_left = atoms & node.atoms
         if going_left and going_left != atoms:
@@ -161,10 +172,10 @@ def _settled(node: Chart, box: Box, budget: Budget) -> Chart:
     return node
 
 
-def _parts(fork: Fork, box: Box) -> list[tuple[Chart, Box]]:
-    """Right before left, so that a stack gives the left first."""
-    atoms = box[fork.feature]
+def _parts(node: Decision, box: Box) -> list[tuple[Diagram, Box]]:
+    """Each side with its rows. The right comes first, so that a stack gives the left first."""
+    atoms = box[node.feature]
     return [
-        (fork.right, {**box, fork.feature: atoms & ~fork.atoms}),
-        (fork.left, {**box, fork.feature: atoms & fork.atoms}),
+        (node.right, {**box, node.feature: atoms & ~node.atoms}),
+        (node.left, {**box, node.feature: atoms & node.atoms}),
     ]

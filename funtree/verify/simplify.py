@@ -1,116 +1,139 @@
-"""Removing the tests that cannot change a prediction.
+"""Smaller trees that predict the same: on the rows of a region, or on every row.
 
-From the leaves up, a node loses the children that no row reaches. It then gives way to one child,
-if that child already predicts what the others do for their rows. Each leaf that goes this way
-leaves its stats to a leaf that takes over its rows. The two predict the same, and their sum
-does too, so the result is additive and still predicts as before.
+Both come down to choosing leaves to remove. `restrict` removes those that no row reaches.
+`simplify` then goes from the leaves up, and a node gives way to one child if that child already
+predicts what the others do for their rows. Each leaf that goes this way leaves its stats to an
+heir, a leaf that takes over its rows. The two predict the same, and their sum does too, so the
+result is additive and still predicts as before.
 """
 
-from collections.abc import Iterator, Sequence
-from typing import TypeAlias
+from collections.abc import Mapping, Sequence
 
-from attrs import evolve, frozen
-
-from funtree.core.branches import branches
-from funtree.core.model import TreeOrModel, tree_of
-from funtree.core.nodes import Leaf, Tree
+from funtree.core.lifting import lifted
+from funtree.core.model import Model, TreeOrModel, tree_of
+from funtree.core.nodes import Tree, tree_from, tree_table
+from funtree.core.questions import Multiway, Question
 from funtree.core.stats import Stats, resummed
-from funtree.core.walk import with_children
-from funtree.stage import stage
-from funtree.verify.budget import DEFAULT_BUDGET, Budget
-from funtree.verify.equivalence import coarsened, numbering
-from funtree.verify.overlay import Chart, End, asked, joined, may_differ, overlay
-from funtree.verify.restrict import restrict
-from funtree.verify.space import Atoms, Box, Space
-
-Part: TypeAlias = tuple[Chart, Box]
-
-
-@frozen
-class _Visit:
-    """A node that the rows of `box` reach."""
-
-    node: Tree
-    box: Box
-    ways: list[Atoms]  # what the node sends to each child, from anywhere
+from funtree.core.tree_table import TreeTable
+from funtree.infer.rules import Where
+from funtree.verify.domain import Domain
+from funtree.verify.equivalence import uniform_subtrees
+from funtree.verify.overlay import (
+    DEFAULT_BUDGET,
+    Diagram,
+    StepBudget,
+    balanced,
+    may_differ,
+    overlay,
+    prediction_number,
+    reachable,
+    terminals,
+)
+from funtree.verify.space import Box
 
 
-@stage
-def simplify(tree: TreeOrModel, /, *, budget: int = DEFAULT_BUDGET) -> Tree:
+@lifted(Model.with_tree, sees_model=True)
+def restrict(tree: TreeOrModel, /, *, where: Where) -> Tree:
+    """The tree without the branches that no row of `where` reaches.
+
+    It gives those rows the same leaves, and says nothing sound of any others. A leaf keeps its
+    stats, so they may count rows outside the region; a parent's are the sum of those that stay.
+    A Model gives a Model, and its rows have only the categories that its schema lists.
+    """
+    domain = Domain([tree], where)
+    kept = {leaf.position for leaf, _ in reachable(domain.diagram(lambda _: 0), domain.boxes)}
+    leaves = tree_table(tree_of(tree)).leaves.tolist()
+    return _without_leaves(tree_of(tree), {leaf: None for leaf in leaves if leaf not in kept})
+
+
+@lifted(Model.with_tree)
+def simplify(tree: Tree, /, *, budget: int = DEFAULT_BUDGET) -> Tree:
     """A tree that predicts the same for every row, without the tests that make no difference.
 
     That includes rows with categories outside a Model's levels, which `restrict` leaves out.
+    A Model gives a Model, with the fillers of the features that it still asks about.
     """
-    tree = tree_of(tree)
-    space, steps, outcome = Space(asked(tree)), Budget(budget), numbering(tree)
-    visits = list(_visits(restrict(coarsened(tree), where=()), space))[::-1]
-    holdings: dict[int, Stats] = {}
-    winners: dict[int, int] = {}
-    charts: list[Chart] = []
-    for number, visit in enumerate(visits):
-        node, box = visit.node, visit.box
-        if isinstance(node, Leaf):
-            holdings[number] = node.stats
-            charts.append(End(outcome(node.stats), outcome(node.stats), number))
+    steps, table = StepBudget(budget), tree_table(tree)
+    coarse = table.collapsed(uniform_subtrees(tree))
+    tree = restrict(tree if coarse is table else tree_from(coarse), where=())
+    return _without_leaves(tree, _heirs(tree, steps))
+
+
+def _heirs(tree: Tree, budget: StepBudget) -> dict[int, int]:
+    """The leaves that can go, in the order of their going, each with its heir."""
+    table, domain = tree_table(tree), Domain([tree])
+    (branches,), parents = domain.branches, table.parents.tolist()
+    atoms, boxes = {}, {0: domain.universe}
+    for position, branch in branches.items():
+        name, box = branch.feature, boxes[parents[position]]
+        atoms[position] = domain.space.axes[name].atoms(branch)
+        boxes[position] = box | {name: box[name] & atoms[position]}
+
+    heirs: dict[int, int] = {}
+    drawn = terminals(table, table.leaves, prediction_number(tree))
+    for position in reversed(table.inner.tolist()):
+        children = table.children[position]
+        siblings = [(drawn[child], boxes[child]) for child in children]
+        index = _stand_in(siblings, budget)
+        if index is None:
+            sides = [(atoms[child], drawn[child]) for child in children]
+            drawn[position] = balanced(branches[children[0]].feature, sides)
             continue
-        name, sides = node.feature, [(atoms, charts.pop()) for atoms in visit.ways]
-        parts = [(child, {**box, name: box[name] & atoms}) for atoms, child in sides]
-        winner = _stand_in(parts, steps)
-        if winner is None:
-            charts.append(joined(name, sides))
-            continue
-        winners[number] = winner
-        charts.append(parts.pop(winner)[0])
-        for child, rows in parts:
-            for old, heir, _ in overlay(child, charts[-1], rows, lambda *_: True, steps):
-                if old.number in holdings:
-                    holdings[heir.number] = _merged(holdings[heir.number], holdings.pop(old.number))
-    return _rebuilt([visit.node for visit in visits], winners, holdings)
+        drawn[position], _ = siblings.pop(index)
+        for sibling, rows in siblings:
+            for leaf, heir, _ in overlay(sibling, drawn[position], rows, lambda *_: True, budget):
+                heirs.setdefault(leaf.position, heir.position)
+    return heirs
 
 
-def _merged(heir: Stats, old: Stats) -> Stats:
-    """The sum of two leaves that predict alike. Judged afresh, it could say something else."""
-    total = heir + old
-    return total if total.prediction == heir.prediction else total.with_verdict(heir.verdict)
-
-
-def _visits(tree: Tree, space: Space) -> Iterator[_Visit]:
-    """The nodes with their rows, parents first."""
-    pending: list[tuple[Tree, Box]] = [(tree, space.whole())]
-    while pending:
-        node, box = pending.pop()
-        if isinstance(node, Leaf):
-            yield _Visit(node, box, [])
-            continue
-        name, axis = node.feature, space.axes[node.feature]
-        ways = list(map(axis.atoms, branches(node)))
-        yield _Visit(node, box, ways)
-        below = [{**box, name: box[name] & atoms} for atoms in ways]
-        pending += reversed(list(zip(node.children, below, strict=True)))
-
-
-def _stand_in(parts: Sequence[Part], budget: Budget) -> int | None:
+def _stand_in(children: Sequence[tuple[Diagram, Box]], budget: StepBudget) -> int | None:
     """The first child that predicts what its siblings do for their rows, if any does."""
-    least, most = min(child.least for child, _ in parts), max(child.most for child, _ in parts)
-    for index, (candidate, _) in enumerate(parts):
-        if (candidate.least, candidate.most) == (least, most) and not any(
+    low, high = min(child.low for child, _ in children), max(child.high for child, _ in children)
+    for index, (candidate, _) in enumerate(children):
+        if (candidate.low, candidate.high) == (low, high) and not any(
             any(overlay(sibling, candidate, rows, may_differ, budget))
-            for sibling, rows in parts
+            for sibling, rows in children
             if sibling is not candidate
         ):
             return index
     return None
 
 
-def _rebuilt(upwards: Sequence[Tree], winners: dict[int, int], holdings: dict[int, Stats]) -> Tree:
-    """The tree of the nodes that stay, each with the stats of the leaves now below it."""
-    built: list[Tree] = []
-    for number, node in enumerate(upwards):
-        below = [built.pop() for _ in node.children]
-        if number in winners:
-            built.append(below[winners[number]])
-            continue
-        stats = resummed(node.stats, (c.stats for c in below)) if below else holdings.get(number)
-        node = with_children(node, below)
-        built.append(node if stats in (None, node.stats) else evolve(node, stats=stats))
-    return built[0]
+def _without_leaves(tree: Tree, heirs: Mapping[int, int | None]) -> Tree:
+    """The tree without some leaves. A node that is left with one child gives way to it."""
+    if not heirs:
+        return tree
+    table = tree_table(tree)
+    before = list(table.stats)
+    stats = {leaf: before[leaf] for leaf in table.leaves.tolist()}  # of each subtree that stays
+    for leaf, heir in heirs.items():
+        gone = stats.pop(leaf)
+        if heir is not None:
+            stats[heir] = _summed(stats[heir], gone)
+
+    arities, tests, defaults = dict.fromkeys(stats, 0), list[Question | Multiway](), list[int]()
+    inner = zip(table.inner.tolist(), table.tests, table.defaults.tolist(), strict=True)
+    for position, test, default in reversed(list(inner)):
+        children = table.children[position]
+        kept = [index for index, child in enumerate(children) if child in stats]
+        below = [stats[children[index]] for index in kept]
+        if len(kept) == 1:
+            stats[position] = below[0]
+        elif kept:
+            same = below == [before[child] for child in children]
+            stats[position] = before[position] if same else resummed(before[position], below)
+            if isinstance(test, Multiway):
+                test = Multiway(test.feature, tuple(test.values[index] for index in kept))
+            arities[position] = len(kept)
+            tests.append(test)
+            # If the default branch is gone, then no row needs one.
+            defaults.append(kept.index(default) if default in kept else 0)
+    order = sorted(arities)  # removing nodes keeps the others in preorder
+    columns = [arities[each] for each in order], [stats[each] for each in order]
+    return tree_from(TreeTable(*columns, tests[::-1], defaults[::-1]))
+
+
+def _summed(heir: Stats, old: Stats) -> Stats:
+    """The sum of two leaves that predict alike. Judged afresh, it could predict something else."""
+    total = heir + old
+    return total if total.prediction == heir.prediction else total.with_verdict(heir.verdict)

@@ -5,7 +5,7 @@ A set of atoms is an int with one bit for each, and a box is one such set per fe
 atom holds a real cell, so a box is empty only if it looks empty.
 """
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
@@ -44,15 +44,10 @@ class Axis:
 
     def atoms(self, condition: Condition) -> Atoms:
         """The atoms that one of this axis's conditions takes."""
-        atoms = self.known if condition.listed is None else self._among(condition.listed)
-        if condition.above is not None:
-            atoms &= ~self._up_to(condition.above)
-        if condition.at_most is not None:
-            atoms &= self._up_to(condition.at_most)
-        if condition.at_least is not None:
-            atoms &= ~self._under(condition.at_least)
-        if condition.below is not None:
-            atoms &= self._under(condition.below)
+        run = condition.run_within(self._keys)
+        atoms = (1 << run.stop) - (1 << run.start)
+        if condition.listed is not None:
+            atoms &= self._among(condition.listed)
         return atoms & ~self._among(condition.excluding) | self.missing * condition.missing
 
     def plainest(self, atoms: Atoms) -> Atoms:
@@ -79,18 +74,12 @@ class Axis:
     def edges(self, atom: Atoms) -> list[Value]:
         """Some cells of one atom of an ordered feature, its least and greatest among them."""
         place = lowest(atom)
-        marks = self.cells[max(place - 1, 0) : min(place + 2, len(self._keys))]
-        near = [self.cells[place], *(cell for mark in marks for cell in beside(mark))]
+        neighbours = self.cells[max(place - 1, 0) : min(place + 2, len(self._keys))]
+        near = [self.cells[place], *(cell for each in neighbours for cell in beside(each))]
         return [cell for cell in near if self.atom(cell) == atom]
 
     def _among(self, categories: Iterable[Value]) -> Atoms:
         return sum(1 << self._places[category] for category in categories)
-
-    def _up_to(self, threshold: Value) -> Atoms:
-        return (1 << bisect_right(self._keys, sort_key(threshold))) - 1
-
-    def _under(self, point: Value) -> Atoms:
-        return (1 << bisect_left(self._keys, sort_key(point))) - 1
 
 
 class Space:
@@ -115,12 +104,18 @@ class Space:
         return box
 
     def whole(self) -> dict[str, Atoms]:
-        """The box of all rows, with every feature spelt out."""
+        """The box of all rows, with an entry for every feature."""
         return {name: axis.whole for name, axis in self.axes.items()}
 
     def row(self, box: Box) -> Row:
         """A row of a box that is not empty, with a cell for every feature."""
         return {name: axis.cell(box.get(name, axis.whole)) for name, axis in self.axes.items()}
+
+
+def within(box: Box, limits: Box) -> Box | None:
+    """The rows of a box that keep to some limits; `None` if there are none."""
+    found = {name: atoms & limits.get(name, -1) for name, atoms in box.items()}
+    return found if all(found.values()) else None
 
 
 def lowest(bits: int) -> int:

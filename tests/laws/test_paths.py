@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import funtree as ft
 from funtree import laws, strategies
-from funtree.laws.envelope import envelope
+from funtree.laws.paths import envelope
 from tests.samples import binary, chain, leaf
 
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from attrs import evolve
 
-from funtree.core.branches import branches
+from funtree.core.branches import Path, branches, narrowed
 from funtree.core.conditions import briefly
 from funtree.core.model import Model
 from funtree.core.nodes import Binary, Leaf, Split, Tree, nodes
@@ -27,7 +27,6 @@ from funtree.export.picture.cards import LISTED
 from funtree.export.picture.course import Course
 from funtree.export.picture.palette import RAMP, classes
 from funtree.export.wording import answers, measure
-from funtree.infer.rules import Path, narrowed
 from funtree.objectives.plain import objective_of
 from funtree.pruning.path import Step
 from funtree.support.figures import figure

@@ -5,10 +5,10 @@ that minimises cost + alpha * leaves. The exit status is 0 if that is proved, an
 
 `nodes` is T0, parents first. Each has its number of `children`, its `stats` and its `cost` as a
 leaf. Each of the `steps` has an `alpha`, its `leaves`, the `rise` in cost since the step before,
-and the nodes that it `cuts`. A split falls in the step that cuts it or an ancestor.
+and the nodes that it `cuts`. A split is removed in the step that cuts it or an ancestor.
 
 The proof: let a split be worth the cost that it saves, less alpha for each leaf that it adds. Its
-`margin` is that worth at the alpha of its fall, plus the margins of the children that fall with
+`margin` is that worth at the alpha of its removal, plus the margins of the children removed with
 it, where those are positive. A cut's margin is not positive, so from that alpha on no part of what
 it removes pays for itself. Above alpha 0 no margin is negative, so until then every part does.
 """
@@ -79,10 +79,10 @@ def prove(document: Any) -> str:
         require(cuts and cuts == sorted(cuts), f"step {i} has no cuts, or has them out of order")
         for cut in cuts:
             require(cut in standing, f"step {i} cuts node {cut}, which is no split by then")
-            fallen = [cut]
-            for t in fallen:
-                fallen += [c for c in children[t] if c in standing]
-            for t in reversed(fallen):
+            removed = [cut]
+            for t in removed:
+                removed += [c for c in children[t] if c in standing]
+            for t in reversed(removed):
                 saved, added = costs[t] - sum(costs[c] for c in children[t]), len(children[t]) - 1
                 below = sum(margins[c] for c in children[t] if c in standing and margins[c] > 0)
                 margins[t] = saved - alpha * added + below
@@ -90,7 +90,7 @@ def prove(document: Any) -> str:
                 require(margins[t] >= 0 or not alpha, f"step {i} cuts node {t} too late")
                 rise, leaves = rise + saved, leaves - added
             require(margins[cut] <= 0, f"step {i} cuts node {cut} too early")
-            standing.difference_update(fallen)
+            standing.difference_update(removed)
         require(number(step["rise"]) == rise, f"step {i}'s rise in cost is wrong")
         require(step["leaves"] == leaves, f"step {i}'s count of leaves is wrong")
     require(not standing, "the path stops before the root is a leaf")

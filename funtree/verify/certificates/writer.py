@@ -6,8 +6,6 @@ from decimal import Decimal
 from fractions import Fraction
 
 from funtree.core.model import TreeOrModel, tree_of
-from funtree.core.nodes import Tree
-from funtree.core.nodes import nodes as preorder
 from funtree.core.stats import Stats
 from funtree.costs import Cost, error, exactly, traits
 from funtree.objectives.plain import objective_of
@@ -27,19 +25,18 @@ def certificate(tree: TreeOrModel, /, *, cost: Cost = error) -> str:
     """
     price = exactly(cost)
     plan = schedule(tree_of(tree), price)
-    outline, falls = plan.table, plan.collapse_steps.tolist()
-    every = list(preorder(plan.tree))
-    costs = [price(node.stats) for node in every]
+    stats, collapsed_at = list(plan.table.stats), plan.collapse_steps.tolist()
+    costs = list(map(price, stats))
     margins = _margins(plan, costs)
     cuts: list[list[int]] = [[] for _ in plan.alphas]
-    for t, fall in enumerate(falls):
-        if fall and (t == 0 or fall < falls[outline.parents[t]]):
-            cuts[fall].append(t)
+    for t, (step, parent) in enumerate(zip(collapsed_at, plan.table.parents.tolist(), strict=True)):
+        if step and (t == 0 or step < collapsed_at[parent]):
+            cuts[step].append(t)
 
     nodes = (
-        {"children": len(node.children), "stats": _amounts(node.stats), "cost": _text(costs[t])}
-        | ({"margin": _text(margins[t])} if node.children else {})
-        for t, node in enumerate(every)
+        {"children": arity, "stats": list(map(_text, stats[t].sums)), "cost": _text(costs[t])}
+        | ({"margin": _text(margins[t])} if arity else {})
+        for t, arity in enumerate(plan.table.arities.tolist())
     )
     steps = (
         {"alpha": _text(alpha), "leaves": leaves, "rise": _text(rise), "cuts": cut}
@@ -47,34 +44,29 @@ def certificate(tree: TreeOrModel, /, *, cost: Cost = error) -> str:
     )
     return (
         '{\n"format": "funtree-certificate",\n"version": 1,\n'
-        f'"cost": "{_formula(cost, every)}",\n'
+        f'"cost": "{_formula(cost, stats)}",\n'
         f'"root_cost": "{_text(costs[0])}",\n'
         f'"nodes": {_lines(nodes)},\n"steps": {_lines(steps)}\n}}\n'
     )
 
 
 def _margins(plan: Schedule, costs: Sequence[Fraction]) -> dict[int, Fraction]:
-    """What each split is worth at the alpha of its fall, with those that fall with it."""
+    """What each split is worth at the alpha that collapses it, with those that go at that step."""
     margins: dict[int, Fraction] = {}
+    collapsed_at = plan.collapse_steps.tolist()
     for t, children in reversed(list(enumerate(plan.table.children))):
-        if fall := plan.collapse_steps.item(t):
+        if step := collapsed_at[t]:
             saved = costs[t] - sum(costs[c] for c in children)
-            below = sum(
-                margins[c] for c in children if plan.collapse_steps[c] == fall and margins[c] > 0
-            )
-            margins[t] = saved - plan.alphas[fall] * (len(children) - 1) + below
+            below = sum(margins[c] for c in children if collapsed_at[c] == step and margins[c] > 0)
+            margins[t] = saved - plan.alphas[step] * (len(children) - 1) + below
     return margins
 
 
-def _formula(cost: Cost, nodes: Sequence[Tree]) -> str:
+def _formula(cost: Cost, stats: Sequence[Stats]) -> str:
     """The checker's name for the cost, if it can work that out from stats alone."""
-    if traits(cost).is_loss and not any(node.stats.verdict for node in nodes):
-        return objective_of(nodes[0].stats).title
+    if traits(cost).is_loss and not any(each.verdict for each in stats):
+        return objective_of(stats[0]).title
     return "gini" if traits(cost).name == "gini" else "given"
-
-
-def _amounts(stats: Stats) -> list[str]:
-    return list(map(_text, stats.sums))
 
 
 def _text(number: Exact) -> str:

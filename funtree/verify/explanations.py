@@ -1,4 +1,4 @@
-"""The nearest row that is predicted otherwise.
+"""Why a row is predicted as it is: the conditions that suffice, and the nearest row that differs.
 
 Distance is a sum over features, so the nearest row of a box has the nearest cell on each axis. A
 box is no nearer than one that contains it, which lets the walk pass over whole subtrees.
@@ -11,23 +11,24 @@ from functools import cache
 from math import inf
 from typing import Any, NamedTuple, final
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
+from toolz import keyfilter
 
-from funtree.core.model import TreeOrModel, fillers_of, needs
+from funtree.core.model import TreeOrModel, fillers_of, needs, tree_of
+from funtree.core.nodes import tree_table
 from funtree.core.schema import Feature
 from funtree.core.values import Value, is_missing, kind, plain, sort_key
-from funtree.core.walk import leaves
 from funtree.core.wording import spell, spell_cell
 from funtree.data.needs import cell_for
 from funtree.data.places import located
 from funtree.data.rows import named_cells
 from funtree.infer.predict import predict_one
+from funtree.infer.rules import Rule, explain
 from funtree.stage import stage
-from funtree.verify.fillers import refuse
-from funtree.verify.overlay import Chart, reached
+from funtree.verify.claims import acceptance
+from funtree.verify.domain import Domain, find_feature, unprovable
+from funtree.verify.overlay import Diagram, may_hold, reachable
 from funtree.verify.space import Atoms, Axis, Box, Row, highest, lowest
-from funtree.verify.survey import Survey
-from funtree.verify.vocabulary import acceptance, feature_named
 
 Length = Fraction | float  # a float only if it is infinite
 
@@ -55,6 +56,34 @@ class _Move(NamedTuple):
 
 
 @stage
+def sufficient_reason(tree: TreeOrModel, row: Any) -> Rule:
+    """Those conditions of `explain`'s rule that force its prediction, with none to spare.
+
+    Every row that meets them gets the prediction, whatever its other cells are or lack. Several
+    such sets may exist: conditions are dropped from the root down, which need not leave the fewest.
+    The rule can span many leaves, so it has no stats.
+    """
+    rule, domain = explain(tree, row), Domain([tree])
+    otherwise = domain.diagram(lambda stats: stats.prediction != rule.prediction)
+    universe, own = domain.universe, domain.space.box(rule.conditions)
+    # A category that the row has and a Model lacks can be all that meets a condition.
+    box = {**universe, **{name: atoms & universe[name] or atoms for name, atoms in own.items()}}
+    kept = set()
+    for name, atoms in own.items():
+        gained = {**box, name: universe[name] & ~atoms}
+        if gained[name] and any(reachable(otherwise, [gained], may_hold)):
+            kept.add(name)
+        else:
+            box[name] |= universe[name]
+    return evolve(
+        rule,
+        conditions=[each for each in rule.conditions if each.feature in kept],
+        stats=None,
+        defaults=keyfilter(kept.__contains__, rule.defaults),
+    )
+
+
+@stage
 def counterfactual(
     tree: TreeOrModel,
     row: Any,
@@ -75,20 +104,24 @@ def counterfactual(
     Every row that is nearer keeps the prediction, so without `to` and `fixed` the distance is the
     row's robustness radius. Just past a threshold lies the very next float, and that is the answer.
     """
-    survey, said, asked = Survey([tree]), predict_one(tree, row), needs(tree)
-    known, axes, given = survey.features, survey.space.axes, dict(named_cells(row, asked))
+    domain, predicted, asked = Domain([tree]), predict_one(tree, row), needs(tree)
+    known, axes, given = domain.features, domain.space.axes, dict(named_cells(row, asked))
     keys = located(list(asked), list(given), asked)
     cells = {name: cell_for(feature, given[keys[name]]) for name, feature in asked.items()}
     if lacking := [name for name in fillers_of(tree) if cells[name] is None]:
-        refuse(f"the row lacks {lacking[0]!r}, which the model fills from its other cells")
-    scales = {feature_named(name, known).name: _scale(name, s) for name, s in (scale or {}).items()}
-    held = {feature_named(n, known).name for n in ([fixed] if isinstance(fixed, str) else fixed)}
+        raise unprovable(
+            f"the row lacks {lacking[0]!r}, which the model fills from its other cells"
+        )
+    scales = {find_feature(name, known).name: _scale(name, s) for name, s in (scale or {}).items()}
+    held = {find_feature(n, known).name for n in ([fixed] if isinstance(fixed, str) else fixed)}
     own = {name: axis.atom(cells[name]) for name, axis in axes.items()}
     start = {
         name: own[name] | (0 if name in held else atoms & (-1 if missing else axes[name].known))
-        for name, atoms in survey.universe.items()
+        for name, atoms in domain.universe.items()
     }
-    accepts = acceptance(survey.trees[0], to) if to is not None else lambda s: s.prediction != said
+    accepts = (
+        acceptance(tree_of(tree), to) if to is not None else lambda s: s.prediction != predicted
+    )
 
     @cache
     def move(name: str, atoms: Atoms) -> _Move:
@@ -103,17 +136,17 @@ def counterfactual(
     def distance(box: Box) -> Length:
         return sum((each.length for each in moves(box).values()), Fraction())
 
-    def may_be_nearer(node: Chart, box: Box) -> bool:
-        return node.most > 0 and (best is None or distance(box) < best[0])
+    def may_be_nearer(node: Diagram, box: Box) -> bool:
+        return may_hold(node, box) and (best is None or distance(box) < best[0])
 
     best: tuple[Length, int, Box] | None = None
-    for end, box in reached(survey.chart(accepts), [start], may_be_nearer):
-        best = distance(box), end.number, box
+    for leaf, box in reachable(domain.diagram(accepts), [start], may_be_nearer):
+        best = distance(box), leaf.position, box
     if best is None:
         return None
-    length, number, box = best
+    length, position, box = best
     changes = {keys[name]: each.cell for name, each in moves(box).items()}
-    prediction = leaves(survey.trees[0])[number].stats.prediction
+    prediction = tree_table(tree_of(tree)).stats[position].prediction
     return Counterfactual(given | changes, float(length), prediction, changes)
 
 
@@ -124,7 +157,7 @@ def _nearest(axis: Axis, atoms: Atoms, cell: Value, unit: Length) -> _Move:
     sides = [1 << highest(under)] if under else []
     sides += [1 << lowest(over)] if over else []
     found = [
-        _Move(_apart(_position(edge), _position(cell)) / unit, edge)
+        _Move(_apart(_coordinate(edge), _coordinate(cell)) / unit, edge)
         for side in sides
         for edge in axis.edges(side)
     ]
@@ -136,23 +169,23 @@ def _unit(feature: Feature) -> Length:
     """The range of a column in a Model's table, where that can serve as a unit; else 1."""
     if feature.gaps is None or feature.range is None:
         return Fraction(1)
-    low, high = map(_position, feature.range)
+    low, high = map(_coordinate, feature.range)
     return high - low if 0 < high - low < inf else Fraction(1)
 
 
 def _scale(name: str, value: Any) -> Length:
     value = plain(value)
     amount = isinstance(value, Fraction) or kind(value) in ("number", "duration")
-    if not amount or is_missing(value) or not 0 < _position(value) < inf:
+    if not amount or is_missing(value) or not 0 < _coordinate(value) < inf:
         raise ValueError(f"the scale of {name!r} must be a positive amount, not {value!r}")
-    return _position(value)
+    return _coordinate(value)
 
 
 def _apart(a: Length, b: Length) -> Length:
     return a - b if a > b else b - a
 
 
-def _position(value: Value) -> Length:
+def _coordinate(value: Value) -> Length:
     """A number exactly, and a time in days."""
     if isinstance(value, int | float | Fraction):
         return value if abs(value) == inf else Fraction(value)
