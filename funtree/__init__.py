@@ -59,11 +59,11 @@ from funtree.pruning.classic import (
     prune_critical_value,
     prune_mdl,
     prune_minimum_error,
+    prune_pessimistic,
     prune_quinlan,
 )
 from funtree.pruning.optimal import loss, prune, prune_bottom_up
 from funtree.pruning.path import Step, pruning_path
-from funtree.pruning.pessimistic import prune_pessimistic
 from funtree.pruning.reduced_error import prune_reduced_error
 from funtree.pruning.shrink import shrink
 from funtree.pruning.study import Link, count_pruned_subtrees, pruned_subtrees, weakest_links

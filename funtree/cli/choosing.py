@@ -18,8 +18,8 @@ from funtree.core.nodes import Tree, nodes
 from funtree.core.walk import with_children
 from funtree.data.dataset import Dataset
 from funtree.large import Scan
+from funtree.pruning.classic import prune_pessimistic
 from funtree.pruning.path import Step, pruning_path
-from funtree.pruning.pessimistic import prune_pessimistic
 from funtree.selection import Scored, chosen, validate
 from funtree.selection.cross_validation import Builder
 from funtree.selection.sizes import Family, steps_of

@@ -22,12 +22,14 @@ ROW, FRACTION = range(2)  # the columns of a case
 SIZE, PLACE = range(2)  # those of the line that follows each group of cases on a stack
 
 
-class Bound(NamedTuple):
-    confidence: float
+class Confidence(NamedTuple):
+    """C4.5's confidence level, and the normal deviate that is exceeded with that probability."""
+
+    level: float
     z: float
 
 
-class Forks(NamedTuple):
+class Branching(NamedTuple):
     """The branches of each node. One on a `Split` is numbered by the code of its level."""
 
     first: Ints  # the place of branch 0; the next node's is just past the last branch
@@ -40,13 +42,13 @@ class Flow(NamedTuple):
     """A tree and its training rows. Raising changes which node asks at a place."""
 
     routes: Routes
-    forks: Forks
+    branching: Branching
     cells: Cells
     label: NDArray[np.int32]  # by row
     weight: Floats  # by row
     loose: NDArray[np.bool_]  # by row
     grid: float
-    bound: Bound
+    bound: Confidence
     asker: NDArray[np.int32]  # by place: a node, or LEAF
     settled: Floats  # by place and class
     mass: Floats  # scratch, by class
@@ -56,7 +58,7 @@ class Flow(NamedTuple):
 
 
 @kernel
-def upper_limit(n: float, errors: float, bound: Bound) -> float:
+def upper_limit(n: float, errors: float, bound: Confidence) -> float:
     if errors + 0.5 >= n:
         return max(n, errors)
     f, z = (errors + 0.5) / n, bound.z
@@ -65,13 +67,13 @@ def upper_limit(n: float, errors: float, bound: Bound) -> float:
 
 
 @kernel
-def estimated_errors(n: float, errors: float, bound: Bound) -> float:
+def estimated_errors(n: float, errors: float, bound: Confidence) -> float:
     """The errors to expect of a leaf that got `errors` of its `n` training cases wrong."""
     if n < SLACK:
         return 0.0
     if errors >= 1:
         return upper_limit(n, errors, bound)
-    if_none: float = n * (1 - bound.confidence ** (1 / n))
+    if_none: float = n * (1 - bound.level ** (1 / n))
     return if_none + errors * (upper_limit(n, 1.0, bound) - if_none)
 
 
@@ -81,7 +83,7 @@ def weight_of(case: Ints, flow: Flow) -> float:
 
 
 @kernel
-def errors_of(mass: Floats, bound: Bound) -> tuple[float, float]:
+def errors_of(mass: Floats, bound: Confidence) -> tuple[float, float]:
     """The weight of some classes, and the errors to expect of a leaf that holds them."""
     n = most = 0.0
     for k in range(len(mass)):
@@ -107,17 +109,17 @@ def as_leaf(place: int, cases: Ints, flow: Flow, settle: bool) -> tuple[float, f
 @kernel
 def mark_branches(node: int, cases: Ints, flow: Flow) -> int:
     """Note each case's branch, count them by branch, and return how many are shared."""
-    forks, shared = flow.forks, 0
-    first, ways = forks.first[node], forks.first[node + 1] - forks.first[node]
+    branching, shared = flow.branching, 0
+    first, ways = branching.first[node], branching.first[node + 1] - branching.first[node]
     for b in range(ways):
         flow.cursors[b] = 0
     for i in range(len(cases)):
         cell = cell_at(node, cases[i, ROW], flow.routes, flow.cells)
-        if cell != cell and forks.shares[node]:
+        if cell != cell and branching.shares[node]:
             flow.branch[i], shared = EVERY, shared + 1
             continue
-        if forks.by_level[node]:
-            branch = int(cell) if cell == cell else forks.default[node]
+        if branching.by_level[node]:
+            branch = int(cell) if cell == cell else branching.default[node]
         else:
             branch = int(step(node, cell, flow.routes) != node + 1)
         flow.branch[i] = branch
@@ -136,16 +138,16 @@ def mark_branches(node: int, cases: Ints, flow: Flow) -> int:
     if flow.before[ways]:
         return shared
     for i in range(shared):  # no known case says how to share them
-        flow.branch[i] = forks.default[node]
-    flow.cursors[forks.default[node]] = shared
+        flow.branch[i] = branching.default[node]
+    flow.cursors[branching.default[node]] = shared
     return 0
 
 
 @kernel
 def divide(node: int, cases: Ints, flow: Flow, out: Ints) -> int:
     """Stack the cases of each branch that has any; return the lines needed, written if they fit."""
-    first, before, cursors = flow.forks.first[node], flow.before, flow.cursors
-    shared, ways, end = mark_branches(node, cases, flow), flow.forks.first[node + 1] - first, 0
+    first, before, cursors = flow.branching.first[node], flow.before, flow.cursors
+    shared, ways, end = mark_branches(node, cases, flow), flow.branching.first[node + 1] - first, 0
     for b in range(ways):
         size = cursors[b] + (shared if before[b + 1] > before[b] else 0)
         cursors[b] = end

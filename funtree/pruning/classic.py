@@ -1,28 +1,68 @@
-"""Four pruners from the early literature, which need nothing but the counts in the tree.
+"""The pruners of the early literature, which judge a tree by the counts in it.
 
-Esposito, Malerba and Semeraro (1997) compare the first three. Each reads weights as cases, and so
+Esposito, Malerba and Semeraro (1997) compare all but the last. Each reads weights as cases, and so
 refuses a tree whose weights are shares of a case.
 """
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from math import lgamma, log, log2
-from typing import cast
+from statistics import NormalDist
 
 from funtree.core.lifting import lifted
-from funtree.core.model import Model
+from funtree.core.model import Model, TreeOrModel, tree_of
 from funtree.core.nodes import Binary, Leaf, Split, Tree, check_tree, nodes
 from funtree.core.questions import AtMost, OneOf
-from funtree.core.stats import Counts, Stats
-from funtree.core.walk import fold, with_children
+from funtree.core.stats import Stats
+from funtree.core.walk import fold, leaves, with_children
 from funtree.costs import error
+from funtree.data.dataset import Dataset
 from funtree.errors import NeedsClasses, TreeError
+from funtree.kernels.raising import LENIENCE, Confidence, estimated_errors
 from funtree.pruning.optimal import Priced, prune
-from funtree.pruning.pessimistic import weighs_shares
+from funtree.pruning.raising import prune_and_raise
 from funtree.support.numbers import Exact, Number, finite, non_negative
 
 _HALF = Fraction(1, 2)
 _SAME_LENGTH = 1e-9  # in bits: closer code lengths differ only by rounding
+
+
+@lifted(Model.with_tree, sees_model=True)
+def prune_pessimistic(
+    subject: TreeOrModel, /, data: Dataset | None = None, *, confidence: Number = 0.25
+) -> Tree:
+    """C4.5's pruning: make a leaf of each subtree that saves no more than 0.1 estimated errors.
+
+    A leaf's errors are estimated by an upper confidence bound, so a lower `confidence` prunes more.
+    Given the table that the tree was grown on, a node may also be replaced by its heaviest child,
+    which then takes all of its cases. The result is then smaller than the tree, but need not be a
+    pruning of it. Weights that are shares of a case are scaled to a mean of 1, which needs `data`.
+    """
+    tree = tree_of(subject)
+    _check_classes(tree, "pessimistic pruning")
+    if tree.stats.n > 10**100:
+        raise TreeError("pessimistic pruning counts weights as cases, and this tree has too many")
+    if objective := tree.stats.objective:
+        raise TreeError(f"pessimistic pruning counts errors, and cannot honour {objective}")
+    if data is not None and any(node.stats.verdict and node.stats.n for node in nodes(tree)):
+        raise TreeError("raising counts the rows afresh, and would lose this tree's verdicts")
+    bound = _confidence(confidence)
+    if data is not None:
+        return prune_and_raise(subject, data, bound)
+    if _weighs_shares(tree):
+        raise TreeError(
+            "pessimistic pruning counts weights as cases, and this tree's are shares of a case: "
+            "give data=, or grow it with weights that average 1"
+        )
+
+    def lightest(node: Tree, below: Sequence[tuple[Tree, float]]) -> tuple[Tree, float]:
+        as_leaf = estimated_errors(float(node.stats.n), float(error(node.stats)), bound)
+        as_branch = sum(errors for _, errors in below)
+        if not below or as_leaf <= as_branch + LENIENCE:
+            return Leaf(node.stats), as_leaf
+        return with_children(node, [child for child, _ in below]), as_branch
+
+    return fold(tree, lightest)[0]
 
 
 @lifted(Model.with_tree)
@@ -55,14 +95,14 @@ def prune_minimum_error(tree: Tree, /, *, m: Number | None = None) -> Tree:
     the root's shares. Without `m` this is Laplace's rule: m classes, with equal priors.
     """
     _check_errors(tree, "prune_minimum_error")
-    root = cast("Counts", tree.stats)
+    root = tree.stats
     if m is None:
         imagined: list[Exact] = [1] * len(root.mass)
     else:
         imagined = [non_negative("m", m) * Fraction(mass, root.n or 1) for mass in root.mass]
 
     def expected_errors(stats: Stats) -> Fraction:
-        mass = [seen + more for seen, more in zip(_mass(stats), imagined, strict=True)]
+        mass = [seen + more for seen, more in zip(stats.mass, imagined, strict=True)]
         return stats.n * (1 - Fraction(max(mass), sum(mass) or 1))
 
     return prune(tree, alpha=0, cost=expected_errors)
@@ -70,11 +110,12 @@ def prune_minimum_error(tree: Tree, /, *, m: Number | None = None) -> Tree:
 
 def chi_square(node: Tree) -> Fraction:
     """Pearson's statistic for the table of a split's branches against the classes."""
+    check_tree(node)
     _check_classes(node, "the chi-square statistic")
     ratios = (
         Fraction(seen**2, child.stats.n * of_class)
         for child in node.children
-        for seen, of_class in zip(_mass(child.stats), _mass(node.stats), strict=True)
+        for seen, of_class in zip(child.stats.mass, node.stats.mass, strict=True)
         if seen
     )
     return node.stats.n * (sum(ratios, Fraction(0)) - 1)
@@ -115,7 +156,7 @@ def prune_mdl(tree: Tree, /) -> Tree:
     features = {node.feature for node in nodes(tree) if not isinstance(node, Leaf)}
 
     def shortest(node: Tree, below: Sequence[tuple[Tree, float]]) -> tuple[Tree, float]:
-        as_leaf = 1 + _class_bits(_mass(node.stats))
+        as_leaf = 1 + _class_bits(node.stats.mass)
         if isinstance(node, Leaf):
             return node, as_leaf
         as_branch = 1 + log2(len(features) * _tests_like(node)) + sum(bits for _, bits in below)
@@ -142,10 +183,6 @@ def _tests_like(node: Split | Binary) -> Exact:
     return 1
 
 
-def _mass(stats: Stats) -> Sequence[Exact]:
-    return cast("Counts", stats).mass
-
-
 def _check_errors(tree: Tree, method: str) -> None:
     _check_cases(tree, method)
     if objective := tree.stats.objective:
@@ -154,7 +191,7 @@ def _check_errors(tree: Tree, method: str) -> None:
 
 def _check_cases(tree: Tree, method: str) -> None:
     _check_classes(tree, method)
-    if weighs_shares(tree):
+    if _weighs_shares(tree):
         raise TreeError(
             f"{method} counts weights as cases, and this tree's are shares of a case: "
             "grow it with weights that average 1"
@@ -162,6 +199,24 @@ def _check_cases(tree: Tree, method: str) -> None:
 
 
 def _check_classes(tree: Tree, method: str) -> None:
-    check_tree(tree)
-    if not isinstance(tree.stats, Counts):
+    if tree.stats.task != "classification":
         raise NeedsClasses(f"{method} needs classes, and this is a regression tree")
+
+
+def _weighs_shares(tree: Tree) -> bool:
+    """Whether rows seem to weigh under half a case, for a tree that does not know their number.
+
+    C4.5 leaves slivers of whole cases too, but only in leaves, and they add up at the root.
+    """
+    masses = sorted(mass for leaf in leaves(tree) for mass in leaf.stats.mass if mass)
+    if not tree.children or not masses or 2 * masses[len(masses) // 4] >= 1:
+        return False
+    splits = (node for node in nodes(tree) if node.children)
+    return any(mass % 1 for mass in tree.stats.mass) or any(0 < s.stats.n < 1 for s in splits)
+
+
+def _confidence(confidence: Number) -> Confidence:
+    level = float(finite("confidence", confidence))
+    if not 0 < level <= 0.5:
+        raise ValueError(f"confidence must be above 0 and at most 0.5, not {confidence}")
+    return Confidence(level, -NormalDist().inv_cdf(level))

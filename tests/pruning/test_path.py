@@ -1,5 +1,6 @@
 import copy
 import pickle
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from itertools import pairwise
@@ -12,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import funtree as ft
+from funtree.core.nodes import tree_from, tree_table
 from funtree.costs import entropy, gini
 from funtree.pruning.schedule import Replay, schedule
 from tests import oracle, reference
@@ -198,3 +200,17 @@ def test_rpart_has_the_same_path_and_predictions(name):
     predictions = ft.predict(ft.prune(tree, alpha=0), data).tolist()
     expected = answers["rpart"]["predictions"]
     assert predictions == (pytest.approx(expected, 1e-9) if data.task == "regression" else expected)
+
+
+@given(priced_trees)
+def test_a_steps_table_is_that_of_its_nodes(case):
+    tree, cost = case
+    for step in ft.pruning_path(tree, cost=cost):
+        assert tree_from(tree_table(step.tree)) == step.tree
+
+
+def test_predicting_with_every_step_keeps_only_a_few_tables():
+    path = ft.pruning_path(staircase(30))
+    tables = [weakref.ref(tree_table(step.tree)) for step in path]
+    assert len(tables) == 31
+    assert sum(table() is not None for table in tables) <= 5

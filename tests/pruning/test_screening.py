@@ -11,6 +11,7 @@ import funtree as ft
 from funtree.core.nodes import tree_table
 from funtree.costs import error, gini
 from funtree.pruning import schedule as scheduling
+from funtree.pruning import screening
 from funtree.pruning.links import savings
 from funtree.pruning.screening import screened
 from funtree.support.jit import forcing
@@ -63,3 +64,18 @@ def test_near_ties_are_left_to_exact_arithmetic(nudge):
 @pytest.mark.parametrize("scale", [1e-170, 1e170])
 def test_savings_beyond_the_floats_are_left_to_exact_arithmetic(scale):
     assert not proved(joined([holding(0), holding(scale)]))
+
+
+def test_a_step_of_too_many_splits_for_the_promised_precision_is_left_to_exact_arithmetic(
+    monkeypatch,
+):
+    # A rate is a sum with a float for each split of its step, and each may add an error. It takes
+    # two million to pass the real bound, so the bound is lowered to what about 50 would reach.
+    monkeypatch.setattr(screening, "SLACK", 2.0**-46)
+
+    def tied(count):
+        return joined([joined([holding(100 * i), holding(100 * i + 2)]) for i in range(count)])
+
+    assert proved(tied(10))
+    assert not proved(tied(100))
+    assert planned(tied(100), screen=True) == planned(tied(100), screen=False)

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 
 import funtree as ft
+from funtree.routing import layout
 from funtree.routing.router import BLOCK, reach
 from funtree.support.jit import forcing
 from tests.routes import address_of, trees_with_rows
@@ -118,3 +119,16 @@ def test_a_matrix_is_read_alike_however_it_lies_in_memory(view):
     x0, x2 = rows.values() if isinstance(rows, dict) else rows.T[[0, 2]]
     assert (reach(tree, rows) == np.where(x2 > 0.5, 4, np.where(x0 > 0.25, 3, 2))).all()
     assert matrix.flags.writeable
+
+
+def test_a_tree_is_laid_out_once(monkeypatch):
+    tree, laid_out = chain(50), []
+
+    def counting(table, real=layout.lay_out):
+        laid_out.append(len(table))
+        return real(table)
+
+    monkeypatch.setattr(layout, "lay_out", counting)
+    for rows in 1, 10, 200:
+        ft.predict(tree, {"x": range(rows)}), ft.proba(tree, {"x": range(rows)})
+    assert laid_out == [101]
