@@ -23,8 +23,7 @@ from funtree.core.stats import Counts, combined
 from funtree.core.stats_column import Positions
 from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value
-from funtree.data.arrays import as_categories
-from funtree.data.columns import is_nominal
+from funtree.data.columns import as_categories, is_nominal
 from funtree.data.dataset import Dataset
 from funtree.data.decimals import wide_enough
 from funtree.data.rows import labels_for

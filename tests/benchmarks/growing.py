@@ -1,4 +1,4 @@
-"""From the user's array or frame to frozen nodes."""
+"""From the user's array or frame to a tree that has predicted those rows once."""
 
 import os
 from functools import partial
@@ -9,7 +9,7 @@ import pandas as pd
 
 import funtree as ft
 from tests.benchmarks import peers, tables
-from tests.benchmarks.timing import against, peak_megabytes, python, timed
+from tests.benchmarks.timing import against, peak_megabytes, python, timed, used
 
 
 def grow(x, y, builder=ft.cart, **options):
@@ -17,8 +17,8 @@ def grow(x, y, builder=ft.cart, **options):
     return builder(ft.dataset(x, target=y, task=task), **options)
 
 
-def ours(*arguments, name="funtree", **options):
-    return timed(name, partial(grow, *arguments, **options), ft.leaf_count)
+def ours(x, *arguments, name="funtree", **options):
+    return timed(name, lambda: used(grow(x, *arguments, **options), x), ft.leaf_count)
 
 
 def pruned_c45(data):
@@ -70,10 +70,12 @@ def regression():
 
 
 def full_regression():
-    """Full tree, regression 100,000; then its path"""
+    """Full tree, regression 100,000; then its walks and its path"""
     x, y = tables.regression(100_000)
     yield from against(ours(x, y), lambda: peers.scikit_learn(x, y))
-    tree = grow(x, y)
+    tree, walk = grow(x, y), partial(ft.fold, combine=lambda node, below: node.stats)
+    yield str(timed("a first walk of every node", walk, fresh=partial(grow, x, y)))
+    yield str(timed("a later walk", partial(walk, tree)))
     yield str(timed("its path", partial(ft.pruning_path, tree), lambda path: path[0].leaves))
     yield str(timed("its path, and every alpha", lambda: [s.alpha for s in ft.pruning_path(tree)]))
 
@@ -89,7 +91,7 @@ def weights():
     x, y = tables.synthetic(100_000)
     weight = np.random.default_rng(0).random(len(y))
     weighted = timed(
-        "funtree", lambda: ft.cart(ft.dataset(x, target=y, weight=weight)), ft.leaf_count
+        "funtree", lambda: used(ft.cart(ft.dataset(x, target=y, weight=weight)), x), ft.leaf_count
     )
     yield from against(weighted, lambda: peers.scikit_learn(x, y, weight))
 

@@ -18,7 +18,9 @@ WEKA = Path("/usr/share/java/weka.jar")
 def scikit_learn(x, y, weight=None, **options):
     kind = DecisionTreeRegressor if y.dtype.kind == "f" else DecisionTreeClassifier
     return timed(
-        "scikit-learn", lambda: kind(random_state=0, **options).fit(x, y, weight), kind.get_n_leaves
+        "scikit-learn",
+        lambda: _used(kind(random_state=0, **options).fit(x, y, weight), x),
+        kind.get_n_leaves,
     )
 
 
@@ -27,7 +29,7 @@ def xgboost(x, y):
     options = {"tree_method": "exact", "max_depth": 1000, "lambda": 0, "min_child_weight": 0}
     return timed(
         "XGBoost, one exact tree",
-        lambda: xgb.train(options, xgb.DMatrix(x, y), num_boost_round=1),
+        lambda: _used(xgb.train(options, rows := xgb.DMatrix(x, y), num_boost_round=1), rows),
         lambda model: model.get_dump()[0].count("leaf="),
     )
 
@@ -37,19 +39,23 @@ def lightgbm(x, y, depth):
     options = {"max_depth": depth, "num_leaves": 2**depth, "min_data_in_leaf": 1, "verbose": -1}
     return timed(
         "LightGBM, one binned tree",
-        lambda: lgb.train(options, lgb.Dataset(x, y), num_boost_round=1),
+        lambda: _used(lgb.train(options, lgb.Dataset(x, y), num_boost_round=1), x),
         lambda model: model.dump_model()["tree_info"][0]["num_leaves"],
     )
 
 
 def rpart(x, y):
-    """Ten-fold cross-validation, and the tree of the least error."""
+    """Ten-fold cross-validation, and one prediction by the tree of the least error."""
     script = """
         library(rpart)
         table <- read.csv(commandArgs(TRUE)[1], stringsAsFactors = TRUE, na.strings = "")
         options <- rpart.control(cp = 0, xval = 10, maxsurrogate = 0, maxcompete = 0)
-        seconds <- system.time(fit <- rpart(y ~ ., table, control = options))[["elapsed"]]
-        cat(seconds, fit$cptable[which.min(fit$cptable[, "xerror"]), "nsplit"] + 1)
+        seconds <- system.time({
+            fit <- rpart(y ~ ., table, control = options)
+            best <- fit$cptable[which.min(fit$cptable[, "xerror"]), ]
+            predict(prune(fit, cp = best[["CP"]]), table)
+        })[["elapsed"]]
+        cat(seconds, best[["nsplit"]] + 1)
     """
     if not shutil.which("Rscript") or _run("Rscript", "-e", "cat(require(rpart))") != "TRUE":
         raise Unavailable("R's rpart is not installed")
@@ -66,6 +72,11 @@ def j48(x, y):
         report = _run(*command, _csv(x, y, folder))
     seconds = re.search(r"Time taken to build model: ([\d.]+)", report)[1]
     return Timing("J48", float(seconds), int(re.search(r"Number of Leaves\s*:\s*(\d+)", report)[1]))
+
+
+def _used(model, rows):
+    model.predict(rows)
+    return model
 
 
 def _csv(x, y, folder):

@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import funtree as ft
 from tests.benchmarks import peers, tables
-from tests.benchmarks.timing import Timing, against, peak_megabytes, python, timed
+from tests.benchmarks.timing import Timing, against, peak_megabytes, python, timed, used
 
 
 def steps(x, y):
@@ -18,7 +18,7 @@ def steps(x, y):
 
 
 def selected(x, y, **options):
-    return ft.select(ft.cross_validate(ft.dataset(x, target=y), grow=ft.cart(**options)))
+    return used(ft.select(ft.cross_validate(ft.dataset(x, target=y), grow=ft.cart(**options))), x)
 
 
 def most_leaves(found):

@@ -21,12 +21,25 @@ def predict():
     leaves = ft.leaf_count(tree)
     for name, work in ("predictor", ft.predictor(tree)), ("predict", partial(ft.predict, tree)):
         yield from against(timed(name, partial(work, x), lambda _: leaves), lambda: peer)
+    new_tree = partial(ft.cart, ft.dataset(x, target=y))
+    first = timed("predict, a tree's first call", ft.predict(rows=x), fresh=new_tree)
+    yield from against(first, lambda: peer)
     rows = [{f"x{i}": cell for i, cell in enumerate(row)} for row in x[:1000].tolist()]
     yield from against(
         timed("predict_one × 1,000", lambda: [ft.predict_one(tree, row) for row in rows]),
         lambda: timed("scikit-learn", lambda: [theirs.predict(row[None]) for row in x[:1000]]),
     )
     yield str(timed("predict, 10 rows", partial(ft.predict, tree, x[:10]), batch=10))
+
+
+def small_batches():
+    """Predicting 100 rows again and again, with a regression tree of 50,000 leaves"""
+    x, y = tables.regression(50_000)
+    tree = ft.cart(ft.dataset(x, target=y))
+    yield from against(
+        timed("predictor", partial(ft.predictor(tree), x[:100]), batch=10),
+        lambda: timed("predict", partial(ft.predict, tree, x[:100]), batch=10),
+    )
 
 
 def read():
@@ -61,4 +74,4 @@ def demo():
         )
 
 
-BENCHMARKS = predict, read, demo
+BENCHMARKS = predict, small_batches, read, demo

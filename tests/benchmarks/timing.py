@@ -8,6 +8,8 @@ from statistics import median
 from time import perf_counter
 from typing import NamedTuple
 
+import funtree as ft
+
 
 class Unavailable(Exception):
     """A peer, or a table, is not installed."""
@@ -30,16 +32,26 @@ def optional(module):
         raise Unavailable(f"{module} is not installed") from None
 
 
-def timed(name, work, leaves=None, *, batch=1):
-    """The median of up to nine runs after a first to warm up; that first alone if it is long."""
+def timed(name, work, leaves=None, *, batch=1, fresh=None):
+    """The median of up to nine runs after a first to warm up; that first alone if it is long.
+
+    If `fresh` is given, each run works on a new result of it, whose making is not timed.
+    """
     times = []
     while len(times) < 10 and (sum(times) < 6 or (len(times) < 4 and times[-1] < 12)):
         result = None  # freeing the last result is not part of the work
+        subject = [fresh()] if fresh else []
         start = perf_counter()
         for _ in range(batch):
-            result = work()
+            result = work(*subject)
         times.append(perf_counter() - start)
     return Timing(name, median(times[1:] or times) / batch, leaves and int(leaves(result)))
+
+
+def used(tree, rows):
+    """The tree, once it has predicted. Timing that too shows that no work is merely put off."""
+    ft.predict(tree, rows)
+    return tree
 
 
 def against(ours, *peers):
