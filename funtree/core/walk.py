@@ -5,14 +5,21 @@ A position in a tree is an address: the child indices that lead to it from the r
 
 from collections.abc import Callable, Iterator, Sequence
 from operator import is_
-from typing import TypeVar
+from typing import Any, TypeVar, overload
 
 from attrs import evolve
 
-from funtree.core.bulk import trusted
 from funtree.core.lifting import lifted
 from funtree.core.model import Model, TreeOrModel, tree_of
-from funtree.core.nodes import Binary, Leaf, Split, Tree, check_tree, nodes, stored_table
+from funtree.core.nodes import (
+    Leaf,
+    Tree,
+    check_tree,
+    inner_node,
+    nodes,
+    question_of,
+    stored_table,
+)
 from funtree.core.stats import combined
 from funtree.core.tree_table import Address
 from funtree.errors import TreeError
@@ -47,17 +54,21 @@ def fold(tree: TreeOrModel, combine: Callable[[Tree, Sequence[T]], T]) -> T:
     return results[0]
 
 
-def with_children(node: Tree, children: Sequence[Tree]) -> Tree:
+@overload
+def with_children(node: Tree, children: Sequence[Tree]) -> Tree: ...
+@overload
+def with_children(node: Model, children: Sequence[TreeOrModel]) -> Model: ...
+def with_children(node: TreeOrModel, children: Sequence[Any]) -> TreeOrModel:
     """The same question and stats over other children; the node itself if they are its own."""
+    if isinstance(node, Model):  # not `lifted`, since folds call this at every node
+        return node.with_tree(with_children(node.tree, list(map(tree_of, children))))
     if len(children) != len(node.children):
         raise TreeError(f"a node with {len(node.children)} children cannot take {len(children)}")
     if isinstance(node, Leaf) or all(map(is_, children, node.children)):
         return node
     for child in children:
         check_tree(child)
-    if isinstance(node, Binary):
-        return trusted(Binary, node.stats, node.test, *children, node.default)
-    return trusted(Split, node.stats, node.feature, node.values, tuple(children), node.default)
+    return inner_node(node.stats, question_of(node), node.default, children)
 
 
 @lifted(Model.with_tree)

@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 
 import funtree as ft
+from tests.benchmarks import peers
 from tests.benchmarks.tables import regression
-from tests.benchmarks.timing import Unavailable, against, optional, timed
+from tests.benchmarks.timing import Unavailable, against, optional, timed, used
 from tests.reference import FOLDER
 
 TABLES = FOLDER.parent / "tables"
@@ -42,13 +43,13 @@ def cost_matrix():
     """Held-out cost a row on two-class tables, where a miss of the rarer class costs ten."""
     if not shutil.which("Rscript") or not TABLES.is_dir():
         raise Unavailable("it needs R with rpart, and the tables beside the project")
-    yield _line("", ["funtree", "rpart", "rpart cp=0", "said rate", "true rate"])
+    yield _line("", ["funtree", "rpart", "rpart cp=0", "guess rate", "true rate"])
     figures = []
     for name, about in json.loads((TABLES / "index.json").read_text(encoding="utf-8")).items():
         if (table := _two_classes(name, about)) is not None:
             masks = list(_training_masks(len(table)))
-            cost, said, true = np.mean([_funtree(table, mask) for mask in masks], axis=0)
-            figures.append([cost, *_rpart(table, masks), said, true])
+            cost, guess, true = np.mean([_funtree(table, mask) for mask in masks], axis=0)
+            figures.append([cost, *_rpart(table, masks), guess, true])
             yield _line(name, [f"{figure:.4f}" for figure in figures[-1]])
     yield _line("mean", [f"{figure:.4f}" for figure in np.mean(figures, axis=0)])
 
@@ -88,8 +89,8 @@ def _funtree(table, mask):
     objective = ft.objectives.matrix({(1, 0): MISS})
     data = ft.dataset(table[mask], target="y", objective=objective)
     tree, held = ft.select(ft.cross_validate(data)), table[~mask]
-    said, truth = ft.predict(tree, held), held["y"].to_numpy()
-    cost = np.where(said == truth, 0, np.where(truth == 1, MISS, 1))
+    guess, truth = ft.predict(tree, held), held["y"].to_numpy()
+    cost = np.where(guess == truth, 0, np.where(truth == 1, MISS, 1))
     return cost.mean(), ft.proba(tree, held)[:, 1].mean(), truth.mean()
 
 
@@ -121,14 +122,18 @@ def _race(name, x, y, objective, monotone, options):
     grow = ft.cart(min_leaf=5, monotone=monotone)
 
     def ours():
-        return grow(ft.dataset(x, target=y, task="regression", objective=objective))
+        return used(grow(ft.dataset(x, target=y, task="regression", objective=objective)), x)
 
     yield from against(
         timed(f"{name}: funtree", ours, ft.leaf_count),
-        lambda: timed(f"{name}: scikit-learn", lambda: peer.fit(x, y), type(peer).get_n_leaves),
+        lambda: timed(
+            f"{name}: scikit-learn",
+            lambda: peers.predicted(peer.fit(x, y), x),
+            type(peer).get_n_leaves,
+        ),
     )
-    losses = objective.losses if objective else lambda truth, said: (truth - said) ** 2
-    own, other = (losses(y, said).mean() for said in (ft.predict(ours(), x), peer.predict(x)))
+    losses = objective.losses if objective else lambda truth, guess: (truth - guess) ** 2
+    own, other = (losses(y, guess).mean() for guess in (ft.predict(ours(), x), peer.predict(x)))
     yield f"{name}: training loss {own:.5g} against {other:.5g} ({own / other - 1:+.2%})"
 
 

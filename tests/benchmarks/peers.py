@@ -19,7 +19,7 @@ def scikit_learn(x, y, weight=None, **options):
     kind = DecisionTreeRegressor if y.dtype.kind == "f" else DecisionTreeClassifier
     return timed(
         "scikit-learn",
-        lambda: _used(kind(random_state=0, **options).fit(x, y, weight), x),
+        lambda: predicted(kind(random_state=0, **options).fit(x, y, weight), x),
         kind.get_n_leaves,
     )
 
@@ -29,7 +29,7 @@ def xgboost(x, y):
     options = {"tree_method": "exact", "max_depth": 1000, "lambda": 0, "min_child_weight": 0}
     return timed(
         "XGBoost, one exact tree",
-        lambda: _used(xgb.train(options, rows := xgb.DMatrix(x, y), num_boost_round=1), rows),
+        lambda: predicted(xgb.train(options, rows := xgb.DMatrix(x, y), num_boost_round=1), rows),
         lambda model: model.get_dump()[0].count("leaf="),
     )
 
@@ -39,7 +39,7 @@ def lightgbm(x, y, depth):
     options = {"max_depth": depth, "num_leaves": 2**depth, "min_data_in_leaf": 1, "verbose": -1}
     return timed(
         "LightGBM, one binned tree",
-        lambda: _used(lgb.train(options, lgb.Dataset(x, y), num_boost_round=1), x),
+        lambda: predicted(lgb.train(options, lgb.Dataset(x, y), num_boost_round=1), x),
         lambda model: model.dump_model()["tree_info"][0]["num_leaves"],
     )
 
@@ -74,7 +74,8 @@ def j48(x, y):
     return Timing("J48", float(seconds), int(re.search(r"Number of Leaves\s*:\s*(\d+)", report)[1]))
 
 
-def _used(model, rows):
+def predicted(model, rows):
+    """A peer's model, once it has predicted, as ours must have."""
     model.predict(rows)
     return model
 
