@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 from functools import cache
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pytest
@@ -109,6 +109,19 @@ def test_a_search_that_is_cut_short_brackets_the_optimum(classes):
     assert best.proven
     assert not short[0].proven
     assert any(short[0].lower_bound < found.lower_bound < best.loss for found in short)
+
+
+def test_a_budget_that_ends_within_the_last_open_cut_gives_no_false_proof():
+    # A multiplexer: `switch` says which pair's parity is the label. Only a tree that asks about it
+    # first is perfect at depth 3, and as the last column it is the last first test to be tried.
+    a, b, c, d, switch = np.array(list(product([0, 1], repeat=5))).T
+    table = {"a": a, "b": b, "c": c, "d": d, "switch": switch}
+    data = ft.dataset(table | {"y": np.where(switch, a ^ b, c ^ d) == 1})
+    budgets = range(1, 70_000, 2_000)  # closer together than the steps that any one cut takes
+    found = [ft.optimal_tree(data, max_depth=3, budget=budget) for budget in budgets]
+    assert found[0].loss > found[-1].loss == 0
+    assert all(each.lower_bound == 0 for each in found)
+    assert all(each.proven == (each.loss == 0) for each in found)
 
 
 def test_progress_never_claims_too_much():
