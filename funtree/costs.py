@@ -5,11 +5,12 @@ known of a cost is in its `traits`, so that no other module need test which cost
 """
 
 from collections.abc import Callable
+from decimal import Context
 from fractions import Fraction
-from math import gcd, lcm
+from functools import lru_cache
+from math import gcd, lcm, prod
 from typing import Any, NamedTuple, TypeAlias
 
-from funtree.core.logarithm import ONE, log2
 from funtree.core.stats import Stats
 from funtree.errors import NeedsClasses
 from funtree.objectives.plain import objective_of
@@ -19,6 +20,13 @@ __all__ = ["Cost", "entropy", "error", "gini"]
 
 # A cost may be written for one kind of stats, and a tree's type does not say which kind it has.
 Cost: TypeAlias = Callable[[Any], Number]
+
+ONE = 1 << 128  # one bit, in the units of `log2`
+_DIGITS = Context(prec=50)
+_SCALE = _DIGITS.divide(ONE, _DIGITS.ln(2))
+_COMPOSITES = {m for p in range(2, 64) for m in range(p * p, 4096, p)}
+_PRIMES = [p for p in range(2, 4096) if p not in _COMPOSITES]
+_PRIMORIAL = prod(_PRIMES)
 
 
 def error(stats: Stats) -> Fraction:
@@ -60,6 +68,36 @@ def entropy(stats: Stats) -> Fraction:
     counts = [m.numerator // above * (below // m.denominator) for m in mass]
     n = sum(counts)
     return Fraction((n * log2(n) - sum(c * log2(c) for c in counts)) * above, below * ONE)
+
+
+@lru_cache(maxsize=1 << 16)
+def log2(n: int) -> int:
+    """log2(n) in units of 1/ONE, for a positive whole number.
+
+    Each prime gets one fixed-point logarithm, and other numbers get sums of those, so log(ab) is
+    exactly log(a) + log(b). Entropies that are equal in the reals are then equal here. Factors are
+    sought below 4,096, which fully factors every count below 16 million; a larger remainder is
+    treated as one prime.
+
+    >>> log2(8) == 3 * ONE and log2(15) == log2(3) + log2(5)
+    True
+    """
+    total = 0
+    small = gcd(n, _PRIMORIAL)
+    for prime in _PRIMES:
+        if small == 1:
+            break
+        if small % prime == 0:
+            small //= prime
+            while n % prime == 0:
+                n //= prime
+                total += _prime_log2(prime)
+    return total + _prime_log2(n)
+
+
+@lru_cache(maxsize=1 << 16)
+def _prime_log2(prime: int) -> int:
+    return round(_DIGITS.multiply(_DIGITS.ln(prime), _SCALE))
 
 
 def _mass(stats: Stats, cost: str) -> tuple[Exact, ...]:

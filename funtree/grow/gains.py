@@ -15,10 +15,10 @@ from attrs import evolve, frozen
 
 from funtree import costs
 from funtree.core.bulk import trusted
-from funtree.core.logarithm import ONE
 from funtree.core.questions import AtMost
 from funtree.core.stats import Counts, Stats
 from funtree.core.values import Value
+from funtree.costs import ONE
 from funtree.data.columns import Categories, Column, is_nominal
 from funtree.data.dataset import Dataset
 from funtree.data.decimals import Integers

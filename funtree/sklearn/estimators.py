@@ -12,8 +12,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from funtree.core.model import TreeOrModel
-from funtree.core.nodes import Tree, check_tree
+from funtree.core.model import Model, TreeOrModel
+from funtree.core.nodes import Tree
 from funtree.core.schema import Task
 from funtree.core.verdicts import Objective
 from funtree.data.assemble import dataset
@@ -34,10 +34,14 @@ _STAGES = ("grow", "prune")
 
 
 class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
+    """All that the classifier and the regressor share. Fitting leaves one value, `model_`."""
+
+    model_: Model
+
     def __init__(
         self,
-        grow: Callable[[Dataset], Tree] = cart,
-        prune: Callable[[Tree], Tree] | None = None,
+        grow: Callable[[Dataset], TreeOrModel] = cart,
+        prune: Callable[[Any], TreeOrModel] | None = None,
         *,
         categorical: Sequence[str] = (),
         objective: Objective | None = None,
@@ -72,21 +76,30 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         return self
 
     @property
+    def tree_(self) -> Tree:
+        """The tree of `model_`. It may be replaced, as by a pruning of itself."""
+        return self.model_.tree
+
+    @tree_.setter
+    def tree_(self, tree: Tree) -> None:
+        self.model_ = self.model_.with_tree(tree)
+
+    @property
     def feature_importances_(self) -> NDArray[np.float64]:
         """Each column's share of the impurity that the tree removes."""
         check_is_fitted(self)
-        shares = importances(self.tree_)
+        shares = importances(self.model_)
         return np.array([float(shares.get(name, 0)) for name in feature_names(self)])
 
     def apply(self, X: Any) -> NDArray[np.intp]:
         """The place of each row's leaf in `leaves(tree_)` and `rules(tree_)`."""
         rows = self._columns(X, reset=False)
-        return leaf_ids(self._router(), rows)
+        return leaf_ids(self._predicting, rows)
 
-    def _router(self) -> TreeOrModel:
-        """The tree; with its fillers, if it has any."""
-        fitted = getattr(self, "model_", None)
-        return fitted.with_tree(self.tree_) if fitted and fitted.fillers else self.tree_
+    @property
+    def _predicting(self) -> TreeOrModel:
+        """The Model if it fills cells in. A bare tree spares each fold a warning on new values."""
+        return self.model_ if self.model_.fillers else self.tree_
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -106,11 +119,12 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         if isinstance(name, str) and name not in columns:
             data = evolve(data, target=evolve(data.target, name=name))
         data = _in_cases(data.with_objective(self.objective))
-        grown = self.grow(data)
-        tree = grown if self.prune is None else self.prune(grown)
-        check_tree(tree)
-        self.tree_ = shrink(tree, strength=self.shrink) if self.shrink else tree
-        self.model_ = model(self.tree_, data=data, fill=self.fill, monotone=trends)
+        fitted = self.grow(data)
+        fitted = fitted if self.prune is None else self.prune(fitted)
+        fitted = shrink(fitted, strength=self.shrink) if self.shrink else fitted
+        if self.fill or not isinstance(fitted, Model):
+            fitted = model(fitted, data=data, fill=self.fill, monotone=trends)
+        self.model_ = fitted
         return self
 
     def _target(self, y: Any) -> NDArray[Any]:
@@ -157,11 +171,11 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> NDArray[Any]:
         rows = self._columns(X, reset=False)
-        return predict(self._router(), rows).astype(self.classes_.dtype)
+        return predict(self._predicting, rows).astype(self.classes_.dtype)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         rows = self._columns(X, reset=False)
-        return proba(self._router(), rows)
+        return proba(self._predicting, rows)
 
 
 class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
@@ -175,7 +189,7 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> NDArray[np.float64]:
         rows = self._columns(X, reset=False)
-        return predict(self._router(), rows)
+        return predict(self._predicting, rows)
 
 
 def _in_cases(data: Dataset) -> Dataset:

@@ -5,7 +5,9 @@ Thresholds are moved to undo the first, and sums are rebuilt from the leaves.
 """
 
 from collections.abc import Iterable, Sequence
-from math import inf, nextafter
+from fractions import Fraction
+from itertools import product
+from math import floor, inf, log2, log10, nextafter
 from typing import Any
 
 import numpy as np
@@ -13,13 +15,23 @@ from sklearn.base import is_classifier
 from sklearn.pipeline import Pipeline
 from sklearn.tree import BaseDecisionTree
 
-from funtree.core.nodes import Binary, Leaf, Tree
+from funtree.core.nodes import Tree, tree_from
 from funtree.core.questions import AtMost, IsKnown, Question
-from funtree.core.stats import Stats
+from funtree.core.stats import Counts, Moments, Stats
+from funtree.core.tree_table import TreeTable
+from funtree.core.values import category
+from funtree.core.verdicts import Objective, Verdict
 from funtree.data.dataset import Dataset, check_dataset
 from funtree.errors import TreeError
 from funtree.grow.refit import refit
-from funtree.sklearn import estimators, recovery
+from funtree.objectives import absolute, poisson
+from funtree.objectives.classes import normalised
+from funtree.sklearn import estimators
+from funtree.support.numbers import exact
+
+_OBJECTIVES: dict[str, Objective] = {"poisson": poisson, "absolute_error": absolute}  # by criterion
+_NOISE = 2**-46  # what rounding leaves of a pure leaf's impurity, relative to its value
+_CLOSE = 1e-7  # a share is found from its impurity to about the square root of a float's precision
 
 
 def from_sklearn(
@@ -51,10 +63,10 @@ def from_sklearn(
     _check_fitted(last)
     names = _names(last, steps, feature_names)
     if data is None:
-        return _assembled(last.tree_, names, _stats(last, trusting=ignore_spread))
+        return _as_tree(last.tree_, names, _stats(last, trusting=ignore_spread))
     check_dataset(data)
-    stats = recovery.counts if is_classifier(last) else recovery.moments
-    stated = _assembled(last.tree_, names, stats(last, stated=True))
+    stats = _counts if is_classifier(last) else _moments
+    stated = _as_tree(last.tree_, names, stats(last, stated=True))
     return refit(stated, data=data, keep_predictions=True)
 
 
@@ -86,30 +98,35 @@ def _names(estimator: Any, steps: Any, given: Iterable[str] | None) -> list[str]
 
 def _stats(estimator: Any, *, trusting: bool) -> Sequence[Stats]:
     classifies = is_classifier(estimator)
-    if recovery.is_clipped(estimator):
-        if classifies and (found := recovery.unclipped_counts(estimator)):
+    if _is_clipped(estimator):
+        if classifies and (found := _unclipped_counts(estimator)):
             return found
         if not trusting:
             raise TreeError(
                 "monotonic_cst has clipped this tree's values, and scikit-learn keeps no others: "
                 "pass data=, its training table, or ignore_spread=True if its costs do not matter"
             )
-    return (recovery.counts if classifies else recovery.moments)(estimator, stated=False)
+    return (_counts if classifies else _moments)(estimator, stated=False)
 
 
-def _assembled(source: Any, names: Sequence[str], stats: Sequence[Stats]) -> Tree:
+def _as_tree(source: Any, names: Sequence[str], stats: Sequence[Stats]) -> Tree:
     """The tree with these verdicts and leaves. A parent's sums are exactly its children's."""
-    built: dict[int, Tree] = {}
+    left, right = source.children_left.tolist(), source.children_right.tolist()
+    totals = list(stats)
     for node in reversed(range(source.node_count)):  # children are numbered after their parents
-        if source.children_left[node] < 0:
-            built[node] = Leaf(stats[node])
-            continue
-        left, right = built.pop(source.children_left[node]), built.pop(source.children_right[node])
-        default = 0 if source.missing_go_to_left[node] else 1
-        test = _question(names[source.feature[node]], float(source.threshold[node]), default)
-        total = (left.stats.bare + right.stats.bare).with_verdict(stats[node].verdict)
-        built[node] = Binary(total, test, left, right, default)
-    return built[0]
+        if left[node] >= 0:
+            below = totals[left[node]].bare + totals[right[node]].bare
+            totals[node] = below.with_verdict(stats[node].verdict)
+    preorder, pending = [], [0]  # a tree grown best first is numbered in another order
+    while pending:
+        preorder.append(node := pending.pop())
+        pending += [right[node], left[node]] if left[node] >= 0 else []
+    inner = [node for node in preorder if left[node] >= 0]
+    defaults = np.where(source.missing_go_to_left[inner], 0, 1).tolist()
+    features = [names[feature] for feature in source.feature[inner]]
+    tests = list(map(_question, features, source.threshold[inner].tolist(), defaults))
+    arities = [2 * (left[node] >= 0) for node in preorder]
+    return tree_from(TreeTable(arities, [totals[node] for node in preorder], tests, defaults))
 
 
 def _question(feature: str, threshold: float, default: int) -> Question:
@@ -130,3 +147,113 @@ def _before_rounding(threshold: float) -> float:
         return halfway
     # Out here there are 64-bit integers between one float and the next.
     return int(halfway) - 1 if 2**53 < abs(halfway) < 2**64 else nextafter(halfway, -inf)
+
+
+def _is_clipped(estimator: Any) -> bool:
+    """Whether a monotone constraint may have moved a node's value off that of its rows."""
+    if estimator.monotonic_cst is None or not np.any(estimator.monotonic_cst):
+        return False
+    source = estimator.tree_
+    inner = np.flatnonzero(source.children_left >= 0)
+    if estimator.criterion == "absolute_error":  # medians do not add up, so nothing would show it
+        return bool(len(inner))
+    sums = source.value[:, 0, -1] * source.weighted_n_node_samples
+    left, right = sums[source.children_left[inner]], sums[source.children_right[inner]]
+    return bool((abs(left + right - sums[inner]) > 1e-11 * (abs(left) + abs(right))).any())
+
+
+def _counts(estimator: Any, *, stated: bool) -> list[Counts]:
+    """Each node's counts, if its value is its class shares. `stated` makes that a verdict too."""
+    source, labels = estimator.tree_, tuple(map(category, estimator.classes_))
+    shares, weights = source.value[:, 0].tolist(), source.weighted_n_node_samples.tolist()
+    return [
+        Counts(labels, _totals(each, weight), _stating(labels, each) if stated else None)
+        for each, weight in zip(shares, weights, strict=True)
+    ]
+
+
+def _stating(labels: tuple[Any, ...], shares: list[float]) -> Verdict:
+    return Verdict(labels[shares.index(max(shares))], normalised(list(map(exact, shares))))
+
+
+def _unclipped_counts(estimator: Any) -> list[Counts] | None:
+    """The true counts of a monotone tree of two classes; `None` if several would fit.
+
+    A node's impurity is never clipped, and leaves two shares possible: p and 1 - p. From the root
+    down, the children's are the pair that adds up to the parent's, in the order of their values.
+    """
+    source = estimator.tree_
+    values, n = source.value[:, 0, 1].tolist(), source.weighted_n_node_samples.tolist()
+    possible = [_shares_of(each, estimator.criterion) for each in source.impurity.tolist()]
+    true = {0: values[0]}
+    for node in np.flatnonzero(source.children_left >= 0).tolist():
+        a, b = int(source.children_left[node]), int(source.children_right[node])
+        fitting = [
+            (p, q)
+            for p, q in product(possible[a], possible[b])
+            if abs(p * n[a] + q * n[b] - true[node] * n[node]) <= _CLOSE * n[node]
+            and (p - q) * (values[a] - values[b]) >= -_CLOSE
+        ]
+        if len(fitting) != 1:
+            return None
+        true[a], true[b] = fitting[0]
+    found = []
+    for node, stated in enumerate(_counts(estimator, stated=True)):
+        if abs(true[node] - values[node]) <= _CLOSE:
+            # Under a constraint a share may be a bit off, even where it was not clipped.
+            second = min(Fraction(f"{values[node] * n[node]:.12g}"), exact(n[node]))
+            own = Counts(stated.labels, (exact(n[node]) - second, second))
+            found.append(
+                own if own.prediction == stated.prediction else own.with_verdict(stated.verdict)
+            )
+        else:
+            places = 7 - floor(log10(n[node]))  # no more are known, and these recover whole counts
+            second = min(exact(round(true[node] * n[node], places)), exact(n[node]))
+            found.append(Counts(stated.labels, (exact(n[node]) - second, second), stated.verdict))
+    return found
+
+
+def _shares_of(impurity: float, criterion: str) -> tuple[float, ...]:
+    low, high = 0.0, 0.5
+    for _ in range(60):
+        p = (low + high) / 2
+        found = 2 * p * (1 - p) if criterion == "gini" else -p * log2(p) - (1 - p) * log2(1 - p)
+        low, high = (p, high) if found < impurity else (low, p)
+    return (0.5,) if 0.5 - low < _CLOSE else (low, 1 - low)
+
+
+def _moments(estimator: Any, *, stated: bool) -> list[Moments]:
+    """Each node's sums, if its value is its mean. `stated` makes that value a verdict too.
+
+    Under an objective, the impurity is the mean loss, and the verdict holds it.
+    """
+    source, objective = estimator.tree_, _OBJECTIVES.get(estimator.criterion)
+    values, weights = source.value[:, 0, 0].tolist(), source.weighted_n_node_samples.tolist()
+    found = []
+    for value, weight, impurity in zip(values, weights, source.impurity.tolist(), strict=True):
+        n, (total,) = exact(weight), _totals([value], weight)
+        if objective is None:
+            spread = n * exact(max(impurity, 0))
+            found.append(
+                Moments(n, total, total**2 / n + spread, Verdict(value) if stated else None)
+            )
+            continue
+        factor = 2 if estimator.criterion == "poisson" else 1  # it keeps half of the deviance
+        loss = factor * _totals([impurity], weight)[0] if impurity > _NOISE * abs(value) else 0
+        found.append(Moments(n, total, total**2 / n, Verdict(value, None, objective, loss)))
+    return found
+
+
+def _totals(means: list[float], weight: float) -> list[Fraction]:
+    """Sums from the means that scikit-learn keeps, such that they give just those means back.
+
+    Short decimals are tried first, which recovers whole counts.
+    """
+    n = exact(weight)
+    short = [Fraction(f"{mean * weight:.12g}") for mean in means]
+    # Under a monotone constraint, one share is 1 less the other, and so a rounding away.
+    whole = len(means) > 1 and sum(short) == n and all(each.denominator == 1 for each in short)
+    agree = short.index(max(short)) == means.index(max(means))
+    if [float(total / n) for total in short] == means or (whole and agree):
+        return short
+    return [exact(mean) * n for mean in means]
