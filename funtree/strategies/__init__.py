@@ -7,12 +7,9 @@ try:
 except ImportError:
     raise missing_extra("funtree.strategies", "hypothesis") from None
 
-from funtree.strategies.checks import LawBroken, check_builder, check_pruner
-from funtree.strategies.features import KINDS
-from funtree.strategies.given_tree import alphas_for, prunings_of, rows_for
-from funtree.strategies.probes import NotChecked
-from funtree.strategies.shapes import trees
-from funtree.strategies.tables import datasets, datasets_for
+from funtree.strategies.checks import LawBroken, NotChecked, check_builder, check_pruner
+from funtree.strategies.drawing import KINDS, datasets, trees
+from funtree.strategies.given_tree import alphas_for, datasets_for, prunings_of, rows_for
 
 __all__ = [
     "KINDS",

@@ -1,7 +1,9 @@
 """One line to test a builder or a pruner against the laws.
 
-A check first learns what the function accepts, from a few plain cases, and then draws only such
-cases. So a builder of classifiers passes on real work, and one that refuses everything fails.
+A check first learns what the function accepts, from one plain case of each sort, and then draws
+only such cases. So a builder of classifiers passes on real work, and one that refuses all fails.
+Only a refusal narrows a check: `NotImplementedError` or `DataError`. Any other exception, such as
+the `ValueError` of a logarithm of 0, is a crash, and is left for the search to find and shrink.
 """
 
 from collections.abc import Callable, Iterator
@@ -14,8 +16,11 @@ import hypothesis
 from hypothesis import strategies as st
 
 from funtree import costs
-from funtree.core.nodes import Tree
+from funtree.core.model import TreeOrModel
+from funtree.core.nodes import Binary, Leaf, Tree
+from funtree.core.questions import AtMost
 from funtree.core.schema import Task
+from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.wording import spell
 from funtree.costs import Cost
 from funtree.data.dataset import Dataset
@@ -23,24 +28,41 @@ from funtree.errors import DataError, whole
 from funtree.export.text import to_text
 from funtree.laws.violation import Violation
 from funtree.stage import taken_apart
-from funtree.strategies import probes
-from funtree.strategies.builder_laws import of_builder
-from funtree.strategies.given_tree import alphas_for
-from funtree.strategies.pruner_laws import Request, of_pruner
-from funtree.strategies.tables import datasets_for
+from funtree.strategies import drawing
+from funtree.strategies.contracts import Request, of_builder, of_pruner
+from funtree.strategies.drawing import COMMON_KINDS, quiet_dataset, tasks_of
+from funtree.strategies.given_tree import alphas_for, datasets_for
 from funtree.support.figures import counted
 from funtree.support.tabular import aligned
 
 T = TypeVar("T")
-Call = tuple[Tree, dict[str, Any]]  # a pruner's tree and options
+Call = tuple[TreeOrModel, dict[str, Any]]  # a pruner's tree and options
 
-_UNDERSTOOD = ("alpha", "data", "max_leaves", "penalty")
+_UNDERSTOOD = ("alpha", "data", "max_leaves", "penalty")  # the options that a Request holds
+
+# The plain cases, by which a check learns what a function accepts.
+_TARGETS: dict[Task, list[Any]] = {"classification": ["a", "b"], "regression": [0.5, 2.5]}
+_CELLS: dict[str, list[Any]] = {
+    "number": [0.5, 1.5],
+    "text": ["p", "q"],
+    "boolean": [False, True],
+    "code": [0, 1],
+}
+_LEAVES: dict[Task, tuple[Stats, Stats]] = {
+    "classification": (Counts(("a", "b"), (4, 0)), Counts(("a", "b"), (0, 4))),
+    "regression": (Moments(4, 2, 1), Moments(4, 10, 25)),
+}
+_COPIES = 6
+
+
+class NotChecked(UserWarning):
+    """The function under test declined some sorts of case, so a check passed over them."""
 
 
 class LawBroken(AssertionError):
     """A check's finding: the `violation`, and the smallest `case` that was found to show it."""
 
-    def __init__(self, violation: Violation, case: Tree | Dataset) -> None:
+    def __init__(self, violation: Violation, case: TreeOrModel | Dataset) -> None:
         super().__init__(violation, case)
         self.violation, self.case = violation, case
 
@@ -50,7 +72,7 @@ class LawBroken(AssertionError):
 
 
 def check_builder(
-    builder: Callable[[Dataset], Tree],
+    builder: Callable[[Dataset], object],
     *,
     task: Task | None = None,
     datasets: st.SearchStrategy[Dataset] | None = None,
@@ -73,11 +95,11 @@ def check_builder(
         if violation := of_builder(data, tree):
             raise LawBroken(violation, data)
 
-    cases = probes.accepted_data(builder, task) if datasets is None else datasets
+    cases = _accepted_data(builder, task) if datasets is None else datasets
     _search(cases, check, max_examples, seed)
     if declined:
         told = f"{counted(len(declined), 'drawn table')}, such as this: {declined[0]}"
-        warn(f"not checked, since the builder declined them: {told}", probes.NotChecked, 2)
+        warn(f"not checked, since the builder declined them: {told}", NotChecked, 2)
 
 
 def check_pruner(
@@ -86,7 +108,7 @@ def check_pruner(
     optimal: bool = False,
     cost: Cost | None = None,
     task: Task | None = None,
-    trees: st.SearchStrategy[Tree] | None = None,
+    trees: st.SearchStrategy[TreeOrModel] | None = None,
     max_examples: int | None = None,
     seed: int | None = 0,
 ) -> None:
@@ -104,12 +126,12 @@ def check_pruner(
     required = parameters.keys() - fixed.keys()
     price = cost or fixed.get("cost") or costs.error
 
-    def run(tree: Tree, **offered: Any) -> Any:
+    def run(tree: TreeOrModel, **offered: Any) -> Any:
         options = {name: value for name, value in offered.items() if name in required}
         result = pruner(tree, **options, **({"cost": price} if "cost" in parameters else {}))
         return list(result) if isinstance(result, Iterator) else result
 
-    def calls(tree: Tree) -> st.SearchStrategy[Call]:
+    def calls(tree: TreeOrModel) -> st.SearchStrategy[Call]:
         makers: dict[str, Callable[[], st.SearchStrategy[Any]]] = {
             "alpha": lambda: alphas_for(tree, cost=price),
             "data": lambda: datasets_for(tree),
@@ -121,16 +143,15 @@ def check_pruner(
     def check(call: Call) -> None:
         tree, options = call
         known = {name: value for name, value in (fixed | options).items() if name in _UNDERSTOOD}
-        if violation := of_pruner(
-            Request(tree, price, **known), run(tree, **options), best=optimal
-        ):
+        request = Request(tree, price, **known)
+        if violation := of_pruner(request, run(tree, **options), best=optimal):
             raise LawBroken(violation, tree)
 
     def probe(tree: Tree, data: Dataset) -> None:
         price(tree.stats)  # a cost, too, may suit only one task
         run(tree, alpha=Fraction(1), data=data, max_leaves=2)
 
-    cases = probes.accepted_trees(probe, task) if trees is None else trees
+    cases = _accepted_trees(probe, task) if trees is None else trees
     _search(cases.flatmap(calls), check, max_examples, seed)
 
 
@@ -166,3 +187,75 @@ def _table(data: Dataset) -> str:
     names = [column.name for column in columns]
     rows = zip(*(column.cells() for column in columns), strict=True)
     return aligned(dict(zip(names, map(spell, row), strict=True)) for row in rows)
+
+
+def _accepted_data(
+    builder: Callable[[Dataset], object], task: Task | None
+) -> st.SearchStrategy[Dataset]:
+    """Datasets of every task, kind of feature and complication that the builder does not refuse."""
+    found, refusals = [], dict[str, Exception]()
+
+    def accepts(sort: str, data: Dataset) -> bool:
+        if refusal := _refusal(builder, data):
+            refusals[sort] = refusal
+        return not refusal
+
+    for each in tasks_of(task):
+        sorts = {kind: f"{each} on {kind} features" for kind in COMMON_KINDS}
+        if kinds := [k for k, sort in sorts.items() if accepts(sort, _plain_data(each, k))]:
+            missing = accepts(f"{each} with gaps", _plain_data(each, kinds[0], missing=True))
+            weights = accepts(f"{each} with weights", _plain_data(each, kinds[0], weights=True))
+            found.append(drawing.datasets(task=each, kinds=kinds, missing=missing, weights=weights))
+        else:
+            refusals[each], *_ = [refusals.pop(sort) for sort in sorts.values()]
+    return _any_of(found, "builder", refusals)
+
+
+def _accepted_trees(
+    prune: Callable[[Tree, Dataset], object], task: Task | None
+) -> st.SearchStrategy[Tree]:
+    """Trees of every task that the pruner does not refuse."""
+    found, refusals = [], dict[str, Exception]()
+    for each in tasks_of(task):
+        left, right = _LEAVES[each]
+        stump = Binary(left + right, AtMost("x0", 1.0), Leaf(left), Leaf(right), 0)
+        if refusal := _refusal(prune, stump, _plain_data(each, "number")):
+            refusals[each] = refusal
+        else:
+            found.append(drawing.trees(task=each))
+    return _any_of(found, "pruner", refusals)
+
+
+def _plain_data(task: Task, kind: str, *, missing: bool = False, weights: bool = False) -> Dataset:
+    """A dozen rows whose one feature settles the target."""
+    cells = _CELLS[kind] * _COPIES
+    return quiet_dataset(
+        {"x0": [None, *cells[1:]] if missing else cells},
+        _TARGETS[task] * _COPIES,
+        task=task,
+        categorical=[] if kind == "number" else ["x0"],
+        weight=[1.5, 2.0] * _COPIES if weights else None,
+    )
+
+
+def _refusal(function: Callable[..., object], *arguments: object) -> Exception | None:
+    try:
+        function(*arguments)
+    except (DataError, NotImplementedError) as refusal:
+        return refusal
+    except Exception:
+        return None  # a crash, which the search will meet again and shrink
+    return None
+
+
+def _any_of(
+    found: list[st.SearchStrategy[Any]], role: str, refusals: dict[str, Exception]
+) -> st.SearchStrategy[Any]:
+    if not found:
+        first = next(iter(refusals.values()))
+        message = f"the {role} refused every plain case, so nothing was checked: {first}"
+        raise AssertionError(message) from first
+    if refusals:
+        told = "; ".join(f"{sort} ({refusal!r})" for sort, refusal in refusals.items())
+        warn(f"not checked, since the {role} declined them: {told}", NotChecked, stacklevel=4)
+    return st.one_of(found)

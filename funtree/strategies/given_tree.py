@@ -1,28 +1,33 @@
-"""Rows, prunings and alphas that suit one tree, aimed at the places where it changes its mind."""
+"""Rows, prunings and alphas that suit one tree or Model, aimed at where its answers change."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import pairwise
 from math import inf
-from operator import add
+from operator import add, attrgetter
 from random import Random
 
+import numpy as np
 from hypothesis import strategies as st
-from toolz import groupby
+from toolz import concat, groupby
 
 from funtree.core.branches import branch_conditions
-from funtree.core.cells import beside, samples
+from funtree.core.cells import EXAMPLES, beside, samples
 from funtree.core.conditions import Condition
-from funtree.core.nodes import Leaf, Tree, check_tree, tree_table
+from funtree.core.lifting import lifted
+from funtree.core.model import Model, TreeOrModel, fillers_of, needs, tree_of
+from funtree.core.nodes import Tree, tree_from, tree_table
+from funtree.core.schema import Feature
 from funtree.core.values import Value, in_order
-from funtree.core.walk import leaf_count, with_children
 from funtree.costs import Cost, error
+from funtree.data.dataset import Dataset
 from funtree.errors import whole
 from funtree.infer.rules import rules
 from funtree.pruning.path import pruning_path
+from funtree.strategies.drawing import ROW_TARGETS, quiet_dataset
 from funtree.support.numbers import Number, non_negative
 
-_CUT, _KEEP = 0, 5  # of a node's six fates; the others keep it and go on to its children
+_CUT, _KEEP = 0, 5  # cut a node, or keep all below it; choices between go on to its children
 
 # Hypothesis drops a case of too many draws, so choices beyond these share one drawn seed.
 _MOST_DRAWS = 64
@@ -30,19 +35,19 @@ _SEEDS = st.integers(0, 2**32)
 
 
 def rows_for(
-    tree: Tree, *, missing: bool = True, unseen: bool = True, infinite: bool = True
+    tree: TreeOrModel, *, missing: bool = True, unseen: bool = True, infinite: bool = True
 ) -> st.SearchStrategy[dict[str, Value]]:
-    """One row, with a cell for each of the tree's features.
+    """One row, with a cell for each feature that the tree, or a filler of a Model, asks about.
 
     It is aimed at some leaf, so that deep leaves are met as often as shallow ones. Its cells lie
     on and beside thresholds, and may be missing, unseen categories or infinite.
     """
     aims = [rule.conditions for rule in rules(tree)]
+    tables = map(tree_table, [tree_of(tree), *fillers_of(tree).values()])
+    asked = groupby(attrgetter("feature"), concat(branch_conditions(t).values() for t in tables))
     pools = {
-        name: [*_known_cells(conditions, unseen, infinite), *[None] * missing]
-        for name, conditions in groupby(
-            lambda each: each.feature, branch_conditions(tree_table(tree)).values()
-        ).items()
+        name: [*_known_cells(feature, asked[name], unseen, infinite), *[None] * missing]
+        for name, feature in needs(tree).items()
     }
 
     def aimed(leaf: int) -> st.SearchStrategy[dict[str, Value]]:
@@ -53,41 +58,60 @@ def rows_for(
     return st.integers(0, len(aims) - 1).flatmap(aimed)
 
 
+def datasets_for(
+    tree: TreeOrModel, *, min_rows: int = 1, max_rows: int = 20
+) -> st.SearchStrategy[Dataset]:
+    """Labelled rows that the tree can be scored, validated or pruned on."""
+    whole("max_rows", max_rows, least=whole("min_rows", min_rows, least=1))
+    known, stats = needs(tree), tree_of(tree).stats
+    targets = st.sampled_from(stats.labels) if stats.task == "classification" else ROW_TARGETS
+
+    def assembled(rows: Sequence[tuple[Mapping[str, Value], Value]]) -> Dataset:
+        return quiet_dataset(
+            {name: [row[name] for row, _ in rows] for name in known},
+            [target for _, target in rows],
+            task=stats.task,
+            categorical=[name for name, need in known.items() if not need.ordered],
+        )
+
+    labelled = st.tuples(rows_for(tree), targets)
+    return st.lists(labelled, min_size=min_rows, max_size=max_rows).map(assembled)
+
+
+def _of_models(model: Model, trees: st.SearchStrategy[Tree]) -> st.SearchStrategy[Model]:
+    return trees.map(model.with_tree)
+
+
+@lifted(_of_models)
 def prunings_of(tree: Tree, *, max_leaves: int | None = None) -> st.SearchStrategy[Tree]:
     """Any pruning of the tree, from the tree itself to the root alone, to which it shrinks."""
-    check_tree(tree)
-    most = leaf_count(tree) if max_leaves is None else whole("max_leaves", max_leaves, least=1)
+    table = tree_table(tree)
+    sizes = table.leaves.searchsorted(table.ends) - table.leaves.searchsorted(range(len(table)))
+    most = sizes[0] if max_leaves is None else whole("max_leaves", max_leaves, least=1)
 
     @st.composite
     def prunings(draw: st.DrawFn) -> Tree:
-        spare, pending, fates = most - 1, [tree], _fates(draw)
-        chosen: list[tuple[Tree, bool]] = []  # parents first, and whether their children follow
+        spare, pending, choices = most - 1, [0], _choices(draw)
+        cut = np.zeros(len(table), bool)
         while pending:
-            node = pending.pop()
-            fate = next(fates) if 0 < len(node.children) <= spare + 1 else _CUT
-            if fate == _CUT:
-                chosen.append((Leaf(node.stats), False))
-            elif fate == _KEEP and leaf_count(node) <= spare + 1:
-                chosen.append((node, False))
-                spare -= leaf_count(node) - 1
+            children = table.children[node := pending.pop()]
+            choice = next(choices) if 0 < len(children) <= spare + 1 else _CUT
+            if choice == _CUT:
+                cut[node] = True
+            elif choice == _KEEP and sizes[node] <= spare + 1:
+                spare -= sizes[node] - 1
             else:
-                chosen.append((node, True))
-                spare -= len(node.children) - 1
-                pending += reversed(node.children)
-        built: list[Tree] = []
-        for node, opened in reversed(chosen):
-            built.append(
-                with_children(node, [built.pop() for _ in node.children]) if opened else node
-            )
-        return built[0]
+                spare -= len(children) - 1
+                pending += reversed(children)
+        return tree_from(table.collapsed(cut))
 
     return prunings()
 
 
 def alphas_for(
-    tree: Tree, *, cost: Cost = error, min_alpha: Number = 0, max_alpha: Number | None = None
+    tree: TreeOrModel, *, cost: Cost = error, min_alpha: Number = 0, max_alpha: Number | None = None
 ) -> st.SearchStrategy[Fraction]:
-    """Exact alphas at the tree's breakpoints, a hair to each side, and between and beyond them."""
+    """Exact alphas at the tree's breakpoints, just to each side, and between and beyond them."""
     least = non_negative("min_alpha", min_alpha)
     breaks = sorted({step.alpha for step in pruning_path(tree, cost=cost)})
     most = (
@@ -96,12 +120,12 @@ def alphas_for(
     if most < least:
         raise ValueError(f"max_alpha, {max_alpha}, is below min_alpha, {min_alpha}")
     marks = sorted({least, most, *(alpha for alpha in breaks if least < alpha < most)})
-    hair = Fraction(1, 10**30)
-    near = [a + (b - a) * t for a, b in pairwise(marks) for t in (Fraction(1, 2), hair, 1 - hair)]
+    tiny = Fraction(1, 10**30)
+    near = [a + (b - a) * t for a, b in pairwise(marks) for t in (Fraction(1, 2), tiny, 1 - tiny)]
     return st.one_of(st.sampled_from(marks), st.sampled_from(near or marks))
 
 
-def _fates(draw: st.DrawFn) -> Iterator[int]:
+def _choices(draw: st.DrawFn) -> Iterator[int]:
     for _ in range(_MOST_DRAWS):
         yield draw(st.integers(_CUT, _KEEP))
     seed = draw(_SEEDS)
@@ -118,7 +142,9 @@ def _one_of_each(options: Sequence[Sequence[Value]]) -> st.SearchStrategy[tuple[
     return st.builds(add, drawn, seeded)
 
 
-def _known_cells(conditions: Sequence[Condition], unseen: bool, infinite: bool) -> list[Value]:
+def _known_cells(
+    feature: Feature, conditions: Sequence[Condition], unseen: bool, infinite: bool
+) -> list[Value]:
     """Cells of the types that the tree holds, so that rows make a column of one type."""
     thresholds = in_order({bound for each in conditions for bound in each.bounds})
     named = {value for each in conditions for value in each.named}
@@ -126,14 +152,11 @@ def _known_cells(conditions: Sequence[Condition], unseen: bool, infinite: bool) 
     for threshold in thresholds:
         near = [threshold, *beside(threshold)]
         if isinstance(threshold, float):
-            cells += [
-                *(float(n) for n in near if isinstance(n, float) or abs(n) < 2**53),
-                inf,
-                -inf,
-            ]
+            cells += [float(n) for n in near if isinstance(n, float) or abs(n) < 2**53]
+            cells += [inf, -inf]
         else:
             cells += [value for value in near if type(value) is type(threshold)]
     if unseen and named:
         cells += [value for value in samples([], named) if type(value) is type(cells[0])]
     finite = (cell for cell in cells if infinite or not isinstance(cell, float) or abs(cell) < inf)
-    return list(dict.fromkeys(finite)) or [0.0]
+    return list(dict.fromkeys(finite)) or [EXAMPLES[feature.kind] if feature.kind else 0.0]

@@ -10,9 +10,7 @@ and the tests hold the fast functions equal to them:
     textbook.pruning_path    funtree.pruning_path
 """
 
-from funtree.textbook.binary import cart
-from funtree.textbook.multiway import c45, id3
-from funtree.textbook.pruning import prune
-from funtree.textbook.sequence import pruning_path
+from funtree.textbook.growing import c45, cart, id3
+from funtree.textbook.pruning import prune, pruning_path
 
 __all__ = ["c45", "cart", "id3", "prune", "pruning_path"]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import funtree as ft
 from funtree import strategies
 from funtree.core.conditions import Condition
-from funtree.strategies.tables import quiet_dataset
+from funtree.strategies.drawing import quiet_dataset
 from tests import grids
 
 DATA = ft.dataset({"x": [1, 2, 3], "w": [0, 1, 2], "y": ["a", "b", "a"]}, weight="w")

@@ -1,0 +1,279 @@
+"""Trees and datasets drawn from nothing, full of the ties and missing cells that code gets wrong.
+
+Values come from small pools, so that ties and repeats are common and not a rare accident. A tree is
+drawn directly, with no builder between, and each node on its own, a leaf being the simplest choice.
+So hypothesis can shrink a tree by making any branch a leaf, or by putting a subtree in its parent's
+place.
+"""
+
+import warnings
+from collections.abc import Collection, Mapping, Sequence
+from datetime import date, datetime, timedelta
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+from attrs import evolve, frozen
+from hypothesis import strategies as st
+
+from funtree.core.nodes import Leaf, Tree, inner_node
+from funtree.core.questions import AtMost, IsKnown, Multiway, OneOf, Question
+from funtree.core.schema import Task
+from funtree.core.stats import Counts, Moments, Stats, combined
+from funtree.core.values import Value
+from funtree.core.walk import leaf_count
+from funtree.data.assemble import dataset
+from funtree.data.dataset import Dataset
+from funtree.errors import DataWarning, whole
+from funtree.support.numbers import Exact
+
+Text = st.SearchStrategy[str] | None
+
+_FLOATS = st.floats(allow_nan=False, allow_infinity=False)
+_ORDERED: dict[str, st.SearchStrategy[Value]] = {
+    "number": st.integers(0, 9).map(float) | st.integers(-20, 20).map(lambda n: n / 10) | _FLOATS,
+    "huge": st.integers(1, 9).map(lambda n: 2**53 + n),
+    "date": st.integers(0, 9).map(lambda n: date(2024, 2, 25) + timedelta(days=n)),
+    "datetime": st.datetimes(datetime(2024, 1, 1), datetime(2024, 1, 3)).map(
+        lambda instant: instant.replace(fold=0)
+    ),
+    "time": st.times().map(lambda clock: clock.replace(fold=0)),
+    "duration": st.timedeltas(timedelta(days=-2), timedelta(days=2)),
+}
+KINDS = ("number", "text", "boolean", "code", "huge", "date", "datetime", "time", "duration")
+COMMON_KINDS = KINDS[:4]
+
+ROW_TARGETS = st.sampled_from([0.0, 1.0, 2.0, 3.0, -1.0, 10.0, 0.1, 0.2, 0.3, 2.5])
+_ROW_WEIGHTS = st.sampled_from([1.0, 2.0, 3.0, 0.0, 0.5, 1.1])
+_LEAF_TARGETS = st.sampled_from(list[Exact]([0, 1, 2, 3, -1, 10, Fraction(1, 10), Fraction(5, 2)]))
+_LEAF_WEIGHTS = st.sampled_from(list[Exact]([1, 2, 3, 4, 7, Fraction(1, 2), Fraction(1, 10)]))
+_MASSES = st.sampled_from(list[Exact]([0, 1, 2, 0, 3, 1, 4, 7, Fraction(1, 2)]))
+
+_DEEPEST = 20  # hypothesis abandons an example whose draws nest 100 deep
+
+
+def trees(
+    *,
+    task: Task | None = None,
+    max_leaves: int = 12,
+    max_depth: int | None = None,
+    max_features: int = 4,
+    kinds: Collection[str] = COMMON_KINDS,
+    text: Text = None,
+    reachable: bool = True,
+) -> st.SearchStrategy[Tree]:
+    """Additive trees that mix `Split` and `Binary` nodes, of either task unless one is named.
+
+    `text` draws the feature names, text categories and labels. `kinds` are some of `KINDS`.
+    With `reachable=False` a node may ask what its ancestors have settled, so that some leaves
+    are reached by no row.
+    """
+    tasks, feature_lists = st.sampled_from(tasks_of(task)), _features(kinds, text, max_features)
+    whole("max_leaves", max_leaves, least=1)
+    levels = _DEEPEST if max_depth is None else whole("max_depth", max_depth, least=0)
+
+    @st.composite
+    def trees(draw: st.DrawFn) -> Tree:
+        classes = draw(tasks) == "classification"
+        stats = _counts(draw(_labels(text))) if classes else _moments()
+        return draw(
+            _nodes(stats, draw(feature_lists), max_leaves, min(levels, _DEEPEST), reachable)
+        )
+
+    return trees()
+
+
+def datasets(
+    *,
+    task: Task | None = None,
+    min_rows: int = 1,
+    max_rows: int = 30,
+    max_features: int = 4,
+    kinds: Collection[str] = COMMON_KINDS,
+    text: Text = None,
+    missing: bool = True,
+    weights: bool = True,
+) -> st.SearchStrategy[Dataset]:
+    """Datasets of either task unless one is named. Some have missing cells, and some weights.
+
+    `text` draws the feature names, text categories and labels. `kinds` are some of `KINDS`.
+    """
+    whole("max_rows", max_rows, least=whole("min_rows", min_rows, least=1))
+    words = None if text is None else text.filter(str.strip)  # a table reads blank text as missing
+    tasks, feature_lists = st.sampled_from(tasks_of(task)), _features(kinds, words, max_features)
+
+    @st.composite
+    def datasets(draw: st.DrawFn) -> Dataset:
+        chosen, features = draw(tasks), draw(feature_lists)
+        blanks = [None] * (missing and draw(st.booleans()))
+        weighted = weights and draw(st.booleans())
+        row = st.tuples(
+            st.sampled_from(draw(_labels(words))) if chosen == "classification" else ROW_TARGETS,
+            _ROW_WEIGHTS if weighted else st.none(),
+            *(st.sampled_from([*feature.values, *blanks]) for feature in features),
+        )
+        # A second list makes long tables common, and each shrinks by dropping rows.
+        rows = draw(st.lists(row, min_size=min_rows, max_size=max_rows))
+        rows += draw(st.lists(row, max_size=max_rows - len(rows)))
+        target, amounts, *columns = map(list, zip(*rows, strict=True))
+        return quiet_dataset(
+            {feature.name: column for feature, column in zip(features, columns, strict=True)},
+            target,
+            task=chosen,
+            categorical=[feature.name for feature in features if not feature.ordered],
+            weight=None if not weighted else amounts if any(amounts) else [1.0] * len(rows),
+        )
+
+    return datasets()
+
+
+def quiet_dataset(
+    columns: Mapping[str, Sequence[Value]], target: Sequence[Value], **options: Any
+) -> Dataset:
+    """A Dataset whose target is called y, without the advice that a user's table would get."""
+    name = "y"
+    while name in columns:
+        name += "_"
+    with warnings.catch_warnings(action="ignore", category=DataWarning):
+        return dataset({**columns, name: target}, target=name, keep=columns, **options)
+
+
+def tasks_of(task: Task | None) -> list[Task]:
+    """The task that is asked for, or else both."""
+    if task not in (None, "classification", "regression"):
+        raise ValueError(f'task must be "classification", "regression" or None, not {task!r}')
+    return [task] if task else ["classification", "regression"]
+
+
+@frozen
+class _Feature:
+    """A name, and the sorted values that its cells or thresholds are taken from.
+
+    Below a question about it, `values` and `missing` say what is left to ask.
+    """
+
+    name: str
+    ordered: bool
+    values: tuple[Value, ...]
+    missing: bool = True
+
+
+def _features(kinds: Collection[str], text: Text, most: int) -> st.SearchStrategy[list[_Feature]]:
+    """One or more features with distinct names."""
+    if not kinds or not set(kinds) <= set(KINDS):
+        raise ValueError(f"kinds must be some of {', '.join(KINDS)}, not {kinds!r}")
+    whole("max_features", most, least=1)
+
+    @st.composite
+    def features(draw: st.DrawFn) -> list[_Feature]:
+        count = draw(st.integers(1, most))
+        if text is None:
+            names = [f"x{i}" for i in range(count)]
+        else:
+            names = draw(st.lists(text, min_size=1, max_size=count, unique=True))
+        chosen = [draw(st.sampled_from([kind for kind in KINDS if kind in kinds])) for _ in names]
+        return [
+            _Feature(name, kind in _ORDERED, draw(_pools(kind, text)))
+            for name, kind in zip(names, chosen, strict=True)
+        ]
+
+    return features()
+
+
+def _labels(text: Text) -> st.SearchStrategy[tuple[Value, ...]]:
+    """Two or three sorted labels."""
+    if text is None:
+        return st.sampled_from([("a", "b"), ("a", "b", "c")])
+    return _distinct(text, 3)
+
+
+@lru_cache  # making a strategy takes longer than drawing from it
+def _pools(kind: str, text: Text) -> st.SearchStrategy[tuple[Value, ...]]:
+    match kind:
+        case "boolean":
+            return st.just((False, True))
+        case "code":
+            return st.integers(2, 4).map(lambda count: tuple(range(count)))
+        case "text" if text is None:
+            return st.integers(2, 5).map(lambda count: tuple("pqrst"[:count]))
+        case "text" if text is not None:
+            return _distinct(text, 5)
+        case _:
+            return _distinct(_ORDERED[kind], 6)
+
+
+def _distinct(values: st.SearchStrategy[Value], most: int) -> st.SearchStrategy[tuple[Value, ...]]:
+    return st.lists(values, min_size=2, max_size=most, unique=True).map(lambda v: tuple(sorted(v)))
+
+
+@st.composite
+def _nodes(
+    draw: st.DrawFn,
+    stats: st.SearchStrategy[Stats],
+    features: Sequence[_Feature],
+    leaves: int,
+    levels: int,
+    reachable: bool,
+) -> Tree:
+    """A subtree with at most so many leaves and levels."""
+    askable = [each for each in features if len(each.values) > (not each.ordered)]
+    if not (askable and levels and leaves > 1 and draw(st.integers(0, 3))):
+        return Leaf(draw(stats))
+    asked = draw(st.sampled_from(askable))
+    question, default = _question(draw, asked, leaves)
+    sides = _sides(asked, question, default)
+    children: list[Tree] = []
+    for side in sides:
+        below = [side if reachable and each is asked else each for each in features]
+        spare = leaves - len(sides) + len(children) + 1 - sum(map(leaf_count, children))
+        share = spare if side is sides[-1] else -(-2 * spare // 3)
+        children.append(draw(_nodes(stats, below, share, levels - 1, reachable)))
+    return inner_node(combined(child.stats for child in children), question, default, children)
+
+
+def _question(draw: st.DrawFn, asked: _Feature, leaves: int) -> tuple[Question | Multiway, int]:
+    """A question about the feature, and its default child."""
+    name, style = asked.name, draw(st.integers(0, 7))
+    if style == 7 and asked.missing:
+        return IsKnown(name), 1
+    if asked.ordered:
+        return AtMost(name, draw(st.sampled_from(asked.values))), draw(st.integers(0, 1))
+    shuffled = draw(st.permutations(asked.values))
+    seen = shuffled[: len(shuffled) - draw(st.integers(0, len(shuffled) - 2))]
+    if style < 3:
+        cut = draw(st.integers(1, len(seen) - 1))
+        return OneOf(name, seen[:cut], seen[cut:]), draw(st.integers(0, 1))
+    if style == 6 and asked.missing:
+        values = (*sorted(seen[: leaves - 1]), None)
+        return Multiway(name, values), len(values) - 1
+    values = tuple(sorted(seen[:leaves]))
+    return Multiway(name, values), draw(st.integers(0, len(values) - 1))
+
+
+def _sides(asked: _Feature, question: Question | Multiway, default: int) -> list[_Feature]:
+    """What each child can still be asked about the feature."""
+    values = asked.values
+    parts: list[Collection[Value]]
+    match question:
+        case AtMost(_, threshold):
+            parts = [[v for v in values if v < threshold], [v for v in values if v > threshold]]
+        case OneOf(_, left, right):
+            parts = [left, right]
+        case IsKnown():
+            parts = [values, ()]
+        case Multiway():
+            parts = [()] * len(question.values)
+    return [
+        evolve(asked, values=tuple(sorted(part)), missing=asked.missing and i == default)
+        for i, part in enumerate(parts)
+    ]
+
+
+def _counts(labels: tuple[Value, ...]) -> st.SearchStrategy[Stats]:
+    masses = st.tuples(*[_MASSES] * len(labels))
+    return masses.map(lambda mass: Counts(labels, mass if any(mass) else (1, *mass[1:])))
+
+
+def _moments() -> st.SearchStrategy[Stats]:
+    row = st.builds(lambda y, w: Moments(w, w * y, w * y * y), _LEAF_TARGETS, _LEAF_WEIGHTS)
+    return st.lists(row, min_size=1, max_size=3).map(combined)
