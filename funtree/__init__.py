@@ -29,14 +29,13 @@ from funtree.data.columns import Column
 from funtree.data.dataset import Dataset
 from funtree.data.read import example, read
 from funtree.errors import DataError, DataWarning, TreeError
-from funtree.export.explorer.html import to_html
-from funtree.export.json.document import from_json, to_json
-from funtree.export.json.files import load, save
-from funtree.export.picture.dot import to_dot
-from funtree.export.picture.svg import to_svg
-from funtree.export.python.module import to_python
+from funtree.export.dot import to_dot
+from funtree.export.explorer.page import to_html
+from funtree.export.python import to_python
 from funtree.export.sql.query import to_sql
+from funtree.export.svg import to_svg
 from funtree.export.text import to_text
+from funtree.export.tree_file import from_json, load, save, to_json
 from funtree.grow.c45 import c45
 from funtree.grow.candidates import Candidate, candidates
 from funtree.grow.cart import cart

@@ -24,7 +24,7 @@ from funtree.data.columns import is_nominal
 from funtree.data.dataset import Dataset
 from funtree.data.files.opening import file_name
 from funtree.errors import option
-from funtree.export.json.document import to_json
+from funtree.export.tree_file import to_json
 from funtree.infer.losses import row_losses
 from funtree.kernels.depth_two import EXHAUSTIVE
 from funtree.large import Scan

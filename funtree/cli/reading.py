@@ -26,7 +26,7 @@ from funtree.data.dataset import Dataset
 from funtree.data.files.opening import content, file_name, is_many
 from funtree.data.read import read, read_for, read_rows
 from funtree.errors import DataError, DataWarning, TreeError, message_of
-from funtree.export.json.files import model_in
+from funtree.export.tree_file import model_in
 
 ROLES = ("target", "task", "categorical", "ignore", "keep", "numeric", "weight", "drop_unlabelled")
 FORMAT = ("missing", "encoding", "separator", "header", "sheet", "decimal", "day_first")

@@ -85,7 +85,7 @@ class Model:
         return f"<Model{target} that asks about {list(self.needs)}{fills}>"
 
     def _repr_svg_(self) -> str:
-        from funtree.export.picture.svg import to_svg
+        from funtree.export.svg import to_svg
 
         return to_svg(self)
 

@@ -63,7 +63,7 @@ class _Node:
         return self
 
     def _repr_svg_(self) -> str:
-        from funtree.export.picture.svg import to_svg
+        from funtree.export.svg import to_svg
 
         return to_svg(cast("Tree", self))
 

@@ -10,12 +10,12 @@ from itertools import chain
 
 from funtree.core.conditions import briefly
 from funtree.core.model import TreeOrModel, tree_of
-from funtree.core.nodes import Binary, Leaf, Split, Tree
-from funtree.core.stats import Counts, Stats
+from funtree.core.nodes import Binary, Leaf, Split, Tree, question_of
+from funtree.core.stats import Stats
 from funtree.core.walk import leaf_count
 from funtree.core.wording import MARK, MARK_NOTE, ROOM, outcome, spell, stated, support
 from funtree.errors import whole
-from funtree.export.wording import conditions, filling, measure, strays
+from funtree.export.captions import conditions, filler_notes, named_prediction, unnamed_cells
 from funtree.infer.rules import rules
 from funtree.stage import stage
 from funtree.support.figures import figure
@@ -47,8 +47,8 @@ def to_text(
 
     def phrases(node: Split | Binary) -> list[str]:
         nonlocal marked
-        found = list(conditions(node, room))
-        if others := strays(node):
+        found = conditions(node, room)
+        if others := unnamed_cells(question_of(node)):
             found[node.default] += f" (or {others})" if full else MARK
             marked = not full
         return found
@@ -59,14 +59,14 @@ def to_text(
         "\n".join(_outline(f"part {i + 1}" if i else "all rows", part, limit, parts, phrases))
         for i, part in enumerate(parts)
     )
-    return "\n".join([text, *[MARK_NOTE] * marked, *filling(tree)])
+    return "\n".join([text, *[MARK_NOTE] * marked, *filler_notes(tree)])
 
 
 def rule_lines(tree: TreeOrModel, *, width: int | None = ROOM) -> Iterator[str]:
     """A tree's rules, with its default branches marked as in `to_text`."""
     phrase = partial(briefly, mark=MARK, room=width)
     lines = (rule.worded(phrase) for rule in rules(tree))
-    return chain(lines, [MARK_NOTE] if tree_of(tree).children else [], filling(tree))
+    return chain(lines, [MARK_NOTE] if tree_of(tree).children else [], filler_notes(tree))
 
 
 def _outline(
@@ -79,7 +79,8 @@ def _outline(
         if isinstance(node, Leaf):
             yield f"{line} → {outcome(node.stats)}  [{_support(node.stats)}]"
         elif depth == limit:
-            yield f"{line} … {leaf_count(node):,} leaves hidden  [{_summary(node.stats)}]"
+            hidden = figure(leaf_count(node))
+            yield f"{line} … {hidden} leaves hidden  [{_summary(node.stats)}]"
         elif depth == start + PART_DEPTH:
             parts.append((node, depth))
             yield f"{line} … see part {len(parts)}"
@@ -97,7 +98,7 @@ def _outline(
 
 def _support(stats: Stats) -> str:
     """How much of a leaf's weight its prediction rests on."""
-    if isinstance(stats, Counts) and stats.n:
+    if stats.task == "classification" and stats.n:
         return f"{figure(stats.mass[stats.predicted])} of {figure(stats.n)}{stated(stats)}"
     return support(stats)
 
@@ -105,9 +106,9 @@ def _support(stats: Stats) -> str:
 def _summary(stats: Stats) -> str:
     if not stats.n:
         return support(stats)
-    if not isinstance(stats, Counts):
-        return f"n = {figure(stats.n)}, {measure(stats)} {outcome(stats)}"
+    if stats.task == "regression":
+        return f"n = {figure(stats.n)}, {named_prediction(stats)}"
     present = [(label, mass) for label, mass in zip(stats.labels, stats.mass, strict=True) if mass]
     if len(present) > LISTED_LABELS:
-        return f"n = {figure(stats.n)}, {len(present):,} classes"
+        return f"n = {figure(stats.n)}, {figure(len(present))} classes"
     return ", ".join(f"{spell(label)}: {figure(mass)}" for label, mass in present)

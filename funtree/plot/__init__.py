@@ -7,8 +7,7 @@ try:
 except ImportError:
     raise missing_extra("funtree.plot", "plot") from None
 
-from funtree.plot.curves import cost, pruning, validation
-from funtree.plot.evaluation import calibration, roc
+from funtree.plot.curves import calibration, cost, pruning, roc, validation
 from funtree.plot.plane import regions
 
 __all__ = ["calibration", "cost", "pruning", "regions", "roc", "validation"]

@@ -1,11 +1,11 @@
-"""Cost and validation error along the pruning path.
+"""Curves: cost and validation error along a pruning path, and an Evaluation's ROC and calibration.
 
 A step holds for a whole interval of alpha, so against alpha a curve is a staircase. Alphas span
 many powers of ten and start at 0, so their scale is logarithmic but for a linear stretch near 0.
 """
 
 from collections.abc import Iterable, Sequence
-from math import floor, log10, nan
+from math import floor, log10
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -14,16 +14,19 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, StrMethodFormatter
 from numpy.typing import NDArray
 
+from funtree.core.values import Value
+from funtree.core.wording import spell
 from funtree.costs import Cost
-from funtree.export.picture.course import Course, Subject, course
-from funtree.export.picture.palette import HUES, MUTED, WASH
-from funtree.objectives.plain import objective_of
-from funtree.plot.figures import canvas, literal, new_figure
+from funtree.export.palette import HUES, MUTED, WASH
+from funtree.export.series import Series, Subject, series_of
+from funtree.infer.evaluation import Evaluation
+from funtree.infer.ranking import area
+from funtree.infer.report import calibrated
+from funtree.plot.canvas import canvas, literal, new_figure
 from funtree.selection import Scored
 from funtree.stage import stage
-from funtree.support.figures import counted
-from funtree.support.figures import figure as written
-from funtree.support.numbers import Number, nearest, non_negative
+from funtree.support.figures import counted, fixed
+from funtree.support.numbers import Number, nearest
 
 Against: TypeAlias = Literal["alpha", "leaves"]
 
@@ -47,10 +50,10 @@ def cost(
     curve is a staircase, on a scale that is logarithmic if the alphas span a wide range. Costs
     beyond the range of a float cannot be drawn.
     """
-    path = course(subject, cost)
-    against = _axis(path, against)
+    series = series_of(subject, cost)
+    against = _axis(series, against)
     figure, axes = canvas(ax)
-    _draw_cost(axes, path, against)
+    _draw_cost(axes, series, against)
     return figure
 
 
@@ -67,70 +70,101 @@ def validation(
 
     A squared error is drawn as its root. `against` is as for `cost`.
     """
-    path = course(scores, None)
-    against = _axis(path, against)
-    if not path.scores:
+    series = series_of(scores, None)
+    against = _axis(series, against)
+    if not series.is_scored:
         raise ValueError(
             "a tree has no validation error: pass what validate or cross_validate give"
         )
     figure, axes = canvas(ax)
-    _draw_validation(axes, path, against, within_se)
+    _draw_validation(axes, series, against, within_se)
     return figure
 
 
 @stage
 def pruning(subject: Subject, /, *, cost: Cost | None = None, within_se: Number = 0) -> Figure:
     """The cost, and for scores the validation error, against size and any alphas."""
-    path = course(subject, cost)
-    rows = 2 if path.scores else 1
-    columns = _axes(path)
+    series = series_of(subject, cost)
+    rows = 2 if series.is_scored else 1
+    columns = _axes(series)
     figure = new_figure(2.4 + 3.6 * len(columns), 0.4 + 3 * rows)
     grid = figure.subplots(rows, len(columns), sharey="row", squeeze=False)
     for column, against in enumerate(columns):
-        _draw_cost(grid[0, column], path, against)
-        if path.scores:
-            _draw_validation(grid[1, column], path, against, within_se)
+        _draw_cost(grid[0, column], series, against)
+        if series.is_scored:
+            _draw_validation(grid[1, column], series, against, within_se)
     for axes in grid[:, 1:].flat:
         axes.set_ylabel("")
     return figure
 
 
-def _axes(path: Course) -> tuple[Against, ...]:
+@stage
+def roc(evaluation: Evaluation, /, *, label: Value = None, ax: Axes | None = None) -> Figure:
+    """The ROC curve of a label against the rest: by default the second of two, or else of each."""
+    figure, axes = _square(evaluation, ax, "false positive rate", "true positive rate")
+    several = label is None and 2 < len(evaluation.known) <= len(HUES)
+    labels = evaluation.known if several else [evaluation.label(label)]
+    curves = {each: curve for each in labels if (curve := evaluation.roc(each))}
+    if not curves:
+        raise ValueError("an ROC curve needs rows that have the label and rows that do not")
+    lines = [
+        axes.plot(*list(zip(*curve, strict=True))[1:], color=hue, marker=".")[0]
+        for curve, hue in zip(curves.values(), HUES, strict=False)
+    ]
+    names = [f"{spell(each)}: AUC {fixed(area(curve))}" for each, curve in curves.items()]
+    for text in axes.legend(lines, names, loc="lower right", frameon=False).get_texts():
+        text.set(**literal())
+    return figure
+
+
+@stage
+def calibration(
+    evaluation: Evaluation, /, *, label: Value = None, bins: int = 10, ax: Axes | None = None
+) -> Figure:
+    """Observed against predicted rates, with dots as large as their bins. The diagonal is ideal."""
+    figure, axes = _square(evaluation, ax, "predicted probability", "observed rate")
+    _, _, weights, predicted, observed = zip(*evaluation.calibration(label, bins=bins), strict=True)
+    sizes = [10 + 300 * weight / max(weights) for weight in weights]
+    axes.plot(predicted, observed, color=HUES[0], linewidth=1)
+    axes.scatter(predicted, observed, sizes, color=HUES[0], clip_on=False, zorder=3)
+    axes.set_title(calibrated(evaluation, label), **literal())
+    return figure
+
+
+def _axes(series: Series) -> tuple[Against, ...]:
     """Most trees of a family are the best for no alpha."""
-    return ("alpha", "leaves") if path.schedule else ("leaves",)
+    return ("alpha", "leaves") if series.schedule else ("leaves",)
 
 
-def _axis(path: Course, against: Against | None) -> Against:
-    if against not in (None, *_axes(path)):
-        choices = " or ".join(map(repr, _axes(path))) + ("" if path.schedule else " for a family")
+def _axis(series: Series, against: Against | None) -> Against:
+    if against not in (None, *_axes(series)):
+        choices = " or ".join(map(repr, _axes(series))) + (
+            "" if series.schedule else " for a family"
+        )
         raise ValueError(f"against must be {choices}, not {against!r}")
-    return against or _axes(path)[0]
+    return against or _axes(series)[0]
 
 
-def _draw_cost(axes: Axes, path: Course, against: Against) -> None:
-    xs = _across(axes, path, against)
-    _curve(axes, xs, path.totals, against, "cost")
-    axes.set_ylabel(f"training cost ({path.cost_name})", **literal())
+def _draw_cost(axes: Axes, series: Series, against: Against) -> None:
+    xs = _across(axes, series, against)
+    _curve(axes, xs, series.costs, against, "cost")
+    axes.set_ylabel(f"training cost ({series.cost_name})", **literal())
 
 
-def _draw_validation(axes: Axes, path: Course, against: Against, within_se: Number) -> None:
-    reach = non_negative("within_se", within_se)
-    xs = _across(axes, path, against)
-    scores = [path.scores.get(index) for index in range(len(path.steps))]
-    pairs = [path.plotted(score.error, score.se) if score else (nan, nan) for score in scores]
-    errors, ses = [error for error, _ in pairs], [se for _, se in pairs]
+def _draw_validation(axes: Axes, series: Series, against: Against, within_se: Number) -> None:
+    limit, rule = series.limit(within_se)
+    xs, (errors, ses) = _across(axes, series, against), series.errors()
     _curve(axes, xs, errors, against, "error ± 1 SE")
     middle, spread = _extended(errors, xs), _extended(ses, xs)
     stairs: Literal["post"] | None = "post" if against == "alpha" else None
     axes.fill_between(xs, middle - spread, middle + spread, step=stairs, fc=_BLUE, alpha=0.15, lw=0)
 
-    rule = f"least + {written(reach or 1)} SE"
-    axes.axhline(path.limit(reach or 1), color=MUTED, linestyle="--", linewidth=1, label=rule)
-    index = path.selected(reach)
-    leaves = path.steps[index].leaves
-    label = "selected: " + f"T{index}, " * bool(path.schedule) + counted(leaves, "leaf", "leaves")
+    axes.axhline(limit, color=MUTED, linestyle="--", linewidth=1, label=rule)
+    index = series.selected(within_se)
+    leaves = series.steps[index].leaves
+    label = "selected: " + f"T{index}, " * bool(series.schedule) + counted(leaves, "leaf", "leaves")
     axes.plot(xs[index], errors[index], "o", ms=11, mfc="none", mec=_ORANGE, mew=2, label=label)
-    axes.set_ylabel(f"validation {objective_of(path.root).score_title}")
+    axes.set_ylabel(f"validation {series.error_name}")
     axes.legend(loc="best", frameon=False, fontsize="small")
 
 
@@ -152,17 +186,17 @@ def _extended(ys: Sequence[float], xs: Sequence[float]) -> NDArray[np.float64]:
     return np.array([*ys, ys[-1]][: len(xs)], dtype=np.float64)
 
 
-def _across(axes: Axes, path: Course, against: Against) -> list[float]:
+def _across(axes: Axes, series: Series, against: Against) -> list[float]:
     """Set up the x axis, and give each step's place on it."""
     axes.set_xlabel(against)
     axes.spines[["top", "right"]].set_visible(False)
     axes.set_axisbelow(True)
     axes.grid(axis="y", color=WASH)
-    return _alphas(axes, path) if against == "alpha" else _sizes(axes, path)
+    return _alphas(axes, series) if against == "alpha" else _sizes(axes, series)
 
 
-def _alphas(axes: Axes, path: Course) -> list[float]:
-    alphas = [nearest(step.alpha) for step in path.steps]
+def _alphas(axes: Axes, series: Series) -> list[float]:
+    alphas = [nearest(step.alpha) for step in series.steps]
     end = 2 * alphas[-1] or 1
     least = max(next(filter(None, alphas), end), end / 10**_MOST_DECADES)
     if end > 20 * least:
@@ -173,8 +207,8 @@ def _alphas(axes: Axes, path: Course) -> list[float]:
     return [*alphas, end]
 
 
-def _sizes(axes: Axes, path: Course) -> list[float]:
-    most = path.steps[0].leaves
+def _sizes(axes: Axes, series: Series) -> list[float]:
+    most = series.steps[0].leaves
     if most > 30:
         axes.set_xscale("log")
         axes.xaxis.set_major_locator(LogLocator(subs=(1,) if most > 500 else (1, 2, 5)))
@@ -182,4 +216,14 @@ def _sizes(axes: Axes, path: Course) -> list[float]:
     else:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    return [step.leaves for step in path.steps]
+    return [step.leaves for step in series.steps]
+
+
+def _square(evaluation: Evaluation, ax: Axes | None, across: str, up: str) -> tuple[Figure, Axes]:
+    if not isinstance(evaluation, Evaluation):
+        raise ValueError(f"expected what evaluate gives, not {type(evaluation).__name__}")
+    figure, axes = canvas(ax or new_figure(4.8, 4.8).add_subplot())
+    axes.plot([0, 1], [0, 1], color=MUTED, linestyle="--", linewidth=1)
+    axes.set(xlabel=across, ylabel=up, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure, axes

@@ -1,36 +1,97 @@
-"""The regions of a tree on two features, as the exact rectangles that its questions cut."""
+"""The regions of a tree on two features, as the exact rectangles that its questions cut.
 
-from collections.abc import Iterator, Mapping, Sequence
+Each feature is laid along an axis, so that every cell has a place and every question a cut.
+Numbers stand at their values. Dates, times and huge integers stand at their ranks, and categories
+side by side. Missing cells get a band of their own at the far end.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import cycle, product
+from typing import NamedTuple
 
 import numpy as np
+from attrs import evolve, frozen
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 from toolz import groupby
 
 from funtree.core.model import TreeOrModel, needs, tree_of
-from funtree.core.nodes import Leaf, Tree
+from funtree.core.nodes import Binary, Leaf, Split, Tree
+from funtree.core.questions import AtMost, IsKnown
+from funtree.core.route import branch
 from funtree.core.schema import Feature
 from funtree.core.stats import Counts
+from funtree.core.values import Value
 from funtree.core.wording import spell
-from funtree.data.columns import Categories, Column
+from funtree.data.columns import Categories, Column, Numbers
 from funtree.data.dataset import Dataset, check_dataset
 from funtree.data.rows import columns_for, labels_for
 from funtree.errors import DataError, TreeError
-from funtree.export.picture.palette import INK, LINE, PAPER, RAMP, classes, tint
-from funtree.export.picture.typeset import Font
-from funtree.plot.figures import canvas, literal
-from funtree.plot.scales import Scale, Span, scale
+from funtree.export.layout import Font
+from funtree.export.palette import INK, LINE, PAPER, RAMP, class_colours, tint
+from funtree.plot.canvas import canvas, literal
 from funtree.stage import stage
+from funtree.support.figures import ungrouped
 
 Corners = list[tuple[float, float]]
 
 _MARKERS = "os^Dv<>Pph*"  # shapes tell classes apart where colour does not
 _FONT = Font(10)
+_MOST_NAMES = 24
+_MOST_RANKS = 5
+
+
+@frozen
+class _Stretch:
+    """A part of an axis: a range of ordered values, or the band of one `cell`."""
+
+    low: float
+    high: float
+    cell: Value = None
+    is_range: bool = False
+
+
+@frozen(eq=False)
+class _Scale:
+    """The whole axis, and each row's place on it. `ranked` holds the values that stand at ranks."""
+
+    feature: str
+    stretches: tuple[_Stretch, ...]
+    places: NDArray[np.float64]
+    ticks: dict[float, str]
+    ranked: Sequence[Value] | None = None
+
+    def divided(
+        self, node: Split | Binary, stretches: Iterable[_Stretch]
+    ) -> Iterator[tuple[int, _Stretch]]:
+        """The parts of these stretches, each with the child that it takes."""
+        for stretch in stretches:
+            match node:
+                case Binary(test=AtMost(threshold=threshold)) if stretch.is_range:
+                    cut = self._place(threshold)
+                    if cut >= stretch.low:
+                        yield 0, evolve(stretch, high=min(cut, stretch.high))
+                    if cut < stretch.high:
+                        yield 1, evolve(stretch, low=max(cut, stretch.low))
+                case Binary(test=IsKnown()) if stretch.is_range:
+                    yield 0, stretch
+                case _:
+                    yield branch(node, stretch.cell), stretch
+
+    def _place(self, threshold: Value) -> float:
+        return threshold if self.ranked is None else bisect_right(self.ranked, threshold) - 0.5
+
+
+class _Points(NamedTuple):
+    xs: NDArray[np.float64]
+    ys: NDArray[np.float64]
+    size: float
 
 
 @stage
@@ -56,17 +117,18 @@ def regions(
         names = ", ".join(map(repr, wanted))
         raise TreeError(f"regions needs a tree of at most two features, and this one asks {names}")
     columns = _columns(data, wanted)
-    across, up = (scale(columns[name], wanted.get(name)) for name in _pair(columns, wanted, x, y))
-    found, rectangles = zip(*_rectangles(tree, across, up), strict=True)
+    across, up = (_scale(columns[name], wanted.get(name)) for name in _pair(columns, wanted, x, y))
+    leaves, rectangles = zip(*_rectangles(tree, across, up), strict=True)
     figure, axes = canvas(ax)
     patches = PolyCollection(rectangles, linewidths=0.6 if len(rectangles) < 500 else 0)
-    if isinstance(tree.stats, Counts):
-        _classes(axes, patches, found, tree.stats, data, across, up)
+    points = _Points(_jittered(across, 0), _jittered(up, 1), np.clip(8000 / len(data), 3, 30))
+    if tree.stats.task == "classification":
+        _draw_classes(axes, patches, leaves, tree.stats, data, points)
     else:
-        _means(axes, patches, found, data, across, up)
+        _draw_means(axes, patches, leaves, data, points)
     axes.add_collection(patches)
-    axes.set_xlim(across.spans[0].low, across.spans[-1].high)
-    axes.set_ylim(up.spans[0].low, up.spans[-1].high)
+    axes.set_xlim(across.stretches[0].low, across.stretches[-1].high)
+    axes.set_ylim(up.stretches[0].low, up.stretches[-1].high)
     _label(axes.xaxis, across)
     _label(axes.yaxis, up)
     if max(map(_FONT.width, across.ticks.values())) * len(across.ticks) > 330:
@@ -102,8 +164,10 @@ def _pair(
     return pair
 
 
-def _rectangles(tree: Tree, across: Scale, up: Scale) -> Iterator[tuple[Leaf, Corners]]:
-    pending: list[tuple[Tree, Sequence[Span], Sequence[Span]]] = [(tree, across.spans, up.spans)]
+def _rectangles(tree: Tree, across: _Scale, up: _Scale) -> Iterator[tuple[Leaf, Corners]]:
+    pending: list[tuple[Tree, Sequence[_Stretch], Sequence[_Stretch]]] = [
+        (tree, across.stretches, up.stretches)
+    ]
     while pending:
         node, xs, ys = pending.pop()
         if isinstance(node, Leaf):
@@ -113,26 +177,25 @@ def _rectangles(tree: Tree, across: Scale, up: Scale) -> Iterator[tuple[Leaf, Co
         sideways = node.feature == across.feature
         parts = across.divided(node, xs) if sideways else up.divided(node, ys)
         for index, group in groupby(0, parts).items():
-            spans = [span for _, span in group]
+            stretches = [stretch for _, stretch in group]
             child = node.children[index]
-            pending.append((child, spans, ys) if sideways else (child, xs, spans))
+            pending.append((child, stretches, ys) if sideways else (child, xs, stretches))
 
 
-def _classes(
+def _draw_classes(
     axes: Axes,
     patches: PolyCollection,
-    found: Sequence[Leaf],
+    leaves: Sequence[Leaf],
     root: Counts,
     data: Dataset,
-    across: Scale,
-    up: Scale,
+    points: _Points,
 ) -> None:
-    colours = classes(root)
-    patches.set(facecolor=[tint(colours.colour(leaf.stats)) for leaf in found], edgecolor=LINE)
+    colours = class_colours(root)
+    patches.set(facecolor=[tint(colours.colour(leaf.stats)) for leaf in leaves], edgecolor=LINE)
     labels = labels_for(data, root.labels)
     hues = np.array([*colours.colours, PAPER])[labels]  # a label that the tree never saw is -1
     key = colours.key() + ([(PAPER, "not in the tree")] if (labels < 0).any() else [])
-    xs, ys, size = _scattered(across, 0), _scattered(up, 1), _dot_size(data)
+    xs, ys, size = points
     handles = [
         axes.scatter(xs[rows], ys[rows], size, hue, marker=marker, ec=INK, lw=0.3, zorder=2)
         for (hue, _), marker in zip(key, cycle(_MARKERS))
@@ -150,44 +213,89 @@ def _classes(
         text.set(text=_wrapped(name), **literal())
 
 
-def _means(
-    axes: Axes,
-    patches: PolyCollection,
-    found: Sequence[Leaf],
-    data: Dataset,
-    across: Scale,
-    up: Scale,
+def _draw_means(
+    axes: Axes, patches: PolyCollection, leaves: Sequence[Leaf], data: Dataset, points: _Points
 ) -> None:
     if data.task != "regression":
         raise DataError(f"the tree predicts numbers, but {data.target.name!r} holds classes")
-    means = np.array([leaf.stats.prediction for leaf in found])
+    means = np.array([leaf.stats.prediction for leaf in leaves])
     targets = np.array(data.target.cells(), dtype=np.float64)
     both = np.concatenate([means, targets])
     ramp, norm = LinearSegmentedColormap.from_list("means", RAMP), Normalize(both.min(), both.max())
     patches.set(array=means, cmap=ramp, norm=norm, edgecolor=PAPER)
-    xs, ys, size = _scattered(across, 0), _scattered(up, 1), _dot_size(data)
-    axes.scatter(xs, ys, size, targets, cmap=ramp, norm=norm, ec=PAPER, lw=0.5, zorder=2)
+    axes.scatter(*points, targets, cmap=ramp, norm=norm, ec=PAPER, lw=0.5, zorder=2)
     axes.figure.colorbar(patches, ax=axes).set_label(_wrapped(spell(data.target.name)), **literal())
 
 
-def _scattered(axis: Scale, seed: int) -> NDArray[np.float64]:
+def _jittered(axis: _Scale, seed: int) -> NDArray[np.float64]:
     """The rows' places, spread within each band, where they would otherwise hide each other."""
     places = axis.places
     shifts = np.random.default_rng(seed).uniform(-0.3, 0.3, len(places))
-    lows = np.array([span.low for span in axis.spans])
-    widths = np.array([0 if span.is_range else span.high - span.low for span in axis.spans])
+    lows = np.array([stretch.low for stretch in axis.stretches])
+    widths = np.array(
+        [0 if stretch.is_range else stretch.high - stretch.low for stretch in axis.stretches]
+    )
     shifts *= widths[np.searchsorted(lows, places, side="right") - 1]
     return places + shifts
 
 
-def _dot_size(data: Dataset) -> float:
-    return float(np.clip(8000 / len(data), 3, 30))
-
-
-def _label(axis: Axis, along: Scale) -> None:
+def _label(axis: Axis, along: _Scale) -> None:
     axis.set_ticks(list(along.ticks), list(map(_wrapped, along.ticks.values())), **literal())
     axis.set_label_text("\n".join(_FONT.wrap(spell(along.feature), 260, lines=3)), **literal())
 
 
 def _wrapped(name: str) -> str:
     return "\n".join(_FONT.wrap(name, 120, lines=3))
+
+
+def _scale(column: Column, feature: Feature | None) -> _Scale:
+    """The axis for a column. One that the tree tests for categories is shown as categories."""
+    cells = column.cells()
+    missing = np.array([cell is None for cell in cells])
+    by_category = isinstance(column, Categories) or bool(feature and feature.levels) or all(missing)
+    if isinstance(column, Numbers) and not by_category:
+        known = _numbers(column)
+    else:
+        known = _levels(column, cells, by_category)
+    if not missing.any():
+        return known
+    start, end = (known.stretches[0].low, known.stretches[-1].high) if known.stretches else (0, 0)
+    width = 1 if by_category else (end - start) / 8
+    middle = end + width / 2
+    return evolve(
+        known,
+        stretches=(*known.stretches, _Stretch(end, end + width)),
+        places=np.where(missing, middle, known.places),
+        ticks={at: name for at, name in known.ticks.items() if at <= end - width / 2}
+        | {middle: "missing"},
+    )
+
+
+def _numbers(column: Numbers) -> _Scale:
+    finite = column.values[np.isfinite(column.values)]
+    least, most = (float(finite.min()), float(finite.max())) if len(finite) else (0, 0)
+    margin = (most - least) / 20 or abs(most) / 20 or 0.5
+    low, high = least - margin, most + margin
+    values = MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(low, high)
+    ticks = {value: ungrouped(value, 12) for value in values if low <= value <= high}
+    return _Scale(
+        column.name, (_Stretch(low, high, is_range=True),), column.values.clip(low, high), ticks
+    )
+
+
+def _levels(column: Column, cells: list[Value], by_category: bool) -> _Scale:
+    present = set(cells) - {None}
+    order = column.levels if isinstance(column, Categories) else sorted(present)
+    levels = [level for level in order if level in present]
+    rank = {level: index for index, level in enumerate(levels)}
+    places = np.array([rank.get(cell, np.nan) for cell in cells], dtype=np.float64)
+    stride = 1 + (len(levels) - 1) // (_MOST_NAMES if by_category else _MOST_RANKS) or 1
+    ticks = {float(index): spell(levels[index]) for index in range(0, len(levels), stride)}
+    if by_category:
+        stretches = tuple(
+            _Stretch(index - 0.5, index + 0.5, level) for level, index in rank.items()
+        )
+        return _Scale(column.name, stretches, places, ticks)
+    return _Scale(
+        column.name, (_Stretch(-0.5, len(levels) - 0.5, is_range=True),), places, ticks, levels
+    )

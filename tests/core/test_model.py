@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import funtree as ft
 from funtree.core.model import needs, schema_of
-from funtree.export.json.document import model_from_json
+from funtree.export.tree_file import model_from_json
 from funtree.strategies import datasets, prunings_of
 
 SIZES = pd.Categorical(["s", "l", "m", "s"], categories=["s", "m", "l"], ordered=True)

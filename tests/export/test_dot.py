@@ -8,8 +8,9 @@ from hypothesis import given, settings
 
 import funtree as ft
 from funtree import strategies
+from funtree.core.nodes import question_of
 from funtree.core.wording import spell
-from funtree.export.wording import answers
+from funtree.export.captions import answers
 from tests import pictures
 from tests.samples import binary, chain, leaf
 
@@ -55,7 +56,7 @@ def test_graphviz_reads_the_same_tree(tree):
         f"n{number[address]}->n{number[*address, i]}": ("".join(answer.split()), i == node.default)
         for address, node in ft.walk(tree)
         if node.children
-        for i, answer in enumerate(answers(node))
+        for i, answer in enumerate(answers(question_of(node)))
     }
 
 

@@ -7,9 +7,9 @@ import funtree as ft
 from funtree import strategies
 from funtree.core.nodes import nodes
 from funtree.core.wording import outcome
-from funtree.export.picture.palette import HUES
-from funtree.export.picture.typeset import FAMILY
-from funtree.export.wording import conditions
+from funtree.export.captions import conditions
+from funtree.export.layout import FAMILY
+from funtree.export.palette import HUES
 from funtree.support.numbers import exact
 from tests import pictures
 from tests.samples import binary, chain, leaf, split

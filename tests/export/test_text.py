@@ -5,9 +5,11 @@ import pytest
 from hypothesis import given
 
 import funtree as ft
+from funtree.core.nodes import question_of
+from funtree.core.questions import Multiway
 from funtree.core.wording import outcome
+from funtree.export.captions import answers, conditions, unnamed_cells
 from funtree.export.text import rule_lines
-from funtree.export.wording import answers, conditions, strays
 from funtree.strategies import KINDS, trees
 from funtree.support.figures import figure
 from tests import pictures
@@ -95,7 +97,7 @@ def test_a_model_says_which_gaps_take_no_default(show):
 
 
 def test_answers():
-    inner = [node for _, node in ft.walk(MIXED) if node.children]
+    inner = [question_of(node) for _, node in ft.walk(MIXED) if node.children]
     assert list(map(answers, inner)) == [
         ("= 红", "missing"),
         ("≤ 20.5", "> 20.5"),
@@ -105,8 +107,8 @@ def test_answers():
 
 
 def test_no_truth_value_is_unseen():
-    assert strays(binary(ft.OneOf("x", {False}, {True}), leaf(1, 0), leaf(0, 1))) == "missing"
-    assert strays(split("x", {True: leaf(1, 0), None: leaf(0, 1)}, 1)) == "unseen"
+    assert unnamed_cells(ft.OneOf("x", {False}, {True})) == "missing"
+    assert unnamed_cells(Multiway("x", (True, None))) == "unseen"
 
 
 def test_a_root_alone():

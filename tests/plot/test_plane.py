@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import funtree as ft
 from funtree import plot
-from funtree.export.picture.palette import HUES, tint
+from funtree.export.palette import HUES, tint
 from tests import pictures
 from tests.samples import chain, leaf
 

@@ -15,7 +15,7 @@ from funtree.cli.reading import TREE_HELP, Input, model_of, naming, opened
 from funtree.cli.status import Status
 from funtree.core.nodes import Tree
 from funtree.errors import DataError
-from funtree.export.json.nodes import NotAdditive
+from funtree.export.tree_file import NotAdditive
 from funtree.infer.rules import rules
 from funtree.laws import Violation
 from funtree.laws.properties import Finding, findings

@@ -11,12 +11,12 @@ from funtree.cli.reading import TREE_HELP, model_of, opened
 from funtree.cli.saving import check_destinations, save
 from funtree.core.model import Model
 from funtree.core.wording import ROOM
-from funtree.export.explorer.html import to_html
-from funtree.export.outputs import Output
-from funtree.export.picture.dot import to_dot
-from funtree.export.picture.svg import to_svg
-from funtree.export.python.module import to_python
+from funtree.export.decision_list import Output
+from funtree.export.dot import to_dot
+from funtree.export.explorer.page import to_html
+from funtree.export.python import to_python
 from funtree.export.sql.query import DIALECTS, to_sql
+from funtree.export.svg import to_svg
 from funtree.export.text import rule_lines, to_text
 from funtree.infer.rules import Rule, rules
 

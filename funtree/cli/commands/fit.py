@@ -42,8 +42,8 @@ from funtree.core.schema import Schema
 from funtree.data.dataset import Dataset
 from funtree.data.files.opening import file_name
 from funtree.errors import DataWarning
-from funtree.export.explorer.html import to_html
-from funtree.export.json.document import to_json
+from funtree.export.explorer.page import to_html
+from funtree.export.tree_file import to_json
 from funtree.infer.model import model
 from funtree.large import Scan
 from funtree.objectives.plain import objective_of

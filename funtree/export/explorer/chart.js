@@ -1,4 +1,4 @@
-// A curve over the steps. Size falls from left to right, as it does along the slider, on a log
+// A curve over the steps. Size shrinks from left to right, as it does along the slider, on a log
 // scale, because a path's few small trees matter as much as its many large ones.
 
 const CHART = { width: 310, height: 160, left: 46, right: 298, top: 10, bottom: 128 };
@@ -66,7 +66,7 @@ function drawChart(holder, { name, leaves, values, ses, limit, rule, selected },
     ses && svg("polygon", { class: "band", points: [...points(highs), ...points(lows).reverse()] }),
     ses && limit !== null && level(limit, "limit"),
     ses && svg("line", { class: "limit", x1: right - 20, x2: right, y1: height - 6, y2: height - 6 }),
-    ses && text(right - 24, height - 3, "end", `least + ${rule}`),
+    ses && text(right - 24, height - 3, "end", rule),
     svg("polyline", { class: "curve", points: points(steps.map((step) => values[step])) }),
     ...(steps.length <= 40 ? steps.map((step) => dot(step, "dot", 2.4)) : []),
     cursor,

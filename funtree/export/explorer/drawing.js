@@ -17,7 +17,7 @@ function classPalette({ hues, key }) {
   return {
     hue: ({ label }) => hues[label],
     bar: ({ shares }) => shares.map(([label, share]) => [hues[label], share]),
-    remarks: ({ n, rate }, isLeaf) => (isLeaf ? rate : [`n = ${n}`]),
+    remarks: ({ n, remarks }, isLeaf) => (isLeaf ? remarks : [`n = ${n}`]),
     details: ({ details }) => details,
     key,
   };
@@ -48,24 +48,25 @@ function meanPalette({ ramp }, boxes) {
 const paletteOf = (colours, boxes) =>
   colours.ramp ? meanPalette(colours, boxes) : classPalette(colours);
 
-function headingOf({ node, kind, stats, leaves }, lead) {
+function headingOf({ node, kind, stats, leaves }, prefix) {
   if (kind === "folded") return `${grouped(leaves)} leaves`;
-  return shortened(kind === "leaf" ? lead + stats.outcome : node.name);
+  return shortened(kind === "leaf" ? prefix + stats.outcome : node.name);
 }
 
 // A column's name breaks after an underscore, sooner than inside a word.
 const breakable = (text) => text.split(/(?<=_)/).flatMap((part) => [html("wbr", {}), part]).slice(1);
 
-function cardOf(box, step, palette, { lead, press }) {
+function cardOf(box, step, palette, { prefix, press }) {
   const { node, kind, stats, cuts } = box;
-  const fate = node.parent?.fall === step + 1 ? "doomed" : node.fall === step + 1 ? "cut" : "";
+  const goesNext = (each) => each?.collapseStep === step + 1;
+  const status = goesNext(node.parent) ? "doomed" : goesNext(node) ? "cut" : "";
   const slice = ([hue, share]) =>
     html("span", { style: `width: ${100 * share}%; background: ${lifted(hue)}` });
-  const hidesCuts = kind === "folded" && !fate && cuts;
+  const hidesCuts = kind === "folded" && !status && cuts;
   return html(
     "div",
     {
-      class: `node ${kind} ${fate}`,
+      class: `node ${kind} ${status}`,
       style: `--hue: ${lifted(palette.hue(stats))}`,
       title: [node.condition, ...palette.details(stats)].join("\n").trim(),
       "data-position": node.index,
@@ -74,7 +75,7 @@ function cardOf(box, step, palette, { lead, press }) {
     html(
       "button",
       { class: "box", click: () => press(box) },
-      html("b", {}, ...breakable(headingOf(box, lead))),
+      html("b", {}, ...breakable(headingOf(box, prefix))),
       ...palette.remarks(stats, kind === "leaf").map((line) => html("small", {}, line)),
       hidesCuts && html("small", { class: "warning" }, counted(cuts, "cut next", "cuts next")),
       html("span", { class: "bar" }, ...palette.bar(stats).map(slice)),
@@ -102,7 +103,7 @@ function drawTree(canvas, boxes, step, page) {
   const branches = boxes.slice(1).map((box) =>
     svg("path", {
       d: branchInto(box),
-      class: box.parent.node.fall === step + 1 ? "falling" : "",
+      class: box.parent.node.collapseStep === step + 1 ? "cut" : "",
       "stroke-width": thicknessOf(box, boxes[0]),
     }),
   );

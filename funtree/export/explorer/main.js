@@ -21,10 +21,10 @@ function show(change) {
   const holds = (node) => node && nodes[node.index] === node;
   if (!holds(state.top)) state = { ...state, top: nodes[0], from: 0 };
   // The part on show may just have been cut off.
-  while (state.top.parent && state.top.fall <= state.step) {
+  while (state.top.parent && state.top.collapseStep <= state.step) {
     state = { ...state, top: state.top.parent, from: 0 };
   }
-  tree = survey(nodes, state.step);
+  tree = treeAt(nodes, state.step);
   showControls(state.step);
   showFacts(data, state.step);
   if (isPath) showLinks(tree, (node) => open(node, 0, node));

@@ -6,15 +6,15 @@ async function inflated(base64) {
   return new Response(stream).json();
 }
 
-const NEVER = 2 ** 30; // the fall of a family's splits
+const NEVER = 2 ** 30; // the step at which a family's splits are collapsed
 
-// The nodes in preorder. A node splits in the steps before its `fall`.
-function unpack({ stats, costs, statsOf, arities, conditions, forms, falls }) {
-  const awaited = [];
+// The nodes in preorder. A node splits in the steps before its `collapseStep`.
+function unpack({ stats, costs, statsOf, arities, conditions, questions, collapseSteps }) {
+  const parents = [];
   let inner = 0;
   return arities.map((arity, index) => {
-    const parent = awaited.pop();
-    const node = { index, parent, children: [], fall: 0, condition: conditions[index] };
+    const parent = parents.pop();
+    const node = { index, parent, children: [], collapseStep: 0, condition: conditions[index] };
     node.stats = stats[statsOf[index]];
     node.cost = costs?.[statsOf[index]] ?? NaN;
     if (parent) {
@@ -23,17 +23,17 @@ function unpack({ stats, costs, statsOf, arities, conditions, forms, falls }) {
       node.isDefault = place === parent.default;
     }
     if (arity) {
-      [node.name, node.answers, node.default] = forms[inner];
-      node.fall = falls?.[inner] ?? NEVER;
-      node.answers.forEach(() => awaited.push(node));
+      [node.name, node.answers, node.default] = questions[inner];
+      node.collapseStep = collapseSteps?.[inner] ?? NEVER;
+      node.answers.forEach(() => parents.push(node));
       inner++;
     }
     return node;
   });
 }
 
-// No node falls later than its parent, so only the parent need be asked.
-const isInStep = (node, step) => !node.parent || node.parent.fall > step;
+// No node is collapsed later than its parent, so only the parent need be asked.
+const isInStep = (node, step) => !node.parent || node.parent.collapseStep > step;
 
 // One condition for each feature on the way to a node, in the order first asked.
 function conditionsOf(node) {
@@ -47,8 +47,8 @@ function ruleOf(node) {
   return `${premise} ${node.stats.outcome}  [${node.stats.support}]`;
 }
 
-// The step's tree. Under each node: its leaves, their cost, and how many branches fall next.
-function survey(nodes, step) {
+// The step's tree. Under each node: its leaves, their cost, and how many branches are cut next.
+function treeAt(nodes, step) {
   const leaves = new Int32Array(nodes.length);
   const costs = new Float64Array(nodes.length);
   const cutsUnder = new Int32Array(nodes.length);
@@ -56,9 +56,9 @@ function survey(nodes, step) {
   for (let index = nodes.length - 1; index >= 0; index--) {
     const node = nodes[index];
     if (!isInStep(node, step)) continue;
-    if (node.fall <= step) [leaves[index], costs[index]] = [1, node.cost];
+    if (node.collapseStep <= step) [leaves[index], costs[index]] = [1, node.cost];
     else links.push(linkOf(node, step, leaves[index], costs[index]));
-    if (node.fall > step && links.at(-1).isCut) cutsUnder[index] = 1;
+    if (node.collapseStep > step && links.at(-1).isCut) cutsUnder[index] = 1;
     if (node.parent) {
       for (const sums of [leaves, costs, cutsUnder]) sums[node.parent.index] += sums[index];
     }
@@ -70,8 +70,9 @@ function survey(nodes, step) {
 function linkOf(node, step, leaves, below) {
   const saved = node.cost - below;
   const g = Math.abs(saved) <= 1e-12 * Math.abs(below) ? 0 : saved / (leaves - 1);
-  const falls = node.fall === step + 1;
-  return { node, leaves, below, g, falls, isCut: falls && node.parent?.fall !== node.fall };
+  const goesNext = node.collapseStep === step + 1;
+  const isCut = goesNext && node.parent?.collapseStep !== node.collapseStep;
+  return { node, leaves, below, g, goesNext, isCut };
 }
 
 const PAGE = 12; // of branches, for a split that has too many
@@ -85,7 +86,7 @@ function boxesUnder({ top, from }, { step, leaves, cutsUnder }, budget) {
     stats: node.stats,
     children: [],
     depth: parent ? parent.depth + 1 : 0,
-    kind: node.fall > step ? "folded" : "leaf",
+    kind: node.collapseStep > step ? "folded" : "leaf",
     leaves: leaves[node.index],
     cuts: cutsUnder[node.index],
   });
@@ -103,7 +104,7 @@ function boxesUnder({ top, from }, { step, leaves, cutsUnder }, budget) {
   for (;;) {
     const [next] = boxes
       .filter((box) => box.kind === "folded" && ends + box.node.children.length - 1 <= budget)
-      .sort((a, b) => b.node.fall - a.node.fall || a.depth - b.depth);
+      .sort((a, b) => b.node.collapseStep - a.node.collapseStep || a.depth - b.depth);
     if (!next) return boxes;
     open(next, next.node.children);
     ends += next.children.length - 1;

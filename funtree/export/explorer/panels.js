@@ -9,12 +9,12 @@ function showFigure(id, text) {
   byId(id).replaceChildren(figure, ...(aside ? [small(aside)] : []));
 }
 
-function showFacts({ leaves, training, prices, validation }, step) {
+function showFacts({ leaves, training, alphas, validation }, step) {
   byId("leaves").textContent = grouped(leaves[step]);
   showFigure("cost", training.texts[step]);
-  if (prices) {
-    const [alpha, cp] = prices[step] ?? ["none"];
-    const aside = prices[step] ? cp && ` cp ${cp}` : ` alpha 0 selects T${step + 1}`;
+  if (alphas) {
+    const [alpha, cp] = alphas[step] ?? ["none"];
+    const aside = alphas[step] ? cp && ` cp ${cp}` : ` alpha 0 selects T${step + 1}`;
     byId("alpha").replaceChildren(html("span", {}, alpha), small(aside));
   }
   if (validation) showFigure("error", validation.texts[step] ?? "not scored");
@@ -34,13 +34,13 @@ const figuresOf = ({ node, below, leaves, g }) =>
 
 function showLinks({ step, links }, open) {
   const cuts = links.filter((each) => each.isCut);
-  const rivals = links.filter((each) => !each.isCut).sort((a, b) => a.g - b.g || 0);
-  const listed = cuts.slice(0, LISTED_LINKS - Math.min(rivals.length, 2));
+  const others = links.filter((each) => !each.isCut).sort((a, b) => a.g - b.g || 0);
+  const listed = cuts.slice(0, LISTED_LINKS - Math.min(others.length, 2));
   const unlisted = cuts.length - listed.length;
   const rows = (each) => {
-    const fate = each.isCut ? "falls" : each.falls ? "goes with its ancestor" : "";
+    const status = each.isCut ? "falls" : each.goesNext ? "goes with its ancestor" : "";
     const name = link(shortened(each.node.name, 40), () => open(each.node));
-    const title = [name, " ", small(placeOf(each.node)), fate && html("em", {}, ` ${fate}`)];
+    const title = [name, " ", small(placeOf(each.node)), status && html("em", {}, ` ${status}`)];
     return html(
       "tbody",
       { class: each.isCut ? "weakest" : "" },
@@ -57,7 +57,7 @@ function showLinks({ step, links }, open) {
     byId("next").tHead,
     ...listed.map(rows),
     ...(unlisted ? [note(`and ${grouped(unlisted)} more, tied with these`)] : []),
-    ...rivals.slice(0, LISTED_LINKS - listed.length).map(rows),
+    ...others.slice(0, LISTED_LINKS - listed.length).map(rows),
   );
 }
 
@@ -67,7 +67,8 @@ function showDetails(node, { step, links }, palette, markNote) {
     card.classList.toggle("picked", Number(card.dataset.position) === node?.index);
   }
   if (!node) return;
-  const splits = node.fall > step;
+  const gone = node.collapseStep;
+  const splits = gone > step;
   const rule = ruleOf(node);
   const branches = splits ? node.children.slice(0, PAGE).map((child) => child.condition) : [];
   const own = links.find((each) => each.node === node);
@@ -75,7 +76,7 @@ function showDetails(node, { step, links }, palette, markNote) {
     ...palette.details(node.stats),
     ...branches.map((condition) => `→ ${condition}`),
     node.children.length > branches.length && splits && "→ …",
-    own && node.fall !== NEVER && `g(t) = ${figuresOf(own).at(-1)}; gone at T${node.fall}`,
+    own && gone !== NEVER && `g(t) = ${figuresOf(own).at(-1)}; gone at T${gone}`,
     [...branches, ...conditionsOf(node)].some((c) => c.endsWith("*")) && markNote,
   ];
   byId("details-title").textContent = splits ? `Asks ${node.name}` : `Predicts ${node.stats.outcome}`;

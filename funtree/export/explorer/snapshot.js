@@ -7,12 +7,12 @@ const SMALL = { "font-size": 11, "font-weight": "normal" };
 const LEADING = 16;
 const ROOM = 190;
 
-const ruler = document.createElement("canvas").getContext("2d");
+const measuring = document.createElement("canvas").getContext("2d");
 
 // With a tenth to spare, since the file may be opened where the fonts are broader.
 function widthOf(text, font) {
-  ruler.font = `${font["font-weight"]} ${font["font-size"]}px ${FAMILY}`;
-  return 1.1 * ruler.measureText(text).width;
+  measuring.font = `${font["font-weight"]} ${font["font-size"]}px ${FAMILY}`;
+  return 1.1 * measuring.measureText(text).width;
 }
 
 function wrapped(text, font) {
@@ -30,9 +30,9 @@ const widest = (lines, font) => Math.max(0, ...lines.map((line) => widthOf(line,
 const written = (lines, x, top, style) =>
   lines.map((line, row) => svg("text", { x, y: top + 12 + row * LEADING, ...style }, line));
 
-function typeset(box, palette, lead) {
+function typeset(box, palette, prefix) {
   box.label = box.parent ? wrapped(box.node.answer, SMALL) : [];
-  box.heading = wrapped(headingOf(box, lead), BOLD);
+  box.heading = wrapped(headingOf(box, prefix), BOLD);
   box.remarks = palette.remarks(box.stats, box.kind === "leaf");
   box.inner = Math.max(54, widest(box.heading, BOLD), widest(box.remarks, SMALL));
   box.width = Math.max(box.inner, widest(box.label, SMALL));
@@ -68,9 +68,9 @@ function printed(box, palette) {
   );
 }
 
-function snapshot(boxes, { colours, lead, banner, defaultNote }) {
+function snapshot(boxes, { colours, prefix, banner, defaultNote }) {
   const palette = paletteOf(colours, boxes);
-  for (const box of boxes) typeset(box, palette, lead);
+  for (const box of boxes) typeset(box, palette, prefix);
   const size = layOut(boxes);
   const key = palette.key.map(([fill, name]) => [shortened(name), { fill }]);
   if (boxes.length > 1) key.push([`default: ${defaultNote}`, { fill: WASH, stroke: MUTED }]);

@@ -1,4 +1,4 @@
-"""What an SQL engine must be able to say, and the spellings that engines share.
+"""What an SQL engine must be able to say, what engines say alike, and the readable form.
 
 Every condition is true exactly for the cells that it describes. For a missing cell it may be
 false or NULL. A condition can be joined to others by AND without brackets.
@@ -8,16 +8,18 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from itertools import groupby
+from math import isinf
 from typing import NoReturn
 
 from toolz import partition_all
 
-from funtree.core.values import Value, kind_of
+from funtree.core.values import Value, canonical, kind, kind_of
 from funtree.core.wording import spell
 from funtree.errors import TreeError
 from funtree.support.numbers import float_below
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_PLAIN = ("number", "text", "boolean")  # dates and times keep their engine's spellings
 
 
 class Dialect(ABC):
@@ -38,12 +40,8 @@ class Dialect(ABC):
         """A float, exactly, and typed as one."""
 
     @abstractmethod
-    def at_most(self, column: str, threshold: Value) -> str:
-        """The cell is known, and not above the threshold."""
-
-    @abstractmethod
-    def above(self, column: str, threshold: Value) -> str:
-        """The cell is known, and above the threshold."""
+    def compared(self, column: str, operator: str, threshold: Value) -> str:
+        """The cell stands to the threshold as `<=` or `>` says, in the engine's own order."""
 
     @abstractmethod
     def among(self, column: str, values: Sequence[Value]) -> str:
@@ -52,6 +50,15 @@ class Dialect(ABC):
     @abstractmethod
     def known(self, column: str, kind: str | None) -> str:
         """The cell is not NULL, NaN or blank text."""
+
+    def at_most(self, column: str, threshold: Value) -> str:
+        """The cell is known, and not above the threshold."""
+        return self.compared(column, "<=", threshold)
+
+    def above(self, column: str, threshold: Value) -> str:
+        """The cell is known, and above the threshold. Engines sort NaN or text above numbers."""
+        over = self.compared(column, ">", threshold)
+        return f"{over} AND {self.known(column, 'number')}" if kind(threshold) == "number" else over
 
     def known_code(self, column: str, kind: str | None) -> str:
         """As `known`, of numbers or dates that name categories: a word among them is a new one."""
@@ -78,6 +85,44 @@ class Dialect(ABC):
 
     def refuse(self, what: str) -> NoReturn:
         raise TreeError(f"{self.name} cannot express {what}")
+
+
+class Readable(Dialect):
+    """SQL as a person would write it, for columns of their proper types, without NaN."""
+
+    def __init__(self, engine: Dialect) -> None:
+        self._engine = engine
+        self.name, self.nesting = engine.name, engine.nesting
+        self.largest_integer = engine.largest_integer
+
+    def column(self, feature: str) -> str:
+        return self._engine.column(feature)
+
+    def identity(self, feature: str) -> bytes:
+        return self._engine.identity(feature)
+
+    def literal(self, value: Value) -> str:
+        plain = kind(value) == "number" and not (isinstance(value, float) and isinf(value))
+        return repr(canonical(value)) if plain else self._engine.literal(value)
+
+    def double(self, number: float) -> str:
+        return self._engine.double(number) if isinf(number) else repr(number)
+
+    def compared(self, column: str, operator: str, threshold: Value) -> str:
+        if kind(threshold) in _PLAIN:
+            return f"{column} {operator} {self.literal(threshold)}"
+        return self._engine.compared(column, operator, threshold)
+
+    def above(self, column: str, threshold: Value) -> str:
+        return self.compared(column, ">", threshold)
+
+    def among(self, column: str, values: Sequence[Value]) -> str:
+        if kind(values[0]) in _PLAIN:
+            return membership(column, list(map(self.literal, values)))
+        return self._engine.among(column, values)
+
+    def known(self, column: str, kind: str | None) -> str:
+        return f"{column} IS NOT NULL"
 
 
 def quoted(text: str, mark: str) -> str:

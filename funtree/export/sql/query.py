@@ -1,7 +1,7 @@
 """A tree as one SQL expression.
 
 SQL's conditions are true, false or NULL, and only true takes a WHEN. So only branches that are not
-the default are given conditions, and missing or unseen cells fall past them to the default.
+the default are given conditions, and missing or unseen cells go past them to the default.
 
 Fillers are written once each, in a subquery whose columns are NULL wherever the real cell is known.
 A condition on a filled feature is then true of the real cell or of the filled one.
@@ -13,17 +13,13 @@ from itertools import count
 from attrs import evolve, field, frozen
 
 from funtree.core.model import TreeOrModel, fillers_of, needs, tree_of
-from funtree.core.nodes import Binary
 from funtree.core.questions import AtMost, IsKnown
 from funtree.core.schema import Feature
-from funtree.core.stats import Counts
 from funtree.core.values import Value
 from funtree.data.needs import is_coded
 from funtree.errors import TreeError
-from funtree.export.ladder import Ladder, Rung, ladder
-from funtree.export.outputs import Output, label_for
-from funtree.export.sql.dialect import Dialect
-from funtree.export.sql.readable import Readable
+from funtree.export.decision_list import Clause, DecisionList, Output, decision_list, label_for
+from funtree.export.sql.dialect import Dialect, Readable
 from funtree.export.sql.sqlite import SQLite
 from funtree.export.sql.typed import DuckDB, Postgres
 from funtree.stage import stage
@@ -67,16 +63,16 @@ def to_sql(
     plain = _Writer(engine, _columns(engine, used), used, nesting, notes=readable)
     writer = evolve(plain, output=output, label=label)
     if not fillers:
-        return writer.expression(ladder(root), 0)
+        return writer.expression(decision_list(root), 0)
     taken = set(map(engine.identity, used))
     free = (name for n in count(1) if engine.identity(name := f"fill_{n}") not in taken)
     aliases = dict(zip(fillers, free, strict=False))
     fills = ",".join(
         f"\n    CASE WHEN {plain.known(name)} THEN NULL ELSE "
-        f"{evolve(plain, notes=False).expression(ladder(filler), 2)} END AS {aliases[name]}"
+        f"{evolve(plain, notes=False).expression(decision_list(filler), 2)} END AS {aliases[name]}"
         for name, filler in fillers.items()
     )
-    routed = evolve(writer, fills=aliases).expression(ladder(root), 1)
+    routed = evolve(writer, fills=aliases).expression(decision_list(root), 1)
     return f"(\n  SELECT {routed}\n  FROM (SELECT{fills}\n  ) AS fills\n)"
 
 
@@ -101,39 +97,42 @@ class _Writer:
     label: Value = None
     fills: Mapping[str, str] = field(factory=dict)  # by feature, the column of its filled cells
 
-    def expression(self, steps: Ladder, level: int) -> str:
-        if not steps.rungs:
-            return self.result(steps)
+    def expression(self, decisions: DecisionList, level: int) -> str:
+        if not decisions.clauses:
+            return self.result(decisions)
         margin = "\n" + "  " * level
-        arms = [*self.arms(steps, level + 1, ()), f"ELSE {self.result(steps)}{self.note(steps)}"]
+        arms = [
+            *self.arms(decisions, level + 1, ()),
+            f"ELSE {self.result(decisions)}{self.note(decisions)}",
+        ]
         return "CASE" + "".join(f"{margin}  {arm}" for arm in arms) + f"{margin}END"
 
-    def arms(self, steps: Ladder, level: int, guards: tuple[str, ...]) -> Iterator[str]:
-        """The WHENs. A ladder that would nest too deeply is spliced in behind its condition."""
-        for rung in steps.rungs:
-            conditions = (*guards, self.condition(rung))
-            if not rung.then.rungs or level + rung.then.nesting > self.nesting:
-                yield from self.arms(rung.then, level, conditions)
-                result = self.result(rung.then) + self.note(rung.then)
+    def arms(self, decisions: DecisionList, level: int, guards: tuple[str, ...]) -> Iterator[str]:
+        """The WHENs. A list that would nest too deeply is spliced in behind its condition."""
+        for clause in decisions.clauses:
+            conditions = (*guards, self.condition(clause))
+            if not clause.then.clauses or level + clause.then.nesting > self.nesting:
+                yield from self.arms(clause.then, level, conditions)
+                result = self.result(clause.then) + self.note(clause.then)
             else:
-                result = self.expression(rung.then, level)
+                result = self.expression(clause.then, level)
             yield f"WHEN {' AND '.join(conditions)} THEN {result}"
 
-    def condition(self, rung: Rung) -> str:
-        name = rung.node.feature
-        named = self.named(rung, self.columns[name])
+    def condition(self, clause: Clause) -> str:
+        name = clause.test.feature
+        named = self.named(clause, self.columns[name])
         if name in self.fills:
-            named = f"({named} OR {self.named(rung, self.fills[name])})"
-        return f"({named}) IS NOT {self.engine.literal(True)}" if rung.negated else named
+            named = f"({named} OR {self.named(clause, self.fills[name])})"
+        return f"({named}) IS NOT {self.engine.literal(True)}" if clause.negated else named
 
-    def named(self, rung: Rung, column: str) -> str:
+    def named(self, clause: Clause, column: str) -> str:
         engine = self.engine
-        match rung.node:
-            case Binary(test=AtMost(threshold=threshold)):
-                return (engine.above if rung.branch else engine.at_most)(column, threshold)
-            case Binary(test=IsKnown()):
-                return self.known(rung.node.feature, column)
-        return engine.among(column, rung.categories)
+        match clause.test:
+            case AtMost(threshold=threshold):
+                return (engine.above if clause.branch else engine.at_most)(column, threshold)
+            case IsKnown():
+                return self.known(clause.test.feature, column)
+        return engine.among(column, clause.categories)
 
     def known(self, name: str, column: str = "") -> str:
         column, feature = column or self.columns[name], self.used[name]
@@ -144,15 +143,15 @@ class _Writer:
             return f"({known} OR {self.engine.among(column, feature.blanks)})"
         return known
 
-    def result(self, end: Ladder) -> str:
+    def result(self, end: DecisionList) -> str:
         stats = end.otherwise
         if self.output == "leaf":
             return str(end.leaf)
-        if not isinstance(stats, Counts):
+        if stats.task == "regression":
             return self.engine.double(stats.prediction)
         if self.output == "proba":
             return self.engine.double(float(stats.shares[stats.labels.index(self.label)]))
         return self.engine.label(stats.prediction, stats.labels)
 
-    def note(self, end: Ladder) -> str:
+    def note(self, end: DecisionList) -> str:
         return f"  -- leaf {end.leaf}, n = {figure(end.otherwise.n)}" if self.notes else ""

@@ -1,7 +1,7 @@
 """SQLite, which has no NaN, keeps dates as ISO text, and does not always round decimals correctly.
 
 It compares integers with floats exactly, and sorts all text above all numbers. Importing a CSV
-file makes every column text, so a cell may also be `2.0`, `true` or `NA` as the file spelled it.
+file makes every column text, so a cell may also be `2.0`, `true` or `NA` as the file had it.
 """
 
 import re
@@ -56,12 +56,8 @@ class SQLite(Dialect):
         steps = _powers_of_two("*", spare) + _powers_of_two("/", denominator.bit_length() - 1)
         return f"(1.0 * {whole >> spare}{steps} /* {number!r} */)"
 
-    def at_most(self, column: str, threshold: Value) -> str:
-        return f"{self._operand(column, kind(threshold))} <= {self._limit(threshold)}"
-
-    def above(self, column: str, threshold: Value) -> str:
-        over = f"{self._operand(column, kind(threshold))} > {self._limit(threshold)}"
-        return f"{over} AND {self.known(column, 'number')}" if kind(threshold) == "number" else over
+    def compared(self, column: str, operator: str, threshold: Value) -> str:
+        return f"{self._operand(column, kind(threshold))} {operator} {self._limit(threshold)}"
 
     def among(self, column: str, values: Sequence[Value]) -> str:
         found = kind(values[0])
@@ -120,16 +116,16 @@ class SQLite(Dialect):
                 cases = " ".join(f"WHEN '{word}' THEN {truth}" for word, truth in _TRUTHS.items())
                 return f"CASE lower(trim({column})) {cases} END"
             case "date":
-                spelled = f"substr({column}, 1, 10)"
+                cell = f"substr({column}, 1, 10)"
             case "datetime":
-                spelled = f"replace({column}, 'T', ' ')"
+                cell = f"replace({column}, 'T', ' ')"
             case "zoned datetime":  # datetime() converts to UTC, but would round the decimals
                 tail = f"substr({column}, 20)"
                 zone = f"ltrim({tail}, '.0123456789')"
                 return f"datetime(substr({column}, 1, 19) || {zone}) || replace({tail}, {zone}, '')"
             case _:
-                spelled = column
-        return f"CASE WHEN {column} GLOB '[0-9]*' THEN {spelled} END"
+                cell = column
+        return f"CASE WHEN {column} GLOB '[0-9]*' THEN {cell} END"
 
 
 def _trimmed(column: str) -> str:

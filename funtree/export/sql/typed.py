@@ -52,13 +52,6 @@ class _Typed(Dialect):
             self.refuse(f"{spell(value)}, which is finer than it can hold")
         return self._floor(value)
 
-    def at_most(self, column: str, threshold: Value) -> str:
-        return self._compared(column, "<=", threshold)
-
-    def above(self, column: str, threshold: Value) -> str:
-        over = self._compared(column, ">", threshold)
-        return f"{over} AND {self.known(column, 'number')}" if kind(threshold) == "number" else over
-
     def among(self, column: str, values: Sequence[Value]) -> str:
         huge = [value for value in values if self._is_huge(value)]
         if not huge:
@@ -80,7 +73,7 @@ class _Typed(Dialect):
                 return f"{self.is_not_blank(column)} AND NOT ({self.is_nan(column)})"
         return f"{column} IS NOT NULL"
 
-    def _compared(self, column: str, operator: str, threshold: Value) -> str:
+    def compared(self, column: str, operator: str, threshold: Value) -> str:
         rounded = f"{self._operand(column, [threshold])} {operator} {self._comparand(threshold)}"
         if not self._is_huge(threshold):
             return rounded
@@ -93,6 +86,11 @@ class _Typed(Dialect):
 
     def _comparand(self, value: Value) -> str:
         return self._floor(value)
+
+    def _check_name(self, feature: str) -> None:
+        if not feature:
+            self.refuse("a column without a name")
+        self.check_text(feature, nul=False)
 
     def _by_type(self, column: str, floats: str, integers: str) -> str:
         return f"CASE WHEN {self.is_float(column)} THEN {floats} ELSE {integers} END"
@@ -139,9 +137,7 @@ class DuckDB(_Typed):
     exact_type = "HUGEINT"
 
     def column(self, feature: str) -> str:
-        if not feature:
-            self.refuse("a column without a name")
-        self.check_text(feature, nul=False)
+        self._check_name(feature)
         if feature.lower() in _DUCKDB_BUILT_INS:
             return f"COLUMNS(['{feature}'])"
         return quoted(feature, '"')
@@ -187,17 +183,11 @@ class Postgres(_Typed):
     exact_type = "numeric"
 
     def column(self, feature: str) -> str:
-        if not feature:
-            self.refuse("a column without a name")
-        self.check_text(feature, nul=False)
+        self._check_name(feature)
         if feature in ("ctid", "tableoid"):
             self.refuse(f"a column named {feature!r}, which every table has: rename it")
-        if feature in (
-            "xmin",
-            "xmax",
-            "cmin",
-            "cmax",
-        ):  # a table's own have no order, so this fails
+        if feature in ("xmin", "xmax", "cmin", "cmax"):
+            # A table's system columns of these names have no order, so on them this fails.
             return f'GREATEST("{feature}")'
         if feature.isprintable() and "%" not in feature:
             return quoted(feature, '"')

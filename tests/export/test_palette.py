@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import funtree as ft
-from funtree.export.picture.palette import HUES, OTHER, classes, ramp
+from funtree.export.palette import HUES, OTHER, class_colours, ramp
 
 # Linear RGB as seen with each kind of cone missing: Machado, Oliveira and Fernandes (2009).
 VISIONS = {
@@ -33,7 +33,7 @@ def test_colours_stay_apart_for_colour_blind_readers(vision):
 
 def test_the_lightest_of_many_classes_share_a_grey():
     root = ft.Counts(range(13), range(1, 14))
-    colours = classes(root)
+    colours = class_colours(root)
     assert colours.colours == (OTHER, OTHER, OTHER, *HUES)
     assert colours.key()[-1] == (OTHER, "3 other classes")
     assert colours.bar(root)[-1] == (OTHER, pytest.approx(6 / 91))

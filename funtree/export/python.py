@@ -1,6 +1,6 @@
 """A tree as a Python module that needs only the standard library.
 
-Each branch that returns is an `if` of its own, so the code nests as little as the tree's ladder.
+Each clause of the tree's decision list is an `if` of its own, so the code nests very little.
 Users' text enters the code only through `repr`.
 """
 
@@ -13,16 +13,15 @@ from math import isinf
 
 from funtree.core import clock
 from funtree.core.model import TreeOrModel, fillers_of, needs, tree_of
-from funtree.core.nodes import Binary, Tree
+from funtree.core.nodes import Tree
 from funtree.core.questions import AtMost, IsKnown
 from funtree.core.schema import Feature
 from funtree.core.values import Value, canonical, kind
 from funtree.core.wording import spell
 from funtree.data.needs import is_coded
 from funtree.errors import TreeError
-from funtree.export.ladder import Ladder, Rung, ladder
-from funtree.export.outputs import Output, label_for
-from funtree.export.python import runtime
+from funtree.export import python_runtime
+from funtree.export.decision_list import Clause, DecisionList, Output, decision_list, label_for
 from funtree.stage import stage
 
 _LIBRARIES = ("datetime", "re", "unicodedata")
@@ -73,10 +72,10 @@ def to_python(tree: TreeOrModel, /, *, output: Output = "prediction", label: Val
     used, root, fillers = needs(tree), tree_of(tree), fillers_of(tree)
     result = partial(_result, output, label_for(root, output, label, every=True))
     readers = {name: _reader(feature) for name, feature in used.items()}
-    body = "\n".join(_statements(ladder(root), used, result, "    "))
+    body = "\n".join(_statements(decision_list(root), used, result))
     filling = "".join(_filler(i, name, fillers[name], used) for i, name in enumerate(fillers))
     table = "".join(f"    {name!r}: _fill_{i},\n" for i, name in enumerate(fillers))
-    called = {name for reader in readers.values() for name in _names_in(reader)}
+    called = {name for each in readers.values() for name in compile(each, "", "eval").co_names}
     helpers = _helpers({"_read", *called, *["_known"] * ("_known(" in body + filling)})
     modules = [name for name in _LIBRARIES if re.search(rf"\b{name}\.", helpers + body + filling)]
     return _MODULE.format(
@@ -99,28 +98,27 @@ def _reader(feature: Feature) -> str:
     return f"_codes({reader})" if is_coded(feature) else reader
 
 
-def _names_in(source: str) -> tuple[str, ...]:
-    return compile(source, "<reader>", "eval").co_names
-
-
 def _filler(number: int, name: str, filler: Tree, used: Mapping[str, Feature]) -> str:
     """The source of the function that gives a feature's cell, or else its filler's prediction."""
     lines = _statements(
-        ladder(filler), used, lambda end: _comparand(end.otherwise.prediction), "    "
+        decision_list(filler), used, lambda end: _comparand(end.otherwise.prediction)
     )
     return _FILLER.format(number=number, name=name, known=_known(used[name]), body="\n".join(lines))
 
 
 def _statements(
-    steps: Ladder, used: Mapping[str, Feature], result: Callable[[Ladder], str], margin: str
+    decisions: DecisionList,
+    used: Mapping[str, Feature],
+    result: Callable[[DecisionList], str],
+    margin: str = "    ",
 ) -> Iterator[str]:
-    for rung in steps.rungs:
-        yield f"{margin}if {_condition(rung, used[rung.node.feature])}:"
-        yield from _statements(rung.then, used, result, margin + "    ")
-    yield f"{margin}return {result(steps)}"
+    for clause in decisions.clauses:
+        yield f"{margin}if {_condition(clause, used[clause.test.feature])}:"
+        yield from _statements(clause.then, used, result, margin + "    ")
+    yield f"{margin}return {result(decisions)}"
 
 
-def _result(output: Output, label: Value, end: Ladder) -> str:
+def _result(output: Output, label: Value, end: DecisionList) -> str:
     stats = end.otherwise
     if output != "proba":
         return str(end.leaf) if output == "leaf" else _literal(stats.prediction)
@@ -137,15 +135,17 @@ def _known(feature: Feature) -> str:
     return f"_known({cell})"
 
 
-def _condition(rung: Rung, feature: Feature) -> str:
-    cell = f"cell({rung.node.feature!r})"
-    match rung.node:
-        case Binary(test=AtMost(threshold=threshold)):
-            compared = f"{cell} {('<=', '>')[rung.branch ^ rung.negated]} {_comparand(threshold)}"
-            return f"{compared} or {cell} is MISSING" if rung.negated else compared
-        case Binary(test=IsKnown()):
-            return "not " * rung.negated + _known(feature)
-    return _among(cell, rung.categories, negated=rung.negated)
+def _condition(clause: Clause, feature: Feature) -> str:
+    cell = f"cell({clause.test.feature!r})"
+    match clause.test:
+        case AtMost(threshold=threshold):
+            compared = (
+                f"{cell} {('<=', '>')[clause.branch ^ clause.negated]} {_comparand(threshold)}"
+            )
+            return f"{compared} or {cell} is MISSING" if clause.negated else compared
+        case IsKnown():
+            return "not " * clause.negated + _known(feature)
+    return _among(cell, clause.categories, negated=clause.negated)
 
 
 def _among(cell: str, values: Sequence[Value], *, negated: bool) -> str:
@@ -182,7 +182,7 @@ def _literal(value: Value) -> str:
 
 def _helpers(needed: set[str]) -> str:
     """The source of these helpers and of those that they call."""
-    functions = {name: f for name, f in vars(runtime).items() if isfunction(f)}
+    functions = {name: f for name, f in vars(python_runtime).items() if isfunction(f)}
     for name, function in functions.items():  # callers come before the helpers that they call
         if name in needed:
             needed = needed | set(function.__code__.co_names)

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import funtree as ft
 from funtree.core.nodes import nodes
 from funtree.core.stats import combined
-from funtree.export.json import document as tree_file
+from funtree.export import tree_file
 from funtree.strategies import KINDS, trees
 from tests.export.cases import (
     EAST,

@@ -11,6 +11,7 @@ from attrs import frozen
 
 from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.wording import spell
+from funtree.support.figures import figure
 
 PAPER = "#ffffff"
 INK = "#1c2430"
@@ -30,22 +31,22 @@ RAMP = ("#f2d45c", "#8cc474", "#2f9e96", "#2468a2", "#332288")
 
 _ESTIMATE = attrgetter("estimate")
 
-Segment: TypeAlias = tuple[str, float]  # a colour, and its share of a bar
+Slice: TypeAlias = tuple[str, float]  # a colour, and its share of a bar
 
 
 @frozen
-class Classes:
+class ClassColours:
     """A colour per label. When the hues run out, the lightest classes share a grey."""
 
     names: tuple[str, ...]
     colours: tuple[str, ...]
 
     def colour(self, stats: Stats) -> str:
-        assert isinstance(stats, Counts)
+        assert stats.task == "classification"
         return self.colours[stats.predicted]
 
-    def bar(self, stats: Stats) -> list[Segment]:
-        assert isinstance(stats, Counts)
+    def bar(self, stats: Stats) -> list[Slice]:
+        assert stats.task == "classification"
         shares = dict.fromkeys((*HUES, OTHER), 0.0)
         n = stats.n
         for colour, mass in zip(self.colours, stats.mass, strict=True):
@@ -58,12 +59,12 @@ class Classes:
         named = [pair for pair in zip(self.colours, self.names, strict=True) if pair[0] != OTHER]
         rest = len(self.names) - len(named)
         if rest > 1:
-            return [*named, (OTHER, f"{rest:,} other classes")]
+            return [*named, (OTHER, f"{figure(rest)} other classes")]
         return list(zip(self.colours, self.names, strict=True))
 
 
 @frozen
-class Means:
+class RampColours:
     """A ramp of colour from the lowest mean to the highest."""
 
     low: Moments
@@ -72,33 +73,33 @@ class Means:
     def colour(self, stats: Stats) -> str:
         return ramp(self._place(stats))
 
-    def bar(self, stats: Stats) -> list[Segment]:
+    def bar(self, stats: Stats) -> list[Slice]:
         # The lowest mean keeps a stub, or it would show no colour at all.
         return [(self.colour(stats), 0.06 + 0.94 * self._place(stats))]
 
     def _place(self, stats: Stats) -> float:
-        assert isinstance(stats, Moments)
+        assert stats.task == "regression"
         span = self.high.estimate - self.low.estimate
         return float((stats.estimate - self.low.estimate) / span) if span else 0.5
 
 
-Palette: TypeAlias = Classes | Means
+Palette: TypeAlias = ClassColours | RampColours
 
 
 def palette(root: Stats, shown: Iterable[Stats]) -> Palette:
     """Colours for the root's classes, or for the range of the means shown."""
-    if isinstance(root, Counts):
-        return classes(root)
-    moments = [stats for stats in (root, *shown) if isinstance(stats, Moments)]
-    return Means(min(moments, key=_ESTIMATE), max(moments, key=_ESTIMATE))
+    if root.task == "classification":
+        return class_colours(root)
+    means = [stats for stats in (root, *shown) if stats.task == "regression"]
+    return RampColours(min(means, key=_ESTIMATE), max(means, key=_ESTIMATE))
 
 
-def classes(root: Counts) -> Classes:
+def class_colours(root: Counts) -> ClassColours:
     """Colours that depend on the root alone, so that every pruning of a tree has the same."""
     indices = range(len(root.labels))
     heaviest = sorted(indices, key=root.mass.__getitem__, reverse=True)[: len(HUES)]
     hue = dict(zip(sorted(heaviest), HUES, strict=False))
-    return Classes(tuple(map(spell, root.labels)), tuple(hue.get(i, OTHER) for i in indices))
+    return ClassColours(tuple(map(spell, root.labels)), tuple(hue.get(i, OTHER) for i in indices))
 
 
 def ramp(place: float) -> str:

@@ -1,4 +1,4 @@
-// A step's tree, to take away from the page.
+// A step's tree, as a file or as rules.
 
 // The file has a line for each node, which ends in its stats. They are handled as text, because
 // parsing would round their integers to floats.
@@ -9,15 +9,15 @@ function fileOf({ file, fillers }, { nodes, step }) {
   const asLeaf = (line) => `{"kind": "leaf", ${line.slice(line.indexOf('"stats": '))}`;
   const kept = nodes
     .filter((node) => isInStep(node, step))
-    .map(({ fall, index }) => (fall > step ? lines[index] : asLeaf(lines[index])));
-  const asked = new Set(nodes.filter((node) => node.fall > step).map((node) => node.name));
+    .map(({ collapseStep, index }) => (collapseStep > step ? lines[index] : asLeaf(lines[index])));
+  const asked = new Set(nodes.filter((node) => node.collapseStep > step).map((node) => node.name));
   const records = fillers.filter(([name]) => asked.has(name)).map(([, record]) => record);
   const filling = records.length ? `\n"fillers": [\n${records.join(",\n")}\n],` : "";
   return file.slice(0, start - opening.length) + filling + opening + kept.join(",\n") + file.slice(end);
 }
 
 function rulesOf({ nodes, step }, markNote) {
-  const ends = nodes.filter((node) => isInStep(node, step) && node.fall <= step);
+  const ends = nodes.filter((node) => isInStep(node, step) && node.collapseStep <= step);
   return [...ends.map(ruleOf), ...(ends.length > 1 ? [markNote] : [])].join("\n") + "\n";
 }
 

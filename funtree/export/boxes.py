@@ -1,0 +1,175 @@
+"""What a picture of a tree shows: its boxes, what is folded away, and the words around them.
+
+The SVG and the DOT pictures both start from here, and differ only in how they draw it.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, TypeAlias
+
+from attrs import frozen
+
+from funtree.core.model import TreeOrModel, tree_of
+from funtree.core.nodes import Binary, Leaf, Split, Tree, question_of
+from funtree.core.stats import Stats, combined
+from funtree.core.walk import depth, leaf_count
+from funtree.core.wording import outcome, spell
+from funtree.errors import whole
+from funtree.export.captions import (
+    answers,
+    banner,
+    breakdown,
+    conditions,
+    filler_notes,
+    leaf_prefix,
+    remarks,
+    unnamed_cells,
+)
+from funtree.export.palette import LINE, PAPER, WASH, Palette, palette, tint
+from funtree.support.figures import figure
+
+MaxDepth: TypeAlias = int | Literal["auto"] | None
+
+# A tree within these bounds is shown whole.
+WHOLE_LEAVES = 64
+WHOLE_DEPTH = 20
+# A larger one is cut to an overview within these.
+FOLDED_ENDS = 20
+FOLDED_DEPTH = 10
+FOLDED_BRANCHES = 12
+
+
+@frozen
+class Edge:
+    """The way into a box. `answer` is written on it, and `condition` says all that it takes."""
+
+    parent: int
+    answer: str
+    condition: str
+    default: bool = False
+
+
+@frozen
+class Box:
+    """A node, or several siblings shown as one, which have no `node`."""
+
+    node: Tree | None
+    stats: Stats
+    depth: int
+    edge: Edge | None
+    hidden: int  # the leaves folded into it
+
+    @property
+    def kind(self) -> Literal["question", "leaf", "folded"]:
+        return "folded" if self.hidden else "leaf" if isinstance(self.node, Leaf) else "question"
+
+    def heading(self, prefix: str) -> str:
+        """A leaf's prediction after the prefix, a question's feature, or what is folded away."""
+        if self.node is None or self.hidden:
+            return f"{figure(self.hidden)} leaves"
+        if isinstance(self.node, Leaf):
+            return prefix + outcome(self.stats)
+        return spell(self.node.feature)
+
+    def remarks(self) -> tuple[str, ...]:
+        return remarks(self.stats, leaf=self.kind == "leaf")
+
+    def tooltip(self) -> list[str]:
+        """All that is known of the box, uncut."""
+        lines = [self.edge.condition] if self.edge else []
+        if isinstance(self.node, Split | Binary):
+            lines.append(f"asks {spell(self.node.feature)}")
+        lines += [f"n = {figure(self.stats.n)}", *breakdown(self.stats)]
+        if self.hidden:
+            lines.append(f"{figure(self.hidden)} leaves hidden")
+        return lines
+
+    def paint(self, colours: Palette) -> tuple[str, str]:
+        """The fill and the outline. Only a leaf is coloured, since only a leaf predicts."""
+        if self.kind == "leaf":
+            colour = colours.colour(self.stats)
+            return tint(colour), colour
+        return WASH if self.hidden else PAPER, LINE
+
+
+@frozen
+class Picture:
+    """The boxes come parents before children, and left before right."""
+
+    boxes: list[Box]
+    colours: Palette
+    banner: str
+    prefix: str  # of every leaf's label
+    notes: list[str]
+
+
+def picture_of(tree: TreeOrModel, max_depth: MaxDepth, room: int | None = None) -> Picture:
+    """What to draw of a tree. A list of categories on an edge ends after `room` characters."""
+    root = tree_of(tree)
+    if max_depth != "auto":
+        limit = None if max_depth is None else whole("max_depth", max_depth, least=0)
+        boxes = list(_boxes(root, limit, None, room))
+    elif leaf_count(root) <= WHOLE_LEAVES and depth(root) <= WHOLE_DEPTH:
+        boxes = list(_boxes(root, None, None, room))
+    else:
+        boxes = list(_boxes(root, _overview_depth(root), FOLDED_BRANCHES, room))
+    colours = palette(root.stats, (box.stats for box in boxes))
+    notes = filler_notes(tree) + _hidden_notes(boxes)
+    return Picture(boxes, colours, banner(tree), leaf_prefix(tree), notes)
+
+
+def _hidden_notes(boxes: Sequence[Box]) -> list[str]:
+    hidden = sum(box.hidden for box in boxes)
+    total = hidden + sum(box.kind == "leaf" for box in boxes)
+    note = f"{figure(hidden)} of {figure(total)} leaves are hidden in folded boxes"
+    return [note] if hidden else []
+
+
+def _overview_depth(tree: Tree) -> int:
+    """The deepest level at which a folded picture still has few enough ends."""
+    level, ends = [tree], 1
+    for reached in range(FOLDED_DEPTH):
+        ends += sum(min(len(node.children), FOLDED_BRANCHES) - 1 for node in level if node.children)
+        if ends > FOLDED_ENDS:
+            return reached
+        level = [node.children[i] for node in level for i in _kept(node, FOLDED_BRANCHES)]
+    return FOLDED_DEPTH
+
+
+def _kept(node: Tree, branches: int | None) -> list[int]:
+    """All the children if they fit; else the default and the heaviest, leaving one place free."""
+    indices = range(len(node.children))
+    if isinstance(node, Leaf) or branches is None or len(indices) <= branches:
+        return list(indices)
+    ranked = sorted(indices, key=lambda i: (i != node.default, -node.children[i].stats.n))
+    return sorted(ranked[: branches - 1])
+
+
+def _boxes(
+    tree: Tree, max_depth: int | None, branches: int | None, room: int | None
+) -> Iterator[Box]:
+    def box_of(node: Tree, level: int, edge: Edge | None) -> Box:
+        folded = level == max_depth and node.children
+        return Box(node, node.stats, level, edge, leaf_count(node) if folded else 0)
+
+    pending, index = [box_of(tree, 0, None)], -1
+    while pending:
+        box = pending.pop()
+        yield box
+        index += 1
+        node, level = box.node, box.depth + 1
+        if node is None or isinstance(node, Leaf) or box.hidden:
+            continue
+        edges, kept = _edges(node, index, room), _kept(node, branches)
+        if rest := [node.children[i] for i in set(range(len(edges))).difference(kept)]:
+            others = f"{figure(len(rest))} more values"
+            stats, hidden = combined(child.stats for child in rest), sum(map(leaf_count, rest))
+            pending.append(Box(None, stats, level, Edge(index, others, others), hidden))
+        pending += [box_of(node.children[i], level, edges[i]) for i in reversed(kept)]
+
+
+def _edges(node: Split | Binary, parent: int, room: int | None) -> list[Edge]:
+    test, phrases = question_of(node), conditions(node)
+    if others := unnamed_cells(test):
+        phrases[node.default] += f", or {others}"
+    words = zip(answers(test, room), phrases, strict=True)
+    return [Edge(parent, *pair, i == node.default) for i, pair in enumerate(words)]

@@ -1,0 +1,243 @@
+"""The pruning explorer: one page, needing no network, whose slider steps through T0 … Tn.
+
+The page holds a path's tree once, with the step at which each node is collapsed, or else every tree
+of a family. That is all that its scripts need to show any step. All wording is done here, so that
+the page agrees with the other exports.
+"""
+
+import json
+import zlib
+from base64 import b64encode
+from collections.abc import Iterable, Mapping
+from html import escape
+from importlib.resources import files
+from math import inf, isfinite
+from string import Template
+from typing import Any, TypeAlias
+
+from attrs import evolve
+
+from funtree.core.branches import branch_conditions, extended
+from funtree.core.conditions import Condition, briefly
+from funtree.core.model import Model, TreeOrModel, fillers_of, tree_of
+from funtree.core.nodes import tree_table
+from funtree.core.schema import Schema
+from funtree.core.stats import Stats, is_squared
+from funtree.core.tree_table import TreeTable
+from funtree.core.wording import MARK, MARK_NOTE, loss_text, outcome, spell, support
+from funtree.costs import Cost, error, in_integers, traits
+from funtree.errors import TreeError, whole
+from funtree.export.captions import (
+    BRANCH_ROOM,
+    DEFAULT_NOTE,
+    answers,
+    banner,
+    breakdown,
+    canonical_bounds,
+    filler_notes,
+    leaf_prefix,
+    prediction_name,
+    remarks,
+)
+from funtree.export.palette import RAMP, class_colours
+from funtree.export.series import Series, Subject, series_of
+from funtree.export.tree_file import to_json
+from funtree.pruning.path import Step
+from funtree.pruning.schedule import Schedule
+from funtree.stage import stage
+from funtree.support.figures import figure
+from funtree.support.numbers import Number, exact, nearest, non_negative
+from funtree.support.tabular import printable
+
+Json: TypeAlias = dict[str, Any]
+
+_SCRIPTS = (
+    *("dom.js", "model.js", "layout.js", "drawing.js", "chart.js"),
+    *("snapshot.js", "downloads.js", "panels.js", "main.js"),
+)
+
+
+@stage
+def to_html(
+    subject: Subject,
+    /,
+    *,
+    cost: Cost | None = None,
+    step: int | None = None,
+    within_se: Number = 0,
+    title: str | None = None,
+    schema: Schema | None = None,
+    about: Iterable[str] = (),
+) -> str:
+    """A page that explores a tree's path, a family of sizes, or whichever scores came from.
+
+    It opens at T`step`: by default the largest tree, and for scores the step that `select` chooses
+    with the same `within_se`. `cost` defaults to `error`, and to the scores' own for a path.
+    `schema`, such as `data.schema` and by default a Model's own, names the target and goes into
+    the trees that are downloaded. `about` holds phrases to show under the title, such as the
+    names of the table and the learner.
+
+    The page stores the tree once, with the step at which each node is collapsed, and draws only the
+    boxes in view. Its size is about 50 kB, plus a little for each node.
+    """
+    non_negative("within_se", within_se)
+    phrases = [about] if isinstance(about, str) else list(about)
+    if not isinstance(title, str | None):
+        raise ValueError(f"title must be text, not {title!r}")
+    if not all(isinstance(phrase, str) for phrase in phrases):
+        raise ValueError(f"about must be phrases of text, not {about!r}")
+    series = series_of(subject, cost)
+    if step is None:
+        step = series.selected(within_se) if series.is_scored else 0
+    if (step := whole("step", step, least=0)) >= len(series.steps):
+        raise ValueError(f"step is {step}, but the path ends at step {len(series.steps) - 1}")
+    if schema is not None:
+        models = [Model(tree_of(tree), schema, fillers_of(tree)) for tree in series.trees]
+        series = evolve(series, trees=[*models])
+    if title is None:
+        title = "Pruning explorer" if series.schedule else "Trees by size"
+    data = json.dumps(_payload(series, step, within_se), separators=(",", ":"))
+    return Template(_asset("page.html")).substitute(
+        title=escape(printable(title)),
+        about=escape(printable(" · ".join(_about(series, phrases)))),
+        style=_asset("style.css"),
+        data=b64encode(zlib.compress(data.encode())).decode(),
+        script="\n".join(map(_asset, _SCRIPTS)),
+    )
+
+
+def _about(series: Series, given: list[str]) -> list[str]:
+    """What the page shows: all that the trees and scores know of it, and what the caller tells."""
+    folds = max((len(score.fold_errors) for score in series.scores if score), default=0)
+    scoring = f"{folds}-fold cross-validation" if folds else ""
+    known = [banner(series.trees[0]), f"n = {figure(series.root.n)}", *given, scoring]
+    return [*filter(None, known), *filler_notes(*series.trees)]
+
+
+def _asset(name: str) -> str:
+    return files("funtree.export.explorer").joinpath(name).read_text(encoding="utf-8")
+
+
+def _payload(series: Series, opening: int, within_se: Number) -> Json:
+    """All that the page's scripts read, in plain values."""
+    return {
+        "trees": [_tree(tree, series.schedule) for tree in series.trees],
+        "isPath": series.schedule is not None,
+        "colours": _colours(series.root),
+        "alphas": list(map(_alpha, series.steps)) if series.schedule else None,
+        "leaves": [step.leaves for step in series.steps],
+        "costs": list(map(_finite, series.costs)),
+        "training": _training(series),
+        "validation": _validation(series, within_se) if series.is_scored else None,
+        "opening": opening,
+        "banner": banner(series.trees[0]),
+        "prefix": leaf_prefix(series.trees[0]),
+        "defaultNote": DEFAULT_NOTE,
+        "markNote": MARK_NOTE,
+    }
+
+
+def _tree(tree: TreeOrModel, plan: Schedule | None) -> Json:
+    """A tree's table. Equal stats are stored once."""
+    table = tree_table(tree_of(tree))
+    distinct: dict[Stats, int] = {}
+    stats_of = [distinct.setdefault(stats, len(distinct)) for stats in table.stats]
+    cost = in_integers(plan.cost) if plan and plan.cost else None
+    return {
+        "stats": list(map(_stats, distinct)),
+        "costs": cost and [_finite(nearest(*cost(stats))) for stats in distinct],
+        # one per node
+        "statsOf": stats_of,
+        "arities": table.arities.tolist(),
+        "conditions": _conditions(table),
+        # one per inner node
+        "questions": [
+            (spell(test.feature), answers(test, BRANCH_ROOM), default)
+            for test, default in zip(table.tests, table.defaults.tolist(), strict=True)
+        ],
+        "collapseSteps": plan.collapse_steps[table.inner].tolist() if plan else None,
+        **_file(tree),
+    }
+
+
+def _conditions(table: TreeTable) -> list[str]:
+    """For each node, all that the way to it asks of its parent's feature: the parts of rules."""
+    parents, words = table.parents.tolist(), [""] * len(table)
+    paths: dict[int, Mapping[str, Condition]] = {0: {}}
+    for position, branch in branch_conditions(table).items():
+        paths[position] = extended(paths[parents[position]], canonical_bounds(branch))
+        words[position] = briefly(paths[position][branch.feature], MARK, None)
+    return words
+
+
+def _file(tree: TreeOrModel) -> Json:
+    """The tree's file, from whose lines the page makes that of any step; or why it has none.
+
+    Fillers are kept apart, since a step's file may hold only those of the features that it tests.
+    """
+    try:
+        if not isinstance(tree, Model) or not tree.fillers:
+            return {"file": to_json(tree), "fillers": []}
+        records = map(json.dumps, json.loads(to_json(tree))["fillers"])
+        fillers = list(zip(map(spell, tree.fillers), records, strict=True))
+        return {"file": to_json(Model(tree.tree, tree.schema)), "fillers": fillers}
+    except TreeError as error:
+        return {"unsaved": str(error)}
+
+
+def _stats(stats: Stats) -> Json:
+    words = {"n": figure(stats.n), "outcome": outcome(stats), "support": support(stats)}
+    if stats.task == "regression":
+        return words | {"measure": prediction_name(stats)}
+    n = stats.n
+    return words | {
+        "label": stats.predicted,
+        "remarks": remarks(stats, leaf=True),
+        "shares": [(i, round(float(mass / n), 4)) for i, mass in enumerate(stats.mass) if mass],
+        "details": breakdown(stats),
+    }
+
+
+def _colours(root: Stats) -> Json:
+    if root.task == "regression":
+        return {"ramp": RAMP}
+    colours = class_colours(root)
+    return {"hues": colours.colours, "key": colours.key()}
+
+
+def _alpha(step: Step) -> tuple[str, str] | None:
+    """The alpha and cp that select a step, if any do."""
+    cells = step.heading()
+    return (str(cells["alpha"]), str(cells["cp"] or "")) if step.alpha < step.until else None
+
+
+def _training(series: Series) -> Json:
+    """How well each step fits its own rows: by its cost, or for squared error by RMSE and R²."""
+    root, totals = series.root, series.costs
+    if traits(series.cost).is_loss and is_squared(root) and root.n:
+        n, baseline = nearest(root.n), nearest(exact(error(root)) / root.n)
+        if all(map(isfinite, [*totals, baseline])) and 0 < n < inf:
+            texts = [loss_text(root, total / n, baseline=baseline) for total in totals]
+            return {"name": "RMSE", "texts": texts}
+    pairs = zip(series.steps, totals, strict=True)
+    texts = [figure(total if isfinite(total) else step.cost) for step, total in pairs]
+    return {"name": f"cost ({series.cost_name})", "texts": texts}
+
+
+def _validation(series: Series, within_se: Number) -> Json:
+    last = series.scores[-1]
+    baseline = last.error if last and last.step.leaves == 1 else None  # of the root alone
+    (errors, ses), (limit, rule) = series.errors(), series.limit(within_se)
+    return {
+        "name": series.error_name,
+        "texts": [s and loss_text(series.root, s.error, s.se, baseline) for s in series.scores],
+        "values": list(map(_finite, errors)),
+        "ses": list(map(_finite, ses)),
+        "selected": series.selected(within_se),
+        "rule": rule,
+        "limit": _finite(limit),
+    }
+
+
+def _finite(number: float) -> float | None:
+    return number if isfinite(number) else None

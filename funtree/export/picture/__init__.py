@@ -1,1 +1,0 @@
-"""What the pictures of a tree share: words, colours, folding and layout."""

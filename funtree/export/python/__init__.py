@@ -1,1 +1,0 @@
-"""A tree as a Python module that needs no library."""
