@@ -1,16 +1,10 @@
 from fractions import Fraction
-from math import e, log, log2
+from math import e, log
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import funtree as ft
-from funtree import costs, measures
-
-
-def counts(*mass):
-    return ft.Counts(tuple(range(len(mass))), mass)
+from funtree import measures
 
 
 def test_the_loan_table():
@@ -44,22 +38,3 @@ def test_nats_weights_and_missing_values():
 def test_bad_sequences_are_refused(measure):
     with pytest.raises(ft.DataError):
         measure()
-
-
-@given(st.lists(st.integers(1, 10**9), min_size=1, max_size=4), st.fractions(1, 100))
-def test_the_entropy_cost_is_right_and_exactly_proportional(mass, scale):
-    bits = sum(m * log2(sum(mass) / m) for m in mass)
-    assert float(costs.entropy(counts(*mass))) == pytest.approx(bits)
-    assert costs.entropy(counts(*(m * scale for m in mass))) == scale * costs.entropy(counts(*mass))
-
-
-@given(st.integers(1, 5000), st.integers(1, 5000), st.integers(1, 5000))
-def test_entropies_equal_in_the_reals_tie(a, b, c):
-    in_two_steps = costs.entropy(counts(a + b, c)) + costs.entropy(counts(a, b))
-    assert costs.entropy(counts(a, b, c)) == in_two_steps
-
-
-@pytest.mark.parametrize("cost", [costs.gini, costs.entropy])
-def test_class_costs_refuse_regression(cost):
-    with pytest.raises(ft.TreeError, match="regression"):
-        cost(ft.Moments(1, 1, 1))

@@ -262,3 +262,22 @@ def test_neither_fillers_nor_shrinkage_break_a_trend():
         assert (np.diff(estimator.predict(blank)) >= 0).all()
     with pytest.raises(ValueError, match="shrink cannot be combined with monotone"):
         estimator.set_params(shrink=10).fit(X, X.savings)
+
+
+def test_a_builder_that_gives_a_model_keeps_its_fillers_through_pruning():
+    x, y = noisy(0)
+
+    def grow(data):
+        return ft.model(ft.cart(data, max_depth=3), data, fill=True)
+
+    fitted = TreeClassifier(grow, ft.prune(alpha=1), shrink=5).fit(x, y > 0)
+    grown = grow(ft.dataset(x, target=y > 0))
+    assert fitted.model_.fillers
+    assert fitted.model_ == ft.shrink(ft.prune(grown, alpha=1), strength=5)
+
+
+def test_a_replaced_tree_is_the_one_that_predicts_and_is_saved():
+    fitted = TreeClassifier().fit([[1], [2], [9]], ["a", "a", "b"])
+    fitted.tree_ = ft.prune(fitted.tree_, alpha=5)
+    assert fitted.predict([[9]]).tolist() == ["a"]
+    assert fitted.model_.tree == fitted.tree_

@@ -21,13 +21,13 @@ from attrs import evolve, field, frozen
 
 from funtree.core.bulk import many, trusted
 from funtree.core.values import Value, category, check_alike, sort_key, typed
-from funtree.core.verdicts import Objective, Verdict, amount
+from funtree.core.verdicts import Objective, Verdict, stored_number
 from funtree.errors import TreeError
 from funtree.support.numbers import Exact, Number, exact, quotient
 
 
 def _masses(numbers: Iterable[Number]) -> tuple[Exact, ...]:
-    return tuple(map(amount, numbers))
+    return tuple(map(stored_number, numbers))
 
 
 def _labels(labels: Iterable[Value]) -> tuple[Value, ...]:
@@ -238,7 +238,7 @@ class Moments(_Judged):
     def __init__(
         self, n: Number, total: Number, squares: Number, verdict: Verdict | None = None
     ) -> None:
-        weight, first, second = amount(n), amount(total), amount(squares)
+        weight, first, second = stored_number(n), stored_number(total), stored_number(squares)
         w, t = weight.denominator, lcm(first.denominator, second.denominator)
         parts = {
             "_n": weight.numerator,

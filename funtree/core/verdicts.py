@@ -95,7 +95,7 @@ class Objective(ABC):
         """The verdict on the rows of two nodes together, whose bare sum is `total`."""
 
 
-def amount(number: Number) -> Exact:
+def stored_number(number: Number) -> Exact:
     """A number as stats hold it."""
     try:
         return compact(number)
@@ -106,7 +106,7 @@ def amount(number: Number) -> Exact:
 def _shares(numbers: Iterable[Number] | None) -> tuple[Fraction, ...] | None:
     if numbers is None:
         return None
-    shares = tuple(exact(amount(number)) for number in numbers)
+    shares = tuple(exact(stored_number(number)) for number in numbers)
     if sum(shares) != 1 or min(shares) < 0:
         listed = ", ".join(map(str, shares))
         raise TreeError(f"a verdict's shares must be 0 or more and add up to 1, unlike {listed}")
@@ -114,7 +114,7 @@ def _shares(numbers: Iterable[Number] | None) -> tuple[Fraction, ...] | None:
 
 
 def _loss(number: Number | None) -> Exact | None:
-    return None if number is None else amount(number)
+    return None if number is None else stored_number(number)
 
 
 @final

@@ -143,7 +143,7 @@ def cost_by_size(cost: LeafCost, draft: Draft, arrays: DraftArrays, nodes: int) 
 
 
 @kernel
-def measure(
+def send_rows(
     table: BinnedRows,
     cost: LeafCost,
     draft: Draft,

@@ -1,6 +1,6 @@
 """What a tree is meant to minimise, where that is not its error rate or its squared error.
 
-Give one to `dataset` or `read` as `objective=`. It then steers the splits, gives every node its
+Give one to `dataset` or `read` as `objective=`. It then chooses the splits, gives every node its
 verdict, and is the cost that pruners minimise and the loss that validation measures.
 
 >>> from funtree import cart, dataset, objectives

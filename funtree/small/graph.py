@@ -32,16 +32,16 @@ class Vertex:
         self.shares, self.splits = np.zeros((2, 1), np.int64)  # as `share_leaves` fills them
         self.edges: list[Edge] = []
         self.parents: list[tuple[Vertex, int]] = []  # each with the place of its edge
-        self.known_children: dict[int, tuple[Subtree, ...]] = {1: ()}
+        self.known_children: dict[int, tuple[BestTree, ...]] = {1: ()}
 
-    def within(self, leaves: int) -> "Subtree":
+    def within(self, leaves: int) -> "BestTree":
         """The cheapest tree of at most so many leaves."""
         leaves = min(leaves, len(self.costs))
         while leaves > 1 and not self.shares[leaves - 1]:
             leaves -= 1
-        return Subtree(self, leaves)
+        return BestTree(self, leaves)
 
-    def by_size(self) -> list["Subtree"]:
+    def by_size(self) -> list["BestTree"]:
         """The cheapest tree within each size, for as long as more leaves may help."""
         return [self.within(leaves + 1) for leaves in range(len(self.costs))]
 
@@ -54,7 +54,7 @@ class Vertex:
             self.shares, self.splits = wider
 
 
-class Subtree(NamedTuple):
+class BestTree(NamedTuple):
     """The cheapest tree of a vertex and a size."""
 
     vertex: Vertex
@@ -69,7 +69,7 @@ class Subtree(NamedTuple):
         return float(self.vertex.costs[self.leaves - 1])
 
     @property
-    def children(self) -> tuple["Subtree", ...]:
+    def children(self) -> tuple["BestTree", ...]:
         vertex, leaves = self
         if leaves not in vertex.known_children:
             (_, left, right), share = self.edge, int(vertex.shares[leaves - 1])

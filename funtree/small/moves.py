@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from funtree.kernels.drafts import EXTENT, Draft, DraftArrays, complete, measure
+from funtree.kernels.drafts import EXTENT, Draft, DraftArrays, complete, send_rows
 from funtree.kernels.histograms import (
     CUT,
     FEATURE,
@@ -23,10 +23,11 @@ from funtree.kernels.histograms import (
     LeafCost,
     RankTest,
     RowNumbers,
+    partition_rows,
 )
 from funtree.kernels.tally import NOTHING, Floats
 from funtree.small.binning import blank_splits
-from funtree.small.graph import Edge, SplitGraph, Subtree, Vertex
+from funtree.small.graph import BestTree, Edge, SplitGraph, Vertex
 from funtree.support.jit import runner
 
 _FEATURES = 8  # whose splits are tried at a vertex; 2 if the best trees have it only as a leaf
@@ -59,18 +60,19 @@ class LocalSearch:
         self._savings = np.zeros(len(table.weight))
         work = 300 * table.ranks.size
         self._graph = SplitGraph(max_leaves, cost.tolerance, work)
-        self._complete, self._measure = runner(complete, work=work), runner(measure, work=work)
+        self._complete, self._send_rows = runner(complete, work=work), runner(send_rows, work=work)
+        self._partition = runner(partition_rows, work=work)
         everything = np.arange(len(table.weight), dtype=np.uint32)
         self.root = self._add(self._draft(start, test_of), everything)
         self.rows = {self.root: everything}  # of each vertex of the best trees
 
-    def improve(self, steps: float) -> Sequence[Subtree]:
+    def improve(self, steps: float) -> Sequence[BestTree]:
         """Go on until nothing changes or the steps are spent. Gives the best trees' subtrees.
 
         Other splits are tried at each vertex from the top down, and then each test is chosen again.
         """
         tried: dict[Vertex, bool] = {}  # whether widely
-        retested: set[tuple[Subtree, float]] = set()
+        retested: set[tuple[BestTree, float]] = set()
         while True:
             best = self._best_subtrees()
             used = {self.root: self._max_leaves}  # the most leaves that each vertex has in them
@@ -98,7 +100,7 @@ class LocalSearch:
         self._send(rows, self._blank_draft(1))
         return np.array(self._arrays.sums[0])
 
-    def _best_subtrees(self) -> dict[Subtree, Located]:
+    def _best_subtrees(self) -> dict[BestTree, Located]:
         """Every subtree of the best tree of every size, with parents before their children."""
         self._steps += _CALL // 2 * self._graph.update()
         rows = self.rows
@@ -107,8 +109,7 @@ class LocalSearch:
         for tree in pending:
             (own, above), children = found[tree], tree.children
             if any(child.vertex not in rows for child in children):
-                right = self._goes_right(tree.edge.test, own)
-                rows[children[0].vertex], rows[children[1].vertex] = own[~right], own[right]
+                rows[tree.edge.left], rows[tree.edge.right] = self._divided(own, tree.edge.test)
             for child in children:
                 if child not in found:
                     found[child] = Located(rows[child.vertex], (*above, tree.vertex))
@@ -152,13 +153,13 @@ class LocalSearch:
                     if cut != best[CUT] and least <= real[at] <= real[-1] - least:
                         yield self._test(feature, cut, best[SIDES:])
 
-    def _retest(self, tree: Subtree, rows: RowNumbers) -> None:
+    def _retest(self, tree: BestTree, rows: RowNumbers) -> None:
         """Choose a tree's first test again, with its subtrees and their predictions fixed."""
         draft, test = self._draft(tree, lambda node: node.edge.test), tree.edge.test
         self._send(rows, draft, with_savings=True)
         self._steps += len(rows) * (len(self.table.nominal) + 40) + 5 * _CALL
-        savings = self._savings.take(rows)
-        bar = savings[~self._goes_right(test, rows)].sum() + 2**20 * self._cost.tolerance
+        savings, (left, _) = self._savings.take(rows), self._divided(rows, test)
+        bar = self._savings.take(left).sum() + 2**20 * self._cost.tolerance
         for feature in dict.fromkeys([int(test[FEATURE]), int(self._arrays.splits.score.argmax())]):
             for saved, other, swapped in self._most_saving(feature, rows, savings):
                 if saved > bar:
@@ -204,14 +205,13 @@ class LocalSearch:
     def _send(self, rows: RowNumbers, draft: Draft, *, with_savings: bool = False) -> None:
         self._arrays.rows[: len(rows)] = rows
         savings = self._savings if with_savings else self._savings[:0]
-        self._measure(self.table, self._cost, draft, self._arrays, len(rows), savings)
+        self._send_rows(self.table, self._cost, draft, self._arrays, len(rows), savings)
         self._steps += 20 * len(rows) + _CALL * (2 + len(draft.left) // 4)
 
-    def _goes_right(self, test: RankTest, rows: RowNumbers) -> NDArray[np.bool_]:
-        ranks = self.table.ranks[test[FEATURE]].take(rows)
-        if self.table.nominal[test[FEATURE]]:
-            return np.asarray((test[SIDES:] > 0).take(ranks))
-        return np.asarray((ranks > test[CUT]) | (ranks == 0) if test[SIDES] else ranks > test[CUT])
+    def _divided(self, rows: RowNumbers, test: RankTest) -> tuple[RowNumbers, RowNumbers]:
+        moved = rows.copy()
+        middle = self._partition(self.table, test, moved, self._arrays.spare)
+        return moved[:middle], moved[middle:]
 
     def _test(self, feature: int, cut: int, sides: ArrayLike) -> RankTest:
         test = np.zeros(self._growing.tests.shape[1], np.int32)

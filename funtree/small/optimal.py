@@ -24,7 +24,7 @@ from funtree.grow.unfold import regrow
 from funtree.objectives.plain import objective_of
 from funtree.pruning.optimal import loss, prune
 from funtree.small.problem import Problem, problem_of
-from funtree.small.solver import Branching, Solver
+from funtree.small.solver import CutTree, Solver
 from funtree.stage import stage
 from funtree.support.figures import legible
 from funtree.support.numbers import Number, nearest, non_negative
@@ -143,7 +143,7 @@ def _error_bound(problem: Problem, depth: int, price: Fraction) -> Fraction:
     return Fraction(problem.tolerance) * problem.unit * min(2**depth, len(problem.savings))
 
 
-def _as_tree(problem: Problem, found: Branching | None, stats: Stats) -> Tree:
+def _as_tree(problem: Problem, found: CutTree | None, stats: Stats) -> Tree:
     """The solver's tree with real questions. Every node holds these stats until it is counted."""
     arities, tests, defaults = [], [], []
     pending = [(problem.keys, found, True)]  # rows, their tree, and whether they may be split

@@ -17,7 +17,7 @@ from funtree.grow.training import Training
 from funtree.kernels.depth_two import EXHAUSTIVE, NOMINAL, ORDERED, STAND_IN, RowLosses
 from funtree.kernels.tally import ROW, Floats, Ints, Keys
 from funtree.objectives.plain import class_objective_of
-from funtree.small.ranks import RankedRows, Ranks, Separator, labels_of, ranked
+from funtree.small.ranks import RankedRows, Ranks, Separator, labels_of, ranked_rows
 from funtree.support.numbers import nearest, over_one
 
 
@@ -136,7 +136,7 @@ def run_edges(column: Keys) -> Ints:
 
 def problem_of(rows: Training) -> Problem:
     """The rows under their objective, which prices labels or is squared error."""
-    table = ranked(rows, {})
+    table = ranked_rows(rows, {})
     # Weights become whole numbers whose sums are exact in floats.
     shared = int(np.gcd.reduce(rows.weight))
     shared <<= max(0, (int(rows.weight.sum()) // shared).bit_length() - 52)

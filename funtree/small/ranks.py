@@ -51,7 +51,7 @@ class RankedRows:
         return Separator(test, (heavier if missing is None else missing) ^ swapped, swapped)
 
 
-def ranked(rows: Training, rare: Mapping[int, Mask]) -> RankedRows:
+def ranked_rows(rows: Training, rare: Mapping[int, Mask]) -> RankedRows:
     """The rows as ranks.
 
     Rows of one target and weight are put in the order of their cells, so that nothing which is

@@ -31,9 +31,9 @@ from funtree.objectives.plain import objective_of
 from funtree.pruning.by_size import BySize, cheapest_by_size
 from funtree.pruning.optimal import Priced, prune
 from funtree.small.binning import binned, class_weighted, leaf_cost_for, pooled_levels, real_rows
-from funtree.small.graph import Subtree, Vertex
+from funtree.small.graph import BestTree, Vertex
 from funtree.small.moves import LocalSearch
-from funtree.small.ranks import RankedRows, Separator, ranked
+from funtree.small.ranks import RankedRows, Separator, ranked_rows
 from funtree.small.teacher import augmented, counts_errors, shrunk_means, voted
 from funtree.stage import stage
 from funtree.support.numbers import Number, compact
@@ -137,7 +137,7 @@ def _searched(
     rows: Training, start: Tree, max_leaves: int, min_leaf: int, seed: int | None
 ) -> list[Priced]:
     """The best tree within each size, for as long as more leaves help. No seed means no teacher."""
-    table, taught = ranked(rows, pooled_levels(rows)), seed is not None
+    table, taught = ranked_rows(rows, pooled_levels(rows)), seed is not None
     sample = real_rows(table) if seed is None else augmented(real_rows(table), table.rows, seed)
     bins = binned(class_weighted(sample, rows), rows)
     cost = leaf_cost_for(bins, rows, min_leaf)
@@ -186,9 +186,9 @@ def _as_leaves(local: LocalSearch, rows: Training, taught: bool) -> dict[Vertex,
 
 
 def _as_trees(
-    subtrees: Sequence[Subtree], leaves: Mapping[Vertex, Priced], local: LocalSearch,
+    subtrees: Sequence[BestTree], leaves: Mapping[Vertex, Priced], local: LocalSearch,
     table: RankedRows,
-) -> dict[Subtree, Priced]:  # fmt: skip
+) -> dict[BestTree, Priced]:  # fmt: skip
     """Each subtree with real questions, less the splits that save nothing."""
 
     @cache
@@ -197,7 +197,7 @@ def _as_trees(
         ranks, rows = local.table.ranks[feature], local.rows
         return table.separator(feature, ranks.take(rows[left]), ranks.take(rows[right]), heavier)
 
-    made: dict[Subtree, Priced] = {}
+    made: dict[BestTree, Priced] = {}
     for subtree in sorted(subtrees, key=lambda each: each.vertex.key):  # fewest rows first
         made[subtree] = leaf = leaves[subtree.vertex]
         below = [made[child] for child in subtree.children]

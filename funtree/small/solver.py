@@ -38,19 +38,19 @@ _CALL = 5_000  # the steps that the kernel could take while Python prepares a ca
 _LANES = 32
 
 
-class Branching(NamedTuple):
+class CutTree(NamedTuple):
     """A tree, by its column and cut. In its place, `None` is the best tree of at most one split."""
 
     column: int
     cut: int
-    left: "Branching | None" = None
-    right: "Branching | None" = None
+    left: "CutTree | None" = None
+    right: "CutTree | None" = None
 
 
 class Solution(NamedTuple):
     """The best tree found, its cost, and a cost that no tree gets under."""
 
-    tree: Branching | None
+    tree: CutTree | None
     cost: float
     bound: float
 
@@ -135,9 +135,7 @@ class Solver:
         cost, column, cut, steps, finished = self._depth_two(keys, *limits)
         self.steps_left -= int(steps)
         bound = min(float(cost), cap if finished else self.floor(keys, 2) + 3 * self._alpha)
-        return Solution(
-            None if column < 0 else Branching(int(column), int(cut)), float(cost), bound
-        )
+        return Solution(None if column < 0 else CutTree(int(column), int(cut)), float(cost), bound)
 
     def _bisect(
         self, keys: Keys, depth: int, cap: float, shallower: Solution, watch: Watch | None
@@ -165,7 +163,7 @@ class Solver:
             cut = (cuts.low + cuts.high) // 2
             solved, (left, right) = self._probe(keys, depth, cuts, worst, cut, bar)
             if left and right and (both := left.cost + right.cost) < cost - self._tolerance:
-                tree, cost = Branching(cuts.column, cut, left.tree, right.tree), both
+                tree, cost = CutTree(cuts.column, cut, left.tree, right.tree), both
             if self.steps_left <= 0:  # this cut is in neither half, and may not have been solved
                 unsettled = min(unsettled, max(cuts.bound, solved.left + solved.right))
             for half in cuts._replace(high=cut - 1, b=solved), cuts._replace(low=cut + 1, a=solved):

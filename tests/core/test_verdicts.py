@@ -107,17 +107,17 @@ def test_merged_leaves_keep_a_label_that_their_objective_would_not_choose():
     assert ft.simplify(tree).stats.prediction == "deny"
 
 
-@pytest.mark.parametrize("said", [("deny", "approve"), (0.5, 2.0)])
-def test_every_export_says_the_verdict(said):
-    policy = ft.branch(ft.AtMost("x", 1), *map(ft.leaf, said))
+@pytest.mark.parametrize("predicted", [("deny", "approve"), (0.5, 2.0)])
+def test_every_export_says_the_verdict(predicted):
+    policy = ft.branch(ft.AtMost("x", 1), *map(ft.leaf, predicted))
     rows = ft.dataset(
-        {"x": [0, 0], "y": [said[1]] * 2}, task="regression" if said[0] == 0.5 else None
+        {"x": [0, 0], "y": [predicted[1]] * 2}, task="regression" if predicted[0] == 0.5 else None
     )
     for tree in policy, ft.refit(policy, data=rows, keep_predictions=True):
-        assert ft.predict(tree, {"x": [0, 2]}).tolist() == list(said)
+        assert ft.predict(tree, {"x": [0, 2]}).tolist() == list(predicted)
         assert ft.from_json(ft.to_json(tree)) == tree
         for export in ft.to_text, ft.to_svg, ft.to_dot, ft.to_python, ft.to_sql:
-            assert str(said[0]) in export(tree)
+            assert str(predicted[0]) in export(tree)
         assert ft.to_html(tree)
 
 

@@ -54,23 +54,23 @@ def mass(rows, label=None):
     return sum(weight for _, y, weight in rows if label in (None, y))
 
 
-def loss(name, everyone, truth, said, shares=None):
+def loss(name, everyone, truth, predicted, shares=None):
     """What a row loses. `everyone` is the whole table."""
     if name == "matrix":
-        return PRICES.get((truth, said), int(truth != said))
+        return PRICES.get((truth, predicted), int(truth != predicted))
     if name in ("balanced", "priors"):
         prior = PRIORS[truth] if name == "priors" else Fraction(1, 3)
-        return (truth != said) * prior * mass(everyone) / mass(everyone, truth)
+        return (truth != predicted) * prior * mass(everyone) / mass(everyone, truth)
     if name == "brier":
         return sum((p - (label == truth)) ** 2 for label, p in zip(LABELS, shares, strict=True))
     if name == "log_loss":
         return -log(shares[LABELS.index(truth)])
-    said = Fraction(str(said))
+    predicted = Fraction(str(predicted))
     if name == "poisson":
-        return 2 * ((truth * log(truth / said) if truth else 0) - truth + said)
+        return 2 * ((truth * log(truth / predicted) if truth else 0) - truth + predicted)
     if name == "absolute":
-        return abs(truth - said)
-    return max(Fraction(4, 5) * (truth - said), Fraction(1, 5) * (said - truth))
+        return abs(truth - predicted)
+    return max(Fraction(4, 5) * (truth - predicted), Fraction(1, 5) * (predicted - truth))
 
 
 def losses(name, everyone, tree, rows):

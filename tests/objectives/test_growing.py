@@ -25,15 +25,15 @@ TRENDS = {"x": +1, "grade": -1, "flag": +1}
 
 
 def mixed(seed, size=30):
-    """Columns of every kind with gaps, a count that follows them loosely, and perhaps weights."""
+    """Incomplete columns of every kind, a count that follows them loosely, and perhaps weights."""
     rng = np.random.default_rng(seed)
     x, kind, grade = rng.integers(7, size=size), *rng.integers(4, size=(2, size))
-    gaps = rng.random((3, size)) < 0.15
+    missing = rng.random((3, size)) < 0.15
     frame = pd.DataFrame(
         {
-            "x": np.where(gaps[0], np.nan, x),
-            "kind": np.where(gaps[1], None, np.array(list("abcd"), object)[kind]),
-            "grade": pd.Categorical.from_codes(np.where(gaps[2], -1, grade), list("zyxw"), True),
+            "x": np.where(missing[0], np.nan, x),
+            "kind": np.where(missing[1], None, np.array(list("abcd"), object)[kind]),
+            "grade": pd.Categorical.from_codes(np.where(missing[2], -1, grade), list("zyxw"), True),
             "flag": rng.random(size) < 0.5,
         }
     )

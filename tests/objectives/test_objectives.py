@@ -50,7 +50,8 @@ def test_no_other_prediction_loses_less(name, seed, monkeypatch):
     for node, reaching in nodes_with_rows(ft.cart(data), rows):
         others = LABELS if name in ON_CLASSES else {y for _, y, _ in reaching}
         least = min(
-            sum(w * naive.loss(name, rows, y, said) for _, y, w in reaching) for said in others
+            sum(w * naive.loss(name, rows, y, predicted) for _, y, w in reaching)
+            for predicted in others
         )
         assert ft.costs.error(node.stats) == least
 
@@ -63,7 +64,7 @@ def test_each_split_leaves_the_least_impurity_as_the_objective_weighs_it(name, s
     def stake(label):
         if name in ("brier", "log_loss"):
             return 1
-        prices = [naive.loss(name, rows, label, said) for said in LABELS]
+        prices = [naive.loss(name, rows, label, predicted) for predicted in LABELS]
         return sum(price - min(prices) for price in prices)
 
     def impurity(part):
@@ -165,9 +166,9 @@ def test_priors_give_the_probabilities_of_their_population():
 @pytest.mark.parametrize("objective", [objectives.brier, objectives.log_loss])
 def test_probabilities_are_never_certain_whatever_the_scale_of_the_weights(objective):
     data = ft.dataset(CHURN, objective=objective)
-    said = ft.proba(ft.cart(data), CHURN)
-    assert ((said > 0) & (said < 1)).all()
-    assert (ft.proba(ft.cart(data.with_weights([0.001] * 7)), CHURN) == said).all()
+    predicted = ft.proba(ft.cart(data), CHURN)
+    assert ((predicted > 0) & (predicted < 1)).all()
+    assert (ft.proba(ft.cart(data.with_weights([0.001] * 7)), CHURN) == predicted).all()
 
 
 def test_log_loss_finds_a_cut_that_changes_no_label():
