@@ -266,12 +266,9 @@ def test_neither_fillers_nor_shrinkage_break_a_trend():
 
 def test_a_builder_that_gives_a_model_keeps_its_fillers_through_pruning():
     x, y = noisy(0)
-
-    def grow(data):
-        return ft.model(ft.cart(data, max_depth=3), data, fill=True)
-
-    fitted = TreeClassifier(grow, ft.prune(alpha=1), shrink=5).fit(x, y > 0)
-    grown = grow(ft.dataset(x, target=y > 0))
+    data = ft.dataset(x, target=y > 0)
+    grown = ft.model(ft.cart(data, max_depth=3), data, fill=True)
+    fitted = TreeClassifier(lambda _: grown, ft.prune(alpha=1), shrink=5).fit(x, y > 0)
     assert fitted.model_.fillers
     assert fitted.model_ == ft.shrink(ft.prune(grown, alpha=1), strength=5)
 
