@@ -1,54 +1,5 @@
-"""The `funtree` command: run one subcommand, and turn however it ends into an exit status."""
+"""The `funtree` command, a thin user of the library. `entry` lists its subcommands."""
 
-import os
-import sys
-import traceback
-from collections.abc import Sequence
-from contextlib import suppress
-from io import TextIOWrapper
+from funtree.cli.entry import main
 
-from funtree.cli.messages import complain
-from funtree.cli.parser import parse
-from funtree.cli.status import Status
-from funtree.errors import message_of
-from funtree.laws import BudgetExceeded
-
-
-def main(argv: Sequence[str] | None = None) -> int:
-    """Run the command with these arguments, by default the process's, and give its exit status."""
-    for stream in sys.stdout, sys.stderr:
-        if isinstance(stream, TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    try:
-        status = _run(sys.argv[1:] if argv is None else argv)
-        print(end="", flush=True)  # a failure to write must surface here, and not at exit
-        return status
-    except KeyboardInterrupt:
-        return Status.INTERRUPTED
-    except BrokenPipeError:
-        _discard_output()
-        return Status.CLOSED_PIPE
-    except OSError as error:
-        _discard_output()
-        complain(f"{error.filename or 'the output cannot be written'}: {error.strerror or error}")
-    except MemoryError:
-        complain("there is not enough memory for this")
-    except (ValueError, ImportError, BudgetExceeded) as error:
-        complain(message_of(error))
-    except Exception:  # a fault of funtree's own, which Python would give the status of a finding
-        traceback.print_exc()
-    return Status.ERROR
-
-
-def _run(argv: Sequence[str]) -> Status:
-    try:
-        args = parse(argv)
-    except SystemExit:  # after --help or --version
-        return Status.OK
-    return args.run(args) or Status.OK
-
-
-def _discard_output() -> None:
-    """Keep Python from trying again, as it exits, to write what is still in the buffer."""
-    with suppress(OSError), open(os.devnull, "wb") as nowhere:
-        os.dup2(nowhere.fileno(), sys.stdout.fileno())
+__all__ = ["main"]

@@ -9,11 +9,11 @@ import numpy as np
 from funtree import costs
 from funtree.cli.choosing import CONFIDENCE, Choice
 from funtree.cli.growing import learner
-from funtree.cli.messages import spelled
-from funtree.cli.scoring import fold_count
+from funtree.cli.output import spelled
 from funtree.cli.searching import DEPTH, is_by_size
 from funtree.cli.steps import price, record
 from funtree.cli.summary import features_of
+from funtree.cli.validation import fold_count
 from funtree.core.model import Model
 from funtree.core.nodes import Tree
 from funtree.core.stats import Counts

@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 
 from funtree import costs
 from funtree.cli.choosing import Choice
-from funtree.cli.messages import spelled
 from funtree.cli.options import cost
+from funtree.cli.output import spelled
 from funtree.core.nodes import Tree
 from funtree.core.stats import Counts
 from funtree.core.wording import spell

@@ -9,10 +9,10 @@ from attrs import frozen
 from toolz import concat, unique
 
 from funtree.cli.options import amount, cost, flag, given, refuse
-from funtree.cli.progress import working
+from funtree.cli.output import working
 from funtree.cli.reading import Input, held_out_in, naming
-from funtree.cli.scoring import cross_validated, fold_count
 from funtree.cli.searching import is_by_size, optimum
+from funtree.cli.validation import cross_validated, fold_count
 from funtree.core.model import Model
 from funtree.core.nodes import Tree, nodes
 from funtree.core.walk import with_children

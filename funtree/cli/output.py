@@ -1,20 +1,51 @@
-"""Results on standard output: all of them for a file or a pipe, and a screenful for a person."""
+"""All that a command gives out: results, notes and errors, progress, files and its exit status.
+
+Results go to standard output, whole for a file or a pipe and a screenful for a person. The rest
+of what is printed goes to standard error. A file is written whole or not at all.
+"""
 
 import json
+import os
+import shlex
+import signal
 import sys
 from argparse import Namespace
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from enum import IntEnum
+from functools import cache
 from itertools import count, islice
 from math import isfinite
+from pathlib import Path
+from threading import current_thread, main_thread
+from typing import TypeAlias
 
+from funtree.cli.options import flag
 from funtree.core.nodes import Tree
 from funtree.core.wording import ROOM
+from funtree.errors import Option, parts_of
 from funtree.export.text import to_text
-from funtree.support.tabular import SCREENFUL
+from funtree.support.jit import announcing
+from funtree.support.tabular import SCREENFUL, printable
+from funtree.support.writing import draft_of, is_stream, real_path, write_whole
+
+Tick: TypeAlias = Callable[..., object]  # it may be given a new description
 
 HOW_TO_SEE_ALL = "--all shows everything"
 
 _LONGEST_LINE = 400  # a test may list thousands of categories
+_OPPOSITES = {"day_first": "--month-first"}
+_COMPILING = "Compiling kernels for large tables. Later runs reuse them."
+
+
+class Status(IntEnum):
+    """Exit statuses, which follow those of `diff` and of the shell."""
+
+    OK = 0
+    FINDING = 1
+    ERROR = 2
+    INTERRUPTED = 130
+    CLOSED_PIPE = 141
 
 
 def on_screen(args: Namespace) -> bool:
@@ -82,3 +113,125 @@ def _strict(value: object) -> object:
         case list() | tuple():
             return list(map(_strict, value))
     return str(value)
+
+
+def note(message: str) -> None:
+    """Say something that is no error."""
+    _say("note", message)
+
+
+def complain(message: str) -> None:
+    """Say why the command stops."""
+    _say("error", message)
+
+
+def _say(kind: str, message: str) -> None:
+    if sys.stderr is not None:  # or print would take standard output for it
+        print(f"funtree: {kind}: {printable(spelled(message))}", file=sys.stderr)
+
+
+def spelled(message: str) -> str:
+    """A message of the library's, with its options as they are typed on the command line.
+
+    >>> from funtree.errors import option
+    >>> spelled("'task=' needs " + option("ignore") + " or " + option("separator", ";"))
+    "'task=' needs --ignore or --separator ';'"
+    """
+    return "".join(part if isinstance(part, str) else _typed(part) for part in parts_of(message))
+
+
+def _typed(option: Option) -> str:
+    name, value = option
+    if value is False:
+        return _OPPOSITES.get(name) or flag(f"no_{name}")
+    if value is None or value is True:
+        return flag(name)
+    values = value if isinstance(value, list | tuple) else [value]
+    return " ".join(f"{flag(name)} {shlex.quote(str(each))}" for each in values)
+
+
+@contextmanager
+def working(description: str, *, parts: int | None = None) -> Iterator[Tick]:
+    """Show a bar while the block runs. It is given a function to call as each part is done."""
+    with _abruptly():
+        if sys.stderr is not None and sys.stderr.isatty():
+            with _bar(description, parts) as tick:
+                yield tick
+        else:
+            yield lambda said=None: None
+
+
+@contextmanager
+def _bar(description: str, parts: int | None) -> Iterator[Tick]:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
+
+    console = Console(stderr=True, highlight=False)
+    columns = "{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    bar = Progress(*columns, console=console, transient=True, redirect_stdout=False)
+    task = bar.add_task(description, total=parts)
+    with bar, announcing(cache(lambda: console.print(_COMPILING))):
+        console.show_cursor()  # Ctrl-C would leave it hidden
+        yield lambda said=None: bar.update(task, advance=1, description=said)
+
+
+@contextmanager
+def _abruptly() -> Iterator[None]:
+    """Let Ctrl-C end the process, in a block that leaves nothing to clean up.
+
+    A KeyboardInterrupt would wait for the running kernel, and the compiler prints and swallows it.
+    """
+    usual = signal.getsignal(signal.SIGINT)
+    if usual is not signal.default_int_handler or current_thread() is not main_thread():
+        yield
+        return
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+
+
+def check_destinations(outputs: Mapping[str, str], inputs: Iterable[str]) -> None:
+    """Stop, before any work is done, unless each option's file can be written without harm."""
+    sources = list(inputs)
+    claimed: dict[Path, str] = {}
+    for option, name in outputs.items():
+        if name in ("", "-"):
+            raise ValueError(f"{flag(option)} needs the name of a file, not {name!r}")
+        with _writing(name):
+            path = real_path(name)
+            if path.is_dir() or name.endswith(os.sep):
+                raise ValueError(f"{flag(option)} needs a file, and {name} is a folder")
+            if is_stream(name):
+                continue
+            if any(_same_file(path, source) for source in sources):
+                raise ValueError(f"{flag(option)} {name} would overwrite an input: name another")
+            if (other := claimed.setdefault(path, option)) != option:
+                raise ValueError(f"{flag(other)} and {flag(option)} both name {name}")
+            with draft_of(path) as draft:
+                draft.touch(exist_ok=False)
+
+
+def save(name: str, text: str) -> None:
+    """Write a file whole, or say why it cannot be written."""
+    with _writing(name):
+        write_whole(name, text.encode(errors="backslashreplace"))
+
+
+def _same_file(path: Path, source: str) -> bool:
+    try:
+        origin = os.stat(sys.stdin.fileno() if source == "-" else real_path(source))
+        return os.path.samestat(path.stat(), origin)
+    except OSError:
+        return False
+
+
+@contextmanager
+def _writing(name: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        absent = isinstance(error, FileNotFoundError)
+        cause = "its folder does not exist" if absent else error.strerror or error
+        raise ValueError(f"{name} cannot be written: {cause}") from None

@@ -15,10 +15,8 @@ from typing import Any, get_args
 from attrs import frozen
 from toolz import unique
 
-from funtree.cli.messages import note
-from funtree.cli.objective import add_objective, objective_meant, task_meant
-from funtree.cli.options import given
-from funtree.cli.progress import working
+from funtree.cli.options import add_objective, given, objective_meant, task_meant
+from funtree.cli.output import note, working
 from funtree.core.model import Model
 from funtree.core.schema import Schema, Task
 from funtree.data.columns import Categories

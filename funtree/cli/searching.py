@@ -5,7 +5,7 @@ from typing import Any
 
 from funtree.cli.growing import builder, check_options
 from funtree.cli.options import cost, given, whole
-from funtree.cli.progress import working
+from funtree.cli.output import working
 from funtree.core.nodes import Tree
 from funtree.data.dataset import Dataset
 from funtree.pruning.by_size import best_by_size

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import funtree as ft
-from funtree.cli.parser import parse
+from funtree.cli.entry import parse
 from tests.cli.files import noisy, saved, write, write_tree
 from tests.samples import chain
 
@@ -82,7 +82,7 @@ def test_a_missing_extra_gives_the_command_that_installs_it(cli, monkeypatch):
 
 def test_a_fault_of_funtree_s_own_is_not_taken_for_a_finding(cli, monkeypatch):
     write_tree("tree.json", chain(1))
-    monkeypatch.setattr("funtree.cli.commands.diff.diff", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("funtree.cli.check.diff", lambda *_, **__: 1 / 0)
     status, _, err = cli("diff tree.json tree.json")
     assert status == 2 and "ZeroDivisionError" in err
 
@@ -147,7 +147,7 @@ def test_progress_and_the_word_on_compiling_are_only_for_a_terminal(cli, monkeyp
         return ft.cart(data)
 
     noisy()
-    monkeypatch.setattr("funtree.cli.commands.fit.any_builder", lambda _: compiling)
+    monkeypatch.setattr("funtree.cli.fit.any_builder", lambda _: compiling)
     piped = cli("fit noisy.csv --folds 3")
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)

@@ -5,8 +5,7 @@ import tempfile
 
 import pytest
 
-from funtree.cli import streaming
-from funtree.cli.commands import predict
+from funtree.cli import predict, streaming
 from tests.cli.conftest import cli, folder  # noqa: F401
 from tests.large.folders import mixed, written
 

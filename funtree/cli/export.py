@@ -1,14 +1,12 @@
-"""Write a saved tree as text, rules, a picture, a web page, SQL or Python."""
+"""The `export` command, which hands a saved tree to one of the library's exporters."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from typing import Any, get_args
 
-from funtree.cli.options import add_cost, cost, flag, given, whole
-from funtree.cli.output import on_screen, print_lines, print_tree
-from funtree.cli.progress import working
+from funtree.cli.options import Command, add_cost, cost, flag, given, whole
+from funtree.cli.output import check_destinations, on_screen, print_lines, print_tree, save, working
 from funtree.cli.reading import TREE_HELP, model_of, opened
-from funtree.cli.saving import check_destinations, save
 from funtree.core.model import Model
 from funtree.core.wording import ROOM
 from funtree.export.decision_list import Output
@@ -19,14 +17,6 @@ from funtree.export.sql.query import DIALECTS, to_sql
 from funtree.export.svg import to_svg
 from funtree.export.text import rule_lines, to_text
 from funtree.infer.rules import Rule, rules
-
-EXAMPLES = """\
-funtree export tree.json --to rules
-funtree export tree.json --to svg --max-depth 3 --output tree.svg
-funtree export tree.json --to sql --dialect postgres
-funtree export tree.json --to sql --gives proba --label yes --readable
-funtree export tree.json --to python > model.py
-"""
 
 _FORMATS = ("text", "rules", "dot", "svg", "html", "sql", "python")
 _APPLIES_TO = {
@@ -40,7 +30,7 @@ _APPLIES_TO = {
 }
 
 
-def configure(parser: ArgumentParser) -> None:
+def _configure_export(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s TREE --to FORMAT [options]"
     add = parser.add_argument
     add("tree", metavar="TREE", help=TREE_HELP)
@@ -62,7 +52,8 @@ def configure(parser: ArgumentParser) -> None:
     extent("--all", action="store_true", help="shorten no text, and fold no large picture")
 
 
-def run(args: Namespace) -> None:
+def _export(args: Namespace) -> None:
+    """Write a saved tree as text, rules, a picture, a web page, SQL or Python."""
     for option in given(args, _APPLIES_TO):
         if args.to not in (formats := _APPLIES_TO[option]):
             raise ValueError(f"{flag(option)} is for --to {' or '.join(formats)}, not {args.to}")
@@ -103,3 +94,17 @@ def _written(model: Model, args: Namespace) -> str:
         case "sql":
             return to_sql(model, **answer, **given(args, ["dialect", "readable"]))
     return to_python(model, **answer)
+
+
+EXPORT = Command(
+    "export",
+    _configure_export,
+    _export,
+    examples="""\
+    funtree export tree.json --to rules
+    funtree export tree.json --to svg --max-depth 3 --output tree.svg
+    funtree export tree.json --to sql --dialect postgres
+    funtree export tree.json --to sql --gives proba --label yes --readable
+    funtree export tree.json --to python > model.py
+    """,
+)

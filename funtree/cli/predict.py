@@ -1,8 +1,4 @@
-"""Predict each row of a table with a saved tree.
-
-Prints CSV with a prediction column: one row for each row of the table, in
-the same order. The table needs only the columns that the tree asks about.
-"""
+"""The `predict` command."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Collection, Iterable, Iterator
@@ -16,9 +12,8 @@ from attrs import evolve
 from numpy.typing import NDArray
 from toolz import partition_all
 
-from funtree.cli.options import add_json
-from funtree.cli.output import print_records
-from funtree.cli.progress import working
+from funtree.cli.options import Command, add_json
+from funtree.cli.output import print_records, working
 from funtree.cli.reading import (
     TABLE_HELP,
     TREE_HELP,
@@ -45,17 +40,10 @@ from funtree.infer.segments import leaf_ids
 from funtree.large.spill import no_room
 from funtree.objectives.plain import class_objective_of
 
-EXAMPLES = """\
-funtree predict tree.json tomorrow.csv > predictions.csv
-funtree predict tree.json tomorrow.csv --keep flight,day --proba
-funtree predict tree.json customers.csv --keep id --leaf --rule
-cat patients.csv | funtree predict tree.json - --blend --json
-"""
-
 _LINES_AT_ONCE = 10_000
 
 
-def configure(parser: ArgumentParser) -> None:
+def _configure_predict(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s TREE FILE [options]"
     add = parser.add_argument
     add("tree", metavar="TREE", help=TREE_HELP)
@@ -71,7 +59,12 @@ def configure(parser: ArgumentParser) -> None:
     add_format(parser)
 
 
-def run(args: Namespace) -> None:
+def _predict(args: Namespace) -> None:
+    """Predict each row of a table with a saved tree.
+
+    Prints CSV with a prediction column: one row for each row of the table, in
+    the same order. The table needs only the columns that the tree asks about.
+    """
     if args.tree == args.file == "-":
         raise ValueError("only one of the inputs can be standard input (-)")
     (saved,) = opened(args.tree)
@@ -173,3 +166,16 @@ def _kept(rows: RawTable, answers: Collection[str], args: Namespace) -> Columns:
             name = f"input_{name}"
         kept[name] = list(cells)
     return kept
+
+
+PREDICT = Command(
+    "predict",
+    _configure_predict,
+    _predict,
+    examples="""\
+    funtree predict tree.json tomorrow.csv > predictions.csv
+    funtree predict tree.json tomorrow.csv --keep flight,day --proba
+    funtree predict tree.json customers.csv --keep id --leaf --rule
+    cat patients.csv | funtree predict tree.json - --blend --json
+    """,
+)

@@ -1,18 +1,24 @@
-"""Run the laws on a saved tree, prove a properties file, or check a certificate.
-
-Exits with 0 if they all hold, 1 if one is broken, and 2 after an error.
-"""
+"""The commands that prove things of saved trees: `check` and `diff`. A finding exits with 1."""
 
 import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
+from itertools import chain, islice
 
 from funtree import laws
-from funtree.cli.options import add_budget, add_cost, add_json, cost, given, refuse
-from funtree.cli.output import print_records
-from funtree.cli.progress import working
+from funtree.cli.options import (
+    Command,
+    add_all,
+    add_budget,
+    add_cost,
+    add_json,
+    amount,
+    cost,
+    given,
+    refuse,
+)
+from funtree.cli.output import Status, on_screen, print_lines, print_records, working
 from funtree.cli.reading import TREE_HELP, Input, model_of, naming, opened
-from funtree.cli.status import Status
 from funtree.core.nodes import Tree
 from funtree.errors import DataError
 from funtree.export.tree_file import NotAdditive
@@ -20,14 +26,10 @@ from funtree.infer.rules import rules
 from funtree.laws import Violation
 from funtree.laws.properties import Finding, findings
 from funtree.pruning.path import pruning_path
+from funtree.support.figures import figure
 from funtree.support.tabular import printable
 from funtree.verify.certificates import checker
-
-EXAMPLES = """\
-funtree check tree.json
-funtree check tree.json --cost gini --json
-funtree check proof.json
-"""
+from funtree.verify.equivalence import diff
 
 _CERTIFICATE = re.compile(rb'"format"\s*:\s*"funtree-certificate"')
 
@@ -40,7 +42,7 @@ _LAWS = {
 }
 
 
-def configure(parser: ArgumentParser) -> None:
+def _configure_check(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s TREE [options]"
     parser.add_argument("tree", metavar="TREE", help=f"{TREE_HELP}; or a certificate from path")
     parser.add_argument(
@@ -51,7 +53,11 @@ def configure(parser: ArgumentParser) -> None:
     add_json(parser)
 
 
-def run(args: Namespace) -> Status:
+def _check(args: Namespace) -> Status:
+    """Run the laws on a saved tree, prove a properties file, or check a certificate.
+
+    Exits with 0 if they all hold, 1 if one is broken, and 2 after an error.
+    """
     try:
         found = _claims(args) if args.properties is not None else _of_file(args)
     except NotAdditive as error:  # loading refuses it, but here it is a finding
@@ -121,3 +127,69 @@ def _record(found: Finding) -> dict[str, object]:
 def _worded(found: Finding) -> str:
     line = f"{printable(found.name)}: {found.statement}"
     return f"broken  {line}\n        {found.fault.message}" if found.fault else f"holds   {line}"
+
+
+CHECK = Command(
+    "check",
+    _configure_check,
+    _check,
+    examples="""\
+    funtree check tree.json
+    funtree check tree.json --cost gini --json
+    funtree check proof.json
+    """,
+)
+
+
+def _configure_diff(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s A B [options]"
+    parser.add_argument("a", metavar="A", help=TREE_HELP)
+    parser.add_argument("b", metavar="B", help="the tree to compare it with")
+    parser.add_argument(
+        "--tolerance", type=amount, default=0, metavar="X", help="let amounts differ by this much"
+    )
+    add_budget(parser)
+    add_json(parser)
+    add_all(parser)
+
+
+def _diff(args: Namespace) -> Status:
+    """Show the regions in which two saved trees predict differently.
+
+    The regions are disjoint, and cover every such row, with missing and unseen
+    values too. Exits with 0 if there are none, 1 if there are, and 2 after an
+    error.
+    """
+    # Bare trees, so that categories which neither table held are compared too.
+    a, b = (model_of(source).tree for source in opened(args.a, args.b))
+    with working("comparing"):
+        rest = iter(diff(a, b, tolerance=float(args.tolerance), **given(args, ["budget"])))
+        first = list(islice(rest, 1))
+    regions = chain(first, rest)
+    if args.json:
+        print_records(
+            {
+                "conditions": list(map(str, each.conditions)),
+                "a": each.a,
+                "b": each.b,
+                "row": each.row,
+            }
+            for each in regions
+        )
+    elif first:
+        print_lines(map(str, regions), short=on_screen(args))
+    else:
+        within = f", to within {figure(args.tolerance)}," if args.tolerance else ""
+        print(f"The trees predict the same{within} for every possible row.")
+    return Status.FINDING if first else Status.OK
+
+
+DIFF = Command(
+    "diff",
+    _configure_diff,
+    _diff,
+    examples="""\
+    funtree diff old.json new.json
+    funtree diff old.json new.json --json > changes.json
+    """,
+)

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from funtree.cli.objective import objective_meant, task_meant
-from funtree.cli.options import flag, given, refuse
-from funtree.cli.progress import working
+from funtree.cli.options import flag, given, objective_meant, refuse, task_meant
+from funtree.cli.output import working
 from funtree.cli.reading import FORMAT, ROLES, columns, noting
 from funtree.errors import missing_extra
 from funtree.large import Scan, scan

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from funtree.cli.options import amount, cost, given, whole
-from funtree.cli.progress import working
+from funtree.cli.output import working
 from funtree.cli.reading import Input, held_out_in, naming
 from funtree.core.model import Model
 from funtree.core.nodes import Tree

@@ -1,16 +1,9 @@
-"""Measure a saved tree on a table whose outcomes are known.
-
-Prints the loss with its standard error. For classes it adds the confusion
-matrix, precision and recall, AUC, log loss, the Brier score and calibration;
-for numbers, RMSE, MAE and R². The objective is by default the tree's own.
-"""
+"""The `score` command."""
 
 from argparse import ArgumentParser, Namespace
 
-from funtree.cli.objective import add_objective
-from funtree.cli.options import add_json, given
-from funtree.cli.output import print_json
-from funtree.cli.progress import working
+from funtree.cli.options import Command, add_json, add_objective, given
+from funtree.cli.output import print_json, working
 from funtree.cli.reading import (
     TABLE_HELP,
     TREE_HELP,
@@ -28,14 +21,8 @@ from funtree.infer.evaluation import Evaluation, evaluate
 from funtree.infer.report import report
 from funtree.infer.segments import segments
 
-EXAMPLES = """\
-funtree score tree.json test.csv
-funtree score tree.json test.csv --segments --label yes
-funtree score tree.json test.csv --price yes:no=10 --json
-"""
 
-
-def configure(parser: ArgumentParser) -> None:
+def _configure_score(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s TREE FILE [options]"
     add = parser.add_argument
     add("tree", metavar="TREE", help=TREE_HELP)
@@ -50,7 +37,13 @@ def configure(parser: ArgumentParser) -> None:
     add_format(parser)
 
 
-def run(args: Namespace) -> None:
+def _score(args: Namespace) -> None:
+    """Measure a saved tree on a table whose outcomes are known.
+
+    Prints the loss with its standard error. For classes it adds the confusion
+    matrix, precision and recall, AUC, log loss, the Brier score and calibration;
+    for numbers, RMSE, MAE and R². The objective is by default the tree's own.
+    """
     saved, source = opened(args.tree, args.file)
     model = model_of(saved)
     options = given(args, ("target", "weight", "drop_unlabelled")) | file_format(args)
@@ -79,3 +72,15 @@ def _document(found: Evaluation, label: Value) -> dict[str, object]:
         ],
         "calibration": found.calibration(label).records(),
     }
+
+
+SCORE = Command(
+    "score",
+    _configure_score,
+    _score,
+    examples="""\
+    funtree score tree.json test.csv
+    funtree score tree.json test.csv --segments --label yes
+    funtree score tree.json test.csv --price yes:no=10 --json
+    """,
+)

@@ -1,12 +1,4 @@
-"""Grow a tree on a table, prune it, and show or save it.
-
-By default the pruned tree is the one with the least error in 10-fold
-cross-validation, and c45 prunes pessimistically. --alpha, --folds,
---validate, --confidence and --no-prune each choose a way of their own.
-
---learner search finds better small trees than greedy growth does, and
---learner optimal proves which is the best within a depth (default: 3).
-"""
+"""The `fit` command."""
 
 import warnings
 from argparse import ArgumentParser, Namespace
@@ -18,10 +10,8 @@ from funtree.cli.account import account, document
 from funtree.cli.advice import is_tiny, why_only_the_root
 from funtree.cli.choosing import Choice, Method, choose, confidence, method_of
 from funtree.cli.growing import add_growing, learner
-from funtree.cli.large import add_scanning, is_scanned, scanned
-from funtree.cli.options import COSTS, add_all, add_json, amount, cost, flag, given, refuse
-from funtree.cli.output import on_screen, print_json, print_tree
-from funtree.cli.progress import working
+from funtree.cli.options import COSTS, Command, add_all, add_json, amount, cost, flag, given, refuse
+from funtree.cli.output import check_destinations, on_screen, print_json, print_tree, save, working
 from funtree.cli.reading import (
     TABLE_HELP,
     Input,
@@ -32,10 +22,10 @@ from funtree.cli.reading import (
     read_table,
     table_in,
 )
-from funtree.cli.saving import check_destinations, save
-from funtree.cli.scoring import add_scoring, check_cost, input_paths, keeping_folds
+from funtree.cli.scanning import add_scanning, is_scanned, scanned
 from funtree.cli.searching import SEARCHES, add_searching, any_builder, is_by_size
 from funtree.cli.summary import summary
+from funtree.cli.validation import add_scoring, check_cost, input_paths, keeping_folds
 from funtree.core.model import Model
 from funtree.core.nodes import Tree
 from funtree.core.schema import Schema
@@ -51,18 +41,8 @@ from funtree.pruning.shrink import shrink
 from funtree.selection.folds import without_folds
 from funtree.support.tabular import printable
 
-EXAMPLES = """\
-funtree fit flights.csv --target late --save tree.json
-funtree fit flights.csv --min-leaf 5 --within-se 1 --report path.html
-funtree fit loans.csv --learner id3 --cost entropy --alpha 1/2
-funtree fit churn.csv --learner search --max-leaves 16
-funtree fit churn.csv --learner optimal --max-depth 3
-funtree fit train.csv --validate test.csv --ignore id,name
-cat survey.csv | funtree fit - --learner c45 --missing '?'
-"""
 
-
-def configure(parser: ArgumentParser) -> None:
+def _configure_fit(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s FILE [options]"
     add = parser.add_argument
     add("file", metavar="FILE", help=TABLE_HELP)
@@ -85,7 +65,16 @@ def configure(parser: ArgumentParser) -> None:
     add_scanning(parser)
 
 
-def run(args: Namespace) -> None:
+def _fit(args: Namespace) -> None:
+    """Grow a tree on a table, prune it, and show or save it.
+
+    By default the pruned tree is the one with the least error in 10-fold
+    cross-validation, and c45 prunes pessimistically. --alpha, --folds,
+    --validate, --confidence and --no-prune each choose a way of their own.
+
+    --learner search finds better small trees than greedy growth does, and
+    --learner optimal proves which is the best within a depth (default: 3).
+    """
     grow, method, args = any_builder(args), method_of(args), keeping_folds(args)
     outputs = given(args, ("save", "report"))
     check_destinations(outputs, input_paths(args))
@@ -164,3 +153,19 @@ def _report(choice: Choice, schema: Schema, args: Namespace) -> str:
         schema=schema,
         about=about,
     )
+
+
+FIT = Command(
+    "fit",
+    _configure_fit,
+    _fit,
+    examples="""\
+    funtree fit flights.csv --target late --save tree.json
+    funtree fit flights.csv --min-leaf 5 --within-se 1 --report path.html
+    funtree fit loans.csv --learner id3 --cost entropy --alpha 1/2
+    funtree fit churn.csv --learner search --max-leaves 16
+    funtree fit churn.csv --learner optimal --max-depth 3
+    funtree fit train.csv --validate test.csv --ignore id,name
+    cat survey.csv | funtree fit - --learner c45 --missing '?'
+    """,
+)

@@ -1,0 +1,126 @@
+"""Parse the command line, run one subcommand, and turn however it ends into an exit status."""
+
+import os
+import re
+import sys
+import traceback
+from argparse import Action, ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Sequence
+from contextlib import suppress
+from inspect import getdoc
+from io import TextIOWrapper
+from textwrap import dedent, indent
+from typing import Any, NoReturn
+
+from funtree.cli.check import CHECK, DIFF
+from funtree.cli.export import EXPORT
+from funtree.cli.fit import FIT
+from funtree.cli.output import Status, complain
+from funtree.cli.predict import PREDICT
+from funtree.cli.score import SCORE
+from funtree.cli.study import DEMO, GAINS, PATH
+from funtree.errors import message_of
+from funtree.laws import BudgetExceeded
+
+_COMMANDS = (DEMO, FIT, PREDICT, SCORE, PATH, GAINS, EXPORT, CHECK, DIFF)
+
+_EXAMPLES = """\
+funtree demo
+funtree fit flights.csv --target late --save tree.json
+funtree predict tree.json tomorrow.csv > predictions.csv
+funtree export tree.json --to svg --output tree.svg
+funtree fit --help
+"""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command with these arguments, by default the process's, and give its exit status."""
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        status = _run(sys.argv[1:] if argv is None else argv)
+        print(end="", flush=True)  # a failure to write must surface here, and not at exit
+        return status
+    except KeyboardInterrupt:
+        return Status.INTERRUPTED
+    except BrokenPipeError:
+        _discard_output()
+        return Status.CLOSED_PIPE
+    except OSError as error:
+        _discard_output()
+        complain(f"{error.filename or 'the output cannot be written'}: {error.strerror or error}")
+    except MemoryError:
+        complain("there is not enough memory for this")
+    except (ValueError, ImportError, BudgetExceeded) as error:
+        complain(message_of(error))
+    except Exception:  # a fault of funtree's own, which Python would give the status of a finding
+        traceback.print_exc()
+    return Status.ERROR
+
+
+def _run(argv: Sequence[str]) -> Status:
+    try:
+        args = parse(argv)
+    except SystemExit:  # after --help or --version
+        return Status.OK
+    return args.run(args) or Status.OK
+
+
+def _discard_output() -> None:
+    """Keep Python from trying again, as it exits, to write what is still in the buffer."""
+    with suppress(OSError), open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), sys.stdout.fileno())
+
+
+def parse(argv: Sequence[str]) -> Namespace:
+    """The arguments, with the chosen command's function as `run`."""
+    parser = _Parser(
+        prog="funtree",
+        description="Grow, prune, read, check and run decision trees.",
+        examples=_EXAMPLES,
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    parser.set_defaults(run=lambda _: parser.print_help(), parser=parser)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for command in _COMMANDS:
+        about = getdoc(command.run) or ""
+        own = commands.add_parser(
+            command.name,
+            help=about.partition("\n")[0],
+            description=about,
+            examples=command.examples,
+        )
+        own.set_defaults(run=command.run, parser=own)
+        command.configure(own)
+    args, strays = parser.parse_known_args(argv)
+    if strays:
+        args.parser.error(f"unrecognised arguments: {' '.join(strays)}")
+    return args
+
+
+class _Parser(ArgumentParser):
+    def __init__(self, *, examples: str, **options: Any) -> None:
+        super().__init__(
+            epilog="examples:\n" + indent(dedent(examples), "  "),
+            formatter_class=RawDescriptionHelpFormatter,
+            allow_abbrev=False,  # or a new option could break a script
+            **options,
+        )
+        self._negative_number_matcher = re.compile(r"-\.?\d")  # -1/2 and -1e9 are values too
+
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(f"{message.removeprefix('argument ')} (see {self.prog} --help)")
+
+
+class _Version(Action):
+    """argparse's own action would have every command wait for the package's metadata."""
+
+    def __call__(self, parser: ArgumentParser, *_: Any, **__: Any) -> NoReturn:
+        from importlib.metadata import PackageNotFoundError, version
+
+        try:
+            print("funtree", version("funtree"))
+        except PackageNotFoundError:
+            print("funtree, run from a source folder that is not installed")
+        parser.exit()
