@@ -196,6 +196,11 @@ def test_large_integers_round_as_in_the_original():
         assert ft.predict(from_sklearn(original), rows).tolist() == original.predict(rows).tolist()
 
 
+def test_a_tree_that_never_split_imports_as_a_leaf():
+    fitted = DecisionTreeClassifier().fit([[0], [0]], ["a", "b"])
+    assert from_sklearn(fitted) == ft.Leaf(ft.Counts(("a", "b"), (1, 1)))
+
+
 def test_a_deep_tree_imports():
     x = np.arange(1500)[:, None]
     assert ft.depth(from_sklearn(DecisionTreeClassifier().fit(x, x[:, 0] % 2))) == 1499

@@ -38,7 +38,7 @@ class Objective(ABC):
 
     @property
     def split_loss(self) -> str:
-        """The loss that splits lower, unless a criterion is given: that, "poisson" or "pinball"."""
+        """The name of the loss that splits lower by default: a criterion, poisson or pinball."""
         return self.criterion
 
     @property
@@ -48,12 +48,12 @@ class Objective(ABC):
 
     @property
     def score_title(self) -> str:
-        """What the figure is called by which a tree's loss on a table is reported."""
+        """What a tree's score on a table is called, such as RMSE."""
         return f"mean {self.title}"
 
     @property
     def prediction_title(self) -> str:
-        """What the prediction in a verdict is called."""
+        """What the number that a verdict predicts is called, such as median."""
         return "value"
 
     @property
@@ -84,7 +84,7 @@ class Objective(ABC):
 
     @abstractmethod
     def verdict_at(self, stats: Any, outputs: Sequence[float]) -> "Verdict":
-        """The verdict of a node whose `outputs`, its probabilities or its number, are moved."""
+        """The verdict of a node that is made to predict these probabilities, or this one number."""
 
     @abstractmethod
     def loss(self, stats: Any) -> Exact:
