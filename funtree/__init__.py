@@ -46,10 +46,10 @@ from funtree.grow.policy import branch, leaf
 from funtree.grow.refit import refit, stats_of
 from funtree.grow.unfold import partition, regrow, unfold
 from funtree.infer.blend import blend
-from funtree.infer.evaluation import Evaluation, evaluate
+from funtree.infer.evaluation import Evaluation, evaluate, score
 from funtree.infer.importances import importances
 from funtree.infer.model import model
-from funtree.infer.predict import Predictor, predict, predict_one, predictor, proba, score
+from funtree.infer.predict import Predictor, predict, predict_one, predictor, proba
 from funtree.infer.rules import Rule, explain, rules, subset
 from funtree.infer.segments import Segment, leaf_ids, segments
 from funtree.large import Scan, predict_into, scan

@@ -1,12 +1,68 @@
-"""What a builder says about itself, so that its callers need not know which one they hold."""
+"""What a builder gives and what it says about itself, so that no caller need know which it holds.
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+Whatever takes a builder takes any: one that gives a tree, a Model, a mapping from sizes to either,
+as `search` does, or a result that has a `tree`, as `optimal_tree` does.
+"""
 
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol, TypeAlias, TypeVar
+
+from funtree.core.model import Model, TreeOrModel
+from funtree.core.nodes import Tree
+from funtree.core.walk import leaf_count
+from funtree.errors import TreeError, whole
 from funtree.stage import taken_apart
 from funtree.support.threads import thread_count
 
 Grow = TypeVar("Grow", bound=Callable[..., Any])
+
+
+class HoldsTree(Protocol):
+    """A result with a tree in it, such as an `Optimum`."""
+
+    @property
+    def tree(self) -> Tree: ...
+
+
+Family: TypeAlias = Mapping[int, TreeOrModel]
+Built: TypeAlias = TreeOrModel | Family | HoldsTree
+
+
+def trees_built(result: object, builder: str = "the builder") -> TreeOrModel | Family:
+    """The tree or Model that a builder gave, or the `distinct_sizes` of its family."""
+    if isinstance(result, Mapping):
+        return distinct_sizes(result)
+    tree = result if isinstance(result, Model) else getattr(result, "tree", result)
+    if not isinstance(tree, TreeOrModel):
+        raise TreeError(f"{builder} gave {type(result).__name__}, not a tree")
+    return tree
+
+
+def tree_built(result: object, builder: str = "the builder") -> TreeOrModel:
+    """The one tree or Model that stands for a builder's result: of a family, the largest.
+
+    >>> from funtree import best_by_size, cart, example, optimal_tree
+    >>> data = example("lenses")
+    >>> leaf_count(tree_built(best_by_size(cart(data), max_leaves=3)))
+    3
+    >>> leaf_count(tree_built(optimal_tree(data, max_depth=1)))
+    2
+    """
+    trees = trees_built(result, builder)
+    return trees[max(trees)] if isinstance(trees, Mapping) else trees
+
+
+def distinct_sizes(family: Family) -> Family:
+    """The trees, largest first, less those that have no more leaves than one of a lower key."""
+    if not family:
+        raise TreeError("a family of trees by size needs at least one tree")
+    kept, most, previous = {}, 0, None
+    for size in sorted(whole("a size", key, least=1) for key in family):
+        tree = family[size]
+        if (not kept or tree is not previous) and (leaves := leaf_count(tree)) > most:
+            kept[size], most = tree, leaves
+        previous = tree
+    return dict(reversed(kept.items()))
 
 
 def thread_safe(builder: Grow) -> Grow:

@@ -8,7 +8,9 @@ from statistics import fmean
 from types import MappingProxyType
 from typing import Any, NamedTuple, cast, final
 
+import numpy as np
 from attrs import evolve, field, frozen
+from numpy.typing import NDArray
 from toolz import groupby
 
 from funtree import objectives
@@ -17,12 +19,15 @@ from funtree.core.nodes import Tree, nodes
 from funtree.core.stats import Counts
 from funtree.core.values import Value, kind, sort_key
 from funtree.core.verdicts import Objective
+from funtree.data.columns import Numbers, Ranks
+from funtree.data.dataset import scaled_weights
 from funtree.data.rows import labels_for
 from funtree.data.stored import Stored
 from funtree.errors import DataError, TreeError, whole
 from funtree.infer import ranking
 from funtree.infer.labelled import labelled
-from funtree.infer.outcomes import as_label, label_meant, proportions
+from funtree.infer.outcomes import as_label, label_meant, predicted_labels, proportions
+from funtree.infer.predict import predict, reached
 from funtree.infer.report import report
 from funtree.infer.tally import Tally, tallied
 from funtree.objectives.classes import OnClasses
@@ -30,7 +35,7 @@ from funtree.stage import stage
 from funtree.support.numbers import Exact, nearest, total
 from funtree.support.table import Record, Table
 
-__all__ = ["Evaluation", "evaluate", "evaluation", "tallied"]
+__all__ = ["Evaluation", "evaluate", "evaluation", "score", "tallied"]
 
 
 class Group(NamedTuple):
@@ -231,3 +236,46 @@ def _settled(root: Any, tally: Tally, spelt: Mapping[Value, Value]) -> Objective
     if objective is None or not labels:
         return objective
     return objective.settled(Counts(tuple(labels), [masses[k] for k in labels]), tally.rows)
+
+
+@stage
+def score(tree: TreeOrModel, data: Any) -> float:
+    """The accuracy of a classification tree, or the R² of a regression tree, under the weights.
+
+    Where the target is constant, R² is 1 for exact predictions and 0 for any others. A Model also
+    takes a plain table that holds its target.
+    """
+    root, data = tree_of(tree).stats, labelled(tree, data)
+    weights = np.ones(len(data)) if data.weights is None else data.weights.values
+    if not weights.any():
+        raise DataError("there are no rows of positive weight to score")
+    if isinstance(root, Counts):
+        table, positions = reached(tree, data)
+        right = predicted_labels(table.stats.take(positions), root) == labels_for(data, root.labels)
+        amounts = scaled_weights(data)[0]
+        return int(amounts[right].sum()) / int(amounts.sum())
+    counted = weights > 0
+    target: Any = data.target.take(counted)
+    return _r_squared(target, predict(tree, data)[counted], weights[counted])
+
+
+def _r_squared(
+    target: Numbers | Ranks, predicted: NDArray[np.float64], weights: NDArray[np.float64]
+) -> float:
+    if isinstance(target, Ranks):  # shifted while still integers, which floats would round
+        origin = float(target.levels[target.codes[0]])
+        actual = (target.levels.astype(object) - int(origin)).astype(np.float64)[target.codes]
+        predicted = predicted - origin
+    else:
+        actual = target.values
+    if actual.min() == actual.max():
+        return float((actual == predicted).all())
+    # R² has no unit. A power of two rounds nothing, and keeps the squares within a float's range.
+    _, exponent = np.frexp(np.abs(actual).max())
+    with np.errstate(over="ignore"):
+        actual, predicted = np.ldexp(actual, -exponent), np.ldexp(predicted, -exponent)
+        weights = weights / weights.max()
+        missed = (weights * (actual - predicted) ** 2).sum()
+    offsets = actual - actual[0]
+    spread = (weights * (offsets - np.average(offsets, weights=weights)) ** 2).sum()
+    return float(1 - missed / spread)

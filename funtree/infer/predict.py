@@ -1,4 +1,4 @@
-"""What a tree predicts: for one row, for many, and how well."""
+"""What a tree predicts: for one row, and for many."""
 
 from typing import Any, final
 
@@ -8,17 +8,11 @@ from numpy.typing import NDArray
 
 from funtree.core.model import TreeOrModel, needs, tree_of
 from funtree.core.nodes import tree_table
-from funtree.core.stats import Counts
 from funtree.core.stats_column import Positions
 from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value
-from funtree.data.columns import Numbers, Ranks
-from funtree.data.dataset import scaled_weights
-from funtree.data.rows import labels_for
-from funtree.errors import DataError
-from funtree.infer.labelled import labelled
 from funtree.infer.novelties import note_novelties
-from funtree.infer.outcomes import leaf_predictions, predicted_labels, root_counts, shares
+from funtree.infer.outcomes import leaf_predictions, root_counts, shares
 from funtree.routing.layout import layout_of
 from funtree.routing.one_row import leaf_of, row_for
 from funtree.routing.router import complete_columns, route
@@ -62,27 +56,6 @@ def predict_one(tree: TreeOrModel, row: Any) -> Value:
     return leaf_of(tree_of(tree), *row_for(tree, row)).stats.prediction
 
 
-@stage
-def score(tree: TreeOrModel, data: Any) -> float:
-    """The accuracy of a classification tree, or the R² of a regression tree, under the weights.
-
-    Where the target is constant, R² is 1 for exact predictions and 0 for any others. A Model also
-    takes a plain table that holds its target.
-    """
-    root, data = tree_of(tree).stats, labelled(tree, data)
-    weights = np.ones(len(data)) if data.weights is None else data.weights.values
-    if not weights.any():
-        raise DataError("there are no rows of positive weight to score")
-    if isinstance(root, Counts):
-        table, positions = reached(tree, data)
-        right = predicted_labels(table.stats.take(positions), root) == labels_for(data, root.labels)
-        amounts = scaled_weights(data)[0]
-        return int(amounts[right].sum()) / int(amounts.sum())
-    counted = weights > 0
-    target: Any = data.target.take(counted)
-    return _r_squared(target, predict(tree, data)[counted], weights[counted])
-
-
 @final
 @frozen(repr=False)
 class Predictor:
@@ -122,25 +95,3 @@ def _routed(subject: TreeOrModel, table: TreeTable, rows: Any) -> Positions:
         needs(subject), columns, lambda name, rows: table.below(name)[positions[rows]].sum()
     )
     return positions
-
-
-def _r_squared(
-    target: Numbers | Ranks, predicted: NDArray[np.float64], weights: NDArray[np.float64]
-) -> float:
-    if isinstance(target, Ranks):  # shifted while still integers, which floats would round
-        origin = float(target.levels[target.codes[0]])
-        actual = (target.levels.astype(object) - int(origin)).astype(np.float64)[target.codes]
-        predicted = predicted - origin
-    else:
-        actual = target.values
-    if actual.min() == actual.max():
-        return float((actual == predicted).all())
-    # R² has no unit. A power of two rounds nothing, and keeps the squares within a float's range.
-    _, exponent = np.frexp(np.abs(actual).max())
-    with np.errstate(over="ignore"):
-        actual, predicted = np.ldexp(actual, -exponent), np.ldexp(predicted, -exponent)
-        weights = weights / weights.max()
-        missed = (weights * (actual - predicted) ** 2).sum()
-    offsets = actual - actual[0]
-    spread = (weights * (offsets - np.average(offsets, weights=weights)) ** 2).sum()
-    return float(1 - missed / spread)

@@ -8,7 +8,7 @@ import pytest
 import funtree as ft
 from funtree.infer.losses import row_losses
 from funtree.selection.folds import assign
-from tests.test_selection import noisy
+from tests.selection.test_selection import noisy
 
 TASKS = ["classification", "regression"]
 
