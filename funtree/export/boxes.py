@@ -3,7 +3,7 @@
 The SVG and the DOT pictures both start from here, and differ only in how they draw it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Literal, TypeAlias
 
 from attrs import frozen
@@ -113,15 +113,11 @@ def picture_of(tree: TreeOrModel, max_depth: MaxDepth, room: int | None = None) 
     else:
         boxes = list(_boxes(root, _overview_depth(root), FOLDED_BRANCHES, room))
     colours = palette(root.stats, (box.stats for box in boxes))
-    notes = filler_notes(tree) + _hidden_notes(boxes)
+    notes = filler_notes(tree)
+    if hidden := sum(box.hidden for box in boxes):
+        total = leaf_count(root)
+        notes.append(f"{figure(hidden)} of {figure(total)} leaves are hidden in folded boxes")
     return Picture(boxes, colours, banner(tree), leaf_prefix(tree), notes)
-
-
-def _hidden_notes(boxes: Sequence[Box]) -> list[str]:
-    hidden = sum(box.hidden for box in boxes)
-    total = hidden + sum(box.kind == "leaf" for box in boxes)
-    note = f"{figure(hidden)} of {figure(total)} leaves are hidden in folded boxes"
-    return [note] if hidden else []
 
 
 def _overview_depth(tree: Tree) -> int:

@@ -9,7 +9,7 @@ is added there, and `tree_file` needs no change.
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence, Set
+from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, date, datetime, time
 from fractions import Fraction
 from math import isfinite
@@ -54,8 +54,6 @@ _RATIO = re.compile(rf"(-?{_DIGITS})(?:/(?!0)({_DIGITS}))?")
 _SECONDS = re.compile(r"-?[0-9]{1,18}(\.[0-9]{1,18})?")
 _INSTANT = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:]{8})(\.[0-9]{1,18})?(Z?)")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_SCHEMA_KEYS = {"target", "task", "named", "columns", "ignored", "features"}
-_FEATURE_KEYS = {"name", "kind", "ordered", "levels", "range", "gaps"}
 
 
 def check_digits(number: Exact) -> None:
@@ -158,7 +156,8 @@ def _read_tagged(tag: str, content: Any) -> Value:
     raise ValueError(tag)
 
 
-def _write_values(values: Iterable[Value]) -> list[Any]:
+def write_values(values: Iterable[Value]) -> list[Any]:
+    """A list of values."""
     return list(map(write_value, values))
 
 
@@ -176,13 +175,8 @@ def labels_of(stats: Stats) -> Labels:
     return stats.labels if stats.task == "classification" else None
 
 
-def write_labels(labels: Labels) -> list[Any] | None:
-    """The labels that all of a tree's counts share."""
-    return None if labels is None else _write_values(labels)
-
-
 def read_labels(items: Any) -> Labels:
-    """The inverse of `write_labels`."""
+    """The labels that all of a tree's counts share."""
     if items is None:
         return None
     labels = tuple(map(category, _read_values(items)))
@@ -230,7 +224,7 @@ def stats_form(labels: Labels) -> StatsForm:
 
 
 # Each objective's class, and the keys under which its fields are written. A field is a number, or
-# rows that give a number for each label or each pair of labels: the key says how many labels.
+# rows that give a number for each label or each pair of labels: beside the key is how many.
 _OBJECTIVES: dict[str, tuple[Any, dict[str, int]]] = {
     "matrix": (Matrix, {"prices": 2}),
     "balanced": (Balanced, {"weights": 1}),
@@ -246,8 +240,9 @@ _OBJECTIVES: dict[str, tuple[Any, dict[str, int]]] = {
 def write_objective(objective: Objective) -> dict[str, Any]:
     """An objective's name, and all that it has settled on."""
     for name, (cls, keys) in _OBJECTIVES.items():
+        names = [each.name for each in fields(cls)]
         if type(objective) is cls:
-            contents = (getattr(objective, each.name) for each in fields(cls))
+            contents = (getattr(objective, each) for each in names)
             written = map(_write_field, keys.values(), contents)
             return {"name": name} | dict(zip(keys, written, strict=True))
     raise TreeError(f"a tree file holds only funtree's own objectives, not {objective!r}")
@@ -340,12 +335,12 @@ def write_test(test: Question | Multiway) -> dict[str, Any]:
         case AtMost(threshold=threshold):
             name, asked = "at_most", {"threshold": write_value(threshold)}
         case OneOf():
-            left, right = (_write_values(in_order(side)) for side in (test.left, test.right))
+            left, right = (write_values(in_order(side)) for side in (test.left, test.right))
             name, asked = "one_of", {"left": left, "right": right}
         case IsKnown():
             name, asked = "is_known", {}
         case Multiway(values=values):
-            name, asked = "split", {"values": _write_values(values)}
+            name, asked = "split", {"values": write_values(values)}
     return {"kind": name, "feature": write_value(test.feature), **asked}
 
 
@@ -366,15 +361,23 @@ def read_test(record: dict[str, Any]) -> Question | Multiway:
     return Multiway(feature_name(feature), values)
 
 
+# The fields of a schema and of a feature, in the order in which they are written.
+_SCHEMA_KEYS = ("target", "task", "named", "columns", "ignored", "features")
+_FEATURE_KEYS = ("name", "kind", "ordered", "levels", "range", "gaps")
+
+
 def write_schema(schema: Schema) -> dict[str, Any]:
     """A schema as a JSON object, with the features last."""
+    features = [_write_fields(feature, _FEATURE_KEYS) for feature in schema.features]
+    return _write_fields(schema, _SCHEMA_KEYS[:-1]) | {"features": features}
+
+
+def _write_fields(source: Schema | Feature, keys: Sequence[str]) -> dict[str, Any]:
+    """Each field holds one value, or several."""
+    parts = {key: getattr(source, key) for key in keys}
     return {
-        "target": write_value(schema.target),
-        "task": schema.task,
-        "named": schema.named,
-        "columns": _write_values(schema.columns),
-        "ignored": _write_values(schema.ignored),
-        "features": list(map(_write_feature, schema.features)),
+        key: write_values(part) if isinstance(part, tuple | list) else write_value(part)
+        for key, part in parts.items()
     }
 
 
@@ -389,17 +392,6 @@ def read_schema(record: Any) -> Schema:
         map(_name, _list(record["ignored"])),
         _one_of("named", record["named"], (True, False)),
     )
-
-
-def _write_feature(feature: Feature) -> dict[str, Any]:
-    return {
-        "name": write_value(feature.name),
-        "kind": feature.kind,
-        "ordered": feature.ordered,
-        "levels": _write_values(feature.levels),
-        "range": feature.range and _write_values(feature.range),
-        "gaps": feature.gaps,
-    }
 
 
 def _read_feature(record: Any) -> Feature:
@@ -418,8 +410,8 @@ def _read_feature(record: Any) -> Feature:
     return Feature(name, found, ordered, levels, (ends[0], ends[1]) if ends else None, gaps)
 
 
-def _check_keys(what: str, record: Any, keys: Set[str]) -> None:
-    if type(record) is not dict or record.keys() != keys:
+def _check_keys(what: str, record: Any, keys: Sequence[str]) -> None:
+    if type(record) is not dict or record.keys() != set(keys):
         raise TreeError(f"{what} is an object with the keys {', '.join(sorted(keys))}")
 
 

@@ -56,11 +56,10 @@ class ClassColours:
 
     def key(self) -> list[tuple[str, str]]:
         """Each colour, with what it stands for."""
-        named = [pair for pair in zip(self.colours, self.names, strict=True) if pair[0] != OTHER]
-        rest = len(self.names) - len(named)
-        if rest > 1:
-            return [*named, (OTHER, f"{figure(rest)} other classes")]
-        return list(zip(self.colours, self.names, strict=True))
+        every = list(zip(self.colours, self.names, strict=True))
+        named = [pair for pair in every if pair[0] != OTHER]
+        rest = len(every) - len(named)
+        return [*named, (OTHER, f"{figure(rest)} other classes")] if rest > 1 else every
 
 
 @frozen

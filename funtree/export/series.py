@@ -3,7 +3,7 @@
 The explorer and the plots take a tree, a family or scores alike, by making each into a `Series`.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from math import nan
 from typing import TypeAlias, cast
@@ -36,7 +36,7 @@ class Series:
     function by being pickled.
     """
 
-    trees: list[TreeOrModel]
+    trees: Sequence[TreeOrModel]
     schedule: Schedule | None
     cost: Cost | None
     steps: list[Step]

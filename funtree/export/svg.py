@@ -5,12 +5,11 @@ each label is laid out as part of the box that it leads to, so that nothing can 
 elements carry no ids or style sheets, so that any number of pictures can share a page.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from html import escape
 from math import ceil, sqrt
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
-from attrs import frozen
 from toolz import groupby
 
 from funtree.core.model import TreeOrModel
@@ -18,17 +17,7 @@ from funtree.core.wording import outcome
 from funtree.export.boxes import Box, MaxDepth, Picture, picture_of
 from funtree.export.captions import BRANCH_ROOM, DEFAULT_NOTE, named_prediction
 from funtree.export.layout import FAMILY, Font, centres
-from funtree.export.palette import (
-    INK,
-    LINE,
-    MUTED,
-    PAPER,
-    WASH,
-    ClassColours,
-    Palette,
-    RampColours,
-    ramp,
-)
+from funtree.export.palette import INK, LINE, MUTED, PAPER, WASH, Palette, RampColours, ramp
 from funtree.stage import stage
 
 TITLE = Font(14, bold=True)
@@ -62,9 +51,9 @@ def to_svg(tree: TreeOrModel, /, *, max_depth: MaxDepth = "auto") -> str:
     sheet, so it suits dark themes, and pages that hold several.
     """
     picture = picture_of(tree, max_depth, BRANCH_ROOM)
-    cards, legend = [_Card.of(box, picture.prefix) for box in picture.boxes], _legend(picture)
+    cards, legend = [_Card(box, picture.prefix) for box in picture.boxes], _legend(picture)
 
-    widths = [max(card.width, card.label_width) for card in cards]
+    widths = [max(card.width, _label_width(card.label)) for card in cards]
     xs = centres([box.edge.parent if box.edge else None for box in picture.boxes], widths, gap=GAP)
     span = max(x + width / 2 for x, width in zip(xs, widths, strict=True))
     banner = TITLE.wrap(picture.banner, max(span, 360), lines=2) if picture.banner else ()
@@ -78,102 +67,73 @@ def to_svg(tree: TreeOrModel, /, *, max_depth: MaxDepth = "auto") -> str:
         for card, x in zip(cards, xs, strict=True)
     )
     below, bottom = _flowed(legend, rows[-1].bottom + MARGIN, room)
-    title = text(banner, MARGIN + room / 2, MARGIN, TITLE)
+    title = _text(banner, MARGIN + room / 2, MARGIN, TITLE)
     return _page(
-        [title, element("g", *edges, fill="none", stroke=LINE), *drawn, below],
+        [title, _element("g", *edges, fill="none", stroke=LINE), *drawn, below],
         ceil(room) + 2 * MARGIN,
         ceil(bottom) + MARGIN,
     )
 
 
-@frozen
 class _Card:
     """A box under the label of its edge, with its words wrapped so that its size is known."""
 
-    box: Box
-    label: tuple[str, ...]
-    heading: tuple[str, ...]
-    remarks: tuple[str, ...]
-
-    @classmethod
-    def of(cls, box: Box, prefix: str) -> Self:
-        label = SMALL.wrap(box.edge.answer, ROOM, lines=LINES) if box.edge else ()
-        return cls(box, label, HEADING.wrap(box.heading(prefix), ROOM, lines=LINES), box.remarks())
-
-    @property
-    def width(self) -> float:
-        lines = (*map(HEADING.width, self.heading), *map(SMALL.width, self.remarks))
-        return round(max(40, *lines)) + 2 * PADDING
-
-    @property
-    def height(self) -> float:
+    def __init__(self, box: Box, prefix: str) -> None:
+        self.box = box
+        self.label = SMALL.wrap(box.edge.answer, ROOM, lines=LINES) if box.edge else ()
+        self.label_height = len(self.label) * SMALL.leading + 5 if self.label else 0
+        self.heading = HEADING.wrap(box.heading(prefix), ROOM, lines=LINES)
+        self.remarks = box.remarks()
+        widths = (*map(HEADING.width, self.heading), *map(SMALL.width, self.remarks))
+        self.width = round(max(40, *widths)) + 2 * PADDING
         words = len(self.heading) * HEADING.leading + len(self.remarks) * SMALL.leading
-        return words + BAR + 2 * PADDING + 2
-
-    @property
-    def label_width(self) -> float:
-        return max(map(SMALL.width, self.label), default=0) + 2 * PADDING
-
-    @property
-    def label_height(self) -> float:
-        """Down to the top of the box."""
-        return len(self.label) * SMALL.leading + 5 if self.label else 0
+        self.height = words + BAR + 2 * PADDING + 2
 
     def drawn(self, x: float, top: float, colours: Palette) -> str:
         """The card centred on `x`, with the top of its box at `top`."""
+        edge = self.box.edge
         remarks_top = top + PADDING - 2 + len(self.heading) * HEADING.leading
-        return element(
+        return _element(
             "g",
-            tooltip(self.box.tooltip()),
-            self._edge_label(x, top - self.label_height),
+            _tooltip(self.box.tooltip()),
+            _label(self.label, x, top - self.label_height, default=edge.default) if edge else "",
             self._frame(x, top, colours),
-            text(self.heading, x, top + PADDING - 2, HEADING),
-            text(self.remarks, x, remarks_top, SMALL, fill=MUTED),
+            _text(self.heading, x, top + PADDING - 2, HEADING),
+            _text(self.remarks, x, remarks_top, SMALL, fill=MUTED),
             self._bar(x, top + self.height - PADDING - BAR, colours),
             class_=f"funtree-{self.box.kind}",
         )
 
-    def _edge_label(self, x: float, top: float) -> str:
-        if self.box.edge is None:
-            return ""
-        return _label(self.label, x, top, self.label_width, default=self.box.edge.default)
-
     def _frame(self, x: float, top: float, colours: Palette) -> str:
         fill, stroke = self.box.paint(colours)
-        sheets = (2, 1, 0) if self.box.hidden else (0,)
-        return "".join(
-            rect(
-                x - self.width / 2 + sheet * STACK,
-                top + sheet * STACK,
-                self.width - 2 * sheet * STACK,
-                self.height,
-                rx=6,
-                fill=fill,
-                stroke=stroke,
-            )
-            for sheet in sheets
-        )
+        left, offsets = x - self.width / 2, (2 * STACK, STACK, 0) if self.box.hidden else (0,)
+        sheets = ((left + by, top + by, self.width - 2 * by, self.height) for by in offsets)
+        return "".join(_rect(*sheet, rx=6, fill=fill, stroke=stroke) for sheet in sheets)
 
     def _bar(self, x: float, top: float, colours: Palette) -> str:
         length = self.width - 2 * PADDING
         left = x - length / 2
-        pieces = [rect(left, top, length, BAR, fill=WASH if self.box.kind == "question" else PAPER)]
+        pieces = [
+            _rect(left, top, length, BAR, fill=WASH if self.box.kind == "question" else PAPER)
+        ]
         for colour, share in colours.bar(self.box.stats):
-            pieces.append(rect(left, top, share * length, BAR, fill=colour))
+            pieces.append(_rect(left, top, share * length, BAR, fill=colour))
             left += share * length
         return "".join(pieces)
 
 
-def _label(lines: tuple[str, ...], x: float, top: float, width: float, *, default: bool) -> str:
+def _label_width(lines: Sequence[str]) -> float:
+    return max(map(SMALL.width, lines), default=0) + 2 * PADDING
+
+
+def _label(lines: Sequence[str], x: float, top: float, *, default: bool) -> str:
     """The words of a branch; those of a default branch are ringed."""
-    height = len(lines) * SMALL.leading + 2
+    width, height = _label_width(lines), len(lines) * SMALL.leading + 2
     fill, stroke = (WASH, MUTED) if default else ("none", "none")
-    return element(
-        "g",
-        rect(x - width / 2, top, width, height, rx=8, fill=fill, stroke=stroke, stroke_width=0.8),
-        text(lines, x, top + 1, SMALL, fill=INK),
-        class_="funtree-default" if default else "funtree-branch",
-    )
+    left = x - width / 2
+    ring = _rect(left, top, width, height, rx=8, fill=fill, stroke=stroke, stroke_width=0.8)
+    words = _text(lines, x, top + 1, SMALL, fill=INK)
+    return _element("g", ring, words, class_="funtree-default" if default else "funtree-branch")
 
 
 class _Row(NamedTuple):
@@ -200,13 +160,13 @@ def _edge(index: int, cards: Sequence[_Card], xs: Sequence[float], rows: Sequenc
     assert card.box.edge is not None
     parent, total = card.box.edge.parent, cards[0].box.stats.n
     above, row = rows[card.box.depth - 1], rows[card.box.depth]
-    start, end, middle = px(xs[parent]), px(xs[index]), px((above.bottom + row.labels) / 2)
+    start, end, middle = _px(xs[parent]), _px(xs[index]), _px((above.bottom + row.labels) / 2)
     path = (
-        f"M{start} {px(above.top + cards[parent].height)}V{px(above.bottom)}"
-        f"C{start} {middle} {end} {middle} {end} {px(row.labels)}V{px(row.top - card.label_height)}"
+        f"M{start} {_px(above.top + cards[parent].height)}V{_px(above.bottom)}"
+        f"C{start} {middle} {end} {middle} {end} {_px(row.labels)}V{_px(row.top - card.label_height)}"
     )
     share = min(card.box.stats.n / total, 1) if total else 0
-    return element("path", d=path, stroke_width=1 + 3 * sqrt(share))
+    return _element("path", d=path, stroke_width=1 + 3 * sqrt(share))
 
 
 class _Key(NamedTuple):
@@ -219,10 +179,13 @@ class _Key(NamedTuple):
 def _legend(picture: Picture) -> list[list[_Key]]:
     """The colours, the default mark and the notes, in groups that each start a row."""
     colours = picture.colours
-    groups = [list(_swatches(colours)) if isinstance(colours, ClassColours) else [_ramp(colours)]]
+    if isinstance(colours, RampColours):
+        groups = [[_ramp(colours)]]
+    else:
+        groups = [[_swatch(colour, name) for colour, name in colours.key()]]
     if len(picture.boxes) > 1:
-        width = SMALL.width("default") + 2 * PADDING
-        mark = _label(("default",), width / 2, -1, width, default=True)
+        width = _label_width(["default"])
+        mark = _label(["default"], width / 2, -1, default=True)
         groups.append([_explained(mark, width + 6, DEFAULT_NOTE)])
     return groups + [[_explained("", 0, note)] for note in picture.notes]
 
@@ -236,32 +199,31 @@ def _flowed(groups: list[list[_Key]], top: float, room: float) -> tuple[str, flo
             if x and x + key.width > room:
                 x, top = 0, top + LEGEND_ROW
             place = f"translate({MARGIN + x:.1f} {top:.1f})"
-            pieces.append(element("g", key.markup, transform=place))
+            pieces.append(_element("g", key.markup, transform=place))
             x += key.width + LEGEND_GAP
         top += LEGEND_ROW
-    return element("g", *pieces, class_="funtree-legend"), top - LEGEND_ROW + SMALL.leading
+    return _element("g", *pieces, class_="funtree-legend"), top - LEGEND_ROW + SMALL.leading
 
 
 def _explained(mark: str, indent: float, words: str) -> _Key:
-    markup = text([words], indent, 0, SMALL, fill=MUTED, text_anchor="start")
+    markup = _text([words], indent, 0, SMALL, fill=MUTED, text_anchor="start")
     return _Key(mark + markup, indent + SMALL.width(words))
 
 
-def _swatches(colours: ClassColours) -> Iterator[_Key]:
-    for colour, name in colours.key():
-        (short,) = SMALL.wrap(name, 2 * ROOM, lines=1)
-        yield _explained(tooltip([name]) + rect(0, 2, 11, 11, rx=2, fill=colour), 16, short)
+def _swatch(colour: str, name: str) -> _Key:
+    (short,) = SMALL.wrap(name, 2 * ROOM, lines=1)
+    return _explained(_tooltip([name]) + _rect(0, 2, 11, 11, rx=2, fill=colour), 16, short)
 
 
 def _ramp(colours: RampColours) -> _Key:
     """The ramp in slices, since a gradient would need an id."""
     low, high = named_prediction(colours.low), outcome(colours.high)
     if colours.low.estimate == colours.high.estimate:
-        return _explained(rect(0, 2, 11, 11, rx=2, fill=ramp(0.5)), 16, low)
+        return _explained(_rect(0, 2, 11, 11, rx=2, fill=ramp(0.5)), 16, low)
     start, slices = round(SMALL.width(low)) + 6, 24
-    pieces = [text([low], start - 6, 0, SMALL, fill=MUTED, text_anchor="end")]
+    pieces = [_text([low], start - 6, 0, SMALL, fill=MUTED, text_anchor="end")]
     pieces += [  # each runs on under the next, so that no seam shows
-        rect(start + 4 * i, 3, 4 * (slices - i), 9, fill=ramp(i / (slices - 1)))
+        _rect(start + 4 * i, 3, 4 * (slices - i), 9, fill=ramp(i / (slices - 1)))
         for i in range(slices)
     ]
     return _explained("".join(pieces), start + 4 * slices + 6, high)
@@ -269,8 +231,8 @@ def _ramp(colours: RampColours) -> _Key:
 
 def _page(pieces: Sequence[str], width: int, height: int) -> str:
     # The picture brings its own paper, so that it reads the same in a dark notebook.
-    paper = rect(0, 0, width, height, rx=8, fill=PAPER)
-    return element(
+    paper = _rect(0, 0, width, height, rx=8, fill=PAPER)
+    return _element(
         "svg",
         "\n".join(["", paper, *filter(None, pieces), ""]),
         xmlns="http://www.w3.org/2000/svg",
@@ -286,46 +248,40 @@ def _page(pieces: Sequence[str], width: int, height: int) -> str:
     )
 
 
-def element(tag: str, *content: str, **attributes: str | float) -> str:
+def _element(tag: str, *content: str, **attributes: str | float) -> str:
     """An element around markup. In an attribute's name, `_` stands for `-`.
 
-    >>> element("rect", x=1.04, stroke_width=2, class_="a")
+    >>> _element("rect", x=1.04, stroke_width=2, class_="a")
     '<rect x="1" stroke-width="2" class="a"/>'
     """
     pairs = "".join(
-        f' {name.strip("_").replace("_", "-")}="{value if isinstance(value, str) else px(value)}"'
+        f' {name.strip("_").replace("_", "-")}="{value if isinstance(value, str) else _px(value)}"'
         for name, value in attributes.items()
     )
     return f"<{tag}{pairs}>{''.join(content)}</{tag}>" if content else f"<{tag}{pairs}/>"
 
 
-def px(length: float) -> str:
+def _px(length: float) -> str:
     """A length to a tenth of a pixel."""
     return f"{length:.1f}".removesuffix(".0")
 
 
-def rect(x: float, y: float, width: float, height: float, **style: str | float) -> str:
-    return element("rect", x=x, y=y, width=width, height=height, **style)
+def _rect(x: float, y: float, width: float, height: float, **style: str | float) -> str:
+    return _element("rect", x=x, y=y, width=width, height=height, **style)
 
 
-def text(lines: Sequence[str], x: float, top: float, font: Font, **style: str | float) -> str:
+def _text(lines: Sequence[str], x: float, top: float, font: Font, **style: str | float) -> str:
     """Lines of printable text, from `top` down."""
+    style = {"font_size": font.size, **style}
     if font.bold:
         style["font_weight"] = "bold"
     baseline = top + font.leading / 2 + 0.35 * font.size
     return "".join(
-        element(
-            "text",
-            escape(line, quote=False),
-            x=x,
-            y=baseline + row * font.leading,
-            font_size=font.size,
-            **style,
-        )
+        _element("text", escape(line, quote=False), x=x, y=baseline + row * font.leading, **style)
         for row, line in enumerate(lines)
     )
 
 
-def tooltip(lines: Sequence[str]) -> str:
+def _tooltip(lines: Sequence[str]) -> str:
     """A tooltip of printable lines."""
-    return element("title", escape("\n".join(lines), quote=False))
+    return _element("title", escape("\n".join(lines), quote=False))

@@ -77,7 +77,10 @@ def to_json(tree: TreeOrModel, /) -> str:
     table = _table_within_limit(tree_of(tree))
     stats = list(table.stats)
     verdicts = [each.verdict for each in stats if each.verdict is not None]
-    objectives = list(dict.fromkeys(each.objective for each in verdicts if each.objective))
+    objectives: list[Objective] = []
+    for verdict in verdicts:
+        if verdict.objective is not None and verdict.objective not in objectives:
+            objectives.append(verdict.objective)
     head = _head(tree, codec.labels_of(stats[0]), objectives, has_verdicts=bool(verdicts))
     lines, tail = [], "\n]\n}\n"
     size = len(head + tail) - len(",\n")
@@ -134,7 +137,7 @@ def _head(
     members = {
         "format": '"funtree"',
         "version": 2 if extras or has_verdicts else 1,
-        "labels": _encode(codec.write_labels(labels)),
+        "labels": _encode(labels and codec.write_values(labels)),
         **extras,
     }
     return "{\n" + "".join(f'"{key}": {text},\n' for key, text in members.items()) + '"nodes": [\n'
@@ -155,7 +158,8 @@ def _node_lines(
     questions = list(zip(table.tests, table.defaults.tolist(), strict=True))
     labels, pending = codec.labels_of(stats[0]), list[Amounts]()
     for position, arity in reversed(list(enumerate(table.arities.tolist()))):
-        own, record = stats[position], dict[str, Any](kind="leaf")
+        own = stats[position]
+        record: dict[str, Any] = {"kind": "leaf"}
         try:
             _check_labels(codec.labels_of(own), labels)
             _check_stats(own, sums := own.sums, arity, pending)
@@ -175,8 +179,8 @@ def _check_labels(own: Labels, root: Labels) -> None:
     if own is root:
         return
     if own is None:
-        titles = codec.stats_form(own).title, codec.stats_form(root).title
-        raise TreeError(f"it has {titles[0]}, but the root has {titles[1]}")
+        here, there = codec.stats_form(own), codec.stats_form(root)
+        raise TreeError(f"it has {here.title}, but the root has {there.title}")
     if root is None or typed(own) != typed(root):
         raise TreeError("its labels are not those of the root")
 
@@ -215,8 +219,7 @@ def _fillers_in(records: Any) -> dict[str, Tree]:
 
 
 def _tree_in(document: Any) -> Tree:
-    _check_version(document)
-    _check_keys(document)
+    _check_head(document)
     records = document["nodes"]
     if type(records) is not list or not records:
         raise TreeError("the tree file's nodes are not a list of at least one node")
@@ -228,7 +231,8 @@ def _tree_in(document: Any) -> Tree:
     return tree_from(_table_in(records, labels, objectives, document["version"]))
 
 
-def _check_version(document: Any) -> None:
+def _check_head(document: Any) -> None:
+    """Refuse a document of another format or version, or without its version's keys."""
     if type(document) is not dict or document.get("format") != "funtree":
         raise TreeError('this JSON is not a tree file: it lacks "format": "funtree"')
     version = document.get("version")
@@ -239,10 +243,7 @@ def _check_version(document: Any) -> None:
             f"the tree file is in format version {brief(version)}, and this funtree reads up to "
             f"version {VERSION}: upgrade funtree to open it"
         )
-
-
-def _check_keys(document: dict[str, Any]) -> None:
-    optional = _OPTIONAL if document["version"] > 1 else ()
+    optional = _OPTIONAL if version > 1 else ()
     if document.keys() - optional != {"format", "version", "labels", "nodes"}:
         perhaps = "".join(f", perhaps {key}" for key in optional)
         raise TreeError(

@@ -137,12 +137,11 @@ def _axes(series: Series) -> tuple[Against, ...]:
 
 
 def _axis(series: Series, against: Against | None) -> Against:
-    if against not in (None, *_axes(series)):
-        choices = " or ".join(map(repr, _axes(series))) + (
-            "" if series.schedule else " for a family"
-        )
-        raise ValueError(f"against must be {choices}, not {against!r}")
-    return against or _axes(series)[0]
+    choices = _axes(series)
+    if against not in (None, *choices):
+        allowed = "'alpha' or 'leaves'" if series.schedule else "'leaves' for a family"
+        raise ValueError(f"against must be {allowed}, not {against!r}")
+    return against or choices[0]
 
 
 def _draw_cost(axes: Axes, series: Series, against: Against) -> None:

@@ -1,17 +1,17 @@
-"""The regions of a tree on two features, as the exact rectangles that its questions cut.
+"""The regions of a tree on two features, as the exact rectangles that its rules describe.
 
-Each feature is laid along an axis, so that every cell has a place and every question a cut.
+Each feature is laid along an axis, so that every cell has a place and every threshold too.
 Numbers stand at their values. Dates, times and huge integers stand at their ranks, and categories
 side by side. Missing cells get a band of their own at the far end.
 """
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import cycle, product
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.collections import PolyCollection
@@ -19,14 +19,10 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
-from toolz import groupby
 
 from funtree.core.model import TreeOrModel, needs, tree_of
-from funtree.core.nodes import Binary, Leaf, Split, Tree
-from funtree.core.questions import AtMost, IsKnown
-from funtree.core.route import branch
 from funtree.core.schema import Feature
-from funtree.core.stats import Counts
+from funtree.core.stats import Counts, Stats
 from funtree.core.values import Value
 from funtree.core.wording import spell
 from funtree.data.columns import Categories, Column, Numbers
@@ -35,11 +31,13 @@ from funtree.data.rows import columns_for, labels_for
 from funtree.errors import DataError, TreeError
 from funtree.export.layout import Font
 from funtree.export.palette import INK, LINE, PAPER, RAMP, class_colours, tint
+from funtree.infer.rules import Rule, rules
 from funtree.plot.canvas import canvas, literal
 from funtree.stage import stage
 from funtree.support.figures import ungrouped
 
-Corners = list[tuple[float, float]]
+Floats: TypeAlias = NDArray[np.float64]
+Interval: TypeAlias = tuple[float, float]
 
 _MARKERS = "os^Dv<>Pph*"  # shapes tell classes apart where colour does not
 _FONT = Font(10)
@@ -47,50 +45,55 @@ _MOST_NAMES = 24
 _MOST_RANKS = 5
 
 
-@frozen
-class _Stretch:
-    """A part of an axis: a range of ordered values, or the band of one `cell`."""
-
-    low: float
-    high: float
-    cell: Value = None
-    is_range: bool = False
-
-
 @frozen(eq=False)
 class _Scale:
-    """The whole axis, and each row's place on it. `ranked` holds the values that stand at ranks."""
+    """A feature along an axis: a `line` of ordered values, `bands` of one cell each, or both.
+
+    `places` has each row's place, and `ranked` the values that stand on the line at their ranks.
+    """
 
     feature: str
-    stretches: tuple[_Stretch, ...]
-    places: NDArray[np.float64]
+    places: Floats
     ticks: dict[float, str]
+    line: Interval | None = None
+    bands: dict[Value, Interval] = field(factory=dict)
     ranked: Sequence[Value] | None = None
 
-    def divided(
-        self, node: Split | Binary, stretches: Iterable[_Stretch]
-    ) -> Iterator[tuple[int, _Stretch]]:
-        """The parts of these stretches, each with the child that it takes."""
-        for stretch in stretches:
-            match node:
-                case Binary(test=AtMost(threshold=threshold)) if stretch.is_range:
-                    cut = self._place(threshold)
-                    if cut >= stretch.low:
-                        yield 0, evolve(stretch, high=min(cut, stretch.high))
-                    if cut < stretch.high:
-                        yield 1, evolve(stretch, low=max(cut, stretch.low))
-                case Binary(test=IsKnown()) if stretch.is_range:
-                    yield 0, stretch
-                case _:
-                    yield branch(node, stretch.cell), stretch
+    @property
+    def parts(self) -> list[Interval]:
+        return [*filter(None, [self.line]), *self.bands.values()]
+
+    def within(self, rule: Rule) -> list[Interval]:
+        """The parts of the axis whose cells meet what a rule asks of its feature."""
+        asked = next((each for each in rule.conditions if each.feature == self.feature), None)
+        if asked is None:
+            return self.parts
+        cells = self.bands if asked.listed is None else self.bands.keys() & {None, *asked.listed}
+        parts = sorted(self.bands[cell] for cell in cells if asked.takes(cell))
+        if self.line is None or asked.listed is not None:
+            return parts
+        low, high = self.line
+        low = low if asked.above is None else max(low, self._place(asked.above))
+        high = high if asked.at_most is None else min(high, self._place(asked.at_most))
+        return [(low, high), *parts] if low < high else parts
+
+    def jittered(self, seed: int) -> Floats:
+        """The rows' places, spread within each band, where they would otherwise hide each other."""
+        lows, highs = np.transpose(self.parts)
+        widths = highs - lows
+        if self.line:
+            widths[0] = 0
+        shifts = np.random.default_rng(seed).uniform(-0.3, 0.3, len(self.places))
+        shifts *= widths[np.searchsorted(lows, self.places, side="right") - 1]
+        return self.places + shifts
 
     def _place(self, threshold: Value) -> float:
         return threshold if self.ranked is None else bisect_right(self.ranked, threshold) - 0.5
 
 
 class _Points(NamedTuple):
-    xs: NDArray[np.float64]
-    ys: NDArray[np.float64]
+    xs: Floats
+    ys: Floats
     size: float
 
 
@@ -98,8 +101,8 @@ class _Points(NamedTuple):
 def regions(
     tree: TreeOrModel,
     /,
-    *,
     data: Dataset,
+    *,
     x: str | None = None,
     y: str | None = None,
     ax: Axes | None = None,
@@ -118,17 +121,21 @@ def regions(
         raise TreeError(f"regions needs a tree of at most two features, and this one asks {names}")
     columns = _columns(data, wanted)
     across, up = (_scale(columns[name], wanted.get(name)) for name in _pair(columns, wanted, x, y))
-    leaves, rectangles = zip(*_rectangles(tree, across, up), strict=True)
+    leaves, rectangles = [], []
+    for rule in rules(tree):
+        for (left, right), (bottom, top) in product(across.within(rule), up.within(rule)):
+            leaves.append(rule.stats)
+            rectangles.append([(left, bottom), (right, bottom), (right, top), (left, top)])
     figure, axes = canvas(ax)
     patches = PolyCollection(rectangles, linewidths=0.6 if len(rectangles) < 500 else 0)
-    points = _Points(_jittered(across, 0), _jittered(up, 1), np.clip(8000 / len(data), 3, 30))
+    points = _Points(across.jittered(0), up.jittered(1), np.clip(8000 / len(data), 3, 30))
     if tree.stats.task == "classification":
         _draw_classes(axes, patches, leaves, tree.stats, data, points)
     else:
         _draw_means(axes, patches, leaves, data, points)
     axes.add_collection(patches)
-    axes.set_xlim(across.stretches[0].low, across.stretches[-1].high)
-    axes.set_ylim(up.stretches[0].low, up.stretches[-1].high)
+    axes.set_xlim(across.parts[0][0], across.parts[-1][1])
+    axes.set_ylim(up.parts[0][0], up.parts[-1][1])
     _label(axes.xaxis, across)
     _label(axes.yaxis, up)
     if max(map(_FONT.width, across.ticks.values())) * len(across.ticks) > 330:
@@ -164,34 +171,16 @@ def _pair(
     return pair
 
 
-def _rectangles(tree: Tree, across: _Scale, up: _Scale) -> Iterator[tuple[Leaf, Corners]]:
-    pending: list[tuple[Tree, Sequence[_Stretch], Sequence[_Stretch]]] = [
-        (tree, across.stretches, up.stretches)
-    ]
-    while pending:
-        node, xs, ys = pending.pop()
-        if isinstance(node, Leaf):
-            for x, y in product(xs, ys):
-                yield node, [(x.low, y.low), (x.high, y.low), (x.high, y.high), (x.low, y.high)]
-            continue
-        sideways = node.feature == across.feature
-        parts = across.divided(node, xs) if sideways else up.divided(node, ys)
-        for index, group in groupby(0, parts).items():
-            stretches = [stretch for _, stretch in group]
-            child = node.children[index]
-            pending.append((child, stretches, ys) if sideways else (child, xs, stretches))
-
-
 def _draw_classes(
     axes: Axes,
     patches: PolyCollection,
-    leaves: Sequence[Leaf],
+    leaves: Sequence[Stats],
     root: Counts,
     data: Dataset,
     points: _Points,
 ) -> None:
     colours = class_colours(root)
-    patches.set(facecolor=[tint(colours.colour(leaf.stats)) for leaf in leaves], edgecolor=LINE)
+    patches.set(facecolor=[tint(colours.colour(leaf)) for leaf in leaves], edgecolor=LINE)
     labels = labels_for(data, root.labels)
     hues = np.array([*colours.colours, PAPER])[labels]  # a label that the tree never saw is -1
     key = colours.key() + ([(PAPER, "not in the tree")] if (labels < 0).any() else [])
@@ -214,29 +203,17 @@ def _draw_classes(
 
 
 def _draw_means(
-    axes: Axes, patches: PolyCollection, leaves: Sequence[Leaf], data: Dataset, points: _Points
+    axes: Axes, patches: PolyCollection, leaves: Sequence[Stats], data: Dataset, points: _Points
 ) -> None:
     if data.task != "regression":
         raise DataError(f"the tree predicts numbers, but {data.target.name!r} holds classes")
-    means = np.array([leaf.stats.prediction for leaf in leaves])
+    means = np.array([leaf.prediction for leaf in leaves])
     targets = np.array(data.target.cells(), dtype=np.float64)
     both = np.concatenate([means, targets])
     ramp, norm = LinearSegmentedColormap.from_list("means", RAMP), Normalize(both.min(), both.max())
     patches.set(array=means, cmap=ramp, norm=norm, edgecolor=PAPER)
     axes.scatter(*points, targets, cmap=ramp, norm=norm, ec=PAPER, lw=0.5, zorder=2)
     axes.figure.colorbar(patches, ax=axes).set_label(_wrapped(spell(data.target.name)), **literal())
-
-
-def _jittered(axis: _Scale, seed: int) -> NDArray[np.float64]:
-    """The rows' places, spread within each band, where they would otherwise hide each other."""
-    places = axis.places
-    shifts = np.random.default_rng(seed).uniform(-0.3, 0.3, len(places))
-    lows = np.array([stretch.low for stretch in axis.stretches])
-    widths = np.array(
-        [0 if stretch.is_range else stretch.high - stretch.low for stretch in axis.stretches]
-    )
-    shifts *= widths[np.searchsorted(lows, places, side="right") - 1]
-    return places + shifts
 
 
 def _label(axis: Axis, along: _Scale) -> None:
@@ -259,15 +236,15 @@ def _scale(column: Column, feature: Feature | None) -> _Scale:
         known = _levels(column, cells, by_category)
     if not missing.any():
         return known
-    start, end = (known.stretches[0].low, known.stretches[-1].high) if known.stretches else (0, 0)
+    start, end = (known.parts[0][0], known.parts[-1][1]) if known.parts else (0, 0)
     width = 1 if by_category else (end - start) / 8
     middle = end + width / 2
+    ticks = {at: name for at, name in known.ticks.items() if at <= end - width / 2}
     return evolve(
         known,
-        stretches=(*known.stretches, _Stretch(end, end + width)),
         places=np.where(missing, middle, known.places),
-        ticks={at: name for at, name in known.ticks.items() if at <= end - width / 2}
-        | {middle: "missing"},
+        ticks=ticks | {middle: "missing"},
+        bands=known.bands | {None: (end, end + width)},
     )
 
 
@@ -278,9 +255,7 @@ def _numbers(column: Numbers) -> _Scale:
     low, high = least - margin, most + margin
     values = MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(low, high)
     ticks = {value: ungrouped(value, 12) for value in values if low <= value <= high}
-    return _Scale(
-        column.name, (_Stretch(low, high, is_range=True),), column.values.clip(low, high), ticks
-    )
+    return _Scale(column.name, column.values.clip(low, high), ticks, line=(low, high))
 
 
 def _levels(column: Column, cells: list[Value], by_category: bool) -> _Scale:
@@ -292,10 +267,6 @@ def _levels(column: Column, cells: list[Value], by_category: bool) -> _Scale:
     stride = 1 + (len(levels) - 1) // (_MOST_NAMES if by_category else _MOST_RANKS) or 1
     ticks = {float(index): spell(levels[index]) for index in range(0, len(levels), stride)}
     if by_category:
-        stretches = tuple(
-            _Stretch(index - 0.5, index + 0.5, level) for level, index in rank.items()
-        )
-        return _Scale(column.name, stretches, places, ticks)
-    return _Scale(
-        column.name, (_Stretch(-0.5, len(levels) - 0.5, is_range=True),), places, ticks, levels
-    )
+        bands = {level: (index - 0.5, index + 0.5) for level, index in rank.items()}
+        return _Scale(column.name, places, ticks, bands=bands)
+    return _Scale(column.name, places, ticks, line=(-0.5, len(levels) - 0.5), ranked=levels)

@@ -8,7 +8,7 @@ the page agrees with the other exports.
 import json
 import zlib
 from base64 import b64encode
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from html import escape
 from importlib.resources import files
 from math import inf, isfinite
@@ -17,8 +17,8 @@ from typing import Any, TypeAlias
 
 from attrs import evolve
 
-from funtree.core.branches import branch_conditions, extended
-from funtree.core.conditions import Condition, briefly
+from funtree.core.branches import Path, branch_conditions, extended
+from funtree.core.conditions import briefly
 from funtree.core.model import Model, TreeOrModel, fillers_of, tree_of
 from funtree.core.nodes import tree_table
 from funtree.core.schema import Schema
@@ -27,18 +27,7 @@ from funtree.core.tree_table import TreeTable
 from funtree.core.wording import MARK, MARK_NOTE, loss_text, outcome, spell, support
 from funtree.costs import Cost, error, in_integers, traits
 from funtree.errors import TreeError, whole
-from funtree.export.captions import (
-    BRANCH_ROOM,
-    DEFAULT_NOTE,
-    answers,
-    banner,
-    breakdown,
-    canonical_bounds,
-    filler_notes,
-    leaf_prefix,
-    prediction_name,
-    remarks,
-)
+from funtree.export import captions
 from funtree.export.palette import RAMP, class_colours
 from funtree.export.series import Series, Subject, series_of
 from funtree.export.tree_file import to_json
@@ -93,7 +82,7 @@ def to_html(
         raise ValueError(f"step is {step}, but the path ends at step {len(series.steps) - 1}")
     if schema is not None:
         models = [Model(tree_of(tree), schema, fillers_of(tree)) for tree in series.trees]
-        series = evolve(series, trees=[*models])
+        series = evolve(series, trees=models)
     if title is None:
         title = "Pruning explorer" if series.schedule else "Trees by size"
     data = json.dumps(_payload(series, step, within_se), separators=(",", ":"))
@@ -110,8 +99,8 @@ def _about(series: Series, given: list[str]) -> list[str]:
     """What the page shows: all that the trees and scores know of it, and what the caller tells."""
     folds = max((len(score.fold_errors) for score in series.scores if score), default=0)
     scoring = f"{folds}-fold cross-validation" if folds else ""
-    known = [banner(series.trees[0]), f"n = {figure(series.root.n)}", *given, scoring]
-    return [*filter(None, known), *filler_notes(*series.trees)]
+    known = [captions.banner(series.trees[0]), f"n = {figure(series.root.n)}", *given, scoring]
+    return [*filter(None, known), *captions.filler_notes(*series.trees)]
 
 
 def _asset(name: str) -> str:
@@ -130,9 +119,9 @@ def _payload(series: Series, opening: int, within_se: Number) -> Json:
         "training": _training(series),
         "validation": _validation(series, within_se) if series.is_scored else None,
         "opening": opening,
-        "banner": banner(series.trees[0]),
-        "prefix": leaf_prefix(series.trees[0]),
-        "defaultNote": DEFAULT_NOTE,
+        "banner": captions.banner(series.trees[0]),
+        "prefix": captions.leaf_prefix(series.trees[0]),
+        "defaultNote": captions.DEFAULT_NOTE,
         "markNote": MARK_NOTE,
     }
 
@@ -152,7 +141,7 @@ def _tree(tree: TreeOrModel, plan: Schedule | None) -> Json:
         "conditions": _conditions(table),
         # one per inner node
         "questions": [
-            (spell(test.feature), answers(test, BRANCH_ROOM), default)
+            (spell(test.feature), captions.answers(test, captions.BRANCH_ROOM), default)
             for test, default in zip(table.tests, table.defaults.tolist(), strict=True)
         ],
         "collapseSteps": plan.collapse_steps[table.inner].tolist() if plan else None,
@@ -163,9 +152,9 @@ def _tree(tree: TreeOrModel, plan: Schedule | None) -> Json:
 def _conditions(table: TreeTable) -> list[str]:
     """For each node, all that the way to it asks of its parent's feature: the parts of rules."""
     parents, words = table.parents.tolist(), [""] * len(table)
-    paths: dict[int, Mapping[str, Condition]] = {0: {}}
+    paths: dict[int, Path] = {0: {}}
     for position, branch in branch_conditions(table).items():
-        paths[position] = extended(paths[parents[position]], canonical_bounds(branch))
+        paths[position] = extended(paths[parents[position]], captions.canonical_bounds(branch))
         words[position] = briefly(paths[position][branch.feature], MARK, None)
     return words
 
@@ -188,13 +177,13 @@ def _file(tree: TreeOrModel) -> Json:
 def _stats(stats: Stats) -> Json:
     words = {"n": figure(stats.n), "outcome": outcome(stats), "support": support(stats)}
     if stats.task == "regression":
-        return words | {"measure": prediction_name(stats)}
+        return words | {"measure": captions.prediction_name(stats)}
     n = stats.n
     return words | {
         "label": stats.predicted,
-        "remarks": remarks(stats, leaf=True),
+        "remarks": captions.remarks(stats, leaf=True),
         "shares": [(i, round(float(mass / n), 4)) for i, mass in enumerate(stats.mass) if mass],
-        "details": breakdown(stats),
+        "details": captions.breakdown(stats),
     }
 
 

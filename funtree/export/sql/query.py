@@ -101,10 +101,8 @@ class _Writer:
         if not decisions.clauses:
             return self.result(decisions)
         margin = "\n" + "  " * level
-        arms = [
-            *self.arms(decisions, level + 1, ()),
-            f"ELSE {self.result(decisions)}{self.note(decisions)}",
-        ]
+        arms = list(self.arms(decisions, level + 1, ()))
+        arms.append(f"ELSE {self.result(decisions)}{self.note(decisions)}")
         return "CASE" + "".join(f"{margin}  {arm}" for arm in arms) + f"{margin}END"
 
     def arms(self, decisions: DecisionList, level: int, guards: tuple[str, ...]) -> Iterator[str]:
