@@ -160,10 +160,11 @@ def _edge(index: int, cards: Sequence[_Card], xs: Sequence[float], rows: Sequenc
     assert card.box.edge is not None
     parent, total = card.box.edge.parent, cards[0].box.stats.n
     above, row = rows[card.box.depth - 1], rows[card.box.depth]
-    start, end, middle = _px(xs[parent]), _px(xs[index]), _px((above.bottom + row.labels) / 2)
+    start, end = _px(xs[parent]), _px(xs[index])
+    middle, label = _px((above.bottom + row.labels) / 2), _px(row.top - card.label_height)
     path = (
         f"M{start} {_px(above.top + cards[parent].height)}V{_px(above.bottom)}"
-        f"C{start} {middle} {end} {middle} {end} {_px(row.labels)}V{_px(row.top - card.label_height)}"
+        f"C{start} {middle} {end} {middle} {end} {_px(row.labels)}V{label}"
     )
     share = min(card.box.stats.n / total, 1) if total else 0
     return _element("path", d=path, stroke_width=1 + 3 * sqrt(share))

@@ -123,6 +123,7 @@ def regions(
     across, up = (_scale(columns[name], wanted.get(name)) for name in _pair(columns, wanted, x, y))
     leaves, rectangles = [], []
     for rule in rules(tree):
+        assert rule.stats is not None
         for (left, right), (bottom, top) in product(across.within(rule), up.within(rule)):
             leaves.append(rule.stats)
             rectangles.append([(left, bottom), (right, bottom), (right, top), (left, top)])
