@@ -27,7 +27,7 @@ from funtree.costs import Cost
 from funtree.data.assemble import dataset
 from funtree.data.columns import Column
 from funtree.data.dataset import Dataset
-from funtree.data.read import example, read
+from funtree.data.read import example, read, read_for, read_rows
 from funtree.errors import DataError, DataWarning, TreeError
 from funtree.export.dot import to_dot
 from funtree.export.explorer.page import to_html
@@ -181,6 +181,8 @@ __all__ = [
     "pruned_subtrees",
     "pruning_path",
     "read",
+    "read_for",
+    "read_rows",
     "refit",
     "regrow",
     "restrict",

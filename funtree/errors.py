@@ -1,16 +1,49 @@
 """What funtree raises when it is given something it cannot use, and the advice that it gives."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from numbers import Integral
-from typing import NamedTuple, Self
+from operator import index
+from typing import Literal, NamedTuple, Self, SupportsIndex
 
 
 class DataError(ValueError):
-    """A table, file or row cannot be used as given."""
+    """A table, file or row cannot be used as given.
+
+    `row` counts rows of data from 1, `line` counts the lines of a file, and `column` is a name.
+    Each is `None` unless the error is about one.
+
+    >>> error = DataError(at_row(3) + " has no size", column="size")
+    >>> str(error), error.row, error.line, error.column
+    ('row 3 has no size', 3, None, 'size')
+    """
+
+    def __init__(self, message: str = "", *more: object, column: str | None = None) -> None:
+        super().__init__(message, *more)
+        self.column = column
+
+    @property
+    def row(self) -> int | None:
+        return self._first("row")
+
+    @property
+    def line(self) -> int | None:
+        return self._first("line")
+
+    def _first(self, unit: str) -> int | None:
+        meanings = (meaning for _, meaning in _pieces(message_of(self)))
+        return next((m.number for m in meanings if isinstance(m, _Place) and m.unit == unit), None)
 
 
 class DataWarning(UserWarning):
-    """A table was read as it stands, but may not be what was meant."""
+    """A table was read as it stands, but may not be what was meant.
+
+    Warnings that differ only in the rows that they count have an equal `topic`.
+    """
+
+    def __init__(self, message: str = "", *, topic: Hashable = None) -> None:
+        super().__init__(message)
+        self.topic = message if topic is None else topic
 
 
 class TreeError(ValueError):
@@ -28,25 +61,41 @@ class Option(NamedTuple):
     value: object
 
 
-class Message(str):
-    """The text of an error or note, as Python spells it, that knows which options it mentions.
+class _Place(NamedTuple):
+    """A row or line that a message mentions."""
 
-    `parts` holds the same message as plain text and `Option`s, for the command line to spell as
-    flags. Joining with `+` keeps the parts, whereas an f-string keeps only the text.
+    unit: Literal["row", "line"]
+    number: int
+
+
+class Message(str):
+    """The text of an error or note, that knows which options, rows and lines it mentions.
+
+    The command line can thus spell the options as flags, and the reader of a batch can count rows
+    from the start of the file. Joining with `+` keeps that knowledge, whereas an f-string keeps
+    only the text.
     """
 
-    parts: tuple[str | Option, ...]
+    pieces: tuple[tuple[str, Option | _Place | None], ...]  # some text, and what it mentions
 
-    def __new__(cls, text: str, parts: tuple[str | Option, ...] = ()) -> Self:
-        message = super().__new__(cls, text)
-        message.parts = parts or (text,)
+    def __new__(cls, *pieces: tuple[str, Option | _Place | None]) -> Self:
+        message = super().__new__(cls, "".join(text for text, _ in pieces))
+        message.pieces = pieces
         return message
 
+    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
+        return type(self), self.pieces
+
     def __add__(self, other: str) -> "Message":
-        return Message(f"{self}{other}", self.parts + parts_of(other))
+        return Message(*self.pieces, *_pieces(other))
 
     def __radd__(self, other: str) -> "Message":
-        return Message(f"{other}{self}", parts_of(other) + self.parts)
+        return Message(*_pieces(other), *self.pieces)
+
+    @property
+    def parts(self) -> tuple[str | Option, ...]:
+        """The message as plain text and `Option`s."""
+        return tuple(m if isinstance(m, Option) else text for text, m in self.pieces)
 
 
 def option(name: str, value: object = None, *, python: str | None = None) -> Message:
@@ -59,7 +108,44 @@ def option(name: str, value: object = None, *, python: str | None = None) -> Mes
     Option(name='task', value='regression')
     """
     keyword = f"{name}=" if value is None else f"{name}={value!r}"
-    return Message(python or keyword, (Option(name, value),))
+    return Message((python or keyword, Option(name, value)))
+
+
+def at_row(number: SupportsIndex) -> Message:
+    """The mention of a row of data, counted from 1."""
+    return _mention(_Place("row", index(number)))
+
+
+def at_line(number: SupportsIndex) -> Message:
+    """The mention of a line of a file, counted from 1."""
+    return _mention(_Place("line", index(number)))
+
+
+@contextmanager
+def naming(source: str) -> Iterator[None]:
+    """Put the name of a file before any error about what it holds."""
+    try:
+        yield
+    except DataError as error:
+        message = f"{source}: " + message_of(error)
+        raise DataError(message, column=error.column) from error.__cause__
+    except TreeError as error:
+        raise type(error)(f"{source}: " + message_of(error)) from None
+
+
+@contextmanager
+def counting_from(*, rows: int = 0, lines: int = 0) -> Iterator[None]:
+    """Have any error about a batch count in its file, where so many rows and lines precede it."""
+    try:
+        yield
+    except DataError as error:
+        before, message = {"row": rows, "line": lines}, Message()
+        for text, meaning in _pieces(message_of(error)):
+            if isinstance(meaning, _Place):
+                message += _mention(_Place(meaning.unit, before[meaning.unit] + meaning.number))
+            else:
+                message += Message((text, meaning))
+        raise DataError(message, column=error.column) from error.__cause__
 
 
 def parts_of(text: str) -> tuple[str | Option, ...]:
@@ -69,8 +155,8 @@ def parts_of(text: str) -> tuple[str | Option, ...]:
 
 def message_of(error: BaseException) -> str:
     """What an error says. Unlike `str`, this keeps the options that it mentions."""
-    said = error.args[0] if len(error.args) == 1 else None
-    return said if isinstance(said, Message) else str(error)
+    message = error.args[0] if len(error.args) == 1 else None
+    return message if isinstance(message, Message) else str(error)
 
 
 def whole(name: str, value: object, *, least: int) -> int:
@@ -88,7 +174,9 @@ def missing_extra(purpose: str, extra: str) -> ImportError:
     )
 
 
-def listed(names: Sequence[str], most: int = 12) -> str:
-    """Names for a message."""
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(repr(name[:60]) for name in names[:most]) + more
+def _mention(place: _Place) -> Message:
+    return Message((f"{place.unit} {place.number}", place))
+
+
+def _pieces(text: str) -> tuple[tuple[str, Option | _Place | None], ...]:
+    return text.pieces if isinstance(text, Message) else ((text, None),)

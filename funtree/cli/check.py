@@ -18,9 +18,9 @@ from funtree.cli.options import (
     refuse,
 )
 from funtree.cli.output import Status, on_screen, print_lines, print_records, working
-from funtree.cli.reading import TREE_HELP, Input, model_of, naming, opened
+from funtree.cli.reading import TREE_HELP, Input, model_of, opened
 from funtree.core.nodes import Tree
-from funtree.errors import DataError
+from funtree.errors import DataError, naming
 from funtree.export.tree_file import NotAdditive
 from funtree.infer.rules import rules
 from funtree.laws import Violation

@@ -10,13 +10,14 @@ from toolz import concat, unique
 
 from funtree.cli.options import amount, cost, flag, given, refuse
 from funtree.cli.output import working
-from funtree.cli.reading import Input, held_out_in, naming
+from funtree.cli.reading import Input, held_out_in
 from funtree.cli.searching import is_by_size, optimum
 from funtree.cli.validation import cross_validated, fold_count
 from funtree.core.model import Model
 from funtree.core.nodes import Tree, nodes
 from funtree.core.walk import with_children
 from funtree.data.dataset import Dataset
+from funtree.errors import naming
 from funtree.large import Scan
 from funtree.pruning.classic import prune_pessimistic
 from funtree.pruning.path import Step, pruning_path

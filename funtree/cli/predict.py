@@ -37,7 +37,7 @@ from funtree.infer.blend import blend
 from funtree.infer.predict import predict, proba
 from funtree.infer.rules import rules
 from funtree.infer.segments import leaf_ids
-from funtree.large.spill import no_room
+from funtree.large.engines import no_room
 from funtree.objectives.plain import class_objective_of
 
 _LINES_AT_ONCE = 10_000

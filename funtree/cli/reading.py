@@ -23,7 +23,7 @@ from funtree.data.columns import Categories
 from funtree.data.dataset import Dataset
 from funtree.data.files.opening import content, file_name, is_many
 from funtree.data.read import read, read_for, read_rows
-from funtree.errors import DataError, DataWarning, TreeError, message_of
+from funtree.errors import DataError, DataWarning, message_of, naming
 from funtree.export.tree_file import model_in
 
 ROLES = ("target", "task", "categorical", "ignore", "keep", "numeric", "weight", "drop_unlabelled")
@@ -165,15 +165,6 @@ def columns(items: Sequence[str], names: Sequence[str]) -> list[str]:
         for item in items
         for name in ([item] if item.strip().casefold() in known else item.split(","))
     ]
-
-
-@contextmanager
-def naming(name: str) -> Iterator[None]:
-    """Put a file's name before any error about what it holds."""
-    try:
-        yield
-    except (DataError, TreeError) as error:
-        raise type(error)(f"{name}: " + message_of(error)) from None
 
 
 def _opened(path: str) -> Input:

@@ -10,13 +10,13 @@ from funtree.cli.reading import (
     add_format,
     file_format,
     model_of,
-    naming,
     noting,
     opened,
     under_objective,
 )
 from funtree.core.values import Value
 from funtree.data.read import read_for
+from funtree.errors import naming
 from funtree.infer.evaluation import Evaluation, evaluate
 from funtree.infer.report import report
 from funtree.infer.segments import segments

@@ -7,10 +7,11 @@ import numpy as np
 
 from funtree.cli.options import amount, cost, given, whole
 from funtree.cli.output import working
-from funtree.cli.reading import Input, held_out_in, naming
+from funtree.cli.reading import Input, held_out_in
 from funtree.core.model import Model
 from funtree.core.nodes import Tree
 from funtree.data.dataset import Dataset
+from funtree.errors import naming
 from funtree.grow.builders import is_thread_safe
 from funtree.large import Scan
 from funtree.selection import Scored, cross_validate, validate

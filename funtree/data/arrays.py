@@ -30,7 +30,7 @@ from funtree.data.columns import (
     spread,
 )
 from funtree.data.words import is_marker
-from funtree.errors import DataError
+from funtree.errors import DataError, at_row
 
 EXACT = 2**53  # float64 holds every integer up to here
 
@@ -50,7 +50,8 @@ def scalar(name: str, cell: Any) -> Value:
     if kind_of(value) is None and (hasattr(value, "__len__") or not is_missing(value)):
         raise DataError(
             f"column {name!r} holds a value of type {type(cell).__name__}, but a cell must be "
-            "text, a boolean, a number, a date or a time"
+            "text, a boolean, a number, a date or a time",
+            column=name,
         )
     if is_missing(value):
         return None
@@ -58,7 +59,8 @@ def scalar(name: str, cell: Any) -> Value:
         try:
             return value.astimezone(UTC)
         except OverflowError:
-            raise DataError(f"column {name!r} holds {value}, which has no date in UTC") from None
+            message = f"column {name!r} holds {value}, which has no date in UTC"
+            raise DataError(message, column=name) from None
     for base, exactly in _SUBCLASSED:
         if isinstance(value, base) and type(value) not in (base, bool):
             return exactly(value)
@@ -90,7 +92,8 @@ def zoned(name: str, universal: NDArray[Any]) -> Ranks:
     if (levels[1:] == levels[:-1]).any():
         raise DataError(
             f"column {name!r} has a time zone and instants within a microsecond of each other, "
-            "which a tree cannot tell apart: convert it to UTC without a zone"
+            "which a tree cannot tell apart: convert it to UTC without a zone",
+            column=name,
         )
     instants = levels.tolist()
     return Ranks(name, codes, np.array([i.replace(tzinfo=UTC) for i in instants], dtype=object))
@@ -144,7 +147,8 @@ def _alike(name: str, values: list[Value], common: str | None) -> Column:
             if (far := abs(array.astype(coarse.dtype) - coarse) > np.timedelta64(1, "us")).any():
                 raise DataError(
                     f"column {name!r} has nanoseconds, and {values[far.argmax()]} is too large or "
-                    "small to be held that finely: round the column to microseconds"
+                    "small to be held that finely: round the column to microseconds",
+                    column=name,
                 )
         return from_array(name, array)
     if common is None or (
@@ -171,8 +175,9 @@ def _check_years(name: str, codes: Codes, levels: NDArray[Any]) -> None:
     if levels[0] < first or levels[-1] >= beyond:
         row = first_row(codes, np.flatnonzero((levels < first) | (levels >= beyond)).tolist())
         raise DataError(
-            f"row {row + 1} of column {name!r} holds a date that is infinite, or outside the years "
-            "1 to 9999: make it missing, or a date such as 9999-12-31"
+            at_row(row + 1) + f" of column {name!r} holds a date that is infinite, or outside the "
+            "years 1 to 9999: make it missing, or a date such as 9999-12-31",
+            column=name,
         )
 
 
@@ -186,8 +191,11 @@ def _in_standard_unit(levels: NDArray[Any]) -> NDArray[Any]:
 
 def _mixture(name: str, codes: NDArray[Any], values: list[Value]) -> DataError:
     firsts = {kind(v): code for code, v in reversed(list(enumerate(values))) if v is not None}
-    examples = " and ".join(
-        f"{values[code]!r} in row {first_row(codes, [code]) + 1}"
+    first, *others = (
+        f"{values[code]!r} in " + at_row(first_row(codes, [code]) + 1)
         for code in sorted(firsts.values())
     )
-    return DataError(f"column {name!r} mixes kinds of value, such as {examples}: make them alike")
+    message = f"column {name!r} mixes kinds of value, such as " + first
+    for example in others:
+        message += " and " + example
+    return DataError(message + ": make them alike", column=name)

@@ -1,33 +1,44 @@
-"""From any table to a Dataset: give each column its role, then understand it."""
+"""From a table in memory to a Dataset.
 
+The table is a single batch: its columns are typed and summarised, and the plan that follows from
+the summaries is applied to them.
+"""
+
+import sys
 import warnings
-from collections.abc import Set
-from itertools import starmap
+from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 from attrs import evolve
-from toolz import mapcat
 
 from funtree.core.schema import Task
 from funtree.core.verdicts import Objective
-from funtree.data.columns import Categories, Column, Numbers, as_categories, tidied
-from funtree.data.dataset import Dataset, Unnamed, as_weights, task_for
-from funtree.data.leaks import deciders, ids, is_source, is_suspect
-from funtree.data.notes import left_out, numbers_as_text, suspect, twins
-from funtree.data.plan.notation import FEW, as_categorical, check_strays, understood
-from funtree.data.roles import check_task_name, column_for, named_in, target_in
+from funtree.data.columns import Categories, Column, Numbers, keys, tidied
+from funtree.data.dataset import Dataset, Unnamed, as_weights, check_some_weight, task_for
+from funtree.data.leaks import is_recoding, leaks_in
+from funtree.data.plan.summaries import TableSummary, summarise_feature, summarise_target
+from funtree.data.plan.table import (
+    Roles,
+    as_target,
+    feature_column,
+    labels_from,
+    outcome_column,
+    plan_from,
+    roles_for,
+    with_labels,
+)
 from funtree.data.sources import (
     Names,
+    RawTable,
     by_columns,
-    cells_of,
-    column_of,
     is_name,
+    paired,
+    resolve,
     table_of,
 )
-from funtree.data.targets import as_target, labelled_rows
 from funtree.data.text import Text
-from funtree.data.words import is_code, is_number, is_quantity
 from funtree.errors import DataError, DataWarning, option
 from funtree.stage import stage
 from funtree.support.threads import mapped, thread_count
@@ -83,116 +94,127 @@ def announced(data: Dataset) -> Dataset:
 
 def assemble(
     source: Any,
-    target: Any,
-    task: Task | None,
-    categorical: Names,
-    ignore: Names,
-    weight: Any,
-    drop_unlabelled: bool,
+    target: Any = None,
+    task: Task | None = None,
+    categorical: Names = (),
+    ignore: Names = (),
+    weight: Any = None,
+    drop_unlabelled: bool = False,
     keep: Names = (),
 ) -> Dataset:
-    """The work of `dataset`, without the warnings."""
-    check_task_name(task)
+    """The work of `dataset`, without the objective and the warnings."""
     if isinstance(source, Dataset):
         raise DataError("this is already a Dataset: dataset() takes the table that it came from")
     copied = type(source) is np.ndarray and source.ndim == 2
     table = table_of(by_columns(source) if copied else source)
     if not table.rows:
         raise DataError("the table has no rows")
-    ignored, nominal, kept = named_in(table.names, ignore, categorical, keep)
     weights, weight_name = None, None
     if weight is not None:
-        weights, own = column_for("weight", weight, table, "regression")
-        weight_name = weights.name if own else None
-    free = [name for name in table.names if name not in ignored and name != weight_name]
-    if target is None or is_name(target):
-        target = target_in(table.names, target, ignored, weight_name)
-        task = task or ("classification" if target in nominal else None)
-    columns = {name: table.source(name) for name in free}
-    if weight_name in kept:
-        columns = {n: table.source(n) for n in table.names if n in columns or n == weight_name}
-    texts = [values for values in columns.values() if isinstance(values, Text)]
-    threads = thread_count(None, cells=table.rows * len(texts) * (table.rows > _SHORT))
-    mapped(lambda text: text.is_repetitive and text.encoded, texts, threads)  # each keeps its own
-    outcome, own = column_for("target", target, table, task)
-    if own:
-        columns.pop(outcome.name, None)
-    elif outcome.name in kept:
-        outcome = evolve(outcome, name="(target)")
-    labelled = labelled_rows(outcome, drop=drop_unlabelled)
-    outcome = as_target(outcome, task)
-    weights = None if weights is None else as_weights(weights, labelled)
-    features = mapped(
-        lambda name: _feature(name, columns[name], nominal=name in nominal, copied=copied),
-        columns,
-        threads,
+        weights, is_own = _outcome("weight", weight, table, "regression")
+        weight_name = weights.name if is_own else None
+    roles = roles_for(
+        table.names,
+        target=target,
+        task=task,
+        categorical=categorical,
+        ignore=ignore,
+        keep=keep,
+        weight=weight_name,
+        drop_unlabelled=drop_unlabelled,
     )
+    sources = {name: table.source(name) for name in roles.features}
+
+    given = target if roles.target is None else roles.target
+    outcome, is_own = _outcome("target", given, table, roles.task)
+    if is_own:
+        roles = evolve(roles, features=tuple(n for n in roles.features if n != outcome.name))
+    elif outcome.name in roles.kept:
+        outcome = evolve(outcome, name="(target)")
+    outcome = as_target(outcome, roles.task)
+    target_summary = summarise_target(outcome, roles.task)
+    outcome = with_labels(outcome, labels_from(target_summary, roles))
+    labelled = ~outcome.missing() if target_summary.missing else None
+    if weights is not None:
+        weights = as_weights(weights, labelled)
+        used = weights.values if labelled is None else weights.values[labelled]
+        check_some_weight(weights.name, positive=bool(used.any()))
+
+    texts = sum(isinstance(each, Text) for each in sources.values())
+    threads = thread_count(None, cells=table.rows * texts * (table.rows > _SHORT))
+    features = mapped(partial(_feature, sources, roles, copied), roles.features, threads)
     data = Dataset(tuple(features), outcome, weights, header=table.names)
     if labelled is not None:
         data = data.take(labelled)
         data = evolve(data, features=tuple(map(tidied, data.features)))
-    reasons, suspects = _giveaways(data, derived=not own, kept=kept | (nominal - {outcome.name}))
-    features = [column for column in data.features if column.name not in reasons]
-    worded = [column for column in data.features if isinstance(column, Categories)]
-    notes = [
-        *table.notes,
-        *starmap(left_out, reasons.items()),
-        *map(suspect, suspects),
-        *mapcat(twins, [*(c for c in worded if c.name not in reasons), outcome]),
-        *mapcat(numbers_as_text, (c for c in worded if c.name not in nominal)),
-    ]
-    return evolve(data, features=tuple(features), notes=tuple(notes))
+
+    summaries = {
+        column.name: summarise_feature(column, labelled, limit=sys.maxsize)
+        for column in features
+        if roles.needs_summary(column.name, is_measure=not isinstance(column, Categories))
+    }
+    leaks = None if is_own else leaks_in(data, roles.kept | (roles.categorical - {outcome.name}))
+    plan = plan_from(TableSummary(target_summary, summaries), roles, sources, leaks)
+    planned = set(plan.features)
+    features = [column for column in data.features if column.name in planned]
+    return evolve(data, features=tuple(features), notes=(*table.notes, *plan.notes))
 
 
-def _giveaways(data: Dataset, *, derived: bool, kept: Set[str]) -> tuple[dict[str, str], list[str]]:
-    """The features to leave out, and why; and those that stay, but are suspect.
-
-    A `derived` target was given as values of its own.
-    """
-    target, named = data.target, not isinstance(data.header, Unnamed)
-    features = [column for column in data.features if column.name not in kept]
-    reasons = dict.fromkeys(ids(features, named=named), "it looks like an id")
-    suspects = []
-    for column in deciders(target, features) if derived else ():
-        if is_source(target, column, named=named):
-            reasons[column.name] = "the target seems to be made from it"
-        elif named and len(data.features) > 1 and is_suspect(target, column):
-            suspects.append(column.name)
-    if len(reasons) == len(data.features):  # nothing else is there to learn from
-        reasons = {}
-    if any(column.name == target.name for column in features):
-        reasons[target.name] = "the target has its name, and so seems to be made from it"
-    return reasons, [name for name in suspects if name not in reasons]
-
-
-def _feature(name: str, values: Any, *, nominal: bool, copied: bool) -> Column:
-    if copied and not nominal and values.dtype.kind == "f":  # a wide array has thousands of these
+def _feature(sources: Mapping[str, Any], roles: Roles, copied: bool, name: str) -> Column:
+    """A feature. One of an array that has been `copied` as a whole need not be copied again."""
+    values = sources[name]
+    if copied and values.dtype.kind == "f" and name not in roles.categorical:
         return Numbers(name, values.astype(np.float64, copy=False))
-    cells = cells_of(name, values)
-    if isinstance(cells, Text):
-        return as_categorical(cells) if nominal else understood(cells)
-    if isinstance(cells, np.ndarray) and cells.dtype == np.float64 and not copied:
-        cells = cells.copy()
-    column = tidied(column_of(name, cells))
-    if nominal:
-        return as_categories(column)
-    if isinstance(column, Categories) and column.kind == "text":
-        check_not_numbers(column, values)
-    return column
+    return feature_column(name, values, roles)
 
 
-def check_not_numbers(column: Categories, source: object) -> None:
-    """Refuse numbers that a frame holds as text because of a few stray cells."""
-    words = dict(enumerate(map(str.strip, column.levels)))
-    numbers = sum(map(is_number, words.values()))
-    if 2 * numbers <= len(words) or any(map(is_code, words.values())):
-        return
-    if numbers <= 2 * FEW and not any(map(is_quantity, words.values())):
-        return  # the frame says that this is text, and it may well be
-    from funtree.data.frames import is_categorical
+def _outcome(role: str, given: Any, table: RawTable, task: Task | None) -> tuple[Column, bool]:
+    """The target or the weights, and whether that is the table's own column of the same name."""
+    if is_name(given):
+        name = resolve(role, given, table.names)
+        return outcome_column(name, table.source(name), task), True
+    if not hasattr(given, "__len__"):
+        given = list(given) if isinstance(given, Iterable) else np.asarray(given)
+    name = _label(given, table) or f"({role})"
+    column = outcome_column(name, paired(name, given, table.index), task)
+    if len(column) != table.rows:
+        raise DataError(
+            f"the table has {table.rows:,} rows, but "
+            + option(role)
+            + f" has {len(column):,} values"
+        )
+    if name not in table.places:
+        return column, False
+    try:
+        namesake = outcome_column(name, table.source(name), task)
+    except DataError:  # such as words, from which the amounts were derived
+        return column, False
+    if namesake == column:
+        return column, True
+    # An index shows that a recoding, such as `~y`, is no shuffle. Nothing else does.
+    indexed = table.index is not None and hasattr(given, "iloc")
+    if _sorted(namesake) == _sorted(column) and not (indexed and is_recoding(namesake, column)):
+        raise DataError(
+            option(role)
+            + f" holds the values of column {name!r} in another order: give "
+            + option(role, name)
+            + " for the table's own, or pair them by position with .to_numpy()",
+            column=name,
+        )
+    return column, False
 
-    if not is_categorical(source):
-        either = option("categorical") + " or " + option("ignore")
-        way_out = f": convert the column, or name {column.name!r} in " + either
-        text = Text(column.name, column)
-        check_strays(text, words, is_number, "numbers written as text", way_out)
+
+def _label(values: Any, table: RawTable) -> str | None:
+    """The name that a series, or a frame of one column, brings along."""
+    label = getattr(values, "name", None)
+    if len(getattr(values, "shape", ())) == 2 and hasattr(values, "columns"):
+        label = next(iter(table_of(values).names), None)
+    elif hasattr(values, "num_chunks"):
+        label = getattr(values, "_name", None)  # Arrow has no public word for it
+    elif isinstance(label, int | np.integer) and isinstance(table.names, Unnamed):
+        label = f"x{label}" if f"x{label}" in table.places else None
+    return label if isinstance(label, str) else None
+
+
+def _sorted(column: Column) -> Column:
+    return column.take(keys(column).argsort())

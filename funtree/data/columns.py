@@ -15,7 +15,8 @@ from funtree.core.values import Value, category, kind, plain, sort_key, typed
 MISSING = -1  # the code of a missing cell
 
 Codes: TypeAlias = NDArray[np.int32]
-Rows: TypeAlias = NDArray[np.bool_] | NDArray[np.intp]  # a mask, or row numbers
+Mask: TypeAlias = NDArray[np.bool_]
+Rows: TypeAlias = Mask | NDArray[np.intp]  # a mask, or row numbers
 
 
 def sealed(array: NDArray[Any]) -> NDArray[Any]:
@@ -64,7 +65,7 @@ class Numbers(_Column):
     def kind(self) -> str | None:
         return "number"
 
-    def missing(self) -> NDArray[np.bool_]:
+    def missing(self) -> Mask:
         return np.isnan(self.values)
 
     def take(self, rows: Rows) -> Self:
@@ -96,7 +97,7 @@ class Categories(_Column):
     def kind(self) -> str | None:
         return kind(self.levels[0]) if len(self.levels) else None
 
-    def missing(self) -> NDArray[np.bool_]:
+    def missing(self) -> Mask:
         return self.codes < 0
 
     def take(self, rows: Rows) -> Self:
@@ -125,7 +126,7 @@ class Ranks(_Column):
     def kind(self) -> str | None:
         return kind(plain(self.levels[0])) if len(self.levels) else None
 
-    def missing(self) -> NDArray[np.bool_]:
+    def missing(self) -> Mask:
         return self.codes < 0
 
     def take(self, rows: Rows) -> Self:

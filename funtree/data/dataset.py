@@ -16,8 +16,8 @@ from funtree.core.verdicts import Objective
 from funtree.data.columns import Categories, Column, Numbers, Ranks, Rows, feature_of
 from funtree.data.decimals import Integers, magnitude, scaled, unrounded, wide_enough
 from funtree.data.stored import NEEDS_ROWS, Stored
-from funtree.errors import DataError, option
-from funtree.support.figures import counted
+from funtree.errors import DataError, at_row, option
+from funtree.support.figures import counted, ungrouped
 from funtree.support.lazy import Lazy
 from funtree.support.tabular import aligned, printable
 
@@ -68,13 +68,17 @@ class Dataset:
     @property
     def summary(self) -> str:
         """The size, target and task, on one line."""
+        return self.summary_for(len(self))
+
+    def summary_for(self, rows: int) -> str:
+        """The `summary` of a table that has these columns, and so many rows."""
         task: str = self.task
         if isinstance(self.target, Categories):
             task += f", {counted(len(self.target.levels), 'class', 'classes')}"
         if self.objective is not None:
             task += f", {printable(repr(self.objective))}"
         return (
-            f"{counted(len(self), 'row')}, "
+            f"{counted(rows, 'row')}, "
             f"{counted(len(self.features), 'feature')}, "
             f"target {printable(self.target.name)} ({task})"
         )
@@ -89,13 +93,13 @@ class Dataset:
         return tuple(column.name for column in self.features)
 
     def column(self, name: str) -> Column:
-        """A feature, or the target. Its `cells()` are plain values, with `None` for a gap."""
+        """A feature, or the target. Its `cells()` are plain values, and `None` where missing."""
         for column in (*self.features, self.target):
             if column.name == name:
                 return column
         likely = get_close_matches(str(name), self.names, n=1, cutoff=0.5)
         hint = f": did you mean {likely[0]!r}?" if likely else ""
-        raise DataError(f"the table has no column {name!r}{hint}")
+        raise DataError(f"the table has no column {name!r}{hint}", column=name)
 
     def rows(self) -> Sequence[dict[str, Value]]:
         """Each row's features and target, by name."""
@@ -136,9 +140,9 @@ class Dataset:
         values = np.array(weights, dtype=np.float64)
         if values.shape != (len(self),):
             raise DataError(f"the table has {len(self):,} rows, but {values.size:,} weights")
-        column = unrounded(Numbers("(weight)", values), weights)
-        weighted = evolve(self, weights=as_weights(column, None))
-        return weighted.with_objective(self.objective)
+        column = as_weights(unrounded(Numbers("(weight)", values), weights), None)
+        check_some_weight(column.name, positive=bool(values.any()))
+        return evolve(self, weights=column).with_objective(self.objective)
 
     def with_objective(self, objective: Objective | None) -> Self:
         """The same rows under one of `funtree.objectives`, or under plain error for `None`.
@@ -182,19 +186,28 @@ def scaled_weights(data: Dataset) -> tuple[Integers, int]:
 
 def as_weights(column: Column, used: NDArray[np.bool_] | None) -> Numbers:
     """The column as weights, checked in the rows that are `used`."""
+    name = column.name
     if column.kind not in ("number", "boolean"):
-        raise DataError(f"the weights {column.name!r} must be numbers, not {column.kind} values")
+        message = f"the weights {name!r} must be numbers, not {column.kind} values"
+        raise DataError(message, column=name)
     values = column.values if isinstance(column, Numbers) else np.array(column.cells(), float)
-    counted = True if used is None else used
-    if (bad := ~(np.isfinite(values) & (values >= 0)) & counted).any():
+    bad = ~(np.isfinite(values) & (values >= 0)) & (True if used is None else used)
+    if bad.any():
         value = values[bad.argmax()]
         raise DataError(
-            f"the weight {column.name!r} is {'missing' if np.isnan(value) else f'{value:g}'} "
-            f"in row {bad.argmax() + 1}, but weights must be finite and not negative"
+            f"the weight {name!r} is {'missing' if np.isnan(value) else ungrouped(value)} in "
+            + at_row(bad.argmax() + 1)
+            + ", but weights must be finite and not negative",
+            column=name,
         )
-    if not ((values > 0) & counted).any():
-        raise DataError(f"the weights {column.name!r} are all zero: at least one must be positive")
-    return Numbers(column.name, values, exact=column.exact if isinstance(column, Numbers) else None)
+    return Numbers(name, values, exact=column.exact if isinstance(column, Numbers) else None)
+
+
+def check_some_weight(name: str, *, positive: bool) -> None:
+    """Refuse a table in which no weight is positive. One batch of it may well have none."""
+    if not positive:
+        message = f"the weights {name!r} are all zero: at least one must be positive"
+        raise DataError(message, column=name)
 
 
 def task_for(objective: Objective | None) -> Task | None:

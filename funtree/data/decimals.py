@@ -129,7 +129,8 @@ def unrounded(column: Column, source: Any) -> Column:
         if (common := lcm(common, number.denominator)) > 10**_DIGITS:
             raise DataError(
                 f"the fractions in {column.name!r} have no common denominator of up to {_DIGITS} "
-                "digits, so exact sums of them would be too slow: convert them to floats"
+                "digits, so exact sums of them would be too slow: convert them to floats",
+                column=column.name,
             )
     return evolve(column, exact=np.array([numbers.get(pair, 0) for pair in pairs], dtype=object))
 

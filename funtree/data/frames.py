@@ -154,6 +154,7 @@ def _in_one_order(name: str, chunked: Any) -> Any:
         if not all(level in remaining for level in chunk.dictionary.to_pylist()):
             raise DataError(
                 f"column {name!r} is ordered, but its chunks declare different orders: "
-                "give them one dictionary"
+                "give them one dictionary",
+                column=name,
             )
     return nw.dependencies.get_pyarrow().chunked_array([fullest[:0], *chunked.chunks])

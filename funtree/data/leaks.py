@@ -1,10 +1,10 @@
-"""Columns that would give the answer away: ids, and the column that a target was made from.
+"""The column that a target was made from, when the target is given as values of its own.
 
-A tree that splits on one of these fits its training rows perfectly, and learns nothing.
+A tree that splits on that column fits its training rows perfectly, and learns nothing. Finding it
+takes all the rows side by side, so only a table in memory may have such a target.
 """
 
-import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from itertools import compress
 from typing import Any
 
@@ -12,36 +12,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from funtree.data.columns import Categories, Column, is_nominal, keys
+from funtree.data.dataset import Dataset, Unnamed
+from funtree.data.plan.table import Leaks
 
-NEARLY_ALL = 0.9  # the share of distinct cells in an id, since real tables repeat a few rows
-ID_ROWS = 10  # in fewer rows, any text may well be unique
 _COPY_ROWS = 20  # in fewer rows, a feature may well mirror the target by chance
 _COPY_VALUES = 5  # distinct numbers that even a few rows do not share by chance
 _STEPS = 20  # a target that follows a column in more steps than these was computed from it
 
-_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
-_THINGS = (
-    "row|record|case|obs|observation|sample|serial|seq|sequence|code|order|invoice|account|"
-    "customer|client|user|member|employee|emp|student|patient|subject|ticket|transaction|item|"
-    "loan|policy|claim|application|contract|booking|listing|product|person|respondent|acct|cust"
-)
-_ID_NAME = re.compile(
-    rf"(.* )?(id|uid|uuid|guid|identifier)|id .*|(.* )?({_THINGS}) ?(id|no|nr|num|number|index|key)"
-    r"|index|idx|no|nr|pk|serial|s[lr]? ?no|row ?(names?)?|unnamed 0|#"
-    r"|.*([编編序学學工行单單账帳]|流水)[号號]|.*[^\x00-\x7f]id"
-)
+
+def leaks_in(data: Dataset, kept: Set[str]) -> Leaks:
+    """The features that the target seems to be made from, and those that it only may be."""
+    target, named = data.target, not isinstance(data.header, Unnamed)
+    sources, suspects = [], []
+    for column in _deciders(target, [each for each in data.features if each.name not in kept]):
+        if _is_source(target, column, named=named):
+            sources.append(column.name)
+        elif named and len(data.features) > 1 and _is_suspect(target, column):
+            suspects.append(column.name)
+    return Leaks(sources, suspects)
 
 
-def ids(features: Sequence[Column], *, named: bool) -> list[str]:
-    """The features that only name their rows.
-
-    Those are text, or whole numbers under a name that says so, with nearly no value repeated.
-    """
-    candidates = features if named else (c for c in features if isinstance(c, Categories))
-    return [column.name for column in candidates if _is_id(column)]
-
-
-def deciders(target: Column, features: Sequence[Column]) -> Sequence[Column]:
+def _deciders(target: Column, features: Sequence[Column]) -> Sequence[Column]:
     """The features that settle the target alone: it rises or falls with one, or is its bands."""
     # A few rows rule out nearly every column.
     ends = keys(target).argmin(), keys(target).argmax()
@@ -54,7 +45,7 @@ def deciders(target: Column, features: Sequence[Column]) -> Sequence[Column]:
     return features
 
 
-def is_source(target: Column, decider: Column, *, named: bool) -> bool:
+def _is_source(target: Column, decider: Column, *, named: bool) -> bool:
     """Whether the target is a copy of a column that decides it, or surely computed from it.
 
     An array without names is scikit-learn's X, beside which only a copy is a mistake.
@@ -68,7 +59,7 @@ def is_source(target: Column, decider: Column, *, named: bool) -> bool:
     return is_recoding(target, decider) or (distinct > _STEPS and _are_amounts(target, decider))
 
 
-def is_suspect(target: Column, decider: Column) -> bool:
+def _is_suspect(target: Column, decider: Column) -> bool:
     """Whether the target may be bands of a column, such as `price > 100`, as a true rule may."""
     return len(target) >= _COPY_ROWS and np.ptp(keys(target)) > 0 and not is_nominal(decider)
 
@@ -85,7 +76,7 @@ def is_recoding(target: Column, column: Column) -> bool:
 
 def _decide(cells: NDArray[np.float64], target: Column) -> NDArray[np.bool_]:
     """For each feature, which is a row of `cells`, whether it settles the target."""
-    cells[np.isnan(cells)] = np.inf  # so that gaps are equal
+    cells[np.isnan(cells)] = np.inf  # so that missing cells are equal
     order = cells.argsort()
     cells, along = np.take_along_axis(cells, order, 1), keys(target)[order]
     rises, falls = along[:, 1:] > along[:, :-1], along[:, 1:] < along[:, :-1]
@@ -99,26 +90,6 @@ def _decide(cells: NDArray[np.float64], target: Column) -> NDArray[np.bool_]:
 
 def _are_amounts(*columns: Column) -> bool:
     return not any(isinstance(column, Categories) for column in columns)
-
-
-def _is_id(column: Column) -> bool:
-    if isinstance(column, Categories):
-        if column.ordered or column.kind != "text" or 3 * len(column.levels) < len(column):
-            return False
-        known = len(column) - np.count_nonzero(column.missing())
-        telling = known >= ID_ROWS or (known > 1 and says_id(column.name))
-        return bool(telling and len(column.levels) >= NEARLY_ALL * known)
-    if column.kind != "number" or not says_id(column.name):
-        return False
-    cells = keys(column)[~column.missing()]
-    whole = (cells == np.floor(cells)).all()
-    return bool(whole and len(np.unique(cells)) >= max(2, NEARLY_ALL * len(cells)))
-
-
-def says_id(name: str) -> bool:
-    """Whether a column's name is one that ids go by."""
-    words = _WORD_START.sub(" ", name).strip() or name
-    return _ID_NAME.fullmatch(words.casefold()) is not None
 
 
 def _one_to_one(first: NDArray[Any], second: NDArray[Any]) -> bool:

@@ -1,8 +1,18 @@
-"""A column of text as numbers or as dates, in Arrow, without a Python step per cell."""
+"""A column of text as numbers or as dates, in Arrow, without a Python step per cell.
 
+A cell may have two readings, by its decimal mark or by the order of day and month. A parser counts
+the rows that have only one of them, as `votes` for the plan, and then gives the column under the
+readings that the plan leaves. Each reading is worked out once.
+
+Arrow's own `array`, `scalar` and `to_numpy` load pandas wherever it is installed, which takes
+longer than reading most files. The helpers at the end of this file do not.
+"""
+
+from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime, timedelta
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, Generic, NoReturn, TypeVar, final
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +20,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from funtree.data.arrays import EXACT, from_array, from_cells, zoned
-from funtree.data.columns import MISSING, Column, first_row, spread
+from funtree.data.columns import MISSING, Column, Mask, first_row, spread
 from funtree.data.text import Strings, Text, encoded
 from funtree.data.words import (
     GRAMMARS,
@@ -26,203 +36,205 @@ from funtree.data.words import (
 )
 from funtree.errors import option
 
-Mask: TypeAlias = NDArray[np.bool_]
+Way = TypeVar("Way", str, bool)  # of reading: a decimal mark, or whether the day is first
+
 _EPOCH = date(1970, 1, 1)
 _DAY = 86_400 * 10**6  # in microseconds
+_KINDS = list(KINDS.values())
 
 
-def numbers(text: Text, why: str, *, codes: bool = True) -> Column:
-    """The column as numbers, correctly rounded, or exact if they are huge integers.
-
-    `why` ends the error for a word that is none. Without `codes`, nor is a word such as 007.
+class _Parser(ABC, Generic[Way]):
+    """`cells` are the words to parse: each only once if they repeat, stripped, and empty if they
+    are listed as missing.
     """
-    cells, style = _cells(text), text.style
-    commas = may_hold(cells, ",")
-    marks = style.decimal or (".," if commas or style.commas_elsewhere else ".")
-    readings = [_floats(cells, mark) for mark in marks]
-    gaps = _gaps(cells, np.logical_and.reduce(np.isnan(readings)))
-    if commas and style.commas_elsewhere and (gaps | ~np.isnan(readings[-1])).all():
-        marks, readings = marks[-1:], readings[-1:]
-    if not codes and (padded := (byte_at(cells, 0) == ord("0")) & _are_digits(cells, 1)).any():
-        _refuse(text, padded, "which starts with a zero" + why)
 
-    def fault(word: str) -> str:
-        marked = " with the same " + option("decimal") + " mark as the rest"
-        return "which is not a number" + (marked if is_number(word) else "") + why
+    def __init__(self, text: Text) -> None:
+        cells = pc.utf8_trim_whitespace(strings(text.words) if text.is_repetitive else text.cells)
+        if text.style.missing:
+            listed = pc.is_in(cells, value_set=strings(text.style.missing))
+            cells = pc.if_else(listed, _empty(), cells)
+        self.text, self.cells = text, cells
+        self._readings: dict[Way, NDArray[np.float64]] = {}
 
-    doubt = "which reads two ways: give " + option("decimal", ".") + " or " + option("decimal", ",")
-    best = _settled(text, cells, readings, gaps, fault, doubt + " to say which is the decimal mark")
-    values = readings[best]
-    if listed := [n for n in style.figures if isinstance(n, float) or abs(n) < EXACT]:
-        values[np.isin(values, listed)] = np.nan
-    known, huge = ~np.isnan(values), abs(values) >= EXACT
-    if not (huge.any() and matching(_plain(selected(cells, huge), marks[best]), r"-?\d+").any()):
-        return _rows(text, from_array(text.name, values))
-    words = _plain(selected(cells, known), marks[best])
-    try:
-        column = from_array(text.name, to_numpy(words.cast(pa.int64())))
-    except pa.ArrowInvalid:
-        exact = [int(w) if w.lstrip("-").isdigit() else float(w) for w in words.to_pylist()]
-        column = from_cells(text.name, exact)
-    return _rows(text, column, known)
+    def votes(self, one: Way, other: Way) -> Counter[Way]:
+        """For each of two ways of reading, the rows that only it can read."""
+        first, second = ~np.isnan(self._reading(one)), ~np.isnan(self._reading(other))
+        return Counter({one: self._rows_of(first & ~second), other: self._rows_of(second & ~first)})
+
+    @abstractmethod
+    def _read(self, way: Way) -> NDArray[np.float64]:
+        """A number for each cell, or NaN for one that cannot be read this way."""
+
+    def _reading(self, way: Way) -> NDArray[np.float64]:
+        if way not in self._readings:
+            self._readings[way] = self._read(way)
+        return self._readings[way]
+
+    def _agreed(
+        self, ways: Sequence[Way], fault: Callable[[str], str], ambiguity: str
+    ) -> NDArray[np.float64]:
+        """The numbers on which all these ways agree. Only a missing cell may have none."""
+        values, *others = map(self._reading, ways)
+        unread = np.isnan(values)
+        missing = unread.copy()
+        if unread.any():
+            missing[unread] = satisfying(selected(self.cells, unread), is_marker)
+        if (wrong := unread & ~missing).any():
+            self._refuse(wrong, fault(self.cells[int(wrong.argmax())].as_py()))
+        for other in others:
+            if (differing := (other != values) & ~missing).any():
+                self._refuse(differing, ambiguity)
+        return values
+
+    def _rows_of(self, cells: Mask) -> int:
+        """How many rows hold these cells."""
+        if not self.text.is_repetitive or not cells.any():
+            return int(np.count_nonzero(cells))
+        return int(np.count_nonzero(np.append(cells, False)[self.text.codes]))
+
+    def _by_row(self, column: Column, known: Mask | None = None) -> Column:
+        """The values of the cells, or of the known ones among them, spread over the rows."""
+        if known is not None:
+            column = spread(column, np.where(known, known.cumsum() - 1, MISSING))
+        return spread(column, self.text.codes) if self.text.is_repetitive else column
+
+    def _refuse(self, cells: Mask, fault: str) -> NoReturn:
+        text, places = self.text, np.flatnonzero(cells).tolist()
+        text.refuse_row(first_row(text.codes, places) if text.is_repetitive else places[0], fault)
 
 
-def moments(text: Text, why: str) -> Column:
-    """The column as dates, times or durations. `why` ends the error for a word that is none.
+@final
+class NumberParser(_Parser[str]):
+    """Reads numbers under a decimal mark."""
+
+    def has_commas(self) -> bool:
+        return may_hold(self.cells, ",")
+
+    def refuse_codes(self, why: str) -> None:
+        """Refuse a word such as 007."""
+        if (padded := (_byte_at(self.cells, 0) == ord("0")) & _are_digits(self.cells, 1)).any():
+            self._refuse(padded, "which starts with a zero" + why)
+
+    def column(self, marks: Sequence[str], why: str) -> Column:
+        """The numbers, correctly rounded, or exact if they are huge integers.
+
+        `why` ends the error for a word that is no number.
+        """
+
+        def fault(word: str) -> str:
+            marked = " with the same " + option("decimal") + " mark as the rest"
+            return "which is not a number" + (marked if is_number(word) else "") + why
+
+        either = option("decimal", ".") + " or " + option("decimal", ",")
+        ambiguity = "which reads two ways: give " + either + " to say which is the decimal mark"
+        name, values = self.text.name, self._agreed(marks, fault, ambiguity)
+        if listed := [n for n in self.text.style.figures if isinstance(n, float) or abs(n) < EXACT]:
+            values = np.where(np.isin(values, listed), np.nan, values)
+        huge = abs(values) >= EXACT
+        if not huge.any() or not _matching(self._plain(huge, marks[0]), r"-?\d+").any():
+            return self._by_row(from_array(name, values))
+        known = ~np.isnan(values)
+        words = self._plain(known, marks[0])
+        try:
+            column = from_array(name, to_numpy(words.cast(pa.int64())))
+        except pa.ArrowInvalid:
+            exact = [int(w) if w.lstrip("-").isdigit() else float(w) for w in words.to_pylist()]
+            column = from_cells(name, exact)
+        return self._by_row(column, known)
+
+    def _read(self, way: str) -> NDArray[np.float64]:
+        cells = self.cells
+        # Matching the grammar costs more than the cast, which vouches for most cells by itself.
+        valid = _are_digits(cells, -1)
+        if not valid.all():
+            others = selected(cells, ~valid)
+            valid[~valid] = satisfying(others, lambda word: number(word, way) is not None)
+        values = np.full(len(cells), np.nan)
+        some = selected(cells, valid)
+        if way == ",":  # a point then parts groups, and must fail the cast
+            some = pc.replace_substring(pc.replace_substring(some, ".", "'"), ",", ".")
+        try:
+            values[valid] = to_numpy(some.cast(pa.float64()))
+        except pa.ArrowInvalid:
+            valid = _matching(cells, GRAMMARS[way])
+            values[valid] = to_numpy(self._plain(valid, way).cast(pa.float64()))
+        if (infinite := np.isinf(values)).any():
+            values[infinite & _are_digits(cells, -1)] = np.nan  # as 1e999 overflows
+        return values
+
+    def _plain(self, cells: Mask, mark: str) -> Strings:
+        """Some numbers as Arrow casts them: with a decimal point, and without group marks."""
+        unwanted = rf"^\+|[{'.,'.replace(mark, '')}{GROUP_MARKS}]"
+        bare = pc.replace_substring_regex(selected(self.cells, cells), unwanted, "")
+        return pc.replace_substring(pc.replace_substring(bare, "−", "-"), ",", ".")
+
+
+@final
+class MomentParser(_Parser[bool]):
+    """Reads dates, times and durations, with the day first or the month.
 
     Timestamps are many, but their days and their times to the minute are few, and are read once.
     """
-    cells, given = _cells(text), text.style.day_first
-    day, clock, second, fraction, suffix = pc.extract_regex(cells, PARTS).flatten()
-    day_codes, day_words = encoded(day)
-    clock_codes, clock_words = encoded(pc.binary_join_element_wise(clock, suffix, _empty()))
-    clocks = list(map(clock_of, clock_words))
-    sorts = np.array([sort for _, sort in clocks], dtype=object)
 
-    def reading(day_first: bool) -> tuple[NDArray[Any], NDArray[Any]]:
-        """Each cell's days since 1970, and its place in KINDS or -1."""
-        days = [day_of(word, day_first) for word in day_words]
-        kinds = np.full(len(cells), -1)
-        for place, (form, sort) in enumerate(KINDS):
-            fits = np.array([type(found) is form for found in days], dtype=bool)
-            kinds[fits[day_codes] & (sorts == sort)[clock_codes]] = place
-        return np.where(kinds < 0, np.nan, np.take(list(map(_count, days)), day_codes)), kinds
+    def __init__(self, text: Text) -> None:
+        super().__init__(text)
+        parts = pc.extract_regex(self.cells, PARTS).flatten()
+        day, clock, self._second, self._fraction, suffix = parts
+        self._day_codes, self._days = encoded(day)
+        self._clock_codes, clocks = encoded(pc.binary_join_element_wise(clock, suffix, _empty()))
+        self._clocks = list(map(clock_of, clocks))
+        self._kinds: dict[bool, NDArray[Any]] = {}  # of each reading: places in _KINDS, or -1
 
-    def fault(word: str) -> str:
-        order = " in the same order as the rest" if is_moment(word) else ""
-        return f"which is not a date or time{order}" + why
+    def kinds(self, orders: Sequence[bool]) -> Counter[str]:
+        """The rows of each kind of moment, in whichever of these orders they can be read."""
+        for order in orders:
+            self._reading(order)
+        places = np.maximum.reduce([self._kinds[order] for order in orders])
+        return Counter({kind: self._rows_of(places == at) for at, kind in enumerate(_KINDS)})
 
-    counts, kinds = zip(*map(reading, (True, False) if given is None else (given,)), strict=True)
-    doubt = "and no row shows whether the day or the month is first: give "
-    doubt += option("day_first", True) + " or " + option("day_first", False)
-    gaps = _gaps(cells, np.isnan(counts).all(axis=0))
-    best = _settled(text, cells, counts, gaps, fault, doubt)
-    minutes = np.array([minutes for minutes, _ in clocks], dtype=np.int64)[clock_codes]
-    seconds = 60 * minutes + to_numpy(pc.ascii_lpad(second, 1, "0").cast(pa.int64()))
-    micro, nano = np.divmod(to_numpy(pc.ascii_rpad(fraction, 9, "0").cast(pa.int64())), 1000)
-    micro += np.nan_to_num(counts[best]).astype(np.int64) * _DAY + seconds * 10**6
-    kind = _common_kind(text, kinds[best], why)
-    if nano.any() and (coarse := (abs(micro) >= 2**63 // 1000) | (kind == "time")).any():
-        _refuse(text, coarse & ~gaps, "which cannot be held to the nanosecond: round the column")
-    ticks = (micro * 1000 + nano).view("m8[ns]") if nano.any() else micro.view("m8[us]")
-    if gaps.all():
-        return text.holding({})
-    return _rows(text, _typed(text.name, ticks[~gaps], kind), ~gaps)
+    def column(self, orders: Sequence[bool], kind: str, why: str) -> Column:
+        """The moments, which must be of this kind. `why` ends the error for one that is not."""
 
+        def fault(word: str) -> str:
+            order = " in the same order as the rest" if is_moment(word) else ""
+            return f"which is not a date or time{order}" + why
 
-def _cells(text: Text) -> Strings:
-    """The words to read, each once if they repeat: stripped, and empty if listed as missing."""
-    cells = pc.utf8_trim_whitespace(strings(text.words) if text.is_repetitive else text.cells)
-    if not text.style.missing:
-        return cells
-    return pc.if_else(pc.is_in(cells, value_set=strings(text.style.missing)), _empty(), cells)
+        either = option("day_first", True) + " or " + option("day_first", False)
+        ambiguity = "and no row shows whether the day or the month is first: give " + either
+        days = self._agreed(orders, fault, ambiguity)
+        known = ~np.isnan(days)
+        allowed = [kind, "date"] if kind == "timestamp" else [kind]
+        if (
+            odd := known & ~np.isin(self._kinds[orders[0]], list(map(_KINDS.index, allowed)))
+        ).any():
+            self._refuse(odd, f"where the other rows each hold a {kind}" + why)
+        if not known.any():
+            return self.text.holding({})
+        return self._by_row(_typed(self.text.name, self._ticks(days, kind)[known], kind), known)
 
+    def _read(self, way: bool) -> NDArray[np.float64]:
+        """Each cell's days since 1970."""
+        days = [day_of(word, way) for word in self._days]
+        clocks = np.array([sort for _, sort in self._clocks], dtype=object)
+        kinds = self._kinds[way] = np.full(len(self.cells), -1, np.int8)
+        for place, (form, clock) in enumerate(KINDS):
+            fits = np.array([type(day) is form for day in days], dtype=bool)
+            kinds[fits[self._day_codes] & (clocks == clock)[self._clock_codes]] = place
+        return np.where(kinds < 0, np.nan, np.take(list(map(_day_count, days)), self._day_codes))
 
-def _rows(text: Text, column: Column, known: Mask | None = None) -> Column:
-    """The values of `_cells`, or of the known ones among them, spread over the text's rows."""
-    if known is not None:
-        column = spread(column, np.where(known, known.cumsum() - 1, MISSING))
-    return spread(column, text.codes) if text.is_repetitive else column
-
-
-def _refuse(text: Text, where: Mask, fault: str) -> NoReturn:
-    places = np.flatnonzero(where).tolist()
-    text.refuse_row(first_row(text.codes, places) if text.is_repetitive else places[0], fault)
-
-
-def _gaps(cells: Strings, unread: Mask) -> Mask:
-    """Which of the cells that have no value are empty, or NA and its like."""
-    gaps = unread.copy()
-    if unread.any():
-        gaps[unread] = satisfying(selected(cells, unread), is_marker)
-    return gaps
-
-
-def _settled(
-    text: Text,
-    cells: Strings,
-    readings: Sequence[NDArray[np.float64]],
-    gaps: Mask,
-    fault: Callable[[str], str],
-    doubt: str,
-) -> int:
-    """The place of the one reading under which every cell has a value. NaN is no value."""
-    unread = np.isnan(readings) & ~gaps
-    best = int(unread.sum(axis=1).argmin())
-    if unread[best].any():
-        _refuse(text, unread[best], fault(cells[int(unread[best].argmax())].as_py()))
-    if (
-        len(readings) > 1
-        and not unread.any()
-        and (odd := (readings[0] != readings[1]) & ~gaps).any()
-    ):
-        _refuse(text, odd, doubt)
-    return best
-
-
-def _floats(cells: Strings, mark: str) -> NDArray[np.float64]:
-    """Each cell's number under this decimal mark, or NaN."""
-    # Matching the grammar costs more than the cast, which vouches for most cells by itself.
-    valid = _are_digits(cells, -1)
-    if not valid.all():
-        valid[~valid] = satisfying(selected(cells, ~valid), lambda w: number(w, mark) is not None)
-    values = np.full(len(cells), np.nan)
-    some = selected(cells, valid)
-    if mark == ",":  # a point then parts groups, and must fail the cast
-        some = pc.replace_substring(pc.replace_substring(some, ".", "'"), ",", ".")
-    try:
-        values[valid] = to_numpy(some.cast(pa.float64()))
-    except pa.ArrowInvalid:
-        valid = matching(cells, GRAMMARS[mark])
-        values[valid] = to_numpy(_plain(selected(cells, valid), mark).cast(pa.float64()))
-    if (infinite := np.isinf(values)).any():
-        values[infinite & _are_digits(cells, -1)] = np.nan  # as 1e999 overflows
-    return values
-
-
-def _plain(cells: Strings, mark: str) -> Strings:
-    """Numbers as Arrow casts them: with a decimal point, and without group marks."""
-    cells = pc.replace_substring_regex(cells, rf"^\+|[{'.,'.replace(mark, '')}{GROUP_MARKS}]", "")
-    return pc.replace_substring(pc.replace_substring(cells, "−", "-"), ",", ".")
-
-
-def _are_digits(cells: Strings, place: int) -> Mask:
-    return byte_at(cells, place) - np.uint8(ord("0")) < 10
-
-
-def _empty() -> Any:
-    return strings([""])[0]
-
-
-def _count(day: date | timedelta | str | None) -> int:
-    span = day - _EPOCH if isinstance(day, date) else day
-    return span.days if isinstance(span, timedelta) else 0
-
-
-def _common_kind(text: Text, places: NDArray[Any], why: str) -> str:
-    """The kind that the cells share, given by their places in KINDS. Dates join timestamps."""
-    names = list(KINDS.values())
-    if (places == names.index("timestamp")).any():
-        places = np.where(places == names.index("date"), names.index("timestamp"), places)
-    common = int(np.bincount(places[places >= 0], minlength=1).argmax())
-    if (odd := (places >= 0) & (places != common)).any():
-        _refuse(text, odd, f"where the other rows each hold a {names[common]}" + why)
-    return names[common]
-
-
-def _typed(name: str, ticks: NDArray[Any], kind: str) -> Column:
-    """Durations since 1970, or since midnight, as a column of that kind."""
-    instants = np.datetime64(_EPOCH) + ticks
-    match kind:
-        case "duration":
-            return from_array(name, ticks)
-        case "time":
-            distinct, codes = np.unique(instants, return_inverse=True)
-            return spread(from_cells(name, list(map(datetime.time, distinct.tolist()))), codes)
-        case "date" | "timestamp":
-            return from_array(name, instants.astype("M8[D]") if kind == "date" else instants)
-        case _:
-            return zoned(name, instants)
+    def _ticks(self, days: NDArray[np.float64], kind: str) -> NDArray[Any]:
+        """Each cell's time since 1970, or since midnight: in microseconds, if those hold it."""
+        minutes = np.array([minutes for minutes, _ in self._clocks], np.int64)[self._clock_codes]
+        seconds = 60 * minutes + to_numpy(pc.ascii_lpad(self._second, 1, "0").cast(pa.int64()))
+        fractions = to_numpy(pc.ascii_rpad(self._fraction, 9, "0").cast(pa.int64()))
+        micro, nano = np.divmod(fractions, 1000)
+        micro += np.nan_to_num(days).astype(np.int64) * _DAY + seconds * 10**6
+        if not nano.any():
+            return np.asarray(micro.view("m8[us]"))
+        if (coarse := (abs(micro) >= 2**63 // 1000) | (kind == "time")).any():
+            fault = "which cannot be held to the nanosecond: round the column"
+            self._refuse(coarse & ~np.isnan(days), fault)
+        return np.asarray((micro * 1000 + nano).view("m8[ns]"))
 
 
 def strings(words: Iterable[str]) -> Strings:
@@ -241,7 +253,7 @@ def to_numpy(array: Any) -> NDArray[Any]:
     return np.concatenate(parts or [np.empty(0, dtype=str(array.type))])
 
 
-def selected(cells: Strings, mask: NDArray[np.bool_]) -> Strings:
+def selected(cells: Strings, mask: Mask) -> Strings:
     """The cells at which the mask holds."""
     if mask.all():
         return cells
@@ -255,7 +267,7 @@ def may_hold(cells: Strings, text: str) -> bool:
     return any(text.encode() in bytes(buffer or b"") for buffer in buffers)
 
 
-def byte_at(cells: Strings, place: int) -> NDArray[np.uint8]:
+def _byte_at(cells: Strings, place: int) -> NDArray[np.uint8]:
     """One byte of every cell, counting from its end if negative. It is zero in a cell too short."""
     found = [np.empty(0, np.uint8)]
     for chunk in filter(len, cells.chunks):
@@ -267,12 +279,12 @@ def byte_at(cells: Strings, place: int) -> NDArray[np.uint8]:
     return np.concatenate(found)
 
 
-def matching(cells: Strings, pattern: str) -> NDArray[np.bool_]:
+def _matching(cells: Strings, pattern: str) -> Mask:
     """Which cells match a pattern in full, in any letter case."""
     return to_numpy(pc.match_substring_regex(cells, f"^(?:{pattern})$", ignore_case=True))
 
 
-def satisfying(cells: Strings, test: Callable[[str], bool]) -> NDArray[np.bool_]:
+def satisfying(cells: Strings, test: Callable[[str], bool]) -> Mask:
     """Which cells pass a test, which is run once for each distinct cell."""
     codes, words = encoded(cells)
     return np.array(list(map(test, words)), dtype=bool)[codes]
@@ -280,14 +292,44 @@ def satisfying(cells: Strings, test: Callable[[str], bool]) -> NDArray[np.bool_]
 
 def holds(cells: Strings, word: str) -> bool:
     """Whether some cell is this word, spaces around it aside."""
-    return may_hold(cells, word) and any(among(some, [word]).any() for some in (cells[:999], cells))
+    return may_hold(cells, word) and any(
+        _among(some, [word]).any() for some in (cells[:999], cells)
+    )
 
 
-def among(cells: Strings, words: Iterable[str]) -> NDArray[np.bool_]:
+def _among(cells: Strings, words: Iterable[str]) -> Mask:
     """Which cells are one of these words, spaces around them aside."""
     return to_numpy(pc.is_in(pc.utf8_trim_whitespace(cells), value_set=strings(words)))
 
 
-def blank(cells: Strings) -> NDArray[np.bool_]:
+def blank(cells: Strings) -> Mask:
     """Which cells are empty, or only spaces."""
     return np.where(to_numpy(pc.binary_length(cells)), to_numpy(pc.utf8_is_space(cells)), True)
+
+
+def _are_digits(cells: Strings, place: int) -> Mask:
+    return _byte_at(cells, place) - np.uint8(ord("0")) < 10
+
+
+def _empty() -> Any:
+    return strings([""])[0]
+
+
+def _day_count(day: date | timedelta | str | None) -> int:
+    span = day - _EPOCH if isinstance(day, date) else day
+    return span.days if isinstance(span, timedelta) else 0
+
+
+def _typed(name: str, ticks: NDArray[Any], kind: str) -> Column:
+    """Durations since 1970, or since midnight, as a column of that kind."""
+    instants = np.datetime64(_EPOCH) + ticks
+    match kind:
+        case "duration":
+            return from_array(name, ticks)
+        case "time":
+            distinct, codes = np.unique(instants, return_inverse=True)
+            return spread(from_cells(name, list(map(datetime.time, distinct.tolist()))), codes)
+        case "date" | "timestamp":
+            return from_array(name, instants.astype("M8[D]") if kind == "date" else instants)
+        case _:
+            return zoned(name, instants)

@@ -1,36 +1,34 @@
 """Files as Datasets, and as rows for a tree that has been grown."""
 
-from collections.abc import Collection, Sequence
-from functools import partial
+from collections.abc import Collection, Mapping, Sequence
 from importlib.resources import files
 from typing import Any
 
 from funtree.core.model import TreeOrModel, needs, tree_of
-from funtree.core.schema import Schema, Task, task_of
-from funtree.core.stats import Counts
+from funtree.core.schema import Feature, Schema, Task, task_of
 from funtree.core.verdicts import Objective
 from funtree.data.assemble import announced, assemble
 from funtree.data.dataset import Dataset, task_for
-from funtree.data.files.opening import FileOptions, Missing, Source, naming
-from funtree.data.places import is_header, located, location
-from funtree.data.plan.notation import as_written
-from funtree.data.rows import columns_for
+from funtree.data.files.opening import FileOptions, Missing, Source, file_name
+from funtree.data.rows import as_schema, columns_for
 from funtree.data.sources import (
     Names,
     RawTable,
     cells_of,
     column_of,
+    located,
+    location,
     no_such_columns,
     resolve,
     resolve_all,
 )
 from funtree.data.text import Text
 from funtree.data.words import cell_text
-from funtree.errors import DataError, option
+from funtree.errors import DataError, naming, option
 from funtree.stage import stage
 
 # Giving the separator saves loading the library that would find it.
-EXAMPLES = {
+_EXAMPLES = {
     "loan15": ("loan15.csv", ","),
     "loan16": ("loan16.csv", ","),
     "lenses": ("lenses.txt", " "),
@@ -71,13 +69,10 @@ def read(
     in spite of leading zeros, and `missing` lists cells that are missing in every column. The
     others settle what the file leaves open, and errors name them when they are needed.
     """
-    from funtree.data.files.formats import (
-        table_in,  # these load Arrow
-        with_numbers,
-    )
+    from funtree.data.files.formats import table_in, with_numbers  # which loads Arrow
 
     options = FileOptions(missing, encoding, separator, header, sheet, decimal, day_first)
-    with naming(path):
+    with naming(file_name(path)):
         table = table_in(path, options, [target] if isinstance(target, str) else [])
         ignore = resolve_all("ignore", ignore, table.names)
         categorical = resolve_all("categorical", categorical, table.names)
@@ -89,13 +84,18 @@ def read(
     return announced(data)
 
 
-def read_rows(path: Source, wanted: Schema, /, **options: Any) -> RawTable:
-    """A file as rows to predict, given `needs(tree)`. A row of empty cells is kept.
+def read_rows(
+    path: Source, tree: TreeOrModel | Mapping[str, Feature], /, **options: Any
+) -> RawTable:
+    """A file as rows to predict with a tree or a Model. A row of empty cells is kept.
 
-    The options are those that `read` has beyond `dataset`.
+    `needs(tree)` may stand for the tree. The options are those that `read` has beyond `dataset`.
     """
-    with naming(path):
-        table = _table_for(path, wanted, FileOptions(**options), every_row=True)
+    from funtree.data.files.formats import table_in
+
+    wanted = as_schema(tree) if isinstance(tree, Mapping) else needs(tree)
+    with naming(file_name(path)):
+        table = table_in(path, FileOptions(**options), wanted, every_row=True)
         located(wanted, table.names, wanted)
         return table
 
@@ -116,9 +116,11 @@ def read_for(
     The target is by default a Model's own, and for a bare tree the last column that has no other
     role. The other options are those of `read_rows`.
     """
-    wanted, root = needs(tree), tree_of(tree).stats
-    with naming(path):
-        table = _table_for(path, wanted, FileOptions(**options), every_row=False)
+    from funtree.data.files.formats import table_in
+
+    wanted, task = needs(tree), task_of(tree_of(tree))
+    with naming(file_name(path)):
+        table = table_in(path, FileOptions(**options), wanted)
         places = located(wanted, table.names, wanted)
         weight = None if weight is None else resolve("weight", weight, table.names)
         if target is None or target == wanted.target:
@@ -127,16 +129,16 @@ def read_for(
         target = resolve("target", target, table.names)
         if target in places.values():
             raise DataError(
-                f"column {target!r} is a feature of the tree: name the " + option("target")
+                f"column {target!r} is a feature of the tree: name the " + option("target"),
+                column=target,
             )
         outcome = table.source(target)
-        labels = root.labels if isinstance(root, Counts) else ()
+        labels = tree_of(tree).stats.labels if task == "classification" else ()
         if labels and isinstance(labels[0], str) and isinstance(outcome, Text):
-            outcome = as_written(outcome)
+            outcome = outcome.as_written()
         columns: dict[str, Any] = columns_for(table, wanted)[1]
         columns |= {target: outcome} | ({} if weight is None else {weight: table.source(weight)})
         nominal = [name for name, each in wanted.items() if each.levels and not each.ordered]
-        task = task_of(tree_of(tree))
         return assemble(columns, target, task, nominal, (), weight, drop_unlabelled, keep=wanted)
 
 
@@ -145,11 +147,17 @@ def raw_cells(rows: RawTable) -> list[list[str]]:
     return [_raw(name, rows.at(i)) for i, name in enumerate(rows.names)]
 
 
-def _table_for(path: Source, wanted: Schema, options: FileOptions, *, every_row: bool) -> RawTable:
-    from funtree.data.files.formats import table_in
+def example(name: str) -> Dataset:
+    """A bundled table: loan15, loan16, lenses, points or steps.
 
-    judge = partial(is_header, wanted=wanted)
-    return table_in(path, options, list(wanted), is_header=judge, every_row=every_row)
+    >>> len(example("lenses"))
+    24
+    """
+    if name not in _EXAMPLES:
+        raise ValueError(f"there is no example {name!r}: choose from {', '.join(_EXAMPLES)}")
+    table, separator = _EXAMPLES[name]
+    with (files("funtree.data") / "tables" / table).open("rb") as file:
+        return read(file, separator=separator)
 
 
 def _usual_target(
@@ -161,7 +169,8 @@ def _usual_target(
     if (found := location(schema.target, names, schema)) is None:
         raise DataError(
             f"the tree predicts {schema.target!r}, but there is "
-            f"{no_such_columns([schema.target], names)}: name the labels with " + option("target")
+            f"{no_such_columns([schema.target], names)}: name the labels with " + option("target"),
+            column=schema.target,
         )
     return found
 
@@ -171,16 +180,3 @@ def _raw(name: str, values: Any) -> list[str]:
     if isinstance(cells, Text):
         return list(map(cells.words.__getitem__, cells.codes.tolist()))
     return list(map(cell_text, column_of(name, cells).cells()))
-
-
-def example(name: str) -> Dataset:
-    """A bundled table: loan15, loan16, lenses, points or steps.
-
-    >>> len(example("lenses"))
-    24
-    """
-    if name not in EXAMPLES:
-        raise ValueError(f"there is no example {name!r}: choose from {', '.join(EXAMPLES)}")
-    table, separator = EXAMPLES[name]
-    with (files("funtree.data") / "tables" / table).open("rb") as file:
-        return read(file, separator=separator)

@@ -9,17 +9,20 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from datetime import datetime, time
+from functools import cached_property
+from typing import Any, final
 
 import numpy as np
-from attrs import evolve
+from attrs import evolve, frozen
 from numpy.typing import NDArray
+from toolz import groupby
 
-from funtree.core.model import needs
+from funtree.core.model import needs as needs
 from funtree.core.nodes import Tree
-from funtree.core.schema import Feature, Schema, task_of
-from funtree.core.values import Value, category, kind
-from funtree.data.arrays import from_codes
+from funtree.core.schema import Feature, Schema, folded, task_of
+from funtree.core.values import Value, category, kind, plain
+from funtree.data.arrays import from_codes, scalar
 from funtree.data.columns import (
     MISSING,
     Categories,
@@ -30,27 +33,25 @@ from funtree.data.columns import (
     factorised,
 )
 from funtree.data.dataset import Dataset, Unnamed, check_dataset
-from funtree.data.needs import Reader, cell_for, is_coded, parsed, strays
-from funtree.data.places import absent_columns, layout, located
-from funtree.data.plan.notation import as_written
-from funtree.data.sources import Cells, cells_of, column_of, names_of, table_of, unnamed
-from funtree.data.text import Text
-from funtree.data.words import TRUTHS, is_code, is_marker, is_moment, is_number, number
-from funtree.errors import DataError, DataWarning, listed, option
+from funtree.data.plan.notation import Clues, as_booleans, as_moments, as_numbers, clues_in, moment
+from funtree.data.sources import (
+    Cells,
+    RawTable,
+    cells_of,
+    column_of,
+    find_columns,
+    listed,
+    located,
+    nameless_order,
+    nameless_orders,
+    names_of,
+    table_of,
+    unnamed,
+)
+from funtree.data.text import Notation, Text, Words
+from funtree.data.words import TRUTHS, is_marker, is_moment, is_number, number
+from funtree.errors import DataError, DataWarning, option
 from funtree.support.figures import counted
-
-__all__ = [
-    "absent_columns",
-    "cell_of",
-    "check_task",
-    "columns_for",
-    "conformed",
-    "in_blocks",
-    "label_places",
-    "labels_for",
-    "named_cells",
-    "needs",
-]
 
 _WHOLE = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.0)?")
 _in_blocks = ContextVar("in_blocks", default=False)
@@ -65,20 +66,39 @@ def columns_for(rows: Any, wanted: Mapping[str, Feature]) -> tuple[int, dict[str
     table = table_of(rows)
     if not table.rows and not table.names:
         return 0, {name: conformed(feature, np.empty(0)) for name, feature in wanted.items()}
-    places = located(wanted, table.names, _schema(wanted))
+    places = located(wanted, table.names, as_schema(wanted))
     return table.rows, {
-        name: _column(feature, table.source(places[name])) for name, feature in wanted.items()
+        name: _column(feature, table.source(places[name]), table.notations.get(places[name]))
+        for name, feature in wanted.items()
     }
 
 
-def conformed(feature: Feature, cells: Cells) -> Column:
-    """One column as the schema knows it."""
+def clues_for(table: RawTable, features: Mapping[str, Feature]) -> dict[str, Clues]:
+    """The clues to their notation that a batch has, for the columns that these features are in."""
+    clues = dict.fromkeys(features, Clues())
+    for place, feature in features.items():
+        cells = cells_of(feature.name, table.source(place))
+        if not isinstance(cells, Text):
+            cells = _text_to_parse(feature, column_of(feature.name, cells))
+        if isinstance(cells, Text):
+            clues[place] = clues_in(_without_strays(feature, cells)[0], feature.kind)
+    return clues
+
+
+def conformed(feature: Feature, cells: Cells, notation: Notation | None = None) -> Column:
+    """One column as the schema knows it. Without a `notation`, these are all of its cells."""
     name = feature.name
-    column = _from_file(feature, cells) if isinstance(cells, Text) else column_of(name, cells)
+    if isinstance(cells, Text) and feature.kind in ("text", None):
+        column: Column = _from_file(
+            feature, cells, notation.words if notation else cells.word_class()
+        )
+    else:
+        typed = (
+            cells if isinstance(cells, Text) else _text_to_parse(feature, column_of(name, cells))
+        )
+        column = _with_strays(feature, typed, notation) if isinstance(typed, Text) else typed
     if isinstance(column, Categories):
         column = compacted(column)
-        if column.kind == "text" and feature.kind not in ("text", None):
-            column = _parsed(feature, Text(name, column))
     elif feature.kind is None or (feature.ordered and column.kind == feature.kind):
         return column if column.name == name else evolve(column, name=name)
     found = as_categories(column)
@@ -111,7 +131,114 @@ def cell_of(name: str, cells: Mapping[str, Any], wanted: Mapping[str, Feature]) 
     """A feature's cell in one row, as the row holds it."""
     if name in cells:
         return cells[name]
-    return cells[located([name], list(cells), _schema(wanted))[name]]
+    return cells[located([name], list(cells), as_schema(wanted))[name]]
+
+
+def cell_for(feature: Feature, value: Any) -> Value:
+    """One cell as a value of the feature; `None` if it is missing.
+
+    >>> zip_code = Feature("zip", "text", levels=("007", "A1"))
+    >>> cell_for(zip_code, 7), cell_for(zip_code, "a1"), cell_for(zip_code, " ")
+    ('007', 'A1', None)
+    """
+    return CellReader(feature)(value)
+
+
+@final
+@frozen
+class CellReader:
+    """`cell_for` for many cells of one feature."""
+
+    feature: Feature
+
+    def __call__(self, value: Any) -> Value:
+        feature, form = self.feature, type(value)
+        if value is None or (form is str and value in feature.categories):
+            return value
+        if (form is float or form is int) and feature.kind == "number":
+            return value if value == value else None
+        value = scalar(feature.name, value)
+        if isinstance(value, str):
+            return self._from_text(value)
+        found = kind(value)
+        if value is None or feature.kind in (None, found):
+            return value
+        match feature.kind, found:
+            case "text", _ if found in self.spellings:
+                return self._as_text(found, category(value))
+            case "number", "boolean" if feature.range and all(0 <= e <= 1 for e in feature.range):
+                return int(value)
+            case "datetime", "date":
+                return datetime.combine(value, time())
+            case "date", "datetime":
+                return plain(np.datetime64(value).astype("M8[D]"))
+        message = f"column {feature.name!r} holds the {found} {value}{_but(feature)}"
+        raise DataError(message, column=feature.name)
+
+    @cached_property
+    def spellings(self) -> Mapping[str | None, Mapping[Value, list[str]]]:
+        """The text levels that another program may have turned into a value, by kind and value."""
+        values = {word: _literal(word.strip()) for word in self.feature.levels}
+        literal = (word for word, value in values.items() if value is not None)
+        kinds = groupby(lambda word: kind(values[word]), literal)
+        return {found: groupby(values.get, words) for found, words in kinds.items()}
+
+    def _from_text(self, word: str) -> Value:
+        feature = self.feature
+        if feature.kind in ("text", None):
+            return feature.level_meant(word) if word.strip() or word in feature.categories else None
+        if is_marker(word):
+            return None
+        if _is_stray(feature, word.strip()):
+            return word.strip()
+        if feature.kind == "number" and "," not in word and (figure := number(word)) is not None:
+            return figure  # one plain number is not worth Arrow's overhead
+        alone = Categories(feature.name, np.zeros(1, np.int32), (word,))
+        (value,) = _parsed(feature, Text(feature.name, alone)).cells()
+        return self(value)
+
+    def _as_text(self, found: str | None, value: Value) -> str:
+        first, *others = self.spellings[found].get(value, [str(value)])
+        if others:
+            raise DataError(
+                f"column {self.feature.name!r} holds the {found} {value}, which could be the "
+                f"category {first!r} or {others[0]!r}: give the column as text, as read_rows "
+                "and read_for do for a file",
+                column=self.feature.name,
+            )
+        return first
+
+
+def is_coded(feature: Feature) -> bool:
+    """Whether numbers or dates are only the names of its categories, as zip codes are."""
+    return bool(feature.levels) and not feature.ordered and feature.kind not in ("text", "boolean")
+
+
+def as_schema(wanted: Mapping[str, Feature]) -> Schema:
+    """Features by name as a Schema, which they may be already."""
+    return wanted if isinstance(wanted, Schema) else Schema(wanted.values())
+
+
+def is_header(top: Sequence[str], wanted: Schema) -> bool | None:
+    """Whether a file's first row is a header. A few rows cannot show it, but a schema may."""
+    words = set(map(folded, top))
+    if wanted and words.issuperset(map(folded, wanted)):
+        return True
+    if wanted.columns and len(words.intersection(map(folded, wanted.columns))) > len(words) / 2:
+        return True
+    named = wanted.named and bool(wanted.columns)
+    if wanted.columns and len(top) not in nameless_orders(wanted):
+        return named or not any(map(is_number, top))  # either way, the columns will be refused
+    names = unnamed(len(top))
+    cells = dict(zip(names, top, strict=True))
+    places = find_columns(wanted, names, wanted)
+    if len(places) < len(wanted):
+        return True
+    if not wanted:
+        return None
+    if all(_fits(wanted[name], cells[place]) for name, place in places.items()):
+        return False
+    return named or None
 
 
 def labels_for(data: Dataset, labels: Sequence[Value]) -> NDArray[np.intp]:
@@ -129,7 +256,7 @@ def label_places(
     target: Categories, rows: NDArray[Any], labels: Sequence[Value]
 ) -> NDArray[np.intp]:
     """`labels_for` by level, given how many rows have each."""
-    read = Reader(Feature(target.name, kind(labels[0]), levels=labels))
+    read = CellReader(Feature(target.name, kind(labels[0]), levels=labels))
     index = {label: position for position, label in enumerate(labels)}
 
     def position(level: Value) -> int:
@@ -142,14 +269,15 @@ def label_places(
     unknown, total = np.flatnonzero((positions == MISSING) & (rows > 0)), int(rows.sum())
     if count := int(rows[unknown].sum()):
         strange = listed([str(target.levels[code]) for code in unknown])
-        said = (
+        message = (
             f"the target {target.name!r} holds {strange} in {count:,} of "
             f"{counted(total, 'row')}, which cannot match the tree's labels, "
             f"{listed(list(map(str, labels)))}"
         )
         if 2 * count > total:
-            raise DataError(f"{said}: spell them alike, or name another " + option("target"))
-        warnings.warn(f"{said}: those rows count as misses", DataWarning, stacklevel=4)
+            way_out = ": spell them alike, or name another " + option("target")
+            raise DataError(message + way_out, column=target.name)
+        warnings.warn(f"{message}: those rows count as misses", DataWarning, stacklevel=4)
     return positions
 
 
@@ -172,19 +300,15 @@ def check_task(tree: Tree, data: Dataset) -> None:
         )
 
 
-def _schema(wanted: Mapping[str, Feature]) -> Schema:
-    return wanted if isinstance(wanted, Schema) else Schema(wanted.values())
-
-
 def _by_name(names: Sequence[str], cells: Sequence[Any], schema: Schema | None) -> dict[str, Any]:
     if isinstance(names, Unnamed) and schema is not None and schema.columns:
-        names = layout(len(names), schema)
+        names = nameless_order(len(names), schema)
     return dict(zip(names, cells, strict=True))
 
 
-def _column(feature: Feature, source: Any) -> Column:
+def _column(feature: Feature, source: Any, notation: Notation | None) -> Column:
     try:
-        return conformed(feature, cells_of(feature.name, source))
+        return conformed(feature, cells_of(feature.name, source), notation)
     except DataError:
         # Python's own cells may mix codes with words, as [10115, "UNKNOWN"] does.
         if not is_coded(feature) or isinstance(source, Text | Column):
@@ -194,7 +318,7 @@ def _column(feature: Feature, source: Any) -> Column:
 
 def _holding(feature: Feature, codes: NDArray[Any], cells: Sequence[Any]) -> Column:
     """The column whose rows are codes into these cells, once each is read."""
-    values = list(map(Reader(feature), cells))
+    values = list(map(CellReader(feature), cells))
     if feature.kind == "text":
         return categories(feature.name, codes, values)
     if feature.ordered:
@@ -202,51 +326,97 @@ def _holding(feature: Feature, codes: NDArray[Any], cells: Sequence[Any]) -> Col
     words = [value if isinstance(value, str) and is_coded(feature) else None for value in values]
     values = [None if word else category(value) for word, value in zip(words, values, strict=True)]
     column = categories(feature.name, codes, values)
-    return _with_strays(column, categories(feature.name, codes, words)) if any(words) else column
+    return _followed_by(column, categories(feature.name, codes, words)) if any(words) else column
 
 
-def _with_strays(column: Categories, words: Categories) -> Categories:
-    """A coded column whose gaps hold these words, as further levels after its own."""
+def _followed_by(column: Categories, words: Categories) -> Categories:
+    """A coded column whose missing cells hold these words, as further levels after its own."""
     codes = np.where(words.missing(), column.codes, words.codes + len(column.levels))
     return Categories(column.name, codes, (*column.levels, *words.levels))
 
 
-def _parsed(feature: Feature, text: Text) -> Column:
-    if not is_coded(feature) or not (odd := strays(feature, text.unmarked.values())):
-        return parsed(feature, text)
-    style = evolve(text.style, missing=text.style.missing | odd)
-    words = categories(text.name, text.codes, (w if w in odd else None for w in _stripped(text)))
-    return _with_strays(as_categories(parsed(feature, evolve(text, style=style))), words)
+def _text_to_parse(feature: Feature, column: Column) -> Text | Column:
+    """A typed column as `Text` if it holds text where the feature does not, and else as it is."""
+    if isinstance(column, Categories) and feature.kind not in ("text", None):
+        column = compacted(column)
+        if column.kind == "text":
+            return Text(feature.name, column)
+    return column
 
 
-def _stripped(text: Text) -> list[str]:
-    return list(map(str.strip, text.words))
+def _parsed(feature: Feature, text: Text, notation: Notation | None = None) -> Column:
+    """A column of text as the numbers, booleans or dates that the feature holds."""
+    if feature.kind == "boolean":
+        return as_booleans(text, _but(feature))
+    return (as_numbers if feature.kind == "number" else as_moments)(text, _but(feature), notation)
 
 
-def _from_file(feature: Feature, text: Text) -> Column:
-    if feature.kind not in ("text", None):
-        return _parsed(feature, text)
-    words = text.unmarked
-    if feature.kind is None:  # only gaps matter, and NA is missing unless it is among text
-        typed = (is_number(w) or is_moment(w) or w.lower() in TRUTHS for w in words.values())
-        return text.holding(words) if all(typed) else as_written(text)
-    numeric = words and all(map(is_number, words.values()))
+def _with_strays(feature: Feature, text: Text, notation: Notation | None) -> Column:
+    """`_parsed`, where the other words of a coded feature are new categories."""
+    rest, strays = _without_strays(feature, text)
+    column = _parsed(feature, rest, notation)
+    if not strays:
+        return column
+    words = (word if word in strays else None for word in map(str.strip, text.words))
+    return _followed_by(as_categories(column), categories(text.name, text.codes, words))
+
+
+def _without_strays(feature: Feature, text: Text) -> tuple[Text, set[str]]:
+    """The text in which its stray words are missing, and those words."""
+    words = text.unmarked.values() if is_coded(feature) else ()
+    if not (strays := {word for word in words if _is_stray(feature, word)}):
+        return text, strays
+    return evolve(text, style=evolve(text.style, missing=text.style.missing | strays)), strays
+
+
+def _is_stray(feature: Feature, word: str) -> bool:
+    """Whether a word is a new category of a coded feature, though it is not of its kind."""
+    fits = is_number if feature.kind == "number" else is_moment
+    return is_coded(feature) and not fits(word)
+
+
+def _from_file(feature: Feature, text: Text, words: Words) -> Column:
+    """A file's column for a feature of text, or of any kind. `words` are of the whole column."""
+    if feature.kind is None:  # only missing cells matter, and NA is one unless it is among text
+        return text.as_written() if words is Words.TEXT else text.holding(text.unmarked)
+    numeric = text.unmarked and words <= Words.NUMBERS
     if numeric and not any(is_number(level.strip()) for level in feature.levels):
-        text.refuse(list(words), "and other numbers only, but the tree tests it for text")
-    return _respelt(feature, as_written(text))
+        text.refuse(list(text.unmarked), "and other numbers only, but the tree tests it for text")
+    column = text.as_written()
+    return _with_zeros(feature, column) if words <= Words.AMOUNTS else column
 
 
-def _respelt(feature: Feature, column: Categories) -> Categories:
-    """A file's words as the categories that they stand for.
+def _with_zeros(feature: Feature, column: Categories) -> Categories:
+    """A file's plain numbers as the categories that they stand for.
 
     A program that took the whole column for numbers may have saved `007` as `7` or `7.0`, which is
     then that category, unless it could be two.
     """
-    if not all(is_marker(w) or (is_number(w) and not is_code(w)) for w in column.levels):
-        return column
-    read, spelt = Reader(feature), {}
+    read, meant = CellReader(feature), {}
     for word in filter(_WHOLE.fullmatch, column.levels):
         known = feature.level_meant(word) in feature.categories
         if not known and number(word) in read.spellings.get("number", ()):
-            spelt[word] = read(number(word))
-    return categories(column.name, column.codes, (spelt.get(w, w) for w in column.levels))
+            meant[word] = read(number(word))
+    return categories(column.name, column.codes, (meant.get(w, w) for w in column.levels))
+
+
+def _but(feature: Feature) -> str:
+    return f", but the tree tests it for {feature.kind}{'s' * (feature.kind != 'text')}"
+
+
+def _literal(word: str) -> Value:
+    if word.lower() in TRUTHS:
+        return TRUTHS[word.lower()]
+    value = number(word)
+    return moment(word) if value is None and word[:4].isdigit() else value
+
+
+def _fits(feature: Feature, word: str) -> bool:
+    """Whether a word could be one of the feature's cells, rather than its name."""
+    if is_number(word) or is_moment(word):
+        return True
+    try:
+        cell = cell_for(feature, word)
+    except DataError:
+        return False
+    return not isinstance(cell, str) or cell in feature.categories

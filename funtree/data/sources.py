@@ -1,24 +1,28 @@
-"""Every kind of table behind one face, the RawTable: named columns, each converted only on demand.
+"""Every kind of table behind one face, the RawTable, and finding a column in it.
 
-Options name those columns too, so finding a column by its name is here as well.
+A RawTable's columns are converted only when they are asked for. An option finds one by its name in
+any letter case. A tree finds its features so too, or by their places if the rows have no names.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, TypeAlias, final
 
 import numpy as np
-from attrs import frozen
+from attrs import field, frozen
 from numpy.typing import NDArray
+from toolz import groupby
 
+from funtree.core.schema import Schema, folded
 from funtree.data.arrays import from_array, from_cells
 from funtree.data.columns import Column
 from funtree.data.dataset import Dataset, Unnamed
 from funtree.data.stored import NEEDS_ROWS, Stored
-from funtree.data.text import Text
-from funtree.errors import DataError, listed, option
+from funtree.data.text import Notation, Text
+from funtree.errors import DataError, at_row, option
+from funtree.support.figures import counted
 
 Cells: TypeAlias = NDArray[Any] | Column | Text
 _BLOCK = 512  # rows that stay in the cache while they are turned into columns
@@ -31,7 +35,8 @@ Names: TypeAlias = str | Iterable[str]
 class RawTable:
     """Columns as their source holds them. A name may repeat, until it is asked for.
 
-    `index` holds the labels of the rows, if they came from pandas.
+    `index` holds the labels of the rows, if they came from pandas. A batch of a larger table has
+    the `notations` that were decided for the whole, by the names of its columns of text.
     """
 
     rows: int
@@ -39,6 +44,7 @@ class RawTable:
     at: Callable[[int], Any]
     notes: tuple[str, ...] = ()
     index: Any = None
+    notations: Mapping[str, Notation] = field(factory=dict)
 
     def __len__(self) -> int:
         return self.rows
@@ -55,7 +61,8 @@ class RawTable:
     def source(self, name: str) -> Any:
         """The column of this name, untouched."""
         if self._counts[name] > 1:
-            raise DataError(f"{self._counts[name]} columns are named {name!r}: rename them")
+            message = f"{self._counts[name]} columns are named {name!r}: rename them"
+            raise DataError(message, column=name)
         return self.at(self.places[name])
 
 
@@ -113,11 +120,18 @@ def cells_of(name: str, values: Any) -> Cells:
             return from_series(name, series)
     array = np.asarray(values)
     if array.ndim != 1 and array.shape[1:] != (1,):
-        raise DataError(f"{name!r} must be one column of cells, but has the shape {array.shape}")
+        message = f"{name!r} must be one column of cells, but has the shape {array.shape}"
+        raise DataError(message, column=name)
     return array.reshape(-1)
 
 
-def aligned(name: str, values: Any, index: Any) -> Any:
+def column_of(name: str, cells: Cells) -> Column:
+    """Cells that have a type of their own, which a file's text has not, as a column."""
+    assert not isinstance(cells, Text)
+    return from_array(name, cells) if isinstance(cells, np.ndarray) else cells
+
+
+def paired(name: str, values: Any, index: Any) -> Any:
     """A pandas column in the order of a table's index, as pandas itself would pair them.
 
     Anything without an index, on either side, is paired by position.
@@ -129,13 +143,18 @@ def aligned(name: str, values: Any, index: Any) -> Any:
         return values.take(places)
     raise DataError(
         f"the index of {name!r} does not name each row of the table once, so they cannot be "
-        "paired: give both one index, or pair them by position with .to_numpy()"
+        "paired: give both one index, or pair them by position with .to_numpy()",
+        column=name,
     )
 
 
-def column_of(name: str, cells: NDArray[Any] | Column) -> Column:
-    """Typed cells as a column."""
-    return from_array(name, cells) if isinstance(cells, np.ndarray) else cells
+def by_columns(array: NDArray[Any]) -> NDArray[Any]:
+    """A copy of a 2-D array in which each column is contiguous."""
+    copy = np.empty(array.shape, dtype=array.dtype, order="F")
+    step = len(array) + 1 if array.flags.f_contiguous else _BLOCK
+    for start in range(0, len(array), step):
+        copy[start : start + step] = array[start : start + step]
+    return copy
 
 
 def names_of(labels: Sequence[Any]) -> tuple[str, ...]:
@@ -149,6 +168,110 @@ def unnamed(count: int) -> tuple[str, ...]:
     return Unnamed([f"x{i}" for i in range(count)])
 
 
+def resolve(role: str, wanted: object, names: Sequence[str]) -> str:
+    """The column that an option names, in any letter case where that is unambiguous."""
+    name = str(wanted)
+    if name in names:
+        return name
+    if isinstance(wanted, int | np.integer) and f"x{wanted}" in names:
+        return f"x{wanted}"
+    alike = list(dict.fromkeys(n for n in names if n.strip().casefold() == name.strip().casefold()))
+    if len(alike) > 1:
+        raise DataError(option(role, name) + f" could be any of {listed(alike)}: spell it exactly")
+    if not alike:
+        message = "for " + option(role) + f", there is {no_such_columns([name], names)}"
+        if isinstance(names, Unnamed):
+            message += ": if a file's first row names them, give " + option("header", True)
+        raise DataError(message, column=name)
+    return alike[0]
+
+
+def resolve_all(role: str, wanted: Any, names: Sequence[str]) -> set[str]:
+    """The columns that an option names, one or several."""
+    each = [wanted] if is_name(wanted) else () if wanted is None else wanted
+    exact = set(names)
+    return {str(name) if str(name) in exact else resolve(role, name, names) for name in each}
+
+
+def is_name(given: object) -> bool:
+    """Whether an option holds one column's name or number, and not several, or values."""
+    return isinstance(given, str | int | np.integer)
+
+
+def located(wanted: Collection[str], names: Sequence[str], schema: Schema) -> dict[str, str]:
+    """The name that each wanted column of the schema's table has among `names`."""
+    found = find_columns(wanted, names, schema)
+    if absent := [name for name in wanted if name not in found]:
+        raise absent_columns(absent, names)
+    return found
+
+
+def location(name: str, names: Sequence[str], schema: Schema) -> str | None:
+    """The name that a column of the schema's table has among `names`, if it is there.
+
+    >>> schema = Schema(target="y", columns=("y", "age", "sex"))
+    >>> location("age", ["SEX", "AGE"], schema), location("age", unnamed(2), schema)
+    ('AGE', 'x0')
+    """
+    return find_columns([name], names, schema).get(name)
+
+
+def find_columns(wanted: Collection[str], names: Sequence[str], schema: Schema) -> dict[str, str]:
+    """`located`, for those of the wanted columns that are there."""
+    if isinstance(names, Unnamed) and schema.columns:
+        places = dict(zip(nameless_order(len(names), schema), names, strict=True))
+        return {name: places[name] for name in wanted if name in places}
+    present = set(names)
+    found = {name: name for name in wanted if name in present}
+    if len(found) < len(wanted):
+        # In a table that had both x and X, one does not stand for the other.
+        spare = groupby(folded, sorted(present.difference(schema, schema.columns)))
+        for name in wanted:
+            alike = [] if name in found else spare.get(folded(name), [])
+            if len(alike) > 1:
+                message = f"the column {name!r} could be any of {listed(alike)}: rename one"
+                raise DataError(message, column=name)
+            if alike:
+                found[name] = alike[0]
+    return found
+
+
+def nameless_orders(schema: Schema) -> dict[int, tuple[str, ...]]:
+    """The columns that rows without names may hold, by their number.
+
+    They are the whole table, the table without its target, or its features alone.
+    """
+    unlabelled = tuple(name for name in schema.columns if name != schema.target)
+    ignored = set(schema.ignored)
+    features = tuple(name for name in unlabelled if name not in ignored)
+    return {len(order): order for order in (schema.columns, unlabelled, features)}
+
+
+def nameless_order(width: int, schema: Schema) -> tuple[str, ...]:
+    """The columns that so many cells without names stand for."""
+    orders = nameless_orders(schema)
+    if width not in orders:
+        lacking = {
+            count: " without " + listed(sorted(set(schema.columns).difference(order)))
+            for count, order in orders.items()
+            if count < len(schema.columns)
+        }
+        widths = ", or ".join(f"{count:,}{lacking.get(count, '')}" for count in orders)
+        raise DataError(
+            f"the rows have {counted(width, 'column')} and no names, but the tree's table has "
+            f"{widths}: give those in their order, or name the columns"
+        )
+    return orders[width]
+
+
+def absent_columns(absent: Sequence[str], names: Sequence[str]) -> DataError:
+    """The error for rows that lack features of the tree."""
+    return DataError(
+        f"the tree needs what the rows lack: there is {no_such_columns(absent, names)}",
+        column=absent[0],
+    )
+
+
 def no_such_columns(wanted: Sequence[str], names: Sequence[str]) -> str:
     """The words of an error for absent columns."""
     folded = {name.casefold(): name for name in names}
@@ -158,13 +281,10 @@ def no_such_columns(wanted: Sequence[str], names: Sequence[str]) -> str:
     return f"no column {listed(wanted)}{hint}; {present}"
 
 
-def by_columns(array: NDArray[Any]) -> NDArray[Any]:
-    """A copy of a 2-D array in which each column is contiguous."""
-    copy = np.empty(array.shape, dtype=array.dtype, order="F")
-    step = len(array) + 1 if array.flags.f_contiguous else _BLOCK
-    for start in range(0, len(array), step):
-        copy[start : start + step] = array[start : start + step]
-    return copy
+def listed(names: Sequence[str], most: int = 12) -> str:
+    """Names for a message."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(repr(name[:60]) for name in names[:most]) + more
 
 
 def _index_of(values: object) -> Any:
@@ -188,16 +308,18 @@ def _of_columns(table: Mapping[Any, Any]) -> RawTable:
         if isinstance(column, str | bytes | Mapping | Set) or not hasattr(column, "__len__"):
             raise DataError(
                 f"column {name!r} must be a list of cells, not {type(column).__name__}: "
-                "a single row goes in a list, as in [row]"
+                "a single row goes in a list, as in [row]",
+                column=name,
             )
         if len(column) != len(columns[0]):
             raise DataError(
                 f"column {name!r} has {len(column):,} rows, "
-                f"but {names[0]!r} has {len(columns[0]):,}"
+                f"but {names[0]!r} has {len(columns[0]):,}",
+                column=name,
             )
     index = next((found for found in map(_index_of, columns) if found is not None), None)
     rows = len(columns[0]) if columns else 0
-    return RawTable(rows, names, lambda i: aligned(names[i], columns[i], index), index=index)
+    return RawTable(rows, names, lambda i: paired(names[i], columns[i], index), index=index)
 
 
 def _of_rows(rows: Sequence[Any]) -> RawTable:
@@ -209,7 +331,9 @@ def _of_rows(rows: Sequence[Any]) -> RawTable:
         if not sized or issubclass(form, Mapping) != named:
             number = list(map(type, rows)).index(form) + 1
             raise DataError(
-                f"rows are all dicts or all lists, but row {number} is of type {form.__name__}"
+                "rows are all dicts or all lists, but "
+                + at_row(number)
+                + f" is of type {form.__name__}"
             )
     if hasattr(rows[0], "to_dict"):  # pandas rows, whose cells are named
         return _of_rows([row.to_dict() for row in rows])
@@ -219,36 +343,6 @@ def _of_rows(rows: Sequence[Any]) -> RawTable:
     width = len(rows[0])
     if len(set(map(len, rows))) > 1:
         number, row = next((n, row) for n, row in enumerate(rows, 1) if len(row) != width)
-        raise DataError(f"row {number} has {len(row)} cells, but row 1 has {width}")
+        raise DataError(at_row(number) + f" has {len(row)} cells, but row 1 has {width}")
     names = getattr(rows[0], "_fields", None) or unnamed(width)
     return RawTable(len(rows), names, lambda i: [row[i] for row in rows])
-
-
-def resolve(role: str, wanted: object, names: Sequence[str]) -> str:
-    """The column that an option names, in any letter case where that is unambiguous."""
-    name = str(wanted)
-    if name in names:
-        return name
-    if isinstance(wanted, int | np.integer) and f"x{wanted}" in names:
-        return f"x{wanted}"
-    alike = list(dict.fromkeys(n for n in names if n.strip().casefold() == name.strip().casefold()))
-    if len(alike) > 1:
-        raise DataError(option(role, name) + f" could be any of {listed(alike)}: spell it exactly")
-    if not alike:
-        message = "for " + option(role) + f", there is {no_such_columns([name], names)}"
-        if isinstance(names, Unnamed):
-            message += ": if a file's first row names them, give " + option("header", True)
-        raise DataError(message)
-    return alike[0]
-
-
-def resolve_all(role: str, wanted: Any, names: Sequence[str]) -> set[str]:
-    """The columns that an option names, one or several."""
-    each = [wanted] if is_name(wanted) else () if wanted is None else wanted
-    exact = set(names)
-    return {str(name) if str(name) in exact else resolve(role, name, names) for name in each}
-
-
-def is_name(given: object) -> bool:
-    """Whether an option holds one column's name or number, and not several, or values."""
-    return isinstance(given, str | int | np.integer)

@@ -1,6 +1,10 @@
-"""A column as it was written, before anything is made of it."""
+"""A column as it was written, and the ways in which it may be written.
+
+Nothing is decided here. `plan.notation` decides what the text means, and `parsing` parses it.
+"""
 
 from collections.abc import Mapping, Sequence
+from enum import IntEnum
 from functools import cached_property
 from typing import Any, NoReturn, TypeAlias, final
 
@@ -9,9 +13,9 @@ from attrs import frozen
 
 from funtree.core.values import Value
 from funtree.data.arrays import from_codes
-from funtree.data.columns import Categories, Codes, Column, factorised, first_row
-from funtree.data.words import is_marker, number
-from funtree.errors import DataError
+from funtree.data.columns import Categories, Codes, Column, categories, factorised, first_row
+from funtree.data.words import TRUTHS, is_code, is_marker, is_moment, is_number, number
+from funtree.errors import DataError, at_row
 
 _OPENING = 4096  # cells that show whether a column repeats itself
 
@@ -38,13 +42,38 @@ class Style:
         return {figure for figure in map(number, self.missing) if figure is not None}
 
 
+class Words(IntEnum):
+    """The narrowest class that holds all the words of a column. Each includes those before it."""
+
+    NONE = 0
+    AMOUNTS = 1
+    NUMBERS = 2  # codes such as 007 too
+    VALUES = 3  # dates, times and booleans too
+    TEXT = 4
+
+
+@final
+@frozen
+class Notation:
+    """How one column of text is written, as all of its cells show.
+
+    If no cell tells two decimal marks, or two orders of day and month, apart, both are left. Every
+    cell must then mean the same under both.
+    """
+
+    marks: tuple[str, ...]
+    orders: tuple[bool, ...]  # whether the day is first
+    moment: str  # one of `words.KINDS`, if the cells are dates or times
+    words: Words
+
+
 @final
 @frozen(eq=False)
 class Text:
     """Cells of text. Those of a file are told apart only on demand, since numbers need not be."""
 
     name: str
-    cells: Categories | Any  # or Arrow's `Strings`, which loads only when it is needed
+    cells: Categories | Any  # or `Strings`
     style: Style = Style()
 
     def __len__(self) -> int:
@@ -96,6 +125,20 @@ class Text:
         words = cells.levels[:20] if isinstance(cells, Categories) else cells[:20].to_pylist()
         return list(text_of(self.name, words, self.style).unmarked.values())
 
+    def word_class(self) -> Words:
+        """What the unmarked words have in common."""
+        words = self.unmarked.values()
+        if not words:
+            return Words.NONE
+        if all(map(is_number, words)):
+            return Words.NUMBERS if any(map(is_code, words)) else Words.AMOUNTS
+        typed = (is_number(word) or is_moment(word) or word.lower() in TRUTHS for word in words)
+        return Words.VALUES if all(typed) else Words.TEXT
+
+    def as_written(self) -> Categories:
+        """The column as categories of text."""
+        return categories(self.name, self.codes, map(self.known.get, range(len(self.words))))
+
     def holding(self, values: Mapping[int, Value]) -> Column:
         """The column in which each word is replaced by its value."""
         return from_codes(self.name, self.codes, list(map(values.get, range(len(self.words)))))
@@ -106,8 +149,13 @@ class Text:
 
     def refuse_row(self, row: int, fault: str) -> NoReturn:
         """Raise an error about a row, counted from 0."""
-        word = self.words[self.codes[row]].strip()
-        raise DataError(f"row {row + 1} of column {self.name!r} holds {word[:60]!r}, " + fault)
+        raise refusal(self.name, row, self.words[self.codes[row]], fault)
+
+
+def refusal(name: str, row: int, word: str, fault: str) -> DataError:
+    """The error about the word in a column's row, which is counted from 0."""
+    cell = at_row(row + 1) + f" of column {name!r} holds {word.strip()[:60]!r}, "
+    return DataError(cell + fault, column=name)
 
 
 def text_of(name: str, words: Sequence[str], style: Style) -> Text:
@@ -120,5 +168,5 @@ def encoded(cells: Strings) -> tuple[Codes, tuple[str, ...]]:
     """Each cell's code, and the distinct cells."""
     chunks = cells.dictionary_encode().chunks  # they share one dictionary
     parts = [np.from_dlpack(chunk.indices) for chunk in chunks if len(chunk)]
-    codes = np.concatenate(parts or [np.empty(0, np.int32)])
+    codes = np.concatenate(parts or [np.empty(0)]).astype(np.int32, copy=False)
     return codes, tuple(chunks[-1].dictionary.to_pylist() if chunks else ())

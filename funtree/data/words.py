@@ -11,6 +11,7 @@ from math import isinf
 from funtree.core.values import Value
 
 MARKERS = frozenset({"", "na", "n/a", "nan", "null", "?", "#n/a", "<na>", "nat"})
+FEW = 10  # so many distinct numbers may be the names of categories
 TRUTHS = {"true": True, "false": False}
 GROUP_MARKS = " '’\u00a0\u202f"  # besides the point or comma that is not the decimal mark
 
@@ -92,6 +93,11 @@ def is_number(word: str) -> bool:
 def is_code(word: str) -> bool:
     """Whether a word is a number with a leading zero, such as 007."""
     return _CODE.match(word) is not None and is_number(word)
+
+
+def is_amount(word: str) -> bool:
+    """Whether a word is a number, and no code."""
+    return is_number(word) and not is_code(word)
 
 
 def is_quantity(word: str) -> bool:

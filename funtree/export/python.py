@@ -18,7 +18,7 @@ from funtree.core.questions import AtMost, IsKnown
 from funtree.core.schema import Feature
 from funtree.core.values import Value, canonical, kind
 from funtree.core.wording import spell
-from funtree.data.needs import is_coded
+from funtree.data.rows import is_coded
 from funtree.errors import TreeError
 from funtree.export import python_runtime
 from funtree.export.decision_list import Clause, DecisionList, Output, decision_list, label_for

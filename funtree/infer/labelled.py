@@ -8,9 +8,8 @@ from funtree.core.model import Model, TreeOrModel, tree_of
 from funtree.core.schema import task_of
 from funtree.data.assemble import assemble
 from funtree.data.dataset import Dataset, check_dataset
-from funtree.data.places import location
 from funtree.data.rows import check_task, columns_for
-from funtree.data.sources import table_of
+from funtree.data.sources import location, table_of
 from funtree.data.stored import Stored
 from funtree.errors import DataError
 

@@ -27,32 +27,33 @@ def note_novelties(
     for name, column in columns.items():
         if features[name].gaps is None and _starts_with_a_number(column):
             continue  # which spares a pass over the column
-        found = dict(_novelties(features[name], column))
+        found = list(_novelties(features[name], column))
         if not found:
             continue
-        rows = np.logical_or.reduce(list(found.values()))
+        topics, phrases, masks = zip(*found, strict=True)
+        rows = np.logical_or.reduce(masks)
         if features[name].gaps is None and not (len(rows) > 1 and rows.all()):
             continue  # a bare tree cannot tell what training met, but it met something
-        note = f"column {name!r} {' and '.join(found)}"
+        note = f"column {name!r} {' and '.join(phrases)}"
         if asked is not None:
             if not (count := asked(name, rows)):
                 continue
             note += f": {count:,} of {counted(len(rows), 'row')} took a default branch"
-        warnings.warn(note, DataWarning, stacklevel=5)
+        warnings.warn(DataWarning(note, topic=(name, *topics)), stacklevel=5)
 
 
 def _starts_with_a_number(column: Column) -> bool:
     return isinstance(column, Numbers) and not np.isnan(column.values[:1]).any()
 
 
-def _novelties(feature: Feature, column: Column) -> Iterator[tuple[str, Mask]]:
-    """What is new in a column, in words, and the rows that hold it."""
+def _novelties(feature: Feature, column: Column) -> Iterator[tuple[str, str, Mask]]:
+    """What is new in a column: its topic, the same in words, and the rows that hold it."""
     if feature.kind is not None and not feature.gaps and (missing := column.missing()).any():
         unlike = "" if feature.gaps is None else ", though it was in none in training"
-        yield f"is missing in {counted(int(missing.sum()), 'row')}{unlike}", missing
+        yield "missing", f"is missing in {counted(int(missing.sum()), 'row')}{unlike}", missing
     if feature.levels and isinstance(column, Categories):
         new = [level not in feature.categories for level in column.levels]
         if any(new):
             example = spell(column.levels[new.index(True)])[:60]
             what = f"{sum(new):,} new categories, such as" if sum(new) > 1 else "the new category"
-            yield f"holds {what} {example}", np.array([*new, False])[column.codes]
+            yield "categories", f"holds {what} {example}", np.array([*new, False])[column.codes]

@@ -14,7 +14,7 @@ from funtree.core.stats_column import Positions, StatsColumn
 from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value, kind
 from funtree.core.wording import listing
-from funtree.data.needs import cell_for
+from funtree.data.rows import cell_for
 from funtree.errors import DataError, TreeError, option
 
 

@@ -26,8 +26,7 @@ from funtree.core.walk import leaf_count
 from funtree.core.wording import outcome, spell, spell_cell, support
 from funtree.data.columns import Categories, Column, Numbers
 from funtree.data.dataset import Dataset, check_dataset
-from funtree.data.needs import cell_for
-from funtree.data.rows import cell_of, columns_for, named_cells
+from funtree.data.rows import cell_for, cell_of, columns_for, named_cells
 from funtree.errors import DataError, TreeError
 from funtree.routing.one_row import filled_in, row_for, steps
 from funtree.stage import stage

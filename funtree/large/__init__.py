@@ -1,7 +1,8 @@
 """The same exact trees from a table that is larger than memory, on threads or on Dask.
 
-`loading` turns a source into blocks of integer keys, which an engine keeps. Everything else is a
-pass over those: a summary of each block, and a way to merge two summaries.
+`batches` reads a source, and `loading` turns it into the blocks of integer keys that `store`
+describes and one of the `engines` keeps. Everything else is a pass over those: a summary of each
+block, and a way to merge two summaries.
 """
 
 from funtree.large.scanning import predict_into, scan

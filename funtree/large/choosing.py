@@ -16,12 +16,10 @@ from toolz import groupby
 from funtree.grow.rare import Mask
 from funtree.kernels.binary import KNOWN
 from funtree.kernels.tally import NOTHING, Floats, Ints
-from funtree.large.blocks import Layout
-from funtree.large.codings import CategoryCoding, is_unordered
 from funtree.large.frontier import Fork
 from funtree.large.gains import Node, node_of
 from funtree.large.passes import ROWS, Batch, Fetched, Terms, fetch, histograms
-from funtree.large.store import Store
+from funtree.large.store import CategoryCoding, Layout, Store, is_unordered
 from funtree.large.subsets import Subsets
 from funtree.large.thresholds import Thresholds, thresholds_of
 

@@ -16,8 +16,7 @@ from funtree.grow.refit import stats_of
 from funtree.grow.sums import as_stats, group_sums, grouped
 from funtree.grow.training import training
 from funtree.kernels.tally import Floats, Ints
-from funtree.large.blocks import Block, Layout
-from funtree.large.store import Store
+from funtree.large.store import Block, Layout, Store
 
 
 class Extent(NamedTuple):

@@ -1,28 +1,93 @@
-"""Where the work is done: on this process's threads, or on a Dask cluster.
+"""Where the work is done, and in how much memory: on this process's threads, or on a Dask cluster.
 
 An engine has a table in shards. It applies a function to each, and merges the results in a fixed
 order, so that the outcome depends on neither timing nor failures.
 """
 
+import mmap
+import pickle
+import re
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from contextvars import copy_context
-from functools import reduce
+from functools import cached_property, partial, reduce
 from itertools import takewhile
-from threading import Event
-from typing import Any, NamedTuple, TypeAlias, final
+from threading import Event, Lock
+from typing import IO, Any, NamedTuple, TypeAlias, TypeVar, final
+from weakref import finalize
 
 from attrs import frozen
 from toolz import concat, identity, partition_all
 
-from funtree.errors import option
-from funtree.large.budget import Budget
-from funtree.large.spill import Spill
+from funtree.errors import option, whole
 from funtree.support.threads import thread_count, thread_pool
+
+MEMORY = "1GB"
+_BINS = 1024
+_SIZE = re.compile(r"(\d+\.?\d*) ?(?:([kmgt])(i?))?b?", re.IGNORECASE)
+_BYTES_PER_THREAD = 128_000_000
 
 Shard: TypeAlias = Any  # pieces or blocks, or a future of them
 Work: TypeAlias = Callable[[Iterable[Any]], Any]
-
 _FAN_IN = 4  # results that one task merges
+
+T = TypeVar("T")
+_ALIGNMENT = 64
+
+
+def byte_count(memory: int | str) -> int:
+    """A number of bytes, or a size with its unit.
+
+    >>> byte_count("1.5 GB"), byte_count("2KiB"), byte_count(100)
+    (1500000000, 2048, 100)
+    """
+    if not isinstance(memory, str):
+        return whole("memory", memory, least=1)
+    if not (size := _SIZE.fullmatch(memory.strip())) or not size[2] or not float(size[1]):
+        raise ValueError(option("memory") + f" must be a size such as 1GB or 500MB, not {memory!r}")
+    unit: int = (1024 if size[3] else 1000) ** ("kmgt".index(size[2].lower()) + 1)
+    return max(1, round(float(size[1]) * unit))
+
+
+@final
+@frozen
+class Budget:
+    """The bytes that one process may work in, and what fits them."""
+
+    memory: int
+
+    @property
+    def threads(self) -> int:
+        """The most threads whose blocks and histograms fit side by side."""
+        return max(2, self.memory // _BYTES_PER_THREAD)
+
+    @property
+    def share(self) -> int:
+        """The bytes of one block being read, or of one batch of histograms."""
+        return min(self.memory // 16, _BYTES_PER_THREAD // 4)
+
+    @property
+    def levels(self) -> int:
+        """The most distinct cells of one column that are told apart."""
+        return max(1 << 16, self.memory // 2000)
+
+    @property
+    def fetched(self) -> int:
+        """The most cells that one pass fetches from the bins that could hold the best cut."""
+        return max(16, self.memory // 400)
+
+    def block(self, columns: int) -> int:
+        """The rows of a block."""
+        return max(16, self.share // (32 * columns + 64))
+
+    def bins(self, columns: int, channels: int) -> int:
+        """The bins of a column: as many as let one node's histograms fit a share."""
+        return min(max(self.share // (8 * channels * max(columns, 1)), 4), _BINS)
+
+    def gathered(self, columns: int) -> int:
+        """The most rows on which a tree is grown in memory."""
+        return self.memory // 2 // (32 * columns + 256)
 
 
 class Job(NamedTuple):
@@ -46,7 +111,7 @@ class Threads:
 
     def keep(self, works: Sequence[Work], shards: Sequence[Shard]) -> list[Shard]:
         """The blocks that each work makes of its shard, as shards for later passes."""
-        spill = Spill(held=self.memory // 8)
+        spill = _Spill(held=self.memory // 8)
 
         def kept(work: Work) -> Work:
             return lambda pieces: list(map(spill.put, work(pieces)))
@@ -146,3 +211,66 @@ def engine_for(executor: Any, budget: Budget) -> Engine:
 
 def _listed(work: Work, shard: Shard) -> list[Any]:
     return list(work(shard))
+
+
+class _Spill:
+    """Values that are mostly arrays, of which only the first `held` bytes stay in memory.
+
+    The temporary file has no name, so the system reclaims it however the process ends.
+    """
+
+    def __init__(self, *, held: int) -> None:
+        self._room, self._end, self._lock = held, 0, Lock()
+
+    def put(self, value: T) -> Callable[[], T]:
+        """Keep a value, and return the function that brings it back."""
+        buffers: list[pickle.PickleBuffer] = []
+        frame = pickle.dumps(value, protocol=5, buffer_callback=buffers.append)
+        arrays = [buffer.raw() for buffer in buffers]
+        with self._lock:
+            self._room -= sum(map(len, arrays))
+            if self._room >= 0:
+                return lambda: value
+            try:
+                return partial(self._load, frame, *self._written(arrays))
+            except OSError as error:
+                raise no_room(error, "the table") from None
+
+    @cached_property
+    def _file(self) -> IO[bytes]:
+        file = tempfile.TemporaryFile(prefix="funtree-")  # noqa: SIM115
+        finalize(self, _close, file)
+        return file
+
+    def _written(self, arrays: Sequence[memoryview]) -> tuple[int, list[slice]]:
+        start, size, spans = _rounded_up(self._end, mmap.ALLOCATIONGRANULARITY), 0, []
+        for array in arrays:
+            at = _rounded_up(size, _ALIGNMENT) if len(array) else size
+            self._file.seek(start + at)
+            self._file.write(array)
+            spans.append(slice(at, size := at + len(array)))
+        self._file.flush()
+        self._end = start + size
+        return start, spans
+
+    def _load(self, frame: bytes, start: int, spans: Sequence[slice]) -> Any:
+        """Mapped and not read, so that a pass costs only the columns that it looks at."""
+        pages = mmap.mmap(
+            self._file.fileno(), spans[-1].stop, access=mmap.ACCESS_READ, offset=start
+        )
+        return pickle.loads(frame, buffers=[memoryview(pages)[span] for span in spans])
+
+
+def no_room(error: OSError, what: str) -> OSError:
+    """A failure to write a nameless file, which says where that was."""
+    advice = f"{error.strerror}: set TMPDIR to a folder with room for {what}"
+    return OSError(error.errno, advice, tempfile.gettempdir())
+
+
+def _rounded_up(size: int, step: int) -> int:
+    return -(-size // step) * step
+
+
+def _close(file: IO[bytes]) -> None:
+    with suppress(OSError):  # a full disk has been reported already
+        file.close()

@@ -19,12 +19,10 @@ from funtree.grow.rare import Mask, pooled_test
 from funtree.grow.sums import grouped
 from funtree.kernels.binary import KNOWN, NO_GAPS, THRESHOLD
 from funtree.kernels.tally import Ints
-from funtree.large.blocks import Block, Layout
-from funtree.large.codings import CategoryCoding, Coding
 from funtree.large.counting import added, group_stats
 from funtree.large.engines import Job
 from funtree.large.frontier import Fork, Frontier
-from funtree.large.store import Store
+from funtree.large.store import Block, CategoryCoding, Coding, Layout, Store
 
 
 class Small(NamedTuple):

@@ -13,10 +13,9 @@ from attrs import evolve, frozen
 from funtree.core.verdicts import Objective
 from funtree.kernels.binary import KNOWN, NO_GAPS, SUBSET
 from funtree.kernels.tally import Floats, Ints
-from funtree.large.blocks import Block, Layout
-from funtree.large.codings import TOP
 from funtree.large.counting import Extent
 from funtree.large.kernels import ORDERED, Forks, follow
+from funtree.large.store import TOP, Block, Layout
 from funtree.support.jit import runner
 from funtree.support.numbers import over_one
 

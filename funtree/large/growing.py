@@ -18,15 +18,13 @@ from funtree.grow.cart import criterion_for, grown, leaf_size, stop_at
 from funtree.grow.rare import MANY_LEVELS, Mask
 from funtree.grow.training import training
 from funtree.kernels.tally import Ints
-from funtree.large.blocks import Block
 from funtree.large.choosing import Rules, best_forks
-from funtree.large.codings import is_unordered
 from funtree.large.counting import added, extent_of
 from funtree.large.finishing import Small, assembled, leaves_at, subtrees_at
 from funtree.large.frontier import Fork, frontier_of, scale_for
 from funtree.large.kernels import Census
 from funtree.large.passes import batch_of, census
-from funtree.large.store import Store
+from funtree.large.store import Block, Store, is_unordered
 from funtree.support.figures import counted
 from funtree.support.numbers import non_negative
 

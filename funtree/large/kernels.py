@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from funtree.kernels.tally import Floats, Ints
+from funtree.large.store import GAP
 from funtree.support.jit import kernel
 
-GAP = -(2**63)  # the key of a missing cell
 ORDERED = -1
 _LANES = 512  # searches that advance together, so that the processor overlaps them
 
@@ -37,25 +37,6 @@ class Census(NamedTuple):
     high: Floats
     least_key: Ints
     greatest_key: Ints
-
-
-@kernel
-def find_bins(keys: Ints, edges: Ints, bins: NDArray[Any]) -> None:
-    """Write to `bins` how many edges lie below each key. The last edge lies below none."""
-    for start in range(0, len(keys), _LANES):
-        some, found = keys[start : start + _LANES], bins[start : start + _LANES]
-        for i in range(len(some)):
-            found[i] = 0
-        size = len(edges)
-        while size > 1:
-            half = size >> 1
-            upper = edges[half - 1 :]
-            for i in range(len(some)):
-                # The sign of edge - key, even on overflow. A comparison would compile to a branch.
-                edge, key = upper[np.uint64(found[i])], some[i]
-                less = edge - key
-                found[i] += half & (less ^ (edge ^ key) & (less ^ edge)) >> 63
-            size -= half
 
 
 @kernel

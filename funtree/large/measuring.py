@@ -18,9 +18,8 @@ from funtree.errors import DataError
 from funtree.grow.refit import in_common, refit, stats_of
 from funtree.infer.evaluation import Evaluation, evaluation
 from funtree.infer.tally import tallied
-from funtree.large.blocks import Block, Layout
 from funtree.large.counting import Extent, extent_of, total_stats
-from funtree.large.store import Store
+from funtree.large.store import Block, Layout, Store
 from funtree.large.table import check_objective
 
 T = TypeVar("T")

@@ -10,12 +10,10 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from funtree.kernels.tally import EPSILON, Floats, Ints
-from funtree.large.blocks import Block, Layout
-from funtree.large.codings import GAP, TOP
 from funtree.large.engines import Job
 from funtree.large.frontier import Frontier, Scale
 from funtree.large.kernels import Census, add_to_bins, count_rows
-from funtree.large.store import Store
+from funtree.large.store import GAP, TOP, Block, Layout, Store
 from funtree.support.jit import runner
 
 ROWS, WEIGHT, SLOTS = range(3)  # the channels of a bin. The slots follow the first two

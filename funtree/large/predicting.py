@@ -1,30 +1,32 @@
-"""Predictions for a large table, written part by part."""
+"""Predictions for a large table, written part by part into a folder that appears when complete."""
 
 import errno
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import partial, reduce
 from itertools import chain
 from pathlib import Path
 from typing import Any, final
 
 import pyarrow as pa
-from attrs import frozen
+from attrs import evolve, frozen
 from pyarrow.parquet import ParquetWriter
 
 from funtree.core.model import TreeOrModel, needs, tree_of
-from funtree.core.stats import Counts
-from funtree.data.places import located
-from funtree.data.sources import Names, resolve_all
+from funtree.core.schema import Feature, Schema
+from funtree.data.files.parquet import parquet_table
+from funtree.data.plan.notation import Clues, notation_from
+from funtree.data.rows import clues_for
+from funtree.data.sources import Names, located, resolve_all, table_of
+from funtree.data.text import Notation, Style
 from funtree.data.words import cell_text
-from funtree.errors import DataError
 from funtree.infer.outcomes import root_counts
 from funtree.infer.predict import predict, proba
-from funtree.large.budget import Budget
-from funtree.large.engines import Engine
-from funtree.large.pieces import Reader, source_of
+from funtree.large.batches import BatchReader, LargeSource, source_of
+from funtree.large.engines import Budget, Engine, Job
+from funtree.large.store import is_measure
 from funtree.support.writing import FileName, real_path
 
 
@@ -34,15 +36,15 @@ class _Answers:
     """The output for one batch: the kept columns, the prediction, and perhaps probabilities."""
 
     tree: TreeOrModel
-    places: Mapping[str, str]  # the column of each feature
+    notations: Mapping[str, Notation]
     kept: Sequence[str]
     shares: bool
 
     def __call__(self, table: Any) -> Any:
-        rows = {name: table[place] for name, place in self.places.items()} or table
+        rows = evolve(table_of(table), notations=self.notations)
         root = tree_of(self.tree).stats
-        said = pa.array(root.labels).type if isinstance(root, Counts) else pa.float64()
-        answers = {"prediction": pa.array(predict(self.tree, rows), said)}
+        predicted = pa.array(root.labels).type if root.task == "classification" else pa.float64()
+        answers = {"prediction": pa.array(predict(self.tree, rows), predicted)}
         if self.shares:
             names = (f"p_{cell_text(label)}" for label in root.labels)
             answers |= zip(names, proba(self.tree, rows).T, strict=True)
@@ -71,10 +73,9 @@ def written(
     names = found.schema.names
     places, kept = located(wanted, names, wanted), resolve_all("keep", keep, names)
     used = {*places.values(), *kept} or names[:1]
-    reader = Reader(pa.schema(f for f in found.schema if f.name in used), budget.block(len(used)))
-    answers = _Answers(tree, places, [name for name in names if name in kept], shares)
-    if not (shards := found.shards(engine)):
-        raise DataError(f"{found.name}: the table has no rows")
+    reader, shards = found.reader(used, budget.block(len(used))), found.shards(engine)
+    notations = notations_in(found, wanted, engine, budget, Style())
+    answers = _Answers(tree, notations, [name for name in names if name in kept], shares)
     with _drafted(real_path(folder)) as draft:
         works = [
             partial(_write, reader, answers, str(draft / f"part-{i:05}"))
@@ -83,7 +84,39 @@ def written(
         return sum(engine.each(works, shards))
 
 
-def _write(reader: Reader, answers: _Answers, stem: str, pieces: Iterable[Any]) -> int:
+def notations_in(
+    source: LargeSource, wanted: Schema, engine: Engine, budget: Budget, style: Style
+) -> dict[str, Notation]:
+    """The notation of each column that holds a tree's numbers or dates as text.
+
+    That takes a pass over those columns, but there are seldom any. Of a `style`, Parquet has use
+    only for the cells that are listed as missing.
+    """
+    features = {
+        place: wanted[name]
+        for name, place in located(wanted, source.schema.names, wanted).items()
+        if wanted[name].kind not in ("text", "boolean", None)
+        and not any(is_measure(field.type) for field in source.schema if field.name == place)
+    }
+    if not features or not source.pieces:
+        return {}
+    work = partial(_clues, source.reader(features, budget.block(len(features))), features, style)
+    (clues,) = engine.run([Job(work, _added)], source.shards(engine))
+    return {place: notation_from(each, Style()) for place, each in clues.items()}
+
+
+def _clues(
+    reader: BatchReader, features: Mapping[str, Feature], style: Style, pieces: Iterable[Any]
+) -> dict[str, Clues]:
+    each = reader.map(lambda arrow: clues_for(parquet_table(arrow, style), features), pieces)
+    return reduce(_added, each, dict.fromkeys(features, Clues()))
+
+
+def _added(a: Mapping[str, Clues], b: Mapping[str, Clues]) -> dict[str, Clues]:
+    return {place: a[place] + b[place] for place in a}
+
+
+def _write(reader: BatchReader, answers: _Answers, stem: str, pieces: Iterable[Any]) -> int:
     """A file for each piece. Writing one again, as after a worker's death, gives the same file."""
     rows = 0
     for i, piece in enumerate(pieces):

@@ -9,7 +9,7 @@ from funtree.core.verdicts import Objective
 from funtree.data.dataset import task_for
 from funtree.data.sources import Names
 from funtree.errors import DataWarning
-from funtree.large.budget import MEMORY, Budget, byte_count
+from funtree.large.engines import MEMORY, Budget, byte_count, engine_for
 from funtree.large.table import Scan, check_objective
 from funtree.stage import stage
 from funtree.support.writing import FileName
@@ -41,7 +41,7 @@ def scan(
     from funtree.large.loading import loaded  # this loads Arrow
 
     check_objective(objective)
-    data = loaded(
+    parts = loaded(
         source,
         executor,
         Budget(byte_count(memory)),
@@ -52,7 +52,8 @@ def scan(
         keep=keep,
         weight=weight,
         drop_unlabelled=drop_unlabelled,
-    ).with_objective(objective)
+    )
+    data = Scan(*parts).with_objective(objective)
     for note in data.notes:
         warnings.warn(note, DataWarning, stacklevel=3)
     return data
@@ -76,7 +77,6 @@ def predict_into(
     `p_LABEL` for each class. In the order of their names, their rows are in the source's order.
     The folder appears only once it is complete. A cluster's workers must all be able to write it.
     """
-    from funtree.large.engines import engine_for
     from funtree.large.predicting import written
 
     budget = Budget(byte_count(memory))

@@ -20,7 +20,6 @@ from funtree.errors import DataError
 from funtree.grow.judging import with_verdict
 from funtree.selection.scores import Scored
 from funtree.selection.sizes import Family
-from funtree.support.figures import counted
 from funtree.support.table import Table
 from funtree.support.tabular import aligned, printable
 
@@ -58,8 +57,7 @@ class Scan(Stored):
     @property
     def summary(self) -> str:
         """The size, target and task, on one line."""
-        _, rest = self._store.layout.specimen(self.objective).summary.split(", ", 1)
-        return f"{counted(len(self), 'row')}, {rest}"
+        return self._store.layout.specimen(self.objective).summary_for(len(self))
 
     @property
     def schema(self) -> Schema:

@@ -13,8 +13,7 @@ from funtree.core.route import answer, branch
 from funtree.core.schema import Feature
 from funtree.core.values import Value, kind
 from funtree.data.arrays import scalar
-from funtree.data.needs import cell_for
-from funtree.data.rows import cell_of, named_cells
+from funtree.data.rows import cell_for, cell_of, named_cells
 
 Cells = Mapping[str, Any]
 Features = Mapping[str, Feature]

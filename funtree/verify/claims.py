@@ -20,7 +20,7 @@ from funtree.core.schema import Feature
 from funtree.core.stats import Stats
 from funtree.core.values import Value, category, kind, kind_of
 from funtree.core.wording import spell
-from funtree.data.needs import cell_for
+from funtree.data.rows import cell_for
 from funtree.errors import DataError, TreeError
 from funtree.infer.rules import Where
 from funtree.stage import stage

@@ -31,9 +31,9 @@ from funtree.core.schema import Feature, namesakes
 from funtree.core.values import Value, sort_key
 from funtree.core.walk import leaves
 from funtree.core.wording import spell
-from funtree.data.needs import cell_for
-from funtree.data.sources import no_such_columns
-from funtree.errors import DataError, TreeError, listed
+from funtree.data.rows import cell_for
+from funtree.data.sources import listed, no_such_columns
+from funtree.errors import DataError, TreeError
 from funtree.infer.rules import Where, region_of
 from funtree.verify.overlay import Diagram, Outcome, balanced, decision, terminals
 from funtree.verify.space import Box, Space, within

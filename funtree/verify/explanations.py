@@ -19,9 +19,8 @@ from funtree.core.nodes import tree_table
 from funtree.core.schema import Feature
 from funtree.core.values import Value, is_missing, kind, plain, sort_key
 from funtree.core.wording import spell, spell_cell
-from funtree.data.needs import cell_for
-from funtree.data.places import located
-from funtree.data.rows import named_cells
+from funtree.data.rows import cell_for, named_cells
+from funtree.data.sources import located
 from funtree.infer.predict import predict_one
 from funtree.infer.rules import Rule, explain
 from funtree.stage import stage

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import funtree as ft
 from funtree.data.parsing import strings
-from funtree.data.plan.notation import as_moments, as_numbers, understood
+from funtree.data.plan.notation import as_moments, as_numbers, inferred
 from funtree.data.text import Style, Text, text_of
 from funtree.data.words import is_moment, number
 from tests.processes import printed
@@ -62,7 +62,7 @@ def test_a_column_of_timestamps_is_what_strptime_makes_of_each_word(instants, da
         expected = [instant.replace(tzinfo=UTC) for instant in expected]
     if "%M" not in form:
         expected = [instant.date() for instant in expected]
-    assert understood(text([*cells, "NA"], day_first=form[1] != "m")).cells() == [*expected, None]
+    assert inferred(text([*cells, "NA"], day_first=form[1] != "m")).cells() == [*expected, None]
     assert all(map(is_moment, cells))
 
 
@@ -79,7 +79,7 @@ def test_dates_and_times_of_day_do_not_share_a_column():
     with pytest.raises(
         ft.DataError, match=r"row 2 .* '10:00', where the other rows each hold a date"
     ):
-        understood(text(["2024-01-01", "10:00", "2024-01-02"]))
+        inferred(text(["2024-01-01", "10:00", "2024-01-02"]))
 
 
 def test_distinct_numbers_are_read_without_loss():
@@ -87,13 +87,13 @@ def test_distinct_numbers_are_read_without_loss():
     floats = random.normal(size=5000) * 10.0 ** random.integers(-300, 300, 5000)
     halfway = "1.00000000000000011102230246251565404236316680908203126"
     cells = [*map(repr, floats.tolist()), halfway, "NA"]
-    assert understood(text(cells)).cells() == [*floats, 1 + 2**-52, None]
+    assert inferred(text(cells)).cells() == [*floats, 1 + 2**-52, None]
     with pytest.raises(ft.DataError, match="row 5003 of column 'x' holds 'oops'"):
         as_numbers(text([*cells, "oops"]), "")
     huge = range(2**62, 2**62 + 5000)
-    assert understood(text(map(str, huge))).cells() == list(huge)
+    assert inferred(text(map(str, huge))).cells() == list(huge)
     codes = [f"{n:04}" for n in range(4999, -1, -1)]
-    assert understood(text(codes)).cells() == codes
+    assert inferred(text(codes)).cells() == codes
 
 
 def test_a_file_of_many_blocks_is_read_whole_and_in_order():

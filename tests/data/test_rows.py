@@ -12,8 +12,7 @@ from hypothesis import strategies as st
 import funtree as ft
 from funtree.core.model import needs
 from funtree.data.columns import Categories, Numbers
-from funtree.data.needs import cell_for
-from funtree.data.rows import columns_for, labels_for, named_cells
+from funtree.data.rows import cell_for, columns_for, labels_for, named_cells
 from tests.samples import binary, chain, leaf, split
 
 

@@ -14,9 +14,8 @@ import pytest
 
 import funtree as ft
 from funtree import DataError, objectives
-from funtree.large import spill
-from funtree.large.budget import Budget
-from funtree.large.distinct import distinct_count, least, scrambled
+from funtree.large import engines
+from funtree.large.engines import Budget
 from tests.large.folders import TINY, both, mixed, written
 
 pytestmark = pytest.mark.filterwarnings("ignore::funtree.DataWarning")
@@ -100,12 +99,6 @@ def test_ids_are_known_without_holding_all_their_values(tmp_path, monkeypatch):
         ft.scan(written(tmp_path / "doubt", {"id": n * 9 // 10, "x": n, "y": n % 2}))
 
 
-@pytest.mark.parametrize("count", [0, 999, 1000, 50_000])
-def test_distinct_counts_are_bounded_truly(count):
-    low, high = distinct_count(least(*[scrambled(np.arange(count))] * 2, most=1000), 1000)
-    assert 0.7 * count <= low <= count <= high <= 1.3 * count
-
-
 WORDS = pa.array(["u", "v"])
 
 
@@ -171,7 +164,7 @@ def test_a_damaged_part_is_named(tmp_path, damage):
         (GOOD | {"w": [0, 0]}, {"weight": "w"}, "are all zero"),
         ({"x": [1, 2, 3], "y": [1, 2, 3]}, {}, "may be classes or amounts"),
         ({"x": pa.array([], "int8"), "y": pa.array([], "int8")}, {}, "has no rows"),
-        ({"x": [*map(str, N[1:]), "?!"], "y": N % 2}, {}, r"holds '\?!' among numbers"),
+        ({"x": [*map(str, N[1:]), "?!"], "y": N % 2}, {}, r"row 60 .* holds '\?!', among numbers"),
         ({"x": [[1], [2]], "y": [0, 1]}, {}, "a value of type list"),
         ({"x": [0, 1], "y": [2**60 + 1, 0]}, {"task": "regression"}, "more digits than a float"),
     ],
@@ -212,7 +205,7 @@ def test_the_temporary_file_has_no_name_and_goes_with_the_scan(tmp_path, monkeyp
         files.append(make(dir=spare, **options))
         return files[-1]
 
-    monkeypatch.setattr(spill.tempfile, "TemporaryFile", opened)
+    monkeypatch.setattr(engines.tempfile, "TemporaryFile", opened)
     scanned = ft.scan(written(tmp_path / "table", mixed(100)), memory=TINY)
     (file,) = files
     assert os.fstat(file.fileno()).st_size > 100 * 7 * 10
@@ -224,7 +217,7 @@ def test_the_temporary_file_has_no_name_and_goes_with_the_scan(tmp_path, monkeyp
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
 def test_a_full_disk_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr(spill.tempfile, "TemporaryFile", lambda **_: open("/dev/full", "wb"))  # noqa: SIM115
+    monkeypatch.setattr(engines.tempfile, "TemporaryFile", lambda **_: open("/dev/full", "wb"))  # noqa: SIM115
     with pytest.raises(OSError, match="set TMPDIR") as caught:
         ft.scan(written(tmp_path, mixed(100)), memory=TINY)
     assert (caught.value.errno, caught.value.filename) == (errno.ENOSPC, tempfile.gettempdir())

@@ -12,6 +12,8 @@ from toolz import concat
 
 import funtree as ft
 from funtree.cli import streaming
+from funtree.data.files import batches as text_batches
+from funtree.data.files.opening import unpacked_blocks
 from funtree.data.read import raw_cells, read_rows
 from tests.large.folders import mixed, written
 
@@ -32,11 +34,10 @@ TEXTS = {
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
     monkeypatch.setattr(streaming, "BATCH", 700)
-    monkeypatch.setattr(streaming, "_OPENING", 200)
 
 
 def answer(rows):
-    return {"said": ft.predict(MODEL, rows).tolist(), "first": raw_cells(rows)[0]}
+    return {"predicted": ft.predict(MODEL, rows).tolist(), "first": raw_cells(rows)[0]}
 
 
 def streamed(path, **options):
@@ -74,7 +75,7 @@ def test_parquet_is_streamed_and_a_note_is_given_once(tmp_path):
         gaps, batched = (str(each.message) for each in caught)
         assert gaps.startswith("column 'real' is missing in")
         assert f"was read in {batches} batches" in batched
-    assert streamed(folder / "part-0.parquet") == (1, {"said": [], "first": []})
+    assert streamed(folder / "part-0.parquet") == (1, {"predicted": [], "first": []})
     pq.write_table(pq.read_table(folder).drop_columns("real"), tmp_path / "other.pq")
     with pytest.raises(ft.DataError, match=r"other\.pq: .*no column 'real'"):
         streamed(tmp_path / "other.pq")
@@ -88,14 +89,14 @@ def test_a_late_error_is_that_of_the_whole_file(tmp_path, name, surprise):
         answer(read_rows(file, MODEL.needs))
     with pytest.raises(ft.DataError) as batched:
         streamed(file)
-    said, expected = (str(each.value).replace(f"{file}: ", "") for each in (batched, whole))
-    assert said == expected
+    found, expected = (str(each.value).replace(f"{file}: ", "") for each in (batched, whole))
+    assert found == expected
 
 
 def test_a_quote_that_never_closes_does_not_fill_the_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr(streaming, "_LONGEST_ROW", 100)
+    monkeypatch.setattr(text_batches, "_LONGEST_ROW", 100)
     (file := tmp_path / "rows.csv").write_text('id,real\n"1,2\n' + "1,2\n" * 2000)
-    assert max(map(len, streaming._stretches(str(file)))) < 1500
+    assert max(map(len, text_batches._stretches(unpacked_blocks(str(file), 700)))) < 1500
 
 
 def test_each_column_has_one_note_however_many_new_categories_a_batch_has(tmp_path):

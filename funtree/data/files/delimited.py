@@ -8,51 +8,124 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from operator import attrgetter
-from typing import Any
+from typing import Any, final
 
 import pyarrow as pa
+from attrs import frozen
 from pyarrow import csv
 from toolz import groupby
 
-from funtree.data.files.layout import SAMPLE, Grid, Row, extent
+from funtree.data.files.layout import OPENING_ROWS, Grid, Row, extent, title_rows
+from funtree.data.files.opening import FileOptions
 from funtree.data.parsing import blank, may_hold, selected, strings
+from funtree.data.sources import listed
 from funtree.data.text import Strings
 from funtree.data.words import is_moment, is_number
-from funtree.errors import DataError, listed, option
+from funtree.errors import DataError, at_line, at_row, option
 
 _BLOCK = 1 << 21  # bytes that one thread parses at a time, and so the longest row
 _WAY_OUT = "or give " + option("separator") + " if the cells were split wrongly"
 
-QUOTED = rb'"(?:[^"]++|"")*+"'
+_QUOTED = rb'"(?:[^"]++|"")*+"'
+# A quote after a letter or digit, as in 5" pipe, opens nothing.
+_ROWS = re.compile(rb'(?:(?:[^"\n]++|(?<=\w)"++|(?:"[^"]*+")++)*+\n)*+')
 _ONE_COLUMN = "\x1f"  # a separator that occurs in no text
 
 
-def delimited(data: bytes, separator: str, titles: Callable[[Sequence[Row]], int]) -> Grid:
-    """The table's cells, header included, in UTF-8 text whose lines end in a line feed."""
+@final
+@frozen
+class Dialect:
+    """How a file's rows are written, as its opening lines show."""
+
+    separator: str
+    commented: bool  # whether rows end as C4.5's cases do, as in `ill.|3733`
+    titles: int  # the lines above the table
+    top: Row  # its first row, which may be a header
+    width: int  # the cells in each of the others
+
+    def rows(self, data: bytes) -> Grid:
+        """The columns of some later lines of the file."""
+        data = _unpadded(_uncommented(data) if self.commented else data, self.separator)
+        return _columns(data, self, start=0, table_start=0)
+
+
+def delimited(data: bytes, options: FileOptions, names: Collection[str]) -> tuple[Grid, Dialect]:
+    """The table's cells, header included, in UTF-8 text whose lines end in a line feed.
+
+    `names` are known to be in its header.
+    """
+    commented = _has_comments(data)
+    data = _uncommented(data) if commented else data
+    separator = options.separator or separator_of(data, names)
     data = _unpadded(data, separator)
     rows = _opening(data, separator)
     if not any(map(extent, rows)):
         raise DataError("it has no rows")
-    top = titles(rows)
-    first, above = rows[top], _lines(rows[:top])
-    if _lacks_corner(first, rows[top + 1 :], quoted=data.startswith(b'"', offset(data, above))):
-        first = ("", *first)
-    body = _below(data, separator, first, above, _width(first, rows[top + 1 :]))
-    columns = zip(first, body, strict=False)
-    grid = [pa.chunked_array(strings([cell]).chunks + below.chunks) for cell, below in columns]
-    # A quote that fails to close leaves a line break or a quote in some cell, or is in the last.
-    if b'"' in data and (
-        b'"' in data[data.rfind(b"\n") + 1 :]
-        or any(may_hold(column, mark) for column in grid for mark in '"\n')
-    ):
-        _check_quotes(data, separator, above)
-    return grid
+    at = title_rows(rows, names, certain=options.header is not None)
+    top, below, titles = rows[at], rows[at + 1 :], _lines(rows[:at])
+    table_start = _offset(data, titles)
+    if _lacks_corner(top, below, quoted=data.startswith(b'"', table_start)):
+        top = ("", *top)
+    dialect = Dialect(separator, commented, titles, top, _width(top, below))
+    body = _columns(data, dialect, _offset(data, _lines([top]), table_start), table_start)
+    if any(mark in cell for cell in top for mark in '"\n'):
+        _check_quotes(data, separator, table_start)
+    columns = zip(top, body, strict=False)
+    return [
+        pa.chunked_array(strings([cell]).chunks + rest.chunks) for cell, rest in columns
+    ], dialect
 
 
-def _below(data: bytes, separator: str, first: Row, above: int, width: int) -> Grid:
-    """The columns under the table's first row, which has `above` lines before it."""
-    start, odd = offset(data, above + _lines([first])), []
-    expected = f"but line {above + 1} has {len(first)}: correct the row, " + _WAY_OUT
+def separator_of(data: bytes, names: Collection[str] = ()) -> str:
+    r"""The separator of the first lines. A first line that is the only name heads one column.
+
+    >>> separator_of(b"a;b\n1,5;2,5\n"), separator_of(b"a  b\tc\n1  2\t3\n")
+    (';', ' ')
+    """
+    from clevercsv.consistency import ConsistencyDetector
+    from clevercsv.dialect import SimpleDialect
+
+    if list(names) == [data[: _offset(data, 1)].decode().strip().strip('"')]:
+        return _ONE_COLUMN
+    # What is quoted has no say, even where these lines end before it does.
+    text = re.sub(rb"(?<!\w)%s?" % _QUOTED, b"q", _head(data, 60, 1 << 13)).decode()[:100_000]
+    lines = [line for line in text.split("\n") if line.strip()]
+    if _are_aligned(lines):
+        return " "
+    # Spaces are common inside cells, so they are offered only if few lines have anything better.
+    marked = sum(bool(re.search(r"[;\t|]|\D,|,\D", line)) for line in lines)
+    marks = [mark for mark in ",;\t|" + " " * (2 * marked <= len(lines)) if mark in "".join(lines)]
+    sniffer, dialects = ConsistencyDetector(), [SimpleDialect(m, "", "") for m in ("", *marks)]
+    scores = sniffer.compute_consistency_scores("\n".join(lines), dialects)
+    best = [dialect.delimiter or "" for dialect in sniffer.get_best_dialects(scores)]
+    if len(best) > 1:
+        ways = listed(best)
+        raise DataError(
+            f"its cells could be separated by any of {ways}: give " + option("separator")
+        )
+    return best[0] or _ONE_COLUMN
+
+
+def check_unsplit(column: Strings) -> None:
+    """Refuse a lone column that looks like several: one mark is in its name and its cells."""
+    top, *below = selected(column, ~blank(column))[:OPENING_ROWS].to_pylist()
+    marks = [mark for mark in top if not mark.isalnum() and all(mark in cell for cell in below)]
+    if marks and below and not (is_number(top) or is_moment(top)):
+        advice = option("separator", marks[0]) + ", and otherwise " + option("separator", ",")
+        raise DataError(f"its only column is {top[:60]!r}: if that is several, give " + advice)
+
+
+def last_row_end(data: bytes) -> int:
+    """The end of the last line that is not blank and leaves no quote open; 0 if there is none."""
+    rows = _ROWS.match(data) if b'"' in data else None
+    filled = len(data[: rows.end() if rows else data.rfind(b"\n") + 1].rstrip())
+    return filled and data.index(b"\n", filled) + 1
+
+
+def _columns(data: bytes, dialect: Dialect, start: int, table_start: int) -> Grid:
+    """The cells from the byte `start` on. Quotes are checked from `table_start` on."""
+    separator, width, count, odd = dialect.separator, dialect.width, len(dialect.top), []
+    expected = f"but line {dialect.titles + 1} has {count}: correct the row, " + _WAY_OUT
 
     def on_odd(row: Any) -> str:
         if all(cell.strip() in ("", '""') for cell in row.text.split(separator)):
@@ -63,16 +136,33 @@ def _below(data: bytes, separator: str, first: Row, above: int, width: int) -> G
     try:
         table = _parsed(data, separator, width, on_odd, start=start, blank_lines=width == 1)
     except pa.ArrowInvalid as error:
-        _check_quotes(data, separator, above)
+        _check_quotes(data, separator, table_start)
         if not odd:
             raise DataError(f"it has a row of over {_BLOCK:,} bytes, or is no table") from error
         line, cells = min((_line_of(data, row.text, start), row.actual_columns) for row in odd)
-        raise DataError(f"line {line} has {cells} cell{'s' * (cells > 1)}, " + expected) from None
-    columns: list[Strings] = table.columns
-    for cells, column in enumerate(columns[len(first) :], len(first) + 1):
-        if not (empty := blank(column)).all():
-            raise DataError(f"row {empty.argmin() + 1} has {cells} cells, " + expected)
-    return columns[: len(first)]
+        raise DataError(
+            at_line(line) + f" has {cells} cell{'s' * (cells > 1)}, " + expected
+        ) from None
+    columns: list[Strings] = table.columns[:count]
+    for cells, extra in enumerate(table.columns[count:], count + 1):
+        if not (empty := blank(extra)).all():
+            raise DataError(at_row(empty.argmin() + 1) + f" has {cells} cells, " + expected)
+    # A quote that fails to close leaves a line break or a quote in some cell, or is in the last.
+    if b'"' in data and (
+        b'"' in data[data.rfind(b"\n") + 1 :]
+        or any(may_hold(column, mark) for column in columns for mark in '"\n')
+    ):
+        _check_quotes(data, separator, table_start)
+    return columns
+
+
+def _has_comments(data: bytes) -> bool:
+    lines = _head(data, 60, 1 << 13).splitlines()
+    return bool(lines) and all(re.fullmatch(rb"[^|]*,[^|]*\.\| ?\d+ *|", line) for line in lines)
+
+
+def _uncommented(data: bytes) -> bytes:
+    return re.sub(rb"\.\|.*", b"", data)
 
 
 def _parsed(
@@ -114,7 +204,7 @@ def _opening(data: bytes, separator: str) -> list[Row]:
         table = _parsed(text, separator, width, on_odd, block=len(text) + 1)
         return list(zip(*table.to_pydict().values(), strict=True))
 
-    rows = rows_of(head(data, SAMPLE, 1 << 17), 1)
+    rows = rows_of(_head(data, OPENING_ROWS, 1 << 17), 1)
     wider: dict[int, Row] = {}
     for width, alike in groupby(attrgetter("actual_columns"), odd).items():
         text = "\n".join(row.text for row in alike).encode()
@@ -160,22 +250,22 @@ def _unpadded(data: bytes, separator: str) -> bytes:
     It would take each space of a run for a separator, and a quote after a space for no quote.
     """
     if separator == " ":
-        pattern = rb"(?m)(?<![^ \n])(?:(%s)| +)| +$" % QUOTED
+        pattern = rb"(?m)(?<![^ \n])(?:(%s)| +)| +$" % _QUOTED
         return re.sub(pattern, rb"\1", data.replace(b"\t", b" "))
     if b'"' in data and b' "' in data:
-        return re.sub(rb"%s *+(%s)" % (_opens(separator), QUOTED), rb"\1", data)
+        return re.sub(rb"%s *+(%s)" % (_opens(separator), _QUOTED), rb"\1", data)
     return data
 
 
-def _check_quotes(data: bytes, separator: str, above: int) -> None:
+def _check_quotes(data: bytes, separator: str, start: int) -> None:
     """Refuse a quote that does not close, to which Arrow would lose rows without a word."""
     closes = rb" *+(?![^\n%s])" % re.escape(separator.encode()) if separator != " " else rb"(?!\S)"
     opens = _opens(separator)
-    sound = re.compile(rb'(?:[^"]++|%s%s%s|(?!%s)")*+' % (opens, QUOTED, closes, opens))
-    if (found := sound.match(data, offset(data, above))) and found.end() < len(data):
+    sound = re.compile(rb'(?:[^"]++|%s%s%s|(?!%s)")*+' % (opens, _QUOTED, closes, opens))
+    if (found := sound.match(data, start)) and found.end() < len(data):
         line = data.count(b"\n", 0, found.end()) + 1
         raise DataError(
-            f"line {line} has a quote that does not close at the end of its cell: "
+            at_line(line) + " has a quote that does not close at the end of its cell: "
             "correct it, " + _WAY_OUT
         )
 
@@ -185,61 +275,14 @@ def _opens(separator: str) -> bytes:
     return rb"(?<![^\n%s])" % re.escape(separator.encode())
 
 
-def separator_of(data: bytes, names: Collection[str] = ()) -> str:
-    r"""The separator of the first lines. A first line that is the only name heads one column.
-
-    >>> separator_of(b"a;b\n1,5;2,5\n"), separator_of(b"a  b\tc\n1  2\t3\n")
-    (';', ' ')
-    """
-    from clevercsv.consistency import ConsistencyDetector
-    from clevercsv.dialect import SimpleDialect
-
-    if list(names) == [data[: offset(data, 1)].decode().strip().strip('"')]:
-        return _ONE_COLUMN
-    # What is quoted has no say, even where these lines end before it does.
-    text = re.sub(rb"(?<!\w)%s?" % QUOTED, b"q", head(data, 60, 1 << 13)).decode()[:100_000]
-    lines = [line for line in text.split("\n") if line.strip()]
-    if _are_aligned(lines):
-        return " "
-    # Spaces are common inside cells, so they are offered only if few lines have anything better.
-    marked = sum(bool(re.search(r"[;\t|]|\D,|,\D", line)) for line in lines)
-    marks = [mark for mark in ",;\t|" + " " * (2 * marked <= len(lines)) if mark in "".join(lines)]
-    sniffer, dialects = ConsistencyDetector(), [SimpleDialect(m, "", "") for m in ("", *marks)]
-    scores = sniffer.compute_consistency_scores("\n".join(lines), dialects)
-    best = [dialect.delimiter or "" for dialect in sniffer.get_best_dialects(scores)]
-    if len(best) > 1:
-        ways = listed(best)
-        raise DataError(
-            f"its cells could be separated by any of {ways}: give " + option("separator")
-        )
-    return best[0] or _ONE_COLUMN
-
-
-def check_unsplit(column: Strings) -> None:
-    """Refuse a lone column that looks like several: one mark is in its name and its cells."""
-    top, *below = selected(column, ~blank(column))[:SAMPLE].to_pylist()
-    marks = [mark for mark in top if not mark.isalnum() and all(mark in cell for cell in below)]
-    if marks and below and not (is_number(top) or is_moment(top)):
-        advice = option("separator", marks[0]) + ", and otherwise " + option("separator", ",")
-        raise DataError(f"its only column is {top[:60]!r}: if that is several, give " + advice)
-
-
-def without_c45_comments(data: bytes) -> bytes:
-    """The text without the full stop and comment that end C4.5's cases, as in `ill.|3733`."""
-    lines = head(data, 60, 1 << 13).splitlines()
-    if lines and all(re.fullmatch(rb"[^|]*,[^|]*\.\| ?\d+ *|", line) for line in lines):
-        return re.sub(rb"\.\|.*", b"", data)
-    return data
-
-
-def head(data: bytes, lines: int, size: int) -> bytes:
+def _head(data: bytes, lines: int, size: int) -> bytes:
     """The first lines, or as many as fill `size` bytes if that is fewer, but at least a few."""
     start = next((found.start() for found in re.finditer(rb"\S", data)), 0)
-    few, many = offset(data, 5, start), offset(data, lines, start)
-    return data[: min(many, max(few, offset(data, 1, size)))]
+    few, many = _offset(data, 5, start), _offset(data, lines, start)
+    return data[: min(many, max(few, _offset(data, 1, size)))]
 
 
-def offset(data: bytes, lines: int, start: int = 0) -> int:
+def _offset(data: bytes, lines: int, start: int = 0) -> int:
     """Where the text goes on after so many lines."""
     for _ in range(lines):
         start = data.find(b"\n", start) + 1 or len(data)

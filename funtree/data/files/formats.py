@@ -4,24 +4,20 @@ Parquet and ARFF name and type their columns. Separated text and workbooks give 
 """
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from attrs import evolve
 
+from funtree.core.schema import Schema
 from funtree.data.columns import Categories
-from funtree.data.files.delimited import (
-    check_unsplit,
-    delimited,
-    separator_of,
-    without_c45_comments,
-)
+from funtree.data.files.delimited import check_unsplit, delimited
 from funtree.data.files.layout import (
     Grid,
+    empty_columns,
     has_header,
     named_columns,
     occupied_columns,
-    title_rows,
     top_row,
     training_table,
 )
@@ -29,10 +25,11 @@ from funtree.data.files.opening import FileOptions, Source, content, decoded, is
 from funtree.data.files.parquet import arrow_table, is_parquet, parquet_table, parts_in, whole_table
 from funtree.data.files.workbook import WORKBOOK, chosen_sheet
 from funtree.data.parsing import satisfying, strings
-from funtree.data.plan.notation import FEW, are_codes, as_categorical, as_numbers, as_written
+from funtree.data.plan.notation import are_codes, as_categorical, as_numbers
+from funtree.data.rows import is_header
 from funtree.data.sources import RawTable, cells_of
 from funtree.data.text import Style, Text, text_of
-from funtree.data.words import cell_text, is_code, is_number
+from funtree.data.words import FEW, cell_text, is_code, is_number
 from funtree.errors import DataError, option
 
 _ARFF_OPENING = re.compile(rb"(?i)(?:\s|%[^\n]*)*+@relation\s")
@@ -45,18 +42,12 @@ _ARFF_KEYWORD = re.compile(r"(?im)^[ \t]*(@attribute|@relation)\t")
 
 
 def table_in(
-    source: Source,
-    options: FileOptions,
-    names: Collection[str] = (),
-    *,
-    is_header: Callable[[list[str]], bool | None] | None = None,
-    every_row: bool = False,
+    source: Source, options: FileOptions, names: Collection[str] = (), *, every_row: bool = False
 ) -> RawTable:
     """The table in a file or in the parts of a Parquet table.
 
-    `names` are known to be among its columns', which helps to find the sheet and the header.
-    A caller that knows the columns gives `is_header`, which judges the first row, or leaves that
-    to the file by giving `None`. With `every_row`, rows that are empty or totals are kept.
+    `names` are known to be among its columns', which helps to find the sheet and the header. They
+    may be a tree's Schema, which tells more. With `every_row`, empty rows and totals are kept.
     """
     style = options.style()
     if is_many(source):
@@ -66,28 +57,35 @@ def table_in(
     notes: list[str] = []
     if data.startswith(WORKBOOK):
         rows, notes = chosen_sheet(data, options, names)
-        grid = occupied_columns(list(map(strings, zip(*rows, strict=True))))
+        grid = list(map(strings, zip(*rows, strict=True)))
+        grid = occupied_columns(grid, empty_columns(grid))
     elif options.sheet is not None:
         raise DataError(option("sheet") + " is for workbooks, and this is not one")
     elif is_parquet(data):
         return parquet_table(arrow_table(data), style)
     elif is_arff(data := decoded(data, options.encoding)):
-        return arff_table(data.decode(), style)
+        return _arff_table(data.decode(), style)
     else:
-        data = without_c45_comments(data)
-        separator = options.separator or separator_of(data, names)
-        certain = options.header is not None
-        grid = occupied_columns(delimited(data, separator, lambda r: title_rows(r, names, certain)))
-        if len(grid) == 1 and options.separator is None and is_header is None:
+        grid, _ = delimited(data, options, names)
+        grid = occupied_columns(grid, empty_columns(grid))
+        if len(grid) == 1 and options.separator is None and not isinstance(names, Schema):
             check_unsplit(grid[0])
-    header = options.header
-    if header is None and is_header is not None:
-        header = is_header(top_row(grid))
-    if header is None:
-        header, doubts = has_header(grid, names)
-        notes += doubts
+    header, header_notes = header_in(grid, options, names)
     table = (named_columns if every_row else training_table)(grid, header, style)
-    return evolve(table, notes=(*notes, *table.notes))
+    return evolve(table, notes=(*notes, *header_notes, *table.notes))
+
+
+def header_in(
+    grid: Grid,
+    options: FileOptions,
+    names: Collection[str],
+    later: Iterable[Grid] = (),
+) -> tuple[bool, list[str]]:
+    """Whether there is a header, as the options, a schema or else the cells say, and notes."""
+    header = options.header
+    if header is None and isinstance(names, Schema):
+        header = is_header(top_row(grid), names)
+    return has_header(grid, names, later) if header is None else (header, [])
 
 
 def is_arff(data: bytes) -> bool:
@@ -95,7 +93,7 @@ def is_arff(data: bytes) -> bool:
     return _ARFF_OPENING.match(data) is not None
 
 
-def arff_table(text: str, style: Style) -> RawTable:
+def _arff_table(text: str, style: Style) -> RawTable:
     """The table in an ARFF file."""
     import arff
 
@@ -115,7 +113,7 @@ def arff_table(text: str, style: Style) -> RawTable:
         found = text_of(name, [cell_text(row[i]) for row in rows], written)
         if isinstance(declared, list):
             return as_categorical(found)
-        return as_written(found) if declared == "STRING" and name not in dates else found
+        return found.as_written() if declared == "STRING" and name not in dates else found
 
     return RawTable(len(rows), tuple(name for name, _ in attributes), column)
 
@@ -123,6 +121,7 @@ def arff_table(text: str, style: Style) -> RawTable:
 def with_numbers(table: RawTable, numeric: Collection[str], settled: Collection[str]) -> RawTable:
     """The table with the `numeric` columns as numbers, and notes on others that may be such.
 
+    Numbers with leading zeros are read as codes, such as zip codes, unless they are `numeric`.
     The caller has already said what the `settled` columns are.
     """
 

@@ -1,8 +1,12 @@
-"""Where the table lies in a grid of text: its titles, header and margins."""
+"""Where the table lies in a grid of text, and what its columns are called.
+
+Titles and notes may lie above it, its first row may or may not be a header, and rows of units or
+totals and a column of row names are no data.
+"""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence, Set
 from itertools import pairwise
 from math import fsum, isclose
 from typing import TypeAlias
@@ -11,7 +15,8 @@ import numpy as np
 from attrs import evolve
 
 from funtree.data.parsing import blank, holds, may_hold, selected
-from funtree.data.sources import RawTable, unnamed
+from funtree.data.plan.notation import has_decimal_commas
+from funtree.data.sources import RawTable, listed, unnamed
 from funtree.data.text import Strings, Style, Text
 from funtree.data.words import (
     decimal_mark,
@@ -22,10 +27,10 @@ from funtree.data.words import (
     is_quantity,
     number,
 )
-from funtree.errors import DataError, listed, option
+from funtree.errors import DataError, option
 
 Row: TypeAlias = Sequence[str]
-SAMPLE = 200  # rows
+OPENING_ROWS = 200  # that show how a file is laid out
 _TITLES = 30  # the most rows above a header
 
 
@@ -33,8 +38,8 @@ _TITLES = 30  # the most rows above a header
 Grid: TypeAlias = Sequence[Strings]
 _INDEX_NAMES = ("", "Unnamed: 0", "rownames")
 
-FEW_ROWS = 4  # among fewer, any row may differ from the rest, or be their sum, by chance
-_SAMPLE = 1000  # cells that show what a column holds
+_FEW_ROWS = 4  # among fewer, any row may differ from the rest, or be their sum, by chance
+_SAMPLE_CELLS = 1000  # cells that show what a column holds
 _SUMMARY = re.compile(
     r"((grand |sub)?totals?|sum|average|gesamt|summe|合计|总计|合計|總計|平均)[:：]?", re.I
 )
@@ -43,12 +48,14 @@ _SUMMARY = re.compile(
 def title_rows(written: Sequence[Row], names: Collection[str] = (), certain: bool = False) -> int:
     """How many of the first rows lie above the table.
 
-    `names` are known to be in its header. With `certain`, a full first row is never doubted.
+    General sniffers skip whatever precedes the commonest width, and so take the header of a ragged
+    file for a title. Here a row of several cells is skipped only above a row that is plainly names.
+    `names` are known to be in the header. With `certain`, a full first row is never questioned.
 
     >>> title_rows([["Sales"], [], ["a", "b"], ["1", "2"]])
     2
     """
-    rows = [[cell.strip() for cell in row] for row in written[:SAMPLE]]
+    rows = [[cell.strip() for cell in row] for row in written[:OPENING_ROWS]]
     widths = Counter(width for width in map(extent, rows) if width > 1)
     width = max(widths, key=lambda width: (widths[width], width), default=1)
     filled = [i for i, row in enumerate(rows) if any(row)][:_TITLES]
@@ -70,6 +77,108 @@ def title_rows(written: Sequence[Row], names: Collection[str] = (), certain: boo
         if extent(rows[i - 1]) == width:
             break
     return start
+
+
+def has_header(
+    grid: Grid, names: Collection[str], later: Iterable[Grid] = ()
+) -> tuple[bool, list[str]]:
+    """Whether the first row names the columns, and a note if that is uncertain.
+
+    `names` are known to be among the columns', and `later` grids hold the rest of a long file.
+
+    A word over numbers or dates is a name. Failing one, each cell votes: it is like data if it
+    recurs below, or is a number over numbers. An id or a rare category is outvoted in that way.
+    """
+    top, below = top_row(grid), [column[1:] for column in grid]
+    recurs = [holds(column, cell) for cell, column in zip(top, below, strict=True)]
+    for more in later:
+        recurs = [recurs[i] or holds(more[i], cell) for i, cell in enumerate(top)]
+    odd = [i for i, cell in enumerate(top) if not (recurs[i] or _is_alike(cell, below[i]))]
+    if not top[0] and 0 not in odd and not recurs[0]:  # a header leaves its corner empty
+        return True, []
+    if not odd:
+        return False, []
+    if any(_mostly(fits, below[i]) for i in odd for fits in (is_number, is_moment)):
+        return True, []
+    if names and set(names) <= set(top):
+        return True, []
+    figures = [figure for figure in map(number, top) if figure is not None]
+    is_series = len(figures) > 1 and _is_monotone(figures)  # such as years or wavelengths
+    worded = any(found and not is_number(cell) for cell, found in zip(top, recurs, strict=True))
+    if names and set(names) <= set(unnamed(len(top))) and 2 * len(odd) <= len(top):
+        return False, []
+    if 2 * len(odd) < len(top) and (worded or not is_series):
+        advice = option("header", True)
+        return False, ["the first row is read as data: if it names the columns, give " + advice]
+    note = "the first row is read as the header: if it is data, give " + option("header", False)
+    return True, [note] * (2 * len(odd) <= len(top))
+
+
+def training_table(grid: Grid, header: bool, style: Style) -> RawTable:
+    """`named_columns`, without empty rows, rows of units or totals, and a column of row names."""
+    grid, notes = _occupied_rows(grid), []
+    # A row of averages may follow the one of sums, so totals are looked for twice.
+    for find, what in (_units_row, "units"), (_totals_row, "totals"), (_totals_row, "totals"):
+        if header and len(grid[0]) > _FEW_ROWS + 1 and (at := find(grid, style)):
+            notes.append(f"the row {listed(_row_of(grid, at), 3)} holds {what}, so it is left out")
+            grid = [selected(column, np.arange(len(column)) != at) for column in grid]
+    if header and len(grid) > 2 and _is_index(grid[0]):
+        notes.append("the first column has no name and labels the rows, so it is left out")
+        grid = grid[1:]
+    return evolve(named_columns(grid, header, style), notes=tuple(notes))
+
+
+def named_columns(grid: Grid, header: bool, style: Style) -> RawTable:
+    """The whole of a file's grid as a table, in the style that its cells show."""
+    places, names = column_names(grid, header, empty_columns(grid))
+    grid = [grid[i][int(header) :] for i in places]
+    if style.decimal is None:
+        commas = has_decimal_commas([text_table(grid, names, style)], comma_columns(grid))
+        style = evolve(style, commas_elsewhere=commas)
+    return text_table(grid, names, style)
+
+
+def empty_columns(grid: Grid, later: Iterable[Grid] = ()) -> set[int]:
+    """The places of the columns that hold nothing, here or in the `later` grids of a long file."""
+    empty = {i for i, cell in enumerate(top_row(grid)) if not cell and blank(grid[i]).all()}
+    for more in later if empty else ():
+        if not (empty := {i for i in empty if blank(more[i]).all()}):
+            break
+    return empty
+
+
+def occupied_columns(grid: Grid, empty: Set[int]) -> Grid:
+    """The grid without those of its `empty` columns that are on the right."""
+    width = next((n for n in range(len(grid), 0, -1) if n - 1 not in empty), 0)
+    if not width:
+        raise DataError("it has no rows")
+    return grid[:width]
+
+
+def column_names(grid: Grid, header: bool, empty: Set[int]) -> tuple[list[int], tuple[str, ...]]:
+    """The places and names of the columns. Below a header, an `empty` one is only a space."""
+    if not header:
+        return list(range(len(grid))), unnamed(len(grid))
+    places = [i for i in range(len(grid)) if i not in empty]
+    top = top_row([grid[i] for i in places])
+    spare = (f"({name})" if name in top else name for name in unnamed(len(top)))
+    return places, tuple(name or other for name, other in zip(top, spare, strict=True))
+
+
+def text_table(grid: Grid, names: tuple[str, ...], style: Style) -> RawTable:
+    """A grid of data alone, under these names."""
+    columns = [Text(name, column, style) for name, column in zip(names, grid, strict=True)]
+    return RawTable(len(grid[0]), names, columns.__getitem__)
+
+
+def comma_columns(grid: Grid) -> set[int]:
+    """The places of the columns in which a cell may hold a comma."""
+    return {i for i, column in enumerate(grid) if may_hold(column, ",")}
+
+
+def top_row(grid: Grid) -> list[str]:
+    """The first row's cells, stripped."""
+    return _row_of(grid, 0)
 
 
 def extent(row: Row) -> int:
@@ -146,94 +255,19 @@ def _are_notes(rows: Sequence[Row], start: int, i: int, width: int, prose: bool)
     return set_apart or over_repeats or 2 * widest <= width
 
 
-def has_header(grid: Grid, names: Collection[str] = ()) -> tuple[bool, list[str]]:
-    """The answer, and a note if it is in doubt. `names` are known to be among the columns'.
-
-    A word over numbers or dates is a name. Failing one, each cell votes: it is like data if it
-    recurs below, or is a number over numbers. An id or a rare category is outvoted in that way.
-    """
-    top, below = top_row(grid), [column[1:] for column in grid]
-    recurs = [holds(column, cell) for cell, column in zip(top, below, strict=True)]
-    odd = [i for i, cell in enumerate(top) if not (recurs[i] or _is_alike(cell, below[i]))]
-    if not top[0] and 0 not in odd and not recurs[0]:  # a header leaves its corner empty
-        return True, []
-    if not odd:
-        return False, []
-    if any(mostly(fits, below[i]) for i in odd for fits in (is_number, is_moment)):
-        return True, []
-    if names and set(names) <= set(top):
-        return True, []
-    figures = [figure for figure in map(number, top) if figure is not None]
-    is_series = len(figures) > 1 and _is_monotone(figures)  # such as years or wavelengths
-    worded = any(found and not is_number(cell) for cell, found in zip(top, recurs, strict=True))
-    if names and set(names) <= set(unnamed(len(top))) and 2 * len(odd) <= len(top):
-        return False, []
-    if 2 * len(odd) < len(top) and (worded or not is_series):
-        advice = option("header", True)
-        return False, ["the first row is read as data: if it names the columns, give " + advice]
-    doubt = "the first row is read as the header: if it is data, give " + option("header", False)
-    return True, [doubt] * (2 * len(odd) <= len(top))
-
-
 def _is_alike(cell: str, below: Strings) -> bool:
-    """Whether a cell is a number over numbers, a date over dates, or a gap over either."""
-    return any((is_marker(cell) or f(cell)) and mostly(f, below) for f in (is_number, is_moment))
+    """Whether a cell is a number over numbers, a date over dates, or NA over either."""
+    return any((is_marker(cell) or f(cell)) and _mostly(f, below) for f in (is_number, is_moment))
 
 
 def _is_monotone(figures: list[float]) -> bool:
     return all(a < b for a, b in pairwise(figures)) or all(a > b for a, b in pairwise(figures))
 
 
-def top_row(grid: Grid) -> list[str]:
-    """The first row's cells, stripped."""
-    return row_of(grid, 0)
-
-
-def mostly(fits: Callable[[str], bool], column: Strings) -> bool:
+def _mostly(fits: Callable[[str], bool], column: Strings) -> bool:
     """Whether a column is of one kind, perhaps with strays, which are reported later."""
-    words = sample(column)
+    words = _sample(column)
     return bool(words) and 2 * sum(map(fits, words)) >= len(words)
-
-
-def occupied_columns(grid: Grid) -> Grid:
-    """The grid without its empty columns on the right."""
-    width = next((n for n in range(len(grid), 0, -1) if not _is_empty(grid[n - 1])), 0)
-    if not width:
-        raise DataError("it has no rows")
-    return grid[:width]
-
-
-def named_columns(grid: Grid, header: bool, style: Style) -> RawTable:
-    """The grid with its columns named. Below a header, a wholly empty column is only a gap."""
-    names = unnamed(len(grid))
-    if header:
-        grid = [column for column in grid if not _is_empty(column)]
-        top = top_row(grid)
-        spare = (f"({name})" if name in top else name for name in names)
-        names = tuple(name or other for name, other in zip(top, spare, strict=False))
-        grid = [column[1:] for column in grid]
-    commas = style.decimal is None and any(_has_decimal_commas(column, style) for column in grid)
-    style = evolve(style, commas_elsewhere=commas)
-    columns = [Text(name, column, style) for name, column in zip(names, grid, strict=True)]
-    return RawTable(len(grid[0]), names, columns.__getitem__)
-
-
-def training_table(grid: Grid, header: bool, style: Style) -> RawTable:
-    """`named_columns`, without empty rows, rows of units or totals, and a column of row names."""
-    grid, notes = _occupied_rows(grid), []
-    # A row of averages may follow the one of sums, so totals are looked for twice.
-    for find, what in (units_row, "units"), (totals_row, "totals"), (totals_row, "totals"):
-        if header and len(grid[0]) > FEW_ROWS + 1 and (at := find(grid, style)):
-            notes.append(f"the row {listed(row_of(grid, at), 3)} holds {what}, so it is left out")
-            grid = [selected(column, np.arange(len(column)) != at) for column in grid]
-    if header and len(grid) > 2 and _is_index(grid[0]):
-        notes.append("the first column has no name and labels the rows, so it is left out")
-        grid = grid[1:]
-    return evolve(named_columns(grid, header, style), notes=tuple(notes))
-
-
-def _is_empty(column: Strings) -> bool:
-    return top_row([column]) == [""] and bool(blank(column).all())
 
 
 def _occupied_rows(grid: Grid) -> Grid:
@@ -254,32 +288,25 @@ def _is_index(column: Strings) -> bool:
     return whole and len(labels) == len(column) - 1
 
 
-def _has_decimal_commas(column: Strings, style: Style) -> bool:
-    if not may_hold(column, ","):
-        return False
-    words = Text("", column, style).unmarked.values()
-    return all(map(is_number, words)) and "," in map(decimal_mark, words)
-
-
-def units_row(grid: Sequence[Strings], style: Style) -> int | None:
+def _units_row(grid: Sequence[Strings], style: Style) -> int | None:
     """The row under the header, if it has a word over numbers, and nothing that is like data."""
     cells = [
-        (cell, c[2:]) for cell, c in zip(row_of(grid, 1), grid, strict=True) if not is_marker(cell)
+        (cell, c[2:]) for cell, c in zip(_row_of(grid, 1), grid, strict=True) if not is_marker(cell)
     ]
     if len(grid) == 1 or any(is_number(cell) or is_moment(cell) for cell, _ in cells):
         return None
-    words = [sample(below) for cell, below in cells if cell not in style.missing]
+    words = [_sample(below) for cell, below in cells if cell not in style.missing]
     over_numbers = any(found and all(map(is_number, found)) for found in words)
     return 1 if over_numbers and not any(holds(below, cell) for cell, below in cells) else None
 
 
-def totals_row(grid: Sequence[Strings], style: Style) -> int | None:
+def _totals_row(grid: Sequence[Strings], style: Style) -> int | None:
     """The last or first row of data, if it says that it sums up the others, or plainly does."""
-    ends = range(len(grid[0]) - 1, 1, -1)[:FEW_ROWS]  # footnotes may follow the totals
-    last = next((at for at in ends if any(map(is_number, row_of(grid, at)))), ends[0])
+    ends = range(len(grid[0]) - 1, 1, -1)[:_FEW_ROWS]  # footnotes may follow the totals
+    last = next((at for at in ends if any(map(is_number, _row_of(grid, at)))), ends[0])
     for at, others in (last, slice(1, last)), (1, slice(2, None)):
         cells = [
-            (cell, column[others]) for cell, column in zip(row_of(grid, at), grid, strict=True)
+            (cell, column[others]) for cell, column in zip(_row_of(grid, at), grid, strict=True)
         ]
         words = [(cell, rest) for cell, rest in cells if cell and not is_number(cell)]
         figures = [(cell, rest) for cell, rest in cells if is_number(cell)]
@@ -297,20 +324,20 @@ def _is_sum(cell: str, others: Strings, style: Style) -> bool:
     """Whether a number is the sum of several others, none of them negative."""
     mark = style.decimal or decimal_mark(cell) or "."
     total = number(cell, mark) or 0
-    for cells in others[:20], others[:_SAMPLE], others:  # the first few rule most numbers out
+    for cells in others[:20], others[:_SAMPLE_CELLS], others:  # the first few rule most numbers out
         terms = [term for word in cells.to_pylist() if (term := number(word.strip(), mark))]
         if min(terms, default=0) < 0 or not fsum(terms) < total * 1.001:
             return False
-    return len(terms) >= FEW_ROWS and isclose(fsum(terms), total, rel_tol=1e-6)
+    return len(terms) >= _FEW_ROWS and isclose(fsum(terms), total, rel_tol=1e-6)
 
 
-def row_of(grid: Sequence[Strings], at: int) -> list[str]:
+def _row_of(grid: Sequence[Strings], at: int) -> list[str]:
     """One row's cells, stripped."""
     return [column[at].as_py().strip() for column in grid]
 
 
-def sample(column: Strings) -> list[str]:
+def _sample(column: Strings) -> list[str]:
     """The distinct words among a column's first, without those that mark a missing cell."""
-    opening = column[:_SAMPLE]
-    cells = selected(column, ~blank(column))[:_SAMPLE] if blank(opening).all() else opening
+    opening = column[:_SAMPLE_CELLS]
+    cells = selected(column, ~blank(column))[:_SAMPLE_CELLS] if blank(opening).all() else opening
     return list(Text("", cells).unmarked.values())

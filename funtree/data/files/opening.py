@@ -9,7 +9,7 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from functools import partial
 from io import BytesIO
 from pathlib import Path
@@ -19,7 +19,7 @@ from zipfile import BadZipFile, ZipFile
 from attrs import frozen
 
 from funtree.data.text import Style
-from funtree.errors import DataError, message_of, option
+from funtree.errors import DataError, option
 
 Missing: TypeAlias = str | float | Iterable[str | float]
 
@@ -72,15 +72,6 @@ def file_name(path: Source) -> str:
         return "the list of files"
     name = getattr(path, "name", None)
     return name if isinstance(name, str) else "the input"
-
-
-@contextmanager
-def naming(path: Source) -> Iterator[None]:
-    """Put the file's name before any error about what it holds."""
-    try:
-        yield
-    except DataError as error:
-        raise DataError(f"{file_name(path)}: " + message_of(error)) from error.__cause__
 
 
 def is_many(source: Source) -> bool:
@@ -142,8 +133,11 @@ class _Resumed:
         return self._opening.read(size) or self._rest.read(size)
 
 
-def decoded(data: bytes, encoding: str) -> bytes:
-    """The text in UTF-8, without a byte order mark, and with every line ending a line feed."""
+def decoded(data: bytes, encoding: str, start: int = 0) -> bytes:
+    """The text in UTF-8, without a byte order mark, and with every line ending a line feed.
+
+    `start` is where these bytes begin in their file.
+    """
     way_out = (
         "give its encoding, such as "
         + option("encoding", "cp1252")
@@ -152,11 +146,12 @@ def decoded(data: bytes, encoding: str) -> bytes:
     )
     try:
         if encoding != "utf-8" or not data.isascii():  # ASCII is UTF-8 already
-            data = data.decode(encoding).removeprefix("\ufeff").encode()
+            data = data.decode(encoding).removeprefix("" if start else "\ufeff").encode()
     except LookupError:
         raise ValueError(f"encoding={encoding!r} is not a known text encoding") from None
     except UnicodeError as error:
-        where = f" (at byte {error.start:,})" if isinstance(error, UnicodeDecodeError) else ""
+        byte = start + error.start if isinstance(error, UnicodeDecodeError) else None
+        where = "" if byte is None else f" (at byte {byte:,})"
         name = codecs.lookup(encoding).name.upper()
         raise DataError(f"it is not {name} text{where}: " + way_out) from None
     if b"\0" in data:

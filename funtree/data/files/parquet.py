@@ -19,11 +19,10 @@ from attrs import evolve, frozen
 
 from funtree.core.values import Value
 from funtree.data.columns import MISSING, Categories, as_categories, keeping, spread
-from funtree.data.files.opening import naming
 from funtree.data.plan.notation import as_categorical
-from funtree.data.sources import RawTable, cells_of, column_of, table_of
-from funtree.data.text import Style, Text, text_of
-from funtree.errors import DataError, listed, option
+from funtree.data.sources import RawTable, cells_of, column_of, listed, table_of
+from funtree.data.text import Style, text_of
+from funtree.errors import DataError, naming, option
 
 _SUFFIXES = {".parquet", ".parq", ".pq"}  # Hive's own files have none
 _VERSIONED = {"Delta": "_delta_log", "Hudi": ".hoodie", "Iceberg": "metadata/*.metadata.json"}
@@ -93,7 +92,8 @@ def parquet_table(arrow: Any, style: Style) -> RawTable:
         if getattr(field.type, "extension_name", extension).startswith("pandas."):
             raise DataError(
                 f"column {field.name!r} holds pandas periods or intervals: "
-                "save them as dates or text, or name it in " + option("ignore")
+                "save them as dates or text, or name it in " + option("ignore"),
+                column=field.name,
             )
         return _without(field.name, table.at(i), style) if style.missing else table.at(i)
 
@@ -115,7 +115,6 @@ def with_index(arrow: Any, start: int = 0) -> Any:
 def _without(name: str, values: Any, style: Style) -> Any:
     """A typed column in which the cells listed as missing are so."""
     cells = cells_of(name, values)
-    assert not isinstance(cells, Text)
     column, figures = column_of(name, cells), style.figures
     if isinstance(cells, np.ndarray) and cells.dtype.kind == "f":  # -999.9 as a float32 holds it
         with np.errstate(over="ignore"):
@@ -261,7 +260,8 @@ def common_type(name: str, types: Mapping[Any, str]) -> Any:
         if (wider := next((each for each in fitting if each is not None), None)) is None:
             raise DataError(
                 f"{path} disagrees with the parts before it: "
-                f"its column {name!r} holds {_plain(own)}, and theirs {_plain(common)}"
+                f"its column {name!r} holds {_plain(own)}, and theirs {_plain(common)}",
+                column=name,
             )
         common = wider
     return common

@@ -13,8 +13,9 @@ from zipfile import BadZipFile, ZipFile
 
 from funtree.data.files.layout import extent, has_names, title_rows
 from funtree.data.files.opening import ZIP, FileOptions
+from funtree.data.sources import listed
 from funtree.data.words import cell_text
-from funtree.errors import DataError, listed, missing_extra, option
+from funtree.errors import DataError, at_row, missing_extra, option
 
 WORKBOOK = (ZIP, b"\xd0\xcf\x11\xe0")
 _CLOCK = re.compile(r"\d\d:\d\d:\d\d(\.\d+)?")
@@ -132,8 +133,10 @@ def _check_dates(sheet: _Sheet, header: int) -> None:
         times = [cell for cell in cells if cell[2:3] == ":" and _CLOCK.fullmatch(cell)]
         if times and (set(times) == {"00:00:00"} or _has_negatives(sheet.xml, place)):
             raise DataError(
-                f"row {cells.index(times[0]) + 1} of column {name!r} holds a date before 1900, "
-                "or a time of 00:00 among no other times: store the column as text"
+                at_row(cells.index(times[0]) + 1)
+                + f" of column {name!r} holds a date before 1900, "
+                "or a time of 00:00 among no other times: store the column as text",
+                column=name,
             )
 
 

@@ -1,33 +1,119 @@
-"""What a column of text means, decided on all of its cells.
+"""What a column of text means, and how it is written, decided on all of its cells.
 
 A column is numbers, dates or booleans only if every word is one, or marks a missing cell. One that
-is nearly so is refused.
+is nearly so is refused. A tree's schema says what its columns are, so for new rows only their
+`Notation` is in question. It follows from `Clues`, which add up over the batches of a source.
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import TYPE_CHECKING, Any, final
 
-import numpy as np
+from attrs import field, frozen
 
 from funtree.core.values import Value, category
-from funtree.data.columns import Categories, Column, as_categories, categories
-from funtree.data.text import Style, Text, text_of
-from funtree.data.words import TRUTHS, is_code, is_moment, is_number, is_quantity, number
+from funtree.data.columns import Categories, Column, as_categories
+from funtree.data.plan.summaries import LevelCounts, level_counts
+from funtree.data.sources import RawTable
+from funtree.data.text import Notation, Style, Text, Words, refusal, text_of
+from funtree.data.words import (
+    FEW,
+    KINDS,
+    TRUTHS,
+    decimal_mark,
+    is_amount,
+    is_code,
+    is_moment,
+    is_number,
+    is_quantity,
+    number,
+)
 from funtree.errors import DataError, option
 
-FEW = 10  # so many distinct numbers may be the names of categories
+if TYPE_CHECKING:  # `parsing` loads Arrow, which a table in memory seldom needs
+    from funtree.data.parsing import MomentParser, NumberParser
 
+_MARKS, _ORDERS = (".", ","), (True, False)
 _SWAPPED = str.maketrans(",.", ".,")
 _LETTERED = re.compile(r"[A-Za-z].*\d|\d.*[A-Z]")  # as in PC 17599 and 85123A
 
 
-def understood(text: Text) -> Column:
-    """The column as numbers, dates, booleans or else text."""
+@final
+@frozen
+class Clues:
+    """What some cells of a column show of its notation."""
+
+    commas: bool = False  # whether a cell that should be a number has one
+    votes: Counter[Any] = field(factory=Counter)  # rows that only one mark, or one order, can read
+    moments: Counter[str] = field(factory=Counter)  # rows of each kind
+    words: Words = Words.NONE
+
+    def __add__(self, other: "Clues") -> "Clues":
+        return Clues(
+            self.commas or other.commas,
+            self.votes + other.votes,
+            self.moments + other.moments,
+            max(self.words, other.words),
+        )
+
+
+def clues_in(text: Text, kind: str | None) -> Clues:
+    """The clues in one batch of a column that is to be read as this kind of feature."""
+    if kind in ("text", None):
+        return Clues(words=text.word_class())
+    if kind == "number":
+        return _number_clues(_number_parser(text), alone=False)
+    return Clues() if kind == "boolean" else _moment_clues(_moment_parser(text))
+
+
+def notation_from(clues: Clues, style: Style) -> Notation:
+    """The notation of a column, given the clues in all of its cells.
+
+    The decimal mark or order that reads more rows wins, and the rows that it cannot read will be
+    errors. Without a comma in sight, the mark is a point.
+    """
+    if style.decimal is not None:
+        marks: tuple[str, ...] = (style.decimal,)
+    elif not clues.commas and not style.commas_elsewhere:
+        marks = (".",)
+    elif clues.commas and style.commas_elsewhere and not clues.votes["."]:
+        marks = (",",)
+    else:
+        marks = _most_voted(_MARKS, clues.votes)
+    moments = clues.moments.copy()
+    if moments["timestamp"]:  # among which a date stands for its midnight
+        moments["timestamp"] += moments.pop("date", 0)
+    common = max(KINDS.values(), key=moments.__getitem__)
+    return Notation(marks, _most_voted(_orders(style), clues.votes), common, clues.words)
+
+
+def has_decimal_commas(batches: Iterable[RawTable], places: Iterable[int]) -> bool:
+    """Whether one of these columns of a file is all numbers, and has decimal commas beyond doubt.
+
+    The other columns then follow it, where their own cells leave the mark open.
+    """
+    numeric, proven = set(places), set()
+    for batch in batches if numeric else ():
+        for place in sorted(numeric):
+            words = batch.at(place).unmarked.values()
+            if not all(map(is_number, words)):
+                numeric.remove(place)
+            elif place not in proven and "," in map(decimal_mark, words):
+                proven.add(place)
+        if not numeric:
+            break
+    return not numeric.isdisjoint(proven)
+
+
+def inferred(text: Text) -> Column:
+    """A whole column as numbers, dates, booleans or else text."""
     aside = f"name {text.name!r} in " + option("categorical") + " or " + option("ignore")
     way_out = ": correct it, list it in " + option("missing") + ", or " + aside
-    for fits, read in (_is_amount, partial(as_numbers, codes=False)), (is_moment, as_moments):
+    # Parsing first spares numbers and dates the cost of listing their distinct words.
+    for fits, read in (is_amount, partial(as_numbers, codes=False)), (is_moment, as_moments):
         if all(map(fits, text.opening)):
             try:
                 if not (column := read(text, way_out)).missing().all():
@@ -37,18 +123,19 @@ def understood(text: Text) -> Column:
                     raise
     words = text.unmarked
     if not words:
-        return as_written(text) if text.known else text.holding({})
+        return text.as_written() if text.known else text.holding({})
     if _are_truths(words):
         return as_booleans(text, way_out)
     if are_codes(words):
-        return as_written(text)
-    check_strays(text, words, _is_amount, "numbers", way_out)
-    check_strays(text, words, is_moment, "dates or times", way_out)
+        return text.as_written()
+    for fits, what in (is_amount, "among numbers"), (is_moment, "among dates or times"):
+        if strays := _strays(words, fits):
+            _check_strays(level_counts(text.encoded), words, strays, what + way_out)
     quantities = [code for code, word in words.items() if is_quantity(word)]
     if len(quantities) > max(2 * FEW, len(words) // 2):
         fault = f"one of {len(quantities):,} numbers with a unit: remove the units, or "
         text.refuse(quantities, fault + aside)
-    return as_written(text)
+    return text.as_written()
 
 
 def as_categorical(text: Text) -> Categories:
@@ -65,12 +152,7 @@ def as_categorical(text: Text) -> Categories:
     as_printed = all(v is not None and str(v) == words[code] for code, v in values.items())
     if words and as_printed and len(set(values.values())) == len(set(words.values())):
         return as_categories(text.holding({code: category(v) for code, v in values.items()}))
-    return as_written(text)
-
-
-def as_written(text: Text) -> Categories:
-    """The column as text."""
-    return categories(text.name, text.codes, map(text.known.get, range(len(text.words))))
+    return text.as_written()
 
 
 def as_booleans(text: Text, why: str) -> Column:
@@ -81,18 +163,25 @@ def as_booleans(text: Text, why: str) -> Column:
     return text.holding(values)
 
 
-def as_numbers(text: Text, why: str, *, codes: bool = True) -> Column:
-    """The column as numbers. `why` ends the error for a word that is not one."""
-    from funtree.data.parsing import numbers
+def as_numbers(
+    text: Text, why: str, notation: Notation | None = None, *, codes: bool = True
+) -> Column:
+    """The column as numbers. Without a `notation`, these are all of its cells, and decide it.
 
-    return numbers(text, why, codes=codes)
+    `why` ends the error for a word that is no number. Without `codes`, nor is a word such as 007.
+    """
+    parser = _number_parser(text)
+    if not codes:
+        parser.refuse_codes(why)
+    notation = notation or notation_from(_number_clues(parser, alone=True), text.style)
+    return parser.column(notation.marks, why)
 
 
-def as_moments(text: Text, why: str) -> Column:
-    """The column as dates or times. `why` ends the error for a word that is not one."""
-    from funtree.data.parsing import moments
-
-    return moments(text, why)
+def as_moments(text: Text, why: str, notation: Notation | None = None) -> Column:
+    """The column as dates, times or durations. The arguments are those of `as_numbers`."""
+    parser = _moment_parser(text)
+    notation = notation or notation_from(_moment_clues(parser), text.style)
+    return parser.column(notation.orders, notation.moment, why)
 
 
 def moment(word: str) -> Value:
@@ -112,20 +201,76 @@ def are_codes(words: Mapping[int, str]) -> bool:
     return codes > 0 and (20 * codes > len(words) or len(set(map(len, words.values()))) <= 2)
 
 
-def check_strays(
-    text: Text, words: Mapping[int, str], fits: Callable[[str], bool], what: str, why: str
+def check_not_numbers(column: LevelCounts, is_declared: Callable[[], bool]) -> None:
+    """Refuse numbers that a frame or Parquet file holds as text because of a few stray cells.
+
+    Text that `is_declared` to be categories is let through. That is costly to ask, so it is last.
+    """
+    words = dict(enumerate(map(str.strip, column.levels)))
+    numbers = sum(map(is_number, words.values()))
+    if 2 * numbers <= len(words) or any(map(is_code, words.values())):
+        return
+    if numbers <= 2 * FEW and not any(map(is_quantity, words.values())):
+        return  # the frame says that this is text, and it may well be
+    if (strays := _strays(words, is_number)) and not is_declared():
+        either = option("categorical") + " or " + option("ignore")
+        way_out = f": convert the column, or name {column.name!r} in " + either
+        _check_strays(column, words, strays, "among numbers written as text" + way_out)
+
+
+def _number_parser(text: Text) -> "NumberParser":
+    from funtree.data.parsing import NumberParser
+
+    return NumberParser(text)
+
+
+def _moment_parser(text: Text) -> "MomentParser":
+    from funtree.data.parsing import MomentParser
+
+    return MomentParser(text)
+
+
+def _number_clues(parser: "NumberParser", *, alone: bool) -> Clues:
+    """A vote costs a second reading, which cells that are `alone` need only if there is a comma."""
+    style, commas = parser.text.style, parser.has_commas()
+    if style.decimal is not None or (alone and not commas and not style.commas_elsewhere):
+        return Clues(commas)
+    return Clues(commas, parser.votes(*_MARKS))
+
+
+def _moment_clues(parser: "MomentParser") -> Clues:
+    orders = _orders(parser.text.style)
+    votes = parser.votes(*orders) if len(orders) > 1 else Counter()
+    return Clues(votes=votes, moments=parser.kinds(orders))
+
+
+def _orders(style: Style) -> tuple[bool, ...]:
+    return _ORDERS if style.day_first is None else (style.day_first,)
+
+
+def _most_voted(ways: tuple[Any, ...], votes: Counter[Any]) -> tuple[Any, ...]:
+    """The way of reading that has the most votes, or all of them if none has any."""
+    best = max(ways, key=votes.__getitem__)
+    return (best,) if votes[best] else ways
+
+
+def _strays(words: Mapping[int, str], fits: Callable[[str], bool]) -> list[int]:
+    """The codes of the words that do not fit, if most words do and these are not serial numbers."""
+    strays = [code for code, word in words.items() if not fits(word)]
+    return strays if 0 < 2 * len(strays) < len(words) and not _are_serials(words, strays) else []
+
+
+def _check_strays(
+    column: LevelCounts, words: Mapping[int, str], strays: Sequence[int], fault: str
 ) -> None:
     """Refuse a column that is numbers or dates but for a few cells."""
-    strays = [code for code, word in words.items() if not fits(word)]
     fitting = len(words) - len(strays)
-    if not strays or fitting <= len(strays) or _are_serials(words, strays):
-        return
-    counts = np.bincount(text.codes + 1, minlength=len(text.words) + 1)[1:]
-    stray_rows, rows = counts[strays].sum(), counts[list(words)].sum()
+    stray_rows, rows = column.counts[strays].sum(), column.counts[list(words)].sum()
     with_units = all(is_quantity(words[code]) for code in strays)
     rare = 3 * stray_rows <= fitting or 20 * stray_rows <= rows
     if fitting > FEW or rare or (with_units and 3 * stray_rows <= rows):
-        text.refuse(strays, f"among {what}" + why)
+        first = min(strays, key=column.first_rows.__getitem__)
+        raise refusal(column.name, int(column.first_rows[first]), words[first], fault)
 
 
 def _are_serials(words: Mapping[int, str], strays: list[int]) -> bool:
@@ -137,10 +282,6 @@ def _are_serials(words: Mapping[int, str], strays: list[int]) -> bool:
 
 def _moments(words: list[str]) -> list[Value]:
     return as_moments(text_of("", words, Style(day_first=True)), "").cells()
-
-
-def _is_amount(word: str) -> bool:
-    return is_number(word) and not is_code(word)
 
 
 def _are_truths(words: Mapping[int, str]) -> bool:

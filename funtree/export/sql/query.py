@@ -16,7 +16,7 @@ from funtree.core.model import TreeOrModel, fillers_of, needs, tree_of
 from funtree.core.questions import AtMost, IsKnown
 from funtree.core.schema import Feature
 from funtree.core.values import Value
-from funtree.data.needs import is_coded
+from funtree.data.rows import is_coded
 from funtree.errors import TreeError
 from funtree.export.decision_list import Clause, DecisionList, Output, decision_list, label_for
 from funtree.export.sql.dialect import Dialect, Readable

@@ -1,7 +1,8 @@
 """A source in pieces, each of which can be read by itself, a batch of rows at a time."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import accumulate, groupby
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar, final
@@ -9,12 +10,12 @@ from typing import Any, NamedTuple, Self, TypeVar, final
 import pyarrow as pa
 from attrs import evolve, frozen
 
-from funtree.data.files.opening import file_name, is_many, naming
+from funtree.data.files.opening import file_name, is_many
 from funtree.data.files.parquet import Part, parquet_file, parts_in, with_index
 from funtree.data.frames import is_dask_frame
-from funtree.errors import DataError
-from funtree.large.codings import is_measure
+from funtree.errors import DataError, counting_from, naming
 from funtree.large.engines import Engine, Shard, Threads
+from funtree.large.store import is_measure
 
 T = TypeVar("T")
 
@@ -47,7 +48,7 @@ class RowGroups:
                 start += batch.num_rows
 
 
-class Source(NamedTuple):
+class LargeSource(NamedTuple):
     """A table's name, Arrow schema and pieces: `RowGroups`, or a Dask frame's partitions."""
 
     name: str
@@ -56,9 +57,11 @@ class Source(NamedTuple):
 
     def shards(self, engine: Engine) -> list[Shard]:
         """The pieces in order, in runs of about equal size: at least one for each thread."""
+        if not self.pieces:
+            raise DataError(f"{self.name}: the table has no rows")
         sizes = [p.rows if isinstance(p, RowGroups) else 1 for p in self.pieces]
         pieces, count = self.pieces, engine.width
-        if not isinstance(engine, Threads) and pieces:
+        if not isinstance(engine, Threads):
             files = isinstance(pieces[0], RowGroups)
             pieces = [piece.anchored() for piece in pieces] if files else pieces
             needed = 10 * sum(sizes) * len(self.schema) // _SHARD_BYTES if files else len(sizes)
@@ -67,13 +70,32 @@ class Source(NamedTuple):
         runs = groupby(zip(pieces, places, strict=False), key=lambda pair: pair[1])
         return [engine.placed([piece for piece, _ in run]) for _, run in runs]
 
+    def reader(self, names: Collection[str | None], rows: int) -> "BatchReader":
+        """A reader of these columns alone, so many rows at a time."""
+        return BatchReader(pa.schema(field for field in self.schema if field.name in names), rows)
 
-def source_of(source: Any, rows: Callable[[int], int]) -> Source:
+    @contextmanager
+    def naming_parts(self) -> Iterator[None]:
+        """Have an error about a row of the whole table name that row's file, and count in it."""
+        try:
+            yield
+        except DataError as error:
+            if error.row is None:
+                raise
+            name, before, rows = self.name, 0, 0
+            for piece in self.pieces:
+                if isinstance(piece, RowGroups) and rows < error.row:
+                    name, before, rows = piece.part.path, rows - piece.start, rows + piece.rows
+            with naming(name), counting_from(rows=-before):
+                raise
+
+
+def source_of(source: Any, rows: Callable[[int], int]) -> LargeSource:
     """Parquet files or a Dask frame. `rows` gives the least size of a piece, by the columns."""
     if is_dask_frame(source):
         empty = source.dtypes.to_frame().T.iloc[:0].astype(dict(source.dtypes))
         schema = pa.Schema.from_pandas(empty.rename(columns=str), preserve_index=False)
-        return Source("the Dask DataFrame", schema, source.to_delayed())
+        return LargeSource("the Dask DataFrame", schema, source.to_delayed())
     if not isinstance(source, str | os.PathLike) and not is_many(source):
         raise DataError(
             "a large table is a folder, pattern or list of Parquet files, or a Dask DataFrame, "
@@ -82,12 +104,12 @@ def source_of(source: Any, rows: Callable[[int], int]) -> Source:
     parts = parts_in(source)
     schema = parts[0].schema
     pieces = [piece for part in parts for piece in _row_groups(part, rows(len(schema)))]
-    return Source(file_name(source), schema, pieces)
+    return LargeSource(file_name(source), schema, pieces)
 
 
 @final
 @frozen
-class Reader:
+class BatchReader:
     """Some columns of a source, so many rows at a time."""
 
     schema: Any
@@ -101,14 +123,12 @@ class Reader:
                 tables = piece.tables(self.schema.names, self.rows)
             else:
                 name, start, tables = "a partition of the Dask DataFrame", 0, self._tables(piece)
-            while True:
-                with naming(name):
-                    if (table := next(tables, None)) is None:
-                        break
-                with naming(f"{name}, counting from its row {start + 1:,}" if start else name):
-                    result = function(table)
-                start += table.num_rows
-                yield result
+            with naming(name):
+                for table in tables:
+                    with counting_from(rows=start):
+                        result = function(table)
+                    start += table.num_rows
+                    yield result
 
     def _tables(self, partition: Any) -> Iterator[Any]:
         frame = partition.compute() if hasattr(type(partition), "compute") else partition
@@ -125,7 +145,8 @@ def _as_declared(cells: Any, field: Any) -> Any:
     if is_measure(field.type):
         return cells.cast(field.type)
     if is_measure(cells.type):
-        raise DataError(f"column {field.name!r} holds {cells.type} values: give it their dtype")
+        message = f"column {field.name!r} holds {cells.type} values: give it their dtype"
+        raise DataError(message, column=field.name)
     return cells
 
 

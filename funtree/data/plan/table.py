@@ -1,0 +1,419 @@
+"""How a table becomes rows to learn from: the decisions, and how a batch applies them.
+
+The options give each column its role. The summaries of the whole table then give the target's task
+and classes, the levels of each column of categories, the features to leave out, and the notes.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import starmap
+from typing import Any, NamedTuple, final, get_args
+from unicodedata import normalize
+
+import numpy as np
+from attrs import frozen
+from toolz import groupby, mapcat
+
+from funtree.core.schema import Task
+from funtree.core.values import Value, in_order
+from funtree.data.arrays import from_array, from_codes
+from funtree.data.columns import (
+    MISSING,
+    Categories,
+    Column,
+    Numbers,
+    as_categories,
+    compacted,
+    tidied,
+)
+from funtree.data.decimals import unrounded
+from funtree.data.plan.notation import as_categorical, as_numbers, check_not_numbers, inferred
+from funtree.data.plan.summaries import (
+    AMBIGUOUS,
+    FeatureSummary,
+    LevelCounts,
+    TableSummary,
+    TargetSummary,
+)
+from funtree.data.sources import (
+    Names,
+    cells_of,
+    column_of,
+    is_name,
+    listed,
+    resolve,
+    resolve_all,
+)
+from funtree.data.text import Text
+from funtree.data.words import FEW, is_amount, is_number
+from funtree.errors import DataError, at_row, option
+
+MAX_CLASSES = 5_000  # every node holds a mass for each
+
+_OPENING = 4 * MAX_CLASSES
+_NEARLY_ALL = 0.9  # the share of distinct cells in an id, since real tables repeat a few rows
+_ID_ROWS = 10  # in fewer rows, any text may well be unique
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
+_THINGS = (
+    "row|record|case|obs|observation|sample|serial|seq|sequence|code|order|invoice|account|"
+    "customer|client|user|member|employee|emp|student|patient|subject|ticket|transaction|item|"
+    "loan|policy|claim|application|contract|booking|listing|product|person|respondent|acct|cust"
+)
+_ID_NAME = re.compile(
+    rf"(.* )?(id|uid|uuid|guid|identifier)|id .*|(.* )?({_THINGS}) ?(id|no|nr|num|number|index|key)"
+    r"|index|idx|no|nr|pk|serial|s[lr]? ?no|row ?(names?)?|unnamed 0|#"
+    r"|.*([编編序学學工行单單账帳]|流水)[号號]|.*[^\x00-\x7f]id"
+)
+
+
+@final
+@frozen
+class Roles:
+    """The options of `dataset`, as columns of one table. Some features may prove to be ids."""
+
+    features: tuple[str, ...]
+    target: str | None  # none if it is given as values
+    weight: str | None
+    task: Task | None
+    categorical: frozenset[str]
+    kept: frozenset[str]
+    drop_unlabelled: bool
+
+    def needs_summary(self, name: str, *, is_measure: bool) -> bool:
+        """Whether the plan depends on a feature's cells. It seldom does on numbers or dates."""
+        if not is_measure or name in self.categorical:
+            return True
+        return name not in self.kept and says_id(name)
+
+
+class Leaks(NamedTuple):
+    """The features that give away a target which was given as values, as `leaks` finds them."""
+
+    sources: Sequence[str] = ()
+    suspects: Sequence[str] = ()
+
+
+@final
+@frozen
+class Plan:
+    """The features that are learnt from, and what is worth saying about the table.
+
+    `labels` are the target's classes, and there are none for regression. `categories` has a column
+    with its levels and no row for each feature that holds categories.
+    """
+
+    features: tuple[str, ...]
+    labels: tuple[Value, ...]
+    categories: Mapping[str, Categories]
+    notes: tuple[str, ...]
+
+
+def roles_for(
+    names: Sequence[str],
+    *,
+    target: Any,
+    task: Task | None,
+    categorical: Names,
+    ignore: Names,
+    keep: Names,
+    weight: Any,
+    drop_unlabelled: bool,
+) -> Roles:
+    """The roles that the options give to columns of these names.
+
+    The target is by default the last column that has no other role. `weight` is a name, or `None`.
+    """
+    if task is not None and task not in get_args(Task):
+        raise ValueError(f"task must be 'classification' or 'regression', not {task!r}")
+    ignored = resolve_all("ignore", ignore, names)
+    nominal = frozenset(resolve_all("categorical", categorical, names))
+    kept = frozenset(resolve_all("keep", keep, names))
+    if both := sorted(kept & ignored):
+        either = option("keep") + " and " + option("ignore")
+        raise DataError(f"{listed(both)} cannot be in both " + either, column=both[0])
+    weight = None if weight is None else resolve("weight", weight, names)
+    free = [name for name in names if name not in ignored and name != weight]
+    if target is None and not free:
+        raise DataError("the table has no column left to be the target")
+    if target is None or is_name(target):
+        target = free[-1] if target is None else resolve("target", target, names)
+        if target not in free:
+            role = "the weight" if target == weight else "ignored"
+            message = f"column {target!r} cannot be both the target and {role}"
+            raise DataError(message, column=target)
+        task = task or ("classification" if target in nominal else None)
+    else:
+        target = None
+    others = ({*ignored, weight} - kept) | {target}
+    features = tuple(name for name in names if name not in others)
+    return Roles(features, target, weight, task, nominal, kept, drop_unlabelled)
+
+
+def labels_from(target: TargetSummary, roles: Roles) -> tuple[Value, ...]:
+    """The target's classes, in order; none if it holds amounts."""
+    name = target.name
+    if target.missing == target.rows:
+        raise DataError(f"the target {name!r} is missing in all {target.rows:,} rows", column=name)
+    if target.missing and not roles.drop_unlabelled:
+        rows = "1 row has" if target.missing == 1 else f"{target.missing:,} rows have"
+        raise DataError(
+            f"{rows} no target {name!r}, the first being "
+            + at_row(target.first_missing + 1)
+            + ": fill the gaps, or leave such rows out with "
+            + option("drop_unlabelled", True),
+            column=name,
+        )
+    if (roles.task or _task_of(target)) == "regression":
+        if target.kind != "number":
+            raise DataError(
+                f"regression needs numbers, but the target {name!r} holds {target.kind} values",
+                column=name,
+            )
+        return ()
+    if len(target.distinct) > MAX_CLASSES:
+        raise _too_many_classes(name, len(target.distinct), more=target.cut_short)
+    return tuple(in_order(target.distinct))
+
+
+def plan_from(
+    summary: TableSummary, roles: Roles, sources: Mapping[str, Any], leaks: Leaks | None = None
+) -> Plan:
+    """The plan, given the summary of all the rows.
+
+    `sources` are the features as their table holds them, of which only the types matter.
+    """
+    target, summaries, leaks = summary.target, summary.features, leaks or Leaks()
+    labels = labels_from(target, roles)
+    undeclared = [each for name, each in summaries.items() if name not in roles.categorical]
+    for each in undeclared:
+        _check_text(each, sources[each.name])
+
+    rows = target.rows - target.missing
+    ids = [each.name for each in undeclared if each.name not in roles.kept and _is_id(each, rows)]
+    reasons = dict.fromkeys(ids, "it looks like an id")
+    reasons |= dict.fromkeys(leaks.sources, "the target seems to be made from it")
+    if len(reasons) == len(roles.features):  # nothing else is there to learn from
+        reasons = {}
+    if target.name in roles.features and target.name not in roles.kept:
+        reasons[target.name] = "the target has its name, and so seems to be made from it"
+
+    categories = {
+        name: _levels(each)
+        for name, each in summaries.items()
+        if name not in reasons and each.categorical
+    }
+    classes = Categories(target.name, np.empty(0, np.int32), labels)
+    notes = (
+        *starmap(_left_out, reasons.items()),
+        *(_suspect(name) for name in leaks.suspects if name not in reasons),
+        *mapcat(_twins, [*categories.values(), classes]),
+        *mapcat(_numbers_as_text, undeclared),
+    )
+    return Plan(
+        tuple(name for name in roles.features if name not in reasons), labels, categories, notes
+    )
+
+
+def feature_column(name: str, values: Any, roles: Roles) -> Column:
+    """A batch of a feature. It shares no array with the caller's table."""
+    cells = cells_of(name, values)
+    if isinstance(cells, Text):
+        return as_categorical(cells) if name in roles.categorical else inferred(cells)
+    if isinstance(cells, np.ndarray) and cells.dtype == np.float64:
+        cells = cells.copy()
+    column = tidied(column_of(name, cells))
+    return as_categories(column) if name in roles.categorical else column
+
+
+def outcome_column(name: str, values: Any, task: Task | None) -> Column:
+    """A batch of a target or of weights. A narrow float stands for the decimal that prints it."""
+    if task != "regression":
+        _check_opening(name, values)
+    cells = cells_of(name, values)
+    if isinstance(cells, Text):
+        if task == "regression":
+            return as_numbers(cells, ": correct it, or list it in " + option("missing"))
+        return as_categorical(cells) if task else inferred(cells)
+    if isinstance(cells, np.ndarray) and cells.dtype.kind == "f":
+        if cells.itemsize < 8:
+            distinct, codes = np.unique(cells, return_inverse=True)
+            return Numbers(name, distinct.astype(str).astype(np.float64)[codes])
+        cells = cells.copy()
+    column = tidied(column_of(name, cells))
+    return column if task == "classification" else unrounded(column, values)
+
+
+def as_target(column: Column, task: Task | None) -> Column:
+    """An `outcome_column` as a target: finite, and for regression as numbers where it can be."""
+    name, numeric = column.name, column.kind in ("number", "boolean")
+    if task == "regression" and numeric and isinstance(column, Categories):
+        column = from_codes(name, column.codes, [+level for level in column.levels])
+    if isinstance(column, Numbers) and (infinite := np.isinf(column.values)).any():
+        where = at_row(infinite.argmax() + 1)
+        raise DataError(f"the target {name!r} is infinite in " + where, column=name)
+    return column
+
+
+def with_labels(target: Column, labels: tuple[Value, ...]) -> Column:
+    """A batch of the target under the classes of the whole table, if that has any."""
+    if not labels:
+        return target
+    own = as_categories(target)
+    if own.levels == labels:
+        return Categories(own.name, own.codes, labels)
+    places = {label: place for place, label in enumerate(labels)}
+    recode = np.array([*(places.get(level, MISSING) for level in own.levels), MISSING], np.int32)
+    return Categories(own.name, recode.take(own.codes), labels)
+
+
+def says_id(name: str) -> bool:
+    """Whether a column's name is one that ids go by."""
+    words = _WORD_START.sub(" ", name).strip() or name
+    return _ID_NAME.fullmatch(words.casefold()) is not None
+
+
+def _task_of(target: TargetSummary) -> Task:
+    name, distinct = target.name, len(target.distinct)
+    if target.categorical:
+        return "classification"
+    if target.kind != "number":
+        raise DataError(
+            f"the target {name!r} holds {target.kind} values: name another target, "
+            "or give " + option("task", "classification") + " to make each a class",
+            column=name,
+        )
+    if target.fractional or distinct >= AMBIGUOUS.stop:
+        return "regression"
+    if distinct in AMBIGUOUS:
+        either = option("task", "classification") + " or " + option("task", "regression")
+        raise DataError(
+            f"the target {name!r} holds {distinct} distinct whole numbers, which may be "
+            "classes or amounts: give " + either,
+            column=name,
+        )
+    return "classification"
+
+
+def _check_opening(name: str, values: Any) -> None:
+    """Refuse a long text target whose first cells already hold too many classes, before sorting."""
+    cells = values.cells if isinstance(values, Text) else values
+    if isinstance(cells, Mapping) or not hasattr(cells, "__getitem__") or len(cells) <= _OPENING:
+        return
+    head = cells[:_OPENING]
+    opening = Text(name, head).encoded if isinstance(values, Text) else cells_of(name, head)
+    if isinstance(opening, np.ndarray) and opening.dtype.kind in "OUT":
+        opening = from_array(name, opening)
+    if isinstance(opening, Categories) and opening.kind == "text":
+        words = list(dict.fromkeys(map(str.strip, compacted(opening).levels)))
+        if len(words) > 2 * MAX_CLASSES and sum(map(is_number, words[::100])) < len(words) / 200:
+            raise _too_many_classes(name, 2 * MAX_CLASSES, more=True)
+
+
+def _too_many_classes(name: str, count: int, *, more: bool) -> DataError:
+    return DataError(
+        f"the target {name!r} has {'over ' * more}{count:,} classes, and the limit is "
+        f"{MAX_CLASSES:,}: name another target, or give "
+        + option("task", "regression")
+        + " if it holds amounts",
+        column=name,
+    )
+
+
+def _check_text(summary: FeatureSummary, source: Any) -> None:
+    """Look for numbers in text that has a type. That of a text file has been `inferred` already."""
+
+    def is_declared() -> bool:
+        from funtree.data.frames import is_categorical
+
+        return is_categorical(source)
+
+    if isinstance(summary, LevelCounts) and summary.kind == "text" and not isinstance(source, Text):
+        check_not_numbers(summary, is_declared)
+
+
+def _is_id(summary: FeatureSummary, rows: int) -> bool:
+    """Whether a feature only names its rows.
+
+    That is text, or whole numbers under a name that says so, with nearly no value repeated.
+    """
+    if not summary.may_be_id or summary.known < (2 if says_id(summary.name) else _ID_ROWS):
+        return False
+    needed = max(rows / 3 if summary.categorical else 2, _NEARLY_ALL * summary.known)
+    low, high = summary.distinct()
+    if low < needed <= high:
+        either = option("ignore") + " or " + option("keep")
+        raise DataError(
+            f"column {summary.name!r} has so many distinct cells that it may be an id: "
+            "name it in " + either,
+            column=summary.name,
+        )
+    return low >= needed
+
+
+def _levels(summary: FeatureSummary) -> Categories:
+    """A feature of categories, with its levels in order and no row."""
+    name = summary.name
+    if not isinstance(summary, LevelCounts):
+        way_out = option("ignore") + ", or give more " + option("memory")
+        message = f"column {name!r} has over {summary.limit:,} categories: name it in "
+        raise DataError(message + way_out, column=name)
+    levels = summary.held()
+    if not summary.ordered:
+        levels = sorted(levels) if summary.kind == "text" else in_order(levels)
+    return Categories(name, np.empty(0, np.int32), tuple(levels), summary.ordered)
+
+
+def _left_out(name: str, reason: str) -> str:
+    """The note on a column that is no feature, though no option said so."""
+    return f"column {name!r} is left out, as {reason}: to use it, give " + option("keep", name)
+
+
+def _suspect(name: str) -> str:
+    """The note on a feature that settles a target of unknown origin."""
+    return (
+        f"column {name!r} alone settles the target: if the target was made from it, give "
+        + option("ignore", name)
+        + ", and if not, "
+        + option("keep", name)
+    )
+
+
+def _twins(column: Categories) -> Iterator[str]:
+    """Notes on categories that differ only in letter case, in their last mark, or invisibly."""
+    if column.kind != "text":
+        return
+    for how, key in _SLIGHT_DIFFERENCES:
+        if len(set(map(key, column.levels))) < len(column.levels):
+            groups = groupby(key, column.levels).values()
+            alike = [level for group in groups if len(group) > 1 for level in group]
+            yield (
+                f"column {column.name!r} has categories that differ only in {how}, "
+                f"and they are kept apart: {listed(alike)}"
+            )
+
+
+def _numbers_as_text(column: FeatureSummary) -> Iterator[str]:
+    """A note on text that is probably numbers."""
+    if not isinstance(column, LevelCounts) or column.kind != "text":
+        return
+    levels = column.held()
+    if len(levels) > FEW and all(map(is_amount, levels)):
+        yield (
+            f"column {column.name!r} holds numbers as text, so each of the {len(levels):,} is a "
+            "category: convert it to numbers, or name it in " + option("categorical")
+        )
+
+
+def _as_seen(word: str) -> str:
+    return " ".join(normalize("NFC", word).split())
+
+
+def _unpunctuated(word: str) -> str:
+    return word.rstrip(".。,，;；") or word
+
+
+_SLIGHT_DIFFERENCES: tuple[tuple[str, Callable[[str], str]], ...] = (
+    ("letter case", str.casefold),
+    ("spaces or Unicode form", _as_seen),
+    ("the punctuation that ends them", _unpunctuated),
+)
