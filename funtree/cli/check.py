@@ -13,7 +13,7 @@ from funtree.cli.options import (
     add_cost,
     add_json,
     amount,
-    cost,
+    cost_from,
     given,
     refuse,
 )
@@ -99,13 +99,13 @@ def _certified(source: Input, args: Namespace) -> Finding:
 
 
 def _laws(tree: Tree, args: Namespace) -> Iterator[Finding]:
-    budget, steps = given(args, ["budget"]), list(pruning_path(tree, cost=cost(args)))
+    budget, steps = given(args, ["budget"]), list(pruning_path(tree, cost=cost_from(args)))
     checks: dict[str, Callable[[], Violation | None]] = {
         "additive": lambda: laws.additive(tree),
         "exclusive_and_complete": lambda: laws.exclusive_and_complete(rules(tree), **budget),
         "nested": lambda: laws.nested(steps),
         "monotone": lambda: laws.monotone(steps),
-        "optimal": lambda: laws.optimal(steps, cost=cost(args)),
+        "optimal": lambda: laws.optimal(steps, cost=cost_from(args)),
     }
     with working("checking the laws", parts=len(checks)) as tick:
         for law, check in checks.items():

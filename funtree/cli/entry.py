@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 from funtree.cli.check import CHECK, DIFF
 from funtree.cli.export import EXPORT
 from funtree.cli.fit import FIT
-from funtree.cli.output import Status, complain
+from funtree.cli.output import Status, print_error
 from funtree.cli.predict import PREDICT
 from funtree.cli.score import SCORE
 from funtree.cli.study import DEMO, GAINS, PATH
@@ -49,11 +49,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         return Status.CLOSED_PIPE
     except OSError as error:
         _discard_output()
-        complain(f"{error.filename or 'the output cannot be written'}: {error.strerror or error}")
+        print_error(
+            f"{error.filename or 'the output cannot be written'}: {error.strerror or error}"
+        )
     except MemoryError:
-        complain("there is not enough memory for this")
+        print_error("there is not enough memory for this")
     except (ValueError, ImportError, BudgetExceeded) as error:
-        complain(message_of(error))
+        print_error(message_of(error))
     except Exception:  # a fault of funtree's own, which Python would give the status of a finding
         traceback.print_exc()
     return Status.ERROR

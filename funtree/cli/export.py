@@ -4,8 +4,15 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from typing import Any, get_args
 
-from funtree.cli.options import Command, add_cost, cost, flag, given, whole
-from funtree.cli.output import check_destinations, on_screen, print_lines, print_tree, save, working
+from funtree.cli.options import Command, add_cost, cost_from, flag, given, whole_number
+from funtree.cli.output import (
+    check_destinations,
+    on_screen,
+    print_lines,
+    print_tree,
+    working,
+    write_file,
+)
 from funtree.cli.reading import TREE_HELP, model_of, opened
 from funtree.core.model import Model
 from funtree.core.wording import ROOM
@@ -48,7 +55,12 @@ def _configure_export(parser: ArgumentParser) -> None:
     add("--full", **switch, help="text, rules: say in words what each default takes")
     add_cost(parser, "html: what a leaf costs")
     extent = parser.add_mutually_exclusive_group().add_argument
-    extent("--max-depth", type=whole(0), metavar="N", help="text, dot, svg: fold what lies deeper")
+    extent(
+        "--max-depth",
+        type=whole_number(0),
+        metavar="N",
+        help="text, dot, svg: fold what lies deeper",
+    )
     extent("--all", action="store_true", help="shorten no text, and fold no large picture")
 
 
@@ -69,7 +81,7 @@ def _export(args: Namespace) -> None:
         if args.output is None:
             print(text)
         else:
-            save(args.output, text + "\n")
+            write_file(args.output, text + "\n")
 
 
 def _rules(model: Model, args: Namespace, width: int | None) -> Iterable[str]:
@@ -90,7 +102,7 @@ def _written(model: Model, args: Namespace) -> str:
         case "svg":
             return to_svg(model)
         case "html":
-            return to_html(model, cost=cost(args))
+            return to_html(model, cost=cost_from(args))
         case "sql":
             return to_sql(model, **answer, **given(args, ["dialect", "readable"]))
     return to_python(model, **answer)

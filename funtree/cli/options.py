@@ -52,7 +52,7 @@ def refuse(args: Namespace, names: Iterable[str], reason: str) -> None:
         raise ValueError(f"{flag(name)} {reason}")
 
 
-def whole(least: int) -> Callable[[str], int]:
+def whole_number(least: int) -> Callable[[str], int]:
     """The reader of a whole number of at least `least`."""
 
     def number(text: str) -> int:
@@ -86,7 +86,7 @@ def _decimal(text: str) -> Fraction:
     return Fraction(number)
 
 
-def cost(args: Namespace) -> Cost:
+def cost_from(args: Namespace) -> Cost:
     """The cost that `--cost` names."""
     return COSTS[args.cost or "error"]
 
@@ -105,7 +105,7 @@ def add_all(parser: ArgumentParser) -> None:
 
 def add_budget(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--budget", type=whole(1), metavar="N", help="give up a search after this many steps"
+        "--budget", type=whole_number(1), metavar="N", help="give up a search after this many steps"
     )
 
 

@@ -117,30 +117,30 @@ def _strict(value: object) -> object:
 
 def note(message: str) -> None:
     """Say something that is no error."""
-    _say("note", message)
+    _print_message("note", message)
 
 
-def complain(message: str) -> None:
+def print_error(message: str) -> None:
     """Say why the command stops."""
-    _say("error", message)
+    _print_message("error", message)
 
 
-def _say(kind: str, message: str) -> None:
+def _print_message(kind: str, message: str) -> None:
     if sys.stderr is not None:  # or print would take standard output for it
-        print(f"funtree: {kind}: {printable(spelled(message))}", file=sys.stderr)
+        print(f"funtree: {kind}: {printable(with_flags(message))}", file=sys.stderr)
 
 
-def spelled(message: str) -> str:
+def with_flags(message: str) -> str:
     """A message of the library's, with its options as they are typed on the command line.
 
     >>> from funtree.errors import option
-    >>> spelled("'task=' needs " + option("ignore") + " or " + option("separator", ";"))
+    >>> with_flags("'task=' needs " + option("ignore") + " or " + option("separator", ";"))
     "'task=' needs --ignore or --separator ';'"
     """
-    return "".join(part if isinstance(part, str) else _typed(part) for part in parts_of(message))
+    return "".join(part if isinstance(part, str) else _as_flags(part) for part in parts_of(message))
 
 
-def _typed(option: Option) -> str:
+def _as_flags(option: Option) -> str:
     name, value = option
     if value is False:
         return _OPPOSITES.get(name) or flag(f"no_{name}")
@@ -153,12 +153,12 @@ def _typed(option: Option) -> str:
 @contextmanager
 def working(description: str, *, parts: int | None = None) -> Iterator[Tick]:
     """Show a bar while the block runs. It is given a function to call as each part is done."""
-    with _abruptly():
+    with _killed_by_ctrl_c():
         if sys.stderr is not None and sys.stderr.isatty():
             with _bar(description, parts) as tick:
                 yield tick
         else:
-            yield lambda said=None: None
+            yield lambda description=None: None
 
 
 @contextmanager
@@ -172,11 +172,11 @@ def _bar(description: str, parts: int | None) -> Iterator[Tick]:
     task = bar.add_task(description, total=parts)
     with bar, announcing(cache(lambda: console.print(_COMPILING))):
         console.show_cursor()  # Ctrl-C would leave it hidden
-        yield lambda said=None: bar.update(task, advance=1, description=said)
+        yield lambda description=None: bar.update(task, advance=1, description=description)
 
 
 @contextmanager
-def _abruptly() -> Iterator[None]:
+def _killed_by_ctrl_c() -> Iterator[None]:
     """Let Ctrl-C end the process, in a block that leaves nothing to clean up.
 
     A KeyboardInterrupt would wait for the running kernel, and the compiler prints and swallows it.
@@ -213,7 +213,7 @@ def check_destinations(outputs: Mapping[str, str], inputs: Iterable[str]) -> Non
                 draft.touch(exist_ok=False)
 
 
-def save(name: str, text: str) -> None:
+def write_file(name: str, text: str) -> None:
     """Write a file whole, or say why it cannot be written."""
     with _writing(name):
         write_whole(name, text.encode(errors="backslashreplace"))

@@ -5,10 +5,16 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from funtree import costs
-from funtree.cli.choosing import best_index
-from funtree.cli.growing import GROWING, add_growing, builder
-from funtree.cli.options import Command, add_all, add_cost, add_json, cost, given, refuse
-from funtree.cli.output import check_destinations, note, on_screen, print_records, save, working
+from funtree.cli.learners import GROWING, add_growing, tree_builder_from
+from funtree.cli.options import Command, add_all, add_cost, add_json, cost_from, given, refuse
+from funtree.cli.output import (
+    check_destinations,
+    note,
+    on_screen,
+    print_records,
+    working,
+    write_file,
+)
 from funtree.cli.reading import (
     FORMAT,
     ROLES,
@@ -21,13 +27,15 @@ from funtree.cli.reading import (
     opened,
     table_in,
 )
-from funtree.cli.steps import print_steps, record
-from funtree.cli.validation import (
-    add_scoring,
+from funtree.cli.steps import (
+    add_validation,
     check_cost,
+    chosen_index,
     cross_validated,
     input_paths,
     keeping_folds,
+    print_steps,
+    step_record,
     validated,
 )
 from funtree.core.model import Model
@@ -136,7 +144,7 @@ def _configure_path(parser: ArgumentParser) -> None:
     add_all(parser)
     add_roles(parser)
     add_growing(parser)
-    add_scoring(parser)
+    add_validation(parser)
     add_format(parser)
 
 
@@ -154,12 +162,12 @@ def _path(args: Namespace) -> None:
     first = rows[0].step if isinstance(rows[0], Scored) else rows[0]
     if args.certificate is not None:
         with working("writing the certificate"):
-            save(args.certificate, certificate(first.tree, cost=cost(args)))
+            write_file(args.certificate, certificate(first.tree, cost=cost_from(args)))
     scores = [row for row in rows if isinstance(row, Scored)]
-    best = best_index(scores, args) if scores else None
+    best = chosen_index(scores, args) if scores else None
     if args.json:
         print_records(
-            record(index, row) | ({"chosen": index == best} if scores else {})
+            step_record(index, row) | ({"chosen": index == best} if scores else {})
             for index, row in enumerate(rows)
         )
         return
@@ -186,7 +194,7 @@ def _of_tree(source: Input, held_out: Sequence[Input], args: Namespace) -> Seque
 
 
 def _of_table(source: Input, held_out: Sequence[Input], args: Namespace) -> Sequence[Step | Scored]:
-    grow, data = builder(args), table_in(source, keeping_folds(args))
+    grow, data = tree_builder_from(args), table_in(source, keeping_folds(args))
     check_cost(data, args)
     if args.folds:
         return cross_validated(data, grow, args)
@@ -198,9 +206,9 @@ def _of_table(source: Input, held_out: Sequence[Input], args: Namespace) -> Sequ
 def _rows(model: Model, held_out: Sequence[Input], args: Namespace) -> Sequence[Step | Scored]:
     if held_out:
         with noting():
-            return validated(model, held_out[0], args)
+            return validated(model.tree, model.schema, held_out[0], args)
     with working("pruning"):
-        return list(pruning_path(model.tree, cost=cost(args)))
+        return list(pruning_path(model.tree, cost=cost_from(args)))
 
 
 PATH = Command(

@@ -1,39 +1,86 @@
-"""What was understood of a table, in a few lines."""
+"""What `fit` found, and how it is told: in a few lines or as JSON.
 
-from collections.abc import Iterator
-from typing import Any
+The lines say what was understood of the table, how the tree was grown and pruned, and how good it
+is. If pruning left only the root, they go on to name the likely cause and a remedy.
+"""
 
+import json
+from argparse import Namespace
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from attrs import frozen
 from toolz import groupby
 
-from funtree.data.columns import Categories, Column
+from funtree import costs
+from funtree.cli.learners import OPTIMAL_DEPTH, is_by_size, learner_name
+from funtree.cli.options import cost_from
+from funtree.cli.output import with_flags
+from funtree.cli.steps import alpha_cells, step_record
+from funtree.core.model import Model
+from funtree.core.nodes import Tree
+from funtree.core.verdicts import Objective
+from funtree.core.walk import depth, leaf_count
+from funtree.core.wording import loss_text, spell
+from funtree.costs import Cost
+from funtree.data.columns import is_nominal
 from funtree.data.dataset import Dataset
+from funtree.data.files.opening import file_name
+from funtree.errors import option
+from funtree.export.tree_file import to_json
+from funtree.infer.losses import row_losses
+from funtree.kernels.depth_two import EXHAUSTIVE
 from funtree.large import Scan
-from funtree.support.figures import counted
+from funtree.objectives.plain import objective_of
+from funtree.pruning.optimal import loss
+from funtree.pruning.path import Step, pruning_path
+from funtree.selection import Scored
+from funtree.selection.sizes import Family, steps_of
+from funtree.small.optimal import Optimum
+from funtree.support.figures import counted, figure, legible, percent
+from funtree.support.numbers import nearest
 from funtree.support.tabular import printable
 
+Method: TypeAlias = Literal[
+    "none", "alpha", "validation", "pessimistic", "cross-validation", "optimum"
+]
+
+CONFIDENCE = Fraction(1, 4)  # C4.5's default
+
 _LISTED = 12  # columns of each kind, on a screen
+_OUTLIER_RATIO = 10**5  # of the root's loss to its tree's, beyond which outliers are suspected
+_TINY = 50  # rows, of which a fold holds too few to tell a good split from luck
+_MAJORITY = 0.7  # the share at which one class may be the best guess in every leaf
+_MANY_LEVELS = 20
+_LEAF_SHARE = 50  # a leaf of a fiftieth of the rows is too large to fit noise
+_INSTEAD = "in place of any other pruning option"
 
 
-def described(column: Column) -> dict[str, Any]:
-    """A column's name, kind, number of levels and number of missing cells."""
-    levels = len(column.levels) if isinstance(column, Categories) else 0
-    return _facts(column.name, column.kind, levels, int(column.missing().sum()), len(column))
+@frozen
+class Fit:
+    """The tree as it was `grown`, the `tree` to keep, and the `method` that chose it.
+
+    If a step was chosen, `index` is its number. Where the learner gave a tree for each of several
+    `sizes`, `grown` is the largest of them.
+    """
+
+    method: Method
+    grown: Tree
+    tree: Tree
+    step: Step | None = None
+    index: int = 0
+    scores: Sequence[Scored] = ()
+    sizes: Family | None = None
+    optimum: Optimum | None = None
+
+    def steps(self, cost: Cost) -> Sequence[Step]:
+        """The trees among which an alpha chooses."""
+        return steps_of(self.sizes, cost) if self.sizes else pruning_path(self.grown, cost=cost)
 
 
-def features_of(data: Dataset | Scan) -> list[dict[str, Any]]:
-    """Each feature as it is `described`. A Scan has counted all this already."""
-    if isinstance(data, Dataset):
-        return list(map(described, data.features))
-    pairs = zip(data.schema.features, data.missing, strict=True)
-    return [_facts(f.name, f.kind, len(f.levels), missing, len(data)) for f, missing in pairs]
-
-
-def _facts(name: str, kind: str | None, levels: int, missing: int, rows: int) -> dict[str, Any]:
-    kind = "empty" if missing == rows else "category" if levels else kind
-    return {"name": name, "kind": kind, "levels": levels or None, "missing": missing}
-
-
-def summary(data: Dataset | Scan, *, short: bool) -> Iterator[str]:
+def table_summary(data: Dataset | Scan, *, short: bool) -> Iterator[str]:
     """The size, target and task, and then a line for each kind of feature."""
     if isinstance(data, Dataset):
         weight = None if data.weights is None else data.weights.name
@@ -41,13 +88,232 @@ def summary(data: Dataset | Scan, *, short: bool) -> Iterator[str]:
         weight = data.weight
     weighted = "" if weight is None else f", weighted by {printable(weight)}"
     yield data.summary + weighted
-    for kind, columns in groupby("kind", features_of(data)).items():
+    for kind, columns in groupby("kind", _feature_records(data)).items():
         shown = columns[:_LISTED] if short else columns
-        more = f" and {len(columns) - len(shown):,} more" if len(shown) < len(columns) else ""
-        yield f"  {kind}: {', '.join(map(_brief, shown))}{more}"
+        more = f" and {figure(len(columns) - len(shown))} more" if len(shown) < len(columns) else ""
+        yield f"  {kind}: {', '.join(map(_feature_text, shown))}{more}"
 
 
-def _brief(column: dict[str, Any]) -> str:
+def _feature_records(data: Dataset | Scan) -> Iterator[dict[str, Any]]:
+    """Each feature's name, kind, number of levels and number of missing cells."""
+    if isinstance(data, Dataset):
+        counts = tuple(int(column.missing().sum()) for column in data.features)
+    else:
+        counts = data.missing
+    for feature, missing in zip(data.schema.features, counts, strict=True):
+        levels = len(feature.levels) or None
+        kind = "empty" if missing == len(data) else "category" if levels else feature.kind
+        yield {"name": feature.name, "kind": kind, "levels": levels, "missing": missing}
+
+
+def _feature_text(column: dict[str, Any]) -> str:
     facts = [counted(column["levels"], "level")] if column["levels"] else []
-    facts += [f"{column['missing']:,} missing"] if column["missing"] else []
+    facts += [f"{figure(column['missing'])} missing"] if column["missing"] else []
     return printable(column["name"]) + (f" ({', '.join(facts)})" if facts else "")
+
+
+def fit_summary(fit: Fit, model: Model, data: Dataset | Scan, args: Namespace) -> Iterator[str]:
+    """How the tree was found, and how good it is."""
+    learner, how = learner_name(args), _method_text(fit, args)
+    if fit.optimum:
+        limit = OPTIMAL_DEPTH if args.max_depth is None else args.max_depth
+        yield f"Searched the trees within depth {limit}: {_size_text(fit.tree)}."
+        yield _proof_text(fit.optimum, data, args)
+    elif is_by_size(args):
+        each = "a tree for" if learner == "search" else "its best subtree of"
+        yield f"Grown by {learner}: {each} each size up to {_size_text(fit.grown)}."
+        if learner == "optimal":
+            yield "These are pruned from one tree, and not proven the best of their sizes."
+        yield f"Chosen {how}: {_size_text(fit.tree)}." if how else "Kept the largest."
+    else:
+        yield f"Grown by {learner}: {_size_text(fit.grown)}."
+        yield f"Pruned {how}: {_size_text(fit.tree)}." if how else "Not pruned."
+        if fit.step:
+            yield _step_text(fit.index, fit.step, fit.tree.stats.objective, args)
+    yield _error_text(fit, data, args)
+    if learner == "search" and args.max_leaves != 1 and _is_majority_vote(fit.grown):
+        yield "It found no split that saves an error. If a class is rare, try --objective log_loss."
+    if args.shrink is not None:
+        yield f"Then shrunk, with strength {figure(args.shrink)}. The figures are from before."
+    if args.fill_gaps:
+        filled = ", ".join(map(printable, model.fillers))
+        yield f"Fills gaps in {filled}." if filled else "No column needs a filler."
+
+
+def fit_record(fit: Fit, model: Model, data: Dataset | Scan, args: Namespace) -> dict[str, object]:
+    """Both summaries for a program to read, with the tree."""
+    scores = [step_record(index, score) for index, score in enumerate(fit.scores)]
+    step = scores[fit.index] if scores else fit.step and step_record(fit.index, fit.step)
+    proof = {}
+    if best := fit.optimum:
+        figures = {"loss": nearest(best.loss), "lower_bound": nearest(best.lower_bound)}
+        proof = {"optimum": figures | {"proven": best.proven}}
+    return {
+        "rows": len(data),
+        "target": data.schema.target,
+        "task": data.task,
+        "features": list(_feature_records(data)),
+        "notes": data.notes,
+        "learner": learner_name(args),
+        "grown_leaves": leaf_count(fit.grown),
+        "pruning": fit.method,
+        "leaves": leaf_count(fit.tree),
+        "depth": depth(fit.tree),
+        "training_error": _training_error(fit.tree, data, args),
+        "chosen": step,
+        **proof,
+        "scores": scores,
+        "tree": json.loads(to_json(model)),
+    }
+
+
+def _size_text(tree: Tree) -> str:
+    return f"{counted(leaf_count(tree), 'leaf', 'leaves')}, depth {figure(depth(tree))}"
+
+
+def _method_text(fit: Fit, args: Namespace) -> str:
+    """How the tree was pruned or chosen; empty if it was not."""
+    rule = f", within {figure(args.within_se)} SE of the best" if args.within_se else ""
+    match fit.method:
+        case "alpha":
+            return "at the given alpha"
+        case "pessimistic":
+            return f"pessimistically, at confidence {figure(args.confidence or CONFIDENCE)}"
+        case "validation":
+            return f"by validation on {printable(file_name(args.validate))}{rule}"
+        case "cross-validation":
+            column = f" on {printable(args.folds)}" if isinstance(args.folds, str) else ""
+            return f"by {len(fit.scores[0].fold_errors)}-fold cross-validation{column}{rule}"
+    return ""
+
+
+def _step_text(index: int, step: Step, objective: Objective | None, args: Namespace) -> str:
+    under = f"{args.cost or 'error'} cost"
+    if objective and args.cost in (None, "error"):
+        under = objective.title
+    where = f"This is step {index} of the path under the {under}"
+    if step.alpha == step.until:
+        return f"{where}, which only --no-prune keeps."
+    cells = alpha_cells(step)
+    cp = f" (cp {cells['cp']})" if cells.get("cp") else ""
+    return f"{where}: alpha {cells['alpha']}{cp}."
+
+
+def _proof_text(best: Optimum, data: Dataset | Scan, args: Namespace) -> str:
+    what = f"Its loss{', with alpha for each leaf,' if args.alpha else ''} is {figure(best.loss)}"
+    if best.proven:
+        return f"Proven optimal. {what}, and no tree's is less."
+    gap = percent(1 - best.lower_bound / best.loss)
+    columns = data.features if isinstance(data, Dataset) else ()
+    wide = [c.name for c in columns if is_nominal(c) and len(np.unique(c.codes)) > EXHAUSTIVE]
+    cause = "A larger --budget or a smaller --max-depth may close it."
+    if wide:
+        remedy = printable(with_flags(option("ignore", wide)))
+        limit = f"{EXHAUSTIVE} categories in a column, counting missing as one"
+        cause = f"A proof allows {limit}: give {remedy} to get one."
+    elif costs.error(best.tree.stats) > best.loss * _OUTLIER_RATIO:
+        cause = "A few rows outweigh the rest beyond a float's precision: check for outliers."
+    return (
+        f"Not proven optimal. {what}, and no tree's is under {figure(best.lower_bound)}: "
+        f"a gap of {gap}.\n{cause}"
+    )
+
+
+def _error_text(fit: Fit, data: Dataset | Scan, args: Namespace) -> str:
+    root, own = fit.tree.stats, _training_error(fit.tree, data, args)
+    figures = f"{loss_text(root, own, baseline=nearest(costs.error(root) / root.n))} in training"
+    if fit.scores:
+        best, baseline = fit.scores[fit.index], fit.scores[-1].error
+        figures += f", {loss_text(root, best.error, best.se, baseline)} in {fit.method}"
+    name = objective_of(root).score_title
+    return f"{name[0].upper()}{name[1:]}: {figures}."
+
+
+def _training_error(tree: Tree, data: Dataset | Scan, args: Namespace) -> float:
+    if isinstance(data, Dataset) and (args.learner == "c45" or args.confidence):
+        # C4.5's leaves hold fractions of rows that are routed elsewhere, so the rows are scored.
+        weights = None if data.weights is None else data.weights.values
+        return float(np.average(row_losses(tree, data), weights=weights))
+    return nearest(loss(tree) / tree.stats.n)
+
+
+def _is_majority_vote(tree: Tree) -> bool:
+    """Whether the tree is one leaf, which predicts the commonest of several classes."""
+    root = tree.stats
+    return (
+        root.task == "classification" and not (tree.children or root.objective) and loss(tree) > 0
+    )
+
+
+def is_tiny(data: Dataset) -> bool:
+    """Whether the table is so small that the grown tree is worth seeing whole."""
+    return len(data) <= _TINY
+
+
+def why_no_split(
+    fit: Fit, data: Dataset, args: Namespace, retry: Callable[[Namespace], Fit]
+) -> str:
+    """Why pruning left only the root, and on a second line the options that mend it, if any do.
+
+    A remedy that needs another fit is first tried by `retry`, and is named only if it works.
+    """
+    if fit.method == "alpha" and (alpha := _last_alpha(fit, cost_from(args))):
+        return f"None saves as much as a leaf costs.\nGive --alpha {alpha} to keep the best."
+    if fit.scores and min(each.error for each in fit.scores) < fit.scores[-1].error:
+        return "Some help, but by less than the margin allowed.\nGive --within-se 0 to keep them."
+    if is_tiny(data):
+        return (
+            f"{len(data)} rows are too few to show that any helps on new ones.\n"
+            f"Give --no-prune, {_INSTEAD}, to keep the grown tree."
+        )
+    for cause, name, value in _likely_causes(fit.grown, data, args):
+        given = [*(args.ignore or ()), value] if name == "ignore" else value
+        if _is_useful(retry(Namespace(**vars(args) | {name: given}))):
+            return f"{cause}\nGive {printable(with_flags(option(name, value)))} to get a tree."
+    if (cause := _imbalance(fit.grown)) and (alpha := _last_alpha(fit, costs.gini)):
+        return (
+            f"{cause}\nGive --cost gini --alpha {alpha}, {_INSTEAD}, "
+            "to see where the others are likeliest."
+        )
+    return (
+        f"No column predicts {printable(data.target.name)} better than one guess for all rows.\n"
+        "The grown tree probably fits noise: check the target, or add other columns."
+    )
+
+
+def _last_alpha(fit: Fit, cost: Cost) -> str:
+    """An alpha that selects the last step before the root; empty if none does."""
+    last = next((step for step in fit.steps(cost)[-2::-1] if step.alpha < step.until), None)
+    return str(legible(last.alpha, last.until, floats=False)) if last else ""
+
+
+def _imbalance(tree: Tree) -> str:
+    """That one class outnumbers the others by far; empty if none does."""
+    root = tree.stats
+    if root.task != "classification" or (share := max(root.mass) / root.n) < _MAJORITY:
+        return ""
+    common = spell(root.labels[root.mass.index(max(root.mass))])
+    return f"The class {common} is {percent(share)} of the rows, and the best guess everywhere."
+
+
+def _likely_causes(tree: Tree, data: Dataset, args: Namespace) -> Iterator[tuple[str, str, Any]]:
+    """Each cause that the table makes likely, with the option and value that would remove it."""
+    widest = max(data.schema.features, key=lambda feature: len(feature.levels))
+    if len(widest.levels) > _MANY_LEVELS:
+        many = f"The {figure(len(widest.levels))} categories of {printable(widest.name)}"
+        yield f"{many} fit noise, and hide the splits that help.", "ignore", widest.name
+    may_choose = data.objective is None and args.learner != "optimal"
+    if may_choose and (cause := _imbalance(tree)):
+        remedy = "A probability objective finds where the others are likelier."
+        yield f"{cause} {remedy}", "objective", "log_loss"
+    if args.learner in (None, "cart") and args.min_leaf is None:
+        least = max(5, len(data) // _LEAF_SHARE)
+        yield "Small leaves fit noise, and hide the splits that help.", "min_leaf", least
+
+
+def _is_useful(fit: Fit) -> bool:
+    """Whether the tree has splits, and beats the root by more than luck where that was measured."""
+    if not fit.scores:
+        return bool(fit.tree.children)
+    best, root = fit.scores[fit.index], fit.scores[-1]
+    return best.error + best.se < root.error

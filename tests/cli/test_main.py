@@ -126,9 +126,9 @@ def test_ctrl_c_ends_long_work_at_once_and_quietly(folder):
     write("tree.json", "old")
     script = """
 import signal, time
-from funtree.cli import growing, main
+from funtree.cli import learners, main
 signal.signal(signal.SIGINT, signal.default_int_handler)
-growing._BUILDERS["cart"] = lambda: lambda data: (print("growing", flush=True), time.sleep(60))
+learners._BUILDERS["cart"] = lambda: lambda data: (print("growing", flush=True), time.sleep(60))
 main(["fit", "loan15.csv", "--save", "tree.json"])
 """
     process = start("-c", script)
@@ -147,7 +147,7 @@ def test_progress_and_the_word_on_compiling_are_only_for_a_terminal(cli, monkeyp
         return ft.cart(data)
 
     noisy()
-    monkeypatch.setattr("funtree.cli.fit.any_builder", lambda _: compiling)
+    monkeypatch.setattr("funtree.cli.fit.builder_from", lambda _: compiling)
     piped = cli("fit noisy.csv --folds 3")
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
