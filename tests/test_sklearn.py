@@ -278,6 +278,14 @@ def test_a_builder_that_gives_a_model_keeps_its_fillers_through_pruning():
     assert fitted.model_ == ft.shrink(ft.prune(grown, alpha=1), strength=5)
 
 
+@pytest.mark.parametrize(
+    "grow", [ft.search(max_leaves=4, taught=False), ft.optimal_tree(max_depth=2)], ids=str
+)
+def test_the_searches_for_small_trees_are_builders_too(grow):
+    x, y = [[0, 0], [0, 1], [1, 0], [1, 1]], list("noon")
+    assert TreeClassifier(grow).fit(x, y).predict(x).tolist() == y
+
+
 def test_a_replaced_tree_is_the_one_that_predicts_and_is_saved():
     fitted = TreeClassifier().fit([[1], [2], [9]], ["a", "a", "b"])
     fitted.tree_ = ft.prune(fitted.tree_, alpha=5)
