@@ -36,19 +36,17 @@ from funtree.export.sql.query import to_sql
 from funtree.export.svg import to_svg
 from funtree.export.text import to_text
 from funtree.export.tree_file import from_json, load, save, to_json
-from funtree.grow.c45 import c45
 from funtree.grow.candidates import Candidate, candidates
 from funtree.grow.cart import cart
-from funtree.grow.gain_table import FeatureGain, GainTable
-from funtree.grow.gains import gains, keep_features
-from funtree.grow.id3 import id3
+from funtree.grow.gains import FeatureGain, GainTable, gains, keep_features
+from funtree.grow.model import model
+from funtree.grow.multiway import c45, id3
 from funtree.grow.policy import branch, leaf
 from funtree.grow.refit import refit, stats_of
 from funtree.grow.unfold import partition, regrow, unfold
 from funtree.infer.blend import blend
 from funtree.infer.evaluation import Evaluation, evaluate, score
 from funtree.infer.importances import importances
-from funtree.infer.model import model
 from funtree.infer.predict import Predictor, predict, predict_one, predictor, proba
 from funtree.infer.rules import Rule, explain, rules, subset
 from funtree.infer.segments import Segment, leaf_ids, segments

@@ -80,7 +80,7 @@ from funtree.data.files.opening import file_name
 from funtree.errors import DataWarning
 from funtree.export.explorer.page import to_html
 from funtree.export.tree_file import to_json
-from funtree.infer.model import model
+from funtree.grow.model import model
 from funtree.large import Scan
 from funtree.objectives.plain import objective_of
 from funtree.pruning.classic import prune_pessimistic

@@ -11,9 +11,8 @@ from toolz import compose, concat, partition, unique
 
 from funtree import measures
 from funtree.cli.options import amount, cost_from, flag, given, whole_number
-from funtree.grow.c45 import c45
 from funtree.grow.cart import Criterion, cart
-from funtree.grow.id3 import id3
+from funtree.grow.multiway import c45, id3
 from funtree.pruning.by_size import best_by_size
 from funtree.selection.cross_validation import Builder
 from funtree.small.optimal import optimal_tree

@@ -43,7 +43,7 @@ from funtree.core.wording import MARK_NOTE
 from funtree.data.read import example
 from funtree.export.text import to_text
 from funtree.grow.gains import gains
-from funtree.grow.id3 import id3
+from funtree.grow.multiway import id3
 from funtree.infer.rules import explain
 from funtree.pruning.optimal import prune
 from funtree.pruning.path import Step, pruning_path

@@ -50,7 +50,11 @@ class StatsColumn(Sequence[Stats]):
         if (found := scaled_sums(list(self))) is None:
             return None
         n, total, squares = (np.array(sums, object) for sums in found[:3])
-        return MomentArrays(n, total, lambda: squares, *found[3:])
+        per_weight, per_target = found[3:]
+        unknown, places = np.full(len(n), np.nan), np.arange(len(n))
+        return MomentArrays(
+            n, per_weight, unknown, lambda: (total, per_target), lambda: squares, places
+        )
 
     @overload
     def __getitem__(self, index: int) -> Stats: ...
@@ -96,16 +100,30 @@ class DistinctStats(StatsColumn):
 class MomentArrays(StatsColumn):
     """Integer sums, of weights in units of 1 / per_weight and of targets in 1 / per_target.
 
-    Neither the alphas nor the predictions depend on the sums of squares, so those are summed only
-    when a node is read. `squares` gives them. It should cache its result, and must not keep the
-    training features alive.
+    Targets of 17 digits need Python's integers, which take as long to add up as the tree does to
+    grow. So each sum waits until it is needed: alphas need no squares, and a node whose targets
+    are all one number predicts that number. The two functions that give the sums should cache
+    them, and must not keep the training features alive.
     """
 
     n: NDArray[Any]
-    total: NDArray[Any]
-    squares: Callable[[], NDArray[Any]]
     per_weight: int
-    per_target: int
+    constants: NDArray[np.float64]  # a node's only target, or NaN if it is not known to have one
+    _totals: Callable[[], tuple[NDArray[Any], int]]  # with `per_target`
+    _squares: Callable[[], NDArray[Any]]
+    _places: Positions  # of these nodes, in the arrays that those functions give
+
+    @property
+    def total(self) -> NDArray[Any]:
+        return self._totals()[0].take(self._places)
+
+    @property
+    def squares(self) -> NDArray[Any]:
+        return self._squares().take(self._places)
+
+    @property
+    def per_target(self) -> int:
+        return self._totals()[1]
 
     @property
     def task(self) -> Literal["regression"]:
@@ -119,17 +137,19 @@ class MomentArrays(StatsColumn):
         return len(self.n)
 
     def __iter__(self) -> Iterator[Moments]:
-        sums = self.n.tolist(), self.total.tolist(), self.squares().tolist()
+        sums = self.n.tolist(), self.total.tolist(), self.squares.tolist()
         return iter(many_moments(*sums, per_weight=self.per_weight, per_target=self.per_target))
 
     def take(self, positions: Positions | slice) -> Self:
-        n, total, squares = self.n[positions], self.total[positions], self.squares
-        return evolve(self, n=n, total=total, squares=lambda: squares()[positions])
+        n, constants = self.n[positions], self.constants[positions]
+        return evolve(self, n=n, constants=constants, places=self._places[positions])
 
     def numbers(self) -> NDArray[np.float64]:
-        # Python divides integers of any size with a single rounding, which numpy does not.
-        means = self.total.astype(object) / (self.n.astype(object) * self.per_target)
-        return np.asarray(means, np.float64)
+        means, mixed = self.constants.copy(), np.flatnonzero(np.isnan(self.constants))
+        if len(some := self.take(mixed)):
+            # Python divides integers of any size with a single rounding, which numpy does not.
+            means[mixed] = some.total.astype(object) / (some.n.astype(object) * some.per_target)
+        return means
 
     def as_moments(self) -> Self:
         return self

@@ -23,8 +23,8 @@ class Stored(ABC):
         """`stats_of`."""
 
     @abstractmethod
-    def cart(self, **options: Any) -> Tree:
-        """`cart`."""
+    def cart(self, options: Any) -> Tree:
+        """`cart`, given its `CartOptions`."""
 
     @abstractmethod
     def refit(self, tree: Tree, *, keep_predictions: bool) -> Tree:

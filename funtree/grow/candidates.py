@@ -1,13 +1,14 @@
 """The splits of a table that a builder may choose among, each with its children's stats.
 
 A feature's rows are sorted and summed once, a distinct value at a time. The left side of any split
-is then a sum of those sums, and the right side is what remains.
+is then a sum of those sums, and the right side is what remains. This is the plain, exact
+statement of the thresholds and subsets that `cart`'s kernel searches in floats.
 """
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import chain
-from typing import Literal, NamedTuple, TypeAlias, final, get_args
+from typing import NamedTuple, final
 
 import numpy as np
 from attrs import frozen
@@ -17,16 +18,15 @@ from funtree.core.stats import Stats
 from funtree.data.columns import Categories, Column, is_nominal
 from funtree.data.dataset import Dataset
 from funtree.data.decimals import Integers
+from funtree.grow.cart import Grouping, one_against_rest
 from funtree.grow.cuts import questions_between
-from funtree.grow.presort import presorted
-from funtree.grow.sums import Groups, Indices, as_stats, group_sums, weight_of
-from funtree.grow.training import Training, feature_named, training
+from funtree.grow.sums import as_stats, span_sums, weight_of_sums
+from funtree.grow.training import Training, feature_named, presorted, training
 from funtree.kernels.subsets import EXHAUSTIVE, ORDERINGS
-from funtree.kernels.tally import GAP, ROW, Keys
+from funtree.kernels.tally import MISSING_RANK, ROW, Keys
+from funtree.routing.spans import Indices, Spans
 from funtree.stage import stage
 from funtree.support.lazy import Lazy
-
-Grouping: TypeAlias = Literal["subsets", "one"]
 
 
 @final
@@ -45,7 +45,7 @@ def candidates(
 ) -> Sequence[Candidate]:
     """Every two-way split that `cart` would weigh, by column and then from the lowest threshold.
 
-    Where a feature has gaps, each test comes twice, with the gaps on the left and then on the
+    Where a feature has missing cells, each test comes twice, with those on the left and then on the
     right, and `IsKnown` comes last. Otherwise the default is the heavier child.
     `categories="one"` tests each level against the rest. No child is empty.
 
@@ -55,70 +55,67 @@ def candidates(
     AtMost(feature='x', threshold=1.5) [(1, 0), (0, 2)]
     AtMost(feature='x', threshold=3.0) [(1, 1), (0, 1)]
     """
-    rows, singly = training(data), one_against_rest(categories)
+    rows, one_each = training(data), one_against_rest(categories)
     columns = data.features if feature is None else [feature_named(data, feature)]
     sorted_columns = zip(columns, presorted(columns, rows.source, threads=1), strict=True)
     tables = tuple(contingency(rows, c, keys, value_edges(keys)) for c, keys in sorted_columns)
-    return Lazy(_candidates, rows, tables, singly, count=_count)
-
-
-def one_against_rest(categories: Grouping) -> bool:
-    """Whether the option asks for one level against the rest."""
-    if categories not in get_args(Grouping):
-        raise ValueError(f'categories must be "subsets" or "one", not {categories!r}')
-    return categories == "one"
+    return Lazy(_candidates, rows, tables, one_each, count=_count)
 
 
 class Contingency(NamedTuple):
-    """A feature against the target: sums for each run of its values, in order, and for gaps."""
+    """A feature against the target: sums for each run of its values, and for missing cells."""
 
     column: Column
     lowest: Indices  # for each run, a row of the Dataset that holds its lowest value
     highest: Indices
     sums: Integers
-    gaps: Integers
+    missing: Integers
 
     @property
-    def has_gaps(self) -> bool:
-        return bool(self.gaps.any())
+    def has_missing(self) -> bool:
+        return bool(self.missing.any())
 
 
 def contingency(rows: Training, column: Column, keys: Keys, edges: Indices) -> Contingency:
     """The rows, summed between these edges in a column's sorted keys."""
     order = keys & ROW
-    sums = group_sums(rows, Groups(order, np.append(edges, len(keys))))
+    sums = span_sums(rows, Spans.between(order, np.append(edges, len(keys))))
     lowest, highest = rows.source[order[edges[:-1]]], rows.source[order[edges[1:] - 1]]
     return Contingency(column, lowest, highest, sums[:-1], sums[-1])
 
 
 def value_edges(keys: Keys) -> Indices:
-    """Where each value begins in a column's sorted keys, and last where its gaps do."""
-    known = int(keys.searchsorted(GAP << 32))
+    """Where each value begins in a column's sorted keys, and last where its missing cells do."""
+    known = int(keys.searchsorted(MISSING_RANK << 32))
     return np.append(np.flatnonzero(np.diff(keys[:known] >> 32, prepend=-1)), known)
 
 
-def _candidates(rows: Training, tables: Sequence[Contingency], singly: bool) -> Iterator[Candidate]:
+def _candidates(
+    rows: Training, tables: Sequence[Contingency], one_each: bool
+) -> Iterator[Candidate]:
     for table in tables:
-        known, gaps = table.sums.sum(axis=0), table.gaps
-        left, tests = _divisions(rows, table, singly)
+        known, missing = table.sums.sum(axis=0), table.missing
+        left, tests = _divisions(rows, table, one_each)
         right = known - left
-        if not table.has_gaps:
-            heavier = (weight_of(rows, right) > weight_of(rows, left)).astype(int).tolist()
+        if not table.has_missing:
+            heavier = (
+                (weight_of_sums(rows, right) > weight_of_sums(rows, left)).astype(int).tolist()
+            )
             yield from map(Candidate, tests, heavier, _pairs(rows, left, right))
             continue
-        placements = _pairs(rows, left + gaps, right), _pairs(rows, left, right + gaps)
-        for test, gaps_left, gaps_right in zip(tests, *placements, strict=True):
-            yield Candidate(test, 0, gaps_left)
-            yield Candidate(test, 1, gaps_right)
+        placements = _pairs(rows, left + missing, right), _pairs(rows, left, right + missing)
+        for test, missing_left, missing_right in zip(tests, *placements, strict=True):
+            yield Candidate(test, 0, missing_left)
+            yield Candidate(test, 1, missing_right)
         if known.any():
-            parts = as_stats(rows, np.stack([known, gaps]))
+            parts = as_stats(rows, np.stack([known, missing]))
             yield Candidate(IsKnown(table.column.name), 1, tuple(parts))
 
 
-def _count(rows: Training, tables: Sequence[Contingency], singly: bool) -> int:
+def _count(rows: Training, tables: Sequence[Contingency], one_each: bool) -> int:
     def count(table: Contingency) -> int:
-        tests = len(_divisions(rows, table, singly)[0])
-        return 2 * tests + bool(len(table.sums)) if table.has_gaps else tests
+        tests = len(_divisions(rows, table, one_each)[0])
+        return 2 * tests + bool(len(table.sums)) if table.has_missing else tests
 
     return sum(map(count, tables))
 
@@ -128,7 +125,7 @@ def _pairs(rows: Training, left: Integers, right: Integers) -> Iterator[tuple[St
 
 
 def _divisions(
-    rows: Training, table: Contingency, singly: bool
+    rows: Training, table: Contingency, one_each: bool
 ) -> tuple[Integers, Iterator[Question]]:
     """The ways to part a feature's known values: the sums on the left, and the tests."""
     column, lowest, highest, sums, _ = table
@@ -139,7 +136,7 @@ def _divisions(
         tests = map(questions_between, [column], [highest[:-1]], [lowest[1:]])
         return np.cumsum(sums[:-1], axis=0), chain.from_iterable(tests)
     sides: Iterator[Indices]
-    if singly:
+    if one_each:
         left, sides = sums, iter(np.arange(len(sums))[:, None])
     elif np.count_nonzero(sums.any(axis=0)) > 2 and rows.classes and len(sums) <= EXHAUSTIVE:
         subsets = np.arange(1, 2 ** (len(sums) - 1))[:, None] >> np.arange(len(sums)) & 1
@@ -159,7 +156,7 @@ def _orderings(rows: Training, sums: Integers) -> list[Indices]:
         present = np.flatnonzero(mass).tolist()
         heaviest = sorted(present, key=lambda k: -mass[k])[:ORDERINGS]
         slots = sorted(heaviest) if len(present) > 2 else present[-1:]
-    weights = weight_of(rows, sums).tolist()
+    weights = weight_of_sums(rows, sums).tolist()
     means = (list(map(Fraction, sums[:, slot].tolist(), weights)) for slot in slots)
     return [np.array(sorted(range(len(sums)), key=mean.__getitem__)) for mean in means]
 

@@ -10,48 +10,61 @@ least impurity between them, and do the same for each child. That is all of the 
 >>> cart(example("points")) == unfold(example("points"), choose=purest)
 True
 
-`cart` gets there sooner, in three steps. `presort` sorts each column once. `kernels.binary` finds
-each split in one pass over the sorted columns, in floats, and partitions them in place. `freeze`
-turns the records of those splits into a tree, whose stats it sums exactly.
+`cart_table` gets there sooner, in three steps. It sorts each column once. `kernels.binary` finds
+each split in one pass over the sorted columns, in floats, and partitions them in place. The records
+of those splits then fill a table, whose stats are summed exactly.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, wait
 from decimal import Decimal
-from fractions import Fraction
-from math import ceil
+from math import ceil, inf, log2
 from numbers import Integral, Real
-from typing import Any, Literal, TypeAlias
+from threading import local
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from funtree import costs
-from funtree.core.nodes import Leaf, Tree, tree_from
-from funtree.core.tree_table import TreeTable
-from funtree.core.walk import fold, with_children
+from funtree.core.nodes import Tree, tree_from
+from funtree.core.tree_table import TreeTable, binary_table
 from funtree.data.dataset import Dataset
 from funtree.data.stored import Stored
 from funtree.errors import DataError, whole
 from funtree.grow.builders import thread_safe
-from funtree.grow.candidates import Grouping, one_against_rest
-from funtree.grow.freeze import freeze
-from funtree.grow.judging import steered
-from funtree.grow.losses import loss_for, targets_for
-from funtree.grow.monotone import bounded, trends_of
-from funtree.grow.presort import presorted
-from funtree.grow.rare import Mask, pooled, rare_levels
-from funtree.grow.schedule import grow_all
-from funtree.grow.training import Training, depth_limit, float_targets, float_weights, training
-from funtree.kernels.binary import SPLIT, Sample, Settings
-from funtree.kernels.losses import PINBALL, Loss
-from funtree.kernels.tally import Floats
-from funtree.objectives.plain import objective_of
+from funtree.grow.cuts import Mask, pooled, questions_of, rare_levels
+from funtree.grow.monotone import trends_of, within_bounds
+from funtree.grow.sums import node_stats
+from funtree.grow.training import (
+    NO_LIMIT,
+    Training,
+    class_factors,
+    class_weighted,
+    depth_limit,
+    float_targets,
+    float_weights,
+    presorted,
+    training,
+)
+from funtree.kernels.binary import SPLIT, split_nodes, split_plainly, workspace
+from funtree.kernels.bounded import bounded_work
+from funtree.kernels.losses import ENTROPY, PINBALL, POISSON, SQUARED, Loss
+from funtree.kernels.subsets import EXHAUSTIVE
+from funtree.kernels.tally import NO_MISSING, Floats, Ints, Records, Sample, Settings
+from funtree.objectives.plain import numeric_objective_of, objective_of
+from funtree.routing.spans import Indices, Spans
 from funtree.stage import stage
+from funtree.support.jit import SMALL_WORK, runner
 from funtree.support.numbers import Number, exact, non_negative
-from funtree.support.threads import thread_count
+from funtree.support.threads import thread_count, thread_pool
 
 Criterion: TypeAlias = Literal["gini", "entropy", "squared_error"]
+Grouping: TypeAlias = Literal["subsets", "one"]
+Pending: TypeAlias = tuple[float, ...]  # the fields of a PENDING record
 
 _COSTS = {"gini": costs.gini, "entropy": costs.entropy, "squared_error": costs.error}
+_STEPS_PER_CALL = 30_000_000  # a few hundredths of a second, after which Ctrl-C is heard
 
 
 @thread_safe
@@ -87,72 +100,83 @@ def cart(
     `monotone={"age": +1, "debt": -1}` makes the prediction, or the probability of the second of
     two labels, never fall with age and never rise with debt, in the tree and all its prunings.
     """
-    options: dict[str, Any] = {
-        "criterion": criterion,
-        "max_depth": max_depth,
-        "min_split": min_split,
-        "min_leaf": min_leaf,
-        "min_impurity": min_impurity,
-        "categories": categories,
-        "min_level": min_level,
-        "monotone": monotone,
-        "threads": threads,
-    }
-    return data.cart(**options) if isinstance(data, Stored) else grown(data, **options)
-
-
-def grown(
-    data: Dataset,
-    *,
-    criterion: str | None,
-    max_depth: int | None,
-    min_split: int,
-    min_leaf: Number,
-    min_impurity: Number,
-    categories: Grouping,
-    min_level: int,
-    monotone: Mapping[str, int] | None,
-    threads: int | None,
-    classes: int | None = None,
-    rare: Mapping[int, Mask] | None = None,
-) -> Tree:
-    """`cart` in memory. A part of a larger table is given the `classes` and `rare` of the whole."""
-    rows = training(data)
-    steering = steered(rows)
-    name = criterion_for(criterion, rows)
-    floor = non_negative("min_impurity", min_impurity)
-    settings = Settings(
-        classes=classes or (rows.classes and int(np.count_nonzero(np.bincount(rows.label)))),
-        entropy=name == "entropy",
-        weighted=data.weights is not None or steering is not rows,
-        one_against_rest=one_against_rest(categories),
-        max_depth=depth_limit(max_depth, rows),
-        min_split=min(whole("min_split", min_split, least=1), len(rows) + 1),
-        min_leaf=leaf_size(min_leaf, len(rows)),
+    options = CartOptions(
+        criterion,
+        max_depth,
+        min_split,
+        min_leaf,
+        min_impurity,
+        categories,
+        min_level,
+        monotone,
+        threads,
     )
-    if rare is None:
-        rare = rare_levels(rows, whole("min_level", min_level, least=1))
-    threads = thread_count(threads, cells=len(rows) * len(data.features))
-    trends = trends_of(monotone, data)
-    loss = loss_for(rows, name if criterion or rows.classes else None, trends)
-    table = _grow(rows, float_weights(steering), settings, loss, rare, threads)
-    tree = tree_from(bounded(table, rows, trends) if trends else table)
-    return stop_at(floor, name, tree) if floor else tree
+    if isinstance(data, Stored):
+        return data.cart(options)
+    rows = training(data)
+    settings = options.settings(data, len(rows), np.bincount(rows.label) if rows.classes else [])
+    table = cart_table(rows, options, settings, rare_levels(rows, min_level))
+    return tree_from(options.stopped(table, data))
 
 
-def criterion_for(criterion: str | None, rows: Training) -> str:
-    """The criterion that was asked for, or else the one that suits the table."""
-    suitable = ("gini", "entropy") if rows.classes else ("squared_error",)
-    if criterion is None:
-        return objective_of(rows.data).criterion
-    if criterion not in _COSTS:
-        raise ValueError(f"criterion must be one of {', '.join(_COSTS)}, not {criterion!r}")
-    if criterion not in suitable:
-        raise DataError(
-            f"the criterion {criterion} does not suit {rows.data.task} on "
-            f"{rows.data.target.name!r}: use {' or '.join(suitable)}"
+class CartOptions(NamedTuple):
+    """The options of `cart`, as they were given."""
+
+    criterion: Criterion | None
+    max_depth: int | None
+    min_split: int
+    min_leaf: Number
+    min_impurity: Number
+    categories: Grouping
+    min_level: int
+    monotone: Mapping[str, int] | None
+    threads: int | None
+
+    def settings(self, data: Dataset, rows: int, by_class: ArrayLike) -> Settings:
+        """Check the options, and state them for a table like `data` that has so many rows."""
+        criterion = self.criterion_for(data)
+        non_negative("min_impurity", self.min_impurity)
+        whole("min_level", self.min_level, least=1)
+        return Settings(
+            classes=int(np.count_nonzero(by_class)),
+            entropy=criterion == "entropy",
+            weighted=data.weights is not None or class_factors(data) is not None,
+            one_against_rest=one_against_rest(self.categories),
+            max_depth=depth_limit(self.max_depth),
+            min_split=min(whole("min_split", self.min_split, least=1), NO_LIMIT),
+            min_leaf=leaf_size(self.min_leaf, rows),
         )
-    return criterion
+
+    def criterion_for(self, data: Dataset) -> str:
+        """The criterion that was asked for, or else the one that suits the table."""
+        criterion = self.criterion
+        suitable = ("gini", "entropy") if data.task == "classification" else ("squared_error",)
+        if criterion is None:
+            return objective_of(data).criterion
+        if criterion not in _COSTS:
+            raise ValueError(f"criterion must be one of {', '.join(_COSTS)}, not {criterion!r}")
+        if criterion not in suitable:
+            raise DataError(
+                f"the criterion {criterion} does not suit {data.task} on "
+                f"{data.target.name!r}: use {' or '.join(suitable)}"
+            )
+        return criterion
+
+    def stopped(self, table: TreeTable, data: Dataset) -> TreeTable:
+        """The tree under `min_impurity`, which is compared exactly and so not in the kernel."""
+        if not (floor := exact(self.min_impurity)):
+            return table
+        cost, stops = _COSTS[self.criterion_for(data)], np.zeros(len(table), bool)
+        inner = table.stats.take(table.inner)
+        stops[table.inner] = inner.each(lambda stats: cost(stats) <= floor * stats.n, bool)
+        return table.collapsed(stops)
+
+
+def one_against_rest(categories: Grouping) -> bool:
+    """Whether the option asks for one level against the rest."""
+    if categories not in get_args(Grouping):
+        raise ValueError(f'categories must be "subsets" or "one", not {categories!r}')
+    return categories == "one"
 
 
 def leaf_size(min_leaf: Number, rows: int) -> int:
@@ -166,36 +190,132 @@ def leaf_size(min_leaf: Number, rows: int) -> int:
     return ceil(exact(min_leaf) * rows)
 
 
-def _grow(
-    rows: Training,
-    weight: Floats,
-    settings: Settings,
-    loss: Loss | None,
-    rare: Mapping[int, Mask],
-    threads: int,
+def cart_table(
+    rows: Training, options: CartOptions, settings: Settings, rare: Mapping[int, Mask]
 ) -> TreeTable:
-    order = np.arange(len(rows), dtype=np.int32)
-    splits, codes = [np.empty(0, dtype=SPLIT)], [np.empty(0, dtype=np.int64)]
+    """The tree of these rows. Part of a larger table has the `settings` and `rare` of it all."""
+    data, order = rows.data, np.arange(len(rows), dtype=np.int32)
+    threads = thread_count(options.threads, cells=len(rows) * len(data.features))
+    trends = trends_of(options.monotone, data)
+    loss, calls = _loss(data, options.criterion, trends), []
     impure = rows.label[0] != rows.label[-1]
-    if impure and rows.data.features and settings.max_depth and len(rows) >= settings.min_split:
-        columns = [pooled(column, rare.get(i)) for i, column in enumerate(rows.data.features)]
+    if impure and data.features and settings.max_depth and len(rows) >= settings.min_split:
+        columns = [pooled(column, rare.get(i)) for i, column in enumerate(data.features)]
         if loss is not None and loss.kind == PINBALL:
-            columns.append(rows.data.target)  # which keeps each node's rows in order of target
-        keys = presorted(columns, rows.source, threads)
-        target = float_targets(rows) if loss is None else targets_for(rows, loss)
-        sample = Sample(keys, rows.nominal, rows.label, target, weight, order)
-        for batch in grow_all(sample, settings, loss, rows.classes, rows.levels, threads):
-            splits.append(batch.splits)
-            codes.append(batch.codes)
-        del keys, sample  # they are as large as the data, and nodes are about to need the room
-    return freeze(rows, order, np.concatenate(splits, dtype=SPLIT), np.concatenate(codes), rare)
+            columns.append(data.target)  # which keeps each node's rows in order of target
+        by_row = rows.label, _targets(rows, loss), float_weights(class_weighted(rows))
+        sample = Sample(presorted(columns, rows.source, threads), rows.nominal, *by_row, order)
+        calls = list(_kernel_calls(rows, sample, settings, loss, threads))
+        del sample  # its keys are as large as the data, and the table is about to need the room
+
+    splits, codes = _in_preorder(calls, len(rows))
+    leaves, spans = _nodes_of(splits, order)
+    tests, missing_side = questions_of(rows, spans.order, splits, codes, rare)
+    inner, weight = np.flatnonzero(leaves > 1), spans.sums(rows.weight)
+    heavier = weight[inner + 1] < weight[inner] - weight[inner + 1]  # doubling could overflow
+    defaults = np.where(missing_side == NO_MISSING, heavier, missing_side)
+    table = binary_table(leaves, node_stats(rows, spans), tests, defaults)
+    return within_bounds(table, rows, spans, trends) if trends else table
 
 
-def stop_at(floor: Fraction, criterion: str, tree: Tree) -> Tree:
-    """Impurity is compared exactly, and so on frozen stats and not in the kernel."""
+def _loss(data: Dataset, criterion: str | None, trends: Mapping[str, int]) -> Loss | None:
+    """The criterion's loss, or else the objective's. `None` if the plain kernel can lower it."""
+    name = criterion or objective_of(data).split_loss
+    by_feature = np.array([trends.get(feature, 0) for feature in data.names], dtype=np.int64)
+    if name == "pinball":
+        level = numeric_objective_of(data).level
+        return Loss(PINBALL, max(float(level or 0), 1e-100), by_feature)
+    if name == "poisson":
+        return Loss(POISSON, 0.0, by_feature)
+    return Loss(ENTROPY if name == "entropy" else SQUARED, 0.0, by_feature) if trends else None
 
-    def stop(node: Tree, below: Sequence[Tree]) -> Tree:
-        pure_enough = below and _COSTS[criterion](node.stats) <= floor * node.stats.n
-        return Leaf(node.stats) if pure_enough else with_children(node, below)
 
-    return fold(tree, stop)
+def _targets(rows: Training, loss: Loss | None) -> Floats:
+    """The targets as floats. Under a `Loss`, in a unit that keeps their squares in range."""
+    if loss is None:
+        return float_targets(rows)
+    if rows.classes:
+        return rows.label.astype(np.float64)
+    if loss.kind == POISSON:
+        return np.asarray(rows.target / int(rows.target[-1]), dtype=np.float64)
+    targets = float_targets(rows)
+    return np.asarray(np.ldexp(targets, -np.frexp(np.abs(targets).max())[1]))
+
+
+class _Call(NamedTuple):
+    """What one call of the kernel did."""
+
+    splits: Records
+    codes: Ints
+    unfinished: list[Pending]
+    rows: int
+
+
+def _kernel_calls(
+    rows: Training, sample: Sample, settings: Settings, loss: Loss | None, threads: int
+) -> Iterator[_Call]:
+    """Split the root, and every node below it that can be split.
+
+    Each call does a bounded amount of work, and hands back the nodes that it did not reach. Those
+    own disjoint stretches of the columns, so any thread may take any of them, in any order.
+    """
+    entry: Callable[..., tuple[int, int, int, int]] = split_plainly if loss is None else split_nodes
+    (features, size), levels = sample.keys.shape, rows.levels
+    budget = max(size // 2, 20_000 // features)
+    steps = 3 * features + (2 ** min(levels, EXHAUSTIVE) // 8 if settings.classes > 2 else 0)
+    expected = size * min(log2(size), settings.max_depth)
+    if threads == 1 and steps * expected > SMALL_WORK:  # no work to share out, so fewer calls
+        budget = max(budget, _STEPS_PER_CALL // steps)
+    own = local()
+
+    def call(kernel: Callable[..., tuple[int, int, int, int]], node: Pending) -> _Call:
+        if not hasattr(own, "work"):
+            own.work = workspace(size, rows.classes, levels)
+            own.bounded = None if loss is None else bounded_work(loss, size)
+        work = own.work
+        work.stack[0] = node
+        height, splits, codes, spent = kernel(sample, settings, work, budget, own.bounded)
+        unfinished = work.stack[:height].tolist()
+        return _Call(work.splits[:splits].copy(), work.codes[:codes].copy(), unfinished, spent)
+
+    root: Pending = (0, size, 0, 0, -inf, inf)
+    if threads == 1:
+        pending, spent = [root], 0
+        while pending:  # a tree that proves deeper than expected may earn the compiled kernel
+            yield (done := call(runner(entry, work=steps * max(expected, spent)), pending.pop()))
+            pending += done.unfinished
+            spent += done.rows
+        return
+    kernel = runner(entry, work=steps * expected)
+    with thread_pool(threads) as pool:
+        running = {pool.submit(call, kernel, root)}
+        while running:
+            finished, running = wait(running, return_when=FIRST_COMPLETED)
+            for future in finished:
+                yield (done := future.result())
+                running |= {pool.submit(call, kernel, node) for node in done.unfinished}
+
+
+def _in_preorder(calls: list[_Call], rows: int) -> tuple[Records, Ints]:
+    """All the splits, by where their rows start and then the longest first, and all their codes."""
+    splits, codes, written = [np.empty(0, SPLIT)], [np.empty(0, np.int64)], 0
+    for call in calls:
+        call.splits["first_code"] += written
+        splits.append(call.splits)
+        codes.append(call.codes)
+        written += len(call.codes)
+    # numpy would copy records a field at a time.
+    joined = np.concatenate([each.view(np.int64) for each in splits]).view(SPLIT)
+    return joined.take(np.argsort(joined["start"] * rows - joined["end"])), np.concatenate(codes)
+
+
+def _nodes_of(splits: Records, order: NDArray[np.int32]) -> tuple[Indices, Spans]:
+    """Each node's number of leaves, and its rows. The nodes are in preorder, as the splits are."""
+    start, middle, end = splits["start"], splits["middle"], splits["end"]
+    leaves_before = np.cumsum(np.bincount(np.append(middle, len(order))))
+    left = np.arange(len(splits)) + leaves_before[start] + 1
+    right = left + 2 * (leaves_before[middle] - leaves_before[start]) - 1
+    first, last = bounds = np.zeros((2, 2 * len(splits) + 1), np.intp)
+    first[left], first[right] = start, middle
+    last[left], last[right], last[0] = middle, end, len(order)
+    return leaves_before[last] - leaves_before[first], Spans(order.astype(np.intp), bounds)

@@ -5,19 +5,22 @@ Missing cells are a part of their own. The figures describe the rows, whatever t
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
-from typing import TypeVar, cast
+from heapq import nsmallest
+from typing import Any, TypeVar, cast, final, overload
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from funtree import costs
 from funtree.core.bulk import trusted
 from funtree.core.questions import AtMost
 from funtree.core.stats import Counts, Stats
 from funtree.core.values import Value
+from funtree.core.wording import spell
 from funtree.costs import ONE
 from funtree.data.columns import Categories, Column, is_nominal
 from funtree.data.dataset import Dataset
@@ -25,23 +28,137 @@ from funtree.data.decimals import Integers
 from funtree.errors import whole
 from funtree.grow.candidates import Contingency, contingency, value_edges
 from funtree.grow.cuts import questions_between
-from funtree.grow.gain_table import FeatureGain, GainTable
-from funtree.grow.presort import presorted
-from funtree.grow.sums import Groups, as_stats, group_sums, weight_of
-from funtree.grow.training import Training, blank_tally, float_targets, float_weights, training
-from funtree.kernels.binary import Sample, Settings
-from funtree.kernels.column import best_cut, bits_by_value
-from funtree.kernels.tally import Keys
+from funtree.grow.sums import as_stats, span_sums, weight_of_sums
+from funtree.grow.training import Training, float_targets, float_weights, presorted, training
+from funtree.kernels.binary import cut_of_column
+from funtree.kernels.multiway import bits_by_value
+from funtree.kernels.tally import Keys, Sample, Settings, blank_tally
+from funtree.routing.spans import Spans
 from funtree.stage import stage
+from funtree.support.figures import figure, fixed
 from funtree.support.jit import runner
-from funtree.support.numbers import Number, exact, non_negative
-
-__all__ = ["FeatureGain", "GainTable", "gains", "keep_features"]
+from funtree.support.numbers import Number, exact, nearest, non_negative
+from funtree.support.tabular import aligned, html_table
 
 T = TypeVar("T")
 
 _FEW_VALUES = 32  # up to this many, every cut is weighed exactly; above it, those that scans pick
 _EXACT_LOGS = 5000  # an exact logarithm is slow, and only ids under fractional weights need more
+_SHOWN = 4  # tests per feature in a printed table
+
+
+@final
+@frozen
+class FeatureGain:
+    """One feature's figures. For regression, `gain` is the share of squared error removed.
+
+    `threshold` is where an ordered feature has that gain. `gini` maps each value `a` to the Gini
+    index left by asking "is it a?", or an ordered feature's best threshold to the index left by
+    asking "is it at most that?". The key `None` asks "is it missing?". For regression,
+    `squared_error` takes the place of `gini`.
+    """
+
+    feature: str
+    gain: float
+    split_information: float
+    gain_ratio: float
+    ordered: bool
+    threshold: Value
+    gini: Mapping[Value, Fraction] = field(factory=dict, hash=False)
+    squared_error: Mapping[Value, Fraction] = field(factory=dict, hash=False)
+
+
+@final
+@frozen(repr=False)
+class GainTable(Sequence[FeatureGain]):
+    """A `FeatureGain` per feature, by position or name. `entropy` is H(D); `None` for numbers."""
+
+    rows: tuple[FeatureGain, ...]
+    entropy: float | None
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __iter__(self) -> Iterator[FeatureGain]:
+        return iter(self.rows)
+
+    def __contains__(self, item: object) -> bool:
+        return any(item in (row, row.feature) for row in self.rows)
+
+    @overload
+    def __getitem__(self, key: int | str) -> FeatureGain: ...
+    @overload
+    def __getitem__(self, key: slice) -> Sequence[FeatureGain]: ...
+    def __getitem__(self, key: int | str | slice) -> FeatureGain | Sequence[FeatureGain]:
+        if isinstance(key, str):
+            return {row.feature: row for row in self.rows}[key]
+        return self.rows[key]
+
+    def __repr__(self) -> str:
+        lines, title = self._shown()
+        return f"{title}\n{aligned(lines)}"
+
+    def _repr_html_(self) -> str:
+        return html_table(*self._shown())
+
+    def _shown(self) -> tuple[list[dict[str, Any]], str]:
+        title = (
+            "gain is the share of the squared error removed"
+            if self.entropy is None
+            else f"H(D) = {fixed(self.entropy, 6)} bits"
+        )
+        lines = [
+            {"feature": row.feature}
+            | {name: Decimal(fixed(bits, 6)) for name, bits in _figures(row).items()}
+            | ({"threshold": _threshold_text(row)} if any(r.ordered for r in self) else {})
+            | {self._impurity: _summary(row)}
+            for row in self.rows
+        ]
+        return lines, title
+
+    def records(self) -> list[dict[str, Any]]:
+        """Flat rows of floats and text, for a DataFrame or JSON, with each best two-way test."""
+        return [
+            {"feature": row.feature, **_figures(row), "threshold": _threshold_text(row)}
+            | dict(zip(("test", self._impurity), _best(row), strict=True))
+            for row in self.rows
+        ]
+
+    @property
+    def _impurity(self) -> str:
+        return "squared_error" if self.entropy is None else "gini"
+
+
+def _figures(row: FeatureGain) -> dict[str, float]:
+    return {name: getattr(row, name) for name in ("gain", "split_information", "gain_ratio")}
+
+
+def _threshold_text(row: FeatureGain) -> str | None:
+    return None if row.threshold is None else spell(row.threshold)
+
+
+def _tests(row: FeatureGain, most: int) -> list[tuple[str, Fraction]]:
+    """The two-way tests that leave the least impurity, best first."""
+    left = row.gini or row.squared_error
+    sign = "<=" if row.ordered else "="
+    return [
+        ("is missing" if value is None else f"{sign} {spell(value)}", left[value])
+        for value in nsmallest(most, left, key=left.__getitem__)
+    ]
+
+
+def _best(row: FeatureGain) -> tuple[str | None, float | None]:
+    rounded = ((test, nearest(left)) for test, left in _tests(row, 1))
+    return next(rounded, (None, None))
+
+
+def _summary(row: FeatureGain) -> str:
+    more = len(row.gini or row.squared_error) - _SHOWN
+    shown = (
+        f"{test}: {left if row.gini and left.denominator < 1000 else figure(left)}"
+        for test, left in _tests(row, _SHOWN)
+    )
+    return ", ".join(shown) + (f", and {figure(more)} more" if more > 0 else "")
 
 
 @stage
@@ -53,9 +170,9 @@ def gains(data: Dataset, /) -> GainTable:
     >>> round(house.gain, 6), house.gini["是"]
     (0.419973, Fraction(4, 15))
     """
-    study = _Study(training(data))
-    entropy = float(study.before / study.root.n) if study.rows.classes else None
-    return GainTable(tuple(map(study.figures, data.features)), entropy)
+    node = _Root(training(data))
+    entropy = float(node.before / node.root.n) if node.rows.classes else None
+    return GainTable(tuple(map(node.figures, data.features)), entropy)
 
 
 @stage
@@ -75,15 +192,15 @@ def keep_features(data: Dataset, /, *, min_gain: Number = 0, top: int | None = N
 
 
 @frozen(eq=False)
-class _Study:
-    """The rows of positive weight, and their impurity before any split."""
+class _Root:
+    """The rows of positive weight, as one node whose splits are measured."""
 
     rows: Training
 
     @cached_property
     def total(self) -> Integers:
-        everything = Groups(np.arange(len(self.rows)), np.array([0, len(self.rows)]))
-        return group_sums(self.rows, everything)
+        everything = Spans.between(np.arange(len(self.rows)), np.array([0, len(self.rows)]))
+        return span_sums(self.rows, everything)
 
     @cached_property
     def root(self) -> Stats:
@@ -119,23 +236,27 @@ class _Study:
         """A part for each level, and the impurity left by setting each apart."""
         column = cast("Categories", table.column)
         values = [column.levels[code] for code in column.codes[table.lowest].tolist()]
-        parts = np.vstack([table.sums, table.gaps]) if table.has_gaps else table.sums
+        parts = np.vstack([table.sums, table.missing]) if table.has_missing else table.sums
         return parts, dict(zip([*values, None], self.set_apart(parts), strict=False))
 
     def by_threshold(self, table: Contingency) -> tuple[Value, Integers, dict[Value, Fraction]]:
         """The threshold of most gain, its parts, and the impurity left by the best tests."""
-        known, gaps = table.sums.sum(axis=0), table.gaps
-        missing = {None: self.set_apart(gaps[None])[0]} if table.has_gaps else {}
+        known, missing = table.sums.sum(axis=0), table.missing
+        of_missing = {None: self.set_apart(missing[None])[0]} if table.has_missing else {}
         below = np.cumsum(table.sums[:-1], axis=0)
         if not len(below):
-            return None, np.stack([known, gaps]), missing
-        partitions = np.stack([below, known - below, np.broadcast_to(gaps, below.shape)], axis=1)
+            return None, np.stack([known, missing]), of_missing
+        partitions = np.stack([below, known - below, np.broadcast_to(missing, below.shape)], axis=1)
         best = max(range(len(below)), key=lambda cut: self.gain(partitions[cut]))
-        sides = [below, below + gaps] if table.has_gaps else [below]
+        sides = [below, below + missing] if table.has_missing else [below]
         least, cut = min(
             (figure, cut) for side in sides for cut, figure in enumerate(self.set_apart(side))
         )
-        return _threshold(table, best), partitions[best], {_threshold(table, cut): least} | missing
+        return (
+            _threshold(table, best),
+            partitions[best],
+            {_threshold(table, cut): least} | of_missing,
+        )
 
     def gain(self, parts: Integers) -> Fraction:
         """The information gain of a partition, or the share of the squared error it removes."""
@@ -152,7 +273,7 @@ class _Study:
 
     def information(self, parts: Integers) -> Fraction:
         """The entropy of the partition itself, in bits."""
-        weights = weight_of(self.rows, parts).tolist()
+        weights = weight_of_sums(self.rows, parts).tolist()
         return costs.entropy(trusted(Counts, range(len(weights)), weights, None)) / sum(weights)
 
     def set_apart(self, parts: Integers) -> Sequence[Fraction]:
@@ -165,9 +286,9 @@ class _Study:
 
     def likely_cuts(self, keys: Keys, known: int) -> list[int]:
         """The cut that gains most among the known cells, and the one that `cart` would make."""
-        purest = self.scan(best_cut, keys, entropy=False)
+        purest = self.scan(cut_of_column, keys, entropy=False)
         if self.rows.classes or known < len(keys):
-            return [purest, self.scan(best_cut, keys[:known], entropy=True)]
+            return [purest, self.scan(cut_of_column, keys[:known], entropy=True)]
         return [purest]
 
     def scan(self, kernel: Callable[..., T], keys: Keys, *, entropy: bool) -> T:

@@ -1,36 +1,28 @@
 """Monotone trees: each node's prediction is held within bounds that its ancestors set.
 
 At a split on a constrained feature, a boundary between the children's predictions becomes the upper
-bound of all on one side and the lower bound of all on the other. It divides their gap as the split
-divides the weight, which is where a straight line would cross. Inner nodes keep to their bounds as
-leaves do, so every pruning is monotone too.
+bound of all on one side and the lower bound of all on the other. It divides their difference as
+the split divides the weight, which is where a straight line would cross. Inner nodes keep to their
+bounds as leaves do, so every pruning is monotone too.
 
 The kernel follows such bounds to choose its splits. They are worked out again here from the nodes'
 own stats, so the guarantee does not depend on its rounding.
 """
 
 from collections.abc import Mapping, Sequence
-from itertools import repeat
 from math import inf
 from operator import mul
 from typing import Any
 
-import numpy as np
-from attrs import evolve
-
-from funtree.core.nodes import tree_from
 from funtree.core.questions import IsKnown
-from funtree.core.stats import Counts, Stats, with_predictions
+from funtree.core.stats import Stats
 from funtree.core.tree_table import TreeTable
-from funtree.core.verdicts import Verdict
 from funtree.data.columns import Categories, is_nominal
 from funtree.data.dataset import Dataset
 from funtree.errors import DataError
-from funtree.grow.judging import predicting
+from funtree.grow.sums import predicting
 from funtree.grow.training import Training, feature_named
-from funtree.objectives.classes import OnClasses
 from funtree.objectives.plain import class_objective_of, objective_of
-from funtree.routing.router import reach
 from funtree.routing.spans import Spans
 from funtree.support.numbers import exact
 
@@ -56,40 +48,56 @@ def trends_of(monotone: Mapping[str, int] | None, data: Dataset) -> dict[str, in
     return trends
 
 
-def bounded(table: TreeTable, rows: Training, trends: Mapping[str, int]) -> TreeTable:
+def within_bounds(
+    table: TreeTable, rows: Training, spans: Spans, trends: Mapping[str, int]
+) -> TreeTable:
     """The tree with a verdict wherever a node's own prediction is out of its bounds."""
-    if len(table) == 1:
-        return table
-    said, held = _clipped(table, trends)
     stats = list(table.stats)
-    for position, own in zip(held, _saying(table, held, said, rows), strict=True):
-        stats[position] = own
-    return evolve(table, stats=stats)
+    outcomes = _clipped(table, stats, trends) if len(table) > 1 else {}
+    if not (held := list(outcomes)):
+        return table
+    own: list[Any] = [stats[position] for position in held]
+    if rows.classes:
+        objective, labels = class_objective_of(rows.data), own[0].labels
+        shares = {p: (1 - exact(p), exact(p)) for p in outcomes.values()}
+        verdicts = {p: objective.verdict_with(labels, both) for p, both in shares.items()}
+        moved = [stats[position].with_verdict(verdicts[p]) for position, p in outcomes.items()]
+    else:
+        their_rows = Spans(spans.order, spans.bounds[:, held])
+        moved = list(predicting(own, list(outcomes.values()), rows, their_rows))
+    for position, each in zip(held, moved, strict=True):
+        stats[position] = each
+    return table.with_stats(stats)
 
 
-def _outcome(stats: Any) -> float:
-    if isinstance(stats, Counts):
+def _outcome(stats: Stats) -> float:
+    """What a trend constrains: the prediction, or the probability of the second label."""
+    if stats.task == "classification":
         first, second = stats.odds
         return float(second / (first + second))
     return float(stats.prediction)
 
 
-def _clipped(table: TreeTable, trends: Mapping[str, int]) -> tuple[list[float], list[int]]:
-    """Each node's outcome within its bounds, and the positions of those that are on one."""
-    said = list(map(_outcome, table.stats))
+def _clipped(
+    table: TreeTable, stats: Sequence[Stats], trends: Mapping[str, int]
+) -> dict[int, float]:
+    """By position, the outcome of each node that is held to one of its bounds."""
+    outcomes = list(map(_outcome, stats))
     bounds = [(-inf, inf)] * len(table)
     below = table.heads.reshape(-1, 2).tolist()
     for parent, test, (a, b) in zip(table.inner.tolist(), table.tests, below, strict=True):
         low, high = bounds[a] = bounds[b] = bounds[parent]
-        said[a], said[b] = min(max(said[a], low), high), min(max(said[b], low), high)
+        outcomes[a] = min(max(outcomes[a], low), high)
+        outcomes[b] = min(max(outcomes[b], low), high)
         if (trend := trends.get(test.feature)) and not isinstance(test, IsKnown):
             lower, upper = (a, b) if trend > 0 else (b, a)
-            middle = _boundary(said[a], said[b], table.stats[a], table.stats[parent])
+            middle = _boundary(outcomes[a], outcomes[b], stats[a], stats[parent])
             middle = min(max(middle, low), high)
             bounds[lower], bounds[upper] = (low, middle), (middle, high)
-            said[lower], said[upper] = min(said[lower], middle), max(said[upper], middle)
+            outcomes[lower] = min(outcomes[lower], middle)
+            outcomes[upper] = max(outcomes[upper], middle)
     # An exact share may be just past a bound that its float is on, so that one is held too.
-    return said, [position for position, own in enumerate(said) if own in bounds[position]]
+    return {position: own for position, own in enumerate(outcomes) if own in bounds[position]}
 
 
 def _boundary(a: float, b: float, left: Stats, both: Stats) -> float:
@@ -105,25 +113,3 @@ def _boundary(a: float, b: float, left: Stats, both: Stats) -> float:
     a, b = (stakes * p / (stakes * p + 1 - p) for p in (a, b))
     middle = float(a + (b - a) * share)
     return middle / (middle + stakes * (1 - middle))
-
-
-def _saying(
-    table: TreeTable, held: list[int], said: Sequence[float], rows: Training
-) -> Sequence[Stats]:
-    stats: list[Any] = [table.stats[position] for position in held]
-    outcomes, objective = [said[position] for position in held], rows.data.objective
-    if rows.classes:
-        verdicts = {
-            p: _verdict(stats[0].labels, p, class_objective_of(rows.data)) for p in set(outcomes)
-        }
-        return [own.with_verdict(verdicts[p]) for own, p in zip(stats, outcomes, strict=True)]
-    if objective is None or not held:
-        return with_predictions(stats, outcomes, None, repeat(None))
-    spans = Spans.of(
-        reach(tree_from(table), rows.data)[rows.source], np.array([held, table.ends[held]])
-    )
-    return predicting(stats, outcomes, rows, spans)
-
-
-def _verdict(labels: tuple[Any, ...], second: float, objective: OnClasses) -> Verdict:
-    return objective.verdict_with(labels, (1 - exact(second), exact(second)))

@@ -1,32 +1,32 @@
 """Trees written by hand. They hold no rows, and predict by their verdicts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 from attrs import evolve
 
-from funtree.core.nodes import Binary, Leaf, Tree, check_tree
+from funtree.core.nodes import Binary, Leaf, Tree, check_tree, tree_from, tree_table
 from funtree.core.questions import IsKnown, Question
 from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.values import Value, check_alike, in_order, is_missing, plain
 from funtree.core.verdicts import Verdict
-from funtree.core.walk import fold, with_children
 from funtree.errors import TreeError
 
 
 def leaf(prediction: Value) -> Leaf:
     """A leaf of no rows that predicts a number, if given a float, and otherwise a label."""
-    said = plain(prediction)
-    if is_missing(said):
+    predicted = plain(prediction)
+    if is_missing(predicted):
         raise TreeError(f"a leaf predicts a label or a number, not {prediction!r}")
-    if isinstance(said, float):
-        return Leaf(Moments(0, 0, 0, Verdict(said)))
-    return Leaf(Counts((said,), (0,), Verdict(said)))
+    if isinstance(predicted, float):
+        return Leaf(Moments(0, 0, 0, Verdict(predicted)))
+    return Leaf(Counts((predicted,), (0,), Verdict(predicted)))
 
 
 def branch(test: Question, left: Tree, right: Tree, default: int = 0) -> Binary:
     """The tree that asks `test`, and goes `left` on a yes. Either side may be any tree.
 
-    Missing and unseen cells take child `default`, except that `IsKnown` sends a gap right.
+    Missing and unseen cells take child `default`, except that `IsKnown` sends missing ones right.
 
     >>> from funtree import AtMost, predict_one
     >>> policy = branch(AtMost("income", 30), leaf("deny"), leaf("approve"))
@@ -43,7 +43,7 @@ def alike(one: Tree, other: Tree) -> tuple[Tree, Tree]:
     """Two trees in forms that can be parts of one: with the same labels, or both numeric."""
     check_tree(one)
     check_tree(other)
-    if isinstance(one.stats, Counts) and isinstance(other.stats, Counts):
+    if one.stats.task == "classification" and other.stats.task == "classification":
         labels = all_labels(one.stats.labels, other.stats.labels)
         return with_labels(one, labels), with_labels(other, labels)
     return as_numeric(one), as_numeric(other)
@@ -58,7 +58,6 @@ def all_labels(some: Iterable[Value], more: Iterable[Value]) -> tuple[Value, ...
 
 def with_labels(tree: Tree, labels: tuple[Value, ...]) -> Tree:
     """The same tree over more labels, of which the new ones have no weight."""
-    assert isinstance(tree.stats, Counts)
     own = tree.stats.labels
     if own == labels:
         return tree
@@ -67,27 +66,26 @@ def with_labels(tree: Tree, labels: tuple[Value, ...]) -> Tree:
         by_label = dict(zip(own, amounts, strict=True))
         return [by_label.get(label, 0) for label in labels]
 
-    def widen(node: Tree, below: Sequence[Tree]) -> Tree:
-        assert isinstance(node.stats, Counts)
-        verdict = node.stats.verdict
+    def widened(stats: Counts) -> Counts:
+        verdict = stats.verdict
         if verdict is not None and verdict.shares is not None:
             verdict = evolve(verdict, shares=padded(verdict.shares))
-        return rebuilt(node, Counts(labels, padded(node.stats.mass), verdict), below)
+        return Counts(labels, padded(stats.mass), verdict)
 
-    return fold(tree, widen)
-
-
-def rebuilt(node: Tree, stats: Stats, children: Sequence[Tree]) -> Tree:
-    """A node's question over other stats and children."""
-    return evolve(with_children(node, children), stats=stats)
+    return _with_each(tree, widened)
 
 
 def as_numeric(tree: Tree) -> Tree:
     """Beside a regression tree, the whole numbers of a policy are amounts and not labels."""
-    if isinstance(tree.stats, Moments):
+    if tree.stats.task == "regression":
         return tree
     if tree.stats.n or type(tree.stats.prediction) is not int:
         raise TreeError(
             f"one tree cannot predict both numbers and labels, such as {tree.stats.prediction!r}"
         )
-    return fold(tree, lambda n, below: rebuilt(n, leaf(float(n.stats.prediction)).stats, below))
+    return _with_each(tree, lambda stats: leaf(float(stats.prediction)).stats)
+
+
+def _with_each(tree: Tree, function: Callable[[Any], Stats]) -> Tree:
+    table = tree_table(tree)
+    return tree_from(table.with_stats(table.stats.each(function)))

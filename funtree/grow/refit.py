@@ -13,11 +13,11 @@ from funtree.data.columns import MISSING, Categories
 from funtree.data.dataset import Dataset, check_dataset
 from funtree.data.rows import check_task, labels_for
 from funtree.data.stored import Stored
-from funtree.grow.judging import predicting
 from funtree.grow.policy import all_labels, as_numeric, with_labels
-from funtree.grow.sums import Groups, grouped, node_stats
-from funtree.grow.training import training, weighty
+from funtree.grow.sums import node_stats, predicting
+from funtree.grow.training import training, without_zero_weights
 from funtree.routing.router import reach
+from funtree.routing.spans import Spans
 from funtree.stage import stage
 
 
@@ -31,13 +31,12 @@ def stats_of(data: Dataset | Stored, /) -> Stats:
     """
     if isinstance(data, Stored):
         return data.stats()
-    if not len(weighty(data)):
+    if not len(without_zero_weights(data)):
         if isinstance(data.target, Categories):
             return Counts(data.target.levels, [0] * len(data.target.levels))
         return Moments(0, 0, 0)
     rows = training(data)
-    everything = Groups(np.arange(len(rows)), np.array([0, len(rows)]))
-    return node_stats(rows, everything, np.array([0]), np.array([1]))[0][0]
+    return node_stats(rows, Spans.between(np.arange(len(rows)), np.array([0, len(rows)])))[0]
 
 
 @stage
@@ -56,13 +55,12 @@ def refit(tree: Tree, /, *, data: Dataset | Stored, keep_predictions: bool = Fal
     tree, data = in_common(tree, data)
     rows, table = training(data.under(tree.stats.objective)), tree_table(tree)
     count, every = len(table), list(nodes(tree))
-    leaves = grouped(reach(tree, data)[rows.source], count)
-    runs = np.arange(count), table.ends
-    counted: Sequence[Any] = list(node_stats(rows, leaves, *runs)[0])
+    spans = Spans.of(reach(tree, data)[rows.source], np.stack([np.arange(count), table.ends]))
+    counted: Sequence[Any] = list(node_stats(rows, spans))
     kept = counted
     if keep_predictions and data.task == "regression":
         said = [node.stats.prediction for node in every]
-        kept = predicting(counted, said, rows, leaves.spans(*runs))
+        kept = predicting(counted, said, rows, spans)
     stats: list[Stats] = []
     for node, parent, new, same in zip(every, table.parents, counted, kept, strict=True):
         # The inner nodes of a policy never had a prediction of their own.

@@ -1,139 +1,137 @@
 """From rows to exact stats.
 
-Rows are added up in integers, a group at a time: one sum for each class, or the weight, total and
-squares of a numeric target. In a tree the groups are the leaves, and a node's sums are those of
-its run of leaves, so a parent is exactly the sum of its children.
+Rows are added up in integers: one sum for each class, or the weight, total and squares of a numeric
+target. A node's rows are a span, and its sums are a difference of two running totals, so a parent
+is exactly the sum of its children. The table's objective then gives each node its verdict.
 """
 
-from collections.abc import Sequence
-from functools import cache, partial
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import cache
 from itertools import repeat
-from typing import Any, NamedTuple, TypeAlias
+from sys import float_info
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from funtree.core.bulk import many
-from funtree.core.stats import Counts, Stats, many_moments
-from funtree.core.stats_column import MomentArrays
-from funtree.core.values import Value
-from funtree.data.columns import Categories
-from funtree.data.decimals import Integers, magnitude, wide_enough
-from funtree.grow.judging import judged
-from funtree.grow.sparse import MANY_CLASSES, sparse_counts
+from funtree.core.stats import Counts, Moments, Stats, many_moments
+from funtree.core.stats_column import DistinctStats, MomentArrays, StatsColumn
+from funtree.data.columns import Categories, Numbers
+from funtree.data.dataset import Dataset
+from funtree.data.decimals import Integers, magnitude, scaled, wide_enough
 from funtree.grow.training import Training
-from funtree.routing.spans import Spans
-from funtree.support.numbers import quotient
+from funtree.kernels.tally import Floats
+from funtree.objectives.numbers import Poisson
+from funtree.objectives.plain import numeric_objective_of
+from funtree.routing.spans import Indices, Spans
+from funtree.support.numbers import Exact, over_one, quotient
 
-Indices: TypeAlias = NDArray[Any]
-
-
-class Groups(NamedTuple):
-    """Canonical rows in groups, which may be empty: group i is `order[edges[i] : edges[i + 1]]`."""
-
-    order: Indices
-    edges: Indices
-
-    def spans(self, first: Indices, end: Indices) -> Spans:
-        """The rows of nodes, where node i holds groups `first[i] : end[i]`."""
-        return Spans(self.order, self.edges[np.stack([first, end])])
+_MANY_CLASSES = 64
 
 
-def grouped(group: Indices, count: int) -> Groups:
-    """The rows in `count` groups, given the group of each."""
-    order = np.argsort(group.astype(np.min_scalar_type(count)), kind="stable")
-    return Groups(order, np.append(0, np.cumsum(np.bincount(group, minlength=count))))
+def node_stats(rows: Training, spans: Spans) -> Sequence[Stats]:
+    """The stats of some nodes, each with the verdict that is best for its rows, if it has any."""
+    stats = bare_stats(rows, spans)
+    if rows.data.objective is None:
+        return stats
+    return rows.data.objective.judged(list(stats), RowsOfNodes(rows, spans))
 
 
-def node_stats(
-    rows: Training, leaves: Groups, first: Indices, end: Indices
-) -> tuple[Sequence[Stats], Integers]:
-    """The stats and scaled weight of each node, where node i holds leaves `first[i] : end[i]`."""
-    if not rows.classes and rows.data.objective is None:
-        terms = _Terms(rows.target, rows.weight, rows.data.weights is not None)
-
-        def summed(power: int) -> Integers:  # it holds no features, since the tree will keep it
-            return over_runs(_power_sums(terms, leaves, power), first, end)
-
-        units = rows.denominator, rows.scale
-        columns = MomentArrays(summed(0), summed(1), cache(partial(summed, 2)), *units)
-        return columns, columns.n
-    if rows.classes > MANY_CLASSES:
-        spans = leaves.spans(first, end)
-        return judged(sparse_counts(rows, spans), rows, spans), spans.sums(rows.weight)
-    sums = over_runs(group_sums(rows, leaves), first, end)
-    return judged(as_stats(rows, sums), rows, leaves.spans(first, end)), weight_of(rows, sums)
+def bare_stats(rows: Training, spans: Spans) -> StatsColumn:
+    """The stats of some nodes, without verdicts."""
+    if rows.classes > _MANY_CLASSES:
+        return sparse_counts(rows, spans)
+    if rows.classes:
+        return counts(rows.data, span_sums(rows, spans), rows.denominator)
+    # The tree keeps these two functions, so they are given nothing that holds the features.
+    scaled_target, summed = rows.scaled_target, _power_sums(rows, spans)
+    totals, squares = cache(lambda: (summed(1), scaled_target()[1])), cache(lambda: summed(2))
+    n, places = spans.sums(rows.weight), np.arange(spans.bounds.shape[1])
+    return MomentArrays(n, rows.denominator, _constants(rows, spans), totals, squares, places)
 
 
-def group_sums(rows: Training, groups: Groups) -> Integers:
-    """A row of sums for each group."""
+def predicting(
+    stats: Sequence[Moments], predictions: Sequence[float], rows: Training, spans: Spans
+) -> list[Moments]:
+    """These nodes with these predictions, and what their rows lose by them under the objective."""
+    return numeric_objective_of(rows.data).predicting(stats, predictions, RowsOfNodes(rows, spans))
+
+
+def span_sums(rows: Training, spans: Spans) -> Integers:
+    """A row of sums for each node."""
     if not rows.classes:
-        terms = _Terms(rows.target, rows.weight, rows.data.weights is not None)
-        return np.stack([_power_sums(terms, groups, power) for power in range(3)], axis=1)
-    order, sizes = groups.order, np.diff(groups.edges)
-    group = np.repeat(np.arange(len(sizes)), sizes)
-    return class_masses(group, rows.label[order], rows.weight[order], (len(sizes), rows.classes))
+        summed = _power_sums(rows, spans)
+        return np.stack([spans.sums(rows.weight), summed(1), summed(2)], axis=1)
+    # Running totals are needed only where a span begins or ends.
+    is_bound = np.zeros(len(spans.order) + 1, np.intp)
+    is_bound[spans.bounds] = 1
+    piece = np.cumsum(is_bound)
+    label, weight = rows.label[spans.order], rows.weight[spans.order]
+    running = class_masses(piece[:-1], label, weight, (piece[-1] + 1, rows.classes))
+    before, after = piece[spans.bounds] - 1
+    np.cumsum(running, axis=0, out=running)
+    return np.asarray(running[after] - running[before])
 
 
-class _Terms(NamedTuple):
-    target: Integers
-    weight: Integers
-    weighted: bool
+def _power_sums(rows: Training, spans: Spans) -> Callable[[int], Integers]:
+    """The function from p to each node's Σ w·yᵖ."""
+    scaled_target, weight, weighted = rows.scaled_target, rows.weight, rows.data.weights is not None
+
+    def summed(power: int) -> Integers:
+        target, _ = scaled_target()
+        largest = max(magnitude(target[[0, -1]]), 1)  # the rows are in order of target
+        bound = int(weight.sum()) * largest**power
+        terms = wide_enough(target, bound=bound)
+        terms = terms * terms if power == 2 else terms
+        return spans.sums(terms * wide_enough(weight, bound=bound) if weighted else terms)
+
+    return summed
 
 
-def _power_sums(rows: _Terms, groups: Groups, power: int) -> Integers:
-    """Each group's Σ w·yᵖ."""
-    ends = rows.target[[0, -1]]  # the rows are in order of target
-    bound = int(rows.weight.sum()) * max(magnitude(ends), 1) ** power
-    terms = wide_enough(rows.target if power else rows.weight, bound=bound)[groups.order]
-    terms = terms * terms if power == 2 else terms
-    if power and rows.weighted:
-        terms = terms * wide_enough(rows.weight, bound=bound)[groups.order]
-    filled = np.flatnonzero(np.diff(groups.edges))
-    sums = np.zeros(len(groups.edges) - 1, terms.dtype)
-    sums[filled] = np.add.reduceat(terms, groups.edges[filled])
-    return sums
+def _constants(rows: Training, spans: Spans) -> Floats:
+    """The target of each node whose rows all have the same one, and NaN for the others."""
+    target, (start, end) = rows.data.target, spans.bounds
+    if not isinstance(target, Numbers) or target.exact is not None:
+        return np.full(len(start), np.nan)
+    # A float is the nearest one to its own shortest decimal, and so to the mean of such rows.
+    values = np.append(target.values[rows.source[spans.order]] + 0.0, np.nan)
+    run = np.cumsum(np.append(False, values[1:] != values[:-1]))
+    return np.where((start < end) & (run[start] == run[end - 1]), values[start], np.nan)
 
 
-def weight_of(rows: Training, sums: Integers) -> Integers:
+def weight_of_sums(rows: Training, sums: Integers) -> Integers:
     """The scaled weight behind each row of sums."""
     return sums.sum(axis=1) if rows.classes else sums[:, 0]
 
 
 def as_stats(rows: Training, sums: Integers) -> Sequence[Stats]:
     """Each row of sums as `Counts` or `Moments`."""
-    if isinstance(rows.data.target, Categories):
-        return counts(rows.data.target.levels, sums, rows.denominator)
+    if rows.classes:
+        return counts(rows.data, sums, rows.denominator)
     n, total, squares = sums.T.tolist()
     return many_moments(n, total, squares, per_weight=rows.denominator, per_target=rows.scale)
 
 
 def class_masses(
-    leaf: Indices, label: Indices, weight: Integers, shape: tuple[int, int]
+    group: Indices, label: Indices, weight: Integers, shape: tuple[int, int]
 ) -> Integers:
-    """The weight of each class in each leaf."""
+    """The weight of each class in each group."""
     masses = np.zeros(shape[0] * shape[1], dtype=weight.dtype)
-    np.add.at(masses, leaf * shape[1] + label, weight)
+    np.add.at(masses, group * shape[1] + label, weight)
     return masses.reshape(shape)
 
 
-def over_runs(by_leaf: Integers, first: Indices, end: Indices) -> Integers:
-    """The sums of `by_leaf[first:end]`, for each pair."""
-    running = np.cumsum(np.concatenate([by_leaf[:1] * 0, by_leaf]), axis=0)
-    sums, longer = by_leaf[first.clip(max=len(by_leaf) - 1)], np.flatnonzero(end - first != 1)
-    sums[longer] = running[end[longer]] - running[first[longer]]
-    return np.asarray(sums)
-
-
-def counts(labels: tuple[Value, ...], masses: Integers, denominator: int) -> list[Counts]:
-    """A `Counts` for each row of masses. Equal ones are nearly always one object."""
+def counts(data: Dataset, masses: Integers, denominator: int) -> DistinctStats:
+    """A `Counts` of the table's labels for each row of masses. Equal ones are nearly always one."""
+    assert isinstance(data.target, Categories)
     first, which = _distinct(masses)
     columns = masses[first].T.tolist()
     if denominator != 1:
         columns = [list(map(quotient, column, repeat(denominator))) for column in columns]
     mass = zip(*columns, strict=True)
-    made = many(Counts, len(first), labels=repeat(labels), mass=mass)
-    return list(map(made.__getitem__, which.tolist()))
+    made = many(Counts, len(first), labels=repeat(data.target.levels), mass=mass)
+    return DistinctStats(np.fromiter(made, object, len(made)), which)
 
 
 def _distinct(masses: Integers) -> tuple[Indices, Indices]:
@@ -145,3 +143,104 @@ def _distinct(masses: Integers) -> tuple[Indices, Indices]:
     if (masses[first][which] != masses).any():
         _, first, which = np.unique(masses, axis=0, return_index=True, return_inverse=True)
     return first, which.reshape(-1)
+
+
+def sparse_counts(rows: Training, spans: Spans) -> StatsColumn:
+    """Each node's counts, from its own rows. Equal ones are one object.
+
+    Where classes are many, an array of every node's masses, with its running sums, would take
+    several times the memory of the tree itself.
+    """
+    assert isinstance(rows.data.target, Categories)
+    label, weight = rows.label[spans.order], rows.weight[spans.order]
+    sums = np.zeros(rows.classes, weight.dtype)
+    blank: list[Exact] = [0] * rows.classes
+    places: dict[int, list[int]] = {}  # by the hash of the classes present and their weights
+    masses: list[tuple[Exact, ...]] = []
+    which = []
+    for start, end in spans.bounds.T.tolist():
+        np.add.at(sums, label[start:end], weight[start:end])
+        few = 32 * (end - start) < rows.classes
+        classes = sorted(set(label[start:end].tolist())) if few else sums.nonzero()[0].tolist()
+        amounts = sums[classes].tolist()
+        sums[classes], own = 0, blank.copy()
+        if rows.denominator != 1:
+            amounts = list(map(quotient, amounts, repeat(rows.denominator)))
+        for k, amount in zip(classes, amounts, strict=True):
+            own[k] = amount
+        mass, alike = tuple(own), places.setdefault(hash((*classes, *amounts)), [])
+        which.append(next((i for i in alike if masses[i] == mass), len(masses)))
+        if which[-1] == len(masses):
+            alike.append(len(masses))
+            masses.append(mass)
+    made = many(Counts, len(masses), labels=repeat(rows.data.target.levels), mass=masses)
+    return DistinctStats(np.fromiter(made, object, len(made)), np.array(which, np.intp))
+
+
+class RowsOfNodes(NamedTuple):
+    """The training rows of some nodes, which answer an objective's questions as `NodeRows`."""
+
+    rows: Training
+    spans: Spans
+
+    def quantiles(self, level: Fraction) -> list[float]:
+        """Each node's weighted quantile: a sort of its rows, which are numbered by target."""
+        rows, spans = self
+        above, below = level.as_integer_ratio()
+        count = spans.bounds.shape[1]
+        weight = wide_enough(rows.weight, bound=int(rows.weight.sum()) * count * below)
+        ends = np.zeros((2, count), np.intp)  # the rows at either end of the best values
+        for batch in spans.batches():
+            offsets = batch.each(np.arange(count) * len(rows))
+            ordered = np.sort(offsets + batch.rows) - offsets
+            totals = batch.sums(weight[ordered])
+            goals = (np.cumsum(totals) - totals) * below + totals * above
+            running = np.cumsum(weight[ordered]) * below
+            ends[0, batch.nodes] = ordered[np.searchsorted(running, goals, side="left")]
+            ends[1, batch.nodes] = ordered[np.searchsorted(running, goals, side="right")]
+        return [
+            (a + b) / (2 * rows.scale) for a, b in zip(*rows.target[ends].tolist(), strict=True)
+        ]
+
+    def pinball_losses(
+        self, slopes: tuple[Exact, Exact], predictions: Sequence[float]
+    ) -> list[Exact]:
+        """low · Σ w (y - p) over all rows, and (low + high) · Σ w (p - y) over those below p."""
+        rows, spans = self
+        low, high, parts = over_one(slopes)
+        a, b = _decimals(predictions)
+        a = a * rows.scale
+        first_above = np.searchsorted(rows.target.astype(object), a // b, side="right")
+        bound = int(rows.weight.sum()) * max(magnitude(rows.target), 1)
+        weight = wide_enough(rows.weight, bound=bound)
+        weighted = weight * wide_enough(rows.target, bound=bound)
+        n_below, total_below = np.zeros((2, len(predictions)), object)
+        for batch in spans.batches():
+            is_below = batch.rows < batch.each(first_above)
+            n_below[batch.nodes] = batch.sums(np.where(is_below, weight[batch.rows], 0))
+            total_below[batch.nodes] = batch.sums(np.where(is_below, weighted[batch.rows], 0))
+        n, total = spans.sums(weight).astype(object), spans.sums(weighted).astype(object)
+        losses = low * (b * total - a * n) + (low + high) * (a * n_below - b * total_below)
+        return list(map(quotient, losses, repeat(b * parts * rows.scale * rows.denominator)))
+
+    def deviances(self, predictions: Sequence[float]) -> list[Exact]:
+        """2 Σ w (y·ln(y / p) - y + p). Logarithms are rounded, and their sums are exact."""
+        rows, spans = self
+        rates = [max(p, 0) or float_info.epsilon for p in predictions]
+        firsts = np.flatnonzero(np.diff(rows.label, prepend=-1))
+        logs = [Poisson.log(y / rows.scale) if y else 0 for y in rows.target[firsts].tolist()]
+        bound = int(rows.weight.sum()) * max(magnitude(rows.target), 1)
+        events = wide_enough(rows.weight, bound=bound) * wide_enough(rows.target, bound=bound)
+        n, total = spans.sums(rows.weight).astype(object), spans.sums(events).astype(object)
+        y_log_y = spans.sums(np.array(logs, object)[rows.label] * events)
+        surprise = y_log_y - total * (
+            np.array(list(map(Poisson.log, rates)), object) + Poisson.PER_NAT
+        )
+        (a, b), unit = _decimals(rates), rows.scale * Poisson.PER_NAT
+        deviances = np.maximum(2 * b * surprise + n * a * (2 * unit), 0)
+        return list(map(quotient, deviances, repeat(b * unit * rows.denominator)))
+
+
+def _decimals(predictions: Sequence[float]) -> tuple[Integers, int]:
+    numerators, denominator = scaled(Numbers("", np.array(predictions, np.float64)))
+    return numerators.astype(object), denominator

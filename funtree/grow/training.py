@@ -1,23 +1,31 @@
-"""A Dataset as the kernels want it: rows of positive weight, in a canonical order.
+"""A Dataset as the kernels want it: rows of positive weight in a canonical order, and sorted keys.
 
 Rows are ordered by target and weight, and presorting orders equal cells by row. Rows that
 still tie add the same amounts, so every float sum is the same however the table was shuffled.
 """
 
-from functools import cache
-from math import gcd
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import final
 
 import numpy as np
 from attrs import evolve, frozen
 from numpy.typing import NDArray
 
-from funtree.data.columns import Categories, Column, Numbers, is_nominal, keys
+from funtree.data.columns import MISSING, Categories, Column, Numbers, is_nominal, keys, sealed
 from funtree.data.dataset import Dataset, check_dataset, scaled_weights
-from funtree.data.decimals import Integers, magnitude, scaled, wide_enough
+from funtree.data.decimals import Integers, scaled, wide_enough
 from funtree.errors import DataError, whole
-from funtree.grow.presort import dense_ranks
-from funtree.kernels.tally import Floats, Tally
+from funtree.kernels.tally import MISSING_RANK, ROW, Floats, Keys
+from funtree.objectives.plain import objective_of
+from funtree.routing.spans import Spans
+from funtree.support.numbers import over_one
+from funtree.support.threads import mapped, thread_count
+
+NO_LIMIT = 2**62  # more rows or levels than any tree has, in a number that a kernel can hold
+
+_SHORT = 1024  # rows. In fewer, calling numpy for each column would take longer than sorting it
+_BLOCK_CELLS = 1 << 16
 
 
 @final
@@ -30,11 +38,19 @@ class Training:
     label: NDArray[np.int32]  # the class, or the rank of a numeric target
     weight: Integers  # exact, in units of 1 / denominator
     denominator: int
-    target: Integers  # the class, or a numeric target exactly, in units of 1 / scale
-    scale: int
+    scaled_target: Callable[[], tuple[Integers, int]]  # cached, since long decimals are slow
 
     def __len__(self) -> int:
         return len(self.source)
+
+    @property
+    def target(self) -> Integers:
+        """The class, or a numeric target exactly, in units of 1 / scale."""
+        return self.scaled_target()[0]
+
+    @property
+    def scale(self) -> int:
+        return self.scaled_target()[1]
 
     @property
     def classes(self) -> int:
@@ -58,7 +74,7 @@ def training(data: Dataset) -> Training:
     target = keys(data.target)
     labels = len(data.target.levels) if isinstance(data.target, Categories) else 0
     if data.weights is None:
-        source = _by_class(target, labels) if labels else np.argsort(target)
+        source = Spans.grouped(target, labels).order if labels else np.argsort(target)
     else:
         source = np.lexsort((data.weights.values, target))
         source = source[data.weights.values[source] > 0]
@@ -68,12 +84,13 @@ def training(data: Dataset) -> Training:
     weight = weight[source]
     if isinstance(data.target, Categories):
         label = data.target.codes[source]
-        return Training(data, source, label, weight, denominator, label, 1)
-    label = dense_ranks(target[source]).astype(np.int32)
-    return Training(data, source, label, weight, denominator, *scaled(data.target.take(source)))
+        return Training(data, source, label, weight, denominator, lambda: (label, 1))
+    label = _dense_ranks(target[source]).astype(np.int32)
+    scaled_target = cache(partial(scaled, data.target.take(source)))
+    return Training(data, source, label, weight, denominator, scaled_target)
 
 
-def weighty(data: Dataset) -> Dataset:
+def without_zero_weights(data: Dataset) -> Dataset:
     """The table without its rows of weight zero."""
     check_dataset(data)
     if data.weights is None or data.weights.values.all():
@@ -89,28 +106,25 @@ def feature_named(data: Dataset, name: str) -> Column:
     return column
 
 
-def as_cases(rows: Training) -> Training:
-    """The rows with weights that count cases, for methods whose rules are stated in cases.
-
-    Weights that average less than half a case are shares and not counts, so they are scaled to a
-    mean of 1. Any others are taken as they are.
-    """
-    total = int(rows.weight.sum())
-    if total > 10**100 * rows.denominator:
-        raise DataError("C4.5 counts weights as cases, and more than 1e100 are too many")
-    if 2 * total >= len(rows) * rows.denominator:
-        return rows
-    weight = rows.weight // np.gcd.reduce(rows.weight)
-    total = int(weight.sum())
-    common = gcd(total, len(rows))
-    weight = wide_enough(weight, bound=total * len(rows)) * (len(rows) // common)
-    return evolve(rows, weight=weight, denominator=total // common)
-
-
-def depth_limit(max_depth: int | None, rows: Training) -> int:
+def depth_limit(max_depth: int | None) -> int:
     """`max_depth` as a number that a kernel can hold."""
-    deepest = len(rows) * (len(rows.data.features) + 1)
-    return deepest if max_depth is None else min(whole("max_depth", max_depth, least=0), deepest)
+    return NO_LIMIT if max_depth is None else min(whole("max_depth", max_depth, least=0), NO_LIMIT)
+
+
+def class_factors(data: Dataset) -> list[int] | None:
+    """The objective's class weights as whole numbers, or `None` if all classes count alike."""
+    labels = data.target.levels if isinstance(data.target, Categories) else ()
+    class_weights = objective_of(data).class_weights(labels)
+    return over_one(class_weights)[:-1] if len(set(class_weights)) > 1 else None
+
+
+def class_weighted(rows: Training) -> Training:
+    """The rows with the weights by which splits are chosen. Stats are never counted with these."""
+    if (factors := class_factors(rows.data)) is None:
+        return rows
+    bound = int(rows.weight.sum()) * max(factors)
+    by_label = wide_enough(np.array(factors, object), bound=bound)
+    return evolve(rows, weight=wide_enough(rows.weight, bound=bound) * by_label[rows.label])
 
 
 def float_weights(rows: Training) -> Floats:
@@ -123,30 +137,116 @@ def float_weights(rows: Training) -> Floats:
 
 
 def float_targets(rows: Training) -> Floats:
-    """The targets as floats, in the form that keeps the most of their differences."""
-    # Ties among decimals such as 1000000.1 survive only if they are scaled to whole numbers.
-    centred = rows.target - rows.target[len(rows) // 2]
-    bits = magnitude(centred[[0, -1]]).bit_length()
-    if bits <= 53:
-        return np.asarray(centred, dtype=np.float64)
-    if isinstance(rows.data.target, Numbers):
-        values = rows.data.target.values[rows.source]
-        return values / 2 if np.abs(values).max() > 1e307 else values  # the range must be finite
-    return np.asarray(centred / (1 << max(bits - 1000, 0)), dtype=np.float64)
+    """The targets as floats, in the form that keeps the most of their differences.
+
+    Ties among decimals such as 1000000.1 survive only if they are scaled to whole numbers, so that
+    is done wherever floats can hold those.
+    """
+    column, middle = rows.data.target, len(rows) // 2
+    ends = [0, middle, -1]
+    if isinstance(column, Numbers):
+        # Three rows have no more decimal places than the rest, and may spare scaling them all.
+        few, _ = scaled(column.take(rows.source[ends]))
+        if _bits_from_middle(few) > 53 or _bits_from_middle(rows.target[ends]) > 53:
+            values = column.values[rows.source]
+            return values / 2 if np.abs(values).max() > 1e307 else values  # keeps the range finite
+    centred, excess = rows.target - rows.target[middle], _bits_from_middle(rows.target[ends]) - 1000
+    return np.asarray(centred / (1 << excess) if excess > 0 else centred, dtype=np.float64)
 
 
-def blank_tally(rows: int, classes: int) -> Tally:
-    """A thread's working arrays."""
-    total, left, gaps = np.zeros((3, classes + 16))  # padded, so that threads share no cache line
-    slot = np.empty(rows, dtype=np.int32)
-    return Tally(np.ones(rows), np.empty(rows), slot, total, left, gaps, _logs())
+def _bits_from_middle(three: Integers) -> int:
+    return int(np.diff(three.astype(object)).max()).bit_length()
 
 
-@cache
-def _logs() -> Floats:
-    counts = np.arange(2.0**17)
-    return np.asarray(counts * np.log2(counts.clip(min=1)))
+def presorted(features: Sequence[Column], source: NDArray[np.intp], threads: int) -> Keys:
+    """Each feature's keys in order, for the rows that `source` lists."""
+    keys = np.empty((len(features), len(source)), dtype=np.int64)
+    if len(source) > _SHORT:
+        mapped(lambda i: _sort(features[i], source, keys[i]), range(len(features)), threads)
+    else:
+        size = _BLOCK_CELLS // (len(source) + 1)
+        blocks = [slice(start, start + size) for start in range(0, len(features), size)]
+        mapped(lambda block: _sort_together(features[block], source, keys[block]), blocks, threads)
+    return keys
 
 
-def _by_class(codes: NDArray[np.generic], labels: int) -> NDArray[np.intp]:
-    return np.argsort(codes.astype(np.min_scalar_type(labels)), kind="stable")  # a radix sort
+def with_ranks(data: Dataset) -> Dataset:
+    """An equal Dataset whose numbers carry their ranks, for growing on many subsets of its rows."""
+    if len(data) <= _SHORT:
+        return data
+    threads = thread_count(None, cells=len(data) * len(data.features))
+    return evolve(data, features=tuple(mapped(_ranked, data.features, threads)))
+
+
+def _dense_ranks(ordered: NDArray[np.generic]) -> NDArray[np.int64]:
+    """For sorted values, how many distinct ones come before each."""
+    ranks = np.zeros(len(ordered), dtype=np.int64)
+    np.cumsum(ordered[1:] != ordered[:-1], out=ranks[1:])
+    return ranks
+
+
+def _ranked(column: Column) -> Column:
+    if not isinstance(column, Numbers) or not len(column):
+        return column
+    keys = presorted([column], np.arange(len(column)), 1)[0]
+    ranks = np.empty(len(column), dtype=np.int32)
+    ranks[keys & ROW] = np.where(keys >> 32 == MISSING_RANK, MISSING, keys >> 32)
+    return evolve(column, ranks=sealed(ranks))
+
+
+def _sort_together(columns: Sequence[Column], source: NDArray[np.intp], keys: Keys) -> None:
+    floats = [i for i, column in enumerate(columns) if isinstance(column, Numbers)]
+    cells = np.array([c.values if isinstance(c, Numbers) else c.codes for c in columns], float)
+    cells = cells.take(source, axis=1)
+    order = np.argsort(cells, axis=1)
+    cells = np.take_along_axis(cells, order, axis=1)
+    ranks = np.zeros(cells.shape, np.int64)
+    np.cumsum(cells[:, 1:] != cells[:, :-1], axis=1, out=ranks[:, 1:])
+    ranks[np.isnan(cells)] = MISSING_RANK
+    coded = np.setdiff1d(np.arange(len(columns)), floats, assume_unique=True)
+    ranks[coded] = cells[coded].astype(np.int64) & MISSING_RANK
+    np.bitwise_or(ranks << 32, order, out=keys)
+    keys.sort(axis=1)
+
+
+def _sort(column: Column, source: NDArray[np.intp], keys: Keys) -> None:
+    codes = column.ranks if isinstance(column, Numbers) else column.codes
+    if codes is not None:
+        ranks = (codes[source] & MISSING_RANK).astype(
+            np.int64
+        )  # MISSING, all ones, becomes MISSING_RANK
+    else:
+        assert isinstance(column, Numbers)
+        values = column.values[source]
+        missing = np.isnan(values)
+        if not _small_whole(values[~missing] if missing.any() else values):
+            return _sort_floats(values, missing, keys)
+        ranks = np.where(missing, MISSING_RANK, values + 2**29).astype(np.int64)
+    np.bitwise_or(ranks << 32, np.arange(len(source)), out=keys)
+    keys.sort()
+
+
+def _small_whole(values: Floats) -> bool:
+    """Whether values can serve as their own ranks, which saves an indirect sort."""
+    return all(
+        (part == np.rint(part)).all() and np.abs(part).max(initial=0) < 2**29
+        for part in (values[:16], values)
+    )
+
+
+def _sort_floats(values: Floats, missing: NDArray[np.bool_], keys: Keys) -> None:
+    """A float's high bits and its row fit one integer, which sorts faster than `argsort` does."""
+    row_mask, known = (1 << len(values).bit_length()) - 1, len(values) - np.count_nonzero(missing)
+    bits = (values + 0.0).view(np.int64)  # -0.0 becomes 0.0
+    np.bitwise_xor(bits, bits >> 63 & (2**63 - 1), out=keys)  # now in order as the floats are
+    keys[missing] = 2**63 - 1
+    keys &= ~row_mask
+    keys |= np.arange(len(values))
+    keys.sort()
+    keys &= row_mask
+    ordered = values[keys[:known]]
+    if (ordered[1:] < ordered[:-1]).any():  # a few differ only in their low bits
+        again = np.argsort(ordered, kind="stable")
+        keys[:known], ordered = keys[again], ordered[again]
+    keys[:known] |= _dense_ranks(ordered) << 32
+    keys[known:] |= MISSING_RANK << 32

@@ -2,31 +2,30 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from itertools import pairwise
 from math import inf
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from funtree.core.nodes import Binary, Leaf, Split, Tree, tree_table
-from funtree.core.questions import IsKnown, Question
+from funtree.core.nodes import Binary, Leaf, Tree, tree_from, tree_table
+from funtree.core.questions import IsKnown, Multiway, Question
+from funtree.core.tree_table import TreeTable
+from funtree.core.values import category
 from funtree.core.walk import graft, subtree_at
 from funtree.data.columns import MISSING, as_categories
 from funtree.data.dataset import Dataset, check_dataset, scaled_weights
 from funtree.errors import TreeError, whole
 from funtree.grow.candidates import Candidate
 from funtree.grow.cart import cart
-from funtree.grow.policy import alike, leaf, rebuilt
+from funtree.grow.policy import alike, leaf
 from funtree.grow.refit import in_common, refit, stats_of
-from funtree.grow.sums import Indices, grouped
-from funtree.grow.training import feature_named, weighty
+from funtree.grow.training import feature_named, without_zero_weights
 from funtree.routing.router import reach
+from funtree.routing.spans import Indices, Spans
 from funtree.stage import stage
 from funtree.support.jit import SMALL_WORK, forcing
 
 Test: TypeAlias = Candidate | Question | str
-
-_BLANK = leaf(0.0)  # stands for a child while only the questions are known
 
 
 @stage
@@ -46,25 +45,24 @@ def unfold(
     if not callable(choose):
         raise ValueError(f"choose must be a function of a Dataset, not {choose!r}")
     limit = inf if max_depth is None else whole("max_depth", max_depth, least=0)
-    asked: list[Tree] = []
-    pending, routed = [(weighty(data), 0)], 0
+    arities, tests, defaults = [], [], []
+    pending, routed = [(without_zero_weights(data), 0)], 0
     while pending:
         rows, depth = pending.pop()
         test = choose(rows) if len(rows) and depth < limit else None
         routed += len(rows)
         # Each routing may be too small to earn the compiled router, though together they do.
         with forcing(compiled=True) if routed > SMALL_WORK else nullcontext():
-            node, parts = _Division(_BLANK, ()) if test is None else _divide(rows, test)
-        if sum(map(bool, map(len, parts))) < 2:
-            node, parts = _BLANK, ()
-        asked.append(node)
-        pending += [(part, depth + 1) for part in reversed(parts)]
-    blank = stats_of(data)  # for the labels alone, until `refit` counts the rows
-    built: list[Tree] = []
-    for node in reversed(asked):
-        below = [built.pop() for _ in node.children]
-        built.append(rebuilt(node, blank, below))
-    return refit(built[0], data=data)
+            division = None if test is None else _divide(rows, test)
+        if division is None or sum(map(bool, map(len, division.parts))) < 2:
+            arities.append(0)
+            continue
+        arities.append(len(division.parts))
+        tests.append(division.test)
+        defaults.append(division.default)
+        pending += [(part, depth + 1) for part in reversed(division.parts)]
+    blank = [stats_of(data)] * len(arities)  # for the labels alone, until `refit` counts the rows
+    return refit(tree_from(TreeTable(arities, blank, tests, defaults)), data=data)
 
 
 @stage
@@ -73,7 +71,7 @@ def partition(data: Dataset, /, *, test: Test) -> tuple[Dataset, ...]:
 
     A `Candidate` sends missing and unseen cells to its default, and a bare question sends them to
     its heavier side. A feature's name gives a part for each value that occurs, in order, and a
-    last one for gaps if there are any.
+    last one for missing cells if there are any.
 
     >>> from funtree import AtMost, dataset
     >>> data = dataset({"x": [1, None, 4, 5], "y": ["a", "a", "b", "b"]})
@@ -100,14 +98,15 @@ def regrow(
         position = table.children[position][index]
     reached = reach(tree, data)
     rows = data.take((position <= reached) & (reached < table.ends[position]))
-    if at and not len(weighty(rows)):
+    if at and not len(without_zero_weights(rows)):
         return graft(tree, at, Leaf(subtree_at(tree, at[:-1]).stats.emptied()))
     tree, subtree = alike(tree, grow(rows))
     return graft(tree, at, subtree)
 
 
 class _Division(NamedTuple):
-    node: Tree  # the question, over blank children
+    test: Question | Multiway
+    default: int
     parts: tuple[Dataset, ...]
 
 
@@ -121,8 +120,7 @@ def _divide(data: Dataset, test: Test) -> _Division:
     question = test.test if isinstance(test, Candidate) else test
     feature_named(data, question.feature)
     default = test.default if isinstance(test, Candidate) else _heavier_side(data, question)
-    node = _stump(question, default)
-    return _Division(node, _parts(data, _sides(node, data), 2))
+    return _Division(question, int(default), _parts(data, _sides(data, question, default), 2))
 
 
 def _by_value(data: Dataset, feature: str) -> _Division:
@@ -130,26 +128,23 @@ def _by_value(data: Dataset, feature: str) -> _Division:
     cells = np.where(column.codes == MISSING, len(column.levels), column.codes)
     codes, child = np.unique(cells, return_inverse=True)
     values = [column.levels[code] if code < len(column.levels) else None for code in codes]
-    parts = _parts(data, child, len(values))
-    if len(parts) < 2:
-        return _Division(_BLANK, parts)
-    default = len(values) - 1 if values[-1] is None else _heaviest(data, child, len(values))
-    return _Division(Split(_BLANK.stats, feature, values, [_BLANK] * len(values), default), parts)
+    count = len(values)
+    default = count - 1 if None in values or not count else _heaviest(data, child, count)
+    test = Multiway(column.name, tuple(map(category, values)))
+    return _Division(test, default, _parts(data, child, count))
 
 
-def _stump(question: Question, default: int) -> Binary:
-    return Binary(_BLANK.stats, question, _BLANK, _BLANK, default)
-
-
-def _sides(stump: Binary, data: Dataset) -> Indices:
-    return reach(stump, data) - 1  # its leaves are at positions 1 and 2
+def _sides(data: Dataset, question: Question, default: int) -> Indices:
+    """The side that each row takes, as the router finds it in a tree of this one question."""
+    blank = leaf(0.0)
+    return reach(Binary(blank.stats, question, blank, blank, default), data) - 1
 
 
 def _heavier_side(data: Dataset, question: Question) -> int:
     """Of the rows that the question answers, which are those that no default moves."""
     if isinstance(question, IsKnown):
         return 1
-    one, other = (_sides(_stump(question, default), data) for default in (0, 1))
+    one, other = (_sides(data, question, default) for default in (0, 1))
     return _heaviest(data, np.where(one == other, one, 2), 2)
 
 
@@ -162,5 +157,4 @@ def _heaviest(data: Dataset, child: Indices, count: int) -> int:
 
 
 def _parts(data: Dataset, child: Indices, count: int) -> tuple[Dataset, ...]:
-    order, edges = grouped(child, count)
-    return tuple(data.take(order[start:end]) for start, end in pairwise(edges))
+    return tuple(map(data.take, Spans.grouped(child, count).each()))

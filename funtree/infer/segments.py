@@ -16,12 +16,13 @@ from funtree.core.walk import leaf_count, leaves
 from funtree.core.wording import spell
 from funtree.errors import TreeError
 from funtree.grow.refit import in_common
-from funtree.grow.sums import as_stats, group_sums, grouped
+from funtree.grow.sums import bare_stats
 from funtree.grow.training import training
 from funtree.infer.labelled import labelled
 from funtree.infer.outcomes import label_meant
 from funtree.infer.predict import reached
 from funtree.infer.rules import Rule, rules
+from funtree.routing.spans import Spans
 from funtree.stage import stage
 from funtree.support.figures import figure, fixed, percent
 from funtree.support.numbers import nearest
@@ -107,8 +108,8 @@ def segments(tree: TreeOrModel, /, *, data: Any = None, label: Value = None) -> 
 def _counted(tree: TreeOrModel, data: Any) -> Sequence[Stats]:
     held = labelled(tree, data)
     rows = training(in_common(Leaf(tree_of(tree).stats), held)[1])
-    groups = grouped(leaf_ids(tree, held)[rows.source], leaf_count(tree))
-    return as_stats(rows, group_sums(rows, groups))
+    groups = Spans.grouped(leaf_ids(tree, held)[rows.source], leaf_count(tree))
+    return bare_stats(rows, groups)
 
 
 def _segment(leaf: int, rule: Rule, part: Any, whole: Any, label: Value) -> Segment:

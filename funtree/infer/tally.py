@@ -21,7 +21,7 @@ from funtree.data.dataset import Dataset, scaled_weights
 from funtree.data.decimals import magnitude, wide_enough
 from funtree.errors import DataError
 from funtree.grow.refit import stats_of
-from funtree.grow.training import weighty
+from funtree.grow.training import without_zero_weights
 from funtree.infer.predict import reached
 from funtree.objectives.numbers import OnNumbers
 from funtree.support.numbers import Exact, quotient
@@ -53,7 +53,7 @@ class Tally:
 
 def tallied(tree: TreeOrModel, data: Dataset) -> Tally:
     """The sums over a table's rows of positive weight."""
-    data = weighty(data)
+    data = without_zero_weights(data)
     if not len(data):
         return Tally(0, data.objective, {})
     add_up = _by_cell if isinstance(data.target, Categories) else _of_errors

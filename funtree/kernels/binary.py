@@ -1,28 +1,42 @@
-"""Growing a binary tree in place: a node is the same stretch of every column."""
+"""Growing a binary tree in place: a node is the same stretch of every sorted column.
+
+`split_nodes` takes a node from a stack, tallies its rows, and asks each column for its best split.
+It then partitions the columns, and stacks the children. A later split wins only if it is better by
+more than the node's tolerance, so ties go to the first column and the lowest threshold.
+"""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from funtree.kernels.subsets import Gaps, Levels, best_subset
+from funtree.kernels.bounded import BoundedWork, bound_children, choose_bounded
+from funtree.kernels.subsets import LevelArrays, best_subset, blank_levels
 from funtree.kernels.tally import (
+    KNOWN,
+    NO_MISSING,
     NOTHING,
     ROW,
-    Floats,
+    SUBSET,
+    THRESHOLD,
+    BestSplit,
     Ints,
     Keys,
-    Node,
+    OpenNode,
     Records,
+    Sample,
+    Settings,
     Tally,
-    add_rows,
+    add_missing,
+    blank_tally,
     clear,
     count_known,
     is_constant,
-    merit,
     record,
     round_weights,
+    rows_before,
     run_end,
+    split_score,
     tally_classes,
     tally_targets,
     weigh_classes,
@@ -30,15 +44,12 @@ from funtree.kernels.tally import (
 from funtree.kernels.thresholds import best_threshold
 from funtree.support.jit import kernel
 
-THRESHOLD, SUBSET, KNOWN = range(3)
-NO_GAPS = -1
-
 # A split. Its node is the stretch `start:end`, and its right child begins at `middle`.
 SPLIT = record(
     "start", "middle", "end", "depth", "feature", "kind",
-    "gap_side",  # the child that missing cells take, or NO_GAPS
+    "missing_side",  # the child that missing cells take, or NO_MISSING
     "row_below", "row_above",  # for a threshold: rows that hold the values on either side of it
-    "left_levels", "right_levels",  # for a subset: how many codes it has put in `codes`
+    "first_code", "left_levels", "right_levels",  # for a subset: its stretch of `codes`
 )  # fmt: skip
 # A node that waits to be split. The column of `feature` lists its rows. Under a monotone
 # constraint it predicts no less than `low` and no more than `high`.
@@ -47,53 +58,35 @@ PENDING = np.dtype(
 )
 
 
-class Sample(NamedTuple):
-    """The training rows, which all threads share. Each writes only to its own nodes' stretches."""
-
-    keys: Keys  # feature by position
-    nominal: NDArray[np.bool_]  # by feature
-    label: NDArray[np.int32]  # by row: the class, or the rank of a numeric target
-    target: Floats  # by row
-    weight: Floats  # by row
-    order: NDArray[np.int32]  # by position: the rows, once they have reached their leaves
-
-
-class Settings(NamedTuple):
-    """The criterion and the limits."""
-
-    classes: int  # those that have weight; 0 for regression
-    entropy: bool
-    weighted: bool
-    one_against_rest: bool
-    max_depth: int
-    min_split: int
-    min_leaf: int
-
-
 class Workspace(NamedTuple):
     """One thread's working arrays, and its output."""
 
     tally: Tally
-    levels: Levels
+    levels: LevelArrays
     seen: Ints  # for `tally_classes`
     side: NDArray[np.uint8]  # by row
-    spare: Keys  # for `partition`
+    spare: Keys  # for `partition_keys`
     stack: Records  # PENDING
     splits: Records  # SPLIT
     codes: Ints  # the levels of each subset split in turn, the left ones first
 
 
-class Choice(NamedTuple):
-    """The best split so far. A subset's sides are in `Levels.side`."""
-
-    feature: int
-    kind: int
-    cut: int  # for a threshold: how many known rows lie below it
-    gap_side: int
+def workspace(rows: int, classes: int, levels: int) -> Workspace:
+    """A workspace for a table of this size, in which no column has more than so many levels."""
+    return Workspace(
+        blank_tally(rows, classes),
+        blank_levels(levels, classes),
+        seen=np.zeros((2, classes), dtype=np.int64),
+        side=np.empty(rows, dtype=np.uint8),
+        spare=np.empty(rows, dtype=np.int64),
+        stack=np.empty(64, dtype=PENDING),
+        splits=np.empty(min(rows, 1 << 14), dtype=SPLIT),
+        codes=np.empty(levels + (1 << 16), dtype=np.int64),
+    )
 
 
 @kernel
-def open_node(keys: Keys, sample: Sample, settings: Settings, tally: Tally, seen: Ints) -> Node:
+def open_node(keys: Keys, sample: Sample, settings: Settings, tally: Tally, seen: Ints) -> OpenNode:
     """Tally a node's rows, in one slot wherever that will do."""
     if settings.weighted:
         round_weights(keys, sample.weight, tally)
@@ -105,55 +98,74 @@ def open_node(keys: Keys, sample: Sample, settings: Settings, tally: Tally, seen
 
 
 @kernel
-def choose(
-    columns: Keys,
-    start: int,
-    sample: Sample,
-    settings: Settings,
-    tally: Tally,
-    levels: Levels,
-    node: Node,
-) -> Choice:
-    """The best split of a node, or feature -1 if there is none."""
-    choice, bar = Choice(-1, 0, 0, 0), NOTHING
-    for feature in range(len(columns)):
-        column = columns[feature][start : start + node.rows]
-        if is_constant(column):
-            continue
-        known = count_known(column)
-        clear(tally.gaps, node.width)
-        weight = add_rows(column[known:], tally, node, tally.gaps) if known < node.rows else 0.0
-        gaps = Gaps(node.rows - known, weight, settings.min_leaf)
-        if sample.nominal[feature]:
-            kind, cut, many = SUBSET, 0, settings.classes > 2
-            found, side = best_subset(
-                column[:known], settings.one_against_rest, many, levels, tally, node, gaps, bar
-            )
-        else:
-            kind = THRESHOLD
-            found, cut, side = best_threshold(column, known, weight, tally, node, gaps.least, bar)
-        if found > NOTHING:
-            choice = Choice(feature, kind, cut, side if gaps.rows else NO_GAPS)
-            bar = found + node.tolerance
-        if min(known, gaps.rows) >= gaps.least:
-            clear(tally.left, node.width)
-            found = merit(tally, node, gaps.weight, 1.0)
-            if found > bar:
-                choice, bar = Choice(feature, KNOWN, known, 1), found + node.tolerance
-    return choice
+def try_column(
+    column: Keys, counts: Ints | None, feature: int, nominal: bool, settings: Settings,
+    tally: Tally, levels: LevelArrays, node: OpenNode, best: BestSplit,
+) -> BestSplit:  # fmt: skip
+    """The best split of a column if it beats `best`, and otherwise that."""
+    known, min_leaf = count_known(column), settings.min_leaf
+    missing = add_missing(column[known:], node.rows - rows_before(known, counts), tally, node)
+    if nominal:
+        kind, cut = SUBSET, 0
+        found, side = best_subset(
+            column[:known], counts, missing, settings, levels, tally, node, best.bar
+        )
+    else:
+        kind = THRESHOLD
+        found, cut, side = best_threshold(
+            column, counts, known, missing, min_leaf, tally, node, best.bar
+        )
+    if found > NOTHING:
+        side = side if missing.rows else NO_MISSING
+        best = BestSplit(feature, kind, cut, side, found + node.tolerance)
+    if min_leaf <= missing.rows <= node.rows - min_leaf:
+        clear(tally.left, node.width)
+        found = split_score(tally, node, missing.weight, 1.0)
+        if found > best.bar:
+            best = BestSplit(feature, KNOWN, known, 1, found + node.tolerance)
+    return best
 
 
 @kernel
-def mark_sides(column: Keys, choice: Choice, sides: Ints, side: NDArray[np.uint8]) -> int:
+def choose_plain(pending: Any, sample: Sample, settings: Settings, work: Workspace) -> BestSplit:
+    """The best split of a pending node, by Gini, entropy or squared error."""
+    start, end, tally = pending["start"], pending["end"], work.tally
+    node = open_node(sample.keys[pending["feature"]][start:end], sample, settings, tally, work.seen)
+    best = BestSplit(-1, 0, 0, 0, NOTHING)
+    for feature in range(len(sample.keys)):
+        column, nominal = sample.keys[feature][start:end], sample.nominal[feature]
+        if is_constant(column):
+            continue
+        best = try_column(column, None, feature, nominal, settings, tally, work.levels, node, best)
+        if node.rows == 2 and not node.weighted:  # they part in one way, so all other columns tie
+            break
+    return best
+
+
+@kernel
+def cut_of_column(
+    column: Keys, sample: Sample, settings: Settings, tally: Tally, seen: Ints
+) -> int:
+    """How many rows lie below the best threshold of one column, taken alone."""
+    node, known = open_node(column, sample, settings, tally, seen), count_known(column)
+    if node.entropy and node.width == 1:  # one class, so that every cut ties
+        return run_end(column, 0)
+    missing = add_missing(column[known:], len(column) - known, tally, node)
+    _, cut, _ = best_threshold(column, None, known, missing, 1, tally, node, NOTHING)
+    return cut
+
+
+@kernel
+def mark_sides(column: Keys, best: BestSplit, sides: Ints, side: NDArray[np.uint8]) -> int:
     """Note which way each row goes, and return how many go left."""
     known, start, level, left = count_known(column), 0, 0, 0
     while start < len(column):
         if start == known:
-            end, way = len(column), choice.gap_side
-        elif choice.kind == SUBSET:
+            end, way = len(column), best.missing_side
+        elif best.kind == SUBSET:
             end, way = run_end(column, start), sides[level]
         else:
-            end, way = (choice.cut, 0) if start < choice.cut else (known, 1)
+            end, way = (best.cut, 0) if start < best.cut else (known, 1)
         for i in range(start, end):
             side[column[i & ROW] & ROW] = way
         left += (end - start) * (1 - way)
@@ -172,7 +184,7 @@ def list_levels(column: Keys, codes: Ints) -> int:
 
 
 @kernel
-def partition(column: Keys, side: NDArray[np.uint8], spare: Keys) -> None:
+def partition_keys(column: Keys, side: NDArray[np.uint8], spare: Keys) -> None:
     """Move the rows that go left to the front, keeping their order, without branching."""
     left = 0
     for i in range(len(column)):
@@ -202,23 +214,23 @@ def settle(keys: Keys, order: NDArray[np.int32]) -> None:
 
 @kernel
 def apply_split(
-    start: int, end: int, depth: int, choice: Choice, sample: Sample, work: Workspace,
+    start: int, end: int, depth: int, best: BestSplit, sample: Sample, work: Workspace,
     splits: int, codes: int,
 ) -> None:  # fmt: skip
     """Partition the chosen column, and write the record that follows `splits` and `codes`."""
-    column, split = sample.keys[choice.feature][start:end], work.splits[splits]
-    split["row_below"] = column[choice.cut - 1] & ROW
-    split["row_above"] = column[choice.cut] & ROW
-    left = mark_sides(column, choice, work.levels.side, work.side)
-    partition(column, work.side, work.spare)
+    column, split = sample.keys[best.feature][start:end], work.splits[splits]
+    split["row_below"] = column[best.cut - 1] & ROW
+    split["row_above"] = column[best.cut] & ROW
+    left = mark_sides(column, best, work.levels.side, work.side)
+    partition_keys(column, work.side, work.spare)
     on_left = on_right = 0
-    if choice.kind == SUBSET:
+    if best.kind == SUBSET:
         on_left = list_levels(column[:left], work.codes[codes:])
         on_right = list_levels(column[left:], work.codes[codes + on_left :])
     split["start"], split["middle"], split["end"], split["depth"] = start, start + left, end, depth
-    split["feature"], split["kind"] = choice.feature, choice.kind
-    split["gap_side"] = choice.gap_side
-    split["left_levels"], split["right_levels"] = on_left, on_right
+    split["feature"], split["kind"] = best.feature, best.kind
+    split["missing_side"] = best.missing_side
+    split["first_code"], split["left_levels"], split["right_levels"] = codes, on_left, on_right
 
 
 @kernel
@@ -242,7 +254,7 @@ def queue_children(
     for feature in range(len(sample.keys) if height > top else 0):
         column = sample.keys[feature][start:end]
         if feature != split["feature"] and not is_constant(column):
-            partition(column, work.side, work.spare)
+            partition_keys(column, work.side, work.spare)
     return height
 
 
@@ -253,8 +265,8 @@ def has_room(work: Workspace, splits: int, codes: int) -> bool:
 
 
 @kernel
-def grow(
-    sample: Sample, settings: Settings, work: Workspace, budget: int
+def split_nodes(
+    sample: Sample, settings: Settings, work: Workspace, budget: int, bounded: BoundedWork | None
 ) -> tuple[int, int, int, int]:
     """Split the node in `stack[0]` and those below it, until the budget or the output is used up.
 
@@ -265,15 +277,30 @@ def grow(
         height -= 1
         pending = work.stack[height]
         start, end, depth = pending["start"], pending["end"], pending["depth"]
-        rows = sample.keys[pending["feature"]][start:end]
         spent += end - start
-        node = open_node(rows, sample, settings, work.tally, work.seen)
-        choice = choose(sample.keys, start, sample, settings, work.tally, work.levels, node)
-        if choice.feature < 0:
-            settle(rows, sample.order[start:end])
+        if bounded is None:  # numba compiles only the branch that is taken
+            best = choose_plain(pending, sample, settings, work)
+        else:
+            best, node = choose_bounded(pending, sample, settings, work.tally, work.levels, bounded)
+        if best.feature < 0:
+            settle(sample.keys[pending["feature"]][start:end], sample.order[start:end])
             continue
-        apply_split(start, end, depth, choice, sample, work, splits, codes)
-        split = work.splits[splits]
+        apply_split(start, end, depth, best, sample, work, splits, codes)
+        split, below = work.splits[splits], height
         splits, codes = splits + 1, codes + split["left_levels"] + split["right_levels"]
-        height = queue_children(split, sample, settings, work, height)
+        height = queue_children(split, sample, settings, work, below)
+        if bounded is not None:
+            bound_children(split, work.stack[below:height], sample, work.tally, bounded.loss, node)
     return height, splits, codes, spent
+
+
+@kernel
+def split_plainly(
+    sample: Sample, settings: Settings, work: Workspace, budget: int, _: None
+) -> tuple[int, int, int, int]:
+    """`split_nodes` without a `Loss`, under a name of its own.
+
+    `runner` keeps to the compiled form of a kernel once it has one. With a single name, a large
+    plain tree would make the next tiny monotone tree wait for all the losses to be compiled.
+    """
+    return split_nodes(sample, settings, work, budget, None)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from funtree.kernels.cases import EVERY, SLACK, part_of, weigh
+from funtree.kernels.multiway import EVERY, SLACK, part_of, weigh
 from funtree.kernels.tally import Floats, Ints
 from funtree.routing.descend import Cells, Routes, cell_at, step
 from funtree.support.jit import kernel

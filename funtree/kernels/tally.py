@@ -2,10 +2,14 @@
 
 Classes and regression share one form. Each row adds an amount to one slot of a vector: its weight
 to its class's slot, or its weighted, centred target to the only slot. Gini and squared error then
-have the same merit, the sum over both sides of |vector|² / weight. Gini on two classes is
+have the same score, the sum over both sides of |vector|² / weight. Gini on two classes is
 regression on 0 and 1, and is done that way because one slot fits in a register.
+
+A key usually stands for one row. In the histogram of a table that is too large to hold, it stands
+for many that add to the same slot. Then `counts` gives the rows before each position of the column.
 """
 
+from functools import cache
 from math import frexp, ldexp, log2
 from typing import Any, NamedTuple, TypeAlias
 
@@ -20,14 +24,50 @@ Floats: TypeAlias = NDArray[np.float64]
 Records: TypeAlias = NDArray[Any]  # of a type that `record` made
 
 ROW = 2**31 - 1  # key & ROW is the row
-GAP = 2**31 - 1  # key >> 32 is the rank, and this one is missing
+MISSING_RANK = 2**31 - 1  # key >> 32 is the rank, and this one is missing
 EPSILON = 2.0**-52
-NOTHING = -np.inf  # the merit of no split at all
+NOTHING = -np.inf  # the score of no split at all
+
+THRESHOLD, SUBSET, KNOWN = range(3)  # the kinds of binary split
+NO_MISSING = -1  # the side for missing cells, at a node that has none
 
 
 def record(*fields: str) -> np.dtype[np.void]:
     """An array type of named integers, which kernels can read and write in place."""
     return np.dtype([(name, np.int64) for name in fields])
+
+
+class Sample(NamedTuple):
+    """The training rows, which all threads share. Each writes only to its own nodes' stretches."""
+
+    keys: Keys  # feature by position
+    nominal: NDArray[np.bool_]  # by feature
+    label: NDArray[np.int32]  # by row: the class, or the rank of a numeric target
+    target: Floats  # by row
+    weight: Floats  # by row
+    order: NDArray[np.int32]  # by position: the rows, once they have reached their leaves
+
+
+class Settings(NamedTuple):
+    """The criterion and the limits of a binary tree."""
+
+    classes: int  # those that have weight; 0 for regression
+    entropy: bool
+    weighted: bool
+    one_against_rest: bool
+    max_depth: int
+    min_split: int
+    min_leaf: int
+
+
+class BestSplit(NamedTuple):
+    """The best split so far, or feature -1 if there is none. A subset's sides are kept apart."""
+
+    feature: int
+    kind: int
+    cut: int  # for a threshold: how many known rows lie below it
+    missing_side: int
+    bar: float  # the score that a later split must exceed: this one's, and the tolerance
 
 
 class Tally(NamedTuple):
@@ -38,11 +78,24 @@ class Tally(NamedTuple):
     slot: NDArray[np.int32]  # by row
     total: Floats  # by slot: the node's sums
     left: Floats  # by slot: the sums on the left of the split in hand
-    gaps: Floats  # by slot: the sums over the missing cells of the column in hand
+    missing: Floats  # by slot: the sums over the missing cells of the column in hand
     logs: Floats  # x·log2(x) for small whole numbers
 
 
-class Node(NamedTuple):
+def blank_tally(rows: int, classes: int) -> Tally:
+    """A tally for a table of this size."""
+    total, left, missing = np.zeros((3, classes + 16))  # padded, so threads share no cache line
+    slot = np.empty(rows, dtype=np.int32)
+    return Tally(np.ones(rows), np.empty(rows), slot, total, left, missing, _logs())
+
+
+@cache
+def _logs() -> Floats:
+    counts = np.arange(2.0**17)
+    return np.asarray(counts * np.log2(counts.clip(min=1)))
+
+
+class OpenNode(NamedTuple):
     """What the scans need to know about the node in hand."""
 
     rows: int
@@ -50,7 +103,14 @@ class Node(NamedTuple):
     width: int  # the slots in use
     entropy: bool
     weighted: bool
-    tolerance: float  # merits closer than this are tied
+    tolerance: float  # scores closer than this are tied
+
+
+class Missing(NamedTuple):
+    """The missing cells of the column in hand. Their sums are in `Tally.missing`."""
+
+    rows: int
+    weight: float
 
 
 @kernel
@@ -63,19 +123,13 @@ def xlogx(x: float, logs: Floats) -> float:
 
 
 @kernel
-def store(fields: tuple[int | np.int64, ...], record: Ints) -> None:
-    for i in range(len(fields)):
-        record[i] = fields[i]
-
-
-@kernel
 def clear(vector: Floats, width: int) -> None:
     for k in range(width):
         vector[k] = 0.0
 
 
 @kernel
-def add_rows(keys: Keys, tally: Tally, node: Node, vector: Floats) -> float:
+def add_rows(keys: Keys, tally: Tally, node: OpenNode, vector: Floats) -> float:
     """Add rows to a vector, and return their weight."""
     weight = 0.0
     if node.width == 1:
@@ -93,18 +147,44 @@ def add_rows(keys: Keys, tally: Tally, node: Node, vector: Floats) -> float:
 
 
 @kernel
-def merit(tally: Tally, node: Node, weight: float, gaps: float) -> float:
-    """How good it is to split off `left`, plus `gaps` (0 or 1) times the missing cells."""
+def split_score(tally: Tally, node: OpenNode, weight: float, missing: float) -> float:
+    """How good it is to split off `left`, plus `missing` (0 or 1) times the missing cells."""
     rest = node.weight - weight
     on_left = on_right = 0.0
     for k in range(node.width):
-        left = tally.left[k] + gaps * tally.gaps[k]
+        left = tally.left[k] + missing * tally.missing[k]
         right = tally.total[k] - left
         on_left += xlogx(left, tally.logs) if node.entropy else left * left
         on_right += xlogx(right, tally.logs) if node.entropy else right * right
     if node.entropy:
         return (on_left - xlogx(weight, tally.logs)) + (on_right - xlogx(rest, tally.logs))
     return on_left / weight + on_right / rest
+
+
+@kernel
+def add_missing(keys: Keys, rows: int, tally: Tally, node: OpenNode) -> Missing:
+    """Add up the keys of a column's missing cells, which stand for this many rows."""
+    clear(tally.missing, node.width)
+    return Missing(rows, add_rows(keys, tally, node, tally.missing) if rows else 0.0)
+
+
+@kernel
+def rows_before(position: int, counts: Ints | None) -> int:
+    """The rows that a column holds before a position."""
+    if counts is None:  # numba settles this when it compiles
+        return position
+    return counts[position]  # type: ignore[no-any-return]
+
+
+@kernel
+def position_after(rows: int, counts: Ints | None) -> int:
+    """The first position of a column that has this many rows before it."""
+    if counts is None:
+        return rows
+    position = 0
+    while position < len(counts) and counts[position] < rows:
+        position += 1
+    return position
 
 
 @kernel
@@ -115,7 +195,7 @@ def is_constant(column: Keys) -> bool:
 @kernel
 def count_known(column: Keys) -> int:
     known = len(column)
-    while known > 0 and column[known - 1] >> 32 == GAP:
+    while known > 0 and column[known - 1] >> 32 == MISSING_RANK:
         known -= 1
     return known
 
@@ -188,17 +268,17 @@ def tally_classes(keys: Keys, label: NDArray[np.int32], tally: Tally, seen: Ints
 
 
 @kernel
-def weigh_classes(rows: int, width: int, entropy: bool, weighted: bool, tally: Tally) -> Node:
-    """The node whose classes have been tallied. Its tolerance covers a merit's rounding error."""
+def weigh_classes(rows: int, width: int, entropy: bool, weighted: bool, tally: Tally) -> OpenNode:
+    """The node whose classes have been tallied. Its tolerance covers a score's rounding error."""
     weight = 0.0
     for k in range(width):
         weight += tally.total[k]
     size = weight * (1 + abs(log2(weight)) if entropy else 1.0)
-    return Node(rows, weight, width, entropy, weighted, size * (64 + width) * EPSILON)
+    return OpenNode(rows, weight, width, entropy, weighted, size * (64 + width) * EPSILON)
 
 
 @kernel
-def tally_targets(keys: Keys, target: Floats, weighted: bool, tally: Tally) -> Node:
+def tally_targets(keys: Keys, target: Floats, weighted: bool, tally: Tally) -> OpenNode:
     """Centre a node's targets and scale them to a range of 1, so that no scale is special."""
     low = high = target[keys[0] & ROW]
     for i in range(len(keys)):
@@ -223,4 +303,10 @@ def tally_targets(keys: Keys, target: Floats, weighted: bool, tally: Tally) -> N
         tally.amount[row] = amount = centred * (tally.weight[row] if weighted else 1.0)
         error += amount * centred
     tally.total[0] = 0.0
-    return Node(len(keys), weight, 1, False, weighted, error * 4 * (64 + len(keys)) * EPSILON)
+    return weigh_targets(len(keys), weight, error, weighted)
+
+
+@kernel
+def weigh_targets(rows: int, weight: float, error: float, weighted: bool) -> OpenNode:
+    """The node of one slot, whose centred targets have this squared error."""
+    return OpenNode(rows, weight, 1, False, weighted, error * 4 * (64 + rows) * EPSILON)

@@ -1,7 +1,7 @@
 """The best cut of an ordered column: one pass, moving rows from right to left.
 
 A cut is the number of known rows on its left. Each scan looks at the cuts from `first` to `last`
-that lie between unequal cells, and returns the first whose merit clears `bar` and is not beaten by
+that lie between unequal cells, and returns the first whose score clears `bar` and is not beaten by
 more than the tolerance; or cut 0 if there is none. `tally.left` and `weight` hold what is on the
 left to begin with.
 """
@@ -12,11 +12,14 @@ from funtree.kernels.tally import (
     EPSILON,
     NOTHING,
     ROW,
+    Ints,
     Keys,
-    Node,
+    Missing,
+    OpenNode,
     Tally,
     clear,
-    merit,
+    position_after,
+    split_score,
     xlogx,
 )
 from funtree.support.jit import kernel
@@ -26,9 +29,9 @@ LOG2_E = 1.4426950408889635  # rounded up
 
 @kernel
 def scan_means(
-    column: Keys, tally: Tally, node: Node, weight: float, first: int, last: int, bar: float
+    column: Keys, tally: Tally, node: OpenNode, weight: float, first: int, last: int, bar: float
 ) -> tuple[float, int]:
-    """The scan for one slot, where the merit is sum² · total weight / (left · right weight)."""
+    """The scan for one slot, where the score is sum² · total weight / (left · right weight)."""
     amount, best, cut = tally.left[0], NOTHING, 0
     height = bar / node.weight
     for i in range(last):
@@ -44,7 +47,7 @@ def scan_means(
 
 @kernel
 def scan_gini(
-    column: Keys, tally: Tally, node: Node, weight: float, first: int, last: int, bar: float
+    column: Keys, tally: Tally, node: OpenNode, weight: float, first: int, last: int, bar: float
 ) -> tuple[float, int]:
     """The Gini scan for several slots, in constant time a row.
 
@@ -71,7 +74,7 @@ def scan_gini(
         if column[i + 1] > key | ROW and i + 1 >= first:
             found = on_left / weight + on_right / rest
             if node.weighted or whole > 2.0**52:
-                found = merit(tally, node, weight, 0.0)
+                found = split_score(tally, node, weight, 0.0)
             if found > bar:
                 best, cut, bar = found, i + 1, found + node.tolerance
     return best, cut
@@ -79,7 +82,7 @@ def scan_gini(
 
 @kernel
 def scan_two_classes(
-    column: Keys, tally: Tally, node: Node, weight: float, first: int, last: int, bar: float
+    column: Keys, tally: Tally, node: OpenNode, weight: float, first: int, last: int, bar: float
 ) -> tuple[float, int]:
     """The entropy scan for two slots. Two bounds on a cut's gain spare most logarithms.
 
@@ -113,7 +116,7 @@ def scan_two_classes(
             if excess * excess * (left + right) < 2 * needed * left * right:
                 continue
             tally.left[0], tally.left[1] = weight - second, second
-            found = merit(tally, node, weight, 0.0)
+            found = split_score(tally, node, weight, 0.0)
         if found > bar:
             best, cut, bar = found, i + 1, found + node.tolerance
             needed = (bar - unsplit) / LOG2_E
@@ -121,7 +124,7 @@ def scan_two_classes(
 
 
 @kernel
-def gains_at_most(limit: float, moved: float, tally: Tally, node: Node, weight: float) -> bool:
+def gains_at_most(limit: float, moved: float, tally: Tally, node: OpenNode, weight: float) -> bool:
     """Whether moving this much more weight to the left must gain no more than `limit` bits.
 
     A unit of a class gains log2(x), which is at most (x - 1)·log2(e), where x is the class's share
@@ -137,11 +140,11 @@ def gains_at_most(limit: float, moved: float, tally: Tally, node: Node, weight: 
 
 @kernel
 def scan_entropy(
-    column: Keys, tally: Tally, node: Node, weight: float, first: int, last: int, bar: float
+    column: Keys, tally: Tally, node: OpenNode, weight: float, first: int, last: int, bar: float
 ) -> tuple[float, int]:
     """The entropy scan, which scores only the cuts that could clear the bar.
 
-    Moving weight m across raises the merit by at most m·log2(e·total / m). So after a poor cut,
+    Moving weight m across raises the score by at most m·log2(e·total / m). So after a poor cut,
     the next few need no look. A longer stride is usually safe too, and is found by doubling and
     halving the last one.
     """
@@ -156,7 +159,7 @@ def scan_entropy(
         tally.left[tally.slot[key & ROW] & ROW] += moved
         weight += moved
         if weight >= hopeless and column[i + 1] > key | ROW and i + 1 >= first:
-            found = merit(tally, node, weight, 0.0)
+            found = split_score(tally, node, weight, 0.0)
             if found > bar:
                 best, cut, bar = found, i + 1, found + node.tolerance
                 continue
@@ -172,23 +175,24 @@ def scan_entropy(
 
 @kernel
 def best_threshold(
-    column: Keys, known: int, gap_weight: float, tally: Tally, node: Node, least: int, bar: float
-) -> tuple[float, int, int]:
-    """The merit, the cut, and the side for missing cells, which are tried on both."""
-    gaps = len(column) - known
+    column: Keys, counts: Ints | None, known: int, missing: Missing, min_leaf: int, tally: Tally,
+    node: OpenNode, bar: float,
+) -> tuple[float, int, int]:  # fmt: skip
+    """The score, the cut, and the side for missing cells, which are tried on both."""
     best, cut, side = NOTHING, 0, 1
-    for gaps_left in range(2 if gaps else 1):
+    for missing_left in range(2 if missing.rows else 1):
         clear(tally.left, node.width)
-        for k in range(node.width * gaps_left):
-            tally.left[k] = tally.gaps[k]
-        first = least - gaps * gaps_left
-        last = min(known - 1, len(column) - least - gaps * gaps_left)
+        for k in range(node.width * missing_left):
+            tally.left[k] = tally.missing[k]
+        rows, weight = missing.rows * missing_left, missing.weight * missing_left
+        first = position_after(min_leaf - rows, counts)
+        last = min(known, position_after(node.rows - min_leaf - rows + 1, counts)) - 1
         if node.width == 1:
-            found, at = scan_means(column, tally, node, gap_weight * gaps_left, first, last, bar)
+            found, at = scan_means(column, tally, node, weight, first, last, bar)
         elif node.entropy:
-            found, at = scan_entropy(column, tally, node, gap_weight * gaps_left, first, last, bar)
+            found, at = scan_entropy(column, tally, node, weight, first, last, bar)
         else:
-            found, at = scan_gini(column, tally, node, gap_weight * gaps_left, first, last, bar)
+            found, at = scan_gini(column, tally, node, weight, first, last, bar)
         if at and found > best + (node.tolerance if at > cut else -node.tolerance):
-            best, cut, side = found, at, 1 - gaps_left
+            best, cut, side = found, at, 1 - missing_left
     return best, cut, side

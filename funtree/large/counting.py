@@ -13,10 +13,11 @@ from funtree.core.verdicts import Objective
 from funtree.data.columns import Numbers
 from funtree.data.decimals import scaled
 from funtree.grow.refit import stats_of
-from funtree.grow.sums import as_stats, group_sums, grouped
+from funtree.grow.sums import bare_stats
 from funtree.grow.training import training
 from funtree.kernels.tally import Floats, Ints
 from funtree.large.store import Block, Layout, Store
+from funtree.routing.spans import Spans
 
 
 class Extent(NamedTuple):
@@ -82,7 +83,7 @@ def group_stats(layout: Layout, block: Block, rows: Ints, group: Ints, count: in
     if not len(rows):
         return []
     counted = training(layout.dataset(block, rows, ()))
-    return list(as_stats(counted, group_sums(counted, grouped(group[counted.source], count))))
+    return list(bare_stats(counted, Spans.grouped(group[counted.source], count)))
 
 
 def added(a: Sequence[Any], b: Sequence[Any]) -> list[Any]:

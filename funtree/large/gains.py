@@ -1,18 +1,34 @@
-"""What a node gains by a split, and the most that it could gain by one inside a bin.
+"""What a node gains by a cut, and the most that it could gain by one inside a bin.
+
+These figures only screen: they say which bins to fetch and which cuts to keep. The kernel that
+grows trees in memory then chooses among what is left, by its own scores and its own rule for ties.
 
 The gain is a sum with one term for each class, or a single term for a numeric target. A term is a
 convex function of what lies on the left, so over a box it is greatest at a corner (as in CLOUDS
-and BOAT). Ties are those of `kernels.tally`, and have its tolerances.
+and BOAT).
 """
 
-from math import log2
-from typing import Any, final
+from typing import final
 
 import numpy as np
 from attrs import frozen
 
-from funtree.kernels.tally import EPSILON, NOTHING, Floats, Ints
+from funtree.kernels.binary import try_column
+from funtree.kernels.subsets import EXHAUSTIVE, blank_levels
+from funtree.kernels.tally import (
+    NOTHING,
+    BestSplit,
+    Floats,
+    Ints,
+    OpenNode,
+    Settings,
+    Tally,
+    blank_tally,
+    weigh_classes,
+    weigh_targets,
+)
 from funtree.large.passes import ROWS, SLOTS, WEIGHT
+from funtree.support.jit import is_loaded, runner
 
 # A tie goes to the earlier split, so a chain of near ties can matter. This many links are followed.
 _CHAIN = 16
@@ -20,53 +36,84 @@ _CHAIN = 16
 
 @final
 @frozen(eq=False)
-class Node:
-    """Sums here are by channel and split. Absent classes have no channel."""
+class NodeSums:
+    """A node of a Scan. Sums here are by channel, and then by bin or cut."""
 
     total: Floats
-    channels: Ints  # those of a histogram that are in use
-    classes: bool
-    entropy: bool
+    channels: Ints  # those of a histogram that are in use: absent classes have none
     scored: slice  # the channels that have a term: of two classes under Gini, one tells all
-    tolerance: float
-    least: int  # rows on a side
+    settings: Settings
+    tally: Tally  # the node as the kernel takes it
+    opened: OpenNode
 
     @property
     def margin(self) -> float:
         """Splits this far behind the best play no part."""
-        return _CHAIN * self.tolerance
-
-    def excess(self, sums: Floats, slot: int) -> Floats:
-        """How much more these rows have in a slot than their weight's share of the node's."""
-        amount = sums[SLOTS + slot] if self.classes else sums[SLOTS] + sums[SLOTS + 1]
-        whole = self.total[SLOTS + slot] if self.classes else self.total[SLOTS:].sum()
-        return np.asarray(amount - whole / self.total[WEIGHT] * sums[WEIGHT])
+        return _CHAIN * self.opened.tolerance
 
     def gain(self, left: Floats) -> Floats:
-        """The gain of each split, given the sums on its left; NOTHING if a side is too small."""
-        if self.classes:
-            gains = self._terms(left[self.scored], left[WEIGHT]).sum(axis=0)
+        """The gain of each cut, given the sums on its left; NOTHING if a side is too small."""
+        if self.opened.width == 1:
+            gains = self._between(self._excess(left), left[WEIGHT])
         else:
-            gains = self._between(self.excess(left, 0), left[WEIGHT])
-        allowed = (left[ROWS] >= self.least) & (self.total[ROWS] - left[ROWS] >= self.least)
-        return np.where(allowed, gains, NOTHING)
+            gains = self._terms(left[self.scored], left[WEIGHT]).sum(axis=0)
+        smaller = np.minimum(left[ROWS], self.total[ROWS] - left[ROWS])
+        return np.where(smaller >= self.settings.min_leaf, gains, NOTHING)
 
     def ceiling(self, before: Floats, inside: Floats) -> Floats:
         """The most that a cut within each bin can gain, given the sums to the left of the bin."""
         after = before + inside
-        if self.classes:
+        if self.settings.classes:
             ends = [(s[self.scored], s[WEIGHT] - s[self.scored]) for s in (before, after)]
             corners = [self._terms(own, own + rest) for own, _ in ends for _, rest in ends]
             most = np.max(corners, axis=0).sum(axis=0)
         else:
             most = self._numeric_ceiling(before, inside, after)
-        allowed = (after[ROWS] > self.least) & (self.total[ROWS] - before[ROWS] > self.least)
-        return np.where(allowed & (inside[ROWS] > 1), most, NOTHING)
+        with_bin = np.minimum(after[ROWS], self.total[ROWS] - before[ROWS])  # on either side
+        return np.where((with_bin > self.settings.min_leaf) & (inside[ROWS] > 1), most, NOTHING)
+
+    def try_bins(
+        self, feature: int, nominal: bool, ranks: Ints, sums: Floats, best: BestSplit
+    ) -> tuple[BestSplit, Ints]:
+        """`try_column` on bins that have rows, in order of rank; and the side of each level.
+
+        Each slot of a bin is one key. For a threshold, `cut` comes back as a number of bins.
+        """
+        if self.opened.width == 1:
+            bins = np.arange(len(ranks))
+            slot, weight, amount = 0 * bins, sums[WEIGHT].copy(), self._excess(sums)
+        else:
+            bins, slot = np.nonzero(sums[SLOTS:].T)
+            weight = amount = sums[SLOTS + slot, bins]
+        keys, bins = ranks[bins] << 32 | np.arange(len(bins)), np.append(bins, len(ranks))
+        counts = np.append(0, sums[ROWS].cumsum()).astype(np.int64)[bins]
+        tally = self.tally._replace(weight=weight, amount=amount, slot=slot.astype(np.int32))
+        levels, width = blank_levels(len(ranks), len(self.total)), self.opened.width
+        subsets = 2 ** min(len(ranks), EXHAUSTIVE) if nominal and self.settings.classes > 2 else 0
+        run = runner(try_column, work=(len(keys) + subsets) * width * (100 if is_loaded() else 1))
+        found = run(keys, counts, feature, nominal, self.settings, tally, levels, self.opened, best)
+        return best if found == best else found._replace(cut=int(bins[found.cut])), levels.side
+
+    def gain_of(self, split: BestSplit) -> float:
+        """The kernel's score of a split, less that of no split."""
+        masses, weight = self.tally.total[: self.opened.width], self.opened.weight
+        if self.opened.entropy:
+            unsplit = masses @ np.log2(masses / weight)
+        else:
+            unsplit = masses @ masses / weight
+        return float(split.bar - self.opened.tolerance - unsplit)
+
+    def _excess(self, sums: Floats) -> Floats:
+        """How much more these rows have in the node's one slot than their weight's share."""
+        amount, whole = sums[self.scored].sum(axis=0), self.total[self.scored].sum()
+        excess = amount - whole / self.total[WEIGHT] * sums[WEIGHT]
+        # The slot is the second class's, whose excess is the opposite of the first's.
+        return np.asarray(-excess if self.scored.stop == SLOTS + 1 else excess)
 
     def _numeric_ceiling(self, before: Floats, inside: Floats, after: Floats) -> Floats:
         whole = self.total[WEIGHT]
         drift = abs(self.total[SLOTS:].sum()) / whole * inside[WEIGHT]
-        reach = np.abs(self.excess(before, 0) + inside[SLOTS:]).max(axis=0) + drift
+        reach = np.abs(self._excess(before) + inside[SLOTS:]).max(axis=0) + drift
         spread = np.minimum(*(s[WEIGHT] * (whole - s[WEIGHT]) for s in (before, after)))
         with np.errstate(all="ignore"):
             # The box of an outermost bin has no bound, but no residual is larger than 1.
@@ -76,7 +123,7 @@ class Node:
     def _terms(self, mass: Floats, weight: Floats) -> Floats:
         whole = self.total[WEIGHT]
         total = self.total[self.scored, np.newaxis]
-        if not self.entropy:
+        if not self.opened.entropy:
             return self._between(mass - total / whole * weight, weight)
         share = total / whole
         return _surprise(mass, share * weight) + _surprise(total - mass, share * (whole - weight))
@@ -92,33 +139,19 @@ def _surprise(mass: Floats, expected: Floats) -> Floats:
     return np.asarray(mass * np.log2(np.where(mass > 0, mass, 1) / np.where(mass > 0, expected, 1)))
 
 
-def node_of(total: Floats, squares: float, *, classes: bool, entropy: bool, least: int) -> Node:
-    """The node with these sums, by the channels of a histogram."""
-    channels = np.flatnonzero((total > 0) | (not classes))
+def node_sums(total: Floats, squares: float, settings: Settings) -> NodeSums:
+    """The node with these sums, by the channels of a histogram: `open_node` without the rows."""
+    channels = np.flatnonzero((total > 0) | (not settings.classes))
     total = total[channels]
-    rows, weight, masses = total[ROWS], total[WEIGHT], total[SLOTS:]
-    scored = slice(SLOTS, None)
-    if classes and (entropy or len(masses) > 2):
-        tolerance = weight * (1 + abs(log2(weight)) if entropy else 1) * (64 + len(masses))
-    else:
-        error = masses.prod() / weight if classes else squares - masses.sum() ** 2 / weight
-        tolerance = max(error, 0) * 4 * (64 + rows)
+    rows, weight, masses = int(total[ROWS]), float(total[WEIGHT]), total[SLOTS:]
+    tally, scored = blank_tally(0, len(masses)), slice(SLOTS, None)
+    if settings.entropy or len(masses) > 2:
+        tally.total[: len(masses)] = masses
+        opened = weigh_classes(rows, len(masses), settings.entropy, True, tally)
+    elif settings.classes:
+        opened = weigh_targets(rows, weight, masses.prod() / weight, True)
         lighter = SLOTS + int(masses.argmin())  # whose excess has the least rounding error
         scored = slice(lighter, lighter + 1)
-    return Node(total, channels, classes, entropy, scored, float(tolerance * EPSILON), least)
-
-
-def contenders(gains: Floats, floor: float) -> Ints:
-    """The splits that reach the floor and beat all before them. No other can be chosen."""
-    near = np.flatnonzero((gains >= floor) & (gains > NOTHING))
-    before = np.maximum.accumulate(np.append(NOTHING, gains[near]))[:-1]
-    return near[gains[near] > before]
-
-
-def first_best(gains: Floats, bar: float, node: Node) -> Any:
-    """The split at which a scan would stop, if each must clear the last by the tolerance."""
-    chosen = None
-    for i in contenders(gains, gains.max(initial=NOTHING) - node.margin).tolist():
-        if gains[i] > bar:
-            chosen, bar = i, gains[i] + node.tolerance
-    return chosen
+    else:
+        opened = weigh_targets(rows, weight, max(squares - masses.sum() ** 2 / weight, 0.0), True)
+    return NodeSums(total, channels, scored, settings, tally, opened)

@@ -1,32 +1,47 @@
-"""`cart` as a fold over a table's blocks: a level at a time, until its nodes fit in memory."""
+"""`cart` as a fold over a table's blocks: a level at a time, until its nodes fit in memory.
 
-from collections.abc import Callable, Iterator, Mapping
+The top of the tree is a mapping from addresses to splits, whose tests are about keys. Nodes that
+fit are gathered and grown in memory. At the end, their tables and the top's questions fill one.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
-from typing import Any
+from operator import add
+from typing import NamedTuple, cast
 
 import numpy as np
-from toolz import partition_all
+from attrs import evolve
+from toolz import concat, partition_all
 
-from funtree.core.nodes import Tree
+from funtree.core.nodes import Leaf, Tree, tree_from, tree_table
+from funtree.core.questions import AtMost, IsKnown, OneOf, Question
+from funtree.core.stats import Stats
+from funtree.core.tree_table import Address, TreeTable
 from funtree.core.verdicts import Objective
-from funtree.data.dataset import Dataset
+from funtree.data.columns import Categories
 from funtree.errors import DataError, option
-from funtree.grow.candidates import one_against_rest
-from funtree.grow.cart import criterion_for, grown, leaf_size, stop_at
-from funtree.grow.rare import MANY_LEVELS, Mask
-from funtree.grow.training import training
-from funtree.kernels.tally import Ints
-from funtree.large.choosing import Rules, best_forks
-from funtree.large.counting import added, extent_of
-from funtree.large.finishing import Small, assembled, leaves_at, subtrees_at
-from funtree.large.frontier import Fork, frontier_of, scale_for
-from funtree.large.kernels import Census
-from funtree.large.passes import batch_of, census
-from funtree.large.store import Block, Store, is_unordered
+from funtree.grow.cart import CartOptions, cart_table
+from funtree.grow.cuts import MANY_LEVELS, Mask, pooled_test, questions_between, rare_among
+from funtree.grow.monotone import trends_of
+from funtree.grow.training import class_factors, training
+from funtree.kernels.tally import NO_MISSING, Ints, Settings
+from funtree.large.choosing import KeySplit, best_splits
+from funtree.large.counting import added, extent_of, group_stats
+from funtree.large.engines import Job
+from funtree.large.passes import (
+    Frontier,
+    NodeGroup,
+    NodeSummaries,
+    frontier_of,
+    node_summaries,
+    units_for,
+)
+from funtree.large.store import Block, Coding, Layout, Store, is_unordered
+from funtree.objectives.plain import objective_of
+from funtree.routing.spans import Spans
 from funtree.support.figures import counted
-from funtree.support.numbers import non_negative
 
 # Searching one node's histograms takes about as long as sorting this many of its rows.
 _ROWS_PER_NODE = 2500
@@ -44,86 +59,194 @@ def reporting(callback: Callable[[str], object]) -> Iterator[None]:
         _report.reset(token)
 
 
-def cart_on(store: Store, objective: Objective | None, options: Mapping[str, Any]) -> Tree:
-    """The tree that `cart` would grow on these rows in memory. `options` are all of its own."""
-    layout, criterion = store.layout, _checked(store.layout.specimen(objective), options)
+class _Small(NamedTuple):
+    """A node that fits in memory."""
+
+    address: Address
+    rows: int
+
+
+def cart_on(store: Store, objective: Objective | None, options: CartOptions) -> Tree:
+    """The tree that `cart` would grow on these rows in memory."""
+    layout, specimen = store.layout, store.layout.specimen(objective)
+    if options.monotone:
+        raise DataError(option("monotone") + " needs the rows in memory: use read(), not scan()")
+    trends_of(options.monotone, specimen)
+    options.settings(specimen, 1, [])  # refuses a bad option before any pass
     if not (extent := extent_of(store)).rows:
         raise DataError("there are no rows of positive weight to learn from")
-    rules = Rules(
-        entropy=criterion == "entropy",
-        min_leaf=leaf_size(options["min_leaf"], extent.rows),
-        one_against_rest=one_against_rest(options["categories"]),
-        classes=int(np.count_nonzero(extent.by_class)),
-        rare=_rare_levels(store, options["min_level"]),
-    )
-    scale, max_depth = scale_for(extent, layout, objective), options["max_depth"]
-    least = max(options["min_split"], 2 * rules.min_leaf)
+    settings = options.settings(specimen, extent.rows, extent.by_class)
+    rare, units = _rare_levels(store, options.min_level), units_for(extent, class_factors(specimen))
+    fewest = max(settings.min_split, 2 * settings.min_leaf)
     at_once = store.budget.share // (8 * layout.channels * int(layout.offsets[-1]) + 1) or 1
+    facts = units, layout.offsets, layout.channels, bool(layout.labels), settings.weighted
 
-    forks: dict[int, Fork] = {}
-    ends: dict[int, tuple[int, int]] = {}  # of each node, in the feature that its parent asks about
-    small: list[Small] = []
-    level, depth = range(1), 0
+    top: dict[Address, KeySplit] = {}
+    ends: dict[Address, tuple[int, int]] = {}  # in the feature that a node's parent asks about
+    small: list[_Small] = []
+    level: list[Address] = [()]
     while level:
-        frontier = frontier_of(forks, depth)
+        depth, at = len(level[0]), _frontiers(layout, top)
         _report.get()(f"level {depth}, {counted(len(level), 'node')}")
-        asked = np.repeat([fork.feature for fork in forks.values()], 2)[level.start - 1 :]
-        nodes = census(store, frontier.at(level), scale, asked)
+        asked = np.array([top[address[:-1]].feature for address in level if address], np.int64)
+        nodes = node_summaries(store, at(level), units, asked)
         keys = zip(nodes.least_key.tolist(), nodes.greatest_key.tolist(), strict=True)
         ends |= zip(level, keys, strict=True)
-        below = None if max_depth is None else max_depth - depth
-        splits = (nodes.rows >= least) & (nodes.low < nodes.high) & (below != 0)
-        splits &= bool(layout.codings)
-        fits = nodes.rows <= _worth_gathering(store, below)
-        small += [Small(level[i], int(nodes.rows[i]), below) for i in np.flatnonzero(splits & fits)]
-        for slots in map(list, partition_all(at_once, np.flatnonzero(splits & ~fits).tolist())):
-            these = [level[slot] for slot in slots]
-            own = Census._make(each[slots] for each in nodes)
-            batch = batch_of(layout, frontier.at(these), own, scale)
-            found = zip(these, best_forks(store, batch, rules), strict=True)
-            forks |= {node: fork for node, fork in found if fork is not None}
-        level, depth = range(level.stop, 2 * len(forks) + 1), depth + 1
+        splits = (nodes.rows >= fewest) & (nodes.low < nodes.high)
+        splits &= depth < settings.max_depth and bool(layout.codings)
+        fits = nodes.rows <= _worth_gathering(store, settings.max_depth - depth)
+        small += [_Small(level[i], int(nodes.rows[i])) for i in np.flatnonzero(splits & fits)]
+        for some in map(list, partition_all(at_once, np.flatnonzero(splits & ~fits).tolist())):
+            these = [level[i] for i in some]
+            group = NodeGroup(at(these), NodeSummaries._make(each[some] for each in nodes), *facts)
+            found = zip(these, best_splits(store, group, settings, rare), strict=True)
+            top |= {address: split for address, split in found if split is not None}
+        level = [(*address, side) for address in level if address in top for side in (0, 1)]
 
     if small:
         _report.get()(f"finishing {counted(len(small), 'node')} in memory")
-    whole = {"min_leaf": rules.min_leaf, "classes": rules.classes, "rare": rules.rare}
-    grow = partial(grown, **{**options, **whole, "min_impurity": 0})
-    trees = subtrees_at(store, frontier, small, objective, grow)
-    leaves = [node for node in ends if node not in forks and node not in trees]
-    trees |= leaves_at(store, frontier, leaves, objective)
-    tree = assembled(layout, forks, ends, trees, rules.rare)
-    floor = non_negative("min_impurity", options["min_impurity"])
-    return stop_at(floor, criterion, tree) if floor else tree
+    grow = partial(_grown, layout, objective, options, settings, rare)
+    below = _subtrees(store, at, small, grow)
+    if leaves := [address for address in ends if address not in top and address not in below]:
+        stats = store.sum(partial(_counted, layout, at(leaves)), added)
+        below |= zip(leaves, map(Leaf, objective_of(specimen).judged(stats, None)), strict=True)
+    return tree_from(options.stopped(_whole_table(layout, top, ends, below, rare), specimen))
 
 
-def _checked(specimen: Dataset, options: Mapping[str, Any]) -> str:
-    """The criterion, once the options have been tried on a few rows."""
-    if options["monotone"]:
-        raise DataError(option("monotone") + " needs the rows in memory: use read(), not scan()")
-    grown(specimen, **options)
-    return criterion_for(options["criterion"], training(specimen))
+def _frontiers(
+    layout: Layout, top: Mapping[Address, KeySplit]
+) -> Callable[[Iterable[Address]], Frontier]:
+    """The function from some leaves of the tree so far to their frontier."""
+    every = sorted([(), *((*address, side) for address in top for side in (0, 1))])  # in preorder
+    splits = [top[address] for address in every if address in top]
+    tests, defaults = [each.test for each in splits], [each.missing_side == 1 for each in splits]
+    table = TreeTable([2 * (address in top) for address in every], (), tests, defaults)
+    whole, positions = frontier_of(table, layout), {address: i for i, address in enumerate(every)}
+    return lambda leaves: whole.at(positions[address] for address in leaves)
 
 
-def _worth_gathering(store: Store, below: int | None) -> int:
-    """The most rows of a node that is finished in memory, if it may grow `below` more levels."""
-    fitting = store.budget.gathered(len(store.layout.codings))
-    return fitting if below is None else min(fitting, _ROWS_PER_NODE << min(below, 64))
+def _worth_gathering(store: Store, levels: int) -> int:
+    """The most rows of a node that is finished in memory, if it may grow so many more levels."""
+    return min(store.budget.gathered(len(store.layout.codings)), _ROWS_PER_NODE << min(levels, 64))
 
 
-def _rare_levels(store: Store, least: int) -> dict[int, Mask]:
-    """`grow.rare.rare_levels`, in one pass if any column has many levels."""
+def _rare_levels(store: Store, min_level: int) -> dict[int, Mask]:
+    """One pass, if any column has many levels."""
     layout = store.layout
-    sizes = {i: len(layout.edges[i]) for i, each in enumerate(layout.codings) if is_unordered(each)}
-    sizes = {feature: bins for feature, bins in sizes.items() if bins - 1 > MANY_LEVELS}
-    counts = store.sum(partial(_level_counts, sizes), added) if sizes else []
-    rare = ((count > 0) & (count < least) for count in counts)
-    return {
-        feature: mask
-        for feature, count, mask in zip(sizes, counts, rare, strict=True)
-        if np.count_nonzero(count) > MANY_LEVELS and mask.any()
-    }
+    bins = {i: len(layout.edges[i]) for i, each in enumerate(layout.codings) if is_unordered(each)}
+    bins = {feature: count for feature, count in bins.items() if count - 1 > MANY_LEVELS}
+    sizes = store.sum(partial(_level_sizes, bins), added) if bins else []
+    return rare_among(dict(zip(bins, sizes, strict=True)), min_level)
 
 
-def _level_counts(sizes: Mapping[int, int], block: Block) -> list[Ints]:
+def _level_sizes(bins: Mapping[int, int], block: Block) -> list[Ints]:
     rows = block.weight > 0
-    return [np.bincount(block.bins[i][rows], minlength=bins)[1:] for i, bins in sizes.items()]
+    return [np.bincount(block.bins[i][rows], minlength=count)[1:] for i, count in bins.items()]
+
+
+def _counted(layout: Layout, frontier: Frontier, block: Block) -> list[Stats]:
+    return group_stats(layout, block, *frontier.reached(block), frontier.count)
+
+
+def _subtrees(
+    store: Store,
+    at: Callable[[Iterable[Address]], Frontier],
+    nodes: Sequence[_Small],
+    grow: Callable[..., list[Tree]],
+) -> dict[Address, Tree]:
+    """One pass for each budget's worth of rows. On a cluster those go from worker to worker."""
+    packs = list(_packed(nodes, store.budget.gathered(len(store.layout.codings))))
+    jobs = [Job(partial(_gathered, at(pack)), add, partial(grow, pack)) for pack in packs]
+    return dict(zip(concat(packs), concat(store.run(jobs)), strict=True))
+
+
+def _packed(nodes: Sequence[_Small], most: int) -> Iterator[list[Address]]:
+    pack, held = list[Address](), 0
+    for address, rows in nodes:
+        if held + rows > most:
+            yield pack
+            pack, held = [], 0
+        pack.append(address)
+        held += rows
+    if pack:
+        yield pack
+
+
+def _gathered(frontier: Frontier, blocks: Iterable[Block]) -> list[tuple[Ints, Block]]:
+    found = []
+    for block in blocks:
+        rows, node = frontier.reached(block)
+        keys, no_bins = block.keys.take(rows, axis=1), np.empty(0, np.uint16)
+        found.append((node, Block(keys, no_bins, block.target[rows], block.weight[rows])))
+    return found
+
+
+def _grown(
+    layout: Layout,
+    objective: Objective | None,
+    options: CartOptions,
+    settings: Settings,
+    rare: Mapping[int, Mask],
+    nodes: Sequence[Address],
+    gathered: list[tuple[Ints, Block]],
+) -> list[Tree]:
+    """The subtree of each node, from the rows that were gathered for them all."""
+    groups = [(Spans.grouped(at, len(nodes)).each(), block) for at, block in gathered if len(at)]
+
+    def subtree(i: int) -> Tree:
+        keys, target, weight = (
+            np.concatenate([getattr(block, name).take(rows[i], -1) for rows, block in groups], -1)
+            for name in ("keys", "target", "weight")
+        )
+        data = layout.dataset(
+            Block(keys, groups[0][1].bins, target, weight), np.arange(len(target))
+        )
+        del keys  # the kernel is about to need the room
+        rows = training(evolve(data, objective=objective))
+        own = settings._replace(max_depth=settings.max_depth - len(nodes[i]))
+        return tree_from(cart_table(rows, options, own, rare))
+
+    return list(map(subtree, range(len(nodes))))
+
+
+def _whole_table(
+    layout: Layout,
+    top: Mapping[Address, KeySplit],
+    ends: Mapping[Address, tuple[int, int]],
+    below: Mapping[Address, Tree],
+    rare: Mapping[int, Mask],
+) -> TreeTable:
+    """The splits at the top, over the subtrees `below` them."""
+    tables = {address: tree_table(tree) for address, tree in below.items()}
+    if not top:
+        return tables[()]
+    own = {address: table.stats[0] for address, table in tables.items()}
+    for address, split in reversed(top.items()):
+        left, right = (*address, 0), (*address, 1)
+        neighbours = np.array([ends[left][1], ends[right][0]])
+        test, side = _question(layout.codings[split.feature], split, neighbours, rare)
+        default = own[right].n > own[left].n if side == NO_MISSING else side
+        own[address] = own[left] + own[right]
+        tables[address] = TreeTable([2], [own[address]], [test], [default])
+    parts = [tables[address] for address in sorted(tables)]  # in preorder
+    return TreeTable(
+        np.concatenate([part.arities for part in parts]),
+        concat(part.stats for part in parts),
+        concat(part.tests for part in parts),
+        np.concatenate([part.defaults for part in parts]),
+    )
+
+
+def _question(
+    coding: Coding, split: KeySplit, neighbours: Ints, rare: Mapping[int, Mask]
+) -> tuple[Question, int]:
+    """A split's test on values, and its side for missing cells. A cut lies between `neighbours`."""
+    feature, test, side = split
+    if isinstance(test, AtMost):
+        return questions_between(coding.column(neighbours), np.array([0]), np.array([1]))[0], side
+    if isinstance(test, IsKnown):
+        return test, side
+    sides = [np.array(list(codes)) for codes in (test.left, test.right)]
+    if feature in rare:
+        return pooled_test(cast("Categories", coding.column(sides[0])), sides, side, rare[feature])
+    return OneOf(coding.name, *(coding.column(codes).cells() for codes in sides)), side

@@ -1,46 +1,180 @@
-"""The three passes that grow one level: a census of its nodes, their histograms, and a fetch."""
+"""The three passes that grow one level: a summary of its nodes, their histograms, and a fetch.
+
+Each pass sends a block's rows down the tree as it stands, and adds up those that reach the nodes in
+hand. A row adds the same terms as it does in `kernels.tally`.
+"""
 
 from collections.abc import Iterable
 from functools import partial
+from math import frexp
 from operator import add
-from typing import NamedTuple, final
+from typing import Any, NamedTuple, Self, final
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 from numpy.typing import NDArray
 
+from funtree.core.questions import AtMost, IsKnown
+from funtree.core.tree_table import TreeTable
+from funtree.data.columns import sealed
 from funtree.kernels.tally import EPSILON, Floats, Ints
+from funtree.large.counting import Extent
 from funtree.large.engines import Job
-from funtree.large.frontier import Frontier, Scale
-from funtree.large.kernels import Census, add_to_bins, count_rows
-from funtree.large.store import GAP, TOP, Block, Layout, Store
-from funtree.support.jit import runner
+from funtree.large.store import GAP, TOP, Block, Layout, Store, is_unordered
+from funtree.routing.descend import INTEGER_NAN, LANES, Cells, Routes, descend
+from funtree.routing.layout import lay_out
+from funtree.support.jit import kernel, runner
 
 ROWS, WEIGHT, SLOTS = range(3)  # the channels of a bin. The slots follow the first two
 
 
-def census(store: Store, frontier: Frontier, scale: Scale, asked: Ints) -> Census:
+@final
+@frozen(eq=False)
+class Frontier:
+    """Some leaves of a tree whose questions are about keys. They are numbered from 0."""
+
+    routes: Routes
+    features: Ints  # the one that each slot of the routes reads
+    depth: int
+    numbers: Ints  # by position in the tree: the leaf's number, or -1 for any other node
+    count: int = 0
+
+    def at(self, positions: Iterable[int]) -> Self:
+        """The same tree, with these leaves."""
+        numbers, chosen = np.full(len(self.numbers), -1), list(positions)
+        numbers[chosen] = np.arange(len(chosen))
+        return evolve(self, numbers=numbers, count=len(chosen))
+
+    def reached(self, block: Block) -> tuple[Ints, Ints]:
+        """The rows of positive weight that reach one of the leaves, and the leaf of each."""
+        at = np.zeros(len(block.weight), np.uint32)
+        if self.depth:
+            routes = Routes._make(array.copy() for array in self.routes)  # Dask's may be read-only
+            starts = (self.features * len(at)).astype(np.uint64)
+            cells = Cells(sealed(block.keys.ravel()), starts, np.uint64(1))
+            run = runner(descend, work=5 * block.end * self.depth)
+            run(routes, cells, np.empty(LANES, np.uint32), at)
+        node = self.numbers.take(at)
+        rows = np.flatnonzero((node >= 0) & (block.weight > 0))
+        return rows, node if len(rows) == len(node) else node[rows]
+
+
+def frontier_of(table: TreeTable, layout: Layout) -> Frontier:
+    """A tree whose questions are about keys, laid out to read the keys as they are."""
+    place = {coding.name: i for i, coding in enumerate(layout.codings)}
+    asked = {topic.feature: place[topic.feature] for topic in table.tests.topics}
+    codes = {
+        name: range(len(layout.edges[i]) - 1)
+        for name, i in asked.items()
+        if is_unordered(layout.codings[i])
+    }
+    laid_out, limits = lay_out(table, codes), np.full(len(table), TOP)
+    for position, test in zip(table.inner.tolist(), table.tests, strict=True):
+        if not isinstance(test, IsKnown):
+            limits[position] = test.threshold if isinstance(test, AtMost) else INTEGER_NAN
+    features = np.array([place[slot.feature] for slot in laid_out.slots], np.int64)
+    routes = laid_out.routes._replace(limits=limits)
+    return Frontier(routes, features, table.depth, np.full(len(table), -1))
+
+
+@final
+@frozen(eq=False)
+class Units:
+    """The units of weights and targets in which splits are chosen.
+
+    Decimals become whole numbers where floats hold those, since their sums then tie exactly.
+    Any others are scaled by a power of two.
+    """
+
+    per_weight: float  # or 0, if the weights are not made whole
+    weight_exponent: int
+    class_weights: Floats | None
+    per_target: float
+    target_exponent: int
+
+    def weights(self, weight: Floats, target: Floats) -> Floats:
+        if self.per_weight:
+            weight = np.rint(weight * self.per_weight)
+        else:
+            weight = np.ldexp(weight, -self.weight_exponent).clip(1e-280)
+        by_class = self.class_weights
+        return weight if by_class is None else weight * by_class[target.astype(np.intp)]
+
+    def targets(self, target: Floats) -> Floats:
+        unit = self.per_target
+        return np.rint(target * unit) if unit else np.ldexp(target, -self.target_exponent)
+
+
+def units_for(extent: Extent, class_factors: list[int] | None) -> Units:
+    """The units for these rows."""
+    class_weights = None
+    if class_factors is not None:
+        unit = 1 << max(max(class_factors).bit_length() - 53, 0)
+        class_weights = np.array([factor / unit for factor in class_factors])
+
+    def whole(denominator: int, size: float) -> float:
+        return float(denominator) if denominator <= 10**22 and size * denominator < 1e15 else 0.0
+
+    return Units(
+        whole(extent.per_weight, extent.heaviest),
+        frexp(extent.heaviest)[1],
+        class_weights,
+        whole(extent.per_target, extent.largest),
+        frexp(extent.largest)[1],
+    )
+
+
+class NodeSummaries(NamedTuple):
+    """Each node's size and targets, and its ends in the feature that its parent asks about."""
+
+    rows: Ints
+    weight: Floats
+    total: Floats
+    low: Floats
+    high: Floats
+    least_key: Ints
+    greatest_key: Ints
+
+
+def node_summaries(store: Store, frontier: Frontier, units: Units, asked: Ints) -> NodeSummaries:
     """One pass. `asked` has the feature of each node's parent, or is empty at the root."""
-    return store.sum(partial(_census, frontier, scale, asked), _both)
+    return store.sum(partial(_summaries, frontier, units, asked), _both)
 
 
-def _census(frontier: Frontier, scale: Scale, asked: Ints, block: Block) -> Census:
-    rows, slot = frontier.reached(block)
-    weight = scale.weights(block.weight[rows], block.target[rows])
-    keys = block.keys.take(asked[slot] * len(block.weight) + rows) if len(asked) else rows
+def _summaries(frontier: Frontier, units: Units, asked: Ints, block: Block) -> NodeSummaries:
+    rows, node = frontier.reached(block)
+    weight = units.weights(block.weight[rows], block.target[rows])
+    keys = block.keys.take(asked[node] * len(block.weight) + rows) if len(asked) else rows
     starts = 0, 0.0, 0.0, np.inf, -np.inf, TOP, GAP
-    found = Census._make(np.full(frontier.count, start) for start in starts)
-    run = runner(count_rows, work=10 * block.end)
-    run(slot, weight, scale.targets(block.target[rows]), keys, found)
+    found = NodeSummaries._make(np.full(frontier.count, start) for start in starts)
+    run = runner(add_to_summaries, work=10 * block.end)
+    run(node, weight, units.targets(block.target[rows]), keys, found)
     return found
 
 
-def _both(a: Census, b: Census) -> Census:
+@kernel
+def add_to_summaries(
+    nodes: Ints, weight: Floats, target: Floats, keys: Ints, found: NodeSummaries
+) -> None:
+    """Add each row to the summary of its node."""
+    for i in range(len(nodes)):
+        node, y, key = np.uint64(nodes[i]), target[i], keys[i]
+        found.rows[node] += 1
+        found.weight[node] += weight[i]
+        found.total[node] += weight[i] * y
+        found.low[node] = min(found.low[node], y)
+        found.high[node] = max(found.high[node], y)
+        if key != GAP:
+            found.least_key[node] = min(found.least_key[node], key)
+            found.greatest_key[node] = max(found.greatest_key[node], key)
+
+
+def _both(a: NodeSummaries, b: NodeSummaries) -> NodeSummaries:
     ways = np.add, np.add, np.add, np.minimum, np.maximum, np.minimum, np.maximum
-    return Census._make(way(x, y) for way, x, y in zip(ways, a, b, strict=True))
+    return NodeSummaries._make(way(x, y) for way, x, y in zip(ways, a, b, strict=True))
 
 
-class Terms(NamedTuple):
+class RowTerms(NamedTuple):
     """What rows add to their bins: a weight, and an amount in one channel."""
 
     channel: Ints
@@ -50,59 +184,66 @@ class Terms(NamedTuple):
 
 @final
 @frozen(eq=False)
-class Batch:
-    """Nodes whose histograms fit in memory together."""
+class NodeGroup:
+    """Nodes whose histograms fit in memory together, with all that a worker must know of them."""
 
     frontier: Frontier
-    census: Census
-    scale: Scale
-    offsets: Ints
+    nodes: NodeSummaries
+    units: Units
+    offsets: Ints  # where each feature's bins begin
     channels: int
     classes: bool
     weighted: bool
 
-    def terms(self, block: Block, rows: Ints, slot: Ints) -> Terms:
-        """As in `kernels.tally`: weights on a grid that makes their sums exact, targets centred."""
-        nodes, target, weight = self.census, block.target[rows], np.ones(len(rows))
+    def terms(self, block: Block, rows: Ints, node: Ints) -> RowTerms:
+        """Weights on a grid that makes their sums exact, and targets centred on their node's."""
+        nodes, target, weight = self.nodes, block.target[rows], np.ones(len(rows))
         if self.weighted:
-            grid = np.ldexp(EPSILON, np.frexp(nodes.weight)[1])[slot]
-            steps = np.floor(self.scale.weights(block.weight[rows], target) / grid + 0.5)
+            grid = np.ldexp(EPSILON, np.frexp(nodes.weight)[1])[node]
+            steps = np.floor(self.units.weights(block.weight[rows], target) / grid + 0.5)
             weight = steps.clip(min=1) * grid.clip(min=EPSILON)
         if self.classes:
-            return Terms(target.astype(np.int64) + SLOTS, weight, weight)
+            return RowTerms(target.astype(np.int64) + SLOTS, weight, weight)
         centre = (nodes.total / nodes.weight).clip(nodes.low, nodes.high)
-        residual = (self.scale.targets(target) - centre[slot]) / (nodes.high - nodes.low)[slot]
-        return Terms((residual < 0) + SLOTS, weight * residual, weight)
+        residual = (self.units.targets(target) - centre[node]) / (nodes.high - nodes.low)[node]
+        return RowTerms((residual < 0) + SLOTS, weight * residual, weight)
 
 
-def batch_of(layout: Layout, frontier: Frontier, nodes: Census, scale: Scale) -> Batch:
-    """All that a worker needs to know of these nodes."""
-    weighted = layout.weight is not None or scale.emphasis is not None
-    classes = bool(layout.labels)
-    return Batch(frontier, nodes, scale, layout.offsets, layout.channels, classes, weighted)
-
-
-def histograms(store: Store, batch: Batch) -> tuple[Floats, Floats]:
+def histograms(store: Store, group: NodeGroup) -> tuple[Floats, Floats]:
     """One pass: the sums by node, bin and channel, and each node's Σ weight · residual²."""
-    sums, squares = store.run([Job(partial(_histograms, batch), _summed)])[0]
+    sums, squares = store.run([Job(partial(_histograms, group), _summed)])[0]
     return sums, squares
 
 
-def _histograms(batch: Batch, blocks: Iterable[Block]) -> tuple[Floats, Floats]:
-    count, width = batch.frontier.count, int(batch.offsets[-1])
-    sums, squares = np.zeros((count * width, batch.channels)), np.zeros(count)
+def _histograms(group: NodeGroup, blocks: Iterable[Block]) -> tuple[Floats, Floats]:
+    count, width = group.frontier.count, int(group.offsets[-1])
+    sums, squares = np.zeros((count * width, group.channels)), np.zeros(count)
     for block in blocks:
-        rows, slot = batch.frontier.reached(block)
+        rows, node = group.frontier.reached(block)
         # Node by node, so that the bins in use stay in the cache.
-        order = np.argsort(slot.astype(np.min_scalar_type(count)), kind="stable")
-        rows, slot = rows[order], slot[order]
-        terms, place = batch.terms(block, rows, slot), slot * width
+        order = np.argsort(node.astype(np.min_scalar_type(count)), kind="stable")
+        rows, node = rows[order], node[order]
+        terms, place = group.terms(block, rows, node), node * width
         run = runner(add_to_bins, work=5 * block.end * len(block.bins))
-        for bins, offset in zip(block.bins, batch.offsets.tolist(), strict=False):
+        for bins, offset in zip(block.bins, group.offsets.tolist(), strict=False):
             run(bins, rows, place, *terms, sums[offset:])
-        if not batch.classes:
-            squares += np.bincount(slot, terms.amount / terms.weight * terms.amount, count)
+        if not group.classes:
+            squares += np.bincount(node, terms.amount / terms.weight * terms.amount, count)
     return sums.reshape(count, width, -1), squares
+
+
+@kernel
+def add_to_bins(
+    bins: NDArray[Any], rows: Ints, place: Ints, channel: Ints, amount: Floats, weight: Floats,
+    sums: Floats,
+) -> None:  # fmt: skip
+    """Add rows to one feature's histograms. Row `rows[i]` has its node's bins from `place[i]`."""
+    for i in range(len(rows)):
+        at = np.uint64(place[i] + int(bins[np.uint64(rows[i])]))
+        moved, own, added = weight[i], np.uint64(channel[i]), amount[i]
+        sums[at, 0] += 1.0
+        sums[at, 1] += moved
+        sums[at, own] += added
 
 
 def _summed(a: tuple[Floats, Floats], b: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
@@ -110,33 +251,33 @@ def _summed(a: tuple[Floats, Floats], b: tuple[Floats, Floats]) -> tuple[Floats,
 
 
 class Fetched(NamedTuple):
-    """Cells of one feature, with the slot of each one's node, and their rows' terms."""
+    """Cells of one feature, with each one's node and its row's terms."""
 
     feature: int
-    slot: NDArray[np.int32]
+    node: NDArray[np.int32]
     keys: Ints
-    terms: Terms
+    terms: RowTerms
 
 
-def fetch(store: Store, batch: Batch, wanted: NDArray[np.bool_]) -> list[Fetched]:
+def fetch(store: Store, group: NodeGroup, wanted: NDArray[np.bool_]) -> list[Fetched]:
     """One pass: the cells in the bins that are `wanted`, by node and bin."""
     packed = np.packbits(wanted, axis=1)
-    found: list[Fetched] = store.run([Job(partial(_fetch, batch, packed), add)])[0]
+    found: list[Fetched] = store.run([Job(partial(_fetch, group, packed), add)])[0]
     return found
 
 
-def _fetch(batch: Batch, packed: NDArray[np.uint8], blocks: Iterable[Block]) -> list[Fetched]:
-    wanted = np.split(np.unpackbits(packed, axis=1).view(bool), batch.offsets[1:], axis=1)[:-1]
+def _fetch(group: NodeGroup, packed: NDArray[np.uint8], blocks: Iterable[Block]) -> list[Fetched]:
+    wanted = np.split(np.unpackbits(packed, axis=1).view(bool), group.offsets[1:], axis=1)[:-1]
     tables = {feature: table.copy() for feature, table in enumerate(wanted) if table.any()}
     nodes = {feature: table.any(axis=1) for feature, table in tables.items()}
     found = []
     for block in blocks:
-        rows, slot = batch.frontier.reached(block)
+        rows, node = group.frontier.reached(block)
         for feature, table in tables.items():
-            near = np.flatnonzero(nodes[feature].take(slot))
-            cells = slot.take(near) * table.shape[1] + block.bins[feature].take(rows.take(near))
+            near = np.flatnonzero(nodes[feature].take(node))
+            cells = node.take(near) * table.shape[1] + block.bins[feature].take(rows.take(near))
             if len(hits := near[table.take(cells)]):
-                terms = batch.terms(block, rows[hits], slot[hits])
+                terms = group.terms(block, rows[hits], node[hits])
                 keys = block.keys[feature][rows[hits]]
-                found.append(Fetched(feature, slot[hits].astype(np.int32), keys, terms))
+                found.append(Fetched(feature, node[hits].astype(np.int32), keys, terms))
     return found

@@ -17,7 +17,8 @@ from funtree.costs import Cost
 from funtree.data.dataset import task_for
 from funtree.data.stored import Stored
 from funtree.errors import DataError
-from funtree.grow.judging import with_verdict
+from funtree.grow.cart import CartOptions
+from funtree.objectives.plain import objective_of
 from funtree.selection.scores import Scored
 from funtree.selection.sizes import Family
 from funtree.support.table import Table
@@ -93,12 +94,13 @@ class Scan(Stored):
     def stats(self) -> Stats:
         from funtree.large.counting import total_stats
 
-        return with_verdict(total_stats(self._store), self.objective)
+        stats: Stats = objective_of(self).judged([total_stats(self._store)], None)[0]
+        return stats
 
-    def cart(self, **options: Any) -> Tree:
+    def cart(self, options: CartOptions) -> Tree:
         from funtree.large.growing import cart_on
 
-        return cart_on(self._store.on_threads(options["threads"]), self.objective, options)
+        return cart_on(self._store.on_threads(options.threads), self.objective, options)
 
     def refit(self, tree: Tree, *, keep_predictions: bool) -> Tree:
         from funtree.large.measuring import refitted

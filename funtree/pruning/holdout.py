@@ -31,12 +31,12 @@ from funtree.objectives.classes import OnClasses
 from funtree.objectives.numbers import OnNumbers, Pinball
 from funtree.pruning.links import Ratios
 from funtree.routing.router import reach
-from funtree.routing.spans import Batch, Spans
+from funtree.routing.spans import ListedRows, Spans
 from funtree.support.numbers import over_one
 
 Integers: TypeAlias = NDArray[np.object_]  # Python's own, which never overflow
 Positions: TypeAlias = NDArray[np.intp]
-Losses: TypeAlias = Callable[[Batch], Integers]
+Losses: TypeAlias = Callable[[ListedRows], Integers]
 
 
 @final
@@ -157,7 +157,7 @@ def _pinball(objective: Any, stats: Sequence[Moments], held: Holdout) -> tuple[L
     low, high, parts = over_one(objective.slopes)
     a, b = _predictions(stats, held)
 
-    def losses(batch: Batch) -> Integers:
+    def losses(batch: ListedRows) -> Integers:
         excess = batch.each(b) * held.targets[batch.rows] - batch.each(a)
         return np.asarray(np.where(excess > 0, low * excess, -high * excess))
 
@@ -170,7 +170,7 @@ def _rounded(objective: Any, stats: Sequence[Moments], held: Holdout) -> tuple[L
     said = np.array([each.prediction for each in stats])
     bits = 96 - frexp(max(truth.max(), said.max()))[1]
 
-    def losses(batch: Batch) -> Integers:
+    def losses(batch: ListedRows) -> Integers:
         found = np.ldexp(objective.losses(truth[batch.rows], batch.each(said)), bits)
         return np.array(list(map(int, found.tolist())), object)
 

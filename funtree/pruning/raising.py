@@ -28,11 +28,10 @@ from funtree.data.dataset import Dataset
 from funtree.data.decimals import wide_enough
 from funtree.data.rows import labels_for
 from funtree.errors import DataError
-from funtree.grow.c45 import case_counts
-from funtree.grow.multiway import grid_for
-from funtree.grow.training import as_cases, training
+from funtree.grow.multiway import as_cases, case_counts, grid_for
+from funtree.grow.training import training
 from funtree.kernels import raising as kernels
-from funtree.kernels.cases import SLACK, WHOLE
+from funtree.kernels.multiway import SLACK, WHOLE
 from funtree.kernels.raising import FRACTION, LEAF, LENIENCE, ROW, Branching, Confidence, Flow
 from funtree.kernels.tally import Ints
 from funtree.routing.descend import DEFAULT, SLOT

@@ -1,4 +1,7 @@
-"""The compiled twin of `core.route`: rows through a tree, with both laid out in arrays."""
+"""The compiled twin of `core.route`: rows through a tree, with both laid out in arrays.
+
+Cells and limits are floats. Those of a Scan are 64-bit integers, which floats would round.
+"""
 
 from typing import Any, NamedTuple, TypeAlias
 
@@ -11,6 +14,7 @@ Array: TypeAlias = NDArray[Any]
 
 SLOT, LOW, HIGH, DEFAULT = range(4)  # the columns of `Routes.links`
 NOWHERE = -1
+INTEGER_NAN = -(2**63)  # what stands for NaN where cells and limits are integers
 LANES = 32  # rows that travel together
 STRIDE = 4  # levels between one replacing of arrived rows and the next
 
@@ -25,23 +29,28 @@ class Routes(NamedTuple):
     """
 
     links: NDArray[np.uint32]
-    limits: NDArray[np.float64]
+    limits: Array
     codes: NDArray[np.float64]
     targets: NDArray[np.uint32]
 
 
 class Cells(NamedTuple):
-    """Rows as floats, in any memory order. NaN is missing."""
+    """Rows, in any memory order. NaN is missing."""
 
-    floats: NDArray[np.float64]
+    values: Array
     starts: NDArray[np.uint64]  # by slot
     row_step: np.uint64
 
 
 @kernel
+def is_nan(number: Any) -> Any:
+    return number != number if isinstance(number, float) else number == INTEGER_NAN
+
+
+@kernel
 def cell_at(node: int, row: int, routes: Routes, cells: Cells) -> Any:
     """The cell of a row that a node asks about."""
-    return cells.floats[cells.starts[routes.links[node, SLOT]] + np.uint64(row) * cells.row_step]
+    return cells.values[cells.starts[routes.links[node, SLOT]] + np.uint64(row) * cells.row_step]
 
 
 @kernel
@@ -60,8 +69,8 @@ def look_up(node: int, code: float, routes: Routes) -> Any:
 def step(node: int, cell: float, routes: Routes) -> Any:
     """The node that a cell goes to next."""
     limit = routes.limits[node]
-    if limit == limit:
-        return routes.links[node, np.uint32(LOW + int(cell > limit) + 2 * int(cell != cell))]
+    if not is_nan(limit):
+        return routes.links[node, np.uint32(LOW + int(cell > limit) + 2 * int(is_nan(cell)))]
     place = look_up(node, cell, routes)
     return routes.links[node, DEFAULT] if place == NOWHERE else routes.targets[place]
 

@@ -12,7 +12,7 @@ Indices: TypeAlias = NDArray[np.intp]
 _BATCH = 1 << 18  # rows listed at a time, so that memory does not grow with a tree's depth
 
 
-class Batch(NamedTuple):
+class ListedRows(NamedTuple):
     """Some nodes that have rows, and the rows of each in turn."""
 
     nodes: Indices
@@ -40,12 +40,27 @@ class Spans(NamedTuple):
         order = np.argsort(keys)
         return cls(order, np.searchsorted(keys[order], limits))
 
+    @classmethod
+    def between(cls, order: Indices, edges: Indices) -> Self:
+        """Nodes side by side, of which node i has the rows `order[edges[i] : edges[i + 1]]`."""
+        return cls(order, np.stack([edges[:-1], edges[1:]]))
+
+    @classmethod
+    def grouped(cls, group: Indices, count: int) -> Self:
+        """The rows of `count` groups, each in its own order, given the group of every row."""
+        order = np.argsort(group.astype(np.min_scalar_type(count)), kind="stable")  # a radix sort
+        return cls.between(order, np.append(0, np.cumsum(np.bincount(group, minlength=count))))
+
+    def each(self) -> list[Indices]:
+        """The rows of each node."""
+        return [self.order[start:end] for start, end in self.bounds.T.tolist()]
+
     def sums(self, values: NDArray[Any]) -> NDArray[Any]:
         """Each node's sum of an array over all rows: a difference of two running totals."""
         before, after = np.append(0, np.cumsum(values[self.order]))[self.bounds]
         return np.asarray(after - before)
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self) -> Iterator[ListedRows]:
         """Every node's rows, listed. That is as many as there are rows on each level."""
         start, end = self.bounds
         filled = np.flatnonzero(end > start)
@@ -54,4 +69,4 @@ class Spans(NamedTuple):
         for first, last in pairwise([*firsts.tolist(), len(filled)]):
             nodes, counts = filled[first:last], sizes[first:last]
             shifts = np.repeat(end[nodes] - np.cumsum(counts), counts)
-            yield Batch(nodes, self.order[np.arange(len(shifts)) + shifts], counts)
+            yield ListedRows(nodes, self.order[np.arange(len(shifts)) + shifts], counts)

@@ -20,7 +20,7 @@ from funtree.core.model import Model, TreeOrModel, fillers_of
 from funtree.core.nodes import Tree, tree_table
 from funtree.data.dataset import Dataset, check_dataset
 from funtree.errors import TreeError
-from funtree.grow.presort import ranked
+from funtree.grow.training import with_ranks
 from funtree.pruning.holdout import Holdout, Sum, holdout, node_sums
 from funtree.selection.folds import NO_FOLD, Folds, Indices, assign, started, without_folds
 from funtree.stage import stage
@@ -93,7 +93,7 @@ def compare(
             f"not {methods!r}"
         )
     check_dataset(data)
-    held, assigned = holdout(ranked(without_folds(data, folds))), assign(data, folds, seed)
+    held, assigned = holdout(with_ranks(without_folds(data, folds))), assign(data, folds, seed)
     each_fold = range(assigned.max() + 1)
     shares = tuple(held.weights[assigned == k].sum() / held.weights.sum() for k in each_fold)
     trials = [partial(_trial, held, assigned, k, dict(methods)) for k in each_fold]

@@ -22,7 +22,7 @@ from funtree.data.dataset import Dataset, check_dataset
 from funtree.data.stored import Stored
 from funtree.grow.builders import on_one_thread
 from funtree.grow.cart import cart
-from funtree.grow.presort import ranked
+from funtree.grow.training import with_ranks
 from funtree.kernels.tally import Floats
 from funtree.pruning.holdout import Holdout, Integers, holdout
 from funtree.pruning.path import Step, path_of
@@ -81,7 +81,7 @@ def cross_validate(
         options = {"grow": grow, "cost": cost, "folds": folds, "seed": seed, "executor": executor}
         return cast("Table[Scored]", data.cross_validate(**options))
     check_dataset(data)
-    data = ranked(data)
+    data = with_ranks(data)
     held = holdout(without_folds(data, folds))
     assigned = assign(data, folds, seed)
     own_grow, threads = _for_folds(grow, data)

@@ -21,8 +21,8 @@ from funtree.data.dataset import Dataset
 from funtree.data.sources import unnamed
 from funtree.grow.builders import Built, tree_built
 from funtree.grow.cart import cart
+from funtree.grow.model import model
 from funtree.infer.importances import importances
-from funtree.infer.model import model
 from funtree.infer.outcomes import root_counts
 from funtree.infer.predict import predict, proba
 from funtree.infer.segments import leaf_ids

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from funtree.data.columns import is_nominal
-from funtree.grow.rare import Mask, rare_levels
+from funtree.grow.cuts import Mask, rare_levels
 from funtree.grow.training import Training, float_targets, float_weights
 from funtree.kernels.histograms import AMOUNTS, SIDES, BestSplits, BinnedRows, LeafCost
 from funtree.kernels.tally import Floats, Ints

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from funtree.core.questions import IsKnown, OneOf, Question
 from funtree.core.values import Value
 from funtree.data.columns import Categories, is_nominal, keys
-from funtree.grow.cuts import questions_between
-from funtree.grow.rare import Mask, pooled
+from funtree.grow.cuts import Mask, pooled, questions_between
 from funtree.grow.training import Training
 
 Ranks: TypeAlias = NDArray[np.int32]

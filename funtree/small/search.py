@@ -23,13 +23,13 @@ from funtree.data.columns import Numbers, is_nominal
 from funtree.data.dataset import Dataset
 from funtree.errors import DataError, option, whole
 from funtree.grow.cart import cart, leaf_size
-from funtree.grow.judging import predicting
-from funtree.grow.sums import Groups, node_stats
+from funtree.grow.sums import node_stats, predicting
 from funtree.grow.training import Training, training
 from funtree.kernels.histograms import FEATURE
 from funtree.objectives.plain import objective_of
 from funtree.pruning.by_size import BySize, cheapest_by_size
 from funtree.pruning.optimal import Priced, prune
+from funtree.routing.spans import Spans
 from funtree.small.binning import binned, class_weighted, leaf_cost_for, pooled_levels, real_rows
 from funtree.small.graph import BestTree, Vertex
 from funtree.small.moves import LocalSearch
@@ -172,15 +172,14 @@ def _as_leaves(local: LocalSearch, rows: Training, taught: bool) -> dict[Vertex,
     """
     vertices, sets = list(local.rows), list(local.rows.values())
     real = [own[: own.searchsorted(len(rows))] for own in sets]
-    groups = Groups(np.concatenate(real), np.cumsum([0, *map(len, real)]))
-    runs = np.arange(len(real)), np.arange(len(real)) + 1
-    counted: list[Any] = list(node_stats(rows, groups, *runs)[0])
+    spans = Spans.between(np.concatenate(real), np.cumsum([0, *map(len, real)]))
+    counted: list[Any] = list(node_stats(rows, spans))
     stats, losses = counted, [compact(error(own)) for own in counted]
     if taught and counts_errors(rows):
         stats, losses = map(list, zip(*map(voted, counted, map(local.sums, sets)), strict=True))
     elif taught and isinstance(rows.data.target, Numbers):
         made_up = [local.sums(own[own >= len(rows)]) for own in sets]
-        stats = predicting(counted, shrunk_means(counted, made_up, rows), rows, groups.spans(*runs))
+        stats = predicting(counted, shrunk_means(counted, made_up, rows), rows, spans)
     stats[0] = counted[0]  # the root keeps its own prediction
     return dict(zip(vertices, map(Priced, map(Leaf, stats), losses), strict=True))
 

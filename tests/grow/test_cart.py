@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 import funtree as ft
 from funtree.grow import sums
-from funtree.grow.presort import ranked
-from funtree.grow.sparse import sparse_counts
-from funtree.grow.training import training
+from funtree.grow.sums import sparse_counts
+from funtree.grow.training import training, with_ranks
+from funtree.routing.spans import Spans
 from funtree.support.jit import forcing
 from tests.grow import splits
 from tests.grow.tables import as_data, records, shuffles, tables, taken
@@ -96,8 +96,8 @@ def test_row_order_threads_and_compilation_change_nothing(draw, table):
 def test_ranking_a_table_beforehand_changes_no_tree_of_its_rows(draw, table):
     data = as_data(table)
     rows = np.array([0, *draw.draw(st.lists(st.integers(0, len(data) - 1)))])
-    assert ranked(data) == data
-    assert ft.cart(ranked(data).take(rows)) == ft.cart(data.take(rows))
+    assert with_ranks(data) == data
+    assert ft.cart(with_ranks(data).take(rows)) == ft.cart(data.take(rows))
 
 
 @pytest.mark.parametrize(
@@ -343,9 +343,9 @@ def test_counts_of_many_classes_made_a_node_at_a_time_are_the_same(weighted):
     y = rng.integers(100, size=200)
     data = ft.dataset({"x": range(200)}, target=y, weight=weight, task="classification")
     rows, first, end = training(data), np.array([0, 0, 3, 3, 5, 9]), np.array([200, 2, 4, 4, 5, 90])
-    groups = sums.Groups(rng.permutation(200), np.arange(201))
-    found = sparse_counts(rows, groups.spans(first, end))
-    assert found == sums.as_stats(rows, sums.over_runs(sums.group_sums(rows, groups), first, end))
+    spans = Spans(rng.permutation(200), np.stack([first, end]))
+    found = sparse_counts(rows, spans)
+    assert list(found) == list(sums.as_stats(rows, sums.span_sums(rows, spans)))
     assert found[2] is found[3]
 
 

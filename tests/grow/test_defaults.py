@@ -87,7 +87,7 @@ def test_a_deep_tree_is_grown_in_calls_between_which_ctrl_c_is_heard(builder, mo
 
         return run
 
-    for module in ("schedule", "multiway"):
+    for module in ("cart", "multiway"):
         monkeypatch.setattr(f"funtree.grow.{module}.runner", interrupted)
     x = np.arange(60_000)
     with pytest.raises(KeyboardInterrupt):

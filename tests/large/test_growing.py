@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import funtree as ft
 from funtree import objectives
-from funtree.large import choosing, frontier, loading, passes
+from funtree.large import choosing, loading, passes
 from funtree.support import jit
 from tests.grow.tables import tables
 from tests.large.folders import TINY, both, mixed, written
@@ -147,7 +147,7 @@ def test_many_small_parts_are_as_much_work_as_one_large_part(tmp_path, monkeypat
         ft.cart(ft.scan(folder, memory=100_000), max_depth=1)
         return dict(most)
 
-    for module in loading, frontier, passes:
+    for module in loading, passes:
         monkeypatch.setattr(module, "runner", runner)
     table = {"x": np.arange(40.0), "y": np.arange(40) % 3 == 0}
     monkeypatch.setattr("funtree.large.growing._ROWS_PER_NODE", 1)
