@@ -156,10 +156,13 @@ def _clipped(text: str, room: int) -> str:
 
 def _telling_digits(stats: Moments) -> int:
     """At least four, and enough to show a hundredth of the standard deviation."""
-    if not stats.n or not stats.estimate:
+    n = stats.n
+    if not n or not (estimate := stats.estimate):
         return 6
-    variance = Fraction(*stats.bare.error_ratio()) / stats.n + (stats.estimate - stats.mean) ** 2
+    variance = Fraction(*stats.bare.error_ratio()) / n
+    if stats.verdict:  # the rows' spread is about the prediction, which is then not their mean
+        variance += (estimate - stats.mean) ** 2
     if not variance:
         return 6
-    ratio = stats.estimate**2 / variance
+    ratio = estimate**2 / variance
     return min(17, max(4, 3 + ceil((log10(ratio.numerator) - log10(ratio.denominator)) / 2)))

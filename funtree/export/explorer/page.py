@@ -151,11 +151,13 @@ def _tree(tree: TreeOrModel, plan: Schedule | None) -> Json:
 
 def _conditions(table: TreeTable) -> list[str]:
     """For each node, all that the way to it asks of its parent's feature: the parts of rules."""
-    parents, words = table.parents.tolist(), [""] * len(table)
-    paths: dict[int, Path] = {0: {}}
+    parents, arities, words = table.parents.tolist(), table.arities.tolist(), [""] * len(table)
+    paths: dict[int, Path] = {0: {}}  # to the inner nodes
     for position, branch in branch_conditions(table).items():
-        paths[position] = extended(paths[parents[position]], captions.canonical_bounds(branch))
-        words[position] = briefly(paths[position][branch.feature], MARK, None)
+        path = extended(paths[parents[position]], captions.canonical_bounds(branch))
+        words[position] = briefly(path[branch.feature], MARK, None)
+        if arities[position]:
+            paths[position] = path
     return words
 
 
