@@ -39,7 +39,7 @@ FOLDED_BRANCHES = 12
 
 
 @frozen
-class Edge:
+class InEdge:
     """The way into a box. `answer` is written on it, and `condition` says all that it takes."""
 
     parent: int
@@ -55,7 +55,7 @@ class Box:
     node: Tree | None
     stats: Stats
     depth: int
-    edge: Edge | None
+    edge: InEdge | None
     hidden: int  # the leaves folded into it
 
     @property
@@ -143,7 +143,7 @@ def _kept(node: Tree, branches: int | None) -> list[int]:
 def _boxes(
     tree: Tree, max_depth: int | None, branches: int | None, room: int | None
 ) -> Iterator[Box]:
-    def box_of(node: Tree, level: int, edge: Edge | None) -> Box:
+    def box_of(node: Tree, level: int, edge: InEdge | None) -> Box:
         folded = level == max_depth and node.children
         return Box(node, node.stats, level, edge, leaf_count(node) if folded else 0)
 
@@ -159,13 +159,13 @@ def _boxes(
         if rest := [node.children[i] for i in set(range(len(edges))).difference(kept)]:
             others = f"{figure(len(rest))} more values"
             stats, hidden = combined(child.stats for child in rest), sum(map(leaf_count, rest))
-            pending.append(Box(None, stats, level, Edge(index, others, others), hidden))
+            pending.append(Box(None, stats, level, InEdge(index, others, others), hidden))
         pending += [box_of(node.children[i], level, edges[i]) for i in reversed(kept)]
 
 
-def _edges(node: Split | Binary, parent: int, room: int | None) -> list[Edge]:
+def _edges(node: Split | Binary, parent: int, room: int | None) -> list[InEdge]:
     test, phrases = question_of(node), conditions(node)
     if others := unnamed_cells(test):
         phrases[node.default] += f", or {others}"
     words = zip(answers(test, room), phrases, strict=True)
-    return [Edge(parent, *pair, i == node.default) for i, pair in enumerate(words)]
+    return [InEdge(parent, *pair, i == node.default) for i, pair in enumerate(words)]

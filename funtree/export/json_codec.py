@@ -170,7 +170,7 @@ def _read_values(items: Any) -> tuple[Value, ...]:
     return values
 
 
-def labels_of(stats: Stats) -> Labels:
+def listed_labels(stats: Stats) -> Labels:
     """The labels of some stats. A file lists them once, for all its nodes."""
     return stats.labels if stats.task == "classification" else None
 

@@ -59,14 +59,14 @@ def to_svg(tree: TreeOrModel, /, *, max_depth: MaxDepth = "auto") -> str:
     banner = TITLE.wrap(picture.banner, max(span, 360), lines=2) if picture.banner else ()
     room = max(span, *map(TITLE.width, banner), *(key.width for group in legend for key in group))
     xs = [MARGIN + (room - span) / 2 + x for x in xs]
-    rows = _rows(cards, xs, MARGIN + (len(banner) * TITLE.leading + GAP if banner else 0))
+    levels = _levels(cards, xs, MARGIN + (len(banner) * TITLE.leading + GAP if banner else 0))
 
-    edges = (_edge(index, cards, xs, rows) for index in range(1, len(cards)))
+    edges = (_edge(index, cards, xs, levels) for index in range(1, len(cards)))
     drawn = (
-        card.drawn(x, rows[card.box.depth].top, picture.colours)
+        card.drawn(x, levels[card.box.depth].top, picture.colours)
         for card, x in zip(cards, xs, strict=True)
     )
-    below, bottom = _flowed(legend, rows[-1].bottom + MARGIN, room)
+    below, bottom = _flowed(legend, levels[-1].bottom + MARGIN, room)
     title = _text(banner, MARGIN + room / 2, MARGIN, TITLE)
     return _page(
         [title, _element("g", *edges, fill="none", stroke=LINE), *drawn, below],
@@ -136,35 +136,35 @@ def _label(lines: Sequence[str], x: float, top: float, *, default: bool) -> str:
     return _element("g", ring, words, class_="funtree-default" if default else "funtree-branch")
 
 
-class _Row(NamedTuple):
+class _Level(NamedTuple):
     labels: float  # the y where the tallest label starts
     top: float
     bottom: float
 
 
-def _rows(cards: Sequence[_Card], xs: Sequence[float], start: float) -> list[_Row]:
-    rows: list[_Row] = []
+def _levels(cards: Sequence[_Card], xs: Sequence[float], start: float) -> list[_Level]:
+    levels: list[_Level] = []
     for level in groupby(lambda pair: pair[0].box.depth, zip(cards, xs, strict=True)).values():
         # Branches that reach far get more height, or they would run together.
         reach = max(abs(x - xs[c.box.edge.parent]) if c.box.edge else 0 for c, x in level)
-        labels = rows[-1].bottom + round(BEND + min(reach / 14, 2 * BEND)) if rows else start
+        labels = levels[-1].bottom + round(BEND + min(reach / 14, 2 * BEND)) if levels else start
         top = labels + max(card.label_height for card, _ in level)
         height = max(card.height + 2 * STACK * bool(card.box.hidden) for card, _ in level)
-        rows.append(_Row(labels, top, top + height))
-    return rows
+        levels.append(_Level(labels, top, top + height))
+    return levels
 
 
-def _edge(index: int, cards: Sequence[_Card], xs: Sequence[float], rows: Sequence[_Row]) -> str:
+def _edge(index: int, cards: Sequence[_Card], xs: Sequence[float], levels: Sequence[_Level]) -> str:
     """The line into a card, as thick as befits its share of the weight."""
     card = cards[index]
     assert card.box.edge is not None
     parent, total = card.box.edge.parent, cards[0].box.stats.n
-    above, row = rows[card.box.depth - 1], rows[card.box.depth]
+    above, level = levels[card.box.depth - 1], levels[card.box.depth]
     start, end = _px(xs[parent]), _px(xs[index])
-    middle, label = _px((above.bottom + row.labels) / 2), _px(row.top - card.label_height)
+    middle, label = _px((above.bottom + level.labels) / 2), _px(level.top - card.label_height)
     path = (
         f"M{start} {_px(above.top + cards[parent].height)}V{_px(above.bottom)}"
-        f"C{start} {middle} {end} {middle} {end} {_px(row.labels)}V{label}"
+        f"C{start} {middle} {end} {middle} {end} {_px(level.labels)}V{label}"
     )
     share = min(card.box.stats.n / total, 1) if total else 0
     return _element("path", d=path, stroke_width=1 + 3 * sqrt(share))

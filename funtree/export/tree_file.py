@@ -81,7 +81,7 @@ def to_json(tree: TreeOrModel, /) -> str:
     for verdict in verdicts:
         if verdict.objective is not None and verdict.objective not in objectives:
             objectives.append(verdict.objective)
-    head = _head(tree, codec.labels_of(stats[0]), objectives, has_verdicts=bool(verdicts))
+    head = _head(tree, codec.listed_labels(stats[0]), objectives, has_verdicts=bool(verdicts))
     lines, tail = [], "\n]\n}\n"
     size = len(head + tail) - len(",\n")
     for line in _node_lines(table, stats, objectives):
@@ -156,12 +156,12 @@ def _node_lines(
 ) -> Iterator[str]:
     """A line for each node, last to first."""
     questions = list(zip(table.tests, table.defaults.tolist(), strict=True))
-    labels, pending = codec.labels_of(stats[0]), list[Amounts]()
+    labels, pending = codec.listed_labels(stats[0]), list[Amounts]()
     for position, arity in reversed(list(enumerate(table.arities.tolist()))):
         own = stats[position]
         record: dict[str, Any] = {"kind": "leaf"}
         try:
-            _check_labels(codec.labels_of(own), labels)
+            _check_labels(codec.listed_labels(own), labels)
             _check_stats(own, sums := own.sums, arity, pending)
             if arity:
                 test, default = questions.pop()

@@ -46,7 +46,7 @@ _MOST_RANKS = 5
 
 
 @frozen(eq=False)
-class _Scale:
+class _Dimension:
     """A feature along an axis: a `line` of ordered values, `bands` of one cell each, or both.
 
     `places` has each row's place, and `ranked` the values that stand on the line at their ranks.
@@ -120,7 +120,9 @@ def regions(
         names = ", ".join(map(repr, wanted))
         raise TreeError(f"regions needs a tree of at most two features, and this one asks {names}")
     columns = _columns(data, wanted)
-    across, up = (_scale(columns[name], wanted.get(name)) for name in _pair(columns, wanted, x, y))
+    across, up = (
+        _dimension(columns[name], wanted.get(name)) for name in _pair(columns, wanted, x, y)
+    )
     leaves, rectangles = [], []
     for rule in rules(tree):
         assert rule.stats is not None
@@ -217,7 +219,7 @@ def _draw_means(
     axes.figure.colorbar(patches, ax=axes).set_label(_wrapped(spell(data.target.name)), **literal())
 
 
-def _label(axis: Axis, along: _Scale) -> None:
+def _label(axis: Axis, along: _Dimension) -> None:
     axis.set_ticks(list(along.ticks), list(map(_wrapped, along.ticks.values())), **literal())
     axis.set_label_text("\n".join(_FONT.wrap(spell(along.feature), 260, lines=3)), **literal())
 
@@ -226,7 +228,7 @@ def _wrapped(name: str) -> str:
     return "\n".join(_FONT.wrap(name, 120, lines=3))
 
 
-def _scale(column: Column, feature: Feature | None) -> _Scale:
+def _dimension(column: Column, feature: Feature | None) -> _Dimension:
     """The axis for a column. One that the tree tests for categories is shown as categories."""
     cells = column.cells()
     missing = np.array([cell is None for cell in cells])
@@ -249,17 +251,17 @@ def _scale(column: Column, feature: Feature | None) -> _Scale:
     )
 
 
-def _numbers(column: Numbers) -> _Scale:
+def _numbers(column: Numbers) -> _Dimension:
     finite = column.values[np.isfinite(column.values)]
     least, most = (float(finite.min()), float(finite.max())) if len(finite) else (0, 0)
     margin = (most - least) / 20 or abs(most) / 20 or 0.5
     low, high = least - margin, most + margin
     values = MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(low, high)
     ticks = {value: ungrouped(value, 12) for value in values if low <= value <= high}
-    return _Scale(column.name, column.values.clip(low, high), ticks, line=(low, high))
+    return _Dimension(column.name, column.values.clip(low, high), ticks, line=(low, high))
 
 
-def _levels(column: Column, cells: list[Value], by_category: bool) -> _Scale:
+def _levels(column: Column, cells: list[Value], by_category: bool) -> _Dimension:
     present = set(cells) - {None}
     order = column.levels if isinstance(column, Categories) else sorted(present)
     levels = [level for level in order if level in present]
@@ -269,5 +271,5 @@ def _levels(column: Column, cells: list[Value], by_category: bool) -> _Scale:
     ticks = {float(index): spell(levels[index]) for index in range(0, len(levels), stride)}
     if by_category:
         bands = {level: (index - 0.5, index + 0.5) for level, index in rank.items()}
-        return _Scale(column.name, places, ticks, bands=bands)
-    return _Scale(column.name, places, ticks, line=(-0.5, len(levels) - 0.5), ranked=levels)
+        return _Dimension(column.name, places, ticks, bands=bands)
+    return _Dimension(column.name, places, ticks, line=(-0.5, len(levels) - 0.5), ranked=levels)

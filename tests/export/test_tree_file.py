@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import subprocess
@@ -16,6 +17,7 @@ from funtree.core.nodes import nodes
 from funtree.core.stats import combined
 from funtree.export import tree_file
 from funtree.strategies import KINDS, trees
+from tests import pictures
 from tests.export.cases import (
     EAST,
     NOON,
@@ -342,3 +344,43 @@ def test_fuzzed_text(tree, random):
         lines.insert(random.randrange(len(lines)), lines.pop(random.randrange(len(lines))))
         lawful_or_refused("\n".join(lines))
         lines = text.splitlines()
+
+
+@pytest.mark.parametrize("classes", [3, None], ids=["classes", "regression"])
+def test_saving_and_loading_make_no_nodes(classes):
+    data = pictures.noisy(300, classes=classes)
+
+    def leaves_alive():
+        return sum(type(each) is ft.Leaf for each in gc.get_objects())
+
+    model, before = ft.model(ft.cart(data), data=data), leaves_alive()
+    loaded = tree_file.model_from_json(ft.to_json(model))
+    ft.to_sql(loaded), ft.to_python(loaded)
+    assert leaves_alive() <= before
+    assert loaded == model
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"values": ["p"]}, "at least two children, not 1"),
+        ({"values": [1, 1.0]}, "repeats a value"),
+        ({"values": ["p", None]}, "which must be its default"),
+        ({"values": ["p", "q", "r"]}, "ends before all of its 3 children"),
+        ({"feature": 1}, "named by text"),
+        ({"default": -1}, "0 to 1, not -1"),
+    ],
+    ids=range(6),
+)
+def test_a_file_is_held_to_all_that_a_split_is(change, message):
+    damaged = document(split("x", {"p": leaf(1, 0), "q": leaf(0, 1)}))
+    damaged["nodes"][0] |= change
+    with pytest.raises(ft.TreeError, match=f"node 0: .*{message}"):
+        ft.from_json(json.dumps(damaged))
+
+
+def test_a_file_cannot_send_missing_cells_to_the_known_side():
+    damaged = document(stump(ft.IsKnown("x"), 1))
+    damaged["nodes"][0]["default"] = 0
+    with pytest.raises(ft.TreeError, match=r"node 0: .*its default must be 1"):
+        ft.from_json(json.dumps(damaged))

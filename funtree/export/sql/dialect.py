@@ -22,7 +22,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _PLAIN = ("number", "text", "boolean")  # dates and times keep their engine's spellings
 
 
-class Dialect(ABC):
+class SqlDialect(ABC):
     name: str
     nesting = 64  # how many CASEs may stand inside one another
     largest_integer: float
@@ -87,10 +87,10 @@ class Dialect(ABC):
         raise TreeError(f"{self.name} cannot express {what}")
 
 
-class Readable(Dialect):
+class Readable(SqlDialect):
     """SQL as a person would write it, for columns of their proper types, without NaN."""
 
-    def __init__(self, engine: Dialect) -> None:
+    def __init__(self, engine: SqlDialect) -> None:
         self._engine = engine
         self.name, self.nesting = engine.name, engine.nesting
         self.largest_integer = engine.largest_integer

@@ -19,13 +19,17 @@ from funtree.core.values import Value
 from funtree.data.rows import is_coded
 from funtree.errors import TreeError
 from funtree.export.decision_list import Clause, DecisionList, Output, decision_list, label_for
-from funtree.export.sql.dialect import Dialect, Readable
+from funtree.export.sql.dialect import Readable, SqlDialect
 from funtree.export.sql.sqlite import SQLite
 from funtree.export.sql.typed import DuckDB, Postgres
 from funtree.stage import stage
 from funtree.support.figures import figure
 
-DIALECTS: Mapping[str, Dialect] = {"sqlite": SQLite(), "duckdb": DuckDB(), "postgres": Postgres()}
+DIALECTS: Mapping[str, SqlDialect] = {
+    "sqlite": SQLite(),
+    "duckdb": DuckDB(),
+    "postgres": Postgres(),
+}
 
 
 @stage
@@ -76,7 +80,7 @@ def to_sql(
     return f"(\n  SELECT {routed}\n  FROM (SELECT{fills}\n  ) AS fills\n)"
 
 
-def _columns(engine: Dialect, names: Iterable[str]) -> dict[str, str]:
+def _columns(engine: SqlDialect, names: Iterable[str]) -> dict[str, str]:
     columns: dict[str, str] = {}
     owners: dict[bytes, str] = {}
     for name in names:
@@ -88,7 +92,7 @@ def _columns(engine: Dialect, names: Iterable[str]) -> dict[str, str]:
 
 @frozen
 class _Writer:
-    engine: Dialect
+    engine: SqlDialect
     columns: Mapping[str, str]
     used: Mapping[str, Feature]
     nesting: int

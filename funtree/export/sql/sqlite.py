@@ -11,7 +11,7 @@ from math import inf, isinf
 from funtree.core import clock
 from funtree.core.values import Value, kind
 from funtree.data.words import MARKERS
-from funtree.export.sql.dialect import Dialect, concatenated, membership, quoted
+from funtree.export.sql.dialect import SqlDialect, concatenated, membership, quoted
 from funtree.support.numbers import float_below
 
 # So few decimals are never near enough to halfway between two floats to be misread.
@@ -22,7 +22,7 @@ _WHITE_SPACE = [*range(9, 14), *range(28, 33), 133, 160, 5760, *range(8192, 8203
 _WHITE_SPACE += [8232, 8233, 8239, 8287, 12288]
 
 
-class SQLite(Dialect):
+class SQLite(SqlDialect):
     name = "SQLite"
     nesting = 8  # its parser holds 100 symbols, and each CASE takes six
     largest_integer = 2**63 - 1

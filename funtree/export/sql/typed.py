@@ -14,7 +14,7 @@ import numpy as np
 from funtree.core import clock
 from funtree.core.values import Value, kind
 from funtree.core.wording import spell
-from funtree.export.sql.dialect import Dialect, concatenated, membership, quoted
+from funtree.export.sql.dialect import SqlDialect, concatenated, membership, quoted
 from funtree.support.numbers import float_below
 
 _FINE = ("datetime", "zoned datetime", "duration")  # the kinds that can hold nanoseconds
@@ -24,7 +24,7 @@ _DUCKDB_BUILT_INS = {"rowid", "user", "session_user", "localtime", "localtimesta
 }
 
 
-class _Typed(Dialect):
+class _Typed(SqlDialect):
     exact_type: str  # holds every cell of an integer column
 
     @abstractmethod
