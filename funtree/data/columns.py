@@ -13,6 +13,7 @@ from funtree.core.schema import Feature
 from funtree.core.values import Value, category, kind, plain, sort_key, typed
 
 MISSING = -1  # the code of a missing cell
+_OPENING = 4096  # rows
 
 Codes: TypeAlias = NDArray[np.int32]
 Mask: TypeAlias = NDArray[np.bool_]
@@ -210,7 +211,9 @@ def as_categories(column: Column) -> Categories:
 def compacted(column: Categories) -> Categories:
     """The column without the levels that no row holds."""
     used = np.zeros(len(column.levels) + 1, dtype=bool)
-    used[column.codes] = True
+    used[column.codes[:_OPENING]] = True
+    if not used[:-1].all():  # usually the first rows hold them all
+        used[column.codes[_OPENING:].astype(np.intp)] = True
     return keeping(column, used[:-1].tolist())
 
 

@@ -14,12 +14,14 @@ from numpy.typing import NDArray
 
 from funtree.core.schema import Task
 from funtree.core.values import Value, category, kind
-from funtree.data.columns import Categories, Column, Mask, Numbers, Ranks, compacted
+from funtree.data.columns import MISSING, Categories, Column, Mask, Numbers, Ranks, compacted
 from funtree.errors import DataError
 
 Hashes: TypeAlias = NDArray[np.uint64]
 
 AMBIGUOUS = range(3, 21)  # so many distinct whole numbers in a target may be classes or amounts
+
+_STEP = 1 << 14  # rows that are counted at a time, so that they stay in the cache
 
 
 class LevelCounts(NamedTuple):
@@ -144,7 +146,7 @@ def summarise_feature(column: Column, labelled: Mask | None, limit: int) -> Feat
         return level_counts(column, labelled)
     known = ~column.missing()
     if not known.any():  # the batch cannot show what the column holds
-        return level_counts(Categories(column.name, np.full(len(column), -1, np.int32), ()))
+        return level_counts(Categories(column.name, np.full(len(column), MISSING, np.int32), ()))
     cells = column.take(known if labelled is None else known & labelled)
     whole = cells.kind == "number" and (isinstance(cells, Ranks) or _are_whole(cells.values))
     hashes = least(_whole_hashes(cells), limit=limit) if whole else np.empty(0, np.uint64)
@@ -154,11 +156,15 @@ def summarise_feature(column: Column, labelled: Mask | None, limit: int) -> Feat
 def level_counts(column: Categories, labelled: Mask | None = None) -> LevelCounts:
     """The summary of a column of categories."""
     rows, size = len(column), len(column.levels) + 1
-    codes = np.add(column.codes, 1, dtype=np.intp)  # so that missing cells come first
-    counts = np.bincount(codes, minlength=size)
-    among = counts if labelled is None else np.bincount(codes[labelled], minlength=size)
-    first_rows = np.full(size, rows)
-    np.minimum.at(first_rows, codes, np.arange(rows))
+    counts, first_rows = np.zeros(size, np.intp), np.full(size, rows)
+    step = max(_STEP, size)
+    for start in range(0, rows, step):
+        codes = np.add(column.codes[start : start + step], 1, dtype=np.intp)  # 0 is missing
+        here = np.bincount(codes, minlength=size)
+        if here[counts == 0].any():
+            np.minimum.at(first_rows, codes, np.arange(start, start + len(codes)))
+        counts += here
+    among = counts if labelled is None else np.bincount(column.codes[labelled] + 1, minlength=size)
     return LevelCounts(
         column.name, rows, column.levels, column.ordered, counts[1:], among[1:], first_rows[1:]
     )

@@ -26,6 +26,7 @@ from funtree.data.columns import (
     compacted,
     tidied,
 )
+from funtree.data.dataset import Unnamed
 from funtree.data.decimals import unrounded
 from funtree.data.plan.notation import as_categorical, as_numbers, check_not_numbers, inferred
 from funtree.data.plan.summaries import (
@@ -78,12 +79,13 @@ class Roles:
     categorical: frozenset[str]
     kept: frozenset[str]
     drop_unlabelled: bool
+    named: bool  # or the columns are x0, x1 and so on
 
     def needs_summary(self, name: str, *, is_measure: bool) -> bool:
         """Whether the plan depends on a feature's cells. It seldom does on numbers or dates."""
         if not is_measure or name in self.categorical:
             return True
-        return name not in self.kept and says_id(name)
+        return self.named and name not in self.kept and says_id(name)
 
 
 class Leaks(NamedTuple):
@@ -146,7 +148,8 @@ def roles_for(
         target = None
     others = ({*ignored, weight} - kept) | {target}
     features = tuple(name for name in names if name not in others)
-    return Roles(features, target, weight, task, nominal, kept, drop_unlabelled)
+    named = not isinstance(names, Unnamed)
+    return Roles(features, target, weight, task, nominal, kept, drop_unlabelled, named)
 
 
 def labels_from(target: TargetSummary, roles: Roles) -> tuple[Value, ...]:
