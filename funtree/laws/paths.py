@@ -51,7 +51,7 @@ _Envelope = tuple[Fraction, list[tuple[Fraction, int]]]
 def nested(steps: Iterable[Step | TreeOrModel]) -> Violation | None:
     """Each tree is a pruning of the one before. Takes steps, or their trees or Models."""
     trees = [
-        each.tree if isinstance(each, Step) else each for each in _some(steps, Step | TreeOrModel)
+        each.tree if isinstance(each, Step) else each for each in _listed(steps, Step | TreeOrModel)
     ]
     for index, (before, tree) in enumerate(pairwise(trees), 1):
         if not is_pruning_of(tree, before):
@@ -64,7 +64,7 @@ def monotone(steps: Iterable[Step]) -> Violation | None:
 
     T0 and T1 may share alpha 0, and only then may the cost fall.
     """
-    for index, (before, step) in enumerate(pairwise(_some(steps, Step)), 1):
+    for index, (before, step) in enumerate(pairwise(_listed(steps, Step)), 1):
         free = index == 1 and before.alpha == step.alpha == 0
         if step.leaves >= before.leaves:
             fault = f"leaves do not fall: {before.leaves}, then {step.leaves}"
@@ -86,7 +86,7 @@ def optimal(
 
     `cost` and `penalty` are the path's own. Under `entropy`, losses within its rounding are ties.
     """
-    path, price = _listed(steps, Step), exactly(cost)
+    path, price = _listed(steps, Step, or_none=True), exactly(cost)
     if not path:
         return Violation("optimal", _NO_STEPS, 0)
     whole, size = tree_of(path[0].tree), _sizing(price)
@@ -239,17 +239,12 @@ def _amount(alpha: Fraction | float) -> Fraction | float:
     return inf if alpha == inf else exact(alpha)
 
 
-def _some(steps: Iterable[T], kind: type | UnionType) -> list[T]:
-    found = _listed(steps, kind)
-    if not found:
-        raise ValueError(_NO_STEPS)
-    return found
-
-
-def _listed(steps: Iterable[T], kind: type | UnionType) -> list[T]:
+def _listed(steps: Iterable[T], kind: type | UnionType, *, or_none: bool = False) -> list[T]:
     if not isinstance(steps, Iterable):
         raise ValueError(f"expected the steps of a path, not a {type(steps).__name__}")
     found = list(steps)
+    if not (found or or_none):
+        raise ValueError(_NO_STEPS)
     for index, step in enumerate(found):
         if not isinstance(step, kind):
             raise ValueError(f"item {index} of the path is {type(step).__name__}, not Step")

@@ -8,6 +8,7 @@ leave a claim that holds of something other than what was meant.
 import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from math import isfinite
+from operator import attrgetter
 from typing import Any, NamedTuple, final
 
 from attrs import frozen
@@ -17,7 +18,6 @@ from funtree.core.model import TreeOrModel, schema_of, tree_of
 from funtree.core.values import Value
 from funtree.core.wording import spell, spell_row
 from funtree.errors import DataError
-from funtree.infer.predict import predict_one
 from funtree.infer.rules import explain
 from funtree.laws.violation import Violation
 from funtree.verify.claims import amount_of, dependence, label_of, monotonicity_violation, violation
@@ -48,7 +48,7 @@ class Finding:
 class _Proof(NamedTuple):
     statement: str
     rows: tuple[Row, ...] | None  # those that break it
-    shown: Callable[[Row], str]  # what the model says of such a row
+    shown: Callable[[Any], Value] = attrgetter("prediction")  # of the leaf of such a row
 
 
 def findings(model: TreeOrModel, text: str, *, budget: int = DEFAULT_BUDGET) -> Iterator[Finding]:
@@ -86,7 +86,8 @@ def _finding(model: TreeOrModel, name: str, claim: Keys, budget: int) -> Finding
     statement += "" if where.parts == ((),) else f" where {where}"
     if rows is None:
         return Finding(name, statement, None)
-    message = ", but ".join(f"{spell_row(row)} gets {shown(row)}" for row in rows)
+    answers = [(row, shown(explain(model, row).stats)) for row in rows]
+    message = ", but ".join(f"{spell_row(row)} gets {spell(answer)}" for row, answer in answers)
     return Finding(name, statement, Violation(name, message, rows if rows[1:] else rows[0]))
 
 
@@ -97,7 +98,7 @@ def _predicts(model: TreeOrModel, claim: Keys, where: Region, _: int) -> _Proof:
         raise DataError("predicts is for labels: give a regression tree between = [low, high]")
     row = violation(model, where=where, predicts=labels)
     statement = f"the prediction is {' or '.join(map(spell, labels))}"
-    return _Proof(statement, None if row is None else (row,), _prediction(model))
+    return _Proof(statement, None if row is None else (row,))
 
 
 def _between(model: TreeOrModel, claim: Keys, where: Region, _: int) -> _Proof:
@@ -107,14 +108,14 @@ def _between(model: TreeOrModel, claim: Keys, where: Region, _: int) -> _Proof:
         raise DataError(f"a probability lies from 0 to 1, unlike {claim['between']}")
     low, high = map(spell, claim["between"])
     statement = f"{_quantity(label)} is between {low} and {high}"
-    return _Proof(statement, None if row is None else (row,), _amount(model, label))
+    return _Proof(statement, None if row is None else (row,), amount_of(model, label))
 
 
 def _independent(model: TreeOrModel, claim: Keys, where: Region, budget: int) -> _Proof:
     feature = claim["independent_of"]
     _check_varies(model, feature, where)
     rows = dependence(model, feature=feature, where=where, budget=budget)
-    return _Proof(f"the prediction does not depend on {spell(feature)}", rows, _prediction(model))
+    return _Proof(f"the prediction does not depend on {spell(feature)}", rows)
 
 
 def _trend(model: TreeOrModel, claim: Keys, where: Region, budget: int) -> _Proof:
@@ -138,7 +139,7 @@ def _trend(model: TreeOrModel, claim: Keys, where: Region, budget: int) -> _Proo
     else:
         trend = f"{_quantity(label)} never {'falls' if increasing else 'rises'}"
     statement = f"{trend} as {spell(feature)} rises{'' if missing else ', in complete rows'}"
-    return _Proof(statement, rows, _prediction(model) if decision else _amount(model, label))
+    return _Proof(statement, rows) if decision else _Proof(statement, rows, amount_of(model, label))
 
 
 _TREND = ("label", "decision", "order", "missing")
@@ -170,15 +171,6 @@ def _check_varies(model: TreeOrModel, feature: str, where: Region) -> None:
 
 def _quantity(label: Value) -> str:
     return "the prediction" if label is None else f"the probability of {spell(label)}"
-
-
-def _prediction(model: TreeOrModel) -> Callable[[Row], str]:
-    return lambda row: spell(predict_one(model, row))
-
-
-def _amount(model: TreeOrModel, label: Value) -> Callable[[Row], str]:
-    amount: Callable[[Any], float] = amount_of(model, label)
-    return lambda row: spell(amount(explain(model, row).stats))
 
 
 def _region(written: Any) -> Region:

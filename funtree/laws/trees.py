@@ -8,8 +8,8 @@ short of the whole. The shortfall then leads to that row, one feature at a time.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial, reduce
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial, reduce
 from itertools import accumulate, islice
 from math import prod
 from operator import and_, itemgetter, or_, xor
@@ -111,9 +111,13 @@ def _fused(boxes: Iterable[Box], space: Space, budget: StepBudget) -> list[Box]:
 def _overlap(boxes: Sequence[Box], space: Space, budget: StepBudget) -> tuple[int, int] | None:
     """The places of two boxes that share a row, or `None`. No box may be empty."""
     for start in range(0, len(boxes), BLOCK):
-        index = _Index(boxes[start : start + BLOCK], space, budget)
+        taking = _index(boxes[start : start + BLOCK], space, budget)
         for before, box in enumerate(boxes[start:]):
-            if rivals := index.meeting(box, (1 << min(before, BLOCK)) - 1):
+            budget.spend(len(box))
+            rivals = (1 << min(before, BLOCK)) - 1  # the boxes of the block that come before it
+            for name, atoms in box.items():
+                rivals = rivals and rivals & taking(name, atoms)
+            if rivals:
                 return start + lowest(rivals), start + before
     return None
 
@@ -183,39 +187,28 @@ def _volume(box: Box) -> int:
     return prod(atoms.bit_count() for atoms in box.values())
 
 
-class _Index:
-    """For each atom of each feature, the set of boxes that take it."""
-
-    def __init__(self, boxes: Sequence[Box], space: Space, budget: StepBudget) -> None:
-        holders: defaultdict[str, defaultdict[Atoms, int]] = defaultdict(lambda: defaultdict(int))
-        for place, box in enumerate(boxes):
-            for name, atoms in box.items():
-                holders[name][atoms] |= 1 << place
-        everyone = (1 << len(boxes)) - 1
-        self._takers: dict[str, list[int]] = {}
-        for name, held in holders.items():
-            changes = [0] * (len(space.axes[name].cells) + 1)
-            changes[0] = everyone ^ reduce(or_, held.values())  # those that leave it unrestricted
-            for atoms, places in held.items():
-                for start, stop in _runs(atoms):
-                    changes[start] ^= places
-                    changes[stop] ^= places
-            self._takers[name] = list(accumulate(changes, xor))
-        self._met: dict[tuple[str, Atoms], int] = {}
-        self._budget = budget
-
-    def meeting(self, box: Box, among: int) -> int:
-        """Those of some indexed boxes that share a row with this one."""
-        self._budget.spend(len(box))
+def _index(boxes: Sequence[Box], space: Space, budget: StepBudget) -> Callable[[str, Atoms], int]:
+    """A function that gives the set of the boxes that take any of some atoms of a feature."""
+    holders: defaultdict[str, defaultdict[Atoms, int]] = defaultdict(lambda: defaultdict(int))
+    for place, box in enumerate(boxes):
         for name, atoms in box.items():
-            if among and name in self._takers:
-                among &= self._taking(name, atoms)
-        return among
+            holders[name][atoms] |= 1 << place
+    everyone = (1 << len(boxes)) - 1
+    by_atom: dict[str, list[int]] = {}
+    for name, held in holders.items():
+        changes = [0] * (len(space.axes[name].cells) + 1)
+        changes[0] = everyone ^ reduce(or_, held.values())  # those that leave it unrestricted
+        for atoms, places in held.items():
+            for start, stop in _runs(atoms):
+                changes[start] ^= places
+                changes[stop] ^= places
+        by_atom[name] = list(accumulate(changes, xor))
 
-    def _taking(self, name: str, atoms: Atoms) -> int:
-        if (name, atoms) not in self._met:
-            self._budget.spend(atoms.bit_count())
-            takers = self._takers[name]
-            spans = (reduce(or_, takers[start:stop]) for start, stop in _runs(atoms))
-            self._met[name, atoms] = reduce(or_, spans)
-        return self._met[name, atoms]
+    @cache
+    def taking(name: str, atoms: Atoms) -> int:
+        if name not in by_atom:
+            return everyone
+        budget.spend(atoms.bit_count())
+        return reduce(or_, (reduce(or_, by_atom[name][start:stop]) for start, stop in _runs(atoms)))
+
+    return taking

@@ -29,7 +29,9 @@ from funtree.verify.overlay import (
     DEFAULT_BUDGET,
     Diagram,
     Outcome,
+    Side,
     StepBudget,
+    balanced,
     may_differ,
     may_hold,
     overlay,
@@ -92,9 +94,7 @@ def dependence(
     domain = Domain([tree], where, extra=[anything(name)])
     starts = chain(product(domain.complete(), repeat=2), product(domain.boxes, repeat=2))
     outcome = prediction_number(*domain.trees)
-    if pair := _two_leaves(
-        domain, name, outcome, starts, lambda a, b, *_: may_differ(a, b, {}), steps
-    ):
+    if pair := _two_leaves(domain, name, outcome, starts, may_differ, steps):
         return domain.space.row(pair[0]), domain.space.row(pair[1])
     _check_no_filler_reads(tree, name)
     return None
@@ -216,20 +216,23 @@ def _two_leaves(
     domain: Domain,
     feature: str,
     outcome: Outcome,
-    starts: Iterable[tuple[Box, Box]],
+    starts: Iterable[Sequence[Box]],
     worthwhile: Callable[[Diagram, Diagram, Atoms, Atoms], bool],
     budget: StepBudget,
 ) -> tuple[Box, Box] | None:
-    """The rows of the first two `worthwhile` leaves that differ only in the feature.
+    """The first two `worthwhile` leaves that meet, as boxes that differ only in the feature.
 
     Each of the `starts` has a box for each row. `worthwhile` also sees their atoms of the feature.
     """
     twin = max(domain.space.axes) + "'"  # the second row's cell; no real name sorts after it
-    diagrams = domain.diagram(outcome), domain.diagram(outcome, renamed={feature: twin})
+
+    def renamed(_: int, name: str, sides: Sequence[Side]) -> Diagram:
+        return balanced(twin if name == feature else name, sides)
 
     def of_both(a: Diagram, b: Diagram, box: Box) -> bool:
         return worthwhile(a, b, box[feature], box[twin])
 
+    diagrams = domain.diagram(outcome), domain.diagram(outcome, join=renamed)
     for ours, theirs in starts:
         if start := within({**ours, twin: theirs[feature]}, {**theirs, feature: -1}):
             for *_, box in overlay(*diagrams, start, of_both, budget):

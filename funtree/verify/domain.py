@@ -35,7 +35,7 @@ from funtree.data.rows import cell_for
 from funtree.data.sources import listed, no_such_columns
 from funtree.errors import DataError, TreeError
 from funtree.infer.rules import Where, region_of
-from funtree.verify.overlay import Diagram, Outcome, balanced, decision, terminals
+from funtree.verify.overlay import Diagram, Outcome, Side, Terminal, balanced
 from funtree.verify.space import Box, Space, within
 
 Features = Mapping[str, Feature]
@@ -87,25 +87,23 @@ class Domain:
         side: int = 0,
         *,
         as_leaves: NDArray[np.bool_] | None = None,
-        renamed: Mapping[str, str] = {},
+        join: Callable[[int, str, list[Side]], Diagram] = lambda _, *split: balanced(*split),
     ) -> Diagram:
-        """One of the trees as tests on the grid.
+        """One of the trees as tests on the grid. It ends at the nodes of the mask `as_leaves`.
 
-        It ends at the nodes of the mask `as_leaves`, and reads `renamed` features by another name.
+        From the leaves up, `join` draws each split, given its position, feature and sides.
         """
         table, branches = tree_table(self.trees[side]), self.branches[side]
-        ends = table.arities == 0 if as_leaves is None else as_leaves
-        drawn = terminals(table, np.flatnonzero(ends), outcome)
-        for position in reversed(np.flatnonzero(~ends).tolist()):
-            first, second, *others = children = table.children[position]
-            name = branches[first].feature
-            atoms, name = self.space.axes[name].atoms, renamed.get(name, name)
-            if others:
-                drawn[position] = balanced(name, [(atoms(branches[c]), drawn[c]) for c in children])
-            else:
-                drawn[position] = decision(
-                    name, atoms(branches[first]), drawn[first], drawn[second]
-                )
+        is_leaf = table.arities == 0 if as_leaves is None else as_leaves
+        ends = np.flatnonzero(is_leaf)
+        values, positions = table.stats.take(ends).each(outcome, float).tolist(), ends.tolist()
+        terminals = map(Terminal, values, values, positions)
+        drawn: dict[int, Diagram] = dict(zip(positions, terminals, strict=True))
+        for position in reversed(np.flatnonzero(~is_leaf).tolist()):
+            children = table.children[position]
+            name = branches[children[0]].feature
+            sides = [(self.space.axes[name].atoms(branches[c]), drawn[c]) for c in children]
+            drawn[position] = join(position, name, sides)
         return drawn[0]
 
     def complete(self, but: Container[str] = (), limits: Iterable[Condition] = ()) -> list[Box]:
@@ -248,9 +246,7 @@ def _filled_features(subjects: Sequence[TreeOrModel], where: Iterable[Condition]
             if asked and first.get(name) != other.get(name):
                 raise unprovable(f"the two models fill gaps in {name!r} differently")
     filled = {name for subject in subjects for name in fillers_of(subject)}
-    for condition in where:
-        if condition.feature in filled and condition.missing:
-            raise unprovable(
-                f"the region admits gaps in {condition.feature!r}, which the model fills"
-            )
+    for each in where:
+        if each.feature in filled and each.missing:
+            raise unprovable(f"the region admits gaps in {each.feature!r}, which the model fills")
     return filled

@@ -156,7 +156,7 @@ def _nearest(axis: Axis, atoms: Atoms, cell: Value, unit: Length) -> _Move:
     sides = [1 << highest(under)] if under else []
     sides += [1 << lowest(over)] if over else []
     found = [
-        _Move(_apart(_coordinate(edge), _coordinate(cell)) / unit, edge)
+        _Move(abs(_coordinate(edge) - _coordinate(cell)) / unit, edge)
         for side in sides
         for edge in axis.edges(side)
     ]
@@ -178,10 +178,6 @@ def _scale(name: str, value: Any) -> Length:
     if not amount or is_missing(value) or not 0 < _coordinate(value) < inf:
         raise ValueError(f"the scale of {name!r} must be a positive amount, not {value!r}")
     return _coordinate(value)
-
-
-def _apart(a: Length, b: Length) -> Length:
-    return a - b if a > b else b - a
 
 
 def _coordinate(value: Value) -> Length:

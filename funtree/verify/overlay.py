@@ -11,13 +11,10 @@ question that both ask is split on once, and two subtrees whose ranges settle th
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeAlias
 
-import numpy as np
 from attrs import frozen
 
 from funtree.core.nodes import Tree
 from funtree.core.stats import Stats
-from funtree.core.stats_column import Positions
-from funtree.core.tree_table import TreeTable
 from funtree.core.values import kind_of
 from funtree.errors import whole
 from funtree.verify.space import Atoms, Box
@@ -68,6 +65,7 @@ class Decision:
 
 
 Diagram: TypeAlias = Terminal | Decision
+Side: TypeAlias = tuple[Atoms, Diagram]  # a child of a split, and the atoms that go to it
 Outcome: TypeAlias = Callable[[Stats], float]  # the number that a claim reads from a leaf
 
 
@@ -87,25 +85,17 @@ def prediction_number(*trees: Tree) -> Outcome:
     return number
 
 
-def terminals(table: TreeTable, positions: Positions, outcome: Outcome) -> dict[int, Diagram]:
-    """Some nodes of a tree as terminals, by position."""
-    values = table.stats.take(positions).each(outcome, np.float64).tolist()
-    pairs = zip(positions.tolist(), values, strict=True)
-    return {position: Terminal(value, value, position) for position, value in pairs}
+def balanced(feature: str, sides: Sequence[Side]) -> Diagram:
+    """A split as a balanced tree of decisions, in which any one of many sides is quick to find."""
 
+    def pair(left: Side, right: Side) -> Side:
+        (these, a), (those, b) = left, right
+        low, high = min(a.low, b.low), max(a.high, b.high)
+        return these | those, Decision(low, high, a.size + b.size, feature, these, a, b)
 
-def decision(feature: str, atoms: Atoms, left: Diagram, right: Diagram) -> Diagram:
-    """A test on atoms, with the range and size that follow from its two sides."""
-    low, high = min(left.low, right.low), max(left.high, right.high)
-    return Decision(low, high, left.size + right.size, feature, atoms, left, right)
-
-
-def balanced(feature: str, sides: Sequence[tuple[Atoms, Diagram]]) -> Diagram:
-    """A multiway split as a balanced tree of decisions, in which any one side is quick to find."""
     while len(sides) > 1:
-        pairs = zip(sides[::2], sides[1::2], strict=False)
-        joined = [(one | two, decision(feature, one, a, b)) for (one, a), (two, b) in pairs]
-        sides = [*joined, *sides[2 * len(joined) :]]
+        pairs = list(map(pair, sides[::2], sides[1::2]))
+        sides = [*pairs, *sides[2 * len(pairs) :]]
     return sides[0][1]
 
 
@@ -153,7 +143,7 @@ def may_hold(node: Diagram, _: Box) -> bool:
     return node.high > 0
 
 
-def may_differ(a: Diagram, b: Diagram, _: Box, tolerance: float = 0) -> bool:
+def may_differ(a: Diagram, b: Diagram, *_: object, tolerance: float = 0) -> bool:
     """False only if no outcome of one is further than the tolerance from any of the other."""
     return b.high - a.low > tolerance or a.high - b.low > tolerance
 

@@ -21,13 +21,13 @@ from funtree.verify.equivalence import uniform_subtrees
 from funtree.verify.overlay import (
     DEFAULT_BUDGET,
     Diagram,
+    Side,
     StepBudget,
     balanced,
     may_differ,
     overlay,
     prediction_number,
     reachable,
-    terminals,
 )
 from funtree.verify.space import Box
 
@@ -61,41 +61,37 @@ def simplify(tree: Tree, /, *, budget: int = DEFAULT_BUDGET) -> Tree:
 
 def _heirs(tree: Tree, budget: StepBudget) -> dict[int, int]:
     """The leaves that can go, in the order of their going, each with its heir."""
-    table, domain = tree_table(tree), Domain([tree])
-    (branches,), parents = domain.branches, table.parents.tolist()
-    atoms, boxes = {}, {0: domain.universe}
-    for position, branch in branches.items():
+    domain, parents = Domain([tree]), tree_table(tree).parents.tolist()
+    boxes, heirs = {0: domain.universe}, dict[int, int]()
+    for position, branch in domain.branches[0].items():
         name, box = branch.feature, boxes[parents[position]]
-        atoms[position] = domain.space.axes[name].atoms(branch)
-        boxes[position] = box | {name: box[name] & atoms[position]}
+        boxes[position] = box | {name: box[name] & domain.space.axes[name].atoms(branch)}
 
-    heirs: dict[int, int] = {}
-    drawn = terminals(table, table.leaves, prediction_number(tree))
-    for position in reversed(table.inner.tolist()):
-        children = table.children[position]
-        siblings = [(drawn[child], boxes[child]) for child in children]
-        index = _stand_in(siblings, budget)
-        if index is None:
-            sides = [(atoms[child], drawn[child]) for child in children]
-            drawn[position] = balanced(branches[children[0]].feature, sides)
-            continue
-        drawn[position], _ = siblings.pop(index)
-        for sibling, rows in siblings:
-            for leaf, heir, _ in overlay(sibling, drawn[position], rows, lambda *_: True, budget):
-                heirs.setdefault(leaf.position, heir.position)
+    def simplified(position: int, name: str, sides: Sequence[Side]) -> Diagram:
+        box = boxes[position]
+        children = [(child, box | {name: box[name] & atoms}) for atoms, child in sides]
+        if (survivor := _stand_in(children, budget)) is None:
+            return balanced(name, sides)
+        for child, rows in children:
+            if child is not survivor:
+                for leaf, heir, _ in overlay(child, survivor, rows, lambda *_: True, budget):
+                    heirs.setdefault(leaf.position, heir.position)
+        return survivor
+
+    domain.diagram(prediction_number(tree), join=simplified)
     return heirs
 
 
-def _stand_in(children: Sequence[tuple[Diagram, Box]], budget: StepBudget) -> int | None:
+def _stand_in(children: Sequence[tuple[Diagram, Box]], budget: StepBudget) -> Diagram | None:
     """The first child that predicts what its siblings do for their rows, if any does."""
     low, high = min(child.low for child, _ in children), max(child.high for child, _ in children)
-    for index, (candidate, _) in enumerate(children):
+    for candidate, _ in children:
         if (candidate.low, candidate.high) == (low, high) and not any(
             any(overlay(sibling, candidate, rows, may_differ, budget))
             for sibling, rows in children
             if sibling is not candidate
         ):
-            return index
+            return candidate
     return None
 
 

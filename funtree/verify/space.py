@@ -45,7 +45,7 @@ class Axis:
     def atoms(self, condition: Condition) -> Atoms:
         """The atoms that one of this axis's conditions takes."""
         run = condition.run_within(self._keys)
-        atoms = (1 << run.stop) - (1 << run.start)
+        atoms: Atoms = (1 << run.stop) - (1 << run.start)
         if condition.listed is not None:
             atoms &= self._among(condition.listed)
         return atoms & ~self._among(condition.excluding) | self.missing * condition.missing
