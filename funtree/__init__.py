@@ -17,6 +17,7 @@ from funtree.core.walk import (
     depth,
     fold,
     graft,
+    is_pruning_of,
     leaf_count,
     leaves,
     subtree_at,
@@ -71,7 +72,7 @@ from funtree.stage import pipe, stage
 from funtree.support.table import Table
 from funtree.verify.certificates.writer import certificate
 from funtree.verify.claims import bounds, dependence, monotonicity_violation, violation
-from funtree.verify.equivalence import Difference, counterexample, diff, is_pruning_of
+from funtree.verify.equivalence import Difference, counterexample, diff
 from funtree.verify.explanations import Counterfactual, counterfactual, sufficient_reason
 from funtree.verify.overlay import BudgetExceeded
 from funtree.verify.simplify import restrict, simplify

@@ -105,6 +105,20 @@ def collapse(tree: Tree, address: Sequence[int] = ()) -> Tree:
 
 
 @stage
+def is_pruning_of(small: TreeOrModel, big: TreeOrModel) -> bool:
+    """Whether collapsing some nodes of `big`, or none, gives `small`. Stats must match too."""
+    pairs = [(tree_of(small), tree_of(big))]
+    while pairs:
+        part, full = pairs.pop()
+        if part is full or (isinstance(part, Leaf) and part.stats == full.stats):
+            continue
+        if len(part.children) != len(full.children) or with_children(part, full.children) != full:
+            return False
+        pairs += zip(part.children, full.children, strict=True)
+    return True
+
+
+@stage
 def leaves(tree: TreeOrModel, /) -> Lazy[Leaf]:
     """The leaves, from left to right."""
     return Lazy(_leaves, tree_of(tree), count=leaf_count)

@@ -58,6 +58,19 @@ def spell(value: Value) -> str:
             return str(value)
 
 
+def spell_stats(stats: Stats) -> str:
+    """Stats on one line, exactly.
+
+    >>> from funtree import Counts
+    >>> spell_stats(Counts(("no", "yes"), (1, 0.5)))
+    '{no: 1, yes: 1/2}'
+    """
+    if stats.task == "classification":
+        pairs = zip(stats.labels, stats.mass, strict=True)
+        return "{" + ", ".join(f"{spell(label)}: {mass}" for label, mass in pairs) + "}"
+    return f"{{n: {stats.n}, total: {stats.total}, squares: {stats.squares}}}"
+
+
 def spell_cell(feature: str, cell: Value) -> str:
     """That a feature holds this cell."""
     return f"{spell(feature)} {'is' if cell is None else '='} {spell(cell)}"

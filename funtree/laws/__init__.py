@@ -1,8 +1,7 @@
 """What must hold of trees, rules and pruning paths. A law returns `None` or a `Violation`."""
 
 from funtree.laws.paths import monotone, nested, optimal
-from funtree.laws.trees import additive, exclusive_and_complete
-from funtree.laws.violation import Violation
+from funtree.laws.trees import Violation, additive, exclusive_and_complete
 from funtree.verify.overlay import BudgetExceeded
 
 __all__ = [

@@ -19,17 +19,17 @@ from attrs import frozen
 from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import Tree
 from funtree.core.stats import Stats
-from funtree.core.walk import fold, leaf_count
+from funtree.core.walk import fold, is_pruning_of, leaf_count
 from funtree.costs import Cost, error, exactly, traits
-from funtree.laws.violation import Violation
+from funtree.laws.trees import Violation
 from funtree.pruning.path import Step
 from funtree.pruning.penalised import Penalty, penalties
 from funtree.stage import stage
 from funtree.support.numbers import Exact, exact
-from funtree.verify.equivalence import is_pruning_of
 
 T = TypeVar("T")
-Size = tuple[Fraction, int]  # a tree's cost and leaves
+AnyStep = Step[TreeOrModel]
+Sizing = Callable[[TreeOrModel], tuple[Fraction, int]]  # gives a tree's cost and leaves
 
 _NO_STEPS = "there are no steps: a path can be read only once, so keep it in a list"
 
@@ -48,18 +48,17 @@ class Piece:
 _Envelope = tuple[Fraction, list[tuple[Fraction, int]]]
 
 
-def nested(steps: Iterable[Step | TreeOrModel]) -> Violation | None:
+def nested(steps: Iterable[AnyStep | TreeOrModel]) -> Violation | None:
     """Each tree is a pruning of the one before. Takes steps, or their trees or Models."""
-    trees = [
-        each.tree if isinstance(each, Step) else each for each in _listed(steps, Step | TreeOrModel)
-    ]
+    path = _listed(steps, Step | TreeOrModel)
+    trees = [each.tree if isinstance(each, Step) else each for each in path]
     for index, (before, tree) in enumerate(pairwise(trees), 1):
         if not is_pruning_of(tree, before):
             return Violation("nested", f"T{index} is not a pruning of T{index - 1}", index)
     return None
 
 
-def monotone(steps: Iterable[Step]) -> Violation | None:
+def monotone(steps: Iterable[AnyStep]) -> Violation | None:
     """Leaves fall, alpha rises and the training cost never falls.
 
     T0 and T1 may share alpha 0, and only then may the cost fall.
@@ -80,13 +79,13 @@ def monotone(steps: Iterable[Step]) -> Violation | None:
 
 @stage
 def optimal(
-    steps: Iterable[Step], /, *, cost: Cost = error, penalty: Penalty | None = None
+    steps: Iterable[AnyStep], /, *, cost: Cost = error, penalty: Penalty | None = None
 ) -> Violation | None:
     """The intervals tile [0, ∞), and throughout each its tree is T0's smallest minimiser.
 
     `cost` and `penalty` are the path's own. Under `entropy`, losses within its rounding are ties.
     """
-    path, price = _listed(steps, Step, or_none=True), exactly(cost)
+    path, price = _listed(steps, Step, or_empty=True), exactly(cost)
     if not path:
         return Violation("optimal", _NO_STEPS, 0)
     whole, size = tree_of(path[0].tree), _sizing(price)
@@ -165,7 +164,7 @@ def _penalised_envelope(
     return pieces
 
 
-def _interval_faults(path: Sequence[Step], index: int) -> Iterator[str]:
+def _interval_faults(path: Sequence[AnyStep], index: int) -> Iterator[str]:
     step, start = path[index], path[index - 1].until if index else 0
     if _amount(step.alpha) != _amount(start):
         yield f"starts at alpha {step.alpha}, but should start at {start}"
@@ -175,9 +174,7 @@ def _interval_faults(path: Sequence[Step], index: int) -> Iterator[str]:
         yield f"is the last step, and leaves alphas from {step.until} uncovered"
 
 
-def _tree_faults(
-    path: Sequence[Step], index: int, size: Callable[[TreeOrModel], Size]
-) -> Iterator[str]:
+def _tree_faults(path: Sequence[AnyStep], index: int, size: Sizing) -> Iterator[str]:
     step = path[index]
     # The step before is the quicker one to compare with, as it shares most of its subtrees.
     if index and not any(is_pruning_of(step.tree, path[i].tree) for i in (index - 1, 0)):
@@ -190,8 +187,8 @@ def _tree_faults(
 
 
 def _loss_faults(
-    step: Step,
-    size: Callable[[TreeOrModel], Size],
+    step: AnyStep,
+    size: Sizing,
     pieces: Sequence[Piece],
     charges: Mapping[int, Fraction],
     tolerance: Exact,
@@ -203,12 +200,12 @@ def _loss_faults(
         best, alpha = pieces[i], max(exact(step.alpha), pieces[i].alpha)
         if alpha >= until:
             return
+        if (cost, leaves) == (best.cost, best.leaves):
+            continue
         end = min(until, pieces[i + 1].alpha if i + 1 < len(pieces) else inf)
         own, least = charges[leaves], charges[best.leaves]
         excess = (cost - best.cost + at * (own - least) for at in (alpha, end))
-        if (cost, leaves) != (best.cost, best.leaves) and not (
-            tolerance and max(excess) <= tolerance
-        ):
+        if not tolerance or max(excess) > tolerance:
             yield (
                 f"is not the smallest minimiser at alpha {alpha}: "
                 f"its loss is {cost + alpha * own} with leaves = {leaves}, and another "
@@ -216,11 +213,11 @@ def _loss_faults(
             )
 
 
-def _sizing(cost: Callable[[Stats], Fraction]) -> Callable[[TreeOrModel], Size]:
+def _sizing(cost: Callable[[Stats], Fraction]) -> Sizing:
     """The size of a tree, which works out only once any subtree that several trees share."""
     known: dict[int, tuple[Tree, Fraction, int]] = {}  # holding each tree keeps its id its own
 
-    def size(subject: TreeOrModel) -> Size:
+    def size(subject: TreeOrModel) -> tuple[Fraction, int]:
         pending = [tree := tree_of(subject)]
         while pending:
             node = pending[-1]
@@ -239,11 +236,11 @@ def _amount(alpha: Fraction | float) -> Fraction | float:
     return inf if alpha == inf else exact(alpha)
 
 
-def _listed(steps: Iterable[T], kind: type | UnionType, *, or_none: bool = False) -> list[T]:
+def _listed(steps: Iterable[T], kind: type | UnionType, *, or_empty: bool = False) -> list[T]:
     if not isinstance(steps, Iterable):
         raise ValueError(f"expected the steps of a path, not a {type(steps).__name__}")
     found = list(steps)
-    if not (found or or_none):
+    if not (found or or_empty):
         raise ValueError(_NO_STEPS)
     for index, step in enumerate(found):
         if not isinstance(step, kind):

@@ -19,7 +19,7 @@ from funtree.core.values import Value
 from funtree.core.wording import spell, spell_row
 from funtree.errors import DataError
 from funtree.infer.rules import explain
-from funtree.laws.violation import Violation
+from funtree.laws.trees import Violation
 from funtree.verify.claims import amount_of, dependence, label_of, monotonicity_violation, violation
 from funtree.verify.domain import find_feature
 from funtree.verify.overlay import DEFAULT_BUDGET
@@ -186,9 +186,8 @@ def _condition(feature: str, written: Any) -> Condition:
     if not isinstance(written, dict):
         keys = {"among": written if isinstance(written, list) else [written]}
     _check_keys(keys, [*BOUNDS, "among", "excluding", "missing"])
-    if any(
-        isinstance(v, list | dict) for v in (*keys.get("among", ()), *keys.get("excluding", ()))
-    ):
+    named = [*keys.get("among", ()), *keys.get("excluding", ())]
+    if any(isinstance(value, list | dict) for value in named):
         raise DataError(f"the categories of {feature!r} must be plain values")
     if keys == {"missing": True}:  # alone, it asks for the missing cell and adds it to nothing
         return Condition(feature, among=(), missing=True)

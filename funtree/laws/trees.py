@@ -13,21 +13,35 @@ from functools import cache, partial, reduce
 from itertools import accumulate, islice
 from math import prod
 from operator import and_, itemgetter, or_, xor
+from typing import Any, final
 
+from attrs import field, frozen
 from toolz import concat, merge_with, unique
 
-from funtree.core.model import Model, TreeOrModel, tree_of
+from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import Tree
 from funtree.core.stats import combined
 from funtree.core.walk import walk
-from funtree.core.wording import spell_row
+from funtree.core.wording import spell_row, spell_stats
 from funtree.errors import TreeError
 from funtree.infer.rules import Rule
-from funtree.laws.violation import Violation, spell_stats
 from funtree.verify.overlay import DEFAULT_BUDGET, StepBudget
 from funtree.verify.space import Atoms, Box, Space, lowest
 
 BLOCK = 4096  # boxes to an index, which bounds the size of its ints
+
+
+@final
+@frozen
+class Violation:
+    """`law` does not hold, as `message` tells. `witness` is the row, address or step at fault."""
+
+    law: str
+    message: str
+    witness: Any = field(hash=False)
+
+    def __str__(self) -> str:
+        return f"{self.law}: {self.message}"
 
 
 def additive(tree: TreeOrModel) -> Violation | None:
@@ -85,7 +99,7 @@ def _adds_up(node: Tree) -> bool:
 
 
 def _rules(rules: Iterable[Rule]) -> list[Rule]:
-    if isinstance(rules, Tree | Model):
+    if isinstance(rules, TreeOrModel):
         raise TreeError("expected rules, not a tree: pass rules(tree)")
     given = list(rules)
     for rule in given:
@@ -123,10 +137,13 @@ def _overlap(boxes: Sequence[Box], space: Space, budget: StepBudget) -> tuple[in
 
 
 def _uncovered(boxes: Sequence[Box], space: Space, budget: StepBudget) -> Box | None:
-    """A single atom of each feature that lies in none of some disjoint, inhabited boxes."""
+    """A single atom of each feature that lies in none of some disjoint boxes, none empty."""
     sizes = {name: len(axis.cells) for name, axis in space.axes.items()}
     whole = prod(sizes.values())
-    pieces = [(box, whole // prod(map(sizes.__getitem__, box)) * _volume(box)) for box in boxes]
+    pieces = [
+        (box, whole // prod(map(sizes.__getitem__, box)) * prod(map(int.bit_count, box.values())))
+        for box in boxes
+    ]
     if sum(volume for _, volume in pieces) == whole:
         return None
     found: dict[str, Atoms] = {}
@@ -181,10 +198,6 @@ def _union(a: Box, b: Box, space: Space) -> Box | None:
     if union[name] == space.axes[name].whole:
         del union[name]
     return union
-
-
-def _volume(box: Box) -> int:
-    return prod(atoms.bit_count() for atoms in box.values())
 
 
 def _index(boxes: Sequence[Box], space: Space, budget: StepBudget) -> Callable[[str, Atoms], int]:

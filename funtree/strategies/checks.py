@@ -26,7 +26,7 @@ from funtree.costs import Cost
 from funtree.data.dataset import Dataset
 from funtree.errors import DataError, whole
 from funtree.export.text import to_text
-from funtree.laws.violation import Violation
+from funtree.laws.trees import Violation
 from funtree.stage import taken_apart
 from funtree.strategies import drawing
 from funtree.strategies.contracts import Request, of_builder, of_pruner

@@ -10,18 +10,17 @@ from typing import Any, NamedTuple
 from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.stats import Counts, Moments, Stats, combined
 from funtree.core.tree_table import Address
-from funtree.core.walk import leaf_count, walk
+from funtree.core.walk import is_pruning_of, leaf_count, walk
+from funtree.core.wording import spell_stats
 from funtree.costs import Cost, exactly, traits
 from funtree.data.dataset import Dataset
 from funtree.infer.rules import rules
 from funtree.laws.paths import envelope, least_costs, monotone, nested, optimal
-from funtree.laws.trees import additive, exclusive_and_complete
-from funtree.laws.violation import Violation, spell_stats
+from funtree.laws.trees import Violation, additive, exclusive_and_complete
 from funtree.pruning.path import Step
 from funtree.pruning.penalised import Penalty
 from funtree.routing.router import reach
 from funtree.support.numbers import Number, exact
-from funtree.verify.equivalence import is_pruning_of
 
 
 def of_builder(data: Dataset, tree: object) -> Violation | None:
@@ -37,11 +36,12 @@ def _faithful(tree: TreeOrModel, data: Dataset) -> Violation | None:
     Leaves are excused if cells are missing, since C4.5 shares such rows among its branches.
     """
     rows, places = _row_stats(data), list(walk(tree_of(tree)))
-    expected = {0: [stats for stats in rows if stats]}
+    expected: dict[int, list[Stats]] = {}
     if not any(None in column.cells() for column in data.features):
-        expected = {i: [] for i, (_, node) in enumerate(places) if not node.children} | expected
+        expected = {position: [] for position, (_, node) in enumerate(places) if not node.children}
         for position, stats in zip(reach(tree, data).tolist(), rows, strict=True):
-            expected[position] += [stats] if stats and position else []
+            expected[position] += [stats] if stats else []
+    expected[0] = [stats for stats in rows if stats]
     for position, own in sorted(expected.items()):
         address, node = places[position]
         if _content([node.stats]) != _content(own):

@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 
 from funtree.core.branches import Path, extended
 from funtree.core.conditions import Condition, Part, merged
-from funtree.core.model import TreeOrModel, tree_of
-from funtree.core.nodes import Leaf, Tree, tree_table
+from funtree.core.model import TreeOrModel
+from funtree.core.nodes import Tree, tree_table
 from funtree.core.schema import Feature
 from funtree.core.values import Value
-from funtree.core.walk import with_children
 from funtree.core.wording import spell
 from funtree.infer.rules import Where, meets, premise
 from funtree.stage import stage
@@ -88,20 +87,6 @@ def diff(
     domain = Domain([a, b], where, disjoint=True)
     _check_tolerance(domain.trees, tolerance)
     return Lazy(_differences, domain, tolerance, budget)
-
-
-@stage
-def is_pruning_of(small: TreeOrModel, big: TreeOrModel) -> bool:
-    """Whether collapsing some nodes of `big`, or none, gives `small`. Stats must match too."""
-    pairs = [(tree_of(small), tree_of(big))]
-    while pairs:
-        part, full = pairs.pop()
-        if part is full or (isinstance(part, Leaf) and part.stats == full.stats):
-            continue
-        if len(part.children) != len(full.children) or with_children(part, full.children) != full:
-            return False
-        pairs += zip(part.children, full.children, strict=True)
-    return True
 
 
 def uniform_subtrees(tree: Tree) -> NDArray[np.bool_]:

@@ -155,11 +155,9 @@ def _nearest(axis: Axis, atoms: Atoms, cell: Value, unit: Length) -> _Move:
     under, over = atoms & (own - 1), atoms & axis.known & -own
     sides = [1 << highest(under)] if under else []
     sides += [1 << lowest(over)] if over else []
-    found = [
-        _Move(abs(_coordinate(edge) - _coordinate(cell)) / unit, edge)
-        for side in sides
-        for edge in axis.edges(side)
-    ]
+    here = _coordinate(cell)
+    edges = [(_coordinate(edge), edge) for side in sides for edge in axis.edges(side)]
+    found = [_Move(max(there - here, here - there) / unit, edge) for there, edge in edges]
     found += [_Move(Fraction(1), None)] if atoms & axis.missing else []
     return min(found, key=lambda each: each.length)
 

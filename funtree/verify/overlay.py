@@ -11,7 +11,7 @@ question that both ask is split on once, and two subtrees whose ranges settle th
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeAlias
 
-from attrs import frozen
+from attrs import define
 
 from funtree.core.nodes import Tree
 from funtree.core.stats import Stats
@@ -41,7 +41,7 @@ class StepBudget:
             )
 
 
-@frozen(eq=False)
+@define(eq=False)
 class Terminal:
     """The leaf at a position of its tree's table. `low` and `high` are both its outcome."""
 
@@ -51,7 +51,7 @@ class Terminal:
     size = 1
 
 
-@frozen(eq=False, repr=False)
+@define(eq=False, repr=False)
 class Decision:
     """`atoms` of the feature go left, and all others right. `size` counts the terminals."""
 
@@ -87,14 +87,13 @@ def prediction_number(*trees: Tree) -> Outcome:
 
 def balanced(feature: str, sides: Sequence[Side]) -> Diagram:
     """A split as a balanced tree of decisions, in which any one of many sides is quick to find."""
-
-    def pair(left: Side, right: Side) -> Side:
-        (these, a), (those, b) = left, right
-        low, high = min(a.low, b.low), max(a.high, b.high)
-        return these | those, Decision(low, high, a.size + b.size, feature, these, a, b)
-
     while len(sides) > 1:
-        pairs = list(map(pair, sides[::2], sides[1::2]))
+        pairs = list[Side]()
+        for (these, a), (those, b) in zip(sides[::2], sides[1::2], strict=False):
+            low, high = min(a.low, b.low), max(a.high, b.high)
+            pairs.append(
+                (these | those, Decision(low, high, a.size + b.size, feature, these, a, b))
+            )
         sides = [*pairs, *sides[2 * len(pairs) :]]
     return sides[0][1]
 

@@ -48,7 +48,9 @@ class Axis:
         atoms: Atoms = (1 << run.stop) - (1 << run.start)
         if condition.listed is not None:
             atoms &= self._among(condition.listed)
-        return atoms & ~self._among(condition.excluding) | self.missing * condition.missing
+        if condition.excluding:
+            atoms &= ~self._among(condition.excluding)
+        return atoms | self.missing if condition.missing else atoms
 
     def plainest(self, atoms: Atoms) -> Atoms:
         """One of some atoms: a named category if there is one, and missing as a last resort."""
