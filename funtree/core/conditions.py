@@ -89,7 +89,8 @@ class Condition:
     @property
     def bounds(self) -> list[Value]:
         """The bounds that are set."""
-        return _given(self.above, self.at_least, self.at_most, self.below)
+        ends = self.above, self.at_least, self.at_most, self.below
+        return [end for end in ends if end is not None]
 
     @property
     def points(self) -> list[Value]:

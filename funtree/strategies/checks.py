@@ -26,6 +26,7 @@ from funtree.costs import Cost
 from funtree.data.dataset import Dataset
 from funtree.errors import DataError, whole
 from funtree.export.text import to_text
+from funtree.grow.builders import Built
 from funtree.laws.trees import Violation
 from funtree.stage import taken_apart
 from funtree.strategies import drawing
@@ -72,7 +73,7 @@ class LawBroken(AssertionError):
 
 
 def check_builder(
-    builder: Callable[[Dataset], object],
+    builder: Callable[[Dataset], Built],
     *,
     task: Task | None = None,
     datasets: st.SearchStrategy[Dataset] | None = None,
@@ -81,18 +82,19 @@ def check_builder(
 ) -> None:
     """Raise `LawBroken` unless the builder's trees are lawful and true to their data.
 
-    A builder may decline a sort of table with `NotImplementedError` or `DataError`, and a
-    `NotChecked` warning then says so. `task` keeps the check to one task.
+    It may give a tree, a Model, a mapping from sizes to either, or an `Optimum`. It may decline a
+    sort of table with `NotImplementedError` or `DataError`, and a `NotChecked` warning then says
+    so. `task` keeps the check to one task.
     """
     declined: list[DataError] = []
 
     def check(data: Dataset) -> None:
         try:
-            tree = builder(data)
+            result = builder(data)
         except DataError as refusal:
             declined.append(refusal)
             hypothesis.reject()  # hypothesis fails the check if this is the rule
-        if violation := of_builder(data, tree):
+        if violation := of_builder(data, result):
             raise LawBroken(violation, data)
 
     cases = _accepted_data(builder, task) if datasets is None else datasets
@@ -118,6 +120,7 @@ def check_pruner(
     result must be the smallest subtree of least loss: at its alpha, on its data, and within its
     leaves. Trees keyed by size must be the cheapest of each size. `cost` is the pruner's own.
     Regression or classification may be declined, or left out by `task`, as for `check_builder`.
+    `trees` may draw Models, and the pruner may give them.
     """
     function, options = taken_apart(pruner)
     parameters = dict(list(signature(function).parameters.items())[1:])
@@ -190,7 +193,7 @@ def _table(data: Dataset) -> str:
 
 
 def _accepted_data(
-    builder: Callable[[Dataset], object], task: Task | None
+    builder: Callable[[Dataset], Built], task: Task | None
 ) -> st.SearchStrategy[Dataset]:
     """Datasets of every task, kind of feature and complication that the builder does not refuse."""
     found, refusals = [], dict[str, Exception]()

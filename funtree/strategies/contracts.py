@@ -14,6 +14,7 @@ from funtree.core.walk import is_pruning_of, leaf_count, walk
 from funtree.core.wording import spell_stats
 from funtree.costs import Cost, exactly, traits
 from funtree.data.dataset import Dataset
+from funtree.grow.builders import trees_built
 from funtree.infer.rules import rules
 from funtree.laws.paths import envelope, least_costs, monotone, nested, optimal
 from funtree.laws.trees import Violation, additive, exclusive_and_complete
@@ -23,11 +24,16 @@ from funtree.routing.router import reach
 from funtree.support.numbers import Number, exact
 
 
-def of_builder(data: Dataset, tree: object) -> Violation | None:
-    """The first law that a tree grown on this data breaks."""
-    if not isinstance(tree, TreeOrModel):
-        return _no_tree("builder", tree)
-    return additive(tree) or exclusive_and_complete(rules(tree)) or _faithful(tree, data)
+def of_builder(data: Dataset, result: object) -> Violation | None:
+    """The first law broken by any tree that a builder gave for this data."""
+    try:
+        built = trees_built(result)
+    except ValueError:
+        return _no_tree("builder", result)
+    # Every tree of a family is checked, even one that is no larger than the one before.
+    trees: Iterable[Any] = result.values() if isinstance(result, Mapping) else [built]
+    faults = (additive(t) or exclusive_and_complete(rules(t)) or _faithful(t, data) for t in trees)
+    return next(filter(None, faults), None)
 
 
 def _faithful(tree: TreeOrModel, data: Dataset) -> Violation | None:

@@ -225,17 +225,21 @@ def _two_leaves(
     Each of the `starts` has a box for each row. `worthwhile` also sees their atoms of the feature.
     """
     twin = max(domain.space.axes) + "'"  # the second row's cell; no real name sorts after it
+    copies: dict[Diagram, Diagram] = {}
 
-    def renamed(_: int, name: str, sides: Sequence[Side]) -> Diagram:
-        return balanced(twin if name == feature else name, sides)
+    def with_copy(_: int, name: str, sides: Sequence[Side]) -> Diagram:
+        node = balanced(name, sides)
+        copied = [(atoms, copies.get(child, child)) for atoms, child in sides]
+        copies[node] = balanced(twin if name == feature else name, copied)
+        return node
 
     def of_both(a: Diagram, b: Diagram, box: Box) -> bool:
         return worthwhile(a, b, box[feature], box[twin])
 
-    diagrams = domain.diagram(outcome), domain.diagram(outcome, join=renamed)
+    tree = domain.diagram(outcome, join=with_copy)
     for ours, theirs in starts:
         if start := within({**ours, twin: theirs[feature]}, {**theirs, feature: -1}):
-            for *_, box in overlay(*diagrams, start, of_both, budget):
+            for *_, box in overlay(tree, copies.get(tree, tree), start, of_both, budget):
                 return box, {**box, feature: box[twin]}
     return None
 

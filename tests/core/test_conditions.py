@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import funtree as ft
 from funtree.core.cells import between
-from funtree.core.conditions import Condition
+from funtree.core.conditions import BOUNDS, Condition
 from tests import grids
 from tests.samples import binary, leaf
 
@@ -135,3 +135,11 @@ def test_what_lies_between(low, high, exists):
     if exists:
         assert value != high
         assert Condition("x", above=low, at_most=high).takes(value)
+
+
+@given(st.tuples(*[st.sampled_from([None, 1, 2.5, 4])] * 4))
+def test_the_run_within_bounds_is_what_the_condition_takes(ends):
+    cells, condition = [0, 1, 2, 3, 4, 5], Condition("x", **dict(zip(BOUNDS, ends, strict=True)))
+    run = condition.run_within(cells)
+    assert cells[run] == list(filter(condition.takes, cells))
+    assert run.start <= run.stop

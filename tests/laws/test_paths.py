@@ -1,6 +1,6 @@
 from fractions import Fraction
 from itertools import pairwise
-from math import inf
+from math import inf, sqrt
 
 import pytest
 from attrs import evolve
@@ -11,6 +11,7 @@ import funtree as ft
 from funtree import laws, strategies
 from funtree.laws.paths import envelope
 from tests.samples import binary, chain, leaf
+from tests.verify.searching import filling
 
 
 def wayward(stats):
@@ -159,3 +160,16 @@ def test_only_steps_are_taken(law):
         law(ft.validate(tree, data=data))
     with pytest.raises(ValueError, match="the steps of a path, not a Binary"):
         law(tree)
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_the_laws_take_the_path_of_a_model(task):
+    _, model = filling(task)
+    steps = list(ft.pruning_path(model))
+    models = [step.tree for step in steps]
+    assert laws.additive(model) is laws.exclusive_and_complete(ft.rules(model)) is None
+    assert laws.nested(steps) is laws.nested(models) is None
+    assert laws.monotone(steps) is laws.optimal(steps) is None
+    assert laws.optimal(ft.pruning_path(model, penalty=sqrt), penalty=sqrt) is None
+    assert laws.nested(models[::-1]).witness == 1
+    assert laws.optimal([*steps[:-1], evolve(steps[-1], tree=model)]).witness == len(steps) - 1

@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 from hypothesis.errors import FailedHealthCheck, Unsatisfiable
 
 import funtree as ft
+from funtree import textbook
 from funtree.strategies import LawBroken, NotChecked, check_builder, check_pruner, datasets
 from tests.samples import binary, leaf, split
+from tests.verify.searching import filling
 
 pytestmark = pytest.mark.filterwarnings("ignore::funtree.strategies.NotChecked")
 
@@ -202,3 +204,50 @@ def test_what_is_declined_is_told_unless_it_was_left_out():
         check_builder(ft.id3, max_examples=2)
     with warnings.catch_warnings(action="error", category=NotChecked):
         check_pruner(ft.prune_mdl, task="classification", max_examples=2)
+
+
+@pytest.mark.parametrize(
+    "builder",
+    [
+        lambda data: ft.model(ft.cart(data), data=data, fill=True),
+        lambda data: ft.best_by_size(ft.model(ft.cart(data), data=data), max_leaves=3),
+        ft.optimal_tree(max_depth=2),
+        ft.search(max_leaves=3, taught=False),
+    ],
+)
+def test_a_builder_may_give_any_kind_of_result(builder):
+    check_builder(builder, max_examples=10)
+
+
+@pytest.mark.parametrize(
+    ("builder", "law"),
+    [
+        (lambda data: ft.model(swapped(data), data=data), "faithful"),
+        (lambda data: {8: ft.cart(data), 9: swapped(data)}, "faithful"),
+        (
+            lambda data: evolve(ft.optimal_tree(data, max_depth=1), tree=miscounted(data)),
+            "additive",
+        ),
+        (lambda data: {}, "builder"),
+        (lambda data: {1: None}, "builder"),
+        (lambda data: None, "builder"),
+    ],
+)
+def test_a_fault_is_found_in_any_kind_of_result(builder, law):
+    with pytest.raises(LawBroken) as caught:
+        check_builder(builder, datasets=st.just(ft.dataset({"x": [1, 2], "y": ["a", "b"]})))
+    assert caught.value.violation.law == law
+
+
+@pytest.mark.filterwarnings("ignore::funtree.DataWarning")
+@pytest.mark.parametrize("pruner", [ft.prune, ft.pruning_path, ft.best_by_size, textbook.prune])
+def test_a_pruner_is_checked_on_models(pruner):
+    models = st.sampled_from([filling()[1], filling("regression")[1]])
+    check_pruner(pruner, optimal=True, trees=models, max_examples=10)
+
+
+def test_a_faulty_pruner_of_models_is_caught():
+    _, model = filling()
+    with pytest.raises(LawBroken, match="optimal: at alpha") as caught:
+        check_pruner(lambda tree, alpha: tree, optimal=True, trees=st.just(model))
+    assert caught.value.case == model

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from datetime import date
 from fractions import Fraction
 from math import inf, nextafter
 
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 import funtree as ft
 from funtree import strategies
 from tests.samples import binary, chain, leaf, split
+from tests.verify.searching import filling
 
 MIXED = split("c", {"p": binary(ft.AtMost("x", 1.5), leaf(2, 0), leaf(0, 1)), "q": leaf(0, 5)})
 SHRINKING = settings(phases=[Phase.generate, Phase.shrink])
@@ -149,3 +151,25 @@ def test_prunings_can_have_more_cuts_than_hypothesis_would_draw():
     stump = binary(ft.AtMost("x", 0), leaf(0, 1), leaf(1, 0))
     tree = split("c", dict.fromkeys(range(5000), stump))
     reaches(strategies.prunings_of(tree).map(ft.leaf_count), lambda leaves: 6000 < leaves < 10_000)
+
+
+DATED = ft.dataset({"day": [date(2024, 1, 1), None], "y": ["a", "b"]})
+MODELS = [
+    filling()[1],
+    filling("regression")[1].with_tree(ft.prune(filling("regression")[1].tree, alpha=15)),
+    ft.model(binary(ft.IsKnown("day"), leaf(1, 0), leaf(0, 1), 1), data=DATED),
+]
+
+
+@pytest.mark.filterwarnings("ignore::funtree.DataWarning")
+@given(st.sampled_from(MODELS), st.data())
+def test_what_is_drawn_for_a_model_suits_it(model, data):
+    row = data.draw(strategies.rows_for(model))
+    assert list(row) == list(model.needs)
+    assert ft.predict_one(model, row) is not None
+    table = data.draw(strategies.datasets_for(model))
+    assert len(ft.predict(model, table)) == len(table)
+    pruning = data.draw(strategies.prunings_of(model))
+    assert pruning.schema == model.schema
+    assert ft.is_pruning_of(pruning, model)
+    assert data.draw(strategies.alphas_for(model)) >= 0

@@ -9,6 +9,7 @@ from funtree import costs, textbook
 from tests.grow.tables import as_data, tables
 from tests.pruning.cases import alphas, class_trees, erratic, priced_trees, regression_trees
 from tests.samples import leaf, split
+from tests.verify.searching import filling
 
 categorical = tables(regression=False, numeric=False).map(as_data)
 thresholds = st.sampled_from([0, 0, 0.1, 0.5, 1])
@@ -77,3 +78,12 @@ def test_what_the_chapter_does_not_cover_is_refused():
         textbook.id3(ft.example("steps"))
     with pytest.raises(ValueError, match="no split raises"):
         textbook.pruning_path(split("x", {"p": leaf(2, 0), "q": leaf(0, 2)}), cost=erratic)[0]
+
+
+def test_a_model_gives_models():
+    _, model = filling()
+    assert textbook.prune(model, alpha=2) == ft.prune(model, alpha=2)
+    assert isinstance(textbook.prune(model, alpha=2), ft.Model)
+    path = textbook.pruning_path(model)
+    assert list(path) == list(path) == list(ft.pruning_path(model))
+    assert path[0].tree == model

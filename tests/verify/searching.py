@@ -1,5 +1,7 @@
 """Trees, Models and regions, with the rows that an exhaustive search goes through."""
 
+from itertools import product
+from random import Random
 from typing import Any, NamedTuple
 
 from attrs import evolve
@@ -40,3 +42,23 @@ def cases(draw, names=grids.names, leaves=(grids.CLASSES, grids.MEANS)):
 
 def lies_in(case, row):
     return ft.Region(case.where.parts).takes(row)
+
+
+def filling(task="classification"):
+    """A table of related columns, and a Model of it that fills two of them from the others."""
+    random = Random(3)
+    sizes = [random.randrange(10) for _ in range(120)]
+    table = {
+        "size": sizes,
+        "weight": [2 * size + random.randrange(6) for size in sizes],
+        "colour": ["pqr"[(size + random.randrange(3)) // 4] for size in sizes],
+    }
+    y = [(s > 4) + (w % 7 > 3) + (c == "q") for s, w, c in zip(*table.values(), strict=True)]
+    data = ft.dataset(table, target=y, task=task)
+    return data, ft.model(ft.cart(data, max_depth=4), data=data, fill=True)
+
+
+INCOMPLETE_ROWS = [
+    {"size": size, "weight": weight, "colour": colour}
+    for size, weight, colour in product([None, 0, 3, 5, 9], [None, 1, 6, 11, 19], [None, *"pqr"])
+]

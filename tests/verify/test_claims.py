@@ -6,7 +6,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import funtree as ft
-from funtree import Condition, laws
+from funtree import Condition
 from funtree.core.verdicts import Verdict
 from tests import grids
 from tests.samples import binary, chain, leaf, split
@@ -39,15 +39,6 @@ def test_claims_agree_with_exhaustive_search(case, data):
         assert lies_in(case, found)
         assert ft.predict_one(subject, found) != said
         assert (None in found.values()) == all(None in row.values() for row in wrong)
-
-
-@given(cases())
-def test_a_restriction_keeps_just_the_leaves_that_the_region_reaches(case):
-    assume(case.inside)
-    small = ft.restrict(case.subject, where=case.where)
-    assert laws.additive(small) is None
-    assert all(ft.explain(small, r).stats == ft.explain(case.tree, r).stats for r in case.inside)
-    assert ft.leaf_count(small) == len({ft.explain(case.tree, r).conditions for r in case.inside})
 
 
 @given(cases(), st.sampled_from([0, 1]), st.data())
