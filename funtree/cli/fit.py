@@ -88,7 +88,7 @@ from funtree.pruning.shrink import shrink
 from funtree.selection import Scored
 from funtree.selection.cross_validation import Builder
 from funtree.selection.folds import without_folds
-from funtree.selection.sizes import steps_of
+from funtree.selection.scores import steps_of
 from funtree.small.optimal import Optimum, Progress
 from funtree.support.figures import percent
 from funtree.support.tabular import printable

@@ -17,8 +17,7 @@ from funtree.cli.reading import (
 from funtree.core.values import Value
 from funtree.data.read import read_for
 from funtree.errors import naming
-from funtree.infer.evaluation import Evaluation, evaluate
-from funtree.infer.report import report
+from funtree.infer.evaluation import Evaluation, evaluate, report
 from funtree.infer.segments import segments
 
 

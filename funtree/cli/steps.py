@@ -20,13 +20,13 @@ from funtree.core.stats import is_squared
 from funtree.core.walk import with_children
 from funtree.data.dataset import Dataset
 from funtree.errors import naming
-from funtree.grow.builders import is_thread_safe
+from funtree.grow.builders import Family, is_thread_safe
 from funtree.large import Scan
 from funtree.pruning.path import Step
 from funtree.selection import Scored, chosen, cross_validate, validate
 from funtree.selection.cross_validation import Builder
 from funtree.selection.folds import assign
-from funtree.selection.sizes import Family, steps_of
+from funtree.selection.scores import steps_of
 from funtree.support.figures import counted, r_squared, ratio, step_cells
 from funtree.support.numbers import root_mean
 from funtree.support.table import Record

@@ -30,6 +30,7 @@ from funtree.data.dataset import Dataset
 from funtree.data.files.opening import file_name
 from funtree.errors import option
 from funtree.export.tree_file import to_json
+from funtree.grow.builders import Family
 from funtree.infer.losses import row_losses
 from funtree.kernels.depth_two import EXHAUSTIVE
 from funtree.large import Scan
@@ -37,7 +38,7 @@ from funtree.objectives.plain import objective_of
 from funtree.pruning.optimal import loss
 from funtree.pruning.path import Step, pruning_path
 from funtree.selection import Scored
-from funtree.selection.sizes import Family, steps_of
+from funtree.selection.scores import steps_of
 from funtree.small.optimal import Optimum
 from funtree.support.figures import counted, figure, legible, percent
 from funtree.support.numbers import nearest

@@ -45,6 +45,12 @@ class StatsColumn(Sequence[Stats]):
         """What each node of a regression tree predicts."""
         return self.each(attrgetter("prediction"), np.float64)
 
+    def estimates(self) -> tuple[NDArray[Any], NDArray[Any]]:
+        """`numbers` exactly, as numerators and denominators in Python's integers."""
+        ratios = self.each(lambda stats: stats.estimate.as_integer_ratio())
+        above, below = np.array(ratios.tolist(), object).T
+        return above, below
+
     def as_moments(self) -> "MomentArrays | None":
         """These stats in arrays, if they are `Moments` in the same units, without verdicts."""
         if (found := scaled_sums(list(self))) is None:
@@ -153,6 +159,9 @@ class MomentArrays(StatsColumn):
 
     def as_moments(self) -> Self:
         return self
+
+    def estimates(self) -> tuple[NDArray[Any], NDArray[Any]]:
+        return self.total.astype(object), self.n.astype(object) * self.per_target
 
     def _at(self, position: int) -> Stats:
         return next(iter(self.take(np.array([position]))))

@@ -155,7 +155,11 @@ class TreeTable:
         """For each node, whether it or one above it asks about the feature."""
         topics = self.tests.by_topic.items()
         places = [place for topic, at in topics if topic.feature == feature for place in at]
-        return self._enclosing(self.inner[places]) > 0
+        return self.within(self.inner[places])
+
+    def within(self, positions: Positions) -> NDArray[np.bool_]:
+        """For each node, whether it is at or below one of some distinct positions."""
+        return self._enclosing(positions) > 0
 
     def _enclosing(self, positions: Positions) -> Positions:
         """For each node, how many of these distinct positions are at it or above it."""

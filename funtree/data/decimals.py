@@ -73,7 +73,7 @@ def _shortest(values: NDArray[np.float64]) -> tuple[NDArray[np.int64], NDArray[n
     sure = (np.abs(values) > 1e-5) & (np.abs(values) < 1e15)
     size = np.where(sure, np.abs(values), 1.5)
     places = 16 - np.floor(np.log10(size)).astype(np.int64)
-    high, low = _exact_product(size, POWERS[places])
+    high, low = exact_product(size, POWERS[places])
     sure &= (high > 1e16) & (high < 1e17) & (np.frexp(size)[0] != 0.5)
     reach = np.spacing(size) / 2 * POWERS[places]
     whole = high.astype(np.int64)
@@ -97,7 +97,7 @@ def _printed(value: float) -> tuple[int, int]:
     return int(whole + fraction), len(fraction) - int(exponent or 0)
 
 
-def _exact_product(
+def exact_product(
     a: NDArray[np.float64], b: NDArray[np.float64]
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """The rounded product and its rounding error, by Dekker's method."""

@@ -15,11 +15,12 @@ from funtree.core.nodes import Tree
 from funtree.core.stats import Stats, is_squared
 from funtree.costs import Cost, cost_title, error
 from funtree.errors import TreeError
+from funtree.grow.builders import Family
 from funtree.objectives.plain import objective_of
 from funtree.pruning.path import Step, path_of
 from funtree.pruning.schedule import Schedule, schedule
 from funtree.selection import Scored, chosen
-from funtree.selection.sizes import Family, steps_of
+from funtree.selection.scores import steps_of
 from funtree.support.figures import figure
 from funtree.support.numbers import Number, nearest, non_negative, root_mean
 from funtree.support.tabular import printable

@@ -56,7 +56,8 @@ def distinct_sizes(family: Family) -> Family:
     """The trees, largest first, less those that have no more leaves than one of a lower key."""
     if not family:
         raise TreeError("a family of trees by size needs at least one tree")
-    kept, most, previous = {}, 0, None
+    kept: dict[int, TreeOrModel] = {}
+    most, previous = 0, None
     for size in sorted(whole("a size", key, least=1) for key in family):
         tree = family[size]
         if (not kept or tree is not previous) and (leaves := leaf_count(tree)) > most:

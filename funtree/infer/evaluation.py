@@ -1,12 +1,17 @@
-"""How well a tree does on labelled rows, by its objective and by the usual measures."""
+"""How well a tree does on labelled rows, by its objective and by the usual measures.
+
+Every mean loss comes from the scorer, under one objective or another. The confusion matrix and the
+curves come from the weight of each true label in each leaf.
+"""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from math import prod, sqrt
+from functools import partial
+from math import sqrt
 from statistics import fmean
 from types import MappingProxyType
-from typing import Any, NamedTuple, cast, final
+from typing import Any, NamedTuple, TypeAlias, final
 
 import numpy as np
 from attrs import evolve, field, frozen
@@ -15,34 +20,39 @@ from toolz import groupby
 
 from funtree import objectives
 from funtree.core.model import TreeOrModel, tree_of
-from funtree.core.nodes import Tree, nodes
-from funtree.core.stats import Counts
-from funtree.core.values import Value, kind, sort_key
+from funtree.core.nodes import tree_table
+from funtree.core.stats_column import Positions
+from funtree.core.values import Value
 from funtree.core.verdicts import Objective
-from funtree.data.columns import Numbers, Ranks
-from funtree.data.dataset import scaled_weights
-from funtree.data.rows import labels_for
-from funtree.data.stored import Stored
-from funtree.errors import DataError, TreeError, whole
+from funtree.core.wording import spell
+from funtree.data.columns import Categories, Numbers
+from funtree.data.decimals import scaled
+from funtree.errors import TreeError, whole
 from funtree.infer import ranking
-from funtree.infer.labelled import labelled
-from funtree.infer.outcomes import as_label, label_meant, predicted_labels, proportions
-from funtree.infer.predict import predict, reached
-from funtree.infer.report import report
-from funtree.infer.tally import Tally, tallied
-from funtree.objectives.classes import OnClasses
+from funtree.infer.exact_sums import Scaled, exact_total
+from funtree.infer.holdout import HeldRows, Holdout, holdout, truths_for, weights_by
+from funtree.infer.losses import float_weights
+from funtree.infer.outcomes import label_meant, proportions
+from funtree.infer.predict import reached
+from funtree.infer.scorer import Sums, estimate, tree_sums
+from funtree.objectives.plain import PLAIN
 from funtree.stage import stage
-from funtree.support.numbers import Exact, nearest, total
+from funtree.support.figures import counted, figure, fixed, plus_minus
+from funtree.support.numbers import nearest, root_mean
 from funtree.support.table import Record, Table
+from funtree.support.tabular import SCREENFUL, aligned
 
-__all__ = ["Evaluation", "evaluate", "evaluation", "score", "tallied"]
+_NAMES = {"auc": "AUC", "log_loss": "log loss", "brier": "Brier score", "r2": "R²"}
+_MOST_COLUMNS = 10  # of a confusion matrix that is still easy to read
+
+_Measure: TypeAlias = Callable[[HeldRows, Positions], Any]  # of rows and the leaves that they reach
 
 
 class Group(NamedTuple):
     """The rows of one true label that were given one prediction, with these probabilities."""
 
     truth: Value
-    said: Value
+    predicted: Value
     shares: tuple[float, ...]
     weight: float
 
@@ -74,17 +84,17 @@ class Evaluation:
 
     @property
     def confusion(self) -> Mapping[tuple[Value, Value], float]:
-        """The weight of each pair `(truth, said)`, and 0 for any that does not occur."""
-        return MappingProxyType(self._weights(lambda group: (group.truth, group.said)))
+        """The weight of each pair `(truth, predicted)`, and 0 for any that does not occur."""
+        return MappingProxyType(self._weights(lambda group: (group.truth, group.predicted)))
 
     @property
     def precision(self) -> Mapping[Value, float | None]:
-        """For each label, the share of the rows said to have it that do."""
-        return self._right_among(self._weights(lambda group: group.said))
+        """For each label, the share of the rows predicted to have it that do."""
+        return self._right_among(self._weights(lambda group: group.predicted))
 
     @property
     def recall(self) -> Mapping[Value, float | None]:
-        """For each label, the share of the rows that have it that were said to."""
+        """For each label, the share of the rows that have it that were predicted to."""
         return self._right_among(self._weights(lambda group: group.truth))
 
     def label(self, label: Value = None) -> Value:
@@ -139,143 +149,171 @@ class Evaluation:
 
 
 @stage
-def evaluate(tree: TreeOrModel, /, *, data: Any) -> Evaluation:
-    """How the tree does on a Dataset; a Model also takes a plain table that holds its target.
+def evaluate(tree: TreeOrModel, /, data: Any) -> Evaluation:
+    """How the tree does on a Dataset or a Scan. A Model also takes a plain table with its target.
 
-    The objective is the Dataset's, or else the tree's.
+    The objective is the table's, or else the tree's.
 
     >>> from funtree import cart, dataset
     >>> tree = cart(dataset({"x": [1, 2, 9], "y": ["a", "a", "b"]}))
-    >>> found = evaluate(tree, data=dataset({"x": [0, 3, 4, 8], "y": ["a", "a", "b", "b"]}))
+    >>> found = evaluate(tree, dataset({"x": [0, 3, 4, 8], "y": ["a", "a", "b", "b"]}))
     >>> found.accuracy, found.recall["b"], found.confusion["b", "a"]
     (0.75, 0.5, 1.0)
     """
-    root = tree_of(tree).stats
-    if isinstance(data, Stored):
-        return cast("Evaluation", data.evaluate(tree))
-    held = labelled(tree, data)
-    if isinstance(root, Counts):
-        labels_for(held, root.labels)  # for what it says of labels that the tree never saw
-    return evaluation(tree, tallied(tree, held))
-
-
-def evaluation(tree: TreeOrModel, tally: Tally) -> Evaluation:
-    """The measures that follow from a tree's tally."""
-    if not tally.rows:
-        raise DataError("there are no rows of positive weight to score")
-    root = tree_of(tree)
-    if isinstance(root.stats, Counts):
-        return _of_classes(root, tally)
-    sums, n = tally.sums, tally.sums["w"]
-    spread = sums["wyy"] - Fraction(sums["wy"] ** 2, n)
+    held = holdout([tree], data)
+    if held.objective.task == "classification":
+        return _of_classes(tree, held)
+    wanted = held.objective, PLAIN["regression"], objectives.absolute
+    (own, squared, absolute), moments = _tally(tree, held, wanted, _target_moments)
     return Evaluation(
-        tally.rows,
-        tally.objective or root.stats.objective,
-        *_mean(n, sums["wl"], sums["ww"], sums["wwl"], sums["wwll"]),
-        rmse=sqrt(sums["wee"] / n),
-        mae=float(sums["we"] / n),
-        r2=nearest(1 - sums["wee"] / spread) if spread else float(not sums["wee"]),
+        held.rows,
+        held.objective.recorded,
+        *estimate(own),
+        rmse=sqrt(nearest(squared.mean())),
+        mae=nearest(absolute.mean()),
+        r2=_r_squared(squared, *moments),
     )
-
-
-def _mean(w: Exact, wl: Exact, ww: Exact, wwl: Exact, wwll: Exact) -> tuple[float, float]:
-    """The weighted mean loss, and its standard error: √Σ (w (l - mean))² over Σ w."""
-    mean = Fraction(wl, w)
-    variance = nearest((wwll - 2 * mean * wwl + mean**2 * ww) / w**2)
-    return nearest(mean), sqrt(max(variance, 0))
-
-
-def _of_classes(tree: Tree, tally: Tally) -> Evaluation:
-    known, sums = tree.stats.labels, tally.sums
-    stats: list[Any] = [node.stats for node in nodes(tree)]
-    cells = sorted((cell for name, cell in sums if name == "w"), key=lambda c: (c[0], str(c[1])))
-    spelt = {truth: as_label(known, truth) for truth in {cell.truth for cell in cells}}
-    by_leaf = groupby(0, cells)
-    w, ww = ([sums[name, cell] for cell in cells] for name in ("w", "ww"))
-
-    def mean(pricing: OnClasses) -> tuple[float, float]:
-        lost = [
-            price
-            for position, own in by_leaf.items()
-            for price in pricing.prices([spelt[cell.truth] for cell in own], stats[position])
-        ]
-        return _mean(sum(w), _dot(w, lost), sum(ww), _dot(ww, lost), _dot(ww, lost, lost))
-
-    objective, plain = tally.objective or _settled(tree.stats, tally, spelt), objectives.matrix({})
-    shares = {position: tuple(proportions(stats[position].odds)) for position in by_leaf}
-    groups = tuple(
-        Group(spelt[truth], stats[position].prediction, shares[position], nearest(weight))
-        for (position, truth), weight in zip(cells, w, strict=True)
-    )
-    found = Evaluation(
-        tally.rows,
-        objective,
-        *mean(cast("OnClasses", objective or plain)),
-        accuracy=nearest(_dot(w, (g.truth == g.said for g in groups)) / sum(w)),
-        log_loss=mean(objectives.log_loss)[0],
-        brier=mean(objectives.brier)[0],
-        labels=(*known, *sorted(set(spelt.values()) - set(known), key=str)),
-        groups=groups,
-    )
-    ranked = known[-1:] if len(known) == 2 else [k for k in known if k in spelt.values()]
-    areas = [ranking.area(curve) for curve in map(found.roc, ranked) if curve]
-    return evolve(found, auc=fmean(areas) if areas else None)
-
-
-def _dot(*columns: Iterable[Exact]) -> Fraction:
-    return total(cast("Iterable[Fraction]", map(prod, zip(*columns, strict=True))))
-
-
-def _settled(root: Any, tally: Tally, spelt: Mapping[Value, Value]) -> Objective | None:
-    """The tree's objective, on the class shares of these rows."""
-    masses: Any = Counter()
-    for (name, cell), amount in tally.sums.items():
-        masses[spelt[cell.truth]] += amount * (name == "w")
-    labels = sorted((k for k in masses if kind(k) == kind(root.labels[0])), key=sort_key)
-    objective: Objective | None = root.objective
-    if objective is None or not labels:
-        return objective
-    return objective.settled(Counts(tuple(labels), [masses[k] for k in labels]), tally.rows)
 
 
 @stage
 def score(tree: TreeOrModel, data: Any) -> float:
     """The accuracy of a classification tree, or the R² of a regression tree, under the weights.
 
-    Where the target is constant, R² is 1 for exact predictions and 0 for any others. A Model also
-    takes a plain table that holds its target.
+    Where the target is constant, R² is 1 for exact predictions and 0 for any others. It takes the
+    same tables as `evaluate`.
     """
-    root, data = tree_of(tree).stats, labelled(tree, data)
-    weights = np.ones(len(data)) if data.weights is None else data.weights.values
-    if not weights.any():
-        raise DataError("there are no rows of positive weight to score")
-    if isinstance(root, Counts):
-        table, positions = reached(tree, data)
-        right = predicted_labels(table.stats.take(positions), root) == labels_for(data, root.labels)
-        amounts = scaled_weights(data)[0]
-        return int(amounts[right].sum()) / int(amounts.sum())
-    counted = weights > 0
-    target: Any = data.target.take(counted)
-    return _r_squared(target, predict(tree, data)[counted], weights[counted])
+    held = holdout([tree], data, plain=True)
+    if held.objective.task == "classification":
+        (errors,), _ = _tally(tree, held, [held.objective], None)
+        return float(1 - errors.mean())
+    (squared,), moments = _tally(tree, held, [held.objective], _target_moments)
+    return _r_squared(squared, *moments)
 
 
-def _r_squared(
-    target: Numbers | Ranks, predicted: NDArray[np.float64], weights: NDArray[np.float64]
-) -> float:
-    if isinstance(target, Ranks):  # shifted while still integers, which floats would round
-        origin = float(target.levels[target.codes[0]])
-        actual = (target.levels.astype(object) - int(origin)).astype(np.float64)[target.codes]
-        predicted = predicted - origin
-    else:
-        actual = target.values
-    if actual.min() == actual.max():
-        return float((actual == predicted).all())
-    # R² has no unit. A power of two rounds nothing, and keeps the squares within a float's range.
-    _, exponent = np.frexp(np.abs(actual).max())
-    with np.errstate(over="ignore"):
-        actual, predicted = np.ldexp(actual, -exponent), np.ldexp(predicted, -exponent)
-        weights = weights / weights.max()
-        missed = (weights * (actual - predicted) ** 2).sum()
-    offsets = actual - actual[0]
-    spread = (weights * (offsets - np.average(offsets, weights=weights)) ** 2).sum()
-    return float(1 - missed / spread)
+def _tally(
+    tree: TreeOrModel, held: Holdout, wanted: Sequence[Objective], more: _Measure | None
+) -> tuple[list[Sums], Any]:
+    """The tree's sums under some objectives and one more measure, from one routing of the rows."""
+    distinct = list(dict.fromkeys(wanted))
+    other, *sums = held.sums([tree], partial(_tally_block, tree, distinct, more))
+    return [sums[distinct.index(objective)] for objective in wanted], other
+
+
+def _tally_block(
+    tree: TreeOrModel, wanted: Sequence[Objective], more: _Measure | None, rows: HeldRows
+) -> list[Any]:
+    _, positions = reached(tree, rows.data)
+    sums = (tree_sums(tree, rows._replace(objective=each), positions) for each in wanted)
+    return [more(rows, positions) if more else 0, *sums]
+
+
+def _target_moments(rows: HeldRows, _: Positions) -> NDArray[Any]:
+    """Σ wy and Σ wy², exactly."""
+    target, weights = rows.data.target, float_weights(rows.weights)
+    if isinstance(target, Numbers) and target.exact is None:
+        factors = [] if weights is None else [weights]
+        y = Scaled(target.values, 0)
+        return np.array([exact_total([*factors, *[y] * power]) for power in (1, 2)])
+    assert not isinstance(target, Categories)
+    numerators, unit = scaled(target)  # numbers that floats would round
+    w = (
+        np.array(list(map(int, weights.values.tolist())), object) << weights.exponent
+        if weights
+        else 1
+    )
+    return np.array([Fraction((w * numerators.astype(object) ** k).sum(), unit**k) for k in (1, 2)])
+
+
+def _r_squared(errors: Sums, total: Fraction, squares: Fraction) -> float:
+    variance = (squares - total**2 / errors.weight) / errors.weight
+    return nearest(1 - errors.mean() / variance) if variance else float(not errors.mean())
+
+
+def _label_weights(rows: HeldRows, positions: Positions) -> Counter[tuple[int, int]]:
+    """The weight of the rows by the position of their leaf and the code of their label."""
+    target = rows.data.target
+    assert isinstance(target, Categories)
+    keys, which = np.unique(positions * len(target.levels) + target.codes, return_inverse=True)
+    cells = (divmod(key, len(target.levels)) for key in keys.tolist())
+    return Counter(dict(zip(cells, weights_by(which, rows.weights, len(keys)), strict=True)))
+
+
+def _of_classes(tree: TreeOrModel, held: Holdout) -> Evaluation:
+    wanted = held.objective, PLAIN["classification"]
+    (own, errors), weights = _tally(tree, held, wanted, _label_weights)
+    target = held.census.columns.target
+    assert isinstance(target, Categories)
+    stats: Any = tree_table(tree_of(tree)).stats
+    known, total = stats[0].labels, sum(weights.values())
+    truths, cells = truths_for(target, known), sorted(weights)
+    groups, log_losses, briers = [], [], []
+    for position, in_leaf in groupby(0, cells).items():
+        node, labels = stats[position], [truths[code] for _, code in in_leaf]
+        shares = tuple(proportions(node.odds))
+        for cell, truth in zip(in_leaf, labels, strict=True):
+            weight = nearest(weights[cell] * held.census.unit)
+            groups.append(Group(truth, node.prediction, shares, weight))
+        log_losses += objectives.log_loss.prices(labels, node)
+        briers += objectives.brier.prices(labels, node)
+    parts, met = [weights[cell] / total for cell in cells], {group.truth for group in groups}
+    found = Evaluation(
+        held.rows,
+        held.objective.recorded,
+        *estimate(own),
+        accuracy=float(1 - errors.mean()),
+        log_loss=fmean(map(float, log_losses), parts),
+        brier=fmean(map(float, briers), parts),
+        labels=(*known, *sorted(met - set(known), key=str)),
+        groups=tuple(groups),
+    )
+    ranked = known[-1:] if len(known) == 2 else [label for label in known if label in met]
+    areas = [ranking.area(curve) for curve in map(found.roc, ranked) if curve]
+    return evolve(found, auc=fmean(areas) if areas else None)
+
+
+def report(found: Evaluation, label: Value = None) -> str:
+    """The loss, the other measures, and for classes the confusion and calibration tables."""
+    return "\n\n".join(_parts(found, label))
+
+
+def _parts(found: Evaluation, label: Value) -> Iterator[str]:
+    title, loss, se = _headline(found)
+    measures: Any = list(found.record().items())[3:]
+    named = ((_NAMES.get(k, k if found.labels else k.upper()), v) for k, v in measures)
+    others = [f"{name} {figure(v, 4)}" for name, v in named if v is not None and name != title]
+    yield (f"{counted(found.rows, 'row')}: {title} {plus_minus(loss, se)}\n" + ", ".join(others))
+    if found.labels:
+        hidden = max(len(found.labels) - SCREENFUL, 0)
+        yield aligned(_classes(found)) + f"\n… {counted(hidden, 'more label')}" * (hidden > 0)
+        yield f"{calibrated(found, label)}:\n{found.calibration(label)!r}"
+
+
+def _headline(found: Evaluation) -> tuple[str, float, float]:
+    """The loss's name, mean and standard error. A squared error is given in the target's unit."""
+    if found.objective is not None:
+        return f"mean {found.objective.title}", found.loss, found.se
+    if found.labels:
+        return "error rate", found.loss, found.se
+    return "RMSE", *root_mean(found.loss, found.se)
+
+
+def calibrated(found: Evaluation, label: Value = None) -> str:
+    """The title of a calibration table."""
+    likeliest = label is None and len(found.known) > 2
+    return f"Calibration of {'the likeliest label' if likeliest else spell(found.label(label))}"
+
+
+def _classes(found: Evaluation) -> Iterator[Record]:
+    confusion, precision, recall = found.confusion, found.precision, found.recall
+    sizes: Any = Counter()
+    for (truth, _), weight in confusion.items():
+        sizes[truth] += weight
+    columns = found.labels if len(found.labels) <= _MOST_COLUMNS else ()
+    for truth in found.labels[:SCREENFUL]:
+        yield {
+            "truth": spell(truth),
+            "n": figure(sizes[truth]),
+            **{f"said {spell(each)}": figure(confusion[truth, each]) for each in columns},
+            "precision": fixed(precision[truth]),
+            "recall": fixed(recall[truth]),
+        }

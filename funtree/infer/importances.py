@@ -6,7 +6,6 @@ from math import fsum
 
 from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import Leaf, nodes
-from funtree.core.stats import Counts
 from funtree.costs import Cost, error, exactly, gini
 from funtree.stage import stage
 
@@ -20,7 +19,7 @@ def importances(tree: TreeOrModel, /, *, cost: Cost | None = None) -> dict[str, 
     """
     tree = tree_of(tree)
     if cost is None:
-        cost = gini if isinstance(tree.stats, Counts) else error
+        cost = gini if tree.stats.task == "classification" else error
     price = exactly(cost)
     savings: defaultdict[str, list[Fraction]] = defaultdict(list)
     for node in nodes(tree):

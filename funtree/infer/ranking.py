@@ -15,7 +15,7 @@ Scores: TypeAlias = Mapping[float, list[float]]  # by probability, the weight of
 
 
 class Point(NamedTuple):
-    """A point of the ROC curve: what comes of saying the label from this probability up."""
+    """A point of the ROC curve: what comes of predicting the label from this probability up."""
 
     threshold: float
     false_positive_rate: float
@@ -58,7 +58,7 @@ def scores_of(cases: Iterable[tuple[float, bool, float]]) -> Scores:
 
 
 def roc(scores: Scores) -> Table[Point]:
-    """From saying it for no row to saying it for all; empty unless there are hits and misses."""
+    """From predicting it for no row to doing so for all; empty unless there are hits and misses."""
     thresholds = sorted(scores, reverse=True)
     running = np.cumsum([[0, 0], *map(scores.__getitem__, thresholds)], axis=0)
     if not running[-1].all():
@@ -78,4 +78,4 @@ def calibration(scores: Scores, bins: int) -> Table[Bin]:
     for p, (misses, hits) in scores.items():
         sums[bisect_left(edges, p, 1, bins) - 1] += misses + hits, p * (misses + hits), hits
     found = zip(pairwise(edges), sums.tolist(), strict=True)
-    return Table(Bin(*span, n, said / n, hits / n) for span, (n, said, hits) in found if n)
+    return Table(Bin(*span, n, expected / n, hits / n) for span, (n, expected, hits) in found if n)

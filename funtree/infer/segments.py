@@ -1,7 +1,9 @@
 """A tree's leaves as segments of a population: who is in each, how many, and how they fare."""
 
 from collections.abc import Sequence
-from typing import Any, final
+from fractions import Fraction
+from functools import partial
+from typing import Any, NamedTuple, final
 
 import numpy as np
 from attrs import evolve, frozen
@@ -9,23 +11,20 @@ from numpy.typing import NDArray
 
 from funtree.core.conditions import briefly, conjunction
 from funtree.core.model import TreeOrModel, tree_of
-from funtree.core.nodes import Leaf
-from funtree.core.stats import Counts, Stats, combined
+from funtree.core.stats import Stats
 from funtree.core.values import Value
-from funtree.core.walk import leaf_count, leaves
+from funtree.core.walk import leaves
 from funtree.core.wording import spell
+from funtree.data.columns import Categories
+from funtree.data.decimals import scaled
 from funtree.errors import TreeError
-from funtree.grow.refit import in_common
-from funtree.grow.sums import bare_stats
-from funtree.grow.training import training
-from funtree.infer.labelled import labelled
+from funtree.infer.holdout import HeldRows, holdout, truths_for, weights_by
 from funtree.infer.outcomes import label_meant
 from funtree.infer.predict import reached
 from funtree.infer.rules import Rule, rules
-from funtree.routing.spans import Spans
 from funtree.stage import stage
 from funtree.support.figures import figure, fixed, percent
-from funtree.support.numbers import nearest
+from funtree.support.numbers import Exact, nearest, total
 from funtree.support.table import Record, Table
 
 
@@ -81,47 +80,88 @@ def leaf_ids(tree: TreeOrModel, rows: Any) -> NDArray[np.intp]:
     >>> leaf_ids(cart(dataset({"x": [1, 2, 9], "y": ["a", "a", "b"]})), {"x": [7, 0]}).tolist()
     [1, 0]
     """
-    flat, positions = reached(tree, rows)
-    return (np.cumsum(flat.arities == 0, dtype=np.intp) - 1).take(positions)
+    table, positions = reached(tree, rows)
+    return (np.cumsum(table.arities == 0, dtype=np.intp) - 1).take(positions)
 
 
 @stage
-def segments(tree: TreeOrModel, /, *, data: Any = None, label: Value = None) -> Table[Segment]:
+def segments(tree: TreeOrModel, /, data: Any = None, *, label: Value = None) -> Table[Segment]:
     """One `Segment` for each leaf, counted on `data` or else on the training rows.
 
     Rates are those of `label`: by default the second of two, or among more, each leaf's prediction.
-    A Model takes a plain table as `data`, as well as a Dataset.
+    `data` is a Dataset or a Scan. A Model also takes a plain table that holds its target.
     """
-    root = tree_of(tree).stats
-    if isinstance(root, Counts) and (label is not None or len(root.labels) <= 2):
-        label = label_meant(root.labels, label)
-    elif label is not None:
+    root, found = tree_of(tree).stats, list(rules(tree))
+    if root.task == "regression" and label is not None:
         raise TreeError("a label needs classes, and this is a regression tree")
-    parts = [leaf.stats.bare for leaf in leaves(tree)] if data is None else _counted(tree, data)
-    whole = root.bare if data is None else combined(parts)
-    if not whole.n:
+    labels: list[Value] = [None] * len(found)
+    if root.task == "classification":
+        per_leaf = label is None and len(root.labels) > 2
+        labels = (
+            [rule.prediction for rule in found]
+            if per_leaf
+            else [label_meant(root.labels, label)] * len(found)
+        )
+    counts = _trained(tree, labels) if data is None else _held_out(tree, labels, data)
+    if not counts.weight:
         raise TreeError("this tree has counted no rows: give its segments some as data=")
-    pairs = enumerate(zip(rules(tree), parts, strict=True))
-    return Table(_segment(leaf, rule, part, whole, label) for leaf, (rule, part) in pairs)
+    return Table(_segment(leaf, found[leaf], labels[leaf], counts) for leaf in range(len(found)))
 
 
-def _counted(tree: TreeOrModel, data: Any) -> Sequence[Stats]:
-    held = labelled(tree, data)
-    rows = training(in_common(Leaf(tree_of(tree).stats), held)[1])
-    groups = Spans.grouped(leaf_ids(tree, held)[rows.source], leaf_count(tree))
-    return bare_stats(rows, groups)
+class _Counts(NamedTuple):
+    """By leaf, the weight of its rows, and an amount in it and in all the leaves together.
+
+    The amount is the weight of the leaf's label, or the weighted total of a numeric target.
+    """
+
+    weight: Exact  # of all the rows
+    sizes: Sequence[Exact]
+    amounts: Sequence[Exact]
+    overall: Sequence[Exact]
 
 
-def _segment(leaf: int, rule: Rule, part: Any, whole: Any, label: Value) -> Segment:
-    if isinstance(whole, Counts):
-        label = rule.prediction if label is None else label
-    segment = Segment(leaf, rule, nearest(part.n), nearest(part.n / whole.n), None, label)
-    if not part.n:
-        return segment
-    if label is None:
-        own, overall = part.mean, whole.mean
-        segment = evolve(segment, mean=float(own))
+def _trained(tree: TreeOrModel, labels: Sequence[Value]) -> _Counts:
+    def amount(stats: Stats, label: Value) -> Exact:
+        if stats.task == "classification":
+            return stats.mass[stats.labels.index(label)]
+        return stats.total
+
+    root, parts = tree_of(tree).stats, [leaf.stats for leaf in leaves(tree)]
+    overall = [amount(root, label) for label in labels]
+    return _Counts(root.n, [part.n for part in parts], list(map(amount, parts, labels)), overall)
+
+
+def _held_out(tree: TreeOrModel, labels: Sequence[Value], data: Any) -> _Counts:
+    held = holdout([tree], data, plain=True)
+    sums = held.sums([tree], partial(_count_block, tree, labels))
+    return _Counts(held.census.weight, *(each * held.census.unit for each in sums))
+
+
+def _count_block(tree: TreeOrModel, labels: Sequence[Value], rows: HeldRows) -> list[Any]:
+    leaf, count, target = leaf_ids(tree, rows.data), len(labels), rows.data.target
+    if isinstance(target, Categories):
+        known = tree_of(tree).stats.labels
+        places = {label: place for place, label in enumerate(known)}
+        wanted = np.array([places[label] for label in labels])
+        unseen = len(known)
+        truths = np.array([places.get(each, unseen) for each in truths_for(target, known)])
+        truths = truths[target.codes]
+        amounts = weights_by(leaf, rows.weights * (truths == wanted[leaf]), count)
+        overall = weights_by(truths, rows.weights, unseen + 1)[wanted]
     else:
-        own, overall = (each.shares[each.labels.index(label)] for each in (part, whole))
-        segment = evolve(segment, rate=float(own))
+        numerators, unit = scaled(target)
+        amounts = weights_by(leaf, numerators.astype(object) * rows.weights, count) / Fraction(unit)
+        overall = np.full(count, total(amounts))
+    return [weights_by(leaf, rows.weights, count), amounts, overall]
+
+
+def _segment(leaf: int, rule: Rule, label: Value, counts: _Counts) -> Segment:
+    size = Fraction(counts.sizes[leaf])
+    segment = Segment(leaf, rule, nearest(size), nearest(size / counts.weight), None, label)
+    if not size:
+        return segment
+    own, overall = counts.amounts[leaf] / size, Fraction(counts.overall[leaf]) / counts.weight
+    segment = (
+        evolve(segment, mean=float(own)) if label is None else evolve(segment, rate=float(own))
+    )
     return evolve(segment, lift=nearest(own / overall) if overall else None)

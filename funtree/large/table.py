@@ -3,7 +3,8 @@
 Its methods import what they need, because that loads Arrow and `import funtree` should not.
 """
 
-from typing import TYPE_CHECKING, Any, Self, final
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Self, TypeVar, final
 
 from attrs import evolve, field, frozen
 
@@ -13,19 +14,17 @@ from funtree.core.schema import Schema, Task
 from funtree.core.stats import Stats
 from funtree.core.values import Value
 from funtree.core.verdicts import Objective
-from funtree.costs import Cost
-from funtree.data.dataset import task_for
+from funtree.data.dataset import Dataset, task_for
 from funtree.data.stored import Stored
 from funtree.errors import DataError
 from funtree.grow.cart import CartOptions
 from funtree.objectives.plain import objective_of
-from funtree.selection.scores import Scored
-from funtree.selection.sizes import Family
-from funtree.support.table import Table
 from funtree.support.tabular import aligned, printable
 
 if TYPE_CHECKING:
     from funtree.large.store import Store
+
+T = TypeVar("T")
 
 
 @final
@@ -33,8 +32,8 @@ if TYPE_CHECKING:
 class Scan(Stored):
     """A table too large to load, made by `scan`.
 
-    `cart`, `refit`, `stats_of`, `validate`, `cross_validate`, `evaluate` and `model` take it in
-    place of a Dataset. `missing` has the number of missing cells of each feature.
+    `cart`, `refit`, `stats_of`, `validate`, `cross_validate`, `evaluate`, `score`, `segments` and
+    `model` take it in place of a Dataset. `missing` has each feature's number of missing cells.
     """
 
     _store: "Store"
@@ -105,30 +104,24 @@ class Scan(Stored):
     def refit(self, tree: Tree, *, keep_predictions: bool) -> Tree:
         from funtree.large.measuring import refitted
 
-        return refitted(tree, self._store, self.objective, keep_predictions)
+        return refitted(tree, self, self._store.layout.specimen(None), keep_predictions)
 
-    def evaluate(self, tree: TreeOrModel) -> Any:
-        from funtree.large.measuring import evaluated
+    def sum_blocks(
+        self,
+        trees: Sequence[TreeOrModel],
+        measure: Callable[[Dataset], T],
+        merge: Callable[[T, T], T],
+    ) -> T:
+        from funtree.large.measuring import sum_blocks
 
-        return evaluated(tree, self._store, self.objective)
+        return sum_blocks(self._store, trees, measure, merge)
 
-    def validate(self, tree: Tree | Family, *, cost: Cost) -> Table[Scored]:
-        from funtree.large.validating import validated
-
-        return validated(tree, self._store, self.objective, cost)
-
-    def cross_validate(self, **options: Any) -> Table[Scored]:
+    def fold(self, number: int, among: int, seed: int, held_out: bool) -> Self:
         from funtree.large.counting import extent_of
-        from funtree.large.validating import cross_validated
+        from funtree.large.store import Fold
 
-        if options.pop("executor") is not None:
-            raise ValueError("the folds of a Scan run where its parts are: give scan the executor")
-        builder = options.pop("grow")
-
-        def grow(store: "Store") -> Any:
-            return builder(evolve(self, store=store, rows=extent_of(store).rows))
-
-        return cross_validated(self._store, self.objective, grow, **options)
+        store = self._store.within(Fold(number, among, seed, held_out))
+        return evolve(self, store=store, rows=extent_of(store).rows)
 
 
 def check_objective(objective: Objective | None) -> None:

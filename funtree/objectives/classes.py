@@ -6,9 +6,6 @@ from fractions import Fraction
 from operator import mul
 from typing import ClassVar, Literal, TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
-
 from funtree.core.bulk import once_each
 from funtree.core.stats import Counts
 from funtree.core.values import Value
@@ -34,11 +31,6 @@ class OnClasses(Objective):
     @abstractmethod
     def prices(self, truths: Sequence[Value], node: Counts) -> list[Exact]:
         """What a row of each true label loses by what the node predicts, exactly."""
-
-    def label_losses(self, truths: Sequence[Value], nodes: Sequence[Counts]) -> NDArray[np.float64]:
-        """`prices` for many nodes, in floats: a row for each node and a column for each truth."""
-        losses = once_each(lambda node: list(map(float, self.prices(truths, node))), nodes)
-        return np.array(losses, np.float64).reshape(len(nodes), len(truths))
 
     def price_matrix(self, truths: Sequence[Value], labels: Sequence[Value]) -> Prices | None:
         """What each truth loses by each predicted label; `None` if probabilities are judged."""
@@ -89,12 +81,6 @@ class OnLabels(OnClasses):
     def prices(self, truths: Sequence[Value], node: Counts) -> list[Exact]:
         predicted = node.prediction
         return [self.price(truth, predicted) for truth in truths]
-
-    def label_losses(self, truths: Sequence[Value], nodes: Sequence[Counts]) -> NDArray[np.float64]:
-        places, which = np.unique([node.predicted for node in nodes], return_inverse=True)
-        predicted = [nodes[0].labels[place] for place in places.tolist()]
-        prices = np.array(self.price_matrix(truths, predicted), np.float64)
-        return prices.reshape(len(truths), len(predicted)).T[which]
 
     def price_matrix(self, truths: Sequence[Value], labels: Sequence[Value]) -> Prices:
         return [[self.price(truth, predicted) for predicted in labels] for truth in truths]

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from funtree.core.stats import Moments, with_predictions
 from funtree.core.verdicts import Objective, Verdict
 from funtree.errors import DataError, TreeError
-from funtree.support.numbers import Exact, Number, exact, finite
+from funtree.support.numbers import Exact, Number, exact, finite, over_one
 
 Floats: TypeAlias = NDArray[np.float64]
 
@@ -41,6 +41,9 @@ class OnNumbers(Objective):
     task = "regression"
     criterion = "squared_error"
     needs_totals = False
+    # If the loss depends only on the residual, the truth less the prediction, this is its degree:
+    # a residual k times as large loses k**degree times as much.
+    degree: ClassVar[int | None] = None
 
     @property
     def level(self) -> Fraction | None:
@@ -50,6 +53,10 @@ class OnNumbers(Objective):
     @abstractmethod
     def losses(self, truth: Floats, predicted: Floats) -> Floats:
         """What each row loses. The arrays broadcast."""
+
+    def exact_losses(self, residuals: NDArray[Any]) -> tuple[NDArray[Any], int]:
+        """`losses` of whole residuals, as numerators and a denominator, if there is a `degree`."""
+        raise NotImplementedError
 
     @abstractmethod
     def node_losses(self, predictions: Sequence[float], rows: NodeRows) -> Iterable[Exact | None]:
@@ -161,6 +168,7 @@ class Pinball(OnNumbers):
 
     __slots__ = ()
     additive = False
+    degree = 1
 
     @property
     @abstractmethod
@@ -192,6 +200,10 @@ class Pinball(OnNumbers):
     def losses(self, truth: Floats, predicted: Floats) -> Floats:
         low, high = map(float, self.slopes)
         return np.maximum(low * (truth - predicted), high * (predicted - truth))
+
+    def exact_losses(self, residuals: NDArray[Any]) -> tuple[NDArray[Any], int]:
+        low, high, denominator = over_one(self.slopes)
+        return np.maximum(low * residuals, -high * residuals), denominator
 
 
 @final

@@ -10,10 +10,11 @@ A table or a tree under one of these has `None` for its `objective`, and its nod
 
 from collections.abc import Iterable, Sequence
 from itertools import repeat
-from typing import Protocol, cast, final
+from typing import Any, Protocol, cast, final
 
 import numpy as np
 from attrs import frozen
+from numpy.typing import NDArray
 
 from funtree.core.stats import Counts, Moments
 from funtree.core.values import Value
@@ -55,6 +56,7 @@ class SquaredError(OnNumbers):
     """The squared distance from the truth. A node predicts its mean."""
 
     title = "squared error"
+    degree = 2
 
     @property
     def score_title(self) -> str:
@@ -66,6 +68,9 @@ class SquaredError(OnNumbers):
 
     def losses(self, truth: Floats, predicted: Floats) -> Floats:
         return np.square(truth - predicted)
+
+    def exact_losses(self, residuals: NDArray[Any]) -> tuple[NDArray[Any], int]:
+        return residuals * residuals, 1
 
     def judged(self, nodes: Sequence[Moments], rows: object = None) -> Sequence[Moments]:
         return nodes

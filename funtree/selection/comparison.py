@@ -7,27 +7,23 @@ error") add s² times the held-out rows over the training rows, which for k fold
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
-from fractions import Fraction
 from functools import partial
-from math import fsum, hypot, sqrt
+from math import hypot, sqrt
 from statistics import fmean
 from typing import NamedTuple, final
 
-import numpy as np
 from attrs import field, frozen
 
-from funtree.core.model import Model, TreeOrModel, fillers_of
-from funtree.core.nodes import Tree, tree_table
+from funtree.core.walk import leaf_count
 from funtree.data.dataset import Dataset, check_dataset
-from funtree.errors import TreeError
-from funtree.grow.training import with_ranks
-from funtree.pruning.holdout import Holdout, Sum, holdout, node_sums
-from funtree.selection.folds import NO_FOLD, Folds, Indices, assign, started, without_folds
+from funtree.grow.builders import Built, tree_built
+from funtree.infer.holdout import check_target
+from funtree.infer.scorer import mean_losses, measured, one_step_each
+from funtree.selection.folds import Fold, Folds, divided, started
 from funtree.stage import stage
-from funtree.support.numbers import nearest
 from funtree.support.table import Record, Table
 
-Methods = Mapping[str, Callable[[Dataset], TreeOrModel]]
+Methods = Mapping[str, Callable[[Dataset], Built]]
 
 
 class Estimate(NamedTuple):
@@ -85,7 +81,8 @@ def compare(
 
     The folds and the loss are those of `cross_validate`. A method sees only its fold's training
     rows, so any choosing that it does among them is paid for. Standard errors allow for the overlap
-    of the training sets.
+    of the training sets. A method may be any builder. If it gives a mapping from sizes to trees,
+    the largest is scored; if it gives a Model, the held-out rows pass through its fillers.
     """
     if not isinstance(methods, Mapping) or not methods or not all(map(callable, methods.values())):
         raise ValueError(
@@ -93,12 +90,12 @@ def compare(
             f"not {methods!r}"
         )
     check_dataset(data)
-    held, assigned = holdout(with_ranks(without_folds(data, folds))), assign(data, folds, seed)
-    each_fold = range(assigned.max() + 1)
-    shares = tuple(held.weights[assigned == k].sum() / held.weights.sum() for k in each_fold)
-    trials = [partial(_trial, held, assigned, k, dict(methods)) for k in each_fold]
-    with started(trials, executor) as results:
-        by_method = [tuple(zip(*found, strict=True)) for found in zip(*results, strict=True)]
+    tasks = [partial(_of_fold, fold, dict(methods)) for fold in divided(data, folds, seed)[1]]
+    with started(tasks, executor) as results:
+        shares, errors_by_fold, leaves_by_fold = zip(*results, strict=True)
+    by_method = list(
+        zip(zip(*errors_by_fold, strict=True), zip(*leaves_by_fold, strict=True), strict=True)
+    )
     baseline, _ = by_method[0]
     return Table(
         Compared(
@@ -114,33 +111,14 @@ def compare(
     )
 
 
-def _trial(
-    held: Holdout, assigned: Indices, fold: int, methods: Methods
-) -> list[tuple[float, int]]:
-    """Each method's error and leaves in one fold."""
-    training = held.data.take(np.flatnonzero((assigned != fold) & (assigned != NO_FOLD)))
-    rows, found = held.take(np.flatnonzero(assigned == fold)), []
-    for name, method in methods.items():
-        tree = method(training)
-        if isinstance(tree, Model):
-            if fillers_of(tree):
-                raise TreeError(f"the method {name!r} fills gaps, which compare cannot score")
-            tree = tree.tree
-        if not isinstance(tree, Tree):
-            raise TreeError(f"the method {name!r} gave {type(tree).__name__}, not a tree")
-        table = tree_table(tree)
-        leaves = np.flatnonzero(table.arities == 0)
-        (losses,) = node_sums(table, leaves, rows, [Sum(weights=1, losses=1)])
-        unit = rows.weights.sum() * rows.unit**2
-        found.append((_total(list(losses.above), list(losses.below * unit)), len(leaves)))
-    return found
-
-
-def _total(above: Sequence[int], below: Sequence[int]) -> float:
-    """A sum of ratios, rounded once where that is cheap, so that equal counts of errors tie."""
-    if len(set(below)) == 1:
-        return nearest(Fraction(sum(above), below[0]))
-    return fsum(map(nearest, above, below))
+def _of_fold(fold: Fold, methods: Methods) -> tuple[float, list[float], list[int]]:
+    """A fold's share of the weight, and each method's error and leaves in it."""
+    training, held = fold.training(), fold.held_out()
+    trees = [tree_built(grow(training), f"the method {name!r}") for name, grow in methods.items()]
+    for tree in trees:
+        check_target(tree, held.census)
+    errors = mean_losses(measured(one_step_each(trees), held))
+    return float(fold.share_of(held)), errors.tolist(), list(map(leaf_count, trees))
 
 
 def _paired(a: Sequence[float], b: Sequence[float], shares: Sequence[float]) -> Estimate:

@@ -4,20 +4,26 @@ from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from concurrent.futures import Executor
 from contextlib import contextmanager
-from typing import TypeAlias, TypeVar
+from fractions import Fraction
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from attrs import evolve
-from numpy.typing import NDArray
 
+from funtree.core.stats_column import Positions
 from funtree.core.values import is_missing
 from funtree.data.columns import Categories, Column, keys
-from funtree.data.dataset import Dataset
-from funtree.errors import DataError, whole
+from funtree.data.dataset import Dataset, check_dataset
+from funtree.data.stored import Stored
+from funtree.errors import DataError, option, whole
+from funtree.grow.training import with_ranks
+from funtree.infer.holdout import Census, Holdout, census_of
+from funtree.objectives.plain import objective_of
+from funtree.support.figures import figure
 from funtree.support.threads import thread_pool
 
 Folds: TypeAlias = int | str | Iterable[Hashable]
-Indices: TypeAlias = NDArray[np.intp]
 
 T = TypeVar("T")
 
@@ -27,10 +33,54 @@ _MOST_FOLDS = 20  # a column of more values than this holds groups, such as cust
 _GROUP_FOLDS = 10
 
 
-def assign(data: Dataset, folds: Folds, seed: int) -> Indices:
+class Fold(NamedTuple):
+    """One fold of a table. Its rows are taken only when it runs, perhaps in another process."""
+
+    rows: Callable[[bool], Any]  # those that are held out, or else all the others
+    whole: Census
+
+    def training(self) -> Any:
+        return self.rows(False)
+
+    def held_out(self) -> Holdout:
+        """The fold's own rows, under the table's objective and in its unit of weight."""
+        rows = self.rows(True)
+        return Holdout(rows, census_of(rows)._replace(unit=self.whole.unit), objective_of(rows))
+
+    def share_of(self, held: Holdout) -> Fraction:
+        """The part of the table's weight that some held-out rows have."""
+        return held.census.weight / self.whole.weight
+
+
+def divided(data: Dataset | Stored, folds: Folds, seed: int) -> tuple[Dataset | Stored, list[Fold]]:
+    """The table to grow trees on, and its folds."""
+    if isinstance(data, Stored):
+        if hasattr(folds, "__iter__"):
+            raise DataError("for a Scan, " + option("folds") + " is a count, and not labels")
+        count, seed = whole("folds", folds, least=2), whole("seed", seed, least=0)
+        census = census_of(data)
+        _check_count(count, int(census.by_class.sum()))
+        return data, [Fold(partial(data.fold, k, count, seed), census) for k in range(count)]
+    check_dataset(data)
+    data = with_ranks(data)
+    table, census, assigned = without_folds(data, folds), census_of(data), assign(data, folds, seed)
+    numbers = range(assigned.max() + 1)
+    return table, [Fold(partial(_rows_of, table, assigned, k), census) for k in numbers]
+
+
+def _rows_of(data: Dataset, assigned: Positions, fold: int, held_out: bool) -> Dataset:
+    return data.take(np.flatnonzero(((assigned == fold) == held_out) & (assigned != NO_FOLD)))
+
+
+def _check_count(folds: int, rows: int, kind: str = "") -> None:
+    if folds > rows:
+        raise DataError(f"{folds} folds need as many rows{kind}, but the table has {figure(rows)}")
+
+
+def assign(data: Dataset, folds: Folds, seed: int) -> Positions:
     """Each row's fold, numbered from 0 with none empty."""
     seed = whole("seed", seed, least=0)
-    weighty = np.ones(len(data), bool) if data.weights is None else data.weights.values > 0
+    counted = np.ones(len(data), bool) if data.weights is None else data.weights.values > 0
     assigned = np.full(len(data), NO_FOLD)
     if isinstance(folds, bytes | Mapping | Set):
         raise ValueError(
@@ -38,16 +88,16 @@ def assign(data: Dataset, folds: Folds, seed: int) -> Indices:
             f"not a {type(folds).__name__}"
         )
     if isinstance(folds, str):
-        assigned[weighty] = _by_column(_fold_column(data, folds).take(weighty), seed)
+        assigned[counted] = _by_column(_fold_column(data, folds).take(counted), seed)
     elif isinstance(folds, Iterable):
-        groups, assigned[weighty] = np.unique(
-            _codes(folds, len(data))[weighty], return_inverse=True
+        groups, assigned[counted] = np.unique(
+            _codes(folds, len(data))[counted], return_inverse=True
         )
         if len(groups) < 2:
             raise DataError("folds needs at least two labels among the rows that have weight")
     else:
         count = whole("folds", folds, least=2)
-        assigned[weighty] = _dealt(data if weighty.all() else data.take(weighty), count, seed)
+        assigned[counted] = _dealt(data if counted.all() else data.take(counted), count, seed)
     return assigned
 
 
@@ -67,10 +117,12 @@ def _fold_column(data: Dataset, name: str) -> Column:
     return data.column(name)
 
 
-def _by_column(column: Column, seed: int) -> Indices:
+def _by_column(column: Column, seed: int) -> Positions:
     """A fold for each value; or where values are many, ten folds that keep each value together."""
-    if gaps := np.count_nonzero(column.missing()):
-        raise DataError(f"every row needs a fold, but {column.name!r} is missing in {gaps:,}")
+    if missing := int(column.missing().sum()):
+        raise DataError(
+            f"every row needs a fold, but {column.name!r} is missing in {figure(missing)}"
+        )
     _, groups, sizes = np.unique(keys(column), return_inverse=True, return_counts=True)
     if len(sizes) < 2:
         raise DataError(f"folds needs at least two values in {column.name!r}")
@@ -81,7 +133,7 @@ def _by_column(column: Column, seed: int) -> Indices:
     return np.argsort(largest_first)[groups] % _GROUP_FOLDS
 
 
-def _codes(labels: Iterable[Hashable], rows: int) -> Indices:
+def _codes(labels: Iterable[Hashable], rows: int) -> Positions:
     seen: dict[Hashable, int] = {}
     codes = []
     for row, label in enumerate(labels):
@@ -93,11 +145,9 @@ def _codes(labels: Iterable[Hashable], rows: int) -> Indices:
     return np.array(codes)
 
 
-def _dealt(data: Dataset, count: int, seed: int) -> Indices:
+def _dealt(data: Dataset, count: int, seed: int) -> Positions:
     """Shuffle the rows, gather each class, and deal them round like cards."""
-    if count > len(data):
-        kind = "" if data.weights is None else " of positive weight"
-        raise DataError(f"{count} folds need as many rows{kind}, but the table has {len(data)}")
+    _check_count(count, len(data), "" if data.weights is None else " of positive weight")
     order = np.random.default_rng(seed).permutation(_by_content(data))
     if isinstance(data.target, Categories):
         order = order[np.argsort(data.target.codes[order], kind="stable")]
@@ -106,7 +156,7 @@ def _dealt(data: Dataset, count: int, seed: int) -> Indices:
     return folds
 
 
-def _by_content(data: Dataset) -> Indices:
+def _by_content(data: Dataset) -> Positions:
     """The rows sorted by their cells, so that the order in which they came changes nothing."""
     ranks = np.zeros(len(data), np.intp)
     for column in (*data.features, data.target, *([data.weights] if data.weights else [])):
@@ -119,23 +169,23 @@ def _by_content(data: Dataset) -> Indices:
 
 @contextmanager
 def started(
-    trials: Sequence[Callable[[], T]], executor: Executor | None, *, threads: int = 1
+    tasks: Sequence[Callable[[], T]], executor: Executor | None, *, threads: int = 1
 ) -> Iterator[Iterator[T]]:
-    """Each trial's result in turn. An executor or threads start them now; otherwise each waits."""
+    """Each task's result in turn. An executor or threads start them now; otherwise each waits."""
     if executor is None and threads > 1:
-        with thread_pool(threads) as own, started(trials, own) as results:
+        with thread_pool(threads) as own, started(tasks, own) as results:
             yield results
         return
     if executor is None:
-        yield (trial() for trial in trials)
+        yield (task() for task in tasks)
         return
     if not hasattr(executor, "submit"):
         raise ValueError(f"executor must be a concurrent.futures.Executor, not {executor!r}")
     # A Dask Client takes equal calls for one task, so that cancelling one would cancel the next.
     pool = executor.get_executor(pure=False) if hasattr(executor, "get_executor") else executor
-    futures = deque(pool.submit(trial) for trial in trials)
+    futures = deque(pool.submit(task) for task in tasks)
     try:
-        yield (futures.popleft().result() for _ in trials)  # so that each is freed once read
+        yield (futures.popleft().result() for _ in tasks)  # so that each is freed once read
     finally:
         for future in futures:
             future.cancel()  # after a failure the rest are of no use

@@ -1,38 +1,53 @@
-"""Steps with their estimated error, and the rule that picks one."""
+"""Steps with their held-out error, and the rule that picks one.
 
-from collections.abc import Iterable, Mapping, Sequence
+The steps are those of a pruning path, or the trees of a family by size, such as `search` and
+`best_by_size` give. Those run from the largest tree to the smallest too, but need not be nested.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from fractions import Fraction
 from itertools import repeat
-from math import isnan, ulp
-from typing import cast, final
+from math import inf, isnan, ulp
+from typing import Any, Generic, Protocol, TypeVar, cast, final, overload
 
 from attrs import field, frozen
 
 from funtree.core.bulk import many
+from funtree.core.model import Held_co, Model, TreeOrModel, tree_of
 from funtree.core.nodes import Tree
 from funtree.core.stats import is_squared
+from funtree.core.walk import leaf_count
 from funtree.costs import Cost, error
-from funtree.data.dataset import Dataset
-from funtree.data.stored import Stored
-from funtree.kernels.tally import Floats
-from funtree.pruning.holdout import Integers, holdout
-from funtree.pruning.path import Step, path_of
-from funtree.pruning.schedule import schedule
-from funtree.selection.losses import Totals, estimates, step_sums, totals, tree_sums
-from funtree.selection.sizes import Family, steps_of
+from funtree.grow.builders import Family, distinct_sizes
+from funtree.infer.exact_sums import Floats
+from funtree.infer.holdout import holdout
+from funtree.infer.scorer import (
+    Measured,
+    along_path,
+    mean_losses,
+    measured,
+    one_step_each,
+    standard_errors,
+)
+from funtree.pruning.optimal import loss
+from funtree.pruning.path import Step, path_of, steps_of_models
+from funtree.pruning.schedule import Schedule, schedule
 from funtree.stage import stage
 from funtree.support.numbers import Number, nearest, non_negative, root_mean
 from funtree.support.table import Ranked, Record, Table
 
+Held = TypeVar("Held", Tree, Model, TreeOrModel)
+
 
 @final
 @frozen(weakref_slot=False)
-class Scored(Ranked):
+class Scored(Ranked, Generic[Held_co]):
     """A step, its weighted mean loss per held-out row, and the standard error of that mean.
 
     After cross-validation, `fold_errors` has the mean loss in each fold.
     """
 
-    step: Step
+    step: Step[Held_co]
     error: float
     se: float
     fold_errors: tuple[float, ...] = field(default=(), repr=False)
@@ -47,53 +62,68 @@ class Scored(Ranked):
 
     def cells(self) -> Record:
         plan = self.step.schedule
-        root = plan.table.stats[0] if plan else self.step.tree.stats
+        root = plan.table.stats[0] if plan else tree_of(self.step.tree).stats
         heading = self.step.heading() if plan else {"leaves": self.step.leaves}
         if is_squared(root):
             return heading | dict(zip(["rmse", "se"], root_mean(self.error, self.se), strict=True))
         return heading | {"error": self.error, "se": self.se}
 
 
-def scored(
-    steps: Sequence[Step], sums: Integers, whole: Totals, by_fold: Sequence[Floats] = ()
-) -> Table[Scored]:
-    """The steps, given their sums over all the rows."""
-    errors, ses = estimates(sums, whole)
-    folds = zip(*(each.tolist() for each in by_fold), strict=True) if by_fold else repeat(())
-    return Table(many(Scored, len(steps), step=steps, error=errors, se=ses, fold_errors=folds))
+# The types of three stages. `Stage` cannot say that Models come out where Models went in.
+class _Validate(Protocol):
+    @overload
+    def __call__(
+        self, tree: Held | Mapping[int, Held], /, data: Any, *, cost: Cost = ...
+    ) -> Table[Scored[Held]]: ...
+    @overload
+    def __call__(self, *, data: Any, cost: Cost = ...) -> "_Validating": ...
 
 
-@stage
-def validate(
-    tree: Tree | Family, /, *, data: Dataset | Stored, cost: Cost = error
-) -> Table[Scored]:
+class _Validating(Protocol):
+    def __call__(
+        self, tree: Held | Mapping[int, Held], /, **options: Any
+    ) -> Table[Scored[Held]]: ...
+
+
+class _Select(Protocol):
+    @overload
+    def __call__(self, scores: Iterable[Scored[Held]], /, *, within_se: Number = ...) -> Held: ...
+    @overload
+    def __call__(self, *, within_se: Number = ...) -> "_Select": ...
+
+
+@cast("Callable[..., _Validate]", stage)
+def validate(tree: TreeOrModel | Family, /, data: Any, *, cost: Cost = error) -> Table[Scored[Any]]:
     """Every step of the path under `cost`, with its mean loss on `data`.
 
     The loss is the objective's, the data's or else the tree's; or the error rate or squared error.
     A mapping from sizes to trees, as `search` and `best_by_size` give, has a step for each tree.
+    `data` is a Dataset or a Scan. A Model also takes a plain table that holds its target, and its
+    steps hold Models.
+
     Scaling all weights changes nothing. An error that would round to the same float as a smaller
     one is moved up, so that `select` sees only real ties.
     """
-    if isinstance(data, Stored):
-        return cast("Table[Scored]", data.validate(tree, cost=cost))
     if isinstance(tree, Mapping):
         steps = steps_of(tree, cost)
-        root = steps[0].tree.stats
-        held = holdout(data, root.objective).as_fine_as(root)
-        return scored(steps, tree_sums((step.tree for step in steps), held), totals(held))
-    plan = schedule(tree, cost)
-    held = holdout(data, tree.stats.objective).as_fine_as(tree.stats)
-    return scored(path_of(plan), step_sums(plan, held), totals(held))
+        subjects = [step.tree for step in steps]
+        return scored(steps, measured(one_step_each(subjects), holdout(subjects, data)))
+    plan = schedule(tree_of(tree), cost)
+    found = measured(along_path(tree, plan.collapse_steps), holdout([tree], data))
+    return scored(steps_along(tree, plan), found)
 
 
-@stage
-def select(scores: Iterable[Scored], /, *, within_se: Number = 0) -> Tree:
-    """The smallest tree whose error is within that many standard errors of the least."""
+@cast("Callable[..., _Select]", stage)
+def select(scores: Iterable[Scored[Any]], /, *, within_se: Number = 0) -> Any:
+    """The smallest tree whose error is within that many standard errors of the least.
+
+    It is a Model if the steps hold Models.
+    """
     return chosen(scores, within_se=within_se).step.tree
 
 
 @stage
-def chosen(scores: Iterable[Scored], /, *, within_se: Number = 0) -> Scored:
+def chosen(scores: Iterable[Scored[Any]], /, *, within_se: Number = 0) -> Scored[Any]:
     """The score of the tree that `select` gives."""
     reach = non_negative("within_se", within_se)
     scores = list(scores) if isinstance(scores, Iterable) else []
@@ -107,3 +137,43 @@ def chosen(scores: Iterable[Scored], /, *, within_se: Number = 0) -> Scored:
         limit += nearest(reach) * best.se
         limit += 4 * ulp(limit)  # an error exactly on the limit is within it, however both round
     return min((s for s in scores if s.error <= limit), key=lambda s: (s.step.leaves, s.error))
+
+
+def scored(
+    steps: Sequence[Step[Any]], found: Measured, by_fold: Sequence[Floats] = ()
+) -> Table[Scored[Any]]:
+    """The steps, given what was measured of them."""
+    errors = mean_losses(found)
+    figures = {"error": errors.tolist(), "se": standard_errors(found.sums, errors).tolist()}
+    folds = zip(*(each.tolist() for each in by_fold), strict=True) if by_fold else repeat(())
+    return Table(many(Scored, len(steps), step=steps, fold_errors=folds, **figures))
+
+
+def steps_along(subject: TreeOrModel, plan: Schedule) -> Table[Step[Any]]:
+    """The path of a tree or a Model, given its schedule."""
+    steps = path_of(plan)
+    return steps_of_models(subject, steps) if isinstance(subject, Model) else steps
+
+
+def steps_of(family: Family, cost: Cost = error) -> Table[Step[Any]]:
+    """One step for each distinct tree of a family. None has a `schedule` or lists what it cut.
+
+    Each has the interval of alpha, which may be empty, in which it has the least cost + alpha *
+    leaves of the family.
+    """
+    trees = list(distinct_sizes(family).values())
+    costs, leaves = [loss(tree, cost=cost) for tree in trees], list(map(leaf_count, trees))
+    alphas = _takeovers(costs, leaves)
+    untils: list[Fraction | float] = [*alphas[1:], inf]
+    return Table(map(Step, alphas, untils, costs, leaves, [()] * len(trees), trees))
+
+
+def _takeovers(costs: Sequence[Fraction], leaves: Sequence[int]) -> list[Fraction]:
+    """For each tree, the least alpha at which it or a smaller one is the cheapest."""
+    alphas = [Fraction(0)]
+    while (best := len(alphas) - 1) < len(costs) - 1:
+        smaller = range(len(costs) - 1, best, -1)  # a tie goes to the smallest
+        slopes = {i: (costs[i] - costs[best]) / (leaves[best] - leaves[i]) for i in smaller}
+        successor = min(slopes, key=slopes.__getitem__)
+        alphas += [max(slopes[successor], alphas[-1])] * (successor - best)
+    return alphas

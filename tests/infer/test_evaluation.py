@@ -8,8 +8,7 @@ from sklearn.calibration import calibration_curve
 
 import funtree as ft
 from funtree import objectives, plot
-from funtree.infer.evaluation import evaluation
-from funtree.infer.tally import tallied
+from tests.infer.blocks import Blocks
 from tests.objectives import naive
 
 
@@ -79,9 +78,9 @@ def test_the_loss_is_the_objectives_as_validation_has_it(name):
 def test_the_parts_of_a_table_add_up_to_it_exactly(classes):
     model, held, weight = case(classes, weighted=True)
     data = ft.dataset(held, weight=weight)
-    a, b, c = (tallied(model, data.take(p)) for p in (slice(90, None), slice(3), slice(3, 90)))
+    parts = Blocks([data.take(part) for part in (slice(90, None), slice(3), slice(3, 90))])
     found = ft.evaluate(model, data=data)
-    assert evaluation(model, a + b + c) == found == pickle.loads(pickle.dumps(found))
+    assert ft.evaluate(model, parts) == found == pickle.loads(pickle.dumps(found))
 
 
 @pytest.mark.parametrize("classes", [0, 2])

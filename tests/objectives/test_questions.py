@@ -25,12 +25,9 @@ def cases(names):
 def test_the_losses_of_labels_add_up_to_each_nodes_cost(name, plain):
     objective, nodes = grown(name, plain=plain)
     stats = [node.stats for node, _ in nodes]
-    losses = objective.label_losses(LABELS, stats)
-    for own, by_label in zip(stats, losses, strict=True):
-        assert by_label.tolist() == list(map(float, objective.prices(LABELS, own)))
-        assert np.dot(by_label, list(map(float, own.mass))) == pytest.approx(ft.costs.error(own))
-    assert objective.label_losses(LABELS, []).shape == (0, 3)
-    assert objective.label_losses([], stats).shape == (len(stats), 0)
+    for own in stats:
+        assert np.dot(objective.prices(LABELS, own), own.mass) == ft.costs.error(own)
+        assert objective.prices([], own) == []
 
 
 @cases(ON_CLASSES)

@@ -73,11 +73,10 @@ def test_what_is_refused():
         a.versus(b)
 
 
-def test_a_method_may_give_a_model_unless_it_fills_gaps():
+def test_a_method_may_give_a_model():
     data = ft.dataset({"x": range(30), "z": range(30), "y": list("aab" * 5 + "b" * 15)})
     methods = {"tree": ft.cart, "model": lambda rows: ft.model(ft.cart(rows), data=rows)}
     tree, model = ft.compare(data, methods=methods, folds=3)
     assert (model.fold_errors, model.fold_leaves) == (tree.fold_errors, tree.fold_leaves)
     filling = {"filled": lambda rows: ft.model(ft.cart(rows), data=rows, fill=True)}
-    with pytest.raises(ft.TreeError, match="'filled' fills gaps"):
-        ft.compare(data, methods=filling, folds=3)
+    assert ft.compare(data, methods=filling, folds=3)[0].fold_errors == tree.fold_errors

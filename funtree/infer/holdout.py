@@ -1,0 +1,208 @@
+"""Labelled rows for judging a tree: a Dataset, a plain table that a Model can read, or a Scan.
+
+Whatever is measured on them is a sum over blocks of rows, and a Dataset is a single block. So each
+measure is written once, for rows in memory, and gives the same result on a Scan.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import partial
+from math import gcd, lcm
+from operator import add
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from attrs import evolve
+from toolz import merge
+
+from funtree.core.model import Model, TreeOrModel, needs, tree_of
+from funtree.core.nodes import tree_table
+from funtree.core.schema import task_of
+from funtree.core.stats import Counts
+from funtree.core.stats_column import Positions
+from funtree.core.values import Value, kind, sort_key
+from funtree.core.verdicts import Objective
+from funtree.data.assemble import assemble
+from funtree.data.columns import Categories
+from funtree.data.dataset import Dataset, check_dataset, scaled_weights
+from funtree.data.decimals import Integers, scaled, wide_enough
+from funtree.data.rows import check_task, columns_for, label_places
+from funtree.data.sources import location, table_of
+from funtree.data.stored import NO_ROWS, Stored
+from funtree.errors import DataError
+from funtree.grow.refit import stats_of
+from funtree.objectives.plain import PLAIN, objective_of
+
+T = TypeVar("T")
+
+
+class HeldRows(NamedTuple):
+    """Rows of positive weight in memory, with their weights in whole units."""
+
+    data: Dataset
+    weights: Integers
+    objective: Objective  # which gives the loss
+
+
+class Census(NamedTuple):
+    """What must be known of all the rows of positive weight before any are measured."""
+
+    columns: Dataset  # the target, without any rows
+    by_class: Positions  # the number of rows; for a numeric target, just one number
+    weight: Fraction
+    # The greatest common divisor of the weights. Counted in it, they are the same numbers however
+    # they were scaled, and so are all the figures that come of them.
+    unit: Fraction
+
+
+class Holdout(NamedTuple):
+    """Held-out rows, wherever they are, and the objective that gives their loss."""
+
+    data: Dataset | Stored
+    census: Census
+    objective: Objective
+
+    @property
+    def rows(self) -> int:
+        return int(self.census.by_class.sum())
+
+    def sums(
+        self, trees: Sequence[TreeOrModel], measure: Callable[[HeldRows], Sequence[Any]]
+    ) -> Sequence[Any]:
+        """The totals over all blocks of some amounts, which need the features of these trees."""
+        each = partial(_measured, measure, self.census.unit, self.objective)
+        return _over_blocks(self.data, trees, each, added)
+
+    def in_memory(self) -> HeldRows:
+        """All the rows at once. A Scan is refused."""
+        check_dataset(self.data)
+        assert isinstance(self.data, Dataset)
+        return _measured(lambda rows: rows, self.census.unit, self.objective, self.data)
+
+
+def holdout(trees: Sequence[TreeOrModel], data: Any, *, plain: bool = False) -> Holdout:
+    """Rows that suit some trees, under their own objective or else the first tree's.
+
+    With `plain`, the loss is the error rate or the squared error, whatever the objectives.
+    """
+    subject, data = trees[0], _labelled(trees, data)
+    held = Holdout(data, census_of(data), objective_of(data))
+    check_target(subject, held.census)
+    objective = tree_table(tree_of(subject)).stats.objective
+    if plain:
+        return held._replace(objective=PLAIN[data.task])
+    if data.objective is not None or objective is None:
+        return held
+    if objective.task == "classification":
+        totals = _with_labels_of(subject, stats_of(data))
+        objective = objective.settled(totals, held.rows) if totals else objective
+    elif objective.needs_totals:
+        _over_blocks(data, (), partial(_check_numbers, objective), add)
+    return held._replace(objective=objective)
+
+
+def census_of(data: Dataset | Stored) -> Census:
+    """One pass over the target and the weights."""
+    return _over_blocks(data, (), _census, _combined)
+
+
+def check_target(subject: TreeOrModel, census: Census) -> None:
+    """Refuse a target that the tree does not predict, and note any labels that it never saw."""
+    tree, target = tree_of(subject), census.columns.target
+    check_task(tree, census.columns)
+    if isinstance(target, Categories):
+        label_places(target, census.by_class, tree.stats.labels)
+
+
+def truths_for(target: Categories, labels: tuple[Value, ...]) -> list[Value]:
+    """Each level of a target as a tree writes that label, or as it is if the tree never saw it."""
+    places = label_places(target, np.zeros(len(target.levels)), labels).tolist()
+    pairs = zip(target.levels, places, strict=True)
+    return [level if place < 0 else labels[place] for level, place in pairs]
+
+
+def weights_by(keys: Positions, weights: Integers, count: int) -> Integers:
+    """The total weight of the rows with each key below `count`, as Python's integers."""
+    totals = np.zeros(count, weights.dtype)
+    np.add.at(totals, keys, weights)
+    return totals.astype(object)
+
+
+def added(some: Sequence[Any], more: Sequence[Any]) -> list[Any]:
+    """Two lists of amounts, added side by side."""
+    return list(map(add, some, more))
+
+
+def _labelled(trees: Sequence[TreeOrModel], data: Any) -> Dataset | Stored:
+    """A Dataset or a Scan as it is; a plain table as the Models know its columns."""
+    subject, tree = trees[0], tree_of(trees[0])
+    if isinstance(data, Dataset | Stored):
+        return data
+    if not isinstance(subject, Model):
+        check_dataset(data)
+    assert isinstance(subject, Model)
+    table, target = table_of(data), subject.schema.target
+    if target is None:
+        raise DataError("this Model does not know its target's name: give it a dataset(...)")
+    if (place := location(target, table.names, subject.schema)) is None:
+        raise DataError(f"the tree predicts {target!r}, but the table has no such column")
+    outcomes = assemble({target: table.source(place)}, target, task_of(tree), (), (), None, False)
+    features = merge(columns_for(table, needs(each))[1] for each in reversed(trees))
+    return evolve(outcomes, features=tuple(features.values()))
+
+
+def _over_blocks(
+    data: Dataset | Stored,
+    trees: Sequence[TreeOrModel],
+    measure: Callable[[Dataset], T],
+    merge: Callable[[T, T], T],
+) -> T:
+    return data.sum_blocks(trees, measure, merge) if isinstance(data, Stored) else measure(data)
+
+
+def _measured(
+    measure: Callable[[HeldRows], T], unit: Fraction, objective: Objective, data: Dataset
+) -> T:
+    weights, denominator = scaled_weights(data)
+    if not weights.all():
+        data, weights = data.take(weights > 0), weights[weights > 0]
+    down, up = (unit * denominator).as_integer_ratio()
+    if down != up:
+        weights = wide_enough(weights // down, bound=int(weights.sum()) // down * up) * up
+    return measure(HeldRows(data, weights, objective))
+
+
+def _census(data: Dataset) -> Census:
+    (weights, denominator), target = scaled_weights(data), data.target
+    if not (rows := np.count_nonzero(weights)):
+        raise DataError(NO_ROWS)
+    by_class = np.array([rows])
+    if isinstance(target, Categories):
+        by_class = np.bincount(target.codes[weights > 0], minlength=len(target.levels))
+    common = 1 if data.weights is None else int(np.gcd.reduce(weights))
+    amounts = Fraction(int(weights.sum()), denominator), Fraction(common, denominator)
+    return Census(Dataset((), target.take(np.arange(0))), by_class, *amounts)
+
+
+def _combined(a: Census, b: Census) -> Census:
+    above, below = zip(a.unit.as_integer_ratio(), b.unit.as_integer_ratio(), strict=True)
+    unit = Fraction(gcd(*above), lcm(*below))
+    return Census(a.columns, a.by_class + b.by_class, a.weight + b.weight, unit)
+
+
+def _with_labels_of(subject: TreeOrModel, totals: Any) -> Counts | None:
+    """The weights of the classes that occur and are of the tree's kind, as the tree writes them."""
+    own = tree_of(subject).stats.labels
+    truths = truths_for(Categories("", np.empty(0, np.int32), totals.labels), own)
+    masses: Any = Counter()
+    for truth, mass in zip(truths, totals.mass, strict=True):
+        masses[truth] += mass
+    labels = sorted((k for k in +masses if kind(k) == kind(own[0])), key=sort_key)
+    return Counts(tuple(labels), [masses[k] for k in labels]) if labels else None
+
+
+def _check_numbers(objective: Objective, data: Dataset) -> int:
+    assert not isinstance(data.target, Categories)
+    objective.check_targets(data.target.name, *scaled(data.target))
+    return len(data)

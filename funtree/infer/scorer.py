@@ -1,0 +1,293 @@
+"""The one held-out scorer: the mean loss of each of a sequence of trees, and its standard error.
+
+The trees are called *steps*, and no step predicts anything. A node is a leaf for one run of steps,
+so the losses of its rows enter a running total at the first of those and leave it after the last.
+
+Each loss is a float, but their sums are exact. So they do not depend on the order of the rows or on
+the blocks of a Scan, and two steps differ by just the losses that entered or left between them,
+which no outlier elsewhere can drown. Where that difference is within the rounding of those losses,
+they are replaced by the exact ones. Steps that truly tie thus get equal errors, and no others do.
+"""
+
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
+from functools import partial, reduce
+from operator import add, itemgetter
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from funtree.core.model import TreeOrModel, tree_of
+from funtree.core.nodes import tree_table
+from funtree.core.stats_column import Positions
+from funtree.data.decimals import Integers
+from funtree.data.rows import check_task
+from funtree.data.stored import Stored
+from funtree.errors import DataError
+from funtree.infer.exact_sums import (
+    BEYOND_FLOATS,
+    ExactSums,
+    Floats,
+    exact_sums,
+    exact_total,
+    joined,
+)
+from funtree.infer.holdout import HeldRows, Holdout, added
+from funtree.infer.losses import ROUNDING, Terms, Visits, float_weights, visits
+from funtree.routing.router import reach
+
+# For each step, whether the losses that enter or leave on the way to it are to be made exact.
+Changes: TypeAlias = NDArray[np.bool_]
+# Given those, and a unit 2**k by its k: each step's exact losses less its floats.
+Corrections: TypeAlias = Callable[[Changes, int], Integers]
+
+# The common denominator of all nodes' exact losses would be as long as the tree. So they are added
+# with this many binary places more than the floats have, which is beyond the range of any float.
+_PLACES = 1200
+_GUARD = 64  # further places, which hold what cutting off has added up to and are rounded away
+
+
+class StepLeaves(NamedTuple):
+    """The node at `positions[i]` of a tree is a leaf from step `first[i]` until step `end[i]`."""
+
+    subject: TreeOrModel
+    positions: Positions
+    first: Positions
+    end: Positions
+    steps: int
+
+
+def along_path(subject: TreeOrModel, collapse_steps: Positions) -> list[StepLeaves]:
+    """The steps of a pruning path. A node is a leaf from its own collapse until its parent's."""
+    steps = int(collapse_steps[0]) + 1
+    end = np.append(collapse_steps, steps)[tree_table(tree_of(subject)).parents]
+    positions = np.flatnonzero(collapse_steps < end)
+    return [StepLeaves(subject, positions, collapse_steps[positions], end[positions], steps)]
+
+
+def one_step_each(subjects: Sequence[TreeOrModel]) -> list[StepLeaves]:
+    """Trees as steps. They need have nothing in common."""
+
+    def as_step(step: int, subject: TreeOrModel) -> StepLeaves:
+        leaves = tree_table(tree_of(subject)).leaves
+        first = np.full(len(leaves), step)
+        return StepLeaves(subject, leaves, first, first + 1, len(subjects))
+
+    return [as_step(*each) for each in enumerate(subjects)]
+
+
+class Sums(NamedTuple):
+    """Sums over rows of weight w, and for each step, of their loss e. Those of blocks add up."""
+
+    weight: int  # Σ w
+    weight_squares: int  # Σ w²
+    rounded: int  # 0 if every loss is known to be exact
+    losses: ExactSums  # Σ we
+    entered: ExactSums  # Σ we in this step and all before it, with each node counted once
+    cross: ExactSums  # Σ w²e
+    squares: ExactSums  # Σ w²e²
+
+    def __add__(self, other: Any) -> "Sums":
+        return Sums(*added(self, other))
+
+    def mean(self) -> Fraction:
+        """The mean loss, where there is just one step."""
+        return self.losses.total() / self.weight
+
+
+class Measured(NamedTuple):
+    """The sums of some steps, and a way to get what rounding has taken from their losses."""
+
+    sums: Sums
+    corrections: Corrections
+
+    def at(self, steps: Positions) -> "Measured":
+        """Some of the steps, in order. They may repeat."""
+        picked = (each.map(itemgetter(steps)) for each in self.sums[3:])
+        corrections = partial(_corrections_at, self.corrections, steps, len(self.sums.losses))
+        return Measured(Sums(*self.sums[:3], *picked), corrections)
+
+
+class _Visited(NamedTuple):
+    """The visits to those `StepLeaves` that have any."""
+
+    visits: Visits
+    first: Positions
+    end: Positions
+    steps: int
+
+    def since_first(self, amounts: Integers) -> Integers:
+        """For each step, the total of the nodes that have been leaves by then."""
+        return self._running(amounts, self.first)
+
+    def while_leaves(self, amounts: Integers) -> Integers:
+        """For each step, the total of its leaves."""
+        return np.asarray(self._running(amounts, self.first) - self._running(amounts, self.end))
+
+    def _running(self, amounts: Integers, steps: Positions) -> Integers:
+        change = np.zeros(self.steps + 1, amounts.dtype)
+        np.add.at(change, steps, amounts)
+        return np.cumsum(change[:-1])
+
+
+def measured(trees: Sequence[StepLeaves], held: Holdout) -> Measured:
+    """One pass over the rows. In memory the visits are kept; a Scan is read again if need be."""
+    if isinstance(held.data, Stored):
+        subjects = [each.subject for each in trees]
+
+        def total(measure: Callable[[Sequence[_Visited]], Any]) -> Sequence[Any]:
+            return held.sums(subjects, partial(_of_block, trees, measure))
+
+        def corrections(changes: Changes, unit: int) -> Integers:
+            return np.array(total(partial(_corrections, changes=changes, unit=unit)), object)
+
+        return Measured(Sums(*total(_sums)), corrections)
+    visited = _of_block(trees, list, held.in_memory())
+    return Measured(_sums(visited), partial(_corrections, visited))
+
+
+def tree_sums(subject: TreeOrModel, rows: HeldRows, reached: Positions) -> Sums:
+    """The sums of a single tree, on rows that it has already routed."""
+    (leaves,) = one_step_each([subject])
+    return _sums([_visited(leaves, rows, reached)])
+
+
+def pooled(parts: Iterable[Measured]) -> Measured:
+    """The same steps over the rows of all the parts, each of which is let go once it is added."""
+    sums, corrections = None, []
+    for part in parts:
+        sums = part.sums if sums is None else sums + part.sums
+        corrections.append(part.corrections)
+    assert sums is not None
+    return Measured(sums, lambda *asked: reduce(add, (each(*asked) for each in corrections)))
+
+
+def mean_losses(found: Measured) -> Floats:
+    """Each step's Σ we / Σ w. They are ordered as the true means are, and tie only if those do."""
+    return _means(*_settled(found), found.sums.weight)
+
+
+def estimate(sums: Sums) -> tuple[float, float]:
+    """The mean loss of a single tree, and its standard error."""
+    unit = sums.losses.finest
+    means = _means(sums.losses.integers(unit), unit, sums.weight)
+    return means.item(), standard_errors(sums, means).item()
+
+
+def standard_errors(sums: Sums, means: Floats) -> Floats:
+    """For each step's mean loss m, its standard error √(Σ w²(e - m)²) / Σ w."""
+    unit = min(sums.losses.finest, sums.cross.finest, sums.squares.finest // 2)
+    losses = sums.losses.integers(unit)
+    cross = losses if sums.cross is sums.losses else sums.cross.integers(unit)
+    squares, weight = sums.squares.integers(2 * unit), sums.weight
+    # This is Σ w²(e - m)² times (Σ w)². Over (Σ w Σ we)², it has no unit and is at most 2.
+    spread = squares * weight**2 + losses * (losses * sums.weight_squares - cross * (2 * weight))
+    relative = np.sqrt((spread / np.maximum(losses * weight, 1) ** 2).astype(float).clip(min=0))
+    return np.where(relative > ROUNDING, relative * means, 0.0)
+
+
+def _of_block(trees: Sequence[StepLeaves], measure: Callable[..., Any], rows: HeldRows) -> Any:
+    return measure([_visited(each, rows, reach(each.subject, rows.data)) for each in trees])
+
+
+def _visited(leaves: StepLeaves, rows: HeldRows, reached: Positions) -> _Visited:
+    tree = tree_of(leaves.subject)
+    check_task(tree, rows.data)
+    found = visits(tree_table(tree), leaves.positions, rows, reached)
+    return _Visited(found, leaves.first[found.nodes], leaves.end[found.nodes], leaves.steps)
+
+
+def _sums(visited: Sequence[_Visited]) -> Sums:
+    count, weights = len(visited[0].visits.weights), float_weights(visited[0].visits.weights)
+    weight, squares = (int(exact_total([weights] * k)) if weights else count for k in (1, 2))
+    return Sums(weight, squares, *reduce(added, map(_step_sums, visited)))
+
+
+def _step_sums(visited: _Visited) -> Sequence[Any]:
+    """The last five fields of `Sums`, for one tree."""
+    rounded, *by_batch = zip(*map(_node_sums, visited.visits.terms()), strict=True)
+    losses, cross, squares = (joined(parts).map for parts in by_batch)
+    by_step = losses(visited.while_leaves)
+    alike = by_batch[0] == by_batch[1]
+    return (
+        sum(rounded),
+        by_step,
+        losses(visited.since_first),
+        by_step if alike else cross(visited.while_leaves),
+        squares(visited.while_leaves),
+    )
+
+
+def _node_sums(terms: Terms) -> tuple[bool, ExactSums, ExactSums, ExactSums]:
+    starts, weights, losses, exact = terms
+    first = exact_sums([losses], starts)
+    cross = first if weights is None else exact_sums([weights, losses], starts)
+    return not exact, first, cross, exact_sums([losses, losses], starts)
+
+
+def _settled(found: Measured) -> tuple[Integers, int]:
+    """Each step's Σ we in units of a power of two, exact enough to put the steps in order."""
+    sums, rough_unit = found.sums, found.sums.losses.finest
+    losses, unit = sums.losses.integers(rough_unit), rough_unit
+    changes = np.zeros(len(losses), bool)
+    while (
+        sums.rounded and (doubtful := _in_doubt(losses, sums.entered.integers(unit), changes)).any()
+    ):
+        changes, unit = changes | doubtful, rough_unit - _PLACES
+        exact = sums.losses.integers(unit - _GUARD) + found.corrections(changes, unit - _GUARD)
+        losses = (exact + (1 << _GUARD - 1)) >> _GUARD
+    return losses, unit
+
+
+def _in_doubt(losses: Integers, entered: Integers, settled: Changes) -> Changes:
+    """The changes that lie between two steps whose order could be due to rounding.
+
+    If each step is surely in order with the next best, then all are. Between two steps that are
+    close, about as much has left the total as has entered it, hence the 2.
+    """
+    order = np.argsort(losses, kind="stable")
+    if settled.any():
+        entered = np.cumsum(np.where(settled, 0, np.diff(entered, prepend=0)))
+    gaps, rounded = np.diff(losses[order]), np.abs(np.diff(entered[order]))
+    close = np.flatnonzero((rounded > 0) & (gaps * int(1 / (2 * ROUNDING)) <= rounded))
+    start, stop = np.sort([order[close], order[close + 1]], axis=0) + 1
+    count = len(losses) + 1
+    within = np.cumsum(np.bincount(start, minlength=count) - np.bincount(stop, minlength=count))
+    return np.asarray((within[:-1] > 0) & ~settled)
+
+
+def _corrections(visited: Sequence[_Visited], changes: Changes, unit: int) -> Integers:
+    """For each step, the exact losses less the floats, of its leaves that are in these changes."""
+    changes, total = np.append(changes, False), np.zeros(len(changes), object)
+    for each in visited:
+        if (wanted := changes[each.first] | changes[each.end]).any():
+            chosen, amounts = each.visits.only(wanted), np.zeros(len(wanted), object)
+            rough = joined([exact_sums([terms.losses], terms.starts) for terms in chosen.terms()])
+            above, below = (part[wanted] for part in chosen.exact_losses())
+            amounts[wanted] = (above << -unit) // below - rough.integers(unit)
+            total += each.while_leaves(amounts)
+    return total
+
+
+def _corrections_at(
+    corrections: Corrections, steps: Positions, count: int, changes: Changes, unit: int
+) -> Integers:
+    """A change between two of the chosen steps is made of all the changes that it passes over."""
+    passed_over = np.append(changes, False)[np.searchsorted(steps, np.arange(count))]
+    return corrections(passed_over, unit)[steps]
+
+
+def _means(losses: Integers, unit: int, weight: int) -> Floats:
+    """Each amount's nearest float, moved up where that would tie it with a lesser amount."""
+    distinct, which = np.unique(losses, return_inverse=True)
+    try:
+        means = (distinct / (weight << -unit)).astype(float)
+    except OverflowError:
+        raise DataError(BEYOND_FLOATS) from None
+    if ((means < sys.float_info.min) & (distinct != 0)).any():
+        raise DataError(BEYOND_FLOATS)
+    ranks = np.arange(len(means))  # read as integers, consecutive floats are consecutive
+    apart = np.maximum.accumulate(means.view(np.int64) - ranks) + ranks
+    return np.asarray(apart.view(np.float64)[which])
