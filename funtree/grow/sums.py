@@ -63,13 +63,10 @@ def span_sums(rows: Training, spans: Spans) -> Integers:
     if not rows.classes:
         summed = _power_sums(rows, spans)
         return np.stack([spans.sums(rows.weight), summed(1), summed(2)], axis=1)
-    # Running totals are needed only where a span begins or ends.
-    is_bound = np.zeros(len(spans.order) + 1, np.intp)
-    is_bound[spans.bounds] = 1
-    piece = np.cumsum(is_bound)
+    edges, (before, after) = spans.pieces()
+    piece = np.repeat(np.arange(1, len(edges)), np.diff(edges))
     label, weight = rows.label[spans.order], rows.weight[spans.order]
-    running = class_masses(piece[:-1], label, weight, (piece[-1] + 1, rows.classes))
-    before, after = piece[spans.bounds] - 1
+    running = class_masses(piece, label, weight, (len(edges), rows.classes))
     np.cumsum(running, axis=0, out=running)
     return np.asarray(running[after] - running[before])
 

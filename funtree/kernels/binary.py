@@ -42,7 +42,7 @@ from funtree.kernels.tally import (
     weigh_classes,
 )
 from funtree.kernels.thresholds import best_threshold
-from funtree.support.jit import kernel
+from funtree.support.jit import inlined, kernel
 
 # A split. Its node is the stretch `start:end`, and its right child begins at `middle`.
 SPLIT = record(
@@ -97,7 +97,7 @@ def open_node(keys: Keys, sample: Sample, settings: Settings, tally: Tally, seen
     return tally_targets(keys, sample.target, settings.weighted, tally)
 
 
-@kernel
+@inlined
 def try_column(
     column: Keys, counts: Ints | None, feature: int, nominal: bool, settings: Settings,
     tally: Tally, levels: LevelArrays, node: OpenNode, best: BestSplit,
@@ -126,7 +126,7 @@ def try_column(
     return best
 
 
-@kernel
+@inlined
 def choose_plain(pending: Any, sample: Sample, settings: Settings, work: Workspace) -> BestSplit:
     """The best split of a pending node, by Gini, entropy or squared error."""
     start, end, tally = pending["start"], pending["end"], work.tally
@@ -183,7 +183,7 @@ def list_levels(column: Keys, codes: Ints) -> int:
     return count
 
 
-@kernel
+@inlined
 def partition_keys(column: Keys, side: NDArray[np.uint8], spare: Keys) -> None:
     """Move the rows that go left to the front, keeping their order, without branching."""
     left = 0

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from funtree.support.jit import kernel
+from funtree.support.jit import inlined, kernel
 
 Keys: TypeAlias = NDArray[np.int64]
 Ints: TypeAlias = NDArray[np.int64]
@@ -161,7 +161,7 @@ def split_score(tally: Tally, node: OpenNode, weight: float, missing: float) -> 
     return on_left / weight + on_right / rest
 
 
-@kernel
+@inlined
 def add_missing(keys: Keys, rows: int, tally: Tally, node: OpenNode) -> Missing:
     """Add up the keys of a column's missing cells, which stand for this many rows."""
     clear(tally.missing, node.width)

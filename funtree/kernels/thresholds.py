@@ -22,12 +22,12 @@ from funtree.kernels.tally import (
     split_score,
     xlogx,
 )
-from funtree.support.jit import kernel
+from funtree.support.jit import inlined, kernel
 
 LOG2_E = 1.4426950408889635  # rounded up
 
 
-@kernel
+@inlined
 def scan_means(
     column: Keys, tally: Tally, node: OpenNode, weight: float, first: int, last: int, bar: float
 ) -> tuple[float, int]:
@@ -173,7 +173,7 @@ def scan_entropy(
     return best, cut
 
 
-@kernel
+@inlined
 def best_threshold(
     column: Keys, counts: Ints | None, known: int, missing: Missing, min_leaf: int, tally: Tally,
     node: OpenNode, bar: float,

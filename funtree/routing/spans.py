@@ -57,8 +57,18 @@ class Spans(NamedTuple):
 
     def sums(self, values: NDArray[Any]) -> NDArray[Any]:
         """Each node's sum of an array over all rows: a difference of two running totals."""
-        before, after = np.append(0, np.cumsum(values[self.order]))[self.bounds]
+        listed, bounds = values[self.order], self.bounds
+        if listed.dtype == object and len(listed):  # each running total would be a new integer
+            edges, bounds = self.pieces()
+            listed = np.add.reduceat(listed, edges[:-1])
+        before, after = np.append(0, np.cumsum(listed))[bounds]
         return np.asarray(after - before)
+
+    def pieces(self) -> tuple[Indices, Indices]:
+        """The edges of the stretches that no node's bound divides, and the bounds among those."""
+        is_edge = np.zeros(len(self.order) + 1, bool)
+        is_edge[self.bounds] = is_edge[[0, -1]] = True
+        return np.flatnonzero(is_edge), np.cumsum(is_edge)[self.bounds] - 1
 
     def batches(self) -> Iterator[ListedRows]:
         """Every node's rows, listed. That is as many as there are rows on each level."""

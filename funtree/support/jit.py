@@ -31,6 +31,16 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     return function
 
 
+def inlined(function: Callable[P, R]) -> Callable[P, R]:
+    """Mark a kernel to be compiled into its callers.
+
+    numba passes each array as several words, so on a node of a few rows, a call with a tuple of
+    arrays takes longer than its work does.
+    """
+    vars(function)["is_inlined"] = True
+    return kernel(function)
+
+
 def runner(function: Callable[P, R], *, work: float) -> Callable[P, R]:
     """The kernel in the form that suits `work`, a rough count of its innermost steps."""
     compiled = _forced.get()
@@ -99,7 +109,9 @@ def _dispatcher(entry: Any, family: list[Any], version: int) -> Any:
         callees = {name: made[callee] for name, callee in _callees(function).items()}
         twin = FunctionType(function.__code__, function.__globals__ | callees)
         twin.__qualname__ = f"{function.__name__}_{version:08x}"
-        made[function] = njit(**_OPTIONS, no_cpython_wrapper=function is not entry)(twin)  # type: ignore[call-overload]
+        called, inline = function is not entry, hasattr(function, "is_inlined")
+        own = {"no_cpython_wrapper": called, "forceinline": called and inline}
+        made[function] = njit(**_OPTIONS, **own)(twin)  # type: ignore[call-overload]
     with suppress(RuntimeError):  # no folder is writable, so each process compiles afresh
         made[entry]._cache = ForgivingCache(made[entry].py_func)
     announce = _announce.get()
