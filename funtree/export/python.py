@@ -139,9 +139,8 @@ def _condition(clause: Clause, feature: Feature) -> str:
     cell = f"cell({clause.test.feature!r})"
     match clause.test:
         case AtMost(threshold=threshold):
-            compared = (
-                f"{cell} {('<=', '>')[clause.branch ^ clause.negated]} {_comparand(threshold)}"
-            )
+            operator = ("<=", ">")[clause.branch ^ clause.negated]
+            compared = f"{cell} {operator} {_comparand(threshold)}"
             return f"{compared} or {cell} is MISSING" if clause.negated else compared
         case IsKnown():
             return "not " * clause.negated + _known(feature)

@@ -72,7 +72,7 @@ def damaged_files():
     yield whole | {"version": 1}, "has the keys"
     yield whole | {"schema": None}, "a schema is an object"
     age, size, *_ = schema["features"]
-    for change, said in [
+    for change, message in [
         ({"extra": 1}, "a schema is an object"),
         ({"named": 1}, "named cannot be 1"),
         ({"columns": [1]}, "named by text"),
@@ -84,11 +84,11 @@ def damaged_files():
         ({"features": [size | {"levels": ["s", "s"]}]}, "repeats a level"),
         ({"features": [size, age | {"range": [2, 1]}]}, "least value and its greatest"),
     ]:
-        yield whole | {"schema": schema | change}, f"damaged at its schema: .*{said}"
+        yield whole | {"schema": schema | change}, f"damaged at its schema: .*{message}"
 
 
-@pytest.mark.parametrize("document, said", list(damaged_files()))
-def test_a_damaged_schema_is_refused(document, said, tmp_path):
+@pytest.mark.parametrize("document, message", list(damaged_files()))
+def test_a_damaged_schema_is_refused(document, message, tmp_path):
     (tmp_path / "tree.json").write_text(json.dumps(document))
-    with pytest.raises(ft.TreeError, match=rf"tree\.json: .*{said}"):
+    with pytest.raises(ft.TreeError, match=rf"tree\.json: .*{message}"):
         ft.load(tmp_path / "tree.json")

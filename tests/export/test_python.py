@@ -26,7 +26,7 @@ from tests.export.cases import (
 )
 from tests.samples import binary, chain, leaf, split
 
-GAPS = [None, nan, np.float32("nan"), pd.NA, pd.NaT, np.datetime64("NaT", "ns"), "", " "]
+MISSING_CELLS = [None, nan, np.float32("nan"), pd.NA, pd.NaT, np.datetime64("NaT", "ns"), "", " "]
 
 
 def exported(tree):
@@ -52,9 +52,9 @@ def test_every_kind_of_value(kind):
     tests = [ft.OneOf("x", {first}, others), ft.OneOf("x", others, {first})]
     tests += [ft.AtMost("x", value) for value in values if kind in ORDERED]
     for test in tests:
-        agrees(stump(test, 0), values + GAPS)
-        agrees(stump(test, 1), values + GAPS)
-    agrees(binary(ft.IsKnown("x"), stump(tests[0]), leaf(0, 1), 1), values + GAPS)
+        agrees(stump(test, 0), values + MISSING_CELLS)
+        agrees(stump(test, 1), values + MISSING_CELLS)
+    agrees(binary(ft.IsKnown("x"), stump(tests[0]), leaf(0, 1), 1), values + MISSING_CELLS)
 
 
 @pytest.mark.parametrize(

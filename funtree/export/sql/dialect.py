@@ -19,7 +19,7 @@ from funtree.errors import TreeError
 from funtree.support.numbers import float_below
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_PLAIN = ("number", "text", "boolean")  # dates and times keep their engine's spellings
+_PLAIN = ("number", "text", "boolean")  # dates and times keep their engine's forms
 
 
 class SqlDialect(ABC):

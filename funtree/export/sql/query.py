@@ -48,7 +48,7 @@ def to_sql(
     the second of two. `readable=True` writes plain comparisons and notes each leaf's size. It
     trusts each column to have its proper type, and NULL to be the only missing cell.
 
-    The default form is exact, which takes some odd spellings:
+    The default form is exact, which takes some odd wording:
 
     - `x > 5 AND x <= 'inf'`: DuckDB and PostgreSQL sort NaN above infinity, and SQLite sorts text
       there, such as the empty cells of an imported CSV file.

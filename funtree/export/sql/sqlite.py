@@ -95,7 +95,7 @@ class SQLite(SqlDialect):
                 return f"CAST({self.literal(threshold)} AS NUMERIC)"
             case "date" | "boolean":
                 return self.literal(threshold)
-        # With all its zeros, the threshold is not below any shorter spelling of itself.
+        # With all its zeros, the threshold is not below any shorter form of itself.
         text = self._iso(threshold)
         return f"'{text}{'' if '.' in text else '.'}{'0' * (9 - len(text.partition('.')[2]))}'"
 
@@ -108,7 +108,7 @@ class SQLite(SqlDialect):
         self.refuse(f"a {kind(value)}, such as {value}")
 
     def _operand(self, column: str, kind: str | None) -> str:
-        """The cell in the spelling of `literal` or `_iso`; NULL for `NA` and its like."""
+        """The cell in the form of `literal` or `_iso`; NULL for `NA` and its like."""
         match kind:
             case "number" | "text":
                 return column

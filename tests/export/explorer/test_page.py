@@ -48,8 +48,8 @@ EVERY_STEP = """() => {
 def test_every_step_shows_that_step_of_the_path(explore, tree):
     position = {address: i for i, (address, _) in enumerate(ft.walk(tree))}
     steps = list(ft.pruning_path(tree))
-    falling = [step.collapsed for step in steps[1:]] + [()]
-    for step, cut, seen in zip(steps, falling, explore(tree).evaluate(EVERY_STEP), strict=True):
+    next_cuts = [step.collapsed for step in steps[1:]] + [()]
+    for step, cut, seen in zip(steps, next_cuts, explore(tree).evaluate(EVERY_STEP), strict=True):
         placed = list(ft.walk(step.tree))
         assert seen["shown"] == [position[address] for address, _ in placed]
         assert seen["cut"] == [position[address] for address in cut]
