@@ -41,6 +41,7 @@ from funtree.data.sources import (
 from funtree.data.text import Text
 from funtree.errors import DataError, DataWarning, option
 from funtree.stage import stage
+from funtree.support.figures import figure
 from funtree.support.threads import mapped, thread_count
 
 _SHORT = 10_000  # rows. Only on longer columns is most of the time Arrow's, which threads can share
@@ -179,9 +180,9 @@ def _outcome(role: str, given: Any, table: RawTable, task: Task | None) -> tuple
     column = outcome_column(name, paired(name, given, table.index), task)
     if len(column) != table.rows:
         raise DataError(
-            f"the table has {table.rows:,} rows, but "
+            f"the table has {figure(table.rows)} rows, but "
             + option(role)
-            + f" has {len(column):,} values"
+            + f" has {figure(len(column))} values"
         )
     if name not in table.places:
         return column, False

@@ -17,7 +17,7 @@ from funtree.data.columns import Categories, Column, Numbers, Ranks, Rows, featu
 from funtree.data.decimals import Integers, magnitude, scaled, unrounded, wide_enough
 from funtree.data.stored import NEEDS_ROWS, Stored
 from funtree.errors import DataError, at_row, option
-from funtree.support.figures import counted, ungrouped
+from funtree.support.figures import counted, figure, ungrouped
 from funtree.support.lazy import Lazy
 from funtree.support.tabular import aligned, printable
 
@@ -139,7 +139,9 @@ class Dataset:
             return evolve(self, weights=None).with_objective(self.objective)
         values = np.array(weights, dtype=np.float64)
         if values.shape != (len(self),):
-            raise DataError(f"the table has {len(self):,} rows, but {values.size:,} weights")
+            raise DataError(
+                f"the table has {figure(len(self))} rows, but {figure(values.size)} weights"
+            )
         column = as_weights(unrounded(Numbers("(weight)", values), weights), None)
         check_some_weight(column.name, positive=bool(values.any()))
         return evolve(self, weights=column).with_objective(self.objective)

@@ -51,7 +51,7 @@ from funtree.data.sources import (
 from funtree.data.text import Notation, Text, Words
 from funtree.data.words import TRUTHS, is_marker, is_moment, is_number, number
 from funtree.errors import DataError, DataWarning, option
-from funtree.support.figures import counted
+from funtree.support.figures import counted, figure
 
 _WHOLE = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.0)?")
 _in_blocks = ContextVar("in_blocks", default=False)
@@ -191,8 +191,8 @@ class CellReader:
             return None
         if _is_stray(feature, word.strip()):
             return word.strip()
-        if feature.kind == "number" and "," not in word and (figure := number(word)) is not None:
-            return figure  # one plain number is not worth Arrow's overhead
+        if feature.kind == "number" and "," not in word and (parsed := number(word)) is not None:
+            return parsed  # one plain number is not worth Arrow's overhead
         alone = Categories(feature.name, np.zeros(1, np.int32), (word,))
         (value,) = _parsed(feature, Text(feature.name, alone)).cells()
         return self(value)
@@ -270,7 +270,7 @@ def label_places(
     if count := int(rows[unknown].sum()):
         strange = listed([str(target.levels[code]) for code in unknown])
         message = (
-            f"the target {target.name!r} holds {strange} in {count:,} of "
+            f"the target {target.name!r} holds {strange} in {figure(count)} of "
             f"{counted(total, 'row')}, which cannot match the tree's labels, "
             f"{listed(list(map(str, labels)))}"
         )

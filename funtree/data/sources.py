@@ -22,7 +22,7 @@ from funtree.data.dataset import Dataset, Unnamed
 from funtree.data.stored import NEEDS_ROWS, Stored
 from funtree.data.text import Notation, Text
 from funtree.errors import DataError, at_row, option
-from funtree.support.figures import counted
+from funtree.support.figures import counted, figure
 
 Cells: TypeAlias = NDArray[Any] | Column | Text
 _BLOCK = 512  # rows that stay in the cache while they are turned into columns
@@ -256,7 +256,7 @@ def nameless_order(width: int, schema: Schema) -> tuple[str, ...]:
             for count, order in orders.items()
             if count < len(schema.columns)
         }
-        widths = ", or ".join(f"{count:,}{lacking.get(count, '')}" for count in orders)
+        widths = ", or ".join(f"{figure(count)}{lacking.get(count, '')}" for count in orders)
         raise DataError(
             f"the rows have {counted(width, 'column')} and no names, but the tree's table has "
             f"{widths}: give those in their order, or name the columns"
@@ -283,7 +283,7 @@ def no_such_columns(wanted: Sequence[str], names: Sequence[str]) -> str:
 
 def listed(names: Sequence[str], most: int = 12) -> str:
     """Names for a message."""
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    more = f" and {figure(len(names) - most)} more" if len(names) > most else ""
     return ", ".join(repr(name[:60]) for name in names[:most]) + more
 
 
@@ -313,8 +313,8 @@ def _of_columns(table: Mapping[Any, Any]) -> RawTable:
             )
         if len(column) != len(columns[0]):
             raise DataError(
-                f"column {name!r} has {len(column):,} rows, "
-                f"but {names[0]!r} has {len(columns[0]):,}",
+                f"column {name!r} has {figure(len(column))} rows, "
+                f"but {names[0]!r} has {figure(len(columns[0]))}",
                 column=name,
             )
     index = next((found for found in map(_index_of, columns) if found is not None), None)

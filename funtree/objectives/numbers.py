@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from funtree.core.stats import Moments, with_predictions
 from funtree.core.verdicts import Objective, Verdict
 from funtree.errors import DataError, TreeError
+from funtree.support.figures import ungrouped
 from funtree.support.numbers import Exact, Number, exact, finite, over_one
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -108,7 +109,7 @@ class Poisson(OnNumbers):
         if len(negative := np.flatnonzero(numerators < 0)):
             raise DataError(
                 f"the poisson objective needs a target of 0 or more, but {name!r} "
-                f"is {int(numerators[negative[0]]) / denominator:g} in row {negative[0]}"
+                f"is {ungrouped(int(numerators[negative[0]]) / denominator)} in row {negative[0]}"
             )
 
     def check(self, totals: Moments) -> None:

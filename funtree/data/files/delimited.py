@@ -22,6 +22,7 @@ from funtree.data.sources import listed
 from funtree.data.text import Strings
 from funtree.data.words import is_moment, is_number
 from funtree.errors import DataError, at_line, at_row, option
+from funtree.support.figures import figure
 
 _BLOCK = 1 << 21  # bytes that one thread parses at a time, and so the longest row
 _WAY_OUT = "or give " + option("separator") + " if the cells were split wrongly"
@@ -138,7 +139,9 @@ def _columns(data: bytes, dialect: Dialect, start: int, table_start: int) -> Gri
     except pa.ArrowInvalid as error:
         _check_quotes(data, separator, table_start)
         if not odd:
-            raise DataError(f"it has a row of over {_BLOCK:,} bytes, or is no table") from error
+            raise DataError(
+                f"it has a row of over {figure(_BLOCK)} bytes, or is no table"
+            ) from error
         line, cells = min((_line_of(data, row.text, start), row.actual_columns) for row in odd)
         raise DataError(
             at_line(line) + f" has {cells} cell{'s' * (cells > 1)}, " + expected

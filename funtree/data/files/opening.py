@@ -20,6 +20,7 @@ from attrs import frozen
 
 from funtree.data.text import Style
 from funtree.errors import DataError, option
+from funtree.support.figures import figure
 
 Missing: TypeAlias = str | float | Iterable[str | float]
 
@@ -151,7 +152,7 @@ def decoded(data: bytes, encoding: str, start: int = 0) -> bytes:
         raise ValueError(f"encoding={encoding!r} is not a known text encoding") from None
     except UnicodeError as error:
         byte = start + error.start if isinstance(error, UnicodeDecodeError) else None
-        where = "" if byte is None else f" (at byte {byte:,})"
+        where = "" if byte is None else f" (at byte {figure(byte)})"
         name = codecs.lookup(encoding).name.upper()
         raise DataError(f"it is not {name} text{where}: " + way_out) from None
     if b"\0" in data:

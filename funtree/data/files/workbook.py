@@ -16,6 +16,7 @@ from funtree.data.files.opening import ZIP, FileOptions
 from funtree.data.sources import listed
 from funtree.data.words import cell_text
 from funtree.errors import DataError, at_row, missing_extra, option
+from funtree.support.figures import figure
 
 WORKBOOK = (ZIP, b"\xd0\xcf\x11\xe0")
 _CLOCK = re.compile(r"\d\d:\d\d:\d\d(\.\d+)?")
@@ -152,7 +153,8 @@ def _sheet_xml(data: bytes, sheet: str) -> bytes:
 def _valueless_cells(xml: bytes) -> list[str]:
     """Notes on the cells that are read as missing, though they are not empty."""
     return [
-        f"cells that hold {what} are read as missing: {len(found):,}, from {found[0].decode()} on"
+        f"cells that hold {what} are read as missing: {figure(len(found))}, "
+        f"from {found[0].decode()} on"
         for what, pattern in _VALUELESS.items()
         if (found := re.findall(pattern, xml))
     ]
@@ -175,7 +177,7 @@ def _without_empty_runs(data: bytes, sheet: str, xml: bytes) -> bytes | None:
     if sum(steps) * max(map(_column_number, columns), default=0) > _AREA:
         last = max(columns, key=_column_number).decode()
         raise DataError(
-            f"sheet {sheet!r} reaches column {last} and spans over {_AREA:,} cells: "
+            f"sheet {sheet!r} reaches column {last} and spans over {figure(_AREA)} cells: "
             "clear any stray cells, or save the table as CSV"
         )
     if not rows or sum(steps) == rows[-1]:

@@ -32,6 +32,7 @@ from funtree.data.words import (
     number,
 )
 from funtree.errors import DataError, option
+from funtree.support.figures import figure
 
 if TYPE_CHECKING:  # `parsing` loads Arrow, which a table in memory seldom needs
     from funtree.data.parsing import MomentParser, NumberParser
@@ -133,7 +134,7 @@ def inferred(text: Text) -> Column:
             _check_strays(level_counts(text.encoded), words, strays, what + way_out)
     quantities = [code for code, word in words.items() if is_quantity(word)]
     if len(quantities) > max(2 * FEW, len(words) // 2):
-        fault = f"one of {len(quantities):,} numbers with a unit: remove the units, or "
+        fault = f"one of {figure(len(quantities))} numbers with a unit: remove the units, or "
         text.refuse(quantities, fault + aside)
     return text.as_written()
 

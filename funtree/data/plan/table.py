@@ -48,6 +48,7 @@ from funtree.data.sources import (
 from funtree.data.text import Text
 from funtree.data.words import FEW, is_amount, is_number
 from funtree.errors import DataError, at_row, option
+from funtree.support.figures import figure
 
 MAX_CLASSES = 5_000  # every node holds a mass for each
 
@@ -156,9 +157,11 @@ def labels_from(target: TargetSummary, roles: Roles) -> tuple[Value, ...]:
     """The target's classes, in order; none if it holds amounts."""
     name = target.name
     if target.missing == target.rows:
-        raise DataError(f"the target {name!r} is missing in all {target.rows:,} rows", column=name)
+        raise DataError(
+            f"the target {name!r} is missing in all {figure(target.rows)} rows", column=name
+        )
     if target.missing and not roles.drop_unlabelled:
-        rows = "1 row has" if target.missing == 1 else f"{target.missing:,} rows have"
+        rows = "1 row has" if target.missing == 1 else f"{figure(target.missing)} rows have"
         raise DataError(
             f"{rows} no target {name!r}, the first being "
             + at_row(target.first_missing + 1)
@@ -314,8 +317,8 @@ def _check_opening(name: str, values: Any) -> None:
 
 def _too_many_classes(name: str, count: int, *, more: bool) -> DataError:
     return DataError(
-        f"the target {name!r} has {'over ' * more}{count:,} classes, and the limit is "
-        f"{MAX_CLASSES:,}: name another target, or give "
+        f"the target {name!r} has {'over ' * more}{figure(count)} classes, and the limit is "
+        f"{figure(MAX_CLASSES)}: name another target, or give "
         + option("task", "regression")
         + " if it holds amounts",
         column=name,
@@ -358,7 +361,7 @@ def _levels(summary: FeatureSummary) -> Categories:
     name = summary.name
     if not isinstance(summary, LevelCounts):
         way_out = option("ignore") + ", or give more " + option("memory")
-        message = f"column {name!r} has over {summary.limit:,} categories: name it in "
+        message = f"column {name!r} has over {figure(summary.limit)} categories: name it in "
         raise DataError(message + way_out, column=name)
     levels = summary.held()
     if not summary.ordered:
@@ -402,8 +405,8 @@ def _numbers_as_text(column: FeatureSummary) -> Iterator[str]:
     levels = column.held()
     if len(levels) > FEW and all(map(is_amount, levels)):
         yield (
-            f"column {column.name!r} holds numbers as text, so each of the {len(levels):,} is a "
-            "category: convert it to numbers, or name it in " + option("categorical")
+            f"column {column.name!r} holds numbers as text, so each of the {figure(len(levels))} "
+            "is a category: convert it to numbers, or name it in " + option("categorical")
         )
 
 
