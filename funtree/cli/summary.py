@@ -32,7 +32,7 @@ from funtree.errors import option
 from funtree.export.tree_file import to_json
 from funtree.grow.builders import Family
 from funtree.infer.losses import row_losses
-from funtree.kernels.depth_two import EXHAUSTIVE
+from funtree.kernels.subsets import EXHAUSTIVE
 from funtree.large import Scan
 from funtree.objectives.plain import objective_of
 from funtree.pruning.optimal import loss

@@ -11,14 +11,13 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from funtree.kernels.subsets import EXHAUSTIVE, LEVEL, ordering_key
 from funtree.kernels.tally import ROW, Floats, Ints, Keys, Records, sort
 from funtree.support.jit import kernel
 
 Lanes: TypeAlias = NDArray[Any]  # float32 where that is exact, and otherwise float64
 
-_INDEX = 2**26 - 1  # an ordering key holds a rounded mean, and below it the level
 ORDERED, NOMINAL, STAND_IN = range(3)  # a stand-in orders the levels of a nominal column
-EXHAUSTIVE = 12  # above a stump, every subset is tried up to this many levels
 
 # A column's cuts from `low` to `high`, which lie between the solved cuts a and b. Each of those has
 # the most that the rows on its left can lose, and the least costs of its two sides.
@@ -214,12 +213,11 @@ def group_targets(keys: Keys, edges: Ints, losses: RowLosses, arrays: LaneArrays
         add_targets(rows, losses, arrays.member, weights[run], totals[run])
     for lane in range(len(arrays.best)):
         for run in range(levels):
-            mean = totals[run, lane] / max(weights[run, lane], 1.0)
-            order[run] = int((mean + 1) * 2**35) << 26 | run
+            order[run] = ordering_key(totals[run, lane] / max(weights[run, lane], 1.0), run)
         sort(order)
         weight = total = 0.0
         for key in order:
-            weight, total = weight + weights[key & _INDEX, lane], total + totals[key & _INDEX, lane]
+            weight, total = weight + weights[key & LEVEL, lane], total + totals[key & LEVEL, lane]
             found = split_saving(weight, total, arrays.totals[0, lane], arrays.totals[1, lane])
             arrays.best[lane] = max(arrays.best[lane], found)
 

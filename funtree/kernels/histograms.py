@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from funtree.kernels.subsets import LEVEL, ordering_key
 from funtree.kernels.tally import NOTHING, ROW, Floats, Ints, sort
 from funtree.support.jit import kernel
 
@@ -22,7 +23,6 @@ RankTest: TypeAlias = NDArray[np.int32]
 FEATURE, CUT, SIDES = range(3)  # places in a test
 REAL, WEIGHT, AMOUNTS = range(3)  # places in a vector of sums
 _ORDERINGS = 4  # levels are ordered by each of this many heaviest classes
-_INDEX = 2**26 - 1  # an ordering key holds a rounded mean, and below it the level
 
 
 class BinnedRows(NamedTuple):
@@ -133,7 +133,7 @@ def best_prefix(
         left[k] = bins[0, k] * missing_left
     real, weight, amount = left[REAL], left[WEIGHT], left[AMOUNTS]
     for i in range(len(order)):
-        at = order[i] & _INDEX
+        at = order[i] & LEVEL
         real, weight = real + bins[at, REAL], weight + bins[at, WEIGHT]
         if real > most:
             break
@@ -186,21 +186,21 @@ def split_feature(
         if nominal and count > 2:
             place = next_heaviest(sums, place)
             for i in range(count):
-                at = order[i] & _INDEX
-                order[i] = int((bins[at, place] / bins[at, WEIGHT] + 1) * 2**35) << 26 | at
+                at = order[i] & LEVEL
+                order[i] = ordering_key(bins[at, place] / bins[at, WEIGHT], at)
             sort(order)
         for missing_left in range(2 if has_missing else 1):
             found, taken = best_prefix(bins, order, missing_left, sums, splits.left, cost)
             if found > splits.score[feature]:
                 splits.score[feature], weight = found, 0.0
                 for i in range(taken):
-                    weight += bins[order[i] & _INDEX, WEIGHT]
+                    weight += bins[order[i] & LEVEL, WEIGHT]
                 sides[0] = 1 - missing_left if has_missing else int(2 * weight < sums[WEIGHT])
                 if nominal:
                     for at in range(1, len(bins)):
                         sides[at] = sides[0]
                     for i in range(count):
-                        sides[order[i] & _INDEX] = i >= taken
+                        sides[order[i] & LEVEL] = i >= taken
                 else:
                     above = order[taken] if taken < count else 2 * len(bins)
                     middle = min((order[taken - 1] + above - 1) // 2, len(bins) - 1)

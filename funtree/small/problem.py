@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from funtree.data.decimals import magnitude
 from funtree.grow.training import Training
-from funtree.kernels.depth_two import EXHAUSTIVE, NOMINAL, ORDERED, STAND_IN, RowLosses
+from funtree.kernels.depth_two import NOMINAL, ORDERED, STAND_IN, RowLosses
+from funtree.kernels.subsets import EXHAUSTIVE
 from funtree.kernels.tally import ROW, Floats, Ints, Keys
 from funtree.objectives.plain import class_objective_of
 from funtree.small.ranks import RankedRows, Ranks, Separator, labels_of, ranked_rows

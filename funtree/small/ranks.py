@@ -7,11 +7,12 @@ import numpy as np
 from attrs import evolve, frozen
 from numpy.typing import NDArray
 
-from funtree.core.questions import IsKnown, OneOf, Question
+from funtree.core.questions import IsKnown, Question
 from funtree.core.values import Value
 from funtree.data.columns import Categories, is_nominal, keys
-from funtree.grow.cuts import Mask, pooled, questions_between
+from funtree.grow.cuts import Mask, pooled, pooled_test, questions_between
 from funtree.grow.training import Training
+from funtree.kernels.tally import NO_MISSING
 
 Ranks: TypeAlias = NDArray[np.int32]
 
@@ -37,17 +38,22 @@ class RankedRows:
     def separator(self, feature: int, left: Ranks, right: Ranks, heavier: int) -> Separator:
         """The question that parts these ranks from those. Unseen cells take the heavier side."""
         column, examples = self.rows.data.features[feature], self.examples[feature]
-        missing = 0 if not left.all() else 1 if not right.all() else None  # their side, if any
+        missing_side = 0 if not left.all() else 1 if not right.all() else NO_MISSING
         left, right = left[left > 0], right[right > 0]
         if not len(left) or not len(right):
             return Separator(IsKnown(column.name), 1, not len(left))
         if is_nominal(column):
+            rare = self.rare.get(feature, np.zeros(len(column.levels), bool))
             sides = [column.codes[examples[np.unique(side) - 1]] for side in (left, right)]
-            return _among_levels(column, sides, self.rare.get(feature), missing, heavier)
+            # One example stands for all the rare levels.
+            sides = [np.union1d(s, np.flatnonzero(rare)) if rare[s].any() else s for s in sides]
+            subset, default = pooled_test(column, sides, missing_side, rare)
+            return Separator(subset, heavier if default == NO_MISSING else default)
         swapped = bool(left[0] > right[0])
         low, high = (right, left) if swapped else (left, right)
         (test,) = questions_between(column, examples[[low.max() - 1]], examples[[high.min() - 1]])
-        return Separator(test, (heavier if missing is None else missing) ^ swapped, swapped)
+        default = heavier if missing_side == NO_MISSING else missing_side
+        return Separator(test, default ^ swapped, swapped)
 
 
 def ranked_rows(rows: Training, rare: Mapping[int, Mask]) -> RankedRows:
@@ -72,16 +78,3 @@ def ranked_rows(rows: Training, rare: Mapping[int, Mask]) -> RankedRows:
 def labels_of(rows: Training) -> tuple[Value, ...]:
     """The labels of the classes; none for a numeric target."""
     return rows.data.target.levels if isinstance(rows.data.target, Categories) else ()
-
-
-def _among_levels(
-    column: Categories, sides: list[Ranks], rare: Mask | None, missing: int | None, heavier: int
-) -> Separator:
-    """Unseen levels follow the rare ones, which are named only where they must be."""
-    for side, codes in enumerate(sides):
-        if rare is not None and rare[codes].any():
-            common, heavier = codes[~rare[codes]], side
-            implied = missing in (None, side) and len(common)
-            sides[side] = common if implied else np.append(common, np.flatnonzero(rare))
-    left, right = ([column.levels[code] for code in codes] for codes in sides)
-    return Separator(OneOf(column.name, left, right), heavier if missing is None else missing)

@@ -18,15 +18,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from funtree.kernels.depth_two import (
-    CUT_RANGE,
-    EXHAUSTIVE,
-    NOMINAL,
-    ColumnArrays,
-    LaneArrays,
-    Lanes,
-    depth_two,
-)
+from funtree.kernels.depth_two import CUT_RANGE, NOMINAL, ColumnArrays, LaneArrays, Lanes, depth_two
+from funtree.kernels.subsets import EXHAUSTIVE
 from funtree.kernels.tally import ROW, Floats, Keys
 from funtree.small.problem import Problem, run_edges
 from funtree.support.jit import runner
