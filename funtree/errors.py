@@ -32,7 +32,9 @@ class DataError(ValueError):
 
     def _first(self, unit: str) -> int | None:
         meanings = (meaning for _, meaning in _pieces(message_of(self)))
-        return next((m.number for m in meanings if isinstance(m, _Place) and m.unit == unit), None)
+        return next(
+            (m.number for m in meanings if isinstance(m, _RowOrLine) and m.unit == unit), None
+        )
 
 
 class DataWarning(UserWarning):
@@ -61,7 +63,7 @@ class Option(NamedTuple):
     value: object
 
 
-class _Place(NamedTuple):
+class _RowOrLine(NamedTuple):
     """A row or line that a message mentions."""
 
     unit: Literal["row", "line"]
@@ -76,9 +78,9 @@ class Message(str):
     only the text.
     """
 
-    pieces: tuple[tuple[str, Option | _Place | None], ...]  # some text, and what it mentions
+    pieces: tuple[tuple[str, Option | _RowOrLine | None], ...]  # some text, and what it mentions
 
-    def __new__(cls, *pieces: tuple[str, Option | _Place | None]) -> Self:
+    def __new__(cls, *pieces: tuple[str, Option | _RowOrLine | None]) -> Self:
         message = super().__new__(cls, "".join(text for text, _ in pieces))
         message.pieces = pieces
         return message
@@ -113,12 +115,12 @@ def option(name: str, value: object = None, *, python: str | None = None) -> Mes
 
 def at_row(number: SupportsIndex) -> Message:
     """The mention of a row of data, counted from 1."""
-    return _mention(_Place("row", index(number)))
+    return _mention(_RowOrLine("row", index(number)))
 
 
 def at_line(number: SupportsIndex) -> Message:
     """The mention of a line of a file, counted from 1."""
-    return _mention(_Place("line", index(number)))
+    return _mention(_RowOrLine("line", index(number)))
 
 
 @contextmanager
@@ -141,8 +143,8 @@ def counting_from(*, rows: int = 0, lines: int = 0) -> Iterator[None]:
     except DataError as error:
         before, message = {"row": rows, "line": lines}, Message()
         for text, meaning in _pieces(message_of(error)):
-            if isinstance(meaning, _Place):
-                message += _mention(_Place(meaning.unit, before[meaning.unit] + meaning.number))
+            if isinstance(meaning, _RowOrLine):
+                message += _mention(_RowOrLine(meaning.unit, before[meaning.unit] + meaning.number))
             else:
                 message += Message((text, meaning))
         raise DataError(message, column=error.column) from error.__cause__
@@ -174,9 +176,9 @@ def missing_extra(purpose: str, extra: str) -> ImportError:
     )
 
 
-def _mention(place: _Place) -> Message:
+def _mention(place: _RowOrLine) -> Message:
     return Message((f"{place.unit} {place.number}", place))
 
 
-def _pieces(text: str) -> tuple[tuple[str, Option | _Place | None], ...]:
+def _pieces(text: str) -> tuple[tuple[str, Option | _RowOrLine | None], ...]:
     return text.pieces if isinstance(text, Message) else ((text, None),)

@@ -21,13 +21,13 @@ from funtree.data.leaks import is_recoding, leaks_in
 from funtree.data.plan.summaries import TableSummary, summarise_feature, summarise_target
 from funtree.data.plan.table import (
     Roles,
+    as_classes,
     as_target,
     feature_column,
     labels_from,
     outcome_column,
     plan_from,
     roles_for,
-    with_labels,
 )
 from funtree.data.sources import (
     Names,
@@ -134,7 +134,7 @@ def assemble(
         outcome = evolve(outcome, name="(target)")
     outcome = as_target(outcome, roles.task)
     target_summary = summarise_target(outcome, roles.task)
-    outcome = with_labels(outcome, labels_from(target_summary, roles))
+    outcome = as_classes(outcome, labels_from(target_summary, roles))
     labelled = ~outcome.missing() if target_summary.missing else None
     if weights is not None:
         weights = as_weights(weights, labelled)

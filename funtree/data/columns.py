@@ -1,4 +1,7 @@
-"""The three forms in which a Dataset holds a column. Their arrays are read-only."""
+"""The three forms in which a Dataset holds a column, and what is done with their codes.
+
+Their arrays are read-only.
+"""
 
 from collections.abc import Iterable, Sequence
 from itertools import count
@@ -151,7 +154,7 @@ def keys(column: Column) -> NDArray[Any]:
 
 
 def feature_of(column: Column) -> Feature:
-    """The column's kind, its levels or range, and whether it has gaps."""
+    """The column's kind, its levels or range, and whether any cell is missing."""
     missing = column.missing()
     gaps = bool(missing.any())
     if isinstance(column, Categories):

@@ -43,7 +43,7 @@ _DAY = 86_400 * 10**6  # in microseconds
 _KINDS = list(KINDS.values())
 
 
-class _Parser(ABC, Generic[Way]):
+class _ColumnParser(ABC, Generic[Way]):
     """`cells` are the words to parse: each only once if they repeat, stripped, and empty if they
     are listed as missing.
     """
@@ -104,11 +104,11 @@ class _Parser(ABC, Generic[Way]):
 
 
 @final
-class NumberParser(_Parser[str]):
+class NumberParser(_ColumnParser[str]):
     """Reads numbers under a decimal mark."""
 
     def has_commas(self) -> bool:
-        return may_hold(self.cells, ",")
+        return may_contain(self.cells, ",")
 
     def refuse_codes(self, why: str) -> None:
         """Refuse a word such as 007."""
@@ -128,7 +128,9 @@ class NumberParser(_Parser[str]):
         either = option("decimal", ".") + " or " + option("decimal", ",")
         ambiguity = "which reads two ways: give " + either + " to say which is the decimal mark"
         name, values = self.text.name, self._agreed(marks, fault, ambiguity)
-        if listed := [n for n in self.text.style.figures if isinstance(n, float) or abs(n) < EXACT]:
+        if listed := [
+            n for n in self.text.style.missing_numbers if isinstance(n, float) or abs(n) < EXACT
+        ]:
             values = np.where(np.isin(values, listed), np.nan, values)
         huge = abs(values) >= EXACT
         if not huge.any() or not _matching(self._plain(huge, marks[0]), r"-?\d+").any():
@@ -170,7 +172,7 @@ class NumberParser(_Parser[str]):
 
 
 @final
-class MomentParser(_Parser[bool]):
+class MomentParser(_ColumnParser[bool]):
     """Reads dates, times and durations, with the day first or the month.
 
     Timestamps are many, but their days and their times to the minute are few, and are read once.
@@ -261,7 +263,7 @@ def selected(cells: Strings, mask: Mask) -> Strings:
     return cells.filter(pa.Array.from_buffers(pa.bool_(), len(mask), [None, bits]))
 
 
-def may_hold(cells: Strings, text: str) -> bool:
+def may_contain(cells: Strings, text: str) -> bool:
     """False only if no cell holds the text. Searching the bytes behind them costs very little."""
     buffers = (chunk.buffers()[2] for chunk in cells.chunks if len(chunk))
     return any(text.encode() in bytes(buffer or b"") for buffer in buffers)
@@ -292,7 +294,7 @@ def satisfying(cells: Strings, test: Callable[[str], bool]) -> Mask:
 
 def holds(cells: Strings, word: str) -> bool:
     """Whether some cell is this word, spaces around it aside."""
-    return may_hold(cells, word) and any(
+    return may_contain(cells, word) and any(
         _among(some, [word]).any() for some in (cells[:999], cells)
     )
 

@@ -69,11 +69,11 @@ def read(
     in spite of leading zeros, and `missing` lists cells that are missing in every column. The
     others settle what the file leaves open, and errors name them when they are needed.
     """
-    from funtree.data.files.formats import table_in, with_numbers  # which loads Arrow
+    from funtree.data.files.formats import file_table, with_numbers  # which loads Arrow
 
     options = FileOptions(missing, encoding, separator, header, sheet, decimal, day_first)
     with naming(file_name(path)):
-        table = table_in(path, options, [target] if isinstance(target, str) else [])
+        table = file_table(path, options, [target] if isinstance(target, str) else [])
         ignore = resolve_all("ignore", ignore, table.names)
         categorical = resolve_all("categorical", categorical, table.names)
         numeric = resolve_all("numeric", numeric, table.names)
@@ -91,11 +91,11 @@ def read_rows(
 
     `needs(tree)` may stand for the tree. The options are those that `read` has beyond `dataset`.
     """
-    from funtree.data.files.formats import table_in
+    from funtree.data.files.formats import file_table
 
     wanted = as_schema(tree) if isinstance(tree, Mapping) else needs(tree)
     with naming(file_name(path)):
-        table = table_in(path, FileOptions(**options), wanted, every_row=True)
+        table = file_table(path, FileOptions(**options), wanted, every_row=True)
         located(wanted, table.names, wanted)
         return table
 
@@ -116,11 +116,11 @@ def read_for(
     The target is by default a Model's own, and for a bare tree the last column that has no other
     role. The other options are those of `read_rows`.
     """
-    from funtree.data.files.formats import table_in
+    from funtree.data.files.formats import file_table
 
     wanted, task = needs(tree), task_of(tree_of(tree))
     with naming(file_name(path)):
-        table = table_in(path, FileOptions(**options), wanted)
+        table = file_table(path, FileOptions(**options), wanted)
         places = located(wanted, table.names, wanted)
         weight = None if weight is None else resolve("weight", weight, table.names)
         if target is None or target == wanted.target:

@@ -77,9 +77,7 @@ def clues_for(table: RawTable, features: Mapping[str, Feature]) -> dict[str, Clu
     """The clues to their notation that a batch has, for the columns that these features are in."""
     clues = dict.fromkeys(features, Clues())
     for place, feature in features.items():
-        cells = cells_of(feature.name, table.source(place))
-        if not isinstance(cells, Text):
-            cells = _text_to_parse(feature, column_of(feature.name, cells))
+        cells = _text_or_column(feature, cells_of(feature.name, table.source(place)))
         if isinstance(cells, Text):
             clues[place] = clues_in(_without_strays(feature, cells)[0], feature.kind)
     return clues
@@ -87,16 +85,10 @@ def clues_for(table: RawTable, features: Mapping[str, Feature]) -> dict[str, Clu
 
 def conformed(feature: Feature, cells: Cells, notation: Notation | None = None) -> Column:
     """One column as the schema knows it. Without a `notation`, these are all of its cells."""
-    name = feature.name
-    if isinstance(cells, Text) and feature.kind in ("text", None):
-        column: Column = _from_file(
-            feature, cells, notation.words if notation else cells.word_class()
-        )
-    else:
-        typed = (
-            cells if isinstance(cells, Text) else _text_to_parse(feature, column_of(name, cells))
-        )
-        column = _with_strays(feature, typed, notation) if isinstance(typed, Text) else typed
+    name, column = feature.name, _text_or_column(feature, cells)
+    if isinstance(column, Text):
+        textual = feature.kind in ("text", None)
+        column = (_as_text_feature if textual else _with_strays)(feature, column, notation)
     if isinstance(column, Categories):
         column = compacted(column)
     elif feature.kind is None or (feature.ordered and column.kind == feature.kind):
@@ -335,8 +327,11 @@ def _followed_by(column: Categories, words: Categories) -> Categories:
     return Categories(column.name, codes, (*column.levels, *words.levels))
 
 
-def _text_to_parse(feature: Feature, column: Column) -> Text | Column:
-    """A typed column as `Text` if it holds text where the feature does not, and else as it is."""
+def _text_or_column(feature: Feature, cells: Cells) -> Text | Column:
+    """Cells as `Text` if they come from a text file, or are text where the feature is not."""
+    if isinstance(cells, Text):
+        return cells
+    column = column_of(feature.name, cells)
     if isinstance(column, Categories) and feature.kind not in ("text", None):
         column = compacted(column)
         if column.kind == "text":
@@ -375,8 +370,9 @@ def _is_stray(feature: Feature, word: str) -> bool:
     return is_coded(feature) and not fits(word)
 
 
-def _from_file(feature: Feature, text: Text, words: Words) -> Column:
-    """A file's column for a feature of text, or of any kind. `words` are of the whole column."""
+def _as_text_feature(feature: Feature, text: Text, notation: Notation | None) -> Column:
+    """A file's column for a feature of text, or of any kind."""
+    words = text.word_class() if notation is None else notation.words
     if feature.kind is None:  # only missing cells matter, and NA is one unless it is among text
         return text.as_written() if words is Words.TEXT else text.holding(text.unmarked)
     numeric = text.unmarked and words <= Words.NUMBERS

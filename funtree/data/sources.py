@@ -202,7 +202,8 @@ def located(wanted: Collection[str], names: Sequence[str], schema: Schema) -> di
     """The name that each wanted column of the schema's table has among `names`."""
     found = find_columns(wanted, names, schema)
     if absent := [name for name in wanted if name not in found]:
-        raise absent_columns(absent, names)
+        lack = f"the tree needs what the rows lack: there is {no_such_columns(absent, names)}"
+        raise DataError(lack, column=absent[0])
     return found
 
 
@@ -262,14 +263,6 @@ def nameless_order(width: int, schema: Schema) -> tuple[str, ...]:
             f"{widths}: give those in their order, or name the columns"
         )
     return orders[width]
-
-
-def absent_columns(absent: Sequence[str], names: Sequence[str]) -> DataError:
-    """The error for rows that lack features of the tree."""
-    return DataError(
-        f"the tree needs what the rows lack: there is {no_such_columns(absent, names)}",
-        column=absent[0],
-    )
 
 
 def no_such_columns(wanted: Sequence[str], names: Sequence[str]) -> str:

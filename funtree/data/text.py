@@ -37,9 +37,9 @@ class Style:
         return self.commas_elsewhere if self.decimal is None else self.decimal == ","
 
     @property
-    def figures(self) -> set[float]:
+    def missing_numbers(self) -> set[float]:
         """The numbers that are listed as missing, however a cell spells them."""
-        return {figure for figure in map(number, self.missing) if figure is not None}
+        return {found for found in map(number, self.missing) if found is not None}
 
 
 class Words(IntEnum):
@@ -105,12 +105,12 @@ class Text:
     @cached_property
     def known(self) -> dict[int, str]:
         """The words by their codes, stripped, without those that are empty or listed as missing."""
-        absent, figures = self.style.missing | {""}, self.style.figures
+        absent, numbers = self.style.missing | {""}, self.style.missing_numbers
         mark = "," if self.style.decimal_commas else "."
         return {
             code: word
             for code, word in enumerate(map(str.strip, self.words))
-            if word not in absent and not (figures and number(word, mark) in figures)
+            if word not in absent and not (numbers and number(word, mark) in numbers)
         }
 
     @cached_property

@@ -17,7 +17,7 @@ GROUP_MARKS = " '’\u00a0\u202f"  # besides the point or comma that is not the 
 
 
 def _grammar(point: str, group: str) -> str:
-    # Each group mark is spelt out, so that one number cannot mix them.
+    # Each group mark has a pattern of its own, so that one number cannot mix them.
     groups = "|".join(rf"(?:[{mark}]\d{{3}})+" for mark in group + GROUP_MARKS)
     digits = rf"(?:\d{{1,300}}|[1-9]\d{{0,2}}(?:{groups}))(?:[{point}]\d*)?|[{point}]\d+"
     return rf"[-+−]?(?:(?:{digits})(?:e[-+]?\d{{1,3}})?|inf(?:inity)?)"

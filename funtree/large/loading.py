@@ -19,16 +19,21 @@ from funtree.core.schema import Feature, Schema, Task
 from funtree.data.columns import Categories, Column, Mask, Numbers, feature_of, keys
 from funtree.data.dataset import as_weights, check_some_weight
 from funtree.data.files.parquet import parquet_table
-from funtree.data.plan.summaries import TableSummary, merged, summarise_feature, summarise_target
+from funtree.data.plan.summaries import (
+    TableSummary,
+    merge_summaries,
+    summarise_feature,
+    summarise_target,
+)
 from funtree.data.plan.table import (
     Plan,
     Roles,
+    as_classes,
     as_target,
     feature_column,
     outcome_column,
     plan_from,
     roles_for,
-    with_labels,
 )
 from funtree.data.sources import is_name
 from funtree.data.text import Style
@@ -151,7 +156,7 @@ class _FirstPass:
             np.hstack([ours.sample, theirs.sample])[:, drawn],
             priorities[drawn],
         )
-        summary = merged(self.budget.levels, a.summary, b.summary)
+        summary = merge_summaries(self.budget.levels, a.summary, b.summary)
         return _Findings(summary, measures, a.by_shard + b.by_shard)
 
     def _of_batch(self, arrow: Any) -> _Findings:
@@ -276,7 +281,7 @@ def _block(roles: Roles, layout: Layout, rows: int, arrow: Any) -> Block:
     target, labelled, weight = _outcomes(roles, arrow)
     if labelled is not None:
         arrow, target = arrow.filter(labelled), target.take(labelled)
-    target = with_labels(target, layout.labels)
+    target = as_classes(target, layout.labels)
     if target.missing().any():
         raise changed(target.name)
     shape = len(layout.codings), len(target)

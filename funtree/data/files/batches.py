@@ -15,23 +15,17 @@ from tempfile import SpooledTemporaryFile
 from typing import TypeAlias
 
 from attrs import evolve
+from toolz import keyfilter
 
-from funtree.core.schema import Feature, Schema
+from funtree.core.schema import Schema
 from funtree.data.files.delimited import delimited, last_row_end
-from funtree.data.files.formats import header_in, is_arff, table_in
-from funtree.data.files.layout import (
-    Grid,
-    column_names,
-    comma_columns,
-    empty_columns,
-    occupied_columns,
-    text_table,
-)
+from funtree.data.files.formats import file_table, header_in, is_arff
+from funtree.data.files.layout import Grid, NamedColumns, occupied_columns
 from funtree.data.files.opening import ZIP, FileOptions, decoded, file_name, unpacked_blocks
-from funtree.data.plan.notation import Clues, has_decimal_commas, notation_from
+from funtree.data.plan.notation import Clues, notation_from
 from funtree.data.rows import clues_for
 from funtree.data.sources import RawTable, located
-from funtree.data.text import Style, Words
+from funtree.data.text import Notation, Words
 from funtree.errors import counting_from, naming
 
 Blocks: TypeAlias = Callable[[], Iterator[bytes]]  # a file's bytes, from its start at each call
@@ -49,79 +43,55 @@ def batches_in(path: str, wanted: Schema, options: FileOptions, size: int) -> It
         first, second = next(stretches), next(stretches, None)
         if second is None or options.sheet is not None or is_arff(decoded(first, options.encoding)):
             whole = BytesIO(b"".join([first, second or b"", *stretches]))
-            table = table_in(whole, options, wanted, every_row=True)
+            table = file_table(whole, options, wanted, every_row=True)
             located(wanted, table.names, wanted)
             yield table
         else:
             del stretches, second
-            yield from _LongFile(blocks, first, wanted, options).batches()
+            columns = _columns(blocks, first, wanted, options)
+            notations = _notations(columns, wanted)
+            yield from (evolve(table, notations=notations) for table in columns)
 
 
-class _LongFile:
-    """Separated text of several stretches. Each call of a generator here is a pass over it."""
+def _columns(blocks: Blocks, first: bytes, wanted: Schema, options: FileOptions) -> NamedColumns:
+    """The columns of separated text that goes on after its `first` stretch."""
+    opening = decoded(first, options.encoding)
+    grid, dialect = delimited(opening, options, wanted)
+    after_first = len(first), opening.count(b"\n"), len(grid[0]) - 1
 
-    def __init__(self, blocks: Blocks, first: bytes, wanted: Schema, options: FileOptions) -> None:
-        self._blocks, self._wanted, self._options = blocks, wanted, options
-        text = decoded(first, options.encoding)
-        self._first_size = len(first), text.count(b"\n")
-        self._first, self._dialect = delimited(text, options, wanted)
-        empty = empty_columns(self._first, self._later())
-        grid = occupied_columns(self._first, empty)
-        self._header, _ = header_in(grid, options, wanted, self._later())
-        self._places, self._names = column_names(grid, self._header, empty)
-
-    def batches(self) -> Iterator[RawTable]:
-        """The batches, each with the style and notations of the whole."""
-        style, commas = self._options.style(), set[int]().union(*map(comma_columns, self._grids()))
-        if style.decimal is None:
-            style = evolve(style, commas_elsewhere=has_decimal_commas(self._tables(style), commas))
-        places = located(self._wanted, self._names, self._wanted)
-        features = {place: self._wanted[name] for name, place in places.items()}
-        clues = self._clues(features, style, {self._names[i] for i in commas})
-        notations = {place: notation_from(each, style) for place, each in clues.items()}
-        return (evolve(table, notations=notations) for table in self._tables(style))
-
-    def _clues(
-        self, features: dict[str, Feature], style: Style, commas: set[str]
-    ) -> dict[str, Clues]:
-        """The clues in the features' columns, of which those named in `commas` may hold one."""
-        clues = dict.fromkeys(features, Clues())
-
-        def is_open(place: str) -> bool:
-            if features[place].kind == "number":
-                return style.decimal is None and (style.commas_elsewhere or place in commas)
-            return features[place].kind != "boolean" and clues[place].words is not Words.TEXT
-
-        tables = self._tables(style)
-        while asked := {place: each for place, each in features.items() if is_open(place)}:
-            if (table := next(tables, None)) is None:
-                break
-            for place, found in clues_for(table, asked).items():
-                clues[place] += found
-        return clues
-
-    def _tables(self, style: Style) -> Iterator[RawTable]:
-        return (text_table(grid, self._names, style) for grid in self._grids())
-
-    def _grids(self) -> Iterator[Grid]:
-        """The table's own columns, below any header."""
-        yield [self._first[i][int(self._header) :] for i in self._places]
-        for grid in self._later():
-            yield [grid[i] for i in self._places]
-
-    def _later(self) -> Iterator[Grid]:
-        """All the cells of each stretch after the first."""
-        (start, lines), rows = self._first_size, len(self._first[0]) - 1
-        for stretch in islice(_stretches(self._blocks()), 1, None):
-            text = decoded(stretch, self._options.encoding, start)
+    def later() -> Iterator[Grid]:
+        start, lines, rows = after_first
+        for stretch in islice(_stretches(blocks()), 1, None):
+            text = decoded(stretch, options.encoding, start)
             with counting_from(rows=rows, lines=lines):
-                grid = self._dialect.rows(text)
-            yield grid
-            start, lines, rows = (
-                start + len(stretch),
-                lines + text.count(b"\n"),
-                rows + len(grid[0]),
-            )
+                cells = dialect.rows(text)
+            yield cells
+            start += len(stretch)
+            lines += text.count(b"\n")
+            rows += len(cells[0])
+
+    grid = occupied_columns(grid, later)
+    header, _ = header_in(grid, options, wanted, later)
+    return NamedColumns(grid, header, options.style(), later)
+
+
+def _notations(columns: NamedColumns, wanted: Schema) -> dict[str, Notation]:
+    """The notation of each feature's column. The pass ends once no column is left in question."""
+    features = {at: wanted[name] for name, at in located(wanted, columns.names, wanted).items()}
+    style, commas = columns.style, {columns.names[i] for i in columns.commas}
+    clues = dict.fromkeys(features, Clues())
+
+    def is_open(name: str) -> bool:
+        if features[name].kind == "number":
+            return style.decimal is None and (style.commas_elsewhere or name in commas)
+        return features[name].kind != "boolean" and clues[name].words is not Words.TEXT
+
+    for table in columns:
+        for name, found in clues_for(table, keyfilter(is_open, features)).items():
+            clues[name] += found
+        if not any(map(is_open, features)):
+            break
+    return {name: notation_from(each, style) for name, each in clues.items()}
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from toolz import groupby
 
 from funtree.data.files.layout import OPENING_ROWS, Grid, Row, extent, title_rows
 from funtree.data.files.opening import FileOptions
-from funtree.data.parsing import blank, may_hold, selected, strings
+from funtree.data.parsing import blank, may_contain, selected, strings
 from funtree.data.sources import listed
 from funtree.data.text import Strings
 from funtree.data.words import is_moment, is_number
@@ -153,7 +153,7 @@ def _columns(data: bytes, dialect: Dialect, start: int, table_start: int) -> Gri
     # A quote that fails to close leaves a line break or a quote in some cell, or is in the last.
     if b'"' in data and (
         b'"' in data[data.rfind(b"\n") + 1 :]
-        or any(may_hold(column, mark) for column in columns for mark in '"\n')
+        or any(may_contain(column, mark) for column in columns for mark in '"\n')
     ):
         _check_quotes(data, separator, table_start)
     return columns

@@ -4,7 +4,7 @@ Parquet and ARFF name and type their columns. Separated text and workbooks give 
 """
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import Any
 
 from attrs import evolve
@@ -14,9 +14,9 @@ from funtree.data.columns import Categories
 from funtree.data.files.delimited import check_unsplit, delimited
 from funtree.data.files.layout import (
     Grid,
-    empty_columns,
+    Later,
+    NamedColumns,
     has_header,
-    named_columns,
     occupied_columns,
     top_row,
     training_table,
@@ -41,7 +41,7 @@ _ARFF_COMMENT = re.compile(
 _ARFF_KEYWORD = re.compile(r"(?im)^[ \t]*(@attribute|@relation)\t")
 
 
-def table_in(
+def file_table(
     source: Source, options: FileOptions, names: Collection[str] = (), *, every_row: bool = False
 ) -> RawTable:
     """The table in a file or in the parts of a Parquet table.
@@ -57,8 +57,7 @@ def table_in(
     notes: list[str] = []
     if data.startswith(WORKBOOK):
         rows, notes = chosen_sheet(data, options, names)
-        grid = list(map(strings, zip(*rows, strict=True)))
-        grid = occupied_columns(grid, empty_columns(grid))
+        grid = occupied_columns(list(map(strings, zip(*rows, strict=True))))
     elif options.sheet is not None:
         raise DataError(option("sheet") + " is for workbooks, and this is not one")
     elif is_parquet(data):
@@ -66,20 +65,19 @@ def table_in(
     elif is_arff(data := decoded(data, options.encoding)):
         return _arff_table(data.decode(), style)
     else:
-        grid, _ = delimited(data, options, names)
-        grid = occupied_columns(grid, empty_columns(grid))
+        grid = occupied_columns(delimited(data, options, names)[0])
         if len(grid) == 1 and options.separator is None and not isinstance(names, Schema):
             check_unsplit(grid[0])
     header, header_notes = header_in(grid, options, names)
-    table = (named_columns if every_row else training_table)(grid, header, style)
+    if every_row:
+        (table,) = NamedColumns(grid, header, style)
+    else:
+        table = training_table(grid, header, style)
     return evolve(table, notes=(*notes, *header_notes, *table.notes))
 
 
 def header_in(
-    grid: Grid,
-    options: FileOptions,
-    names: Collection[str],
-    later: Iterable[Grid] = (),
+    grid: Grid, options: FileOptions, names: Collection[str], later: Later = tuple
 ) -> tuple[bool, list[str]]:
     """Whether there is a header, as the options, a schema or else the cells say, and notes."""
     header = options.header

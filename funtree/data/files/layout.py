@@ -6,15 +6,15 @@ totals and a column of row names are no data.
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence, Set
-from itertools import pairwise
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import chain, pairwise
 from math import fsum, isclose
 from typing import TypeAlias
 
 import numpy as np
 from attrs import evolve
 
-from funtree.data.parsing import blank, holds, may_hold, selected
+from funtree.data.parsing import blank, holds, may_contain, selected
 from funtree.data.plan.notation import has_decimal_commas
 from funtree.data.sources import RawTable, listed, unnamed
 from funtree.data.text import Strings, Style, Text
@@ -36,6 +36,8 @@ _TITLES = 30  # the most rows above a header
 
 # Columns that have no names yet, and whose first row may be a header.
 Grid: TypeAlias = Sequence[Strings]
+# Each call is a pass over the rest of a file that is read in batches. A whole grid has none.
+Later: TypeAlias = Callable[[], Iterable[Grid]]
 _INDEX_NAMES = ("", "Unnamed: 0", "rownames")
 
 _FEW_ROWS = 4  # among fewer, any row may differ from the rest, or be their sum, by chance
@@ -79,19 +81,26 @@ def title_rows(written: Sequence[Row], names: Collection[str] = (), certain: boo
     return start
 
 
-def has_header(
-    grid: Grid, names: Collection[str], later: Iterable[Grid] = ()
-) -> tuple[bool, list[str]]:
+def occupied_columns(grid: Grid, later: Later = tuple) -> Grid:
+    """The grid without its empty columns on the right."""
+    named = extent(top_row(grid))
+    empty = _empty_columns(grid, range(named, len(grid)), later)
+    width = next((n for n in range(len(grid), 0, -1) if n - 1 not in empty), 0)
+    if not width:
+        raise DataError("it has no rows")
+    return grid[:width]
+
+
+def has_header(grid: Grid, names: Collection[str], later: Later = tuple) -> tuple[bool, list[str]]:
     """Whether the first row names the columns, and a note if that is uncertain.
 
-    `names` are known to be among the columns', and `later` grids hold the rest of a long file.
-
-    A word over numbers or dates is a name. Failing one, each cell votes: it is like data if it
-    recurs below, or is a number over numbers. An id or a rare category is outvoted in that way.
+    `names` are known to be among the columns'. A word over numbers or dates is a name. Failing one,
+    each cell votes: it is like data if it recurs below, or is a number over numbers. An id or a
+    rare category is outvoted in that way.
     """
     top, below = top_row(grid), [column[1:] for column in grid]
     recurs = [holds(column, cell) for cell, column in zip(top, below, strict=True)]
-    for more in later:
+    for more in later():
         recurs = [recurs[i] or holds(more[i], cell) for i, cell in enumerate(top)]
     odd = [i for i, cell in enumerate(top) if not (recurs[i] or _is_alike(cell, below[i]))]
     if not top[0] and 0 not in odd and not recurs[0]:  # a header leaves its corner empty
@@ -102,8 +111,8 @@ def has_header(
         return True, []
     if names and set(names) <= set(top):
         return True, []
-    figures = [figure for figure in map(number, top) if figure is not None]
-    is_series = len(figures) > 1 and _is_monotone(figures)  # such as years or wavelengths
+    numbers = [found for found in map(number, top) if found is not None]
+    is_series = len(numbers) > 1 and _is_monotone(numbers)  # such as years or wavelengths
     worded = any(found and not is_number(cell) for cell, found in zip(top, recurs, strict=True))
     if names and set(names) <= set(unnamed(len(top))) and 2 * len(odd) <= len(top):
         return False, []
@@ -114,8 +123,42 @@ def has_header(
     return True, [note] * (2 * len(odd) <= len(top))
 
 
+class NamedColumns:
+    """A file's columns under their names, in the style that all their cells show.
+
+    Iterating gives a table for the first grid, and one for each of the `later` ones. Below a
+    header, a wholly empty column is only a space between others, and is left out.
+    """
+
+    def __init__(self, grid: Grid, header: bool, style: Style, later: Later = tuple) -> None:
+        self._places, self.names = list(range(len(grid))), unnamed(len(grid))
+        if header:
+            empty = _empty_columns(grid, self._places, later)
+            self._places = [i for i in self._places if i not in empty]
+            top = top_row([grid[i] for i in self._places])
+            spare = (f"({name})" if name in top else name for name in self.names)
+            self.names = tuple(name or other for name, other in zip(top, spare, strict=False))
+            grid = [column[1:] for column in grid]
+        self._first, self._later, self.style = grid, later, style
+        # The places of the columns in which a cell may hold a comma.
+        self.commas = {
+            i
+            for table in self
+            for i in range(len(self.names))
+            if may_contain(table.at(i).cells, ",")
+        }
+        if style.decimal is None:
+            self.style = evolve(style, commas_elsewhere=has_decimal_commas(self, self.commas))
+
+    def __iter__(self) -> Iterator[RawTable]:
+        for grid in chain([self._first], self._later()):
+            pairs = zip(self.names, self._places, strict=True)
+            columns = [Text(name, grid[i], self.style) for name, i in pairs]
+            yield RawTable(len(grid[0]), self.names, columns.__getitem__)
+
+
 def training_table(grid: Grid, header: bool, style: Style) -> RawTable:
-    """`named_columns`, without empty rows, rows of units or totals, and a column of row names."""
+    """A whole grid as a table, without empty rows, rows of units or totals, or row names."""
     grid, notes = _occupied_rows(grid), []
     # A row of averages may follow the one of sums, so totals are looked for twice.
     for find, what in (_units_row, "units"), (_totals_row, "totals"), (_totals_row, "totals"):
@@ -125,55 +168,8 @@ def training_table(grid: Grid, header: bool, style: Style) -> RawTable:
     if header and len(grid) > 2 and _is_index(grid[0]):
         notes.append("the first column has no name and labels the rows, so it is left out")
         grid = grid[1:]
-    return evolve(named_columns(grid, header, style), notes=tuple(notes))
-
-
-def named_columns(grid: Grid, header: bool, style: Style) -> RawTable:
-    """The whole of a file's grid as a table, in the style that its cells show."""
-    places, names = column_names(grid, header, empty_columns(grid))
-    grid = [grid[i][int(header) :] for i in places]
-    if style.decimal is None:
-        commas = has_decimal_commas([text_table(grid, names, style)], comma_columns(grid))
-        style = evolve(style, commas_elsewhere=commas)
-    return text_table(grid, names, style)
-
-
-def empty_columns(grid: Grid, later: Iterable[Grid] = ()) -> set[int]:
-    """The places of the columns that hold nothing, here or in the `later` grids of a long file."""
-    empty = {i for i, cell in enumerate(top_row(grid)) if not cell and blank(grid[i]).all()}
-    for more in later if empty else ():
-        if not (empty := {i for i in empty if blank(more[i]).all()}):
-            break
-    return empty
-
-
-def occupied_columns(grid: Grid, empty: Set[int]) -> Grid:
-    """The grid without those of its `empty` columns that are on the right."""
-    width = next((n for n in range(len(grid), 0, -1) if n - 1 not in empty), 0)
-    if not width:
-        raise DataError("it has no rows")
-    return grid[:width]
-
-
-def column_names(grid: Grid, header: bool, empty: Set[int]) -> tuple[list[int], tuple[str, ...]]:
-    """The places and names of the columns. Below a header, an `empty` one is only a space."""
-    if not header:
-        return list(range(len(grid))), unnamed(len(grid))
-    places = [i for i in range(len(grid)) if i not in empty]
-    top = top_row([grid[i] for i in places])
-    spare = (f"({name})" if name in top else name for name in unnamed(len(top)))
-    return places, tuple(name or other for name, other in zip(top, spare, strict=True))
-
-
-def text_table(grid: Grid, names: tuple[str, ...], style: Style) -> RawTable:
-    """A grid of data alone, under these names."""
-    columns = [Text(name, column, style) for name, column in zip(names, grid, strict=True)]
-    return RawTable(len(grid[0]), names, columns.__getitem__)
-
-
-def comma_columns(grid: Grid) -> set[int]:
-    """The places of the columns in which a cell may hold a comma."""
-    return {i for i, column in enumerate(grid) if may_hold(column, ",")}
+    (table,) = NamedColumns(grid, header, style)
+    return evolve(table, notes=tuple(notes))
 
 
 def top_row(grid: Grid) -> list[str]:
@@ -260,14 +256,23 @@ def _is_alike(cell: str, below: Strings) -> bool:
     return any((is_marker(cell) or f(cell)) and _mostly(f, below) for f in (is_number, is_moment))
 
 
-def _is_monotone(figures: list[float]) -> bool:
-    return all(a < b for a, b in pairwise(figures)) or all(a > b for a, b in pairwise(figures))
+def _is_monotone(numbers: list[float]) -> bool:
+    return all(a < b for a, b in pairwise(numbers)) or all(a > b for a, b in pairwise(numbers))
 
 
 def _mostly(fits: Callable[[str], bool], column: Strings) -> bool:
     """Whether a column is of one kind, perhaps with strays, which are reported later."""
     words = _sample(column)
     return bool(words) and 2 * sum(map(fits, words)) >= len(words)
+
+
+def _empty_columns(grid: Grid, among: Iterable[int], later: Later) -> set[int]:
+    top = top_row(grid)
+    empty = {i for i in among if not top[i] and blank(grid[i]).all()}
+    for more in later() if empty else ():
+        if not (empty := {i for i in empty if blank(more[i]).all()}):
+            break
+    return empty
 
 
 def _occupied_rows(grid: Grid) -> Grid:
@@ -309,12 +314,12 @@ def _totals_row(grid: Sequence[Strings], style: Style) -> int | None:
             (cell, column[others]) for cell, column in zip(_row_of(grid, at), grid, strict=True)
         ]
         words = [(cell, rest) for cell, rest in cells if cell and not is_number(cell)]
-        figures = [(cell, rest) for cell, rest in cells if is_number(cell)]
-        if not figures:
+        numbers = [(cell, rest) for cell, rest in cells if is_number(cell)]
+        if not numbers:
             continue
         if any(_SUMMARY.fullmatch(cell) and not holds(c, cell) for cell, c in words):
             return at
-        sums = len(grid) > 1 and all(_is_sum(cell, rest, style) for cell, rest in figures)
+        sums = len(grid) > 1 and all(_is_sum(cell, rest, style) for cell, rest in numbers)
         if sums and not any(holds(rest, cell) for cell, rest in words):
             return at
     return None

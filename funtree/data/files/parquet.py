@@ -54,32 +54,9 @@ def parquet_file(source: bytes | str, **options: Any) -> Iterator[Any]:
 
 
 def arrow_table(source: bytes | str) -> Any:
-    """One Parquet file as an Arrow table, with the columns of `footer_of`."""
+    """One Parquet file as an Arrow table, with a named pandas index first."""
     with parquet_file(source) as file:
         return with_index(file.read())
-
-
-class Footer(NamedTuple):
-    """A file's Arrow schema, and the columns that are known to have no cell that is not missing."""
-
-    schema: Any
-    blank: set[str]
-
-
-def footer_of(path: str) -> Footer:
-    """A file's columns without its rows. A pandas index comes first, or is left out if unnamed."""
-    with parquet_file(path) as file:
-        schema = with_index(pa.Table.from_batches([], file.schema_arrow)).schema
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        filled = [group for group in groups if group.num_rows]
-        places = {file.schema.column(i).path: i for i in range(len(file.schema))}
-        blank = {name for name, i in places.items() if all(_is_blank(g, i) for g in filled)}
-        return Footer(schema, blank)
-
-
-def _is_blank(group: Any, column: int) -> bool:
-    statistics = group.column(column).statistics
-    return statistics is not None and statistics.null_count == group.num_rows
 
 
 def parquet_table(arrow: Any, style: Style) -> RawTable:
@@ -112,25 +89,6 @@ def with_index(arrow: Any, start: int = 0) -> Any:
     return arrow.replace_schema_metadata()
 
 
-def _without(name: str, values: Any, style: Style) -> Any:
-    """A typed column in which the cells listed as missing are so."""
-    cells = cells_of(name, values)
-    column, figures = column_of(name, cells), style.figures
-    if isinstance(cells, np.ndarray) and cells.dtype.kind == "f":  # -999.9 as a float32 holds it
-        with np.errstate(over="ignore"):
-            return np.where(np.isin(cells, np.array(list(figures), cells.dtype)), np.nan, cells)
-    found = as_categories(column)
-    kept = [
-        str(level) not in style.missing and (found.kind != "number" or level not in figures)
-        for level in found.levels
-    ]
-    if all(kept):
-        return values
-    if isinstance(column, Categories):
-        return keeping(column, kept)
-    return spread(column, np.where(keeping(found, kept).missing(), MISSING, np.arange(len(column))))
-
-
 @final
 @frozen
 class Part:
@@ -151,7 +109,7 @@ class Part:
             cell = pa.scalar(value, self.schema.field(name).type)
             arrow = arrow.append_column(name, pa.repeat(cell, arrow.num_rows))
         try:
-            columns = [as_type(arrow[field.name], field.type) for field in self.schema]
+            columns = [_as_type(arrow[field.name], field.type) for field in self.schema]
             return pa.table(columns, self.schema)
         except pa.ArrowException as error:
             raise DataError(f"it does not fit the types of the other parts ({error})") from None
@@ -184,6 +142,48 @@ def parts_in(source: Any) -> tuple[Part, ...]:
 def whole_table(parts: Sequence[Part]) -> Any:
     """All the parts as one Arrow table."""
     return pa.concat_tables([part.table() for part in parts])
+
+
+class _Footer(NamedTuple):
+    """A file's Arrow schema, and the columns that are known to have no cell that is not missing."""
+
+    schema: Any
+    blank: set[str]
+
+
+def _footer_of(path: str) -> _Footer:
+    """A file's columns without its rows. A pandas index comes first, or is left out if unnamed."""
+    with parquet_file(path) as file:
+        schema = with_index(pa.Table.from_batches([], file.schema_arrow)).schema
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        filled = [group for group in groups if group.num_rows]
+        places = {file.schema.column(i).path: i for i in range(len(file.schema))}
+        blank = {name for name, i in places.items() if all(_is_blank(g, i) for g in filled)}
+        return _Footer(schema, blank)
+
+
+def _is_blank(group: Any, column: int) -> bool:
+    statistics = group.column(column).statistics
+    return statistics is not None and statistics.null_count == group.num_rows
+
+
+def _without(name: str, values: Any, style: Style) -> Any:
+    """A typed column in which the cells listed as missing are so."""
+    cells = cells_of(name, values)
+    column, numbers = column_of(name, cells), style.missing_numbers
+    if isinstance(cells, np.ndarray) and cells.dtype.kind == "f":  # -999.9 as a float32 holds it
+        with np.errstate(over="ignore"):
+            return np.where(np.isin(cells, np.array(list(numbers), cells.dtype)), np.nan, cells)
+    found = as_categories(column)
+    kept = [
+        str(level) not in style.missing and (found.kind != "number" or level not in numbers)
+        for level in found.levels
+    ]
+    if all(kept):
+        return values
+    if isinstance(column, Categories):
+        return keeping(column, kept)
+    return spread(column, np.where(keeping(found, kept).missing(), MISSING, np.arange(len(column))))
 
 
 def _files(source: str | os.PathLike[str]) -> dict[str, Sequence[str]]:
@@ -235,13 +235,13 @@ def _common_schema(paths: Sequence[str]) -> Any:
         for field in schema:
             if field.name not in blank:
                 types[field.name].setdefault(field.type, path)
-    common = {name: common_type(name, seen) for name, seen in types.items()}
+    common = {name: _common_type(name, seen) for name, seen in types.items()}
     return pa.schema(f.with_type(common.get(f.name, f.type)).with_nullable(True) for f in first)
 
 
-def _footer(path: str) -> Footer:
+def _footer(path: str) -> _Footer:
     with naming(path):
-        footer = footer_of(path)
+        footer = _footer_of(path)
         if repeated := [name for name, n in Counter(footer.schema.names).items() if n > 1]:
             raise DataError(f"it has more than one column named {listed(repeated)}")
     return footer
@@ -252,7 +252,7 @@ def _check_names(path: str, names: Sequence[str], first: str, expected: Sequence
         raise DataError(f"{path} disagrees with {first}: only one of them has {listed(odd)}")
 
 
-def common_type(name: str, types: Mapping[Any, str]) -> Any:
+def _common_type(name: str, types: Mapping[Any, str]) -> Any:
     """The type that fits all of a column's types, each given with the first file that has it."""
     common = pa.null()
     for own, path in types.items():
@@ -267,7 +267,7 @@ def common_type(name: str, types: Mapping[Any, str]) -> Any:
     return common
 
 
-def as_type(cells: Any, arrow_type: Any) -> Any:
+def _as_type(cells: Any, arrow_type: Any) -> Any:
     """Cells as their column's common type. If all are missing, their own type does not matter."""
     if cells.type != arrow_type and cells.null_count == len(cells):
         return pa.nulls(len(cells), arrow_type)

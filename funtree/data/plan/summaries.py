@@ -170,7 +170,7 @@ def level_counts(column: Categories, labelled: Mask | None = None) -> LevelCount
     )
 
 
-def merged(limit: int, a: TableSummary, b: TableSummary) -> TableSummary:
+def merge_summaries(limit: int, a: TableSummary, b: TableSummary) -> TableSummary:
     """The summary of the rows of `a`, followed by those of `b`."""
     features = {name: _features(limit, own, b.features[name]) for name, own in a.features.items()}
     return TableSummary(_targets(limit, a.target, b.target), features)

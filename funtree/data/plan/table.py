@@ -86,7 +86,7 @@ class Roles:
         """Whether the plan depends on a feature's cells. It seldom does on numbers or dates."""
         if not is_measure or name in self.categorical:
             return True
-        return self.named and name not in self.kept and says_id(name)
+        return self.named and name not in self.kept and _says_id(name)
 
 
 class Leaks(NamedTuple):
@@ -260,7 +260,7 @@ def as_target(column: Column, task: Task | None) -> Column:
     return column
 
 
-def with_labels(target: Column, labels: tuple[Value, ...]) -> Column:
+def as_classes(target: Column, labels: tuple[Value, ...]) -> Column:
     """A batch of the target under the classes of the whole table, if that has any."""
     if not labels:
         return target
@@ -272,7 +272,7 @@ def with_labels(target: Column, labels: tuple[Value, ...]) -> Column:
     return Categories(own.name, recode.take(own.codes), labels)
 
 
-def says_id(name: str) -> bool:
+def _says_id(name: str) -> bool:
     """Whether a column's name is one that ids go by."""
     words = _WORD_START.sub(" ", name).strip() or name
     return _ID_NAME.fullmatch(words.casefold()) is not None
@@ -342,7 +342,7 @@ def _is_id(summary: FeatureSummary, rows: int) -> bool:
 
     That is text, or whole numbers under a name that says so, with nearly no value repeated.
     """
-    if not summary.may_be_id or summary.known < (2 if says_id(summary.name) else _ID_ROWS):
+    if not summary.may_be_id or summary.known < (2 if _says_id(summary.name) else _ID_ROWS):
         return False
     needed = max(rows / 3 if summary.categorical else 2, _NEARLY_ALL * summary.known)
     low, high = summary.distinct()

@@ -11,7 +11,12 @@ from hypothesis import strategies as st
 import funtree as ft
 from funtree.data.arrays import from_cells
 from funtree.data.columns import Categories, Numbers
-from funtree.data.plan.summaries import TableSummary, merged, summarise_feature, summarise_target
+from funtree.data.plan.summaries import (
+    TableSummary,
+    merge_summaries,
+    summarise_feature,
+    summarise_target,
+)
 
 CUTS = st.lists(st.integers(0, 12), max_size=4)
 
@@ -25,7 +30,7 @@ def summary(cells, labels, cuts=(), limit=1000, task=None):
         return TableSummary(summarise_target(target, task), {"id": feature})
 
     bounds = [0, *sorted(min(cut, len(cells)) for cut in cuts), len(cells)]
-    return reduce(partial(merged, limit), (of_batch(*ends) for ends in pairwise(bounds)))
+    return reduce(partial(merge_summaries, limit), (of_batch(*ends) for ends in pairwise(bounds)))
 
 
 def rows_of(cells):
@@ -90,7 +95,7 @@ def test_declared_orders_must_agree():
         feature = summarise_feature(column, None, 10)
         return TableSummary(summarise_target(column, None), {"size": feature})
 
-    found = merged(10, ordered("m", "l"), ordered("s", "m", "l")).features["size"]
+    found = merge_summaries(10, ordered("m", "l"), ordered("s", "m", "l")).features["size"]
     assert (found.held(), found.counts.tolist()) == (("s", "m", "l"), [1, 1, 0])
     with pytest.raises(ft.DataError, match="different orders"):
-        merged(10, ordered("l", "m"), ordered("s", "m", "l"))
+        merge_summaries(10, ordered("l", "m"), ordered("s", "m", "l"))
