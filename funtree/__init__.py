@@ -43,8 +43,8 @@ from funtree.grow.gains import FeatureGain, GainTable, gains, keep_features
 from funtree.grow.model import model
 from funtree.grow.multiway import c45, id3
 from funtree.grow.policy import branch, leaf
-from funtree.grow.refit import refit, stats_of
-from funtree.grow.unfold import partition, regrow, unfold
+from funtree.grow.refit import refit, regrow, stats_of
+from funtree.grow.unfold import partition, unfold
 from funtree.infer.blend import blend
 from funtree.infer.evaluation import Evaluation, evaluate, score
 from funtree.infer.importances import importances

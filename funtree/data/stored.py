@@ -38,7 +38,7 @@ class Stored(ABC):
         """`cart`, given its `CartOptions`."""
 
     @abstractmethod
-    def refit(self, tree: Tree, *, keep_predictions: bool) -> Tree:
+    def refit(self, tree: TreeOrModel, *, keep_predictions: bool) -> Tree:
         """`refit`."""
 
     @abstractmethod

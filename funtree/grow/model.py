@@ -1,21 +1,38 @@
 """From a tree and its table to a Model: the table's schema, and perhaps fillers.
 
 A filler is a small tree that predicts one feature from the others, for when its cell is missing.
+A Model whose tree is counted on further rows has its schema widened to them.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
+from attrs import evolve
 
-from funtree.core.model import Model, TreeOrModel, needs, tree_of
-from funtree.core.nodes import Leaf, Tree
+from funtree.core.model import Model, TreeOrModel, fillers_of, needs, tree_of
+from funtree.core.nodes import Binary, Leaf, Tree
+from funtree.core.schema import Feature, Schema, implied_schema
+from funtree.core.values import in_order, kind, sort_key
 from funtree.core.walk import fold, with_children
-from funtree.data.columns import Categories, Column, Numbers, as_categories, categories, is_nominal
+from funtree.data.columns import (
+    Categories,
+    Column,
+    Numbers,
+    as_categories,
+    categories,
+    feature_of,
+    is_nominal,
+)
 from funtree.data.dataset import Dataset, check_dataset
+from funtree.data.rows import columns_for
+from funtree.data.sources import find_columns
 from funtree.data.stored import Stored
+from funtree.errors import TreeError
 from funtree.grow.cart import cart
 from funtree.grow.monotone import trends_of
 from funtree.grow.training import without_zero_weights
+from funtree.routing.router import complete_columns
 from funtree.stage import stage
 
 _MOST_LABELS = 64
@@ -93,3 +110,83 @@ def _few_labels(column: Column) -> Categories:
         found.levels[recoded[code]] if code in recoded else None for code in range(len(counts))
     )
     return categories(column.name, found.codes, values)
+
+
+def filled_table(model: Model, data: Dataset) -> Dataset:
+    """The table with its missing cells as a Model's fillers would fill them."""
+    _, columns = complete_columns(model, data)
+    names = find_columns(model.fillers, data.names, model.schema)
+    filled = {own: columns[name] for name, own in names.items()}
+    features = (_in_place_of(c, filled[c.name]) if c.name in filled else c for c in data.features)
+    return evolve(data, features=tuple(features))
+
+
+def _in_place_of(column: Column, filled: Column) -> Column:
+    """A filled column under the table's name for it, and with its levels in the table's order."""
+    if not isinstance(filled, Categories):
+        return evolve(filled, name=column.name)
+    if not isinstance(column, Categories) or not column.ordered:
+        return categories(column.name, filled.codes, filled.levels)
+    places = {level: i for i, level in enumerate(dict.fromkeys([*column.levels, *filled.levels]))}
+    codes = np.array([places[level] for level in filled.levels], np.int32)[filled.codes]
+    return evolve(column, codes=codes, levels=tuple(places))
+
+
+def widened(model: Model, data: Dataset | Stored, **_: object) -> Model:
+    """The Model with a schema that has this table's levels, ranges and missing cells too."""
+    schema, asked = model.schema, model.needs
+    # The features that the Model asks about count as it reads them, however the table holds them.
+    if isinstance(data, Stored):
+        read = data.sum_blocks([model], partial(_as_read, asked), _united)
+    else:
+        read = _as_read(asked, without_zero_weights(data))
+    whole = data.schema
+    names = find_columns([name for name in schema if name not in asked], list(whole), schema)
+    others = [evolve(whole[own], name=name) for name, own in names.items()]
+    return evolve(model, schema=evolve(schema, features=_united(schema.features, [*read, *others])))
+
+
+def _as_read(asked: Schema, data: Dataset) -> list[Feature]:
+    _, columns = columns_for(data, asked)
+    return [
+        feature_of(as_categories(c) if asked[name].levels else c) for name, c in columns.items()
+    ]
+
+
+def _united(some: Iterable[Feature], more: Iterable[Feature]) -> list[Feature]:
+    """The features of both, with those of one name made one."""
+    features = {each.name: each for each in some}
+    for each in more:
+        features[each.name] = _wider(features[each.name], each) if each.name in features else each
+    return list(features.values())
+
+
+def _wider(old: Feature, new: Feature) -> Feature:
+    """The old feature, with whatever the new one has of its kind. New ordered levels come last."""
+    gaps = new.gaps or old.gaps
+    if old.kind is None:  # it had no known cell
+        return evolve(new, gaps=gaps)
+    levels = [v for v in new.levels if kind(v) == old.kind and v not in old.categories]
+    if old.levels:
+        every = [*old.levels, *levels]
+        return evolve(old, levels=every if old.ordered else in_order(every), gaps=gaps)
+    ends = [*(old.range or ()), *levels, *(new.range if new.range and new.kind == old.kind else ())]
+    span = (min(ends, key=sort_key), max(ends, key=sort_key)) if ends else None
+    return evolve(old, range=span, gaps=gaps)
+
+
+def joined_model(tree: Binary, left: TreeOrModel, right: TreeOrModel) -> Model:
+    """The Model of a tree whose two sides came from these, of which at least one is a Model."""
+    fillers = {**fillers_of(left), **fillers_of(right)}
+    for name, filler in fillers.items():
+        asking = (side for side in (left, right) if name in implied_schema(tree_of(side)))
+        if name == tree.feature or any(fillers_of(side).get(name) != filler for side in asking):
+            raise TreeError(
+                f"a Model fills in {name!r} before any question is asked, which would change the "
+                "test or the other side: branch on the Model's tree, then make a model of the whole"
+            )
+    schemas = [side.schema for side in (left, right) if isinstance(side, Model)]
+    features = _united(schemas[0].features, schemas[-1].features)
+    known = {each.name for each in features}
+    features += [each for each in implied_schema(tree).features if each.name not in known]
+    return Model(tree, evolve(schemas[0], features=features), fillers)

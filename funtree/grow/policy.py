@@ -1,16 +1,18 @@
 """Trees written by hand. They hold no rows, and predict by their verdicts."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, overload
 
 from attrs import evolve
 
-from funtree.core.nodes import Binary, Leaf, Tree, check_tree, tree_from, tree_table
+from funtree.core.model import Model, TreeOrModel, tree_of
+from funtree.core.nodes import Binary, Leaf, Tree, tree_from, tree_table
 from funtree.core.questions import IsKnown, Question
 from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.values import Value, check_alike, in_order, is_missing, plain
 from funtree.core.verdicts import Verdict
 from funtree.errors import TreeError
+from funtree.grow.model import joined_model
 
 
 def leaf(prediction: Value) -> Leaf:
@@ -23,26 +25,36 @@ def leaf(prediction: Value) -> Leaf:
     return Leaf(Counts((predicted,), (0,), Verdict(predicted)))
 
 
-def branch(test: Question, left: Tree, right: Tree, default: int = 0) -> Binary:
+@overload
+def branch(test: Question, left: Tree, right: Tree, default: int = 0) -> Binary: ...
+@overload
+def branch(test: Question, left: Model, right: TreeOrModel, default: int = 0) -> Model: ...
+@overload
+def branch(test: Question, left: Tree, right: Model, default: int = 0) -> Model: ...
+def branch(
+    test: Question, left: TreeOrModel, right: TreeOrModel, default: int = 0
+) -> Binary | Model:
     """The tree that asks `test`, and goes `left` on a yes. Either side may be any tree.
 
     Missing and unseen cells take child `default`, except that `IsKnown` sends missing ones right.
+    If either side is a Model then so is the result, with the features and fillers of both.
 
     >>> from funtree import AtMost, predict_one
     >>> policy = branch(AtMost("income", 30), leaf("deny"), leaf("approve"))
     >>> predict_one(policy, {"income": 45}), policy.stats.labels
     ('approve', ('approve', 'deny'))
     """
-    left, right = alike(left, right)
-    return Binary(
-        left.stats + right.stats, test, left, right, 1 if isinstance(test, IsKnown) else default
+    one, other = alike(tree_of(left), tree_of(right))
+    tree = Binary(
+        one.stats + other.stats, test, one, other, 1 if isinstance(test, IsKnown) else default
     )
+    if isinstance(left, Model) or isinstance(right, Model):
+        return joined_model(tree, left, right)
+    return tree
 
 
 def alike(one: Tree, other: Tree) -> tuple[Tree, Tree]:
     """Two trees in forms that can be parts of one: with the same labels, or both numeric."""
-    check_tree(one)
-    check_tree(other)
     if one.stats.task == "classification" and other.stats.task == "classification":
         labels = all_labels(one.stats.labels, other.stats.labels)
         return with_labels(one, labels), with_labels(other, labels)

@@ -1,21 +1,29 @@
-"""Counting rows on questions that have already been chosen."""
+"""New rows on a tree that is already grown: counted on its questions, or grown on at one node."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from attrs import evolve
 
-from funtree.core.nodes import Tree, check_tree, nodes, tree_from, tree_table
+from funtree.core.lifting import lifted
+from funtree.core.model import Model, TreeOrModel, fillers_of, tree_of
+from funtree.core.nodes import Leaf, Tree, tree_from, tree_table
 from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.verdicts import Objective, Verdict
+from funtree.core.walk import graft, subtree_at
 from funtree.data.columns import MISSING, Categories
 from funtree.data.dataset import Dataset, check_dataset
 from funtree.data.rows import check_task, labels_for
 from funtree.data.stored import Stored
-from funtree.grow.policy import all_labels, as_numeric, with_labels
-from funtree.grow.sums import node_stats, predicting
+from funtree.errors import TreeError
+from funtree.grow.builders import Built, tree_built
+from funtree.grow.cart import cart
+from funtree.grow.model import filled_table, widened
+from funtree.grow.policy import alike, all_labels, as_numeric, with_labels
+from funtree.grow.sums import RowsOfNodes, node_stats
 from funtree.grow.training import training, without_zero_weights
+from funtree.objectives.plain import objective_of
 from funtree.routing.router import reach
 from funtree.routing.spans import Spans
 from funtree.stage import stage
@@ -39,41 +47,89 @@ def stats_of(data: Dataset | Stored, /) -> Stats:
     return node_stats(rows, Spans.between(np.arange(len(rows)), np.array([0, len(rows)])))[0]
 
 
-@stage
-def refit(tree: Tree, /, *, data: Dataset | Stored, keep_predictions: bool = False) -> Tree:
+@lifted(Model.with_tree, sees_model=True, prepare=widened)
+def refit(tree: TreeOrModel, /, data: Dataset | Stored, *, keep_predictions: bool = False) -> Tree:
     """The same questions, with the stats of these rows. Each row takes its one route.
 
     A node predicts from its new rows, or as its parent does if none reaches it. With
     `keep_predictions` every row is predicted as before, which is how to count data on a policy.
     The labels are those of the tree and of the data together, and the objective is the data's, or
     else the tree's.
+
+    A Model fills in the rows first, and its schema widens to take in their values.
     """
-    check_tree(tree)
     if isinstance(data, Stored):
         return data.refit(tree, keep_predictions=keep_predictions)
     check_dataset(data)
-    tree, data = in_common(tree, data)
-    rows, table = training(data.under(tree.stats.objective)), tree_table(tree)
-    count, every = len(table), list(nodes(tree))
-    spans = Spans.of(reach(tree, data)[rows.source], np.stack([np.arange(count), table.ends]))
-    counted: Sequence[Any] = list(node_stats(rows, spans))
-    kept = counted
-    if keep_predictions and data.task == "regression":
-        said = [node.stats.prediction for node in every]
-        kept = predicting(counted, said, rows, spans)
+    common, data = in_common(tree_of(tree), data)
+    data = data.under(common.stats.objective)
+    rows = rows_of_nodes(tree, data)
+    return restated(common, node_stats(*rows), objective_of(data), rows, keep_predictions)
+
+
+def rows_of_nodes(tree: TreeOrModel, data: Dataset) -> RowsOfNodes:
+    """The rows that reach each node of a tree."""
+    rows, table = training(data), tree_table(tree_of(tree))
+    runs = np.stack([np.arange(len(table)), table.ends])
+    return RowsOfNodes(rows, Spans.of(reach(tree, data)[rows.source], runs))
+
+
+def restated(
+    tree: Tree, counted: Sequence[Stats], objective: Any, rows: RowsOfNodes | None, keep: bool
+) -> Tree:
+    """The tree with new stats, which are already judged. An objective on numbers reads `rows`."""
+    table = tree_table(tree)
+    kept = counted = list(counted)
+    if keep and objective.task == "regression":
+        kept = objective.predicting(counted, table.stats.numbers().tolist(), rows)
+    olds = table.stats if keep else counted  # they are read only to be kept
     stats: list[Stats] = []
-    for node, parent, new, same in zip(every, table.parents, counted, kept, strict=True):
+    for old, new, same, parent, arity in zip(
+        olds, counted, kept, table.parents.tolist(), table.arities.tolist(), strict=True
+    ):
         # The inner nodes of a policy never had a prediction of their own.
-        if keep_predictions and (node.stats.n or not node.children):
-            stats.append(_predicting_as(node.stats, same, rows.data.objective))
+        if keep and (old.n or not arity):
+            stats.append(_predicting_as(old, same, objective.recorded))
         else:
             stats.append(new if new.n else stats[parent].emptied())
     return tree_from(table.with_stats(stats))
 
 
+@lifted(Model.with_tree, sees_model=True, prepare=widened)
+def regrow(
+    tree: TreeOrModel,
+    /,
+    data: Dataset,
+    *,
+    at: Sequence[int] = (),
+    grow: Callable[[Dataset], Built] = cart,
+) -> Tree:
+    """The tree with the node at an address grown afresh, on the rows that reach it.
+
+    Its ancestors' stats follow. If no row reaches it, it is a leaf that predicts as its parent.
+    Of a builder's trees by size, the largest is taken. A Model treats the rows as in `refit`.
+    """
+    subtree_at(tree_of(tree), at)
+    check_dataset(data)
+    if isinstance(tree, Model) and tree.fillers:
+        data = filled_table(tree, data)
+    common, data = in_common(tree_of(tree), data)
+    table, position = tree_table(common), 0
+    for index in at:
+        position = table.children_of(position)[index]
+    reached = reach(tree, data)
+    rows = data.take((position <= reached) & (reached < table.ends[position]))
+    if at and not len(without_zero_weights(rows)):
+        return graft(common, at, Leaf(subtree_at(common, at[:-1]).stats.emptied()))
+    if fillers_of(grown := tree_built(grow(rows), "grow")):
+        raise TreeError("grow gave a Model with fillers, which cannot serve just one node's rows")
+    common, subtree = alike(common, tree_of(grown))
+    return graft(common, at, subtree)
+
+
 def in_common(tree: Tree, data: Dataset) -> tuple[Tree, Dataset]:
-    """The tree and the table over one set of labels, spelt as the tree spells them."""
-    if isinstance(tree.stats, Counts) and isinstance(data.target, Categories):
+    """The tree and the table over one set of labels, written as the tree writes them."""
+    if tree.stats.task == "classification" and isinstance(data.target, Categories):
         own, target = tree.stats.labels, data.target
         if own == target.levels:
             return tree, data
@@ -93,9 +149,9 @@ def in_common(tree: Tree, data: Dataset) -> tuple[Tree, Dataset]:
 
 
 def _predicting_as(old: Stats, new: Stats, objective: Objective | None) -> Stats:
-    if isinstance(new, Moments) and new.n:
+    if new.task == "regression" and new.n:
         return new
     stated = old.verdict.shares if old.verdict else None
-    if isinstance(old, Counts) and old.n and not new.n:
+    if old.task == "classification" and old.n and not new.n:
         stated = old.shares
     return new.with_verdict(Verdict(old.prediction, stated, objective))

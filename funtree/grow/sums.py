@@ -111,7 +111,7 @@ def as_stats(rows: Training, sums: Integers) -> Sequence[Stats]:
 
 
 def class_masses(
-    group: Indices, label: Indices, weight: Integers, shape: tuple[int, int]
+    group: Indices, label: Integers, weight: Integers, shape: tuple[int, int]
 ) -> Integers:
     """The weight of each class in each group."""
     masses = np.zeros(shape[0] * shape[1], dtype=weight.dtype)
@@ -175,7 +175,7 @@ def sparse_counts(rows: Training, spans: Spans) -> StatsColumn:
 
 
 class RowsOfNodes(NamedTuple):
-    """The training rows of some nodes, which answer an objective's questions as `NodeRows`."""
+    """The training rows of some nodes. They answer an objective's questions, as `NodeRows`."""
 
     rows: Training
     spans: Spans

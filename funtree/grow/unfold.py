@@ -1,24 +1,22 @@
 """Growing from the root down, by a rule of your own: the dual of `fold`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import nullcontext
 from math import inf
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from funtree.core.nodes import Binary, Leaf, Tree, tree_from, tree_table
+from funtree.core.nodes import Binary, Tree, tree_from
 from funtree.core.questions import IsKnown, Multiway, Question
 from funtree.core.tree_table import TreeTable
 from funtree.core.values import category
-from funtree.core.walk import graft, subtree_at
 from funtree.data.columns import MISSING, as_categories
 from funtree.data.dataset import Dataset, check_dataset, scaled_weights
 from funtree.errors import TreeError, whole
 from funtree.grow.candidates import Candidate
-from funtree.grow.cart import cart
-from funtree.grow.policy import alike, leaf
-from funtree.grow.refit import in_common, refit, stats_of
+from funtree.grow.policy import leaf
+from funtree.grow.refit import refit, stats_of
 from funtree.grow.training import feature_named, without_zero_weights
 from funtree.routing.router import reach
 from funtree.routing.spans import Indices, Spans
@@ -80,28 +78,6 @@ def partition(data: Dataset, /, *, test: Test) -> tuple[Dataset, ...]:
     """
     check_dataset(data)
     return _divide(data, test).parts
-
-
-@stage
-def regrow(
-    tree: Tree, /, *, data: Dataset, at: Sequence[int] = (), grow: Callable[[Dataset], Tree] = cart
-) -> Tree:
-    """The tree with the node at an address grown afresh, on the rows that reach it.
-
-    Its ancestors' stats follow. If no row reaches it, it is a leaf that predicts as its parent.
-    """
-    subtree_at(tree, at)
-    check_dataset(data)
-    tree, data = in_common(tree, data)
-    table, position = tree_table(tree), 0
-    for index in at:
-        position = table.children[position][index]
-    reached = reach(tree, data)
-    rows = data.take((position <= reached) & (reached < table.ends[position]))
-    if at and not len(without_zero_weights(rows)):
-        return graft(tree, at, Leaf(subtree_at(tree, at[:-1]).stats.emptied()))
-    tree, subtree = alike(tree, grow(rows))
-    return graft(tree, at, subtree)
 
 
 class _Division(NamedTuple):

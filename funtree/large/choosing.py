@@ -68,13 +68,16 @@ class _KeyCuts(NamedTuple):
     left: Floats  # by channel and cut: the sums of those cells
     gains: Floats  # by placing of the missing cells, and cut
 
-    def above(self, floor: float) -> Self:
+    def take(self, cuts: Ints) -> "_KeyCuts":
+        return _KeyCuts(self.limits[cuts], self.left[:, cuts], self.gains[:, cuts])
+
+    def above(self, floor: float) -> "_KeyCuts":
         """The cuts that reach the floor and beat all before them. No other can be chosen."""
         near = np.flatnonzero(((self.gains >= floor) & (self.gains > NOTHING)).any(axis=0))
         gains = self.gains[:, near]
         beats = gains > NOTHING
         beats[:, 1:] &= gains[:, 1:] > np.maximum.accumulate(gains, axis=1)[:, :-1]
-        return self._make(each[..., near[beats.any(axis=0)]] for each in self)
+        return self.take(near[beats.any(axis=0)])
 
 
 @final
@@ -115,8 +118,8 @@ class _ColumnSearch:
             at = np.flatnonzero(is_cut[span])
             left = running[:, at] + skipped[:, bins[span][at]]
             found.append(_cuts(self.node, self.sums, keys[span][at], left).above(floor))
-        joined = [np.concatenate(parts, axis=-1) for parts in zip(*found, strict=True)]
-        cuts = _KeyCuts._make(each[..., np.argsort(joined[0])] for each in joined)
+        cuts = _KeyCuts._make(np.concatenate(parts, axis=-1) for parts in zip(*found, strict=True))
+        cuts = cuts.take(np.argsort(cuts.limits))
         best, kept = cuts.gains.max(initial=self.best), ~np.isin(self.unread, bins)
         unread, ceilings = self.unread[kept], self.ceilings[kept]
         return evolve(self, cuts=cuts, unread=unread, ceilings=ceilings, best=best)

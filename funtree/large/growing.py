@@ -221,7 +221,7 @@ def _whole_table(
     if not top:
         return tables[()]
     own = {address: table.stats[0] for address, table in tables.items()}
-    for address, split in reversed(top.items()):
+    for address, split in reversed(list(top.items())):  # children before their parents
         left, right = (*address, 0), (*address, 1)
         neighbours = np.array([ends[left][1], ends[right][0]])
         test, side = _question(layout.codings[split.feature], split, neighbours, rare)

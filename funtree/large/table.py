@@ -101,7 +101,7 @@ class Scan(Stored):
 
         return cart_on(self._store.on_threads(options.threads), self.objective, options)
 
-    def refit(self, tree: Tree, *, keep_predictions: bool) -> Tree:
+    def refit(self, tree: TreeOrModel, *, keep_predictions: bool) -> Tree:
         from funtree.large.measuring import refitted
 
         return refitted(tree, self, self._store.layout.specimen(None), keep_predictions)

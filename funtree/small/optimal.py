@@ -18,9 +18,8 @@ from funtree.core.walk import leaf_count, walk
 from funtree.data.dataset import Dataset
 from funtree.errors import DataError, whole
 from funtree.grow.cart import cart
-from funtree.grow.refit import refit
+from funtree.grow.refit import refit, regrow
 from funtree.grow.training import training
-from funtree.grow.unfold import regrow
 from funtree.objectives.plain import objective_of
 from funtree.pruning.optimal import loss, prune
 from funtree.small.problem import Problem, problem_of

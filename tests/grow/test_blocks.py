@@ -136,3 +136,17 @@ def test_regrow_grows_one_node_on_its_own_rows():
     tree = ft.regrow(ft.refit(POLICY, data=data), data=data, at=(1,))
     assert (tree.left.children, tree.right.test) == ((), ft.AtMost("x", 4.5))
     assert ft.laws.additive(tree) is None
+
+
+@settings(max_examples=40)
+@given(st.integers(0, 999), st.sampled_from([0, 2, 3, 20]), st.sampled_from([3, 8, 13, 25]))
+def test_the_kernel_finds_the_best_of_the_subsets_that_candidates_lists(seed, classes, levels):
+    rng = np.random.default_rng(seed)
+    x = rng.permutation(np.arange(80) % levels)
+    y = rng.integers(classes or 9, size=80)
+    task = "classification" if classes else "regression"
+    data = ft.dataset({"x": x}, target=y, task=task, categorical="x")
+    cost = ft.costs.gini if classes else ft.costs.error
+    assert ft.loss(ft.cart(data, max_depth=1), cost=cost) == sum(
+        map(cost, least_impurity(data).parts)
+    )

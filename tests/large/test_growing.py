@@ -154,3 +154,29 @@ def test_many_small_parts_are_as_much_work_as_one_large_part(tmp_path, monkeypat
     whole = work_of(written(tmp_path / "one", table))
     assert len(whole) == 4
     assert work_of(written(tmp_path / "many", table, range(5, 40, 5))) == whole
+
+
+@pytest.mark.parametrize("y", [["a", "b"], [0.5, 2.5]])
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("memory", [TINY, 4000])
+def test_a_side_may_have_exactly_min_leaf_rows(tmp_path, y, sign, memory):
+    """Cuts fall both inside bins and on their edges, at either end of the column."""
+    for size in range(1, 13):
+        table = {"x": sign * np.arange(40.0), "y": [y[0]] * size + [y[1]] * (40 - size)}
+        scanned = ft.scan(written(tmp_path / str(size), table), memory=memory)
+        for min_leaf in size, size + 1:
+            stump = ft.cart(scanned, min_leaf=min_leaf, max_depth=1)
+            assert min(leaf.stats.n for leaf in ft.leaves(stump)) == min_leaf
+
+
+@pytest.mark.parametrize(
+    ("classes", "criterion"), [(0, None), (2, None), (2, "entropy"), (20, None)]
+)
+def test_many_levels_are_ordered_as_in_memory(tmp_path, classes, criterion):
+    rng = np.random.default_rng(2)
+    y = rng.integers(classes or 9, size=300)
+    shop = pa.array([f"s{code}" for code in rng.integers(18, size=300)], mask=rng.random(300) < 0.1)
+    task = "classification" if classes else "regression"
+    loaded, scanned = both(written(tmp_path, {"shop": shop, "y": y}, [120]), 4000, task=task)
+    grow = ft.cart(max_depth=2, min_leaf=40, criterion=criterion)
+    assert grow(scanned) == grow(loaded)

@@ -131,3 +131,18 @@ def test_an_unfinished_folder_is_removed(tmp_path, monkeypatch, fault):
         predict_into(ft.leaf("a"), source=source, folder=tmp_path / "out")
     assert [path.name for path in tmp_path.iterdir()] == ["in"]
     assert getattr(caught.value, "filename", "out").endswith("out")
+
+
+@pytest.mark.filterwarnings("ignore::funtree.DataWarning")
+@pytest.mark.parametrize("classes", [0, 3])
+def test_a_model_is_refitted_as_in_memory(tmp_path, classes):
+    old = ft.read(written(tmp_path / "old", mixed(120, classes=classes, seed=5)), ignore="w")
+    old = old.take(~old.column("real").missing())
+    model = ft.model(ft.cart(old, max_depth=3), old, fill=True)
+    folder = written(tmp_path / "new", mixed(150, classes=classes), [3, 80])
+    loaded, scanned = both(folder, SMALL, weight="w")
+    refitted = ft.refit(model, scanned)
+    assert refitted == ft.refit(model, loaded)
+    assert refitted.tree != ft.refit(model.tree, scanned)
+    assert (model.schema["real"].gaps, refitted.schema["real"].gaps) == (False, True)
+    assert set(model.schema["shop"].levels) < set(refitted.schema["shop"].levels)
