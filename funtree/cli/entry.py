@@ -4,32 +4,28 @@ import os
 import re
 import sys
 import traceback
-from argparse import Action, ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import Action, ArgumentParser, RawDescriptionHelpFormatter
 from collections.abc import Sequence
 from contextlib import suppress
 from inspect import getdoc
 from io import TextIOWrapper
-from textwrap import dedent, indent
 from typing import Any, NoReturn
 
-from funtree.cli.check import CHECK, DIFF
-from funtree.cli.export import EXPORT
-from funtree.cli.fit import FIT
+import funtree as ft
+from funtree.cli.arguments import Arguments
+from funtree.cli.grammar import COMMANDS, declare
 from funtree.cli.output import Status, print_error
-from funtree.cli.predict import PREDICT
-from funtree.cli.score import SCORE
-from funtree.cli.study import DEMO, GAINS, PATH
 from funtree.errors import message_of
-from funtree.laws import BudgetExceeded
 
-_COMMANDS = (DEMO, FIT, PREDICT, SCORE, PATH, GAINS, EXPORT, CHECK, DIFF)
+_HELP = """\
+Grow, prune, read, check and run decision trees.
 
-_EXAMPLES = """\
-funtree demo
-funtree fit flights.csv --target late --save tree.json
-funtree predict tree.json tomorrow.csv > predictions.csv
-funtree export tree.json --to svg --output tree.svg
-funtree fit --help
+examples:
+  funtree demo
+  funtree fit flights.csv --target late --save tree.json
+  funtree predict tree.json tomorrow.csv > predictions.csv
+  funtree export tree.json --to svg --output tree.svg
+  funtree fit --help
 """
 
 
@@ -49,12 +45,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         return Status.CLOSED_PIPE
     except OSError as error:
         _discard_output()
-        print_error(
-            f"{error.filename or 'the output cannot be written'}: {error.strerror or error}"
-        )
+        culprit = error.filename or "the output cannot be written"
+        print_error(f"{culprit}: {error.strerror or error}")
     except MemoryError:
         print_error("there is not enough memory for this")
-    except (ValueError, ImportError, BudgetExceeded) as error:
+    except (ValueError, ImportError, ft.BudgetExceeded) as error:
         print_error(message_of(error))
     except Exception:  # a fault of funtree's own, which Python would give the status of a finding
         traceback.print_exc()
@@ -75,36 +70,29 @@ def _discard_output() -> None:
         os.dup2(nowhere.fileno(), sys.stdout.fileno())
 
 
-def parse(argv: Sequence[str]) -> Namespace:
+def parse(argv: Sequence[str]) -> Arguments:
     """The arguments, with the chosen command's function as `run`."""
-    parser = _Parser(
-        prog="funtree",
-        description="Grow, prune, read, check and run decision trees.",
-        examples=_EXAMPLES,
-    )
+    parser = _Parser(prog="funtree", about=_HELP)
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     parser.set_defaults(run=lambda _: parser.print_help(), parser=parser)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for command in _COMMANDS:
-        about = getdoc(command.run) or ""
-        own = commands.add_parser(
-            command.name,
-            help=about.partition("\n")[0],
-            description=about,
-            examples=command.examples,
-        )
-        own.set_defaults(run=command.run, parser=own)
-        command.configure(own)
-    args, strays = parser.parse_known_args(argv)
-    if strays:
-        args.parser.error(f"unrecognised arguments: {' '.join(strays)}")
+    for run, (operands, *entries) in COMMANDS.items():
+        about, usage = getdoc(run) or "", f"%(prog)s {operands} [options]" if operands else None
+        own = commands.add_parser(run.__name__, help=about.split("\n")[0], about=about, usage=usage)
+        own.set_defaults(run=run, parser=own)
+        declare(own, entries)
+    args, unknown = parser.parse_known_args(argv, Arguments())
+    if unknown:
+        args.parser.error(f"unrecognised arguments: {' '.join(unknown)}")
     return args
 
 
 class _Parser(ArgumentParser):
-    def __init__(self, *, examples: str, **options: Any) -> None:
+    def __init__(self, *, about: str, **options: Any) -> None:
+        description, heading, examples = about.partition("examples:\n")
         super().__init__(
-            epilog="examples:\n" + indent(dedent(examples), "  "),
+            description=description,
+            epilog=heading + examples,
             formatter_class=RawDescriptionHelpFormatter,
             allow_abbrev=False,  # or a new option could break a script
             **options,

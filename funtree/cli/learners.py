@@ -1,28 +1,19 @@
 """The five learners, the options that belong to each, and the builder that they describe."""
 
-import re
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
-from fractions import Fraction
-from operator import attrgetter
-from typing import Any, get_args
+from typing import Any, TypeAlias
 
-from toolz import compose, concat, partition, unique
+from toolz import concat
 
-from funtree import measures
-from funtree.cli.options import amount, cost_from, flag, given, whole_number
-from funtree.grow.cart import Criterion, cart
-from funtree.grow.multiway import c45, id3
-from funtree.pruning.by_size import best_by_size
+import funtree as ft
+from funtree.cli.arguments import Arguments, flag
+from funtree.grow.builders import tree_built
 from funtree.selection.cross_validation import Builder
-from funtree.small.optimal import optimal_tree
-from funtree.small.search import search
 
-OPTIMAL_DEPTH = 3
+Builder: TypeAlias = Callable[..., Any]
 
-_BUILDERS: dict[str, Any] = {"cart": cart, "id3": id3, "c45": c45, "optimal": optimal_tree}
-_GREEDY = ("cart", "id3", "c45")
-_OPTIONS = {
+# The options of each learner.
+LEARNERS = {
     "cart": (
         "max_depth",
         "criterion",
@@ -39,75 +30,37 @@ _OPTIONS = {
     "search": ("min_leaf", "no_teacher"),
     "optimal": ("max_depth", "budget"),
 }
-_SCORES = {"gain": measures.gain, "gain_ratio": measures.gain_ratio}
-_TRENDS = {"up": 1, "+1": 1, "1": 1, "down": -1, "-1": -1}
+SCORES = {"gain": ft.measures.gain, "gain_ratio": ft.measures.gain_ratio}
+OPTIMAL_DEPTH = 3
 
-GROWING = ("learner", *unique(concat(_OPTIONS.values())))
-
-
-def add_growing(parser: ArgumentParser, *, small_trees: bool = False) -> None:
-    """The options of the greedy learners, and perhaps of those that search for `small_trees`."""
-    add = parser.add_argument_group("growing").add_argument
-    learners = tuple(_OPTIONS) if small_trees else _GREEDY
-    add("--learner", choices=learners, help="the algorithm (default: cart)")
-    add("--max-depth", type=whole_number(0), metavar="N", help="ask at most N questions of a row")
-    add("--criterion", choices=get_args(Criterion), help="cart: the impurity to lower")
-    add("--min-split", type=whole_number(1), metavar="N", help="cart: split no node of fewer rows")
-    add(
-        "--min-leaf",
-        type=_leaf_size,
-        metavar="N",
-        help="cart, search: a leaf's fewest rows, or 1%%",
-    )
-    add("--min-impurity", type=amount, metavar="X", help="cart: split no node this pure or purer")
-    add("--categories", choices=("subsets", "one"), help="cart: test sets of levels, or one level")
-    add(
-        "--min-level", type=whole_number(1), metavar="N", help="cart: pool rarer levels, of over 32"
-    )
-    add("--monotone", type=_trends, action="extend", metavar="COL=up", help="cart: or COL=down")
-    add("--threads", type=whole_number(1), metavar="N", help="cart: how many (default: every core)")
-    add("--score", choices=_SCORES, help="id3: how to rank features (default: gain)")
-    add("--min-gain", type=amount, metavar="X", help="id3: make no split of a lower score")
-    add("--min-cases", type=amount, metavar="X", help="c45: the least in two branches (default: 2)")
-    if not small_trees:
-        return
-    add = parser.add_argument_group("small trees").add_argument
-    add(
-        "--max-leaves", type=whole_number(1), metavar="N", help="choose a size up to N (search: 32)"
-    )
-    add("--no-teacher", action="store_const", const=True, help="search: fit the real rows alone")
-    add("--budget", type=whole_number(1), metavar="N", help="optimal: stop after this many steps")
+_BUILDERS: dict[str, Any] = {
+    "cart": ft.cart,
+    "id3": ft.id3,
+    "c45": ft.c45,
+    "optimal": ft.optimal_tree,
+}
 
 
-def learner_name(args: Namespace) -> str:
-    """The learner that was asked for, or the default."""
-    return args.learner or "cart"
-
-
-def is_by_size(args: Namespace) -> bool:
-    """Whether the choice is among the best trees of each size, and not along a path."""
-    return args.learner == "search" or args.max_leaves is not None
-
-
-def builder_from(args: Namespace) -> Builder:
-    """The learner with its options. It gives a tree for each size if `is_by_size`."""
-    if args.learner == "search":
-        _check_options(args)
-        return search(taught=not args.no_teacher, **given(args, ("max_leaves", "min_leaf", "seed")))
-    grow = tree_builder_from(args)
-    if args.learner == "optimal":
-        grow = compose(attrgetter("tree"), grow)
-    if args.max_leaves is None:
+def builder_from(args: Arguments) -> Builder:
+    """The learner with its options. With `--max-leaves` it gives a tree for each size."""
+    name = args.learner_name
+    for option in args.given(*concat(LEARNERS.values())):
+        if option not in LEARNERS[name]:
+            owner = next(other for other, options in LEARNERS.items() if option in options)
+            raise ValueError(f"{flag(option)} is for --learner {owner}, not for {name}")
+    if name == "search":
+        return ft.search(taught=not args.no_teacher, **args.given("max_leaves", "min_leaf", "seed"))
+    grow: Builder = _BUILDERS[name](**_keywords(args))
+    if not args.given("max_leaves"):
         return grow
-    return lambda data: best_by_size(grow(data), max_leaves=args.max_leaves, cost=cost_from(args))
+    by_size = ft.best_by_size(max_leaves=args.max_leaves, cost=args.cost_function)
+    return lambda data: by_size(tree_built(grow(data)))
 
 
-def tree_builder_from(args: Namespace) -> Callable[..., Any]:
-    """A learner of one tree, with its options."""
-    _check_options(args)
-    name = learner_name(args)
-    options = given(args, _OPTIONS[name])
-    if name == "optimal":
+def _keywords(args: Arguments) -> dict[str, Any]:
+    """The learner's options, as the library takes them."""
+    options = args.given(*LEARNERS[args.learner_name])
+    if args.learner == "optimal":
         options.setdefault("max_depth", OPTIMAL_DEPTH)
     if args.monotone:
         options["monotone"] = dict(args.monotone)
@@ -116,41 +69,5 @@ def tree_builder_from(args: Namespace) -> Callable[..., Any]:
     if args.min_cases == 0:
         raise ValueError("--min-cases must be above 0")
     if args.score:
-        options["score"] = _SCORES[args.score]
-    grow: Callable[..., Any] = _BUILDERS[name](**options)
-    return grow
-
-
-def _check_options(args: Namespace) -> None:
-    """Refuse an option that belongs to another learner."""
-    name = learner_name(args)
-    for option in given(args, concat(_OPTIONS.values())):
-        if option not in _OPTIONS[name]:
-            owner = next(other for other, options in _OPTIONS.items() if option in options)
-            raise ValueError(f"{flag(option)} is for --learner {owner}, not for {name}")
-
-
-def _leaf_size(text: str) -> int | Fraction:
-    """A number of rows, or a share of them.
-
-    >>> _leaf_size("5"), _leaf_size("0.01"), _leaf_size("2%")
-    (5, Fraction(1, 100), Fraction(1, 50))
-    """
-    if text.lstrip("-").isdecimal():
-        return whole_number(1)(text)
-    share = amount(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-    if not 0 < share < 1:
-        raise ArgumentTypeError(f"must be a whole number, or a share such as 1%, not {text!r}")
-    return share
-
-
-def _trends(text: str) -> list[tuple[str, int]]:
-    """Columns with their directions. A comma separates them only after a direction.
-
-    >>> _trends("size, cm=up,age=down")
-    [('size, cm', 1), ('age', -1)]
-    """
-    *parts, rest = re.split(r"=(up|down|[+-]?1)(?:, *|$)", text)
-    if rest or not parts:
-        raise ArgumentTypeError(f"must be COL=up or COL=down, not {text!r}")
-    return [(name, _TRENDS[way]) for name, way in partition(2, parts)]
+        options["score"] = SCORES[args.score]
+    return options

@@ -9,27 +9,22 @@ import os
 import shlex
 import signal
 import sys
-from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from enum import IntEnum
-from functools import cache
+from functools import cache, partial
 from itertools import count, islice
 from math import isfinite
 from pathlib import Path
 from threading import current_thread, main_thread
-from typing import TypeAlias
 
-from funtree.cli.options import flag
-from funtree.core.nodes import Tree
+import funtree as ft
+from funtree.cli.arguments import flag
 from funtree.core.wording import ROOM
 from funtree.errors import Option, parts_of
-from funtree.export.text import to_text
 from funtree.support.jit import announcing
 from funtree.support.tabular import SCREENFUL, printable
 from funtree.support.writing import draft_of, is_stream, real_path, write_whole
-
-Tick: TypeAlias = Callable[..., object]  # it may be given a new description
 
 HOW_TO_SEE_ALL = "--all shows everything"
 
@@ -48,11 +43,6 @@ class Status(IntEnum):
     CLOSED_PIPE = 141
 
 
-def on_screen(args: Namespace) -> bool:
-    """Whether long results are to be shortened."""
-    return not args.all and sys.stdout is not None and sys.stdout.isatty()
-
-
 def print_lines(lines: Iterable[str], *, short: bool, folded: bool = False) -> None:
     """Print lines as they come. `folded` says that something has been left out of them already."""
     rest = iter(lines)
@@ -64,10 +54,10 @@ def print_lines(lines: Iterable[str], *, short: bool, folded: bool = False) -> N
         print(f"… shortened: {HOW_TO_SEE_ALL}")
 
 
-def print_tree(tree: Tree, *, short: bool) -> None:
+def print_tree(tree: ft.Tree, *, short: bool) -> None:
     """Print a tree; if `short`, only as many of its levels as fit a screen."""
     limit = _fitting_depth(tree) if short else None
-    text = to_text(tree, max_depth=limit, width=ROOM if short else None)
+    text = ft.to_text(tree, max_depth=limit, width=ROOM if short else None)
     print_lines(text.split("\n"), short=short, folded=limit is not None)
 
 
@@ -85,7 +75,7 @@ def print_records(records: Iterable[Mapping[str, object]]) -> None:
     print("\n]")
 
 
-def _fitting_depth(tree: Tree) -> int | None:
+def _fitting_depth(tree: ft.Tree) -> int | None:
     level, lines = [tree], 2  # the root, and the note on the mark
     for depth in count():
         level = [child for node in level for child in node.children]
@@ -151,28 +141,28 @@ def _as_flags(option: Option) -> str:
 
 
 @contextmanager
-def working(description: str, *, parts: int | None = None) -> Iterator[Tick]:
-    """Show a bar while the block runs. It is given a function to call as each part is done."""
+def working(description: str, *, total: int | None = None) -> Iterator[Callable[..., None]]:
+    """Show a bar on a terminal while the block runs. The block is given a function to update it."""
     with _killed_by_ctrl_c():
-        if sys.stderr is not None and sys.stderr.isatty():
-            with _bar(description, parts) as tick:
-                yield tick
-        else:
-            yield lambda description=None: None
+        if sys.stderr is None or not sys.stderr.isatty():
+            yield lambda **changes: None
+            return
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
+
+        console = Console(stderr=True, highlight=False)
+        columns = "{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+        bar = Progress(*columns, console=console, transient=True, redirect_stdout=False)
+        task = bar.add_task(description, total=total)
+        with bar, announcing(cache(lambda: console.print(_COMPILING))):
+            console.show_cursor()  # Ctrl-C would leave it hidden
+            yield partial(bar.update, task)
 
 
-@contextmanager
-def _bar(description: str, parts: int | None) -> Iterator[Tick]:
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
-
-    console = Console(stderr=True, highlight=False)
-    columns = "{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
-    bar = Progress(*columns, console=console, transient=True, redirect_stdout=False)
-    task = bar.add_task(description, total=parts)
-    with bar, announcing(cache(lambda: console.print(_COMPILING))):
-        console.show_cursor()  # Ctrl-C would leave it hidden
-        yield lambda description=None: bar.update(task, advance=1, description=description)
+def print_progress(progress: str) -> None:
+    """Leave a line on a terminal, while a bar is being shown."""
+    if sys.stderr is not None and sys.stderr.isatty():
+        print(f"\r\x1b[K{progress}", file=sys.stderr)  # over the bar, which redraws itself below
 
 
 @contextmanager

@@ -1,10 +1,9 @@
-"""The `predict` command."""
+"""The commands that run a saved tree on a table: `predict` and `score`."""
 
-from argparse import ArgumentParser, Namespace
+import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
-from functools import partial
-from itertools import islice
+from functools import lru_cache, partial
 from tempfile import SpooledTemporaryFile
 
 import numpy as np
@@ -12,70 +11,111 @@ from attrs import evolve
 from numpy.typing import NDArray
 from toolz import partition_all
 
-from funtree.cli.options import Command, add_json
-from funtree.cli.output import print_records, working
-from funtree.cli.reading import (
-    TABLE_HELP,
-    TREE_HELP,
-    add_format,
-    columns,
-    file_format,
-    model_of,
-    noting,
-    opened,
-)
-from funtree.cli.spreadsheet import csv_lines
-from funtree.cli.streaming import BATCH, Columns, answered
+import funtree as ft
+from funtree.cli import reading
+from funtree.cli.arguments import Arguments
+from funtree.cli.output import print_json, print_records, working
 from funtree.core.conditions import briefly
-from funtree.core.model import Model
-from funtree.core.stats import Counts, Stats
+from funtree.core.schema import task_of
 from funtree.core.values import Value
 from funtree.data.read import raw_cells
 from funtree.data.sources import RawTable, resolve
 from funtree.data.words import cell_text
-from funtree.infer.blend import blend
-from funtree.infer.predict import predict, proba
-from funtree.infer.rules import rules
-from funtree.infer.segments import leaf_ids
+from funtree.errors import naming
+from funtree.infer.report import report
 from funtree.large.engines import no_room
+from funtree.large.streaming import BATCH, Columns, answered
 from funtree.objectives.plain import class_objective_of
 
 _LINES_AT_ONCE = 10_000
+_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
+_HARMLESS = re.compile(r" *[+-](?:[.,]?[0-9][0-9.,]*(?:[eE][+-]?[0-9]+)?%?)? *")
+# In some locales an unquoted semicolon or tab would start a new cell, and perhaps a formula.
+_NEEDS_QUOTES = re.compile(r'^$|[",;\t\r\n]')
 
 
-def _configure_predict(parser: ArgumentParser) -> None:
-    parser.usage = "%(prog)s TREE FILE [options]"
-    add = parser.add_argument
-    add("tree", metavar="TREE", help=TREE_HELP)
-    add("file", metavar="FILE", help=TABLE_HELP)
-    add("--proba", action="store_true", help="add a column p_LABEL for each class")
-    add("--blend", action="store_true", help="mix branches where a cell is missing; adds p_LABEL")
-    add("--leaf", action="store_true", help="add the number of each row's leaf")
-    add("--rule", action="store_true", help="add the conditions that lead to that leaf")
-    keep = parser.add_mutually_exclusive_group().add_argument
-    keep("--keep", action="append", metavar="COL", help="copy a column; repeat it, or write A,B")
-    keep("--keep-all", action="store_true", help="copy every column of the table")
-    add_json(parser)
-    add_format(parser)
-
-
-def _predict(args: Namespace) -> None:
+def predict(args: Arguments) -> None:
     """Predict each row of a table with a saved tree.
 
     Prints CSV with a prediction column: one row for each row of the table, in
     the same order. The table needs only the columns that the tree asks about.
+
+    examples:
+      funtree predict tree.json tomorrow.csv > predictions.csv
+      funtree predict tree.json tomorrow.csv --keep flight,day --proba
+      funtree predict tree.json customers.csv --keep id --leaf --rule
+      cat patients.csv | funtree predict tree.json - --blend --json
     """
     if args.tree == args.file == "-":
         raise ValueError("only one of the inputs can be standard input (-)")
-    (saved,) = opened(args.tree)
-    model = model_of(saved)
-    if args.proba and not isinstance(model.tree.stats, Counts):
+    (saved,) = reading.opened(args.tree)
+    model = reading.model_of(saved)
+    if args.proba and task_of(model.tree) == "regression":
         raise ValueError(f"--proba needs classes, and {saved.name} is a regression tree")
     if args.blend and (args.leaf or args.rule):
         raise ValueError("--blend sends a row to several leaves, so it has no --leaf or --rule")
-    batches = answered(args.file, model.needs, file_format(args), partial(_output, model, args))
-    with noting(), _all_or_nothing(), working("predicting"):
+    batches = answered(
+        args.file, model.needs, reading.file_format(args), partial(_output, model, args)
+    )
+    with reading.noting(), _all_or_nothing(), working("predicting"):
         (_print_json if args.json else _print_csv)(batches)
+
+
+def _output(model: ft.Model, args: Arguments, rows: RawTable) -> Columns:
+    answers = _answers(model, rows, args)
+    return _kept(rows, answers, args) | answers
+
+
+def _answers(model: ft.Model, rows: RawTable, args: Arguments) -> Columns:
+    if args.blend:
+        mixed = ft.blend(model, rows)
+        if task_of(model.tree) == "regression":
+            return {"prediction": mixed.tolist()}
+        root = model.tree.stats
+        best = partial(class_objective_of(root).best, root.labels)
+        return {"prediction": list(map(best, mixed.tolist())), **_by_label(root, mixed)}
+    answers: Columns = {"prediction": ft.predict(model, rows).tolist()}
+    if args.proba:
+        answers |= _by_label(model.tree.stats, ft.proba(model, rows))
+    if args.leaf or args.rule:
+        ids = ft.leaf_ids(model, rows).tolist()
+        answers |= {"leaf": ids} if args.leaf else {}
+        answers |= {"rule": _premises(model, ids)} if args.rule else {}
+    return answers
+
+
+def _by_label(root: ft.Stats, shares: NDArray[np.float64]) -> Columns:
+    names = (f"p_{cell_text(label)}" for label in root.labels)
+    return dict(zip(names, shares.T.tolist(), strict=True))
+
+
+def _premises(model: ft.Model, ids: list[int]) -> list[Value]:
+    used = set(ids)
+    words = {
+        i: " and ".join(briefly(condition, room=None) for condition in rule.conditions)
+        for i, rule in enumerate(ft.rules(model))
+        if i in used
+    }
+    return [words[i] for i in ids]
+
+
+def _kept(rows: RawTable, answers: Collection[str], args: Arguments) -> Columns:
+    """Columns of the input as the file has them, renamed where a name is taken."""
+    if args.keep:
+        names = [
+            resolve("keep", name, rows.names)
+            for name in reading.split_columns(args.keep, rows.names)
+        ]
+        sources = {name: rows.source(name) for name in names}
+        rows = evolve(rows, names=tuple(sources), at=list(sources.values()).__getitem__)
+    elif not args.keep_all:
+        return {}
+    kept: Columns = {}
+    for name, cells in zip(rows.names, raw_cells(rows), strict=True):
+        while name in kept or name in answers:
+            name = f"input_{name}"
+        kept[name] = list(cells)
+    return kept
 
 
 @contextmanager
@@ -104,78 +144,63 @@ def _print_json(batches: Iterable[Columns]) -> None:
 
 def _print_csv(batches: Iterable[Columns]) -> None:
     for number, batch in enumerate(batches):
-        headers = 1 if number else 0  # to skip
-        for lines in partition_all(_LINES_AT_ONCE, islice(csv_lines(batch), headers, None)):
+        if not number:
+            print(",".join(map(_csv_cell, batch)))
+        cell = lru_cache(maxsize=None, typed=True)(_csv_cell)  # a tree has few answers
+        rows = zip(*(map(cell, cells) for cells in batch.values()), strict=True)
+        for lines in partition_all(_LINES_AT_ONCE, map(",".join, rows)):
             print("\n".join(lines))
 
 
-def _output(model: Model, args: Namespace, rows: RawTable) -> Columns:
-    answers = _answers(model, rows, args)
-    return _kept(rows, answers, args) | answers
+def _csv_cell(value: Value) -> str:
+    """An apostrophe keeps a spreadsheet from running text as a formula. Numbers need none.
+
+    >>> print(*map(_csv_cell, ["=1+1", "-2+3", -2.5, "-2.5", "+", "a, b", 1.0]))
+    '=1+1 '-2+3 -2.5 -2.5 + "a, b" 1
+    """
+    text = cell_text(value)
+    if _FORMULA.match(text) and not _HARMLESS.fullmatch(text):
+        text = "'" + text
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
-def _answers(model: Model, rows: RawTable, args: Namespace) -> Columns:
-    root = model.tree.stats
-    if args.blend:
-        mixed = blend(model, rows)
-        if not isinstance(root, Counts):
-            return {"prediction": mixed.tolist()}
-        return {"prediction": _best_labels(root, mixed), **_by_label(root, mixed)}
-    answers: Columns = {"prediction": predict(model, rows).tolist()}
-    if args.proba:
-        answers |= _by_label(root, proba(model, rows))
-    if args.leaf or args.rule:
-        ids = leaf_ids(model, rows).tolist()
-        answers |= {"leaf": ids} if args.leaf else {}
-        answers |= {"rule": _premises(model, ids)} if args.rule else {}
-    return answers
+def score(args: Arguments) -> None:
+    """Measure a saved tree on a table whose outcomes are known.
+
+    Prints the loss with its standard error. For classes it adds the confusion
+    matrix, precision and recall, AUC, log loss, the Brier score and calibration;
+    for numbers, RMSE, MAE and R². The objective is by default the tree's own.
+
+    examples:
+      funtree score tree.json test.csv
+      funtree score tree.json test.csv --segments --label yes
+      funtree score tree.json test.csv --price yes:no=10 --json
+    """
+    saved, source = reading.opened(args.tree, args.file)
+    model = reading.model_of(saved)
+    options = args.given(*reading.LABELLING) | reading.file_format(args)
+    with reading.noting(), working("scoring"):
+        data = ft.read_for(source.file(), model, **options)
+        with naming(source.name):
+            data = reading.under_objective(data, args)
+            found = ft.evaluate(model, data=data)
+        label = None if args.label is None else found.label(args.label)
+        leaves = ft.segments(model, data=data, label=label) if args.segments else None
+    if args.json:
+        print_json(_score_record(found, label) | ({"segments": leaves.records()} if leaves else {}))
+    else:
+        print(report(found, label) + (f"\n\n{leaves.text()}" if leaves else ""))
 
 
-def _best_labels(root: Counts, shares: NDArray[np.float64]) -> list[Value]:
-    """The label to say for each row of probabilities, under the tree's objective."""
-    objective = class_objective_of(root)
-    return [objective.best(root.labels, row) for row in shares.tolist()]
-
-
-def _by_label(root: Stats, shares: NDArray[np.float64]) -> Columns:
-    names = (f"p_{cell_text(label)}" for label in root.labels)
-    return dict(zip(names, shares.T.tolist(), strict=True))
-
-
-def _premises(model: Model, ids: list[int]) -> list[Value]:
-    used = set(ids)
-    words = {
-        i: " and ".join(briefly(condition, room=None) for condition in rule.conditions)
-        for i, rule in enumerate(rules(model))
-        if i in used
+def _score_record(found: ft.Evaluation, label: Value) -> dict[str, object]:
+    record = {"objective": found.objective, **found.record()}
+    if not found.labels:
+        return record
+    precision, recall = found.precision, found.recall
+    return record | {
+        "labels": [{"label": k, "precision": precision[k], "recall": recall[k]} for k in recall],
+        "confusion": [
+            {"truth": t, "said": s, "weight": w} for (t, s), w in found.confusion.items()
+        ],
+        "calibration": found.calibration(label).records(),
     }
-    return [words[i] for i in ids]
-
-
-def _kept(rows: RawTable, answers: Collection[str], args: Namespace) -> Columns:
-    """Columns of the input as the file spelt them, renamed where a name is taken."""
-    if args.keep:
-        names = [resolve("keep", name, rows.names) for name in columns(args.keep, rows.names)]
-        sources = {name: rows.source(name) for name in names}
-        rows = evolve(rows, names=tuple(sources), at=list(sources.values()).__getitem__)
-    elif not args.keep_all:
-        return {}
-    kept: Columns = {}
-    for name, cells in zip(rows.names, raw_cells(rows), strict=True):
-        while name in kept or name in answers:
-            name = f"input_{name}"
-        kept[name] = list(cells)
-    return kept
-
-
-PREDICT = Command(
-    "predict",
-    _configure_predict,
-    _predict,
-    examples="""\
-    funtree predict tree.json tomorrow.csv > predictions.csv
-    funtree predict tree.json tomorrow.csv --keep flight,day --proba
-    funtree predict tree.json customers.csv --keep id --leaf --rule
-    cat patients.csv | funtree predict tree.json - --blend --json
-    """,
-)

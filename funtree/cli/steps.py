@@ -3,75 +3,72 @@
 A step's alpha is printed so that, typed back in as `--alpha`, it selects that step.
 """
 
-from argparse import ArgumentParser, Namespace
-from collections.abc import Mapping, Sequence
+from argparse import ArgumentParser
+from argparse import Namespace
+from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import Any
-
 import numpy as np
 from toolz import unique
-
-from funtree.cli.options import amount, cost_from, given, whole_number
-from funtree.cli.output import HOW_TO_SEE_ALL, working
-from funtree.cli.reading import Input, held_out_in
+from funtree.cli.options import amount
+from funtree.cli.options import cost_from
+from funtree.cli.options import given
+from funtree.cli.options import whole_number
+from funtree.cli.output import HOW_TO_SEE_ALL
+from funtree.cli.output import working
+from funtree.cli.reading import Input
+from funtree.cli.reading import held_out_in
 from funtree.core.model import Model
-from funtree.core.nodes import Tree, nodes
+from funtree.core.nodes import Tree
+from funtree.core.nodes import nodes
 from funtree.core.schema import Schema
 from funtree.core.stats import is_squared
 from funtree.core.walk import with_children
 from funtree.data.dataset import Dataset
 from funtree.errors import naming
-from funtree.grow.builders import Family, is_thread_safe
+from funtree.grow.builders import is_thread_safe
 from funtree.large import Scan
 from funtree.pruning.path import Step
-from funtree.selection import Scored, chosen, cross_validate, validate
-from funtree.selection.cross_validation import Builder
+from funtree.selection import Scored
+from funtree.selection import chosen
+from funtree.selection import cross_validate
+from funtree.selection import validate
+from funtree.cli.learners import Builder
 from funtree.selection.folds import assign
+from funtree.grow.builders import Family
 from funtree.selection.scores import steps_of
-from funtree.support.figures import counted, r_squared, ratio, step_cells
+from funtree.support.figures import counted
+from funtree.support.figures import r_squared
+from funtree.support.figures import ratio
+from funtree.support.figures import step_cells
 from funtree.support.numbers import root_mean
 from funtree.support.table import Record
-from funtree.support.tabular import aligned, numbered, worth_showing
+from funtree.support.tabular import aligned
+from funtree.support.tabular import numbered
+from funtree.support.tabular import worth_showing
+from typing import TypeAlias
+from typing import cast
+import funtree as ft
+from funtree.cli.arguments import Arguments
+from funtree.cli.reading import FORMAT
+from funtree.cli.reading import LABELLING
+from funtree.cli.reading import AnyTable
+from funtree.core.model import tree_of
+from funtree.data.read import read_labelled
+from funtree.grow.builders import tree_built
+
+AnyStep: TypeAlias = ft.Step | ft.Scored
 
 _FOLDS = 10
 
 
-def add_validation(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("estimating errors").add_argument
-    add("--folds", type=_folds, metavar="N|COL", help="cross-validate in N folds, or by a column")
-    add(
-        "--seed",
-        type=whole_number(0),
-        metavar="N",
-        help="how rows are dealt into folds (default: 0)",
-    )
-    add("--validate", metavar="FILE", help="measure errors on this labelled file")
-    add("--validate-sheet", metavar="NAME", help="the sheet of that file, if it is a workbook")
-    add(
-        "--within-se",
-        type=amount,
-        metavar="X",
-        help="choose the smallest tree within X standard errors of the best (default: 0)",
-    )
-
-
-def _folds(text: str) -> int | str:
-    """A count, or else the name of the column that holds each row's fold or group."""
-    return whole_number(2)(text) if text.lstrip("-").replace(".", "", 1).isdecimal() else text
-
-
-def keeping_folds(args: Namespace) -> Namespace:
+def keeping_folds(args: Arguments) -> Arguments:
     """The options, with a column of folds kept even if it looks like an id."""
-    if not isinstance(args.folds, str):
-        return args
-    return Namespace(**vars(args) | {"keep": [*(args.keep or ()), args.folds]})
+    is_column = isinstance(args.folds, str)
+    return args.replace(keep=[*(args.keep or ()), args.folds]) if is_column else args
 
 
-def input_paths(args: Namespace) -> list[str]:
-    """The main input, and then the held-out file if there is one."""
-    return list(given(args, ("file", "validate")).values())
-
-
-def check_cost(data: Dataset | Scan, args: Namespace) -> None:
+def check_cost(data: AnyTable, args: Arguments) -> None:
     """Refuse a cost that needs classes now, and not after the tree has been grown."""
     if data.task == "regression" and args.cost not in (None, "error"):
         raise ValueError(
@@ -80,79 +77,69 @@ def check_cost(data: Dataset | Scan, args: Namespace) -> None:
         )
 
 
-def fold_count(data: Dataset | Scan, args: Namespace) -> int:
+def fold_count(data: AnyTable, args: Arguments) -> int:
     """The folds asked for; by default ten, or one for each row of a smaller table."""
-    if isinstance(data, Dataset) and isinstance(args.folds, str):
+    if isinstance(data, ft.Dataset) and isinstance(args.folds, str):
         return int(assign(data, args.folds, args.seed or 0).max()) + 1
-    weights = data.weights if isinstance(data, Dataset) else None
+    weights = data.weights if isinstance(data, ft.Dataset) else None
     rows = len(data) if weights is None else int(np.count_nonzero(weights.values))
     return args.folds or min(_FOLDS, rows)
 
 
-def cross_validated(data: Dataset | Scan, grow: Builder, args: Namespace) -> Sequence[Scored]:
+def cross_validated(data: AnyTable, grow: Builder, args: Arguments) -> Sequence[ft.Scored]:
     """Each step with its cross-validated error, under a bar that counts the trees if it can."""
     count = fold_count(data, args)
     folds = args.folds if isinstance(args.folds, str) else count
-    scores = cross_validate(cost=cost_from(args), folds=folds, seed=args.seed or 0)
+    scores = ft.cross_validate(cost=args.cost_function, folds=folds, seed=args.seed or 0)
     if is_thread_safe(grow):  # a wrapper that counts would hide that its folds may run at once
         with working("cross-validating"):
             return scores(data, grow=grow)
-    with working("cross-validating", parts=count + 1) as tick:
+    with working("cross-validating", total=count + 1) as update:
 
-        def counting(rows: Dataset) -> Any:
+        def counting(rows: ft.Dataset) -> object:
             grown = grow(rows)
-            tick()
+            update(advance=1)
             return grown
 
         return scores(data, grow=counting)
 
 
 def validated(
-    grown: Tree | Family, schema: Schema, source: Input, args: Namespace
-) -> Sequence[Scored]:
-    """Each step with its error on the file of `--validate`, which is read by the table's schema."""
+    grown: ft.Tree | Mapping[int, ft.Tree], wanted: ft.Schema, source: Input, args: Arguments
+) -> Sequence[ft.Scored]:
+    """Each step with its error on the file of `--validate`, of which `wanted` is to be read."""
+    options = args.given(*LABELLING, *FORMAT) | {"sheet": args.validate_sheet}
     with working("validating"):
-        data = held_out_in(source, Model(_asking_all(grown), schema), args)
+        data = read_labelled(source.file(), wanted, tree_of(tree_built(grown)).stats, **options)
         with naming(source.name):
-            return validate(grown, data=data, cost=cost_from(args))
+            return ft.validate(grown, data=data, cost=args.cost_function)
 
 
-def _asking_all(grown: Tree | Family) -> Tree:
-    if not isinstance(grown, Mapping):
-        return grown
-    others = {id(tree): tree for tree in grown.values()}.values()
-    inner = (node for tree in others for node in nodes(tree) if node.children)
-    tree = steps_of(grown)[0].tree
-    for node in unique(inner, key=lambda node: node.feature):
-        tree = with_children(node, [tree, *node.children[1:]])
-    return tree
-
-
-def chosen_index(scores: Sequence[Scored], args: Namespace) -> int:
+def chosen_index(scores: Sequence[ft.Scored], args: Arguments) -> int:
     """The number of the step that `--within-se` selects."""
     best = chosen(scores, within_se=args.within_se or 0)
     return next(index for index, score in enumerate(scores) if score is best)
 
 
-def step_of(row: Step | Scored) -> Step:
+def step_of(row: AnyStep) -> ft.Step:
     """The step, with or without its score."""
-    return row.step if isinstance(row, Scored) else row
+    return row.step if isinstance(row, ft.Scored) else row
 
 
-def step_record(index: int, row: Step | Scored) -> Record:
+def step_record(index: int, row: AnyStep) -> Record:
     """A step for JSON: `alpha` and `until` are exact, as text."""
     step, figures = step_of(row), row.record()
     exact = {"alpha": ratio(step.alpha), "until": ratio(step.until), "approx": figures["alpha"]}
     return {"step": index} | figures | exact
 
 
-def alpha_cells(step: Step) -> Record:
+def alpha_cells(step: ft.Step) -> Record:
     """The alpha that selects a step and, if the step is on a path, its cp."""
     root_cost = step.schedule.root_cost if step.schedule else None
     return step_cells(step.alpha, step.until, root_cost, floats=False)
 
 
-def print_steps(rows: Sequence[Step | Scored], *, short: bool, best: int | None = None) -> None:
+def print_steps(rows: Sequence[AnyStep], *, short: bool, best: int | None = None) -> None:
     """Print a table of steps; if `short`, those at each end and around the `best`."""
     shown = worth_showing(len(rows), best) if short else range(len(rows))
     lines = {
@@ -166,12 +153,12 @@ def print_steps(rows: Sequence[Step | Scored], *, short: bool, best: int | None 
         print(f"… {counted(len(rows) - len(shown), 'step')} hidden: {HOW_TO_SEE_ALL}")
 
 
-def _figures(row: Step | Scored, root: Step | Scored) -> Record:
+def _figures(row: AnyStep, root: AnyStep) -> Record:
     """The other printed cells. A squared error is shown as RMSE, and as R² against the root."""
     found = row.record()
-    if isinstance(row, Scored) and isinstance(root, Scored) and is_squared(root.step.tree.stats):
+    if isinstance(row, ft.Scored) and is_squared(step_of(root).tree.stats):
         rmse, se = root_mean(row.error, row.se)
-        found |= {"rmse": rmse, "se": se, "r2": r_squared(row.error, root.error)}
+        found |= {"rmse": rmse, "se": se, "r2": r_squared(row.error, cast("ft.Scored", root).error)}
         del found["error"]
     names = "leaves", "cost", "error", "rmse", "se", "r2"
     return {name: found[name] for name in names if name in found}

@@ -6,43 +6,58 @@ is. If pruning left only the root, they go on to name the likely cause and a rem
 
 import json
 from argparse import Namespace
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
+from collections.abc import Iterator
+from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any, Literal, TypeAlias
-
+from typing import Any
+from typing import Literal
+from typing import TypeAlias
 import numpy as np
 from attrs import frozen
 from toolz import groupby
-
 from funtree import costs
-from funtree.cli.learners import OPTIMAL_DEPTH, is_by_size, learner_name
+from funtree.cli.learners import OPTIMAL_DEPTH
+from funtree.cli.learners import is_by_size
+from funtree.cli.learners import learner_name
 from funtree.cli.options import cost_from
 from funtree.cli.output import with_flags
-from funtree.cli.steps import alpha_cells, step_record
+from funtree.cli.steps import alpha_cells
+from funtree.cli.steps import step_record
 from funtree.core.model import Model
 from funtree.core.nodes import Tree
 from funtree.core.verdicts import Objective
-from funtree.core.walk import depth, leaf_count
-from funtree.core.wording import loss_text, spell
+from funtree.core.walk import depth
+from funtree.core.walk import leaf_count
+from funtree.core.wording import loss_text
+from funtree.core.wording import spell
 from funtree.costs import Cost
 from funtree.data.columns import is_nominal
 from funtree.data.dataset import Dataset
 from funtree.data.files.opening import file_name
 from funtree.errors import option
 from funtree.export.tree_file import to_json
-from funtree.grow.builders import Family
 from funtree.infer.losses import row_losses
 from funtree.kernels.subsets import EXHAUSTIVE
 from funtree.large import Scan
 from funtree.objectives.plain import objective_of
 from funtree.pruning.optimal import loss
-from funtree.pruning.path import Step, pruning_path
+from funtree.pruning.path import Step
+from funtree.pruning.path import pruning_path
 from funtree.selection import Scored
+from funtree.grow.builders import Family
 from funtree.selection.scores import steps_of
 from funtree.small.optimal import Optimum
-from funtree.support.figures import counted, figure, legible, percent
+from funtree.support.figures import counted
+from funtree.support.figures import figure
+from funtree.support.figures import legible
+from funtree.support.figures import percent
 from funtree.support.numbers import nearest
 from funtree.support.tabular import printable
+from collections.abc import Mapping
+import funtree as ft
+from funtree.cli.arguments import Arguments
+from funtree.cli.reading import AnyTable
 
 Method: TypeAlias = Literal[
     "none", "alpha", "validation", "pessimistic", "cross-validation", "optimum"
@@ -68,22 +83,22 @@ class Fit:
     """
 
     method: Method
-    grown: Tree
-    tree: Tree
-    step: Step | None = None
+    grown: ft.Tree
+    tree: ft.Tree
+    step: ft.Step | None = None
     index: int = 0
-    scores: Sequence[Scored] = ()
-    sizes: Family | None = None
-    optimum: Optimum | None = None
+    scores: Sequence[ft.Scored] = ()
+    sizes: Mapping[int, ft.Tree] | None = None
+    optimum: ft.Optimum | None = None
 
-    def steps(self, cost: Cost) -> Sequence[Step]:
+    def path(self, cost: ft.Cost) -> Sequence[ft.Step]:
         """The trees among which an alpha chooses."""
-        return steps_of(self.sizes, cost) if self.sizes else pruning_path(self.grown, cost=cost)
+        return steps_of(self.sizes, cost) if self.sizes else ft.pruning_path(self.grown, cost=cost)
 
 
-def table_summary(data: Dataset | Scan, *, short: bool) -> Iterator[str]:
+def table_summary(data: AnyTable, *, short: bool) -> Iterator[str]:
     """The size, target and task, and then a line for each kind of feature."""
-    if isinstance(data, Dataset):
+    if isinstance(data, ft.Dataset):
         weight = None if data.weights is None else data.weights.name
     else:
         weight = data.weight
@@ -95,9 +110,9 @@ def table_summary(data: Dataset | Scan, *, short: bool) -> Iterator[str]:
         yield f"  {kind}: {', '.join(map(_feature_text, shown))}{more}"
 
 
-def _feature_records(data: Dataset | Scan) -> Iterator[dict[str, Any]]:
+def _feature_records(data: AnyTable) -> Iterator[dict[str, Any]]:
     """Each feature's name, kind, number of levels and number of missing cells."""
-    if isinstance(data, Dataset):
+    if isinstance(data, ft.Dataset):
         counts = tuple(int(column.missing().sum()) for column in data.features)
     else:
         counts = data.missing
@@ -113,14 +128,14 @@ def _feature_text(column: dict[str, Any]) -> str:
     return printable(column["name"]) + (f" ({', '.join(facts)})" if facts else "")
 
 
-def fit_summary(fit: Fit, model: Model, data: Dataset | Scan, args: Namespace) -> Iterator[str]:
+def fit_summary(fit: Fit, model: ft.Model, data: AnyTable, args: Arguments) -> Iterator[str]:
     """How the tree was found, and how good it is."""
-    learner, how = learner_name(args), _method_text(fit, args)
+    learner, how = args.learner_name, _method_text(fit, args)
     if fit.optimum:
         limit = OPTIMAL_DEPTH if args.max_depth is None else args.max_depth
         yield f"Searched the trees within depth {limit}: {_size_text(fit.tree)}."
         yield _proof_text(fit.optimum, data, args)
-    elif is_by_size(args):
+    elif args.is_by_size:
         each = "a tree for" if learner == "search" else "its best subtree of"
         yield f"Grown by {learner}: {each} each size up to {_size_text(fit.grown)}."
         if learner == "optimal":
@@ -141,7 +156,7 @@ def fit_summary(fit: Fit, model: Model, data: Dataset | Scan, args: Namespace) -
         yield f"Fills gaps in {filled}." if filled else "No column needs a filler."
 
 
-def fit_record(fit: Fit, model: Model, data: Dataset | Scan, args: Namespace) -> dict[str, object]:
+def fit_record(fit: Fit, model: ft.Model, data: AnyTable, args: Arguments) -> dict[str, object]:
     """Both summaries for a program to read, with the tree."""
     scores = [step_record(index, score) for index, score in enumerate(fit.scores)]
     step = scores[fit.index] if scores else fit.step and step_record(fit.index, fit.step)
@@ -155,24 +170,24 @@ def fit_record(fit: Fit, model: Model, data: Dataset | Scan, args: Namespace) ->
         "task": data.task,
         "features": list(_feature_records(data)),
         "notes": data.notes,
-        "learner": learner_name(args),
-        "grown_leaves": leaf_count(fit.grown),
+        "learner": args.learner_name,
+        "grown_leaves": ft.leaf_count(fit.grown),
         "pruning": fit.method,
-        "leaves": leaf_count(fit.tree),
-        "depth": depth(fit.tree),
+        "leaves": ft.leaf_count(fit.tree),
+        "depth": ft.depth(fit.tree),
         "training_error": _training_error(fit.tree, data, args),
         "chosen": step,
         **proof,
         "scores": scores,
-        "tree": json.loads(to_json(model)),
+        "tree": json.loads(ft.to_json(model)),
     }
 
 
-def _size_text(tree: Tree) -> str:
-    return f"{counted(leaf_count(tree), 'leaf', 'leaves')}, depth {figure(depth(tree))}"
+def _size_text(tree: ft.Tree) -> str:
+    return f"{counted(ft.leaf_count(tree), 'leaf', 'leaves')}, depth {figure(ft.depth(tree))}"
 
 
-def _method_text(fit: Fit, args: Namespace) -> str:
+def _method_text(fit: Fit, args: Arguments) -> str:
     """How the tree was pruned or chosen; empty if it was not."""
     rule = f", within {figure(args.within_se)} SE of the best" if args.within_se else ""
     match fit.method:
@@ -188,7 +203,7 @@ def _method_text(fit: Fit, args: Namespace) -> str:
     return ""
 
 
-def _step_text(index: int, step: Step, objective: Objective | None, args: Namespace) -> str:
+def _step_text(index: int, step: ft.Step, objective: Objective | None, args: Arguments) -> str:
     under = f"{args.cost or 'error'} cost"
     if objective and args.cost in (None, "error"):
         under = objective.title
@@ -200,19 +215,19 @@ def _step_text(index: int, step: Step, objective: Objective | None, args: Namesp
     return f"{where}: alpha {cells['alpha']}{cp}."
 
 
-def _proof_text(best: Optimum, data: Dataset | Scan, args: Namespace) -> str:
+def _proof_text(best: ft.Optimum, data: AnyTable, args: Arguments) -> str:
     what = f"Its loss{', with alpha for each leaf,' if args.alpha else ''} is {figure(best.loss)}"
     if best.proven:
         return f"Proven optimal. {what}, and no tree's is less."
     gap = percent(1 - best.lower_bound / best.loss)
-    columns = data.features if isinstance(data, Dataset) else ()
+    columns = data.features if isinstance(data, ft.Dataset) else ()
     wide = [c.name for c in columns if is_nominal(c) and len(np.unique(c.codes)) > EXHAUSTIVE]
     cause = "A larger --budget or a smaller --max-depth may close it."
     if wide:
         remedy = printable(with_flags(option("ignore", wide)))
         limit = f"{EXHAUSTIVE} categories in a column, counting missing as one"
         cause = f"A proof allows {limit}: give {remedy} to get one."
-    elif costs.error(best.tree.stats) > best.loss * _OUTLIER_RATIO:
+    elif ft.costs.error(best.tree.stats) > best.loss * _OUTLIER_RATIO:
         cause = "A few rows outweigh the rest beyond a float's precision: check for outliers."
     return (
         f"Not proven optimal. {what}, and no tree's is under {figure(best.lower_bound)}: "
@@ -220,9 +235,9 @@ def _proof_text(best: Optimum, data: Dataset | Scan, args: Namespace) -> str:
     )
 
 
-def _error_text(fit: Fit, data: Dataset | Scan, args: Namespace) -> str:
+def _error_text(fit: Fit, data: AnyTable, args: Arguments) -> str:
     root, own = fit.tree.stats, _training_error(fit.tree, data, args)
-    figures = f"{loss_text(root, own, baseline=nearest(costs.error(root) / root.n))} in training"
+    figures = f"{loss_text(root, own, baseline=nearest(ft.costs.error(root) / root.n))} in training"
     if fit.scores:
         best, baseline = fit.scores[fit.index], fit.scores[-1].error
         figures += f", {loss_text(root, best.error, best.se, baseline)} in {fit.method}"
@@ -230,35 +245,33 @@ def _error_text(fit: Fit, data: Dataset | Scan, args: Namespace) -> str:
     return f"{name[0].upper()}{name[1:]}: {figures}."
 
 
-def _training_error(tree: Tree, data: Dataset | Scan, args: Namespace) -> float:
-    if isinstance(data, Dataset) and (args.learner == "c45" or args.confidence):
+def _training_error(tree: ft.Tree, data: AnyTable, args: Arguments) -> float:
+    if isinstance(data, ft.Dataset) and (args.learner == "c45" or args.confidence):
         # C4.5's leaves hold fractions of rows that are routed elsewhere, so the rows are scored.
-        weights = None if data.weights is None else data.weights.values
-        return float(np.average(row_losses(tree, data), weights=weights))
-    return nearest(loss(tree) / tree.stats.n)
+        return ft.evaluate(tree, data=data).loss
+    return nearest(ft.loss(tree) / tree.stats.n)
 
 
-def _is_majority_vote(tree: Tree) -> bool:
+def _is_majority_vote(tree: ft.Tree) -> bool:
     """Whether the tree is one leaf, which predicts the commonest of several classes."""
     root = tree.stats
-    return (
-        root.task == "classification" and not (tree.children or root.objective) and loss(tree) > 0
-    )
+    counts_errors = root.task == "classification" and root.objective is None
+    return counts_errors and not tree.children and ft.loss(tree) > 0
 
 
-def is_tiny(data: Dataset) -> bool:
+def is_tiny(data: ft.Dataset) -> bool:
     """Whether the table is so small that the grown tree is worth seeing whole."""
     return len(data) <= _TINY
 
 
 def why_no_split(
-    fit: Fit, data: Dataset, args: Namespace, retry: Callable[[Namespace], Fit]
+    fit: Fit, data: ft.Dataset, args: Arguments, retry: Callable[[Arguments], Fit]
 ) -> str:
     """Why pruning left only the root, and on a second line the options that mend it, if any do.
 
     A remedy that needs another fit is first tried by `retry`, and is named only if it works.
     """
-    if fit.method == "alpha" and (alpha := _last_alpha(fit, cost_from(args))):
+    if fit.method == "alpha" and (alpha := _last_alpha(fit, args.cost_function)):
         return f"None saves as much as a leaf costs.\nGive --alpha {alpha} to keep the best."
     if fit.scores and min(each.error for each in fit.scores) < fit.scores[-1].error:
         return "Some help, but by less than the margin allowed.\nGive --within-se 0 to keep them."
@@ -268,10 +281,10 @@ def why_no_split(
             f"Give --no-prune, {_INSTEAD}, to keep the grown tree."
         )
     for cause, name, value in _likely_causes(fit.grown, data, args):
-        given = [*(args.ignore or ()), value] if name == "ignore" else value
-        if _is_useful(retry(Namespace(**vars(args) | {name: given}))):
+        setting = [*(args.ignore or ()), value] if name == "ignore" else value
+        if _is_useful(retry(args.replace(**{name: setting}))):
             return f"{cause}\nGive {printable(with_flags(option(name, value)))} to get a tree."
-    if (cause := _imbalance(fit.grown)) and (alpha := _last_alpha(fit, costs.gini)):
+    if (cause := _imbalance(fit.grown)) and (alpha := _last_alpha(fit, ft.costs.gini)):
         return (
             f"{cause}\nGive --cost gini --alpha {alpha}, {_INSTEAD}, "
             "to see where the others are likeliest."
@@ -282,13 +295,13 @@ def why_no_split(
     )
 
 
-def _last_alpha(fit: Fit, cost: Cost) -> str:
+def _last_alpha(fit: Fit, cost: ft.Cost) -> str:
     """An alpha that selects the last step before the root; empty if none does."""
-    last = next((step for step in fit.steps(cost)[-2::-1] if step.alpha < step.until), None)
+    last = next((step for step in fit.path(cost)[-2::-1] if step.alpha < step.until), None)
     return str(legible(last.alpha, last.until, floats=False)) if last else ""
 
 
-def _imbalance(tree: Tree) -> str:
+def _imbalance(tree: ft.Tree) -> str:
     """That one class outnumbers the others by far; empty if none does."""
     root = tree.stats
     if root.task != "classification" or (share := max(root.mass) / root.n) < _MAJORITY:
@@ -297,7 +310,9 @@ def _imbalance(tree: Tree) -> str:
     return f"The class {common} is {percent(share)} of the rows, and the best guess everywhere."
 
 
-def _likely_causes(tree: Tree, data: Dataset, args: Namespace) -> Iterator[tuple[str, str, Any]]:
+def _likely_causes(
+    tree: ft.Tree, data: ft.Dataset, args: Arguments
+) -> Iterator[tuple[str, str, Any]]:
     """Each cause that the table makes likely, with the option and value that would remove it."""
     widest = max(data.schema.features, key=lambda feature: len(feature.levels))
     if len(widest.levels) > _MANY_LEVELS:

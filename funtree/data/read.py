@@ -1,31 +1,44 @@
 """Files as Datasets, and as rows for a tree that has been grown."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection
+from collections.abc import Mapping
+from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any
-
-from funtree.core.model import TreeOrModel, needs, tree_of
-from funtree.core.schema import Feature, Schema, Task, task_of
+from funtree.core.model import TreeOrModel
+from funtree.core.model import needs
+from funtree.core.model import tree_of
+from funtree.core.schema import Feature
+from funtree.core.schema import Schema
+from funtree.core.schema import Task
+from funtree.core.schema import task_of
 from funtree.core.verdicts import Objective
-from funtree.data.assemble import announced, assemble
-from funtree.data.dataset import Dataset, task_for
-from funtree.data.files.opening import FileOptions, Missing, Source, file_name
-from funtree.data.rows import as_schema, columns_for
-from funtree.data.sources import (
-    Names,
-    RawTable,
-    cells_of,
-    column_of,
-    located,
-    location,
-    no_such_columns,
-    resolve,
-    resolve_all,
-)
+from funtree.data.assemble import announced
+from funtree.data.assemble import assemble
+from funtree.data.dataset import Dataset
+from funtree.data.dataset import task_for
+from funtree.data.files.opening import FileOptions
+from funtree.data.files.opening import Missing
+from funtree.data.files.opening import Source
+from funtree.data.files.opening import file_name
+from funtree.data.rows import as_schema
+from funtree.data.rows import columns_for
+from funtree.data.sources import Names
+from funtree.data.sources import RawTable
+from funtree.data.sources import cells_of
+from funtree.data.sources import column_of
+from funtree.data.sources import located
+from funtree.data.sources import location
+from funtree.data.sources import no_such_columns
+from funtree.data.sources import resolve
+from funtree.data.sources import resolve_all
 from funtree.data.text import Text
 from funtree.data.words import cell_text
-from funtree.errors import DataError, naming, option
+from funtree.errors import DataError
+from funtree.errors import naming
+from funtree.errors import option
 from funtree.stage import stage
+from funtree.core.stats import Stats
 
 # Giving the separator saves loading the library that would find it.
 _EXAMPLES = {
@@ -116,9 +129,26 @@ def read_for(
     The target is by default a Model's own, and for a bare tree the last column that has no other
     role. The other options are those of `read_rows`.
     """
+    options |= {"target": target, "ignore": ignore, "weight": weight}
+    wanted, root = needs(tree), tree_of(tree).stats
+    return read_labelled(path, wanted, root, drop_unlabelled=drop_unlabelled, **options)
+
+
+def read_labelled(
+    path: Source,
+    wanted: Schema,
+    root: Stats,
+    /,
+    *,
+    target: str | None = None,
+    ignore: Names = (),
+    weight: str | None = None,
+    drop_unlabelled: bool = False,
+    **options: Any,
+) -> Dataset:
+    """`read_for`, for any number of trees that have this root and ask about `wanted` columns."""
     from funtree.data.files.formats import file_table
 
-    wanted, task = needs(tree), task_of(tree_of(tree))
     with naming(file_name(path)):
         table = file_table(path, FileOptions(**options), wanted)
         places = located(wanted, table.names, wanted)
@@ -133,13 +163,15 @@ def read_for(
                 column=target,
             )
         outcome = table.source(target)
-        labels = tree_of(tree).stats.labels if task == "classification" else ()
+        labels = root.labels if root.task == "classification" else ()
         if labels and isinstance(labels[0], str) and isinstance(outcome, Text):
             outcome = outcome.as_written()
         columns: dict[str, Any] = columns_for(table, wanted)[1]
         columns |= {target: outcome} | ({} if weight is None else {weight: table.source(weight)})
         nominal = [name for name, each in wanted.items() if each.levels and not each.ordered]
-        return assemble(columns, target, task, nominal, (), weight, drop_unlabelled, keep=wanted)
+        return assemble(
+            columns, target, root.task, nominal, (), weight, drop_unlabelled, keep=wanted
+        )
 
 
 def raw_cells(rows: RawTable) -> list[list[str]]:

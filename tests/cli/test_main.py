@@ -82,7 +82,7 @@ def test_a_missing_extra_gives_the_command_that_installs_it(cli, monkeypatch):
 
 def test_a_fault_of_funtree_s_own_is_not_taken_for_a_finding(cli, monkeypatch):
     write_tree("tree.json", chain(1))
-    monkeypatch.setattr("funtree.cli.check.diff", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("funtree.diff", lambda *_, **__: 1 / 0)
     status, _, err = cli("diff tree.json tree.json")
     assert status == 2 and "ZeroDivisionError" in err
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import funtree as ft
-from funtree.cli.options import amount
+from funtree.cli.arguments import amount
 from funtree.support.figures import legible, ratio
 from tests.cli.files import noisy, write, write_tree
 

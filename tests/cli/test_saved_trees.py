@@ -88,7 +88,7 @@ def test_stats_that_do_not_add_up_are_a_finding(cli):
 def test_a_wrong_path_is_a_finding(cli, monkeypatch):
     tree = write_tree("tree.json", ft.cart(ft.example("steps")))
     steps = list(ft.pruning_path(tree))
-    monkeypatch.setattr("funtree.cli.check.pruning_path", lambda *_, **__: steps[:-1])
+    monkeypatch.setattr("funtree.pruning_path", lambda *_, **__: steps[:-1])
     (broken,) = (row for row in cli.json("check tree.json", status=1) if not row["holds"])
     assert (broken["law"], broken["witness"]) == ("optimal", 8)
 

@@ -5,7 +5,8 @@ import tempfile
 
 import pytest
 
-from funtree.cli import predict, streaming
+from funtree.cli import predict
+from funtree.large import streaming
 from tests.cli.conftest import cli, folder  # noqa: F401
 from tests.large.folders import mixed, written
 

@@ -11,10 +11,10 @@ import pytest
 from toolz import concat
 
 import funtree as ft
-from funtree.cli import streaming
 from funtree.data.files import batches as text_batches
 from funtree.data.files.opening import unpacked_blocks
 from funtree.data.read import raw_cells, read_rows
+from funtree.large import streaming
 from tests.large.folders import mixed, written
 
 MODEL = ft.model(

@@ -1,4 +1,4 @@
-"""Answers for the rows of a file of any size, a batch at a time."""
+"""Answers for the rows of a file of any size or of standard input, a batch at a time."""
 
 import warnings
 from collections.abc import Callable, Hashable, Iterator, Mapping
@@ -13,6 +13,7 @@ from funtree.data.files.opening import FileOptions, file_name, is_many
 from funtree.data.sources import RawTable, located
 from funtree.errors import DataError, DataWarning, counting_from, naming, option
 from funtree.large.engines import MEMORY, Budget, byte_count, engine_for
+from funtree.support.figures import figure
 
 Columns: TypeAlias = dict[str, list[Value]]
 Answer: TypeAlias = Callable[[RawTable], Columns]
@@ -24,30 +25,27 @@ def answered(
     path: str, wanted: Schema, options: Mapping[str, Any], answer: Answer
 ) -> Iterator[Columns]:
     """At least one batch of answers. A note that later batches repeat is given once."""
-    told: set[Hashable] = set()
+    topics: set[Hashable] = set()
     is_parquet = path != "-" and (is_many(path) or _is_parquet_file(path))
-    batches = (_of_parquet if is_parquet else _of_file)(
-        path, wanted, FileOptions(**options), answer
-    )
+    answer_batches = _of_parquet if is_parquet else _of_file
+    batches = answer_batches(path, wanted, FileOptions(**options), answer)
     count = 0
     while True:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", DataWarning)
             batch = next(batches, None)
-        for note in (each.message for each in caught):
-            topic = note.topic if isinstance(note, DataWarning) else str(note)
-            if topic not in told:
-                warnings.warn(note, stacklevel=2)
-            told.add(topic)
+        for warning in (each.message for each in caught):
+            topic = warning.topic if isinstance(warning, DataWarning) else str(warning)
+            if topic not in topics:
+                warnings.warn(warning, stacklevel=2)
+            topics.add(topic)
         if batch is None:
             break
         yield batch
         count += 1
-    if told and count > 1:
-        read = f"{file_name(path)} was read in {count:,} batches"
-        warnings.warn(
-            f"{read}: a note counts the first that it is about", DataWarning, stacklevel=2
-        )
+    if topics and count > 1:
+        text = f"was read in {figure(count)} batches: a note counts the first that it is about"
+        warnings.warn(f"{file_name(path)} {text}", DataWarning, stacklevel=2)
 
 
 def _of_file(path: str, wanted: Schema, options: FileOptions, answer: Answer) -> Iterator[Columns]:
