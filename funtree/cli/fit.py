@@ -4,96 +4,42 @@
 """
 
 import warnings
-from argparse import ArgumentParser
-from argparse import ArgumentTypeError
-from argparse import Namespace
 from bisect import bisect_right
-from collections.abc import Mapping
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
-from fractions import Fraction
 from functools import partial
 from typing import cast
+
 from attrs import evolve
-from toolz import concat
-from toolz import unique
-from funtree.cli.learners import add_growing
-from funtree.cli.learners import builder_from
-from funtree.cli.learners import is_by_size
-from funtree.cli.learners import learner_name
-from funtree.cli.learners import tree_builder_from
-from funtree.cli.options import COSTS
-from funtree.cli.options import Command
-from funtree.cli.options import add_all
-from funtree.cli.options import add_json
-from funtree.cli.options import amount
-from funtree.cli.options import cost_from
-from funtree.cli.arguments import flag
-from funtree.cli.options import given
-from funtree.cli.options import refuse
-from funtree.cli.output import check_destinations
-from funtree.cli.output import on_screen
-from funtree.cli.output import print_json
-from funtree.cli.output import print_tree
-from funtree.cli.output import working
-from funtree.cli.output import write_file
-from funtree.cli.reading import TABLE_HELP
-from funtree.cli.reading import Input
-from funtree.cli.reading import add_format
-from funtree.cli.reading import add_roles
-from funtree.cli.reading import noting
-from funtree.cli.reading import opened
-from funtree.cli.reading import read_table
-from funtree.cli.reading import table_in
-from funtree.cli.scanning import add_scanning
-from funtree.cli.scanning import is_scanned
-from funtree.cli.reading import scanned
-from funtree.cli.steps import add_validation
-from funtree.cli.steps import check_cost
-from funtree.cli.steps import chosen_index
-from funtree.cli.steps import cross_validated
-from funtree.cli.steps import fold_count
-from funtree.cli.steps import input_paths
-from funtree.cli.steps import keeping_folds
-from funtree.cli.steps import validated
-from funtree.cli.summary import CONFIDENCE
-from funtree.cli.summary import Fit
-from funtree.cli.summary import Method
-from funtree.cli.summary import fit_record
-from funtree.cli.summary import fit_summary
-from funtree.cli.summary import is_tiny
-from funtree.cli.summary import table_summary
-from funtree.cli.summary import why_no_split
-from funtree.core.model import Model
-from funtree.core.nodes import Tree
-from funtree.core.schema import Schema
-from funtree.data.dataset import Dataset
+from toolz import concat, unique
+
+import funtree as ft
+from funtree.cli import steps, summary
+from funtree.cli.arguments import Arguments, flag
+from funtree.cli.learners import Builder, builder_from
+from funtree.cli.output import check_destinations, print_json, print_tree, working, write_file
+from funtree.cli.reading import (
+    SCANNING,
+    AnyTable,
+    Input,
+    noting,
+    opened,
+    read_table,
+    scanned,
+    table_in,
+)
+from funtree.cli.summary import (
+    Fit,
+    Method,
+)
+from funtree.core.model import tree_of
 from funtree.data.files.opening import file_name
-from funtree.errors import DataWarning
-from funtree.export.explorer.page import to_html
-from funtree.export.tree_file import to_json
-from funtree.grow.model import model
-from funtree.large import Scan
+from funtree.grow.builders import tree_built
 from funtree.objectives.plain import objective_of
-from funtree.pruning.classic import prune_pessimistic
-from funtree.pruning.shrink import shrink
-from funtree.selection import Scored
-from funtree.cli.learners import Builder
 from funtree.selection.folds import without_folds
-from funtree.selection.scores import steps_of
-from funtree.small.optimal import Optimum
 from funtree.small.optimal import Progress
 from funtree.support.figures import percent
 from funtree.support.tabular import printable
-from collections.abc import Callable
-import funtree as ft
-from funtree.cli import steps
-from funtree.cli import summary
-from funtree.cli.arguments import Arguments
-from funtree.cli.reading import SCANNING
-from funtree.cli.reading import AnyTable
-from funtree.core.model import tree_of
-from funtree.grow.builders import tree_built
 
 # The first option of each way of pruning asks for it, and the others refine it.
 _OPTIONS: dict[Method, tuple[str, ...]] = {
@@ -185,7 +131,7 @@ def _grow_and_prune(
         unpruned = Fit("none", grown, grown, sizes=sizes)
         if method == "pessimistic":
             prune = ft.prune_pessimistic(confidence=args.confidence or summary.CONFIDENCE)
-            return Fit(method, grown, prune(grown, data=data))
+            return Fit(method, grown, prune(grown, data=cast("ft.Dataset", data)))
         if method == "alpha":
             path = unpruned.path(args.cost_function)
             index = bisect_right(path, args.alpha, key=lambda step: step.until)

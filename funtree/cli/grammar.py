@@ -149,8 +149,8 @@ _FORMAT = _group(
     ),
 )
 
-# Each command's function, with the operands of its line of usage and then its entries. The function's
-# docstring is the command's help, and it may give an exit status.
+# Each command's function, with the operands of its line of usage and then its entries. The
+# function's docstring is the command's help, and it may give an exit status.
 COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
     demo: ("", _ALL),
     fit: (

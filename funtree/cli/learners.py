@@ -8,7 +8,6 @@ from toolz import concat
 import funtree as ft
 from funtree.cli.arguments import Arguments, flag
 from funtree.grow.builders import tree_built
-from funtree.selection.cross_validation import Builder
 
 Builder: TypeAlias = Callable[..., Any]
 

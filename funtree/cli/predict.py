@@ -22,7 +22,7 @@ from funtree.data.read import raw_cells
 from funtree.data.sources import RawTable, resolve
 from funtree.data.words import cell_text
 from funtree.errors import naming
-from funtree.infer.report import report
+from funtree.infer.evaluation import report
 from funtree.large.engines import no_room
 from funtree.large.streaming import BATCH, Columns, answered
 from funtree.objectives.plain import class_objective_of

@@ -3,59 +3,27 @@
 A step's alpha is printed so that, typed back in as `--alpha`, it selects that step.
 """
 
-from argparse import ArgumentParser
-from argparse import Namespace
-from collections.abc import Mapping
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias, cast
+
 import numpy as np
-from toolz import unique
-from funtree.cli.options import amount
-from funtree.cli.options import cost_from
-from funtree.cli.options import given
-from funtree.cli.options import whole_number
-from funtree.cli.output import HOW_TO_SEE_ALL
-from funtree.cli.output import working
-from funtree.cli.reading import Input
-from funtree.cli.reading import held_out_in
-from funtree.core.model import Model
-from funtree.core.nodes import Tree
-from funtree.core.nodes import nodes
-from funtree.core.schema import Schema
-from funtree.core.stats import is_squared
-from funtree.core.walk import with_children
-from funtree.data.dataset import Dataset
-from funtree.errors import naming
-from funtree.grow.builders import is_thread_safe
-from funtree.large import Scan
-from funtree.pruning.path import Step
-from funtree.selection import Scored
-from funtree.selection import chosen
-from funtree.selection import cross_validate
-from funtree.selection import validate
-from funtree.cli.learners import Builder
-from funtree.selection.folds import assign
-from funtree.grow.builders import Family
-from funtree.selection.scores import steps_of
-from funtree.support.figures import counted
-from funtree.support.figures import r_squared
-from funtree.support.figures import ratio
-from funtree.support.figures import step_cells
-from funtree.support.numbers import root_mean
-from funtree.support.table import Record
-from funtree.support.tabular import aligned
-from funtree.support.tabular import numbered
-from funtree.support.tabular import worth_showing
-from typing import TypeAlias
-from typing import cast
+
 import funtree as ft
 from funtree.cli.arguments import Arguments
-from funtree.cli.reading import FORMAT
-from funtree.cli.reading import LABELLING
-from funtree.cli.reading import AnyTable
+from funtree.cli.learners import Builder
+from funtree.cli.output import HOW_TO_SEE_ALL, working
+from funtree.cli.reading import FORMAT, LABELLING, AnyTable, Input
 from funtree.core.model import tree_of
+from funtree.core.stats import is_squared
 from funtree.data.read import read_labelled
-from funtree.grow.builders import tree_built
+from funtree.errors import naming
+from funtree.grow.builders import is_thread_safe, tree_built, trees_built
+from funtree.selection import chosen
+from funtree.selection.folds import assign
+from funtree.support.figures import counted, r_squared, ratio, step_cells
+from funtree.support.numbers import root_mean
+from funtree.support.table import Record
+from funtree.support.tabular import aligned, numbered, worth_showing
 
 AnyStep: TypeAlias = ft.Step | ft.Scored
 
@@ -97,7 +65,7 @@ def cross_validated(data: AnyTable, grow: Builder, args: Arguments) -> Sequence[
     with working("cross-validating", total=count + 1) as update:
 
         def counting(rows: ft.Dataset) -> object:
-            grown = grow(rows)
+            grown = trees_built(grow(rows))
             update(advance=1)
             return grown
 

@@ -14,7 +14,6 @@ from funtree.cli.reading import FORMAT, LABELLING, ROLES, Input, model_of, notin
 from funtree.cli.steps import AnyStep
 from funtree.core.wording import MARK_NOTE
 from funtree.grow.builders import tree_built
-from funtree.grow.gains import gains
 from funtree.support.figures import shortest
 
 _INTRODUCTION = """\
