@@ -17,7 +17,7 @@ from funtree.core.model import tree_of
 from funtree.core.stats import is_squared
 from funtree.data.read import read_labelled
 from funtree.errors import naming
-from funtree.grow.builders import is_thread_safe, tree_built, trees_built
+from funtree.grow.builders import is_thread_safe, tree_built
 from funtree.selection import chosen
 from funtree.selection.folds import assign
 from funtree.support.figures import counted, r_squared, ratio, step_cells
@@ -65,7 +65,7 @@ def cross_validated(data: AnyTable, grow: Builder, args: Arguments) -> Sequence[
     with working("cross-validating", total=count + 1) as update:
 
         def counting(rows: ft.Dataset) -> object:
-            grown = trees_built(grow(rows))
+            grown = grow(rows)
             update(advance=1)
             return grown
 

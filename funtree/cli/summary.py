@@ -5,59 +5,31 @@ is. If pruning left only the root, they go on to name the likely cause and a rem
 """
 
 import json
-from argparse import Namespace
-from collections.abc import Callable
-from collections.abc import Iterator
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from typing import Any
-from typing import Literal
-from typing import TypeAlias
+from typing import Any, Literal, TypeAlias
+
 import numpy as np
 from attrs import frozen
 from toolz import groupby
-from funtree import costs
-from funtree.cli.learners import OPTIMAL_DEPTH
-from funtree.cli.learners import is_by_size
-from funtree.cli.learners import learner_name
-from funtree.cli.options import cost_from
-from funtree.cli.output import with_flags
-from funtree.cli.steps import alpha_cells
-from funtree.cli.steps import step_record
-from funtree.core.model import Model
-from funtree.core.nodes import Tree
-from funtree.core.verdicts import Objective
-from funtree.core.walk import depth
-from funtree.core.walk import leaf_count
-from funtree.core.wording import loss_text
-from funtree.core.wording import spell
-from funtree.costs import Cost
-from funtree.data.columns import is_nominal
-from funtree.data.dataset import Dataset
-from funtree.data.files.opening import file_name
-from funtree.errors import option
-from funtree.export.tree_file import to_json
-from funtree.infer.losses import row_losses
-from funtree.kernels.subsets import EXHAUSTIVE
-from funtree.large import Scan
-from funtree.objectives.plain import objective_of
-from funtree.pruning.optimal import loss
-from funtree.pruning.path import Step
-from funtree.pruning.path import pruning_path
-from funtree.selection import Scored
-from funtree.grow.builders import Family
-from funtree.selection.scores import steps_of
-from funtree.small.optimal import Optimum
-from funtree.support.figures import counted
-from funtree.support.figures import figure
-from funtree.support.figures import legible
-from funtree.support.figures import percent
-from funtree.support.numbers import nearest
-from funtree.support.tabular import printable
-from collections.abc import Mapping
+
 import funtree as ft
 from funtree.cli.arguments import Arguments
+from funtree.cli.learners import OPTIMAL_DEPTH
+from funtree.cli.output import with_flags
 from funtree.cli.reading import AnyTable
+from funtree.cli.steps import alpha_cells, step_record
+from funtree.core.verdicts import Objective
+from funtree.core.wording import loss_text, spell
+from funtree.data.columns import is_nominal
+from funtree.data.files.opening import file_name
+from funtree.errors import option
+from funtree.kernels.subsets import EXHAUSTIVE
+from funtree.objectives.plain import objective_of
+from funtree.selection.scores import steps_of
+from funtree.support.figures import counted, figure, legible, percent
+from funtree.support.numbers import nearest
+from funtree.support.tabular import printable
 
 Method: TypeAlias = Literal[
     "none", "alpha", "validation", "pessimistic", "cross-validation", "optimum"

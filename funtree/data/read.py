@@ -1,44 +1,32 @@
 """Files as Datasets, and as rows for a tree that has been grown."""
 
-from collections.abc import Collection
-from collections.abc import Mapping
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from importlib.resources import files
 from typing import Any
-from funtree.core.model import TreeOrModel
-from funtree.core.model import needs
-from funtree.core.model import tree_of
-from funtree.core.schema import Feature
-from funtree.core.schema import Schema
-from funtree.core.schema import Task
-from funtree.core.schema import task_of
+
+from funtree.core.model import TreeOrModel, needs, tree_of
+from funtree.core.schema import Feature, Schema, Task
+from funtree.core.stats import Stats
 from funtree.core.verdicts import Objective
-from funtree.data.assemble import announced
-from funtree.data.assemble import assemble
-from funtree.data.dataset import Dataset
-from funtree.data.dataset import task_for
-from funtree.data.files.opening import FileOptions
-from funtree.data.files.opening import Missing
-from funtree.data.files.opening import Source
-from funtree.data.files.opening import file_name
-from funtree.data.rows import as_schema
-from funtree.data.rows import columns_for
-from funtree.data.sources import Names
-from funtree.data.sources import RawTable
-from funtree.data.sources import cells_of
-from funtree.data.sources import column_of
-from funtree.data.sources import located
-from funtree.data.sources import location
-from funtree.data.sources import no_such_columns
-from funtree.data.sources import resolve
-from funtree.data.sources import resolve_all
+from funtree.data.assemble import announced, assemble
+from funtree.data.dataset import Dataset, task_for
+from funtree.data.files.opening import FileOptions, Missing, Source, file_name
+from funtree.data.rows import as_schema, columns_for
+from funtree.data.sources import (
+    Names,
+    RawTable,
+    cells_of,
+    column_of,
+    located,
+    location,
+    no_such_columns,
+    resolve,
+    resolve_all,
+)
 from funtree.data.text import Text
 from funtree.data.words import cell_text
-from funtree.errors import DataError
-from funtree.errors import naming
-from funtree.errors import option
+from funtree.errors import DataError, naming, option
 from funtree.stage import stage
-from funtree.core.stats import Stats
 
 # Giving the separator saves loading the library that would find it.
 _EXAMPLES = {

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from toolz import concat
 
 import funtree as ft
-from funtree.cli import streaming
 from funtree.data.read import raw_cells
+from funtree.large import streaming
 from tests.large.folders import TINY, both, written
 
 pytestmark = pytest.mark.filterwarnings("ignore::funtree.DataWarning")
