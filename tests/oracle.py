@@ -8,7 +8,7 @@ import numpy as np
 from attrs import evolve
 
 import funtree as ft
-from funtree.core.route import branch
+from funtree.core.route import child_index
 from funtree.costs import error
 
 
@@ -54,7 +54,7 @@ def path(tree, cost=error):
 
 def leaf_for(tree, row):
     while not isinstance(tree, ft.Leaf):
-        tree = tree.children[branch(tree, row[tree.feature])]
+        tree = tree.children[child_index(tree, row[tree.feature])]
     return tree
 
 

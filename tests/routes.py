@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 import funtree as ft
 from funtree import strategies
-from funtree.core.route import branch
+from funtree.core.route import child_index
 
 
 @st.composite
@@ -16,7 +16,7 @@ def trees_with_rows(draw, task=None, **cells):
 def address_of(tree, row):
     address = ()
     while not isinstance(tree, ft.Leaf):
-        address += (branch(tree, row[tree.feature]),)
+        address += (child_index(tree, row[tree.feature]),)
         tree = tree.children[address[-1]]
     return address
 

@@ -15,7 +15,7 @@ OfTree_co = TypeVar("OfTree_co", covariant=True)
 OfModel_co = TypeVar("OfModel_co", covariant=True)
 
 
-class Waiting(Protocol[OfTree_co, OfModel_co]):
+class ConfiguredLifted(Protocol[OfTree_co, OfModel_co]):
     """A lifted stage with its options chosen."""
 
     @overload
@@ -23,7 +23,7 @@ class Waiting(Protocol[OfTree_co, OfModel_co]):
     @overload
     def __call__(self, tree: Model, /, **options: Any) -> OfModel_co: ...
     @overload
-    def __call__(self, /, **options: Any) -> "Waiting[OfTree_co, OfModel_co]": ...
+    def __call__(self, /, **options: Any) -> "ConfiguredLifted[OfTree_co, OfModel_co]": ...
 
 
 class Lifted(Protocol[Options, OfTree_co, OfModel_co]):
@@ -42,7 +42,7 @@ class Lifted(Protocol[Options, OfTree_co, OfModel_co]):
     @overload
     def __call__(
         self, *args: Options.args, **options: Options.kwargs
-    ) -> Waiting[OfTree_co, OfModel_co]: ...
+    ) -> ConfiguredLifted[OfTree_co, OfModel_co]: ...
 
 
 def lifted(

@@ -218,7 +218,7 @@ def tree_from(table: TreeTable, position: int = 0) -> Tree:
         node = _new(Split) if topic.kind is Multiway else _new(Binary)
     else:
         node = trusted(Leaf, table.stats[position])
-    return backed_by(node, _Place(table, position))
+    return backed_by(node, _Unread(table, position))
 
 
 def tree_table(tree: Tree) -> TreeTable:
@@ -250,8 +250,8 @@ def backed_by(tree: Tree, source: Callable[[], TreeTable]) -> Tree:
     return tree
 
 
-class _Place:
-    """The place in a table from which an unread node takes its fields."""
+class _Unread:
+    """The source of a node that has not been read: a table, and the node's position in it."""
 
     __slots__ = ("_known", "_position", "_table")
 

@@ -21,7 +21,7 @@ def answer(node: Split | Binary, cell: Value) -> int | None:
     return 0 if cell in test.left else 1 if cell in test.right else None
 
 
-def branch(node: Split | Binary, cell: Value) -> int:
+def child_index(node: Split | Binary, cell: Value) -> int:
     """The child that a cell takes: the one named for it, or else the default."""
     index = answer(node, cell)
     return node.default if index is None else index

@@ -25,7 +25,7 @@ from funtree.kernels.tally import Floats
 from funtree.objectives.numbers import Poisson
 from funtree.objectives.plain import numeric_objective_of
 from funtree.routing.spans import Indices, Spans
-from funtree.support.numbers import Exact, over_one, quotient
+from funtree.support.numbers import Exact, quotient, with_common_denominator
 
 _MANY_CLASSES = 64
 
@@ -204,7 +204,7 @@ class RowsOfNodes(NamedTuple):
     ) -> list[Exact]:
         """low · Σ w (y - p) over all rows, and (low + high) · Σ w (p - y) over those below p."""
         rows, spans = self
-        low, high, parts = over_one(slopes)
+        low, high, parts = with_common_denominator(slopes)
         a, b = _decimals(predictions)
         a = a * rows.scale
         first_above = np.searchsorted(rows.target.astype(object), a // b, side="right")

@@ -19,7 +19,7 @@ from funtree.errors import DataError, whole
 from funtree.kernels.tally import MISSING_RANK, ROW, Floats, Keys
 from funtree.objectives.plain import objective_of
 from funtree.routing.spans import Spans
-from funtree.support.numbers import over_one
+from funtree.support.numbers import with_common_denominator
 from funtree.support.threads import mapped, thread_count
 
 NO_LIMIT = 2**62  # more rows or levels than any tree has, in a number that a kernel can hold
@@ -115,7 +115,7 @@ def class_factors(data: Dataset) -> list[int] | None:
     """The objective's class weights as whole numbers, or `None` if all classes count alike."""
     labels = data.target.levels if isinstance(data.target, Categories) else ()
     class_weights = objective_of(data).class_weights(labels)
-    return over_one(class_weights)[:-1] if len(set(class_weights)) > 1 else None
+    return with_common_denominator(class_weights)[:-1] if len(set(class_weights)) > 1 else None
 
 
 def class_weighted(rows: Training) -> Training:

@@ -15,8 +15,8 @@ from funtree.core.nodes import tree_table
 from funtree.core.questions import IsKnown, Multiway, Question
 from funtree.core.stats import Counts
 from funtree.core.tree_table import TreeTable
-from funtree.infer.novelties import note_novelties
 from funtree.infer.outcomes import proportions, shares
+from funtree.infer.predict import note_new_cells
 from funtree.routing.descend import NOWHERE, Array, Cells, Routes, cell_at, look_up, step
 from funtree.routing.layout import layout_of
 from funtree.routing.router import Blocks, complete_columns, share_out
@@ -46,7 +46,7 @@ def blend(tree: TreeOrModel, rows: Any) -> NDArray[np.float64]:
     [[0.0, 1.0], [0.75, 0.25]]
     """
     count, columns = complete_columns(tree, rows)
-    note_novelties(needs(tree), columns, None)
+    note_new_cells(needs(tree), columns, None)
     table = tree_table(tree_of(tree))
     layout, mixing, outcomes = layout_of(table), table.derived(_mixing), table.derived(_outcomes)
     missing = sum(int(np.count_nonzero(column.missing())) for column in columns.values())

@@ -30,7 +30,7 @@ from funtree.objectives.classes import OnClasses
 from funtree.objectives.numbers import OnNumbers
 from funtree.routing.router import reach
 from funtree.routing.spans import ListedRows, Spans
-from funtree.support.numbers import over_one
+from funtree.support.numbers import with_common_denominator
 
 # A residual that is this many times smaller than its target has lost 8 bits to the subtraction.
 # Smaller ones are worked out exactly, so a weighted square is good to 42 of a float's 53 bits.
@@ -63,7 +63,9 @@ class _LabelLosses(NamedTuple):
         pairs = (divmod(key, len(self.labels)) for key in met.tolist())
         for forecast, group in groupby(pairs, itemgetter(0)):
             truths = [self.labels[truth] for _, truth in group]
-            *numerators, common = over_one(self.objective.prices(truths, self.examples[forecast]))
+            *numerators, common = with_common_denominator(
+                self.objective.prices(truths, self.examples[forecast])
+            )
             above += numerators
             below += [common] * len(numerators)
         return np.array(above, object), np.array(below, object), np.searchsorted(met, keys)

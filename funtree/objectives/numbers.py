@@ -15,7 +15,7 @@ from funtree.core.stats import Moments, with_predictions
 from funtree.core.verdicts import Objective, Verdict
 from funtree.errors import DataError, TreeError
 from funtree.support.figures import ungrouped
-from funtree.support.numbers import Exact, Number, exact, finite, over_one
+from funtree.support.numbers import Exact, Number, exact, finite, with_common_denominator
 
 Floats: TypeAlias = NDArray[np.float64]
 
@@ -203,7 +203,7 @@ class Pinball(OnNumbers):
         return np.maximum(low * (truth - predicted), high * (predicted - truth))
 
     def exact_losses(self, residuals: NDArray[Any]) -> tuple[NDArray[Any], int]:
-        low, high, denominator = over_one(self.slopes)
+        low, high, denominator = with_common_denominator(self.slopes)
         return np.maximum(low * residuals, -high * residuals), denominator
 
 

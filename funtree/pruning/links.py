@@ -37,7 +37,7 @@ class Ratios(NamedTuple):
     below: Integers
 
 
-class Cuts(NamedTuple):
+class Collapses(NamedTuple):
     """Each step's alpha and rise in cost, and the step at which each inner node is collapsed."""
 
     alphas: Sequence[Fraction]
@@ -83,7 +83,7 @@ def plus(a: int, b: int, c: int, d: int) -> tuple[int, int]:
     return a * (d // shared) + c * (b // shared), b // shared * d
 
 
-def exact_cuts(table: TreeTable, saved: Ratios, tolerance: Exact) -> Cuts:
+def exact_collapses(table: TreeTable, saved: Ratios, tolerance: Exact) -> Collapses:
     """The steps of a path, given what each split saves. Alphas within `tolerance` are tied."""
     ties: Iterable[_Tie] = _ties(sorted(_links(table, saved), reverse=True))
     alphas, rises, steps = [Fraction(0)], [Fraction(0)], [0] * len(table)
@@ -99,7 +99,7 @@ def exact_cuts(table: TreeTable, saved: Ratios, tolerance: Exact) -> Cuts:
     ):
         steps[position] = steps[position] or steps[parent]  # absorbed, it goes with its parent
     floats = np.array(list(map(nearest, alphas)))
-    return Cuts(tuple(alphas), floats, tuple(rises), np.array(steps)[table.inner])
+    return Collapses(tuple(alphas), floats, tuple(rises), np.array(steps)[table.inner])
 
 
 def _ties(links: list[_Entry]) -> Iterator[_Tie]:

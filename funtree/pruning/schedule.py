@@ -23,7 +23,7 @@ from funtree.core.stats_column import Positions
 from funtree.core.tree_table import Address, TreeTable
 from funtree.core.walk import with_children
 from funtree.costs import Cost, error, exactly, traits
-from funtree.pruning.links import Cuts, exact_cuts, savings
+from funtree.pruning.links import Collapses, exact_collapses, savings
 from funtree.pruning.screening import screened
 from funtree.support.numbers import nearest, total
 
@@ -86,10 +86,10 @@ def schedule(tree: Tree, cost: Cost = error) -> Schedule:
     table = tree_table(tree)
     saved = savings(table, cost)
     tolerance = traits(cost).rounding_per_weight and traits(cost).tolerance(tree.stats)
-    cuts: Cuts | None = None
+    found: Collapses | None = None
     if len(table.inner) >= MANY_SPLITS and not tolerance:
-        cuts = screened(table, saved)
-    alphas, float_alphas, rises, steps = cuts or exact_cuts(table, saved, tolerance)
+        found = screened(table, saved)
+    alphas, float_alphas, rises, steps = found or exact_collapses(table, saved, tolerance)
 
     lost = np.bincount(steps, table.arities[table.inner] - 1, 1).astype(int)
     leaves = tuple((len(table.leaves) - np.cumsum(lost)).tolist())

@@ -15,7 +15,7 @@ from funtree.core.stats_column import Positions
 from funtree.core.tree_table import TreeTable
 from funtree.kernels.links import EMPTY, Heaps, add_upwards, find_alphas
 from funtree.kernels.tally import EPSILON, Floats
-from funtree.pruning.links import Cuts, Ratios, plus
+from funtree.pruning.links import Collapses, Ratios, plus
 from funtree.support.jit import runner
 from funtree.support.lazy import Tabulated
 
@@ -24,7 +24,7 @@ SAFE = 1e-280, 1e280  # a saving in this range can be added up without underflow
 _STEPS_PER_SPLIT = 60
 
 
-def screened(table: TreeTable, saved: Ratios) -> Cuts | None:
+def screened(table: TreeTable, saved: Ratios) -> Collapses | None:
     """The steps of a tree with splits, or `None` if floats could not find them."""
     amounts = _as_floats(saved)
     if amounts is None:
@@ -54,10 +54,10 @@ def screened(table: TreeTable, saved: Ratios) -> Cuts | None:
     undecided = np.flatnonzero(np.isin(steps, steps[~clear]))
     if not _hold(saved, leaves, parents, joined, undecided, leader[steps[undecided]]):
         return None
-    return _cuts(saved, adds, steps, np.append(0.0, alphas))
+    return _collapses(saved, adds, steps, np.append(0.0, alphas))
 
 
-def _cuts(saved: Ratios, adds: Positions, steps: Positions, float_alphas: Floats) -> Cuts:
+def _collapses(saved: Ratios, adds: Positions, steps: Positions, float_alphas: Floats) -> Collapses:
     """A step's rise is what its nodes save, and its alpha is that for each leaf that they add.
 
     Reducing those fractions would take longer than all the rest, so each waits until it is read.
@@ -74,7 +74,7 @@ def _cuts(saved: Ratios, adds: Positions, steps: Positions, float_alphas: Floats
         return Fraction(a, b * per)
 
     alphas = Tabulated(lambda step: rise(step, added[step] or 1), len(added))
-    return Cuts(alphas, float_alphas, Tabulated(rise, len(added)), steps)
+    return Collapses(alphas, float_alphas, Tabulated(rise, len(added)), steps)
 
 
 def _as_floats(saved: Ratios) -> Floats | None:

@@ -29,7 +29,7 @@ UNSEEN = -1  # the reading of a category that is nowhere in the tree
 
 @final
 @frozen
-class Known:
+class KnownSlot:
     """Zero for every known cell."""
 
     feature: str
@@ -40,7 +40,7 @@ class Known:
 
 @final
 @frozen
-class Coded:
+class CodedSlot:
     """Each category's number."""
 
     feature: str
@@ -54,7 +54,7 @@ class Coded:
 
 @final
 @frozen
-class Ranked:
+class RankedSlot:
     """How many of the sorted `thresholds` lie below the cell. Numbers are compared exactly."""
 
     feature: str
@@ -70,7 +70,7 @@ class Ranked:
 
 @final
 @frozen
-class Rounded:
+class RoundedSlot:
     """The least float that is not below the cell, for thresholds that are all floats."""
 
     feature: str
@@ -81,7 +81,7 @@ class Rounded:
         return _spread([-float_below(-level) for level in _keys(column.levels)], column.codes)
 
 
-Slot: TypeAlias = Known | Coded | Ranked | Rounded
+Slot: TypeAlias = KnownSlot | CodedSlot | RankedSlot | RoundedSlot
 
 
 @final
@@ -125,7 +125,7 @@ def lay_out(table: TreeTable, levels: Mapping[str, Sequence[Value]] | None = Non
         if kind is AtMost:
             slot, limits[where] = _ordered(feature, table.tests.limits(places))
         elif kind is IsKnown:
-            slot, limits[where] = Known(feature), 0
+            slot, limits[where] = KnownSlot(feature), 0
         else:
             known = (levels or {}).get(feature, ())
             slot, owner, code, index = _categorical(
@@ -144,15 +144,15 @@ def _ordered(feature: str, thresholds: NDArray[Any]) -> tuple[Slot, Any]:
     """The slot for these thresholds, and each one's limit on its scale."""
     others = [t for t in thresholds if type(t) is not float] if thresholds.dtype == object else []
     if all(type(t) is int and abs(t) <= 2**53 for t in others):
-        return Rounded(feature), thresholds
+        return RoundedSlot(feature), thresholds
     keys = list(map(sort_key, thresholds))
     rank = _numbered(sorted(set(keys)))
-    return Ranked(feature, tuple(rank)), [rank[key] for key in keys]
+    return RankedSlot(feature, tuple(rank)), [rank[key] for key in keys]
 
 
 def _categorical(
     feature: str, tests: Sequence[Any], levels: Sequence[Value]
-) -> tuple[Coded, Positions, Floats, Positions]:
+) -> tuple[CodedSlot, Positions, Floats, Positions]:
     """The slot, and for each category that a node names: which node, its code and which child.
 
     These come sorted by node, then by code.
@@ -169,7 +169,7 @@ def _categorical(
     code = np.fromiter(map(numbers.__getitem__, chain.from_iterable(named)), np.intp)
     order = np.argsort(owner * len(numbers) + code)
     child = np.fromiter(index, np.intp)[order]
-    return Coded(feature, numbers), owner, code[order].astype(np.float64), child
+    return CodedSlot(feature, numbers), owner, code[order].astype(np.float64), child
 
 
 def _numbered(values: Iterable[Value]) -> dict[Value, int]:

@@ -9,7 +9,7 @@ import numpy as np
 from funtree.core.model import Model, TreeOrModel, needs
 from funtree.core.nodes import Binary, Leaf, Split, Tree
 from funtree.core.questions import AtMost, IsKnown
-from funtree.core.route import answer, branch
+from funtree.core.route import answer, child_index
 from funtree.core.schema import Feature
 from funtree.core.values import Value, kind
 from funtree.data.arrays import scalar
@@ -47,7 +47,7 @@ def leaf_of(tree: Tree, cells: Cells, features: Features) -> Leaf:
             if type(cell) in _NUMBERS and type(test.threshold) in _NUMBERS and cell == cell:
                 node = node.left if cell <= test.threshold else node.right
                 continue
-        node = node.children[branch(node, _cell(node, cells, features))]
+        node = node.children[child_index(node, _cell(node, cells, features))]
     return node
 
 
@@ -58,7 +58,7 @@ def steps(
     node = tree
     while not isinstance(node, Leaf):
         cell = _cell(node, cells, features)
-        yield node, cell, (index := branch(node, cell))
+        yield node, cell, (index := child_index(node, cell))
         node = node.children[index]
 
 

@@ -19,7 +19,7 @@ from funtree.kernels.subsets import EXHAUSTIVE
 from funtree.kernels.tally import ROW, Floats, Ints, Keys
 from funtree.objectives.plain import class_objective_of
 from funtree.small.ranks import RankedRows, Ranks, Separator, labels_of, ranked_rows
-from funtree.support.numbers import nearest, over_one
+from funtree.support.numbers import nearest, with_common_denominator
 
 
 class Ordering(NamedTuple):
@@ -153,7 +153,7 @@ def problem_of(rows: Training) -> Problem:
 def _priced(rows: Training, weight: Floats) -> tuple[RowLosses, Floats, Fraction, Fraction]:
     labels = labels_of(rows)
     matrix = class_objective_of(rows.data).price_matrix(labels, labels) or []
-    *flat, below = over_one([price for row in matrix for price in row])
+    *flat, below = with_common_denominator([price for row in matrix for price in row])
     prices = np.array(flat, object).reshape(len(labels), -1)  # truth by prediction
     least = prices.min(axis=1)
     constant = Fraction(int((least[rows.label] * rows.weight).sum()), below * rows.denominator)

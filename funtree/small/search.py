@@ -16,7 +16,7 @@ import numpy as np
 from attrs import frozen
 
 from funtree.core.nodes import Binary, Leaf, Tree, tree_from, tree_table
-from funtree.core.route import branch
+from funtree.core.route import child_index
 from funtree.core.walk import leaf_count
 from funtree.costs import error
 from funtree.data.columns import Numbers, is_nominal
@@ -156,11 +156,11 @@ def _in_ranks(table: RankedRows, node: Binary) -> list[int]:
     feature = table.rows.data.names.index(node.feature)
     column, examples = table.rows.data.features[feature], table.examples[feature]
     if is_nominal(column):
-        sides = [branch(node, cell) for cell in column.take(examples).cells()]
+        sides = [child_index(node, cell) for cell in column.take(examples).cells()]
         return [feature, 0, node.default, *sides]
 
     def side(rank: int) -> int:
-        return branch(node, column.take(examples[[rank]]).cells()[0])
+        return child_index(node, column.take(examples[[rank]]).cells()[0])
 
     return [feature, bisect_left(range(len(examples)), 1, key=side), node.default]
 

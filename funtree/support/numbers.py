@@ -40,7 +40,7 @@ def quotient(above: int, below: int) -> Exact:
     return Fraction(above, below) if above % below else above // below
 
 
-def over_one(amounts: Sequence[Exact]) -> list[int]:
+def with_common_denominator(amounts: Sequence[Exact]) -> list[int]:
     """The numerators of some fractions, and then their common denominator."""
     below = lcm(*(each.denominator for each in amounts))
     return [*(each.numerator * (below // each.denominator) for each in amounts), below]

@@ -5,7 +5,7 @@ import funtree as ft
 from funtree import strategies
 from funtree.core.branches import branch_conditions, branches
 from funtree.core.nodes import nodes, tree_table
-from funtree.core.route import branch
+from funtree.grow.policy import branch
 
 
 @given(strategies.trees(), st.data())

@@ -4,7 +4,7 @@ from fractions import Fraction
 from itertools import combinations
 
 import funtree as ft
-from funtree.core.route import branch
+from funtree.core.route import child_index
 
 
 def weight(row):
@@ -52,4 +52,4 @@ def populated(tree, rows):
     """Each node, with the rows that reach it."""
     yield tree, rows
     for i, child in enumerate(tree.children):
-        yield from populated(child, [r for r in rows if branch(tree, r[tree.feature]) == i])
+        yield from populated(child, [r for r in rows if child_index(tree, r[tree.feature]) == i])
