@@ -53,6 +53,7 @@ class Numbers(_Column):
 
     `ranks`, if given, are codes that order the rows as the values do, and are quicker to sort.
     `exact` holds the fractions of a target or weights that the floats only approximate.
+    `scaled`, if given, holds the values as integers and their common denominator.
     """
 
     name: str
@@ -61,6 +62,7 @@ class Numbers(_Column):
     exact: NDArray[np.object_] | None = field(
         default=None, converter=optional(sealed), eq=cmp_using(eq=np.array_equal), hash=False
     )
+    scaled: tuple[NDArray[Any], int] | None = field(default=None, eq=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -75,7 +77,8 @@ class Numbers(_Column):
     def take(self, rows: Rows) -> Self:
         ranks = None if self.ranks is None else self.ranks[rows]
         exact = None if self.exact is None else self.exact[rows]
-        return evolve(self, values=self.values[rows], ranks=ranks, exact=exact)
+        scaled = None if self.scaled is None else (sealed(self.scaled[0][rows]), self.scaled[1])
+        return evolve(self, values=self.values[rows], ranks=ranks, exact=exact, scaled=scaled)
 
     def cells(self) -> list[Value]:
         return [None if cell != cell else cell for cell in self.values.tolist()]

@@ -31,6 +31,8 @@ def scaled(column: Numbers | Ranks) -> tuple[Integers, int]:
     """
     if isinstance(column, Ranks):
         return column.levels.astype(object)[column.codes], 1
+    if column.scaled is not None:
+        return column.scaled
     if column.exact is not None:
         common = lcm(*{number.denominator for number in column.exact})
         numerators = [n.numerator * (common // n.denominator) for n in column.exact]

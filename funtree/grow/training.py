@@ -6,6 +6,7 @@ still tie add the same amounts, so every float sum is the same however the table
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from math import inf
 from typing import final
 
 import numpy as np
@@ -16,9 +17,11 @@ from funtree.data.columns import MISSING, Categories, Column, Numbers, is_nomina
 from funtree.data.dataset import Dataset, check_dataset, scaled_weights
 from funtree.data.decimals import Integers, scaled, wide_enough
 from funtree.errors import DataError, whole
+from funtree.kernels.binary import sort_by_rank
 from funtree.kernels.tally import MISSING_RANK, ROW, Floats, Keys
 from funtree.objectives.plain import objective_of
 from funtree.routing.spans import Spans
+from funtree.support.jit import is_loaded, runner
 from funtree.support.numbers import with_common_denominator
 from funtree.support.threads import mapped, thread_count
 
@@ -142,20 +145,24 @@ def float_targets(rows: Training) -> Floats:
     Ties among decimals such as 1000000.1 survive only if they are scaled to whole numbers, so that
     is done wherever floats can hold those.
     """
-    column, middle = rows.data.target, len(rows) // 2
-    ends = [0, middle, -1]
+    column, ends = rows.data.target, [0, len(rows) // 2, -1]
     if isinstance(column, Numbers):
-        # Three rows have no more decimal places than the rest, and may spare scaling them all.
-        few, _ = scaled(column.take(rows.source[ends]))
-        if _bits_from_middle(few) > 53 or _bits_from_middle(rows.target[ends]) > 53:
-            values = column.values[rows.source]
-            return values / 2 if np.abs(values).max() > 1e307 else values  # keeps the range finite
-    centred, excess = rows.target - rows.target[middle], _bits_from_middle(rows.target[ends]) - 1000
+        column = evolve(column, scaled=None)  # a larger table's unit might choose otherwise
+        # Three rows have no more decimal places than all do, and may spare scaling the others.
+        for some in rows.source[ends], rows.source:
+            target, _ = scaled(column.take(some))
+            if _bits_from_middle(target) > 53:
+                values = column.values[rows.source]
+                return values / 2 if np.abs(values).max() > 1e307 else values  # a finite range
+    else:
+        target = rows.target
+    centred, excess = target - target[ends[1]], _bits_from_middle(target) - 1000
     return np.asarray(centred / (1 << excess) if excess > 0 else centred, dtype=np.float64)
 
 
-def _bits_from_middle(three: Integers) -> int:
-    return int(np.diff(three.astype(object)).max()).bit_length()
+def _bits_from_middle(ordered: Integers) -> int:
+    low, middle, high = ordered[[0, len(ordered) // 2, -1]].tolist()
+    return int(max(middle - low, high - middle)).bit_length()
 
 
 def presorted(features: Sequence[Column], source: NDArray[np.intp], threads: int) -> Keys:
@@ -171,11 +178,17 @@ def presorted(features: Sequence[Column], source: NDArray[np.intp], threads: int
 
 
 def with_ranks(data: Dataset) -> Dataset:
-    """An equal Dataset whose numbers carry their ranks, for growing on many subsets of its rows."""
+    """An equal Dataset for growing on many subsets of its rows, with their common work done.
+
+    Its numeric features carry their ranks, and a target of long decimals its scaled integers.
+    """
     if len(data) <= _SHORT:
         return data
     threads = thread_count(None, cells=len(data) * len(data.features))
-    return evolve(data, features=tuple(mapped(_ranked, data.features, threads)))
+    target = data.target
+    if isinstance(target, Numbers) and (integers := scaled(target))[0].dtype == object:
+        target = evolve(target, scaled=(sealed(integers[0]), integers[1]))
+    return evolve(data, features=tuple(mapped(_ranked, data.features, threads)), target=target)
 
 
 def _dense_ranks(ordered: NDArray[np.generic]) -> NDArray[np.int64]:
@@ -190,7 +203,7 @@ def _ranked(column: Column) -> Column:
         return column
     keys = presorted([column], np.arange(len(column)), 1)[0]
     ranks = np.empty(len(column), dtype=np.int32)
-    ranks[keys & ROW] = np.where(keys >> 32 == MISSING_RANK, MISSING, keys >> 32)
+    ranks[keys & ROW] = np.where(keys >> 32 == MISSING_RANK, MISSING, _dense_ranks(keys >> 32))
     return evolve(column, ranks=sealed(ranks))
 
 
@@ -211,6 +224,9 @@ def _sort_together(columns: Sequence[Column], source: NDArray[np.intp], keys: Ke
 
 def _sort(column: Column, source: NDArray[np.intp], keys: Keys) -> None:
     codes = column.ranks if isinstance(column, Numbers) else column.codes
+    if isinstance(column, Numbers) and codes is not None and is_loaded():
+        places = np.zeros(codes.max() + 2, np.int32)
+        return runner(sort_by_rank, work=inf)(codes[source], places, keys)
     if codes is not None:
         ranks = (codes[source] & MISSING_RANK).astype(
             np.int64

@@ -14,6 +14,7 @@ from funtree.kernels.bounded import BoundedWork, bound_children, choose_bounded
 from funtree.kernels.subsets import LevelArrays, best_subset, blank_levels
 from funtree.kernels.tally import (
     KNOWN,
+    MISSING_RANK,
     NO_MISSING,
     NOTHING,
     ROW,
@@ -83,6 +84,20 @@ def workspace(rows: int, classes: int, levels: int) -> Workspace:
         splits=np.empty(min(rows, 1 << 14), dtype=SPLIT),
         codes=np.empty(levels + (1 << 16), dtype=np.int64),
     )
+
+
+@kernel
+def sort_by_rank(ranks: NDArray[np.int32], places: NDArray[np.int32], keys: Keys) -> None:
+    """A counting sort, given each row's rank. `places` has a 0 for each rank, and a last for -1."""
+    for rank in ranks:
+        places[rank] += 1
+    before = 0
+    for rank in range(len(places)):
+        places[rank], before = before, before + int(places[rank])
+    for row in range(len(ranks)):
+        rank = int(ranks[row])
+        keys[places[rank] & ROW] = (np.int64(rank) & MISSING_RANK) << 32 | row
+        places[rank] += 1
 
 
 @kernel

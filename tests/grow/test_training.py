@@ -71,3 +71,23 @@ def test_a_full_tree_predicts_without_scaling_its_long_decimals(monkeypatch):
     assert tree.stats.total == sum(Fraction(repr(each)) for each in y.tolist())
     assert ft.laws.additive(tree) is None
     assert sizes.count(50) == 1
+
+
+@pytest.mark.parametrize("long", [slice(None), slice(1)])
+def test_work_shared_among_subsets_changes_none_of_their_trees(long, monkeypatch):
+    monkeypatch.setattr(training, "is_loaded", lambda: True)
+    rng = np.random.default_rng(0)
+    x = np.column_stack([rng.normal(size=2400), rng.integers(9, size=2400), np.full(2400, nan)])
+    x[rng.random(x.shape) < 0.1] = nan
+    y = 1000000 + rng.integers(3, size=2400) / 10
+    y[long] += rng.random(2400)[long]
+    data, rows = ft.dataset(x, target=y), np.arange(1, 2400, 2)
+    shared, plain = training.with_ranks(data).take(rows), data.take(rows)
+    assert shared.target.scaled is not None
+    assert (
+        training.float_targets(training.training(shared))
+        == training.float_targets(training.training(plain))
+    ).all()
+    found, expected = (training.presorted(each.features, rows // 2, 1) for each in (shared, plain))
+    assert (found & ROW == expected & ROW).all()
+    assert ft.cart(shared, max_depth=6) == ft.cart(plain, max_depth=6)
