@@ -496,3 +496,19 @@ def test_codes_that_were_saved_as_numbers_still_match():
     for text in "code,n\n7,1\n12.0,1\n120,1\n", "code,n\n007,1\n012,1\n120,1\n":
         assert predicted(tree, text) == ft.predict(tree, read(text)).tolist() == list("pqr")
     assert predicted(tree, "code,n\n7,1\n012,1\n") == ["s", "q"]
+
+
+def test_held_out_codes_may_have_a_word_among_them():
+    data = ft.dataset({"zip": [10115, 20095], "y": ["a", "b"]}, categorical="zip")
+    model = ft.model(ft.cart(data), data=data)
+    held_out = ft.read_for(file("zip,y\n20095,b\nUNKNOWN,a\n10115,a\n"), model)
+    assert held_out.column("zip").levels == (10115, 20095, "UNKNOWN")
+
+
+def test_rows_are_read_for_a_tree_a_model_or_what_either_needs():
+    data = ft.dataset({"code": ["007", "A1"], "y": ["a", "b"]})
+    tree = ft.cart(data)
+    for subject in tree, ft.model(tree, data=data):
+        for wanted in subject, ft.needs(subject):
+            rows = ft.read_rows(file("code,note\nA1,\n007,new\n"), wanted)
+            assert ft.predict(subject, rows).tolist() == ["b", "a"]

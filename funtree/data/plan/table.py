@@ -15,7 +15,7 @@ from attrs import frozen
 from toolz import groupby, mapcat
 
 from funtree.core.schema import Task
-from funtree.core.values import Value, in_order
+from funtree.core.values import Value, in_order, sort_key
 from funtree.data.arrays import from_array, from_codes
 from funtree.data.columns import (
     MISSING,
@@ -365,8 +365,13 @@ def _levels(summary: FeatureSummary) -> Categories:
         raise DataError(message + way_out, column=name)
     levels = summary.held()
     if not summary.ordered:
-        levels = sorted(levels) if summary.kind == "text" else in_order(levels)
+        levels = sorted(levels, key=None if summary.kind == "text" else _words_last)
     return Categories(name, np.empty(0, np.int32), tuple(levels), summary.ordered)
+
+
+def _words_last(level: Value) -> tuple[bool, Any]:
+    """The order of levels among which, in held-out rows, there may be words beside the codes."""
+    return isinstance(level, str), sort_key(level)
 
 
 def _left_out(name: str, reason: str) -> str:
