@@ -19,10 +19,10 @@ import funtree as ft
 from funtree.cli.arguments import Arguments, flag
 from funtree.cli.output import note, print_progress, working
 from funtree.data.columns import Categories
+from funtree.data.dataset import check_stored_objective
 from funtree.data.files.opening import content, file_name, is_many
 from funtree.errors import message_of, missing_extra, naming
 from funtree.export.tree_file import model_in
-from funtree.large.table import check_objective
 
 AnyTable: TypeAlias = ft.Dataset | ft.Scan
 
@@ -162,7 +162,7 @@ def _scan(args: Arguments, client: Any) -> ft.Scan:
 
     roles = _roles(args, lambda: parts_in(args.file)[0].schema.names)
     if roles["task"] == "regression":
-        check_objective(args.objective_for(()))  # before the table is scanned in vain
+        check_stored_objective(args.objective_for(()))  # before the table is scanned in vain
     data = ft.scan(args.file, executor=client, **roles, **args.given("memory"))
     return data.with_objective(args.objective_for(data.labels))
 

@@ -1,25 +1,38 @@
-"""The Dataset: a table whose columns are understood, and that never changes."""
+"""The Dataset: a table whose columns are understood, and that never changes.
 
-from collections.abc import Iterator, Sequence
+A table that is too large to be one is `Stored`, and does the work of a few stages itself.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
 from difflib import get_close_matches
 from fractions import Fraction
-from typing import Self, final
+from typing import Any, Self, TypeVar, final
 
 import numpy as np
 from attrs import evolve, field, frozen
 from numpy.typing import ArrayLike, NDArray
 
+from funtree.core.model import TreeOrModel
+from funtree.core.nodes import Tree
 from funtree.core.schema import Schema, Task
 from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.values import Value, plain
 from funtree.core.verdicts import Objective
 from funtree.data.columns import Categories, Column, Numbers, Ranks, Rows, feature_of
 from funtree.data.decimals import Integers, magnitude, scaled, unrounded, wide_enough
-from funtree.data.stored import NEEDS_ROWS, Stored
 from funtree.errors import DataError, at_row, option
 from funtree.support.figures import counted, figure, ungrouped
 from funtree.support.lazy import Lazy
 from funtree.support.tabular import aligned, printable
+
+T = TypeVar("T")
+
+NO_ROWS = "there are no rows of positive weight to score"
+NEEDS_ROWS = (
+    "this needs the rows in memory, and a Scan works only with cart, refit, stats_of, validate, "
+    "cross_validate, evaluate, score, segments, model and predict_into: load the table with read()"
+)
 
 _SHOWN = 5  # levels of each column in a printed Dataset
 
@@ -163,9 +176,49 @@ class Dataset:
         return evolve(self, objective=_settled(objective, self, checked=False))
 
 
-def _rows(data: Dataset) -> Iterator[dict[str, Value]]:
-    columns = {column.name: column.cells() for column in (*data.features, data.target)}
-    return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+class Stored(ABC):
+    """A table that stays on disk or on a cluster: the face of a `Scan` for the layers below it."""
+
+    __slots__ = ()
+    objective: Objective | None
+
+    @property
+    @abstractmethod
+    def task(self) -> Task:
+        """What kind of target it has."""
+
+    @property
+    @abstractmethod
+    def schema(self) -> Schema:
+        """What a Model keeps of this table."""
+
+    @abstractmethod
+    def stats(self) -> Stats:
+        """`stats_of`."""
+
+    @abstractmethod
+    def cart(self, options: Any) -> Tree:
+        """`cart`, given its `CartOptions`."""
+
+    @abstractmethod
+    def refit(self, tree: TreeOrModel, *, keep_predictions: bool) -> Tree:
+        """`refit`."""
+
+    @abstractmethod
+    def sum_blocks(
+        self,
+        trees: Sequence[TreeOrModel],
+        measure: Callable[[Dataset], T],
+        merge: Callable[[T, T], T],
+    ) -> T:
+        """One pass, which merges a measure of each block's rows of positive weight.
+
+        `measure` is given them as a Dataset, with the features that these trees ask about.
+        """
+
+    @abstractmethod
+    def fold(self, number: int, among: int, seed: int, held_out: bool) -> "Stored":
+        """The rows of one fold if `held_out`, and otherwise those of all the others."""
 
 
 def check_dataset(data: object) -> None:
@@ -178,12 +231,20 @@ def check_dataset(data: object) -> None:
         )
 
 
-def scaled_weights(data: Dataset) -> tuple[Integers, int]:
-    """The rows' weights, all 1 if there are none, in a type that can hold their sum."""
-    if data.weights is None:
-        return np.ones(len(data), dtype=np.int64), 1
-    weight, denominator = scaled(data.weights)
-    return wide_enough(weight, bound=magnitude(weight) * len(weight)), denominator
+def task_for(objective: Objective | None) -> Task | None:
+    """The task that an objective implies."""
+    if not isinstance(objective, Objective | None):
+        raise ValueError(
+            "objective must be one of funtree.objectives, such as objectives.log_loss or "
+            f"objectives.quantile(0.9), not {objective!r}"
+        )
+    return None if objective is None else objective.task
+
+
+def check_stored_objective(objective: Objective | None) -> None:
+    """Refuse, for a Stored table, an objective whose loss does not follow from sums."""
+    if task_for(objective) == "regression":
+        raise DataError(f"{objective} needs the rows in memory: load the table with read()")
 
 
 def as_weights(column: Column, used: NDArray[np.bool_] | None) -> Numbers:
@@ -212,14 +273,17 @@ def check_some_weight(name: str, *, positive: bool) -> None:
         raise DataError(message, column=name)
 
 
-def task_for(objective: Objective | None) -> Task | None:
-    """The task that an objective implies."""
-    if not isinstance(objective, Objective | None):
-        raise ValueError(
-            "objective must be one of funtree.objectives, such as objectives.log_loss or "
-            f"objectives.quantile(0.9), not {objective!r}"
-        )
-    return None if objective is None else objective.task
+def scaled_weights(data: Dataset) -> tuple[Integers, int]:
+    """The rows' weights, all 1 if there are none, in a type that can hold their sum."""
+    if data.weights is None:
+        return np.ones(len(data), dtype=np.int64), 1
+    weight, denominator = scaled(data.weights)
+    return wide_enough(weight, bound=magnitude(weight) * len(weight)), denominator
+
+
+def _rows(data: Dataset) -> Iterator[dict[str, Value]]:
+    columns = {column.name: column.cells() for column in (*data.features, data.target)}
+    return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
 
 
 def _settled(objective: Objective, data: Dataset, *, checked: bool) -> Objective:

@@ -18,8 +18,7 @@ from toolz import groupby
 from funtree.core.schema import Schema, folded
 from funtree.data.arrays import from_array, from_cells
 from funtree.data.columns import Column
-from funtree.data.dataset import Dataset, Unnamed
-from funtree.data.stored import NEEDS_ROWS, Stored
+from funtree.data.dataset import NEEDS_ROWS, Dataset, Stored, Unnamed
 from funtree.data.text import Notation, Text
 from funtree.errors import DataError, at_row, option
 from funtree.support.figures import counted, figure

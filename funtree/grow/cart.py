@@ -29,8 +29,7 @@ from numpy.typing import ArrayLike, NDArray
 from funtree import costs
 from funtree.core.nodes import Tree, tree_from
 from funtree.core.tree_table import TreeTable, binary_table
-from funtree.data.dataset import Dataset
-from funtree.data.stored import Stored
+from funtree.data.dataset import Dataset, Stored
 from funtree.errors import DataError, whole
 from funtree.grow.builders import thread_safe
 from funtree.grow.cuts import Mask, pooled, questions_of, rare_levels

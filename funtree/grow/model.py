@@ -24,10 +24,9 @@ from funtree.data.columns import (
     feature_of,
     is_nominal,
 )
-from funtree.data.dataset import Dataset, check_dataset
+from funtree.data.dataset import Dataset, Stored, check_dataset
 from funtree.data.rows import columns_for
 from funtree.data.sources import find_columns
-from funtree.data.stored import Stored
 from funtree.errors import TreeError
 from funtree.grow.cart import cart
 from funtree.grow.monotone import trends_of

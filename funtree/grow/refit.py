@@ -13,9 +13,8 @@ from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.verdicts import Objective, Verdict
 from funtree.core.walk import graft, subtree_at
 from funtree.data.columns import MISSING, Categories
-from funtree.data.dataset import Dataset, check_dataset
+from funtree.data.dataset import Dataset, Stored, check_dataset
 from funtree.data.rows import check_task, labels_for
-from funtree.data.stored import Stored
 from funtree.errors import TreeError
 from funtree.grow.builders import Built, tree_built
 from funtree.grow.cart import cart

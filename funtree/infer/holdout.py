@@ -25,11 +25,10 @@ from funtree.core.values import Value, kind, sort_key
 from funtree.core.verdicts import Objective
 from funtree.data.assemble import assemble
 from funtree.data.columns import Categories
-from funtree.data.dataset import Dataset, check_dataset, scaled_weights
+from funtree.data.dataset import NO_ROWS, Dataset, Stored, check_dataset, scaled_weights
 from funtree.data.decimals import Integers, scaled, wide_enough
 from funtree.data.rows import check_task, columns_for, label_places
 from funtree.data.sources import location, table_of
-from funtree.data.stored import NO_ROWS, Stored
 from funtree.errors import DataError
 from funtree.grow.refit import stats_of
 from funtree.objectives.plain import PLAIN, objective_of

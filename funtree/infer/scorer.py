@@ -22,9 +22,9 @@ from numpy.typing import NDArray
 from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import tree_table
 from funtree.core.stats_column import Positions
+from funtree.data.dataset import Stored
 from funtree.data.decimals import Integers
 from funtree.data.rows import check_task
-from funtree.data.stored import Stored
 from funtree.errors import DataError
 from funtree.infer.exact_sums import (
     BEYOND_FLOATS,

@@ -5,7 +5,6 @@ describes and one of the `engines` keeps. Everything else is a pass over those: 
 block, and a way to merge two summaries.
 """
 
-from funtree.large.scanning import predict_into, scan
-from funtree.large.table import Scan
+from funtree.large.scanning import Scan, predict_into, scan
 
 __all__ = ["Scan", "predict_into", "scan"]

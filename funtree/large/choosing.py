@@ -29,7 +29,7 @@ from funtree.kernels.tally import (
 )
 from funtree.large.gains import NodeSums, node_sums
 from funtree.large.passes import ROWS, WEIGHT, Fetched, NodeGroup, RowTerms, fetch, histograms
-from funtree.large.store import CategoryCoding, Coding, Layout, Store, is_unordered
+from funtree.large.store import BlockLayout, CategoryCoding, Coding, Store, is_unordered
 
 _CELLS_AT_ONCE = 1 << 16
 _NO_SPLIT = BestSplit(-1, 0, 0, 0, NOTHING)
@@ -149,7 +149,7 @@ class _ColumnSearch:
 
 
 def _column_search(
-    layout: Layout, feature: int, node: NodeSums, sums: Floats, rare: Mask | None
+    layout: BlockLayout, feature: int, node: NodeSums, sums: Floats, rare: Mask | None
 ) -> _ColumnSearch:
     """What a column's histogram shows."""
     coding, edges = layout.codings[feature], layout.edges[feature]

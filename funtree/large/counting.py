@@ -16,7 +16,7 @@ from funtree.grow.refit import stats_of
 from funtree.grow.sums import bare_stats
 from funtree.grow.training import training
 from funtree.kernels.tally import Floats, Ints
-from funtree.large.store import Block, Layout, Store
+from funtree.large.store import Block, BlockLayout, Store
 from funtree.routing.spans import Spans
 
 
@@ -36,7 +36,7 @@ def extent_of(store: Store) -> Extent:
     return store.sum(partial(_extent, store.layout), _wider)
 
 
-def _extent(layout: Layout, block: Block) -> Extent:
+def _extent(layout: BlockLayout, block: Block) -> Extent:
     rows = block.weight > 0
     target, weight = block.target[rows], block.weight[rows]
     codes = target.astype(np.intp) if layout.labels else np.empty(0, np.intp)
@@ -66,7 +66,7 @@ def total_stats(store: Store) -> Stats:
     return total
 
 
-def _block_stats(layout: Layout, block: Block) -> Stats:
+def _block_stats(layout: BlockLayout, block: Block) -> Stats:
     return stats_of(layout.dataset(block, block.weight > 0, ()))
 
 
@@ -78,7 +78,9 @@ def settled_on(store: Store, objective: Objective) -> Objective:
     return objective.settled(totals, extent_of(store).rows)
 
 
-def group_stats(layout: Layout, block: Block, rows: Ints, group: Ints, count: int) -> list[Stats]:
+def group_stats(
+    layout: BlockLayout, block: Block, rows: Ints, group: Ints, count: int
+) -> list[Stats]:
     """The stats of each group of these rows, all of positive weight; none if there are no rows."""
     if not len(rows):
         return []

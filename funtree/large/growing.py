@@ -38,7 +38,7 @@ from funtree.large.passes import (
     node_summaries,
     units_for,
 )
-from funtree.large.store import Block, Coding, Layout, Store, is_unordered
+from funtree.large.store import Block, BlockLayout, Coding, Store, is_unordered
 from funtree.objectives.plain import objective_of
 from funtree.routing.spans import Spans
 from funtree.support.figures import counted
@@ -114,7 +114,7 @@ def cart_on(store: Store, objective: Objective | None, options: CartOptions) -> 
 
 
 def _frontiers(
-    layout: Layout, top: Mapping[Address, KeySplit]
+    layout: BlockLayout, top: Mapping[Address, KeySplit]
 ) -> Callable[[Iterable[Address]], Frontier]:
     """The function from some leaves of the tree so far to their frontier."""
     every = sorted([(), *((*address, side) for address in top for side in (0, 1))])  # in preorder
@@ -144,7 +144,7 @@ def _level_sizes(bins: Mapping[int, int], block: Block) -> list[Ints]:
     return [np.bincount(block.bins[i][rows], minlength=count)[1:] for i, count in bins.items()]
 
 
-def _counted(layout: Layout, frontier: Frontier, block: Block) -> list[Stats]:
+def _counted(layout: BlockLayout, frontier: Frontier, block: Block) -> list[Stats]:
     return group_stats(layout, block, *frontier.reached(block), frontier.count)
 
 
@@ -182,7 +182,7 @@ def _gathered(frontier: Frontier, blocks: Iterable[Block]) -> list[tuple[Ints, B
 
 
 def _grown(
-    layout: Layout,
+    layout: BlockLayout,
     objective: Objective | None,
     options: CartOptions,
     settings: Settings,
@@ -210,7 +210,7 @@ def _grown(
 
 
 def _whole_table(
-    layout: Layout,
+    layout: BlockLayout,
     top: Mapping[Address, KeySplit],
     ends: Mapping[Address, tuple[int, int]],
     below: Mapping[Address, Tree],

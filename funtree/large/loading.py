@@ -43,14 +43,14 @@ from funtree.large.batches import BatchReader, source_of
 from funtree.large.counting import extent_of
 from funtree.large.engines import Budget, Job, engine_for
 from funtree.large.store import (
-    GAP,
-    TOP,
+    GREATEST_KEY,
+    MISSING_KEY,
     Block,
+    BlockLayout,
     CategoryCoding,
     Coding,
     FloatCoding,
     IntegerCoding,
-    Layout,
     Store,
     changed,
     is_measure,
@@ -182,9 +182,9 @@ class _FirstPass:
         for i, coding in enumerate(self.measures):
             cells = _checked_keys(coding, arrow[coding.name])
             cells = cells if labelled is None else cells[labelled]
-            sample[i], present = cells[drawn], cells != GAP
-            known[i], greatest[i] = np.count_nonzero(present), cells.max(initial=GAP)
-            least[i] = (cells if known[i] == rows else cells[present]).min(initial=TOP)
+            sample[i], present = cells[drawn], cells != MISSING_KEY
+            known[i], greatest[i] = np.count_nonzero(present), cells.max(initial=MISSING_KEY)
+            least[i] = (cells if known[i] == rows else cells[present]).min(initial=GREATEST_KEY)
         return _Measures(known, least, greatest, sample, priorities[drawn])
 
     def _drawn(self, priorities: Floats) -> Ints:
@@ -217,7 +217,7 @@ def _floats(column: Column) -> Floats:
 def _checked_keys(coding: FloatCoding | IntegerCoding, cells: Any) -> Ints:
     """The keys of cells that `read` would take. Their two ends show if any date is out of range."""
     found = coding.keys(cells)
-    if pa.types.is_temporal(cells.type) and len(known := found[found != GAP]):
+    if pa.types.is_temporal(cells.type) and len(known := found[found != MISSING_KEY]):
         try:
             coding.column(np.array([known.min(), known.max()]))
         except DataError:
@@ -228,7 +228,7 @@ def _checked_keys(coding: FloatCoding | IntegerCoding, cells: Any) -> Ints:
 
 def _laid_out(
     plan: Plan, first: _FirstPass, findings: _Findings
-) -> tuple[Layout, list[Feature], tuple[int, ...]]:
+) -> tuple[BlockLayout, list[Feature], tuple[int, ...]]:
     """How the features are to be held, what a schema keeps of them, and their missing cells."""
     measures, rows = findings.measures, sum(findings.by_shard)
     places = {coding.name: i for i, coding in enumerate(first.measures)}
@@ -246,25 +246,25 @@ def _laid_out(
             column = plan.categories.get(name, Categories(name, np.empty(0, np.int32), ()))
             coding = CategoryCoding(name, column.levels, column.ordered)
             known, shown = findings.summary.features[name].known, np.arange(len(column.levels))
-            edges.append(np.append(GAP, shown))
+            edges.append(np.append(MISSING_KEY, shown))
         codings.append(coding)
         features.append(evolve(feature_of(coding.column(shown)), gaps=known < rows))
         missing.append(rows - known)
     target = findings.summary.target.name
-    layout = Layout(tuple(codings), tuple(edges), target, plan.labels, first.roles.weight)
+    layout = BlockLayout(tuple(codings), tuple(edges), target, plan.labels, first.roles.weight)
     return layout, features, tuple(missing)
 
 
 def _quantile_edges(sample: Ints, bins: int) -> Ints:
     """Edges that divide a sample evenly. A key that fills more than a bin gets one to itself."""
-    known = np.sort(sample[sample != GAP])
+    known = np.sort(sample[sample != MISSING_KEY])
     picks = known[np.arange(bins) * len(known) // bins] if len(known) else known
     keys, times = np.unique(picks, return_counts=True)
-    return np.unique(np.concatenate([[GAP, TOP], keys, keys[times > 1] - 1]))
+    return np.unique(np.concatenate([[MISSING_KEY, GREATEST_KEY], keys, keys[times > 1] - 1]))
 
 
 def _blocks(
-    reader: BatchReader, roles: Roles, layout: Layout, rows: range, pieces: Iterable[Any]
+    reader: BatchReader, roles: Roles, layout: BlockLayout, rows: range, pieces: Iterable[Any]
 ) -> Iterator[Block]:
     """The blocks of one shard, in which the first pass found these rows of the table."""
     start = rows.start
@@ -276,7 +276,7 @@ def _blocks(
         raise DataError("the table changed while it was being read")
 
 
-def _block(roles: Roles, layout: Layout, rows: int, arrow: Any) -> Block:
+def _block(roles: Roles, layout: BlockLayout, rows: int, arrow: Any) -> Block:
     """One batch of a table that has at least so many `rows`, which decide whether to compile."""
     target, labelled, weight = _outcomes(roles, arrow)
     if labelled is not None:

@@ -7,16 +7,14 @@ from typing import TypeVar
 from funtree.core.model import TreeOrModel, needs, tree_of
 from funtree.core.nodes import Leaf, Tree
 from funtree.core.stats import Stats
-from funtree.data.dataset import Dataset
+from funtree.data.dataset import NO_ROWS, Dataset, Stored, check_stored_objective
 from funtree.data.rows import columns_for, in_blocks
-from funtree.data.stored import NO_ROWS, Stored
 from funtree.errors import DataError
 from funtree.grow.refit import in_common, restated, rows_of_nodes
 from funtree.grow.sums import bare_stats
 from funtree.infer.holdout import census_of, check_target
 from funtree.large.counting import added
-from funtree.large.store import Block, Layout, Store
-from funtree.large.table import check_objective
+from funtree.large.store import Block, BlockLayout, Store
 from funtree.objectives.plain import objective_of
 
 T = TypeVar("T")
@@ -41,7 +39,7 @@ def sum_blocks(
 
 
 def _measured(
-    layout: Layout, names: Collection[str], measure: Callable[[Dataset], T], block: Block
+    layout: BlockLayout, names: Collection[str], measure: Callable[[Dataset], T], block: Block
 ) -> list[T]:
     data = layout.dataset(block, block.weight > 0, names)
     with in_blocks():
@@ -58,7 +56,7 @@ def refitted(tree: TreeOrModel, data: Stored, specimen: Dataset, keep_prediction
     objective, census = data.objective or root.objective, census_of(data)
     if root.task == data.task or objective is not None:
         check_target(tree, census)
-    check_objective(objective)
+    check_stored_objective(objective)
     with in_blocks():
         common, _ = in_common(tree_of(tree), specimen)
     counted = data.sum_blocks([tree], partial(_counted, tree, Leaf(common.stats)), added)

@@ -20,7 +20,7 @@ from funtree.data.columns import sealed
 from funtree.kernels.tally import EPSILON, Floats, Ints
 from funtree.large.counting import Extent
 from funtree.large.engines import Job
-from funtree.large.store import GAP, TOP, Block, Layout, Store, is_unordered
+from funtree.large.store import GREATEST_KEY, MISSING_KEY, Block, BlockLayout, Store, is_unordered
 from funtree.routing.descend import INTEGER_NAN, LANES, Cells, Routes, descend
 from funtree.routing.layout import lay_out
 from funtree.support.jit import kernel, runner
@@ -59,7 +59,7 @@ class Frontier:
         return rows, node if len(rows) == len(node) else node[rows]
 
 
-def frontier_of(table: TreeTable, layout: Layout) -> Frontier:
+def frontier_of(table: TreeTable, layout: BlockLayout) -> Frontier:
     """A tree whose questions are about keys, laid out to read the keys as they are."""
     place = {coding.name: i for i, coding in enumerate(layout.codings)}
     asked = {topic.feature: place[topic.feature] for topic in table.tests.topics}
@@ -68,7 +68,7 @@ def frontier_of(table: TreeTable, layout: Layout) -> Frontier:
         for name, i in asked.items()
         if is_unordered(layout.codings[i])
     }
-    laid_out, limits = lay_out(table, codes), np.full(len(table), TOP)
+    laid_out, limits = lay_out(table, codes), np.full(len(table), GREATEST_KEY)
     for position, test in zip(table.inner.tolist(), table.tests, strict=True):
         if not isinstance(test, IsKnown):
             limits[position] = test.threshold if isinstance(test, AtMost) else INTEGER_NAN
@@ -145,7 +145,7 @@ def _summaries(frontier: Frontier, units: Units, asked: Ints, block: Block) -> N
     rows, node = frontier.reached(block)
     weight = units.weights(block.weight[rows], block.target[rows])
     keys = block.keys.take(asked[node] * len(block.weight) + rows) if len(asked) else rows
-    starts = 0, 0.0, 0.0, np.inf, -np.inf, TOP, GAP
+    starts = 0, 0.0, 0.0, np.inf, -np.inf, GREATEST_KEY, MISSING_KEY
     found = NodeSummaries._make(np.full(frontier.count, start) for start in starts)
     run = runner(add_to_summaries, work=10 * block.end)
     run(node, weight, units.targets(block.target[rows]), keys, found)
@@ -164,7 +164,7 @@ def add_to_summaries(
         found.total[node] += weight[i] * y
         found.low[node] = min(found.low[node], y)
         found.high[node] = max(found.high[node], y)
-        if key != GAP:
+        if key != MISSING_KEY:
             found.least_key[node] = min(found.least_key[node], key)
             found.greatest_key[node] = max(found.greatest_key[node], key)
 

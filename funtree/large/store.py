@@ -38,8 +38,8 @@ from funtree.errors import DataError, option, whole
 from funtree.kernels.tally import Floats, Ints
 from funtree.large.engines import Budget, Engine, Job, Shard, Threads
 
-GAP = -(2**63)  # the key of a missing cell
-TOP = 2**63 - 1  # the greatest key
+MISSING_KEY = -(2**63)  # the key of a missing cell
+GREATEST_KEY = 2**63 - 1
 
 
 T = TypeVar("T")
@@ -71,11 +71,11 @@ class FloatCoding:
         else:
             raise _too_large(self.name)
         keys = _mirrored((values + 0.0).view(np.int64))  # -0.0 becomes 0.0
-        keys[np.isnan(values)] = GAP
+        keys[np.isnan(values)] = MISSING_KEY
         return keys
 
     def column(self, keys: Ints) -> Column:
-        return Numbers(self.name, _mirrored(keys).view(np.float64))  # GAP becomes a NaN
+        return Numbers(self.name, _mirrored(keys).view(np.float64))  # MISSING_KEY becomes a NaN
 
 
 @final
@@ -94,14 +94,14 @@ class IntegerCoding:
         counts = cells.cast(self._counter)
         keys = to_numpy(counts.fill_null(0) if cells.null_count else counts).astype(np.int64)
         keys -= self._origin
-        if (keys == GAP).any():
+        if (keys == MISSING_KEY).any():
             raise _too_large(self.name)
         if cells.null_count:
-            keys[to_numpy(cells.is_null())] = GAP
+            keys[to_numpy(cells.is_null())] = MISSING_KEY
         return keys
 
     def column(self, keys: Ints) -> Column:
-        missing = keys == GAP
+        missing = keys == MISSING_KEY
         counts = (keys + self._origin).astype(str(self._counter))
         if not pa.types.is_integer(self.type):
             return typed_column(self.name, pa.array(counts, mask=missing).cast(self.type))
@@ -122,7 +122,7 @@ class IntegerCoding:
 
     @property
     def _origin(self) -> int:
-        return TOP if self.type == pa.uint64() else 0
+        return GREATEST_KEY if self.type == pa.uint64() else 0
 
 
 @final
@@ -138,7 +138,7 @@ class CategoryCoding:
         own = as_categories(typed_column(self.name, cells))
         if not self._places.keys() >= set(own.levels):
             raise changed(self.name)
-        return np.array([*map(self._places.__getitem__, own.levels), GAP])[own.codes]
+        return np.array([*map(self._places.__getitem__, own.levels), MISSING_KEY])[own.codes]
 
     def column(self, keys: Ints) -> Categories:
         codes = np.maximum(keys, MISSING).astype(np.int32)
@@ -185,7 +185,7 @@ class Block(NamedTuple):
 
 @final
 @frozen(eq=False)
-class Layout:
+class BlockLayout:
     """What the keys and bins of a table stand for.
 
     Bin b of a feature holds the keys above `edges[b - 1]`, up to `edges[b]`. So bin 0 holds the
@@ -221,7 +221,7 @@ class Layout:
     def specimen(self, objective: Objective | None) -> Dataset:
         """A Dataset of these columns that has a blank row for each label, to try things on."""
         count = len(self.labels) or 1
-        keys, target = np.full((len(self.codings), count), GAP), np.arange(float(count))
+        keys, target = np.full((len(self.codings), count), MISSING_KEY), np.arange(float(count))
         block = Block(keys, np.empty(0, np.uint16), target, np.ones(count))
         return evolve(self.dataset(block, np.arange(count)), objective=objective)
 
@@ -247,7 +247,7 @@ def dealt(rows: Ints, folds: int, seed: int) -> Ints:
 class Store:
     """A table's blocks. The rows outside `folds` count as having no weight."""
 
-    layout: Layout
+    layout: BlockLayout
     budget: Budget
     engine: Engine = field(repr=False)
     shards: Sequence[Shard] = field(repr=False)
@@ -295,7 +295,7 @@ def _selected(block: Block, folds: Sequence[Fold]) -> Block:
 
 
 def _mirrored(bits: Ints) -> Ints:
-    return bits ^ (bits >> 63 & TOP)
+    return bits ^ (bits >> 63 & GREATEST_KEY)
 
 
 def _too_large(name: str) -> DataError:

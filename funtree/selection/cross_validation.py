@@ -20,8 +20,7 @@ from funtree.core.model import Model, tree_of
 from funtree.core.nodes import Tree
 from funtree.core.stats_column import Positions
 from funtree.costs import Cost, error, traits
-from funtree.data.dataset import Dataset
-from funtree.data.stored import Stored
+from funtree.data.dataset import Dataset, Stored
 from funtree.grow.builders import Built, HoldsTree, on_one_thread, trees_built
 from funtree.grow.cart import cart
 from funtree.infer.exact_sums import Floats

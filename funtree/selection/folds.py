@@ -14,8 +14,7 @@ from attrs import evolve
 from funtree.core.stats_column import Positions
 from funtree.core.values import is_missing
 from funtree.data.columns import Categories, Column, keys
-from funtree.data.dataset import Dataset, check_dataset
-from funtree.data.stored import Stored
+from funtree.data.dataset import Dataset, Stored, check_dataset
 from funtree.errors import DataError, option, whole
 from funtree.grow.training import with_ranks
 from funtree.infer.holdout import Census, Holdout, census_of

@@ -4,7 +4,7 @@ from functools import reduce
 from operator import add
 
 import funtree as ft
-from funtree.data.stored import Stored
+from funtree.data.dataset import Stored
 
 
 class Blocks(Stored):
