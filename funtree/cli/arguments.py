@@ -145,10 +145,10 @@ def folds(text: str) -> int | str:
     return at_least(2)(text) if text.lstrip("-").replace(".", "", 1).isdecimal() else text
 
 
-def leaf_size(text: str) -> int | Fraction:
+def row_count(text: str) -> int | Fraction:
     """A number of rows, or a share of them.
 
-    >>> leaf_size("5"), leaf_size("0.01"), leaf_size("2%")
+    >>> row_count("5"), row_count("0.01"), row_count("2%")
     (5, Fraction(1, 100), Fraction(1, 50))
     """
     if text.lstrip("-").isdecimal():

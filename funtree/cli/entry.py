@@ -77,8 +77,9 @@ def parse(argv: Sequence[str]) -> Arguments:
     parser.set_defaults(run=lambda _: parser.print_help(), parser=parser)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for run, (operands, *entries) in COMMANDS.items():
-        about, usage = getdoc(run) or "", f"%(prog)s {operands} [options]" if operands else None
-        own = commands.add_parser(run.__name__, help=about.split("\n")[0], about=about, usage=usage)
+        name, about = run.__name__.removeprefix("run_"), getdoc(run) or ""
+        usage = f"%(prog)s {operands} [options]" if operands else None
+        own = commands.add_parser(name, help=about.partition("\n")[0], about=about, usage=usage)
         own.set_defaults(run=run, parser=own)
         declare(own, entries)
     args, unknown = parser.parse_known_args(argv, Arguments())

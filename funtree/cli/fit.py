@@ -1,6 +1,6 @@
 """The `fit` command: read a table, grow a tree, prune it, save it and say what was done.
 
-`fit` has those stages in order, and `_grow_and_prune` has the ways of pruning.
+`run_fit` has those stages in order, and `_grow_and_prune` has the ways of pruning.
 """
 
 import warnings
@@ -51,7 +51,7 @@ _OPTIONS: dict[Method, tuple[str, ...]] = {
 }
 
 
-def fit(args: Arguments) -> None:
+def run_fit(args: Arguments) -> None:
     """Grow a tree on a table, prune it, and show or save it.
 
     By default the pruned tree is the one with the least error in 10-fold
@@ -83,32 +83,32 @@ def fit(args: Arguments) -> None:
         steps.check_cost(data, args)
         _check_shrink(data, args)
         with noting():
-            result = _grow_and_prune(data, grow, method, held_out, args)
+            fit = _grow_and_prune(data, grow, method, held_out, args)
     if isinstance(data, ft.Dataset):
         data = without_folds(data, args.folds)
-    kept = _model(result.tree, data, args)
+    kept = _model(fit.tree, data, args)
 
     # Files come first, so that a reader who closes the pipe does not lose them.
     for option, name in outputs.items():
         with working("writing"):
-            text = ft.to_json(kept) if option == "save" else _report(result, kept.schema, args)
+            text = ft.to_json(kept) if option == "save" else _report(fit, kept.schema, args)
         write_file(name, text)
     if args.json:
-        print_json(summary.fit_record(result, kept, data, args))
+        print_json(summary.fit_record(fit, kept, data, args))
         return
     print(*summary.table_summary(data, short=args.on_screen), sep="\n", end="\n\n")
     print_tree(kept.tree, short=args.on_screen)
-    print("", *summary.fit_summary(result, kept, data, args), sep="\n")
+    print("", *summary.fit_summary(fit, kept, data, args), sep="\n")
     for option, name in outputs.items():
         print(f"Saved the {'tree' if option == 'save' else option} in {printable(name)}.")
 
-    lost_every_split = result.grown.children and not result.tree.children
+    lost_every_split = fit.grown.children and not fit.tree.children
     if lost_every_split and source and isinstance(data, ft.Dataset):
         retry = partial(_retry, source, method, held_out)
-        print(f"\nPruning left no split. {summary.why_no_split(result, data, args, retry)}")
+        print(f"\nPruning left no split. {summary.why_no_split(fit, data, args, retry)}")
         if summary.is_tiny(data):
             print("\nAs it was grown:\n")
-            print_tree(result.grown, short=args.on_screen)
+            print_tree(fit.grown, short=args.on_screen)
 
 
 def _grow_and_prune(
@@ -178,19 +178,19 @@ def _model(tree: ft.Tree, data: AnyTable, args: Arguments) -> ft.Model:
         return ft.model(tree, data, fill=True, monotone=dict(args.monotone or ()))
 
 
-def _report(result: Fit, schema: ft.Schema, args: Arguments) -> str:
+def _report(fit: Fit, schema: ft.Schema, args: Arguments) -> str:
     """The explorer, open at the tree that was kept. One that is on no path starts its own."""
     about = [file_name(args.file), f"grown by {args.learner_name}"]
-    if result.method == "pessimistic":
+    if fit.method == "pessimistic":
         about.append("already pruned pessimistically: fit --alpha does not select these trees")
-    elif result.method == "validation":
+    elif fit.method == "validation":
         about.append(f"validated on {file_name(args.validate)}")
     if later := args.given("shrink", "fill_gaps"):
         about.append(f"shown and downloaded without {' and '.join(map(flag, later))}")
     return ft.to_html(
-        result.scores or result.sizes or (result.grown if result.step else result.tree),
+        fit.scores or fit.sizes or (fit.grown if fit.step else fit.tree),
         cost=args.cost_function,
-        step=result.index,
+        step=fit.index,
         within_se=args.within_se or 0,
         title=f"{'Trees by size' if args.is_by_size else 'Pruning the tree'} for {schema.target}",
         schema=schema,

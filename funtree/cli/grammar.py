@@ -10,11 +10,11 @@ from typing import Any, TypeAlias, get_args
 
 from funtree.cli import arguments
 from funtree.cli.arguments import COSTS, amount, at_least
-from funtree.cli.fit import fit
+from funtree.cli.fit import run_fit
 from funtree.cli.learners import LEARNERS, SCORES
-from funtree.cli.predict import predict, score
-from funtree.cli.review import check, diff, export
-from funtree.cli.study import demo, gains, path
+from funtree.cli.predict import run_predict, run_score
+from funtree.cli.review import run_check, run_diff, run_export
+from funtree.cli.study import run_demo, run_gains, run_path
 from funtree.core.schema import Task
 from funtree.export.decision_list import Output
 from funtree.export.sql.query import DIALECTS
@@ -68,7 +68,7 @@ def _growing(*learners: str) -> Entry:
         _option("--max-depth N", "ask at most N questions of a row", at_least(0)),
         _option("--criterion", "cart: the impurity to lower", choices=get_args(Criterion)),
         _option("--min-split N", "cart: split no node of fewer rows", at_least(1)),
-        _option("--min-leaf N", "cart, search: a leaf's fewest rows, or 1%%", arguments.leaf_size),
+        _option("--min-leaf N", "cart, search: a leaf's fewest rows, or 1%%", arguments.row_count),
         _option("--min-impurity X", "cart: split no node this pure or purer", amount),
         _option("--categories", "cart: test sets of levels, or one level", choices=_CATEGORIES),
         _option("--min-level N", "cart: pool rarer levels, of over 32", at_least(1)),
@@ -152,8 +152,8 @@ _FORMAT = _group(
 # Each command's function, with the operands of its line of usage and then its entries. The
 # function's docstring is the command's help, and it may give an exit status.
 COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
-    demo: ("", _ALL),
-    fit: (
+    run_demo: ("", _ALL),
+    run_fit: (
         "FILE",
         _TABLE,
         _option("--save TREE", "write the tree and its schema to this JSON file"),
@@ -186,7 +186,7 @@ COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
             _option("--scheduler ADDRESS", "leave the table on this Dask cluster's workers"),
         ),
     ),
-    predict: (
+    run_predict: (
         "TREE FILE",
         _TREE,
         _TABLE,
@@ -201,7 +201,7 @@ COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
         _JSON,
         _FORMAT,
     ),
-    score: (
+    run_score: (
         "TREE FILE",
         _TREE,
         _TABLE,
@@ -214,7 +214,7 @@ COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
         _OBJECTIVE,
         _FORMAT,
     ),
-    path: (
+    run_path: (
         "FILE",
         _operand("FILE", "a table, a saved tree, or - for standard input"),
         _cost("what a leaf costs"),
@@ -227,8 +227,8 @@ COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
         _VALIDATION,
         _FORMAT,
     ),
-    gains: ("FILE", _TABLE, _JSON, _ROLES, _OBJECTIVE, _FORMAT),
-    export: (
+    run_gains: ("FILE", _TABLE, _JSON, _ROLES, _OBJECTIVE, _FORMAT),
+    run_export: (
         "TREE --to FORMAT",
         _TREE,
         _option("--to", "the format", choices=_EXPORTS, required=True),
@@ -248,7 +248,7 @@ COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
             _option("--all", "shorten no text, and fold no large picture"),
         ),
     ),
-    check: (
+    run_check: (
         "TREE",
         _operand("TREE", f"{_SAVED_TREE}; or a certificate from path"),
         _option("--properties FILE", "prove the claims of this TOML file instead"),
@@ -256,7 +256,7 @@ COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
         _BUDGET,
         _JSON,
     ),
-    diff: (
+    run_diff: (
         "A B",
         _operand("A", _SAVED_TREE),
         _operand("B", "the tree to compare it with"),

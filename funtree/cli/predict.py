@@ -34,7 +34,7 @@ _HARMLESS = re.compile(r" *[+-](?:[.,]?[0-9][0-9.,]*(?:[eE][+-]?[0-9]+)?%?)? *")
 _NEEDS_QUOTES = re.compile(r'^$|[",;\t\r\n]')
 
 
-def predict(args: Arguments) -> None:
+def run_predict(args: Arguments) -> None:
     """Predict each row of a table with a saved tree.
 
     Prints CSV with a prediction column: one row for each row of the table, in
@@ -164,7 +164,7 @@ def _csv_cell(value: Value) -> str:
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
-def score(args: Arguments) -> None:
+def run_score(args: Arguments) -> None:
     """Measure a saved tree on a table whose outcomes are known.
 
     Prints the loss with its standard error. For classes it adds the confusion

@@ -39,7 +39,7 @@ _LAWS = {
 }
 
 
-def export(args: Arguments) -> None:
+def run_export(args: Arguments) -> None:
     """Write a saved tree as text, rules, a picture, a web page, SQL or Python.
 
     examples:
@@ -92,7 +92,7 @@ def _exported(model: ft.Model, args: Arguments) -> str:
     return ft.to_python(model, **answer)
 
 
-def check(args: Arguments) -> Status:
+def run_check(args: Arguments) -> Status:
     """Run the laws on a saved tree, prove a properties file, or check a certificate.
 
     Exits with 0 if they all hold, 1 if one is broken, and 2 after an error.
@@ -173,7 +173,7 @@ def _finding_text(found: Finding) -> str:
     return f"broken  {line}\n        {found.fault.message}" if found.fault else f"holds   {line}"
 
 
-def diff(args: Arguments) -> Status:
+def run_diff(args: Arguments) -> Status:
     """Show the regions in which two saved trees predict differently.
 
     The regions are disjoint, and cover every such row, with missing and unseen

@@ -25,7 +25,7 @@ _ALPHA = Fraction(1, 2)
 _APPLICANT = {"年龄": "老年", "有工作": "否", "有自己的房子": "否", "信贷情况": "一般"}
 
 
-def demo(args: Arguments) -> None:
+def run_demo(args: Arguments) -> None:
     """Work through the textbook's loan table, from gains to a prediction.
 
     examples:
@@ -34,7 +34,7 @@ def demo(args: Arguments) -> None:
     clean, noisy = ft.example("loan15"), ft.example("loan16")
     tree = ft.id3(noisy, min_gain=0.1)
     pruned = ft.prune(tree, alpha=_ALPHA, cost=ft.costs.entropy)
-    sequence = ft.pruning_path(tree, cost=ft.costs.entropy)
+    path = ft.pruning_path(tree, cost=ft.costs.entropy)
     rule = ft.explain(pruned, _APPLICANT)
 
     print(_INTRODUCTION)
@@ -42,9 +42,9 @@ def demo(args: Arguments) -> None:
     print(f"\n2. The tree that ID3 grows once a contradicting row is added\n\n{ft.to_text(tree)}")
     print("\n3. Its links: g(t) is the entropy cost that a subtree saves for each leaf it adds\n")
     print(ft.weakest_links(tree, cost=ft.costs.entropy))
-    cuts = " and then ".join(str(shortest(step.alpha, digits=7)) for step in sequence[1:])
+    cuts = " and then ".join(str(shortest(step.alpha, digits=7)) for step in path[1:])
     print(f"\n4. Its pruning sequence: the weakest link falls at alpha {cuts}\n")
-    steps.print_steps(sequence, short=args.on_screen)
+    steps.print_steps(path, short=args.on_screen)
     print(f"\n5. The pruned tree at alpha {_ALPHA}\n")
     print(ft.to_text(pruned).removesuffix(f"\n{MARK_NOTE}"))
     print(f"\n6. A prediction for {', '.join(f'{k} = {v}' for k, v in _APPLICANT.items())}\n")
@@ -52,7 +52,7 @@ def demo(args: Arguments) -> None:
     print("\nFor a table of your own: funtree fit FILE --target COLUMN --save tree.json")
 
 
-def gains(args: Arguments) -> None:
+def run_gains(args: Arguments) -> None:
     """Show how much each feature says about the target.
 
     For each feature: its information gain, split information and gain ratio,
@@ -72,7 +72,7 @@ def gains(args: Arguments) -> None:
         print(data.summary, table, sep="\n")
 
 
-def path(args: Arguments) -> None:
+def run_path(args: Arguments) -> None:
     """Show the pruning sequence of a saved tree, or of one grown on a table.
 
     A step's alpha, given to fit --alpha with the same options, selects it. cp
