@@ -24,7 +24,7 @@ _LARGEST_EXPONENT = 10_000  # 1e999999999 is short to type, and takes hours to m
 
 
 class Arguments(Namespace):
-    """The options of one command, with what they mean where that takes more than one to tell."""
+    """The options of one command, and what follows from them."""
 
     def given(self, *names: str) -> dict[str, Any]:
         """Those of the named options that were given."""

@@ -28,10 +28,7 @@ from funtree.cli.reading import (
     scanned,
     table_in,
 )
-from funtree.cli.summary import (
-    Fit,
-    Method,
-)
+from funtree.cli.summary import Fit, Method
 from funtree.core.model import tree_of
 from funtree.data.files.opening import file_name
 from funtree.grow.builders import tree_built
@@ -137,10 +134,9 @@ def _grow_and_prune(
             index = bisect_right(path, args.alpha, key=lambda step: step.until)
             return Fit(method, grown, path[index].tree, path[index], index, sizes=sizes)
     if method == "validation":
-        wanted = _columns_asked(sizes or grown, data.schema)
-        return _best_scored(
-            method, steps.validated(sizes or grown, wanted, held_out[0], args), args
-        )
+        trees = sizes or grown
+        scores = steps.validated(trees, _columns_asked(trees, data.schema), held_out[0], args)
+        return _best_scored(method, scores, args)
     return unpruned
 
 
@@ -154,8 +150,9 @@ def _columns_asked(grown: ft.Tree | Mapping[int, ft.Tree], schema: ft.Schema) ->
     """The part of the schema that a tree asks about, or that any tree of a family does."""
     if not isinstance(grown, Mapping):
         return ft.Model(grown, schema).needs
-    asked = {name: f for t in grown.values() for name, f in ft.Model(t, schema).needs.items()}
-    return evolve(schema, features=reversed(asked.values()))
+    models = (ft.Model(tree, schema) for tree in grown.values())
+    asked = {name: feature for model in models for name, feature in model.needs.items()}
+    return evolve(schema, features=reversed(asked.values()))  # those of the largest trees first
 
 
 def _show_gap(update: Callable[..., None], progress: Progress) -> None:

@@ -1,4 +1,4 @@
-"""`funtree path`, whose alphas can all be typed back in."""
+"""`funtree demo`, `gains`, and `path`, whose alphas can all be typed back in."""
 
 from fractions import Fraction
 from pathlib import Path
@@ -137,3 +137,26 @@ def test_a_certificate_overwrites_no_input_and_takes_no_cost(cli):
     assert "overwrite an input" in cli.error("path steps.csv --certificate steps.csv")
     cli.out("path steps.csv --certificate proof.json")
     assert "is a certificate" in cli.error("check proof.json --cost gini")
+
+
+def test_demo_gives_the_textbook_s_figures(cli):
+    out = cli.out("demo")
+    for figure in "0.970951", "0.419973", "4/15", "0.46227", "5.564618", "否, by the rule":
+        assert figure in out
+    assert ft.to_text(ft.id3(ft.example("loan16"), min_gain=0.1)) in out
+
+
+def test_gains(cli):
+    table = ft.gains(ft.example("loan15"))
+    assert str(table) in cli.out("gains loan15.csv")
+    assert cli.json("gains loan15.csv") == table.records()
+
+
+def test_a_path_is_validated_without_fillers_as_fit_chooses_its_step(cli):
+    rows = [f"{x},{x},{'ab'[x > 5]}" for x in range(20)]
+    write("train.csv", "\n".join(["x,twin,y", *rows]))
+    write("held.csv", "x,twin,y\n,0,a\n0,0,a\n19,19,b\n")
+    fitted = cli.json("fit train.csv --validate held.csv --fill-gaps --save tree.json")
+    errors = [step["error"] for step in cli.json("path tree.json --validate held.csv")]
+    assert errors == [score["error"] for score in fitted["scores"]] == [1 / 3, 2 / 3]
+    assert cli.json("score tree.json held.csv")["loss"] == 0

@@ -1,3 +1,5 @@
+"""Objectives on the command line, from `fit` through `score`, `predict` and `export`."""
+
 import csv
 import io
 

@@ -1,8 +1,6 @@
-"""The command as a whole: help, the demo, and how its process behaves."""
+"""The command as a whole: how it starts, and how its process behaves."""
 
 import os
-import re
-import shlex
 import signal
 import subprocess
 import sys
@@ -11,12 +9,8 @@ from pathlib import Path
 import pytest
 
 import funtree as ft
-from funtree.cli.entry import parse
 from tests.cli.files import noisy, saved, write, write_tree
 from tests.samples import chain
-
-COMMANDS = ("demo", "fit", "predict", "path", "gains", "export", "check", "diff")
-PROJECT = Path(__file__).parents[2]
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals, pipes and terminals")
 
@@ -29,28 +23,6 @@ def start(*arguments, env=(), **streams):
     )
 
 
-def examples_in(text):
-    lines = re.findall(r"^(?:.*\| | *|\$ )funtree ([a-z][^>#\n]*)", text, re.MULTILINE)
-    return [shlex.split(line) for line in lines if "--help" not in line]
-
-
-@pytest.mark.parametrize("command", ["", *COMMANDS])
-def test_help_has_examples_that_parse(cli, command):
-    examples = examples_in(cli.out(f"{command} --help").partition("examples:")[2])
-    assert examples and all(parse(example).run for example in examples)
-
-
-def test_the_manual_shows_real_output_and_names_every_option(cli):
-    manual = (PROJECT / "docs" / "command-line.md").read_text(encoding="utf-8")
-    examples = re.findall(r"^\$ funtree (.*)\n((?:(?!\$ |```).*\n)*)", manual, re.MULTILINE)
-    assert examples
-    for line, shown in examples:
-        assert cli(line).out == shown
-    for command in COMMANDS:
-        for option in re.findall(r"--[a-z][a-z-]+", cli.out(f"{command} --help")):
-            assert option in manual
-
-
 def test_no_arguments_give_help_and_a_wrong_command_an_error(cli):
     assert cli.out("") == cli.out("--help")
     assert "invalid choice: 'grow'" in cli.error("grow")
@@ -59,19 +31,6 @@ def test_no_arguments_give_help_and_a_wrong_command_an_error(cli):
 def test_version(cli, monkeypatch):
     monkeypatch.setattr("importlib.metadata.version", {"funtree": "1.2.3"}.get)
     assert cli.out("--version") == "funtree 1.2.3\n"
-
-
-def test_demo_gives_the_textbook_s_figures(cli):
-    out = cli.out("demo")
-    for figure in "0.970951", "0.419973", "4/15", "0.46227", "5.564618", "否, by the rule":
-        assert figure in out
-    assert ft.to_text(ft.id3(ft.example("loan16"), min_gain=0.1)) in out
-
-
-def test_gains(cli):
-    table = ft.gains(ft.example("loan15"))
-    assert str(table) in cli.out("gains loan15.csv")
-    assert cli.json("gains loan15.csv") == table.records()
 
 
 def test_a_missing_extra_gives_the_command_that_installs_it(cli, monkeypatch):

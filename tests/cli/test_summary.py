@@ -1,7 +1,8 @@
-"""When pruning leaves only the root, the advice is followed here as a user would follow it."""
+"""What `fit` says. Where pruning leaves only the root, its remedy is tried as a user would."""
 
 import random
 import re
+from pathlib import Path
 
 import pytest
 
@@ -59,3 +60,10 @@ def test_noise_gets_no_remedy(cli):
     table("x,y", lambda draw: (draw.randrange(4), draw.choice("ab")), 80, seed=2)
     out = cli.out("fit t.csv --folds 3")
     assert "No column predicts y" in out and "Give" not in out
+
+
+@pytest.mark.parametrize(("groups", "folds"), [(3, 3), (30, 10)])
+def test_the_folds_that_a_column_made_are_counted(cli, groups, folds):
+    rows = (f"g{i % groups},{i},{'ab'[i > 40]}" for i in range(90))
+    Path("t.csv").write_text("\n".join(["site,x,y", *rows]))
+    assert f"by {folds}-fold cross-validation on site" in cli.out("fit t.csv --folds site --keep x")

@@ -1,5 +1,6 @@
 """`funtree fit` for trees by size, optimal trees, and what is done to the tree that is kept."""
 
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -72,6 +73,33 @@ def test_held_out_rows_are_read_for_every_size(cli):
     Path("xor.csv").write_text("\n".join(["a,b,hint,y", *rows]))
     found = cli.json("fit xor.csv --learner search --no-teacher --validate xor.csv")
     assert [score["error"] for score in found["scores"] if score["leaves"] == 2] == [1 / 6]
+
+
+def test_held_out_rows_need_only_the_columns_that_some_size_asks_about(cli):
+    rows = (f"{i % 2},{i // 2 % 2},{i % 3},{'ab'[i % 4 == 3]}" for i in range(48))
+    Path("t.csv").write_text("\n".join(["a,b,noise,y", *rows]))
+    Path("enough.csv").write_text("a,b,y\n1,1,b\n0,1,a\n")
+    Path("short.csv").write_text("noise,y\n1,b\n")
+    line = "fit t.csv --max-leaves 3 --validate"
+    assert cli.json(f"{line} enough.csv")["chosen"]["error"] == 0
+    assert "no column 'b', 'a';" in cli.error(f"{line} short.csv")
+
+
+def test_an_alpha_on_a_boundary_selects_the_smaller_size(cli):
+    data = noisy()
+    steps = [score.step for score in ft.validate(sizes(data), data=data)]
+    for step in (each for each in steps if each.alpha < each.until):
+        found = cli.json(f"fit noisy.csv --max-leaves 5 --alpha {step.alpha}")
+        assert found["leaves"] == step.leaves
+
+
+def test_a_terminal_is_shown_the_gap_of_a_proof(cli, monkeypatch):
+    noisy()
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    status, out, err = cli("fit noisy.csv --learner optimal --max-depth 3")
+    assert status == 0 and "Proven optimal" in out
+    assert "proving, gap" in err
 
 
 def test_trends_fillers_and_a_column_of_folds(cli):
