@@ -14,16 +14,7 @@ from funtree.core.stats import Stats, combined
 from funtree.core.walk import depth, leaf_count
 from funtree.core.wording import outcome, spell
 from funtree.errors import whole
-from funtree.export.captions import (
-    answers,
-    banner,
-    breakdown,
-    conditions,
-    filler_notes,
-    leaf_prefix,
-    remarks,
-    unnamed_cells,
-)
+from funtree.export import captions
 from funtree.export.palette import LINE, PAPER, WASH, Palette, palette, tint
 from funtree.support.figures import figure
 
@@ -71,14 +62,14 @@ class Box:
         return spell(self.node.feature)
 
     def remarks(self) -> tuple[str, ...]:
-        return remarks(self.stats, leaf=self.kind == "leaf")
+        return captions.remarks(self.stats, leaf=self.kind == "leaf")
 
     def tooltip(self) -> list[str]:
         """All that is known of the box, uncut."""
         lines = [self.edge.condition] if self.edge else []
         if isinstance(self.node, Split | Binary):
             lines.append(f"asks {spell(self.node.feature)}")
-        lines += [f"n = {figure(self.stats.n)}", *breakdown(self.stats)]
+        lines += [f"n = {figure(self.stats.n)}", *captions.breakdown(self.stats)]
         if self.hidden:
             lines.append(f"{figure(self.hidden)} leaves hidden")
         return lines
@@ -113,11 +104,11 @@ def picture_of(tree: TreeOrModel, max_depth: MaxDepth, room: int | None = None) 
     else:
         boxes = list(_boxes(root, _overview_depth(root), FOLDED_BRANCHES, room))
     colours = palette(root.stats, (box.stats for box in boxes))
-    notes = filler_notes(tree)
+    notes = captions.filler_notes(tree)
     if hidden := sum(box.hidden for box in boxes):
         total = leaf_count(root)
         notes.append(f"{figure(hidden)} of {figure(total)} leaves are hidden in folded boxes")
-    return Picture(boxes, colours, banner(tree), leaf_prefix(tree), notes)
+    return Picture(boxes, colours, captions.banner(tree), captions.leaf_prefix(tree), notes)
 
 
 def _overview_depth(tree: Tree) -> int:
@@ -164,8 +155,8 @@ def _boxes(
 
 
 def _edges(node: Split | Binary, parent: int, room: int | None) -> list[InEdge]:
-    test, phrases = question_of(node), conditions(node)
-    if others := unnamed_cells(test):
+    test, phrases = question_of(node), captions.conditions(node)
+    if others := captions.unnamed_cells(test):
         phrases[node.default] += f", or {others}"
-    words = zip(answers(test, room), phrases, strict=True)
+    words = zip(captions.answers(test, room), phrases, strict=True)
     return [InEdge(parent, *pair, i == node.default) for i, pair in enumerate(words)]

@@ -87,13 +87,9 @@ def _outline(
         else:
             yield f"{line}  [{_summary(node.stats)}]"
             strokes = [("├─ ", "│  ")] * (len(node.children) - 1) + [("└─ ", "   ")]
-            branches = zip(node.children, phrases(node), strokes, strict=True)
-            pending += reversed(
-                [
-                    (child, depth + 1, indent + fork + phrase, indent + stem)
-                    for child, phrase, (fork, stem) in branches
-                ]
-            )
+            branches = list(zip(node.children, phrases(node), strokes, strict=True))
+            for child, phrase, (fork, stem) in reversed(branches):
+                pending.append((child, depth + 1, indent + fork + phrase, indent + stem))
 
 
 def _support(stats: Stats) -> str:
