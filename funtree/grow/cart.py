@@ -32,19 +32,19 @@ from funtree.core.tree_table import TreeTable, binary_table
 from funtree.data.dataset import Dataset, Stored
 from funtree.errors import DataError, whole
 from funtree.grow.builders import thread_safe
-from funtree.grow.cuts import Mask, pooled, questions_of, rare_levels
+from funtree.grow.cuts import Mask, questions_of, rare_as_one, rare_levels
 from funtree.grow.monotone import trends_of, within_bounds
 from funtree.grow.sums import node_stats
 from funtree.grow.training import (
     NO_LIMIT,
     Training,
     class_factors,
-    class_weighted,
     depth_limit,
-    float_targets,
-    float_weights,
+    kernel_targets,
+    kernel_weights,
     presorted,
     training,
+    with_class_weights,
 )
 from funtree.kernels.binary import SPLIT, split_nodes, split_plainly, workspace
 from funtree.kernels.bounded import bounded_work
@@ -199,15 +199,15 @@ def cart_table(
     loss, calls = _loss(data, options.criterion, trends), []
     impure = rows.label[0] != rows.label[-1]
     if impure and data.features and settings.max_depth and len(rows) >= settings.min_split:
-        columns = [pooled(column, rare.get(i)) for i, column in enumerate(data.features)]
+        columns = [rare_as_one(column, rare.get(i)) for i, column in enumerate(data.features)]
         if loss is not None and loss.kind == PINBALL:
             columns.append(data.target)  # which keeps each node's rows in order of target
-        by_row = rows.label, _targets(rows, loss), float_weights(class_weighted(rows))
+        by_row = rows.label, _targets(rows, loss), kernel_weights(with_class_weights(rows))
         sample = Sample(presorted(columns, rows.source, threads), rows.nominal, *by_row, order)
         calls = list(_kernel_calls(rows, sample, settings, loss, threads))
         del sample  # its keys are as large as the data, and the table is about to need the room
 
-    splits, codes = _in_preorder(calls, len(rows))
+    splits, codes = _all_splits(calls, len(rows))
     leaves, spans = _nodes_of(splits, order)
     tests, missing_side = questions_of(rows, spans.order, splits, codes, rare)
     inner, weight = np.flatnonzero(leaves > 1), spans.sums(rows.weight)
@@ -232,12 +232,12 @@ def _loss(data: Dataset, criterion: str | None, trends: Mapping[str, int]) -> Lo
 def _targets(rows: Training, loss: Loss | None) -> Floats:
     """The targets as floats. Under a `Loss`, in a unit that keeps their squares in range."""
     if loss is None:
-        return float_targets(rows)
+        return kernel_targets(rows)
     if rows.classes:
         return rows.label.astype(np.float64)
     if loss.kind == POISSON:
         return np.asarray(rows.target / int(rows.target[-1]), dtype=np.float64)
-    targets = float_targets(rows)
+    targets = kernel_targets(rows)
     return np.asarray(np.ldexp(targets, -np.frexp(np.abs(targets).max())[1]))
 
 
@@ -295,8 +295,8 @@ def _kernel_calls(
                 running |= {pool.submit(call, kernel, node) for node in done.unfinished}
 
 
-def _in_preorder(calls: list[_Call], rows: int) -> tuple[Records, Ints]:
-    """All the splits, by where their rows start and then the longest first, and all their codes."""
+def _all_splits(calls: list[_Call], rows: int) -> tuple[Records, Ints]:
+    """The splits in preorder (by where their rows start, the longest first), and their codes."""
     splits, codes, written = [np.empty(0, SPLIT)], [np.empty(0, np.int64)], 0
     for call in calls:
         call.splits["first_code"] += written

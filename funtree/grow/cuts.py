@@ -174,7 +174,7 @@ def rare_among(sizes: Mapping[int, Ints], min_level: int) -> dict[int, Mask]:
     return {feature: levels for feature, levels in rare.items() if levels.any()}
 
 
-def pooled(column: Column, rare: Mask | None) -> Column:
+def rare_as_one(column: Column, rare: Mask | None) -> Column:
     """The column with all its rare levels under the code of the first."""
     if rare is None:
         return column

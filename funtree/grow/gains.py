@@ -2,6 +2,9 @@
 
 A feature of categories parts the rows by value, and an ordered feature at its best threshold.
 Missing cells are a part of their own. The figures describe the rows, whatever their objective.
+
+Every figure comes from `costs`, on the exact sums of the parts. Where there are too many cuts or
+parts for that, the builders' own kernels pick the cuts or add up the bits.
 """
 
 from collections import Counter
@@ -29,7 +32,7 @@ from funtree.errors import whole
 from funtree.grow.candidates import Contingency, contingency, value_edges
 from funtree.grow.cuts import questions_between
 from funtree.grow.sums import as_stats, span_sums, weight_of_sums
-from funtree.grow.training import Training, float_targets, float_weights, presorted, training
+from funtree.grow.training import Training, kernel_targets, kernel_weights, presorted, training
 from funtree.kernels.binary import cut_of_column
 from funtree.kernels.multiway import bits_by_value
 from funtree.kernels.tally import Keys, Sample, Settings, blank_tally
@@ -170,9 +173,9 @@ def gains(data: Dataset, /) -> GainTable:
     >>> round(house.gain, 6), house.gini["是"]
     (0.419973, Fraction(4, 15))
     """
-    node = _Root(training(data))
-    entropy = float(node.before / node.root.n) if node.rows.classes else None
-    return GainTable(tuple(map(node.figures, data.features)), entropy)
+    root = _Root(training(data))
+    entropy = float(root.impurity / root.stats.n) if root.rows.classes else None
+    return GainTable(tuple(map(root.figures, data.features)), entropy)
 
 
 @stage
@@ -199,16 +202,15 @@ class _Root:
 
     @cached_property
     def total(self) -> Integers:
-        everything = Spans.between(np.arange(len(self.rows)), np.array([0, len(self.rows)]))
-        return span_sums(self.rows, everything)
+        return span_sums(self.rows, Spans.of_all(len(self.rows)))
 
     @cached_property
-    def root(self) -> Stats:
+    def stats(self) -> Stats:
         return as_stats(self.rows, self.total)[0]
 
     @cached_property
-    def before(self) -> Fraction:
-        return (costs.entropy if self.rows.classes else costs.error)(self.root)
+    def impurity(self) -> Fraction:
+        return (costs.entropy if self.rows.classes else costs.error)(self.stats)
 
     def figures(self, column: Column) -> FeatureGain:
         (keys,) = presorted([column], self.rows.source, threads=1)
@@ -222,10 +224,8 @@ class _Root:
             threshold, (parts, left) = None, self.by_level(table)
         if len(parts) > _EXACT_LOGS and self.rows.data.weights is not None:
             bits, spent = map(Fraction, self.scan(bits_by_value, keys, entropy=True))
-            classes = self.rows.classes
-            gain = (
-                max(self.before / self.root.n - bits, Fraction()) if classes else self.gain(parts)
-            )
+            gained = max(self.impurity / self.stats.n - bits, Fraction())
+            gain = gained if self.rows.classes else self.gain(parts)
         else:
             gain, spent = self.gain(parts), self.information(parts)
         ratio = gain / spent if spent else 0
@@ -260,16 +260,16 @@ class _Root:
 
     def gain(self, parts: Integers) -> Fraction:
         """The information gain of a partition, or the share of the squared error it removes."""
-        if not self.before:
+        if not self.impurity:
             return Fraction()
         cost, unit = (
-            (costs.entropy, self.root.n) if self.rows.classes else (costs.error, self.before)
+            (costs.entropy, self.stats.n) if self.rows.classes else (costs.error, self.impurity)
         )
         stats = as_stats(self.rows, parts)
         times, distinct = Counter(map(id, stats)), {id(part): part for part in stats}
         # Each term is rounded, since the denominators of an exact sum would multiply.
         left = sum(cost(part) * (times[key] * ONE) // unit for key, part in distinct.items())
-        return max(round(self.before / unit - Fraction(left, ONE), 30), Fraction())
+        return max(round(self.impurity / unit - Fraction(left, ONE), 30), Fraction())
 
     def information(self, parts: Integers) -> Fraction:
         """The entropy of the partition itself, in bits."""
@@ -278,7 +278,7 @@ class _Root:
 
     def set_apart(self, parts: Integers) -> Sequence[Fraction]:
         """For each part, the Gini index or the squared error left by parting it from the rest."""
-        cost, unit = (costs.gini, self.root.n) if self.rows.classes else (costs.error, 1)
+        cost, unit = (costs.gini, self.stats.n) if self.rows.classes else (costs.error, 1)
         own, rest = as_stats(self.rows, parts), as_stats(self.rows, self.total - parts)
         distinct = {id(part): (part, others) for part, others in zip(own, rest, strict=True)}
         figures = {key: sum(map(cost, pair)) / Fraction(unit) for key, pair in distinct.items()}
@@ -303,7 +303,7 @@ class _Root:
     @cached_property
     def sample(self) -> Sample:
         rows, unused = self.rows, np.empty(0, dtype=np.int32)
-        by_row = rows.label, float_targets(rows), float_weights(rows)
+        by_row = rows.label, kernel_targets(rows), kernel_weights(rows)
         return Sample(np.empty((0, 0), dtype=np.int64), rows.nominal, *by_row, unused)
 
 

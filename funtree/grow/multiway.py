@@ -26,7 +26,7 @@ from funtree.data.decimals import Integers, wide_enough
 from funtree.errors import DataError, option
 from funtree.grow.cuts import at_most, midpoints, midway, up_to_levels
 from funtree.grow.sums import class_masses, counts
-from funtree.grow.training import Training, depth_limit, float_weights, presorted, training
+from funtree.grow.training import Training, depth_limit, kernel_weights, presorted, training
 from funtree.grow.unfold import unfold
 from funtree.kernels.multiway import (
     BLOCK,
@@ -86,7 +86,7 @@ def id3(
         method, rows.classes, data.weights is not None, limit, float(floor), 0.0
     )
     every = [True] * len(columns)
-    records, masses = _grow_records(rows, settings, float_weights(rows), every, every)
+    records, masses = _grow_records(rows, settings, kernel_weights(rows), every, every)
     table, _ = _table(rows, records, masses, thresholds={})
     return tree_from(table)
 
@@ -242,7 +242,7 @@ def _grow_records(
     kernel = runner(split_blocks, work=4 * features * size * log2(size))
     kinds, own = np.array([nominal, averaged], dtype=bool), local()
 
-    def visit(node: _Block) -> tuple[tuple[Records, Integers], list[_Block]]:
+    def visit(node: _PendingBlock) -> tuple[tuple[Records, Integers], list[_PendingBlock]]:
         """Grow from a node for one budget, and hand back the nodes that still wait, in order."""
         if not hasattr(own, "work"):
             gain, ratio = np.zeros((2, features))
@@ -266,16 +266,16 @@ def _grow_records(
         label, mass = rows.label[cases["row"]], exact[cases["row"]] * cases["fraction"]
         masses = class_masses(cases["leaf"], label, mass, (nodes, rows.classes))
         blocks = np.split(own.stack[:top].copy(), np.cumsum(pending["size"]) * (features + 2))
-        waiting = list(map(_Block, pending.tolist(), blocks))[::-1]
+        waiting = list(map(_PendingBlock, pending.tolist(), blocks))[::-1]
         return (work.nodes[:nodes].copy(), masses), waiting
 
     records, masses = zip(
-        *_in_preorder(visit, _Block((size, 0, 0), block.ravel()), threads), strict=True
+        *_in_preorder(visit, _PendingBlock((size, 0, 0), block.ravel()), threads), strict=True
     )
     return np.concatenate(records), np.concatenate(masses)
 
 
-class _Block(NamedTuple):
+class _PendingBlock(NamedTuple):
     """A node that waits to be split, with its part of the kernel's stack."""
 
     pending: tuple[int, ...]  # the fields of a BLOCK record

@@ -43,7 +43,7 @@ def stats_of(data: Dataset | Stored, /) -> Stats:
             return Counts(data.target.levels, [0] * len(data.target.levels))
         return Moments(0, 0, 0)
     rows = training(data)
-    return node_stats(rows, Spans.between(np.arange(len(rows)), np.array([0, len(rows)])))[0]
+    return node_stats(rows, Spans.of_all(len(rows)))[0]
 
 
 @lifted(Model.with_tree, sees_model=True, prepare=widened)

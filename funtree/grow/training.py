@@ -121,7 +121,7 @@ def class_factors(data: Dataset) -> list[int] | None:
     return with_common_denominator(class_weights)[:-1] if len(set(class_weights)) > 1 else None
 
 
-def class_weighted(rows: Training) -> Training:
+def with_class_weights(rows: Training) -> Training:
     """The rows with the weights by which splits are chosen. Stats are never counted with these."""
     if (factors := class_factors(rows.data)) is None:
         return rows
@@ -130,7 +130,7 @@ def class_weighted(rows: Training) -> Training:
     return evolve(rows, weight=wide_enough(rows.weight, bound=bound) * by_label[rows.label])
 
 
-def float_weights(rows: Training) -> Floats:
+def kernel_weights(rows: Training) -> Floats:
     """The weights in a unit that makes their sums exact, or failing that keeps them in range."""
     coprime = np.gcd.reduce(rows.weight[:64]) == 1  # which spares two passes over long integers
     weight = rows.weight if coprime else rows.weight // np.gcd.reduce(rows.weight)
@@ -139,7 +139,7 @@ def float_weights(rows: Training) -> Floats:
     return np.asarray(weight / weight.max(), dtype=np.float64).clip(min=1e-280)
 
 
-def float_targets(rows: Training) -> Floats:
+def kernel_targets(rows: Training) -> Floats:
     """The targets as floats, in the form that keeps the most of their differences.
 
     Ties among decimals such as 1000000.1 survive only if they are scaled to whole numbers, so that
@@ -208,6 +208,7 @@ def _ranked(column: Column) -> Column:
 
 
 def _sort_together(columns: Sequence[Column], source: NDArray[np.intp], keys: Keys) -> None:
+    """Write the keys of several short columns at once."""
     floats = [i for i, column in enumerate(columns) if isinstance(column, Numbers)]
     cells = np.array([c.values if isinstance(c, Numbers) else c.codes for c in columns], float)
     cells = cells.take(source, axis=1)
@@ -223,14 +224,14 @@ def _sort_together(columns: Sequence[Column], source: NDArray[np.intp], keys: Ke
 
 
 def _sort(column: Column, source: NDArray[np.intp], keys: Keys) -> None:
+    """Write one column's keys, by the quickest sort that its cells allow."""
     codes = column.ranks if isinstance(column, Numbers) else column.codes
     if isinstance(column, Numbers) and codes is not None and is_loaded():
         places = np.zeros(codes.max() + 2, np.int32)
         return runner(sort_by_rank, work=inf)(codes[source], places, keys)
     if codes is not None:
-        ranks = (codes[source] & MISSING_RANK).astype(
-            np.int64
-        )  # MISSING, all ones, becomes MISSING_RANK
+        # The code of a missing cell is all ones, and so becomes the highest rank.
+        ranks = (codes[source] & MISSING_RANK).astype(np.int64)
     else:
         assert isinstance(column, Numbers)
         values = column.values[source]
@@ -243,7 +244,7 @@ def _sort(column: Column, source: NDArray[np.intp], keys: Keys) -> None:
 
 
 def _small_whole(values: Floats) -> bool:
-    """Whether values can serve as their own ranks, which saves an indirect sort."""
+    """Whether values can serve as their own ranks, which saves ranking them."""
     return all(
         (part == np.rint(part)).all() and np.abs(part).max(initial=0) < 2**29
         for part in (values[:16], values)

@@ -127,9 +127,7 @@ def _heavier_side(data: Dataset, question: Question) -> int:
 def _heaviest(data: Dataset, child: Indices, count: int) -> int:
     """The first of `count` children that has the most weight. Rows of child `count` abstain."""
     weight, _ = scaled_weights(data)
-    mass = np.zeros(count + 1, dtype=weight.dtype)
-    np.add.at(mass, child, weight)
-    return int(mass[:count].argmax())
+    return int(Spans.grouped(child, count + 1).sums(weight)[:count].argmax())
 
 
 def _parts(data: Dataset, child: Indices, count: int) -> tuple[Dataset, ...]:

@@ -113,7 +113,7 @@ def open_node(keys: Keys, sample: Sample, settings: Settings, tally: Tally, seen
 
 
 @inlined
-def try_column(
+def search_column(
     column: Keys, counts: Ints | None, feature: int, nominal: bool, settings: Settings,
     tally: Tally, levels: LevelArrays, node: OpenNode, best: BestSplit,
 ) -> BestSplit:  # fmt: skip
@@ -151,7 +151,9 @@ def choose_plain(pending: Any, sample: Sample, settings: Settings, work: Workspa
         column, nominal = sample.keys[feature][start:end], sample.nominal[feature]
         if is_constant(column):
             continue
-        best = try_column(column, None, feature, nominal, settings, tally, work.levels, node, best)
+        best = search_column(
+            column, None, feature, nominal, settings, tally, work.levels, node, best
+        )
         if node.rows == 2 and not node.weighted:  # they part in one way, so all other columns tie
             break
     return best

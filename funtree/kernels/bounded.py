@@ -83,7 +83,7 @@ def scan_loss(
 
 
 @kernel
-def estimate(keys: Keys, target: Floats, tally: Tally, node: BoundedNode) -> float:
+def free_prediction(keys: Keys, target: Floats, tally: Tally, node: BoundedNode) -> float:
     """What these rows, in order of target, would predict without bounds."""
     if node.kind == PINBALL:
         return quantile_of(keys, target, tally, node.level)
@@ -113,11 +113,11 @@ def best_cut(
 def order_levels(
     column: Keys, target: Floats, tally: Tally, levels: LevelArrays, node: BoundedNode
 ) -> int:
-    """Find the levels in a column of known cells, sort them by their estimates, and count them."""
+    """Find the levels in a column of known cells, sort them by their predictions, and count them."""
     count, low, high = find_levels(column, None, levels), np.inf, -np.inf
     for g in range(count):
         keys = column[levels.start[g] : levels.start[g + 1]]
-        levels.amount[g] = predicted = estimate(keys, target, tally, node)
+        levels.amount[g] = predicted = free_prediction(keys, target, tally, node)
         low, high = min(low, predicted), max(high, predicted)
     for g in range(count):
         share = (levels.amount[g] - low) / (high - low) if high > low else 0.0
@@ -247,8 +247,8 @@ def bound_children(
     if trend and len(children):
         rows, cut = sample.keys[-1 if loss.kind == PINBALL else split["feature"]], split["middle"]
         on_left, on_right = rows[split["start"] : cut], rows[cut : split["end"]]
-        left = clip(estimate(on_left, sample.target, tally, node), node)
-        right = clip(estimate(on_right, sample.target, tally, node), node)
+        left = clip(free_prediction(on_left, sample.target, tally, node), node)
+        right = clip(free_prediction(on_right, sample.target, tally, node), node)
         middle = left + (right - left) * mean_of(on_left, sample.target, tally)[0] / node.weight
     for place in range(len(children)):
         child = children[place]

@@ -16,7 +16,7 @@ from toolz import groupby
 
 from funtree.core.questions import AtMost, IsKnown, OneOf, Question
 from funtree.data.columns import keys
-from funtree.grow.cuts import Mask, pooled
+from funtree.grow.cuts import Mask, rare_as_one
 from funtree.kernels.tally import (
     KNOWN,
     MISSING_RANK,
@@ -129,7 +129,7 @@ class _ColumnSearch:
         name, known, nominal = self.coding.name, self.sums[:, 1:], is_unordered(self.coding)
         if nominal:
             codes = np.flatnonzero(known[ROWS])
-            ranks = keys(pooled(self.coding.column(codes), self.rare)).astype(np.int64)
+            ranks = keys(rare_as_one(self.coding.column(codes), self.rare)).astype(np.int64)
             order = np.argsort(ranks, kind="stable")
             codes, ranks, bins = codes[order], ranks[order], known[:, codes[order]]
         else:  # a bin between each two of the cuts that are left

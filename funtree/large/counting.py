@@ -1,10 +1,9 @@
 """Exact sums over a stored table. Stats add up, so each is a sum over the blocks."""
 
-from collections.abc import Sequence
 from functools import partial
 from math import lcm
 from operator import add
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,11 +12,8 @@ from funtree.core.verdicts import Objective
 from funtree.data.columns import Numbers
 from funtree.data.decimals import scaled
 from funtree.grow.refit import stats_of
-from funtree.grow.sums import bare_stats
-from funtree.grow.training import training
 from funtree.kernels.tally import Floats, Ints
 from funtree.large.store import Block, BlockLayout, Store
-from funtree.routing.spans import Spans
 
 
 class Extent(NamedTuple):
@@ -76,18 +72,3 @@ def settled_on(store: Store, objective: Objective) -> Objective:
     totals = total_stats(store)
     objective.check(totals)
     return objective.settled(totals, extent_of(store).rows)
-
-
-def group_stats(
-    layout: BlockLayout, block: Block, rows: Ints, group: Ints, count: int
-) -> list[Stats]:
-    """The stats of each group of these rows, all of positive weight; none if there are no rows."""
-    if not len(rows):
-        return []
-    counted = training(layout.dataset(block, rows, ()))
-    return list(bare_stats(counted, Spans.grouped(group[counted.source], count)))
-
-
-def added(a: Sequence[Any], b: Sequence[Any]) -> list[Any]:
-    """Sums side by side, of which either list may be empty."""
-    return list(map(add, a, b) if len(a) and len(b) else a or b)

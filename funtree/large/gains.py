@@ -13,7 +13,7 @@ from typing import final
 import numpy as np
 from attrs import frozen
 
-from funtree.kernels.binary import try_column
+from funtree.kernels.binary import search_column
 from funtree.kernels.subsets import EXHAUSTIVE, blank_levels
 from funtree.kernels.tally import (
     NOTHING,
@@ -75,7 +75,7 @@ class NodeSums:
     def try_bins(
         self, feature: int, nominal: bool, ranks: Ints, sums: Floats, best: BestSplit
     ) -> tuple[BestSplit, Ints]:
-        """`try_column` on bins that have rows, in order of rank; and the side of each level.
+        """`search_column` on bins that have rows, in order of rank; and the side of each level.
 
         Each slot of a bin is one key. For a threshold, `cut` comes back as a number of bins.
         """
@@ -90,7 +90,9 @@ class NodeSums:
         tally = self.tally._replace(weight=weight, amount=amount, slot=slot.astype(np.int32))
         levels, width = blank_levels(len(ranks), len(self.total)), self.opened.width
         subsets = 2 ** min(len(ranks), EXHAUSTIVE) if nominal and self.settings.classes > 2 else 0
-        run = runner(try_column, work=(len(keys) + subsets) * width * (100 if is_loaded() else 1))
+        run = runner(
+            search_column, work=(len(keys) + subsets) * width * (100 if is_loaded() else 1)
+        )
         found = run(keys, counts, feature, nominal, self.settings, tally, levels, self.opened, best)
         return best if found == best else found._replace(cut=int(bins[found.cut])), levels.side
 

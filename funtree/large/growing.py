@@ -25,10 +25,13 @@ from funtree.errors import DataError, option
 from funtree.grow.cart import CartOptions, cart_table
 from funtree.grow.cuts import MANY_LEVELS, Mask, pooled_test, questions_between, rare_among
 from funtree.grow.monotone import trends_of
+from funtree.grow.refit import stats_of
+from funtree.grow.sums import bare_stats
 from funtree.grow.training import class_factors, training
+from funtree.infer.holdout import added
 from funtree.kernels.tally import NO_MISSING, Ints, Settings
 from funtree.large.choosing import KeySplit, best_splits
-from funtree.large.counting import added, extent_of, group_stats
+from funtree.large.counting import extent_of
 from funtree.large.engines import Job
 from funtree.large.passes import (
     Frontier,
@@ -145,7 +148,13 @@ def _level_sizes(bins: Mapping[int, int], block: Block) -> list[Ints]:
 
 
 def _counted(layout: BlockLayout, frontier: Frontier, block: Block) -> list[Stats]:
-    return group_stats(layout, block, *frontier.reached(block), frontier.count)
+    """The stats of a block's rows at each of some leaves."""
+    reached, leaf = frontier.reached(block)
+    data = layout.dataset(block, reached, ())
+    if not len(data):
+        return [stats_of(data)] * frontier.count
+    rows = training(data)
+    return list(bare_stats(rows, Spans.grouped(leaf[rows.source], frontier.count)))
 
 
 def _subtrees(

@@ -12,8 +12,7 @@ from funtree.data.rows import columns_for, in_blocks
 from funtree.errors import DataError
 from funtree.grow.refit import in_common, restated, rows_of_nodes
 from funtree.grow.sums import bare_stats
-from funtree.infer.holdout import census_of, check_target
-from funtree.large.counting import added
+from funtree.infer.holdout import added, census_of, check_target
 from funtree.large.store import Block, BlockLayout, Store
 from funtree.objectives.plain import objective_of
 

@@ -37,8 +37,9 @@ from funtree.data.sources import cells_of, column_of
 from funtree.errors import DataError, option, whole
 from funtree.kernels.tally import Floats, Ints
 from funtree.large.engines import Budget, Engine, Job, Shard, Threads
+from funtree.routing.descend import INTEGER_NAN
 
-MISSING_KEY = -(2**63)  # the key of a missing cell
+MISSING_KEY = INTEGER_NAN  # the key of a missing cell
 GREATEST_KEY = 2**63 - 1
 
 

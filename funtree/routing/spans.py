@@ -46,6 +46,11 @@ class Spans(NamedTuple):
         return cls(order, np.stack([edges[:-1], edges[1:]]))
 
     @classmethod
+    def of_all(cls, rows: int) -> Self:
+        """One node, which has every row."""
+        return cls.between(np.arange(rows), np.array([0, rows]))
+
+    @classmethod
     def grouped(cls, group: Indices, count: int) -> Self:
         """The rows of `count` groups, each in its own order, given the group of every row."""
         order = np.argsort(group.astype(np.min_scalar_type(count)), kind="stable")  # a radix sort

@@ -7,7 +7,7 @@ import numpy as np
 
 from funtree.data.columns import is_nominal
 from funtree.grow.cuts import Mask, rare_levels
-from funtree.grow.training import Training, float_targets, float_weights
+from funtree.grow.training import Training, kernel_targets, kernel_weights
 from funtree.kernels.histograms import AMOUNTS, SIDES, BestSplits, BinnedRows, LeafCost
 from funtree.kernels.tally import Floats, Ints
 from funtree.objectives.plain import class_objective_of, objective_of
@@ -49,7 +49,7 @@ def real_rows(table: RankedRows) -> SoftRows:
     a single slot serves for them, as it does for a number.
     """
     rows, each = table.rows, np.arange(len(table.rows))
-    weight = float_weights(rows)
+    weight = kernel_weights(rows)
     weight = weight / weight.max()
     if _slot_count(rows) > 1:
         return SoftRows(table.ranks, weight, each, rows.label.astype(np.int64), np.ones(len(rows)))
@@ -66,7 +66,7 @@ def unit_targets(rows: Training) -> Floats:
     if objective_of(rows.data).split_loss == "poisson":
         values = np.asarray(rows.target / max(rows.target[-1], 1), float)
     else:
-        values = rows.label.astype(float) if rows.classes else float_targets(rows)
+        values = rows.label.astype(float) if rows.classes else kernel_targets(rows)
     return np.asarray(values / (np.abs(values).max() or 1))
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from funtree.core.questions import IsKnown, Question
 from funtree.core.values import Value
 from funtree.data.columns import Categories, is_nominal, keys
-from funtree.grow.cuts import Mask, pooled, pooled_test, questions_between
+from funtree.grow.cuts import Mask, pooled_test, questions_between, rare_as_one
 from funtree.grow.training import Training
 from funtree.kernels.tally import NO_MISSING
 
@@ -65,7 +65,7 @@ def ranked_rows(rows: Training, rare: Mapping[int, Mask]) -> RankedRows:
     ranks, examples = np.zeros((len(rows.data.features), len(rows)), np.int32), []
     for feature, column in enumerate(rows.data.features):
         known = np.flatnonzero(~column.missing()[rows.source])
-        cells = keys(pooled(column, rare.get(feature)))[rows.source[known]]
+        cells = keys(rare_as_one(column, rare.get(feature)))[rows.source[known]]
         _, first, inverse = np.unique(cells, return_index=True, return_inverse=True)
         ranks[feature, known] = inverse + 1
         examples.append(rows.source[known[first]])

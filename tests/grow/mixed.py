@@ -1,4 +1,4 @@
-"""Noisy tables with numbers, categories and gaps, in which greedy growth is not the best."""
+"""Noisy tables with numbers, categories and missing cells, in which greedy growth is not the best."""
 
 import numpy as np
 

@@ -11,7 +11,7 @@ WEIGHTS = st.sampled_from([0, 0.1, 0.5, 1, 2, 3])
 
 
 @st.composite
-def tables(draw, *, regression=None, numeric=True, gaps=True, weights=WEIGHTS, max_rows=16):
+def tables(draw, *, regression=None, numeric=True, missing=True, weights=WEIGHTS, max_rows=16):
     size = draw(st.integers(1, max_rows))
 
     def column(cells):
@@ -21,7 +21,7 @@ def tables(draw, *, regression=None, numeric=True, gaps=True, weights=WEIGHTS, m
     for i in range(draw(st.integers(1, 3))):
         cells = draw(st.sampled_from([NUMBERS, LEVELS])) if numeric else LEVELS
         known = draw(cells)
-        cells = st.one_of(cells, cells, st.none()) if gaps and draw(st.booleans()) else cells
+        cells = st.one_of(cells, cells, st.none()) if missing and draw(st.booleans()) else cells
         table[f"x{i}"] = [known, *column(cells)[1:]]
     if draw(st.booleans()) if regression is None else regression:
         table["y"] = column(TARGETS)

@@ -17,7 +17,7 @@ SEEDS = [*range(40), 333, 690]
 def noisy_table(seed):
     """Classes that follow some of the columns. Pure noise would give C4.5 nothing to choose."""
     random = Random(seed)
-    size, gaps = random.randint(30, 70), random.choice([0, 0, 0.1])
+    size, missing = random.randint(30, 70), random.choice([0, 0, 0.1])
     table, signal = {}, [random.gauss(0, 0.25) for _ in range(size)]
     for i in range(4):
         levels, pull = random.choice([2, 3, 4, 6, 12, 30]), random.choice([0, 1, 1, 2])
@@ -26,7 +26,7 @@ def noisy_table(seed):
             s + pull * (code / (levels - 1) - 0.5) for s, code in zip(signal, codes, strict=True)
         ]
         cells = [f"v{code:02}" for code in codes] if random.random() < 0.5 else map(float, codes)
-        table[f"x{i}"] = [None if random.random() < gaps else cell for cell in cells]
+        table[f"x{i}"] = [None if random.random() < missing else cell for cell in cells]
     labels = random.choice(["aabb", "abbc", "abab"])
     return table | {"y": [labels[(s > -0.6) + (s > 0) + (s > 0.6)] for s in signal]}
 

@@ -24,7 +24,7 @@ def grown(x, y, task=None, **options):
 
 
 def noisy(rows, classes, seed=0):
-    """Ties, gaps, categories and a target that depends on them."""
+    """Ties, missing cells, categories and a target that depends on them."""
     random = np.random.default_rng(seed)
     x = random.normal(size=(rows, 3))
     signal = x[:, 0] + x[:, 1] * x[:, 2] + random.normal(size=rows)
@@ -352,6 +352,6 @@ def test_counts_of_many_classes_made_a_node_at_a_time_are_the_same(weighted):
 @pytest.mark.parametrize("y", [["a", "b"], [0.5, 1.5]])
 @pytest.mark.parametrize("heavy", [5.0, 50.0])
 @pytest.mark.parametrize("light", [0.012345678901234567, 0.12345678901234566])
-def test_gaps_go_to_the_heavier_side_when_the_weights_fill_64_bits(y, heavy, light):
+def test_missing_cells_go_to_the_heavier_side_when_the_weights_fill_64_bits(y, heavy, light):
     data = ft.dataset({"x": [1, 2], "w": [heavy, light], "y": y}, target="y", weight="w")
     assert ft.cart(data).default == 0

@@ -85,8 +85,8 @@ def test_work_shared_among_subsets_changes_none_of_their_trees(long, monkeypatch
     shared, plain = training.with_ranks(data).take(rows), data.take(rows)
     assert shared.target.scaled is not None
     assert (
-        training.float_targets(training.training(shared))
-        == training.float_targets(training.training(plain))
+        training.kernel_targets(training.training(shared))
+        == training.kernel_targets(training.training(plain))
     ).all()
     found, expected = (training.presorted(each.features, rows // 2, 1) for each in (shared, plain))
     assert (found & ROW == expected & ROW).all()
