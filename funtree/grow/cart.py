@@ -136,6 +136,8 @@ class CartOptions(NamedTuple):
         criterion = self.criterion_for(data)
         non_negative("min_impurity", self.min_impurity)
         whole("min_level", self.min_level, least=1)
+        thread_count(self.threads, cells=0)
+        trends_of(self.monotone, data)
         return Settings(
             classes=int(np.count_nonzero(by_class)),
             entropy=criterion == "entropy",

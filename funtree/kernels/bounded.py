@@ -113,7 +113,7 @@ def best_cut(
 def order_levels(
     column: Keys, target: Floats, tally: Tally, levels: LevelArrays, node: BoundedNode
 ) -> int:
-    """Find the levels in a column of known cells, sort them by their predictions, and count them."""
+    """Find the levels in a column of known cells, sort them by prediction, and count them."""
     count, low, high = find_levels(column, None, levels), np.inf, -np.inf
     for g in range(count):
         keys = column[levels.start[g] : levels.start[g + 1]]

@@ -24,7 +24,6 @@ from funtree.data.columns import Categories
 from funtree.errors import DataError, option
 from funtree.grow.cart import CartOptions, cart_table
 from funtree.grow.cuts import MANY_LEVELS, Mask, pooled_test, questions_between, rare_among
-from funtree.grow.monotone import trends_of
 from funtree.grow.refit import stats_of
 from funtree.grow.sums import bare_stats
 from funtree.grow.training import class_factors, training
@@ -74,7 +73,6 @@ def cart_on(store: Store, objective: Objective | None, options: CartOptions) -> 
     layout, specimen = store.layout, store.layout.specimen(objective)
     if options.monotone:
         raise DataError(option("monotone") + " needs the rows in memory: use read(), not scan()")
-    trends_of(options.monotone, specimen)
     options.settings(specimen, 1, [])  # refuses a bad option before any pass
     if not (extent := extent_of(store)).rows:
         raise DataError("there are no rows of positive weight to learn from")

@@ -1,4 +1,4 @@
-"""Noisy tables with numbers, categories and missing cells, in which greedy growth is not the best."""
+"""Noisy tables of numbers, categories and missing cells, where greedy growth is not the best."""
 
 import numpy as np
 
