@@ -65,3 +65,29 @@ def stages(data: ft.Dataset, tree: ft.Tree) -> None:
     ft.prune(tree)  # type: ignore[call-overload]
     ft.cart(data, min_leaf="5")  # type: ignore[call-overload]
     ft.pipe(data, ft.prune(alpha=1))  # type: ignore[arg-type]
+
+
+def selection(data: ft.Dataset, tree: ft.Tree, model: ft.Model) -> None:
+    def with_schema(rows: ft.Dataset) -> ft.Model:
+        return ft.model(ft.cart(rows), rows)
+
+    assert_type(ft.validate(tree, data)[0], ft.Scored)
+    assert_type(ft.validate(model, data)[0], ft.Scored[ft.Model])
+    assert_type(ft.select(ft.validate(tree, data=data)), ft.Tree)
+    assert_type(ft.select(ft.validate(ft.Leaf(tree.stats), data)), ft.Tree)
+    assert_type(ft.select(ft.validate(model, data), within_se=1), ft.Model)
+    assert_type(ft.select(ft.validate({1: model}, data)), ft.Model)
+    assert_type(ft.select(ft.validate(ft.search(data), data)), ft.Tree)
+    assert_type(ft.pipe(model, ft.validate(data=data), ft.select(within_se=1)), ft.Model)
+    assert_type(ft.pipe(tree, ft.validate(data=data), ft.select), ft.Tree)
+    assert_type(ft.select(ft.cross_validate(data)), ft.Tree)
+    assert_type(ft.select(ft.cross_validate(data, grow=with_schema)), ft.Model)
+    assert_type(ft.select(ft.cross_validate(data, grow=ft.search(max_leaves=4))), ft.Tree)
+    assert_type(ft.select(ft.cross_validate(data, grow=ft.optimal_tree(max_depth=2))), ft.Tree)
+    assert_type(ft.pipe(data, ft.cross_validate(grow=with_schema), ft.select), ft.Model)
+    assert_type(ft.prune_reduced_error(model, data), ft.Model)
+    assert_type(ft.prune_reduced_error(tree, data=data), ft.Tree)
+    assert_type(ft.evaluate(model, data), ft.Evaluation)
+
+    ft.cross_validate(data, fold=3)  # type: ignore[call-overload]
+    ft.validate(tree)  # type: ignore[call-overload]
