@@ -31,7 +31,6 @@ from funtree.errors import TreeError, whole
 from funtree.infer import ranking
 from funtree.infer.exact_sums import Scaled, exact_total
 from funtree.infer.holdout import HeldRows, Holdout, holdout, truths_for, weights_by
-from funtree.infer.losses import float_weights
 from funtree.infer.outcomes import label_meant, proportions
 from funtree.infer.predict import reached
 from funtree.infer.scorer import Sums, estimate, tree_sums
@@ -209,7 +208,7 @@ def _tally_block(
 
 def _target_moments(rows: HeldRows, _: Positions) -> NDArray[Any]:
     """Σ wy and Σ wy², exactly."""
-    target, weights = rows.data.target, float_weights(rows.weights)
+    target, weights = rows.data.target, rows.float_weights
     if isinstance(target, Numbers) and target.exact is None:
         factors = [] if weights is None else [weights]
         y = Scaled(target.values, 0)

@@ -88,14 +88,19 @@ class ExactSums:
             return np.asarray(sum(parts) / (divisor / (1 << bits)))
 
 
-def exact_sums(factors: Sequence[Scaled], starts: Positions) -> ExactSums:
-    """The sum of the products of some arrays, over each run from one of `starts` to the next."""
+def exact_sums(
+    factors: Sequence[Scaled], starts: Positions, repeats: Positions | None = None
+) -> ExactSums:
+    """The sum of the products of some arrays, over each run from one of `starts` to the next.
+
+    Each product counts once, or as many times as `repeats` says.
+    """
     first, *others = (factor.normalised() for factor in factors)
     terms, exponent = [first.values], first.exponent
     for factor in others:  # the product of two floats is exactly the sum of two floats
         terms = [part for term in terms for part in exact_product(term, factor.values)]
         exponent += factor.exponent
-    return reduce(add, (_digit_sums(Scaled(term, exponent), starts) for term in terms))
+    return reduce(add, (_digit_sums(Scaled(term, exponent), starts, repeats) for term in terms))
 
 
 def exact_total(factors: Sequence[Scaled]) -> Fraction:
@@ -114,14 +119,14 @@ def joined(parts: Sequence[ExactSums]) -> ExactSums:
     )
 
 
-def _digit_sums(terms: Scaled, starts: Positions) -> ExactSums:
+def _digit_sums(terms: Scaled, starts: Positions, repeats: Positions | None) -> ExactSums:
     """Take the whole part of each term for a digit, shift the rest up, and go on until it is 0."""
     top = terms.exponent + frexp(np.abs(terms.values).max())[1]
     exponent = top // _BITS * _BITS
     rest, digits = np.ldexp(terms.values, terms.exponent - exponent), {}
     while True:
-        whole = np.trunc(rest)
-        digits[exponent] = np.add.reduceat(whole.astype(np.int64), starts)
+        whole = rest.astype(np.int64)
+        digits[exponent] = np.add.reduceat(whole if repeats is None else whole * repeats, starts)
         rest -= whole
         if not rest.any():
             return ExactSums(digits)

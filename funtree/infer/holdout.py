@@ -31,6 +31,7 @@ from funtree.data.rows import check_task, columns_for, label_places
 from funtree.data.sources import location, table_of
 from funtree.errors import DataError
 from funtree.grow.refit import stats_of
+from funtree.infer.exact_sums import Scaled
 from funtree.objectives.plain import PLAIN, objective_of
 
 T = TypeVar("T")
@@ -41,6 +42,7 @@ class HeldRows(NamedTuple):
 
     data: Dataset
     weights: Integers
+    float_weights: Scaled | None  # rounded only if they have over 53 bits; `None` if all are 1
     objective: Objective  # which gives the loss
 
 
@@ -169,7 +171,10 @@ def _measured(
     down, up = (unit * denominator).as_integer_ratio()
     if down != up:
         weights = wide_enough(weights // down, bound=int(weights.sum()) // down * up) * up
-    return measure(HeldRows(data, weights, objective))
+    heaviest = int(weights.max())
+    excess = max(heaviest.bit_length() - 63, 0)
+    floats = None if heaviest == 1 else Scaled((weights / (1 << excess)).astype(float), excess)
+    return measure(HeldRows(data, weights, floats, objective))
 
 
 def _census(data: Dataset) -> Census:

@@ -11,24 +11,22 @@ losses are for the comparisons that those leave in doubt.
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
-from typing import Any, NamedTuple, Self, cast
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
+from attrs import evolve
+from numpy.typing import NDArray
 
-from funtree.core.model import TreeOrModel, tree_of
-from funtree.core.nodes import tree_table
 from funtree.core.stats import Counts
 from funtree.core.stats_column import Positions, StatsColumn
 from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value
-from funtree.data.columns import Categories, Numbers, Ranks
-from funtree.data.dataset import Dataset
-from funtree.data.decimals import Integers, magnitude, scaled
-from funtree.infer.exact_sums import Floats, Scaled
-from funtree.infer.holdout import HeldRows, holdout, truths_for
+from funtree.data.columns import Categories, Column, Numbers, Ranks
+from funtree.data.decimals import Integers, scaled
+from funtree.infer.exact_sums import ExactSums, Floats, Scaled, exact_sums, joined
+from funtree.infer.holdout import HeldRows, truths_for
 from funtree.objectives.classes import OnClasses
 from funtree.objectives.numbers import OnNumbers
-from funtree.routing.router import reach
 from funtree.routing.spans import ListedRows, Spans
 from funtree.support.numbers import with_common_denominator
 
@@ -36,6 +34,8 @@ from funtree.support.numbers import with_common_denominator
 # Smaller ones are worked out exactly, so a weighted square is good to 42 of a float's 53 bits.
 _CANCELLED = 256
 ROUNDING = 2.0**-42
+
+_Ratios: TypeAlias = tuple[Any, Any]  # numerators and denominators, each an array or one integer
 
 
 class _LabelLosses(NamedTuple):
@@ -50,9 +50,9 @@ class _LabelLosses(NamedTuple):
     def floats(self, batch: ListedRows) -> tuple[Scaled, bool]:
         """Each visit's loss, and whether all of them are whole numbers that need no rounding."""
         above, below, which = self._prices(batch)
-        return Scaled((above / below).astype(float)[which], 0), bool((below == 1).all())
+        return Scaled(_nearest((above, below))[which], 0), bool((below == 1).all())
 
-    def exactly(self, batch: ListedRows) -> tuple[Integers, Integers]:
+    def exactly(self, batch: ListedRows) -> _Ratios:
         """Each visit's loss as a numerator, and a denominator that all of its node shares."""
         above, below, which = self._prices(batch)
         return above[which], below[which]
@@ -63,9 +63,8 @@ class _LabelLosses(NamedTuple):
         pairs = (divmod(key, len(self.labels)) for key in met.tolist())
         for forecast, group in groupby(pairs, itemgetter(0)):
             truths = [self.labels[truth] for _, truth in group]
-            *numerators, common = with_common_denominator(
-                self.objective.prices(truths, self.examples[forecast])
-            )
+            prices = self.objective.prices(truths, self.examples[forecast])
+            *numerators, common = with_common_denominator(prices)
             above += numerators
             below += [common] * len(numerators)
         return np.array(above, object), np.array(below, object), np.searchsorted(met, keys)
@@ -76,8 +75,8 @@ class _NumberLosses(NamedTuple):
 
     objective: OnNumbers
     target: Numbers | Ranks
-    truths: Floats
-    estimates: tuple[Integers, Integers]  # each node's exact prediction, as a ratio
+    estimates: _Ratios  # each node's exact prediction
+    truths: Floats  # these two may be measured from another origin than 0
     predictions: Floats
 
     def floats(self, batch: ListedRows) -> tuple[Scaled, bool]:
@@ -89,12 +88,12 @@ class _NumberLosses(NamedTuple):
         close = np.flatnonzero(np.abs(residuals) < np.abs(truths) / _CANCELLED)
         if len(close):
             nodes = np.repeat(batch.nodes, batch.sizes)[close]
-            residuals[close] = np.divide(*self._residuals(batch.rows[close], nodes))
+            residuals[close] = _nearest(self._residuals(batch.rows[close], nodes))
         values, exponent = Scaled(residuals, 0).normalised()
         losses = self.objective.losses(values, np.zeros(1))
         return Scaled(losses, exponent * self.objective.degree), False
 
-    def exactly(self, batch: ListedRows) -> tuple[Integers, Integers]:
+    def exactly(self, batch: ListedRows) -> _Ratios:
         if self.objective.degree is None:  # an irrational loss is defined as its float
             mantissas, exponents = np.frexp(self.floats(batch)[0].values)
             least = min(int(exponents.min()), 0)
@@ -105,19 +104,23 @@ class _NumberLosses(NamedTuple):
         losses, parts = self.objective.exact_losses(above)
         return losses, below**self.objective.degree * parts
 
-    def _residuals(self, rows: Positions, nodes: Positions) -> tuple[Integers, Integers]:
-        truths, unit = scaled(self.target.take(rows))
-        above, below = (each[nodes] for each in self.estimates)
-        return truths.astype(object) * below - above * unit, below * unit
+    def _residuals(self, rows: Positions, nodes: Positions) -> _Ratios:
+        above, below = self.estimates
+        return _minus(scaled(self.target.take(rows)), (above[nodes], below[nodes]))
 
 
 class Terms(NamedTuple):
-    """The weight and the weighted loss of each visit, where a node's run from one of `starts`."""
+    """The visits of a batch in floats. Each node's run from one of `starts` to the next."""
 
     starts: Positions
-    weights: Scaled | None  # `None` if they are all 1
-    losses: Scaled
-    exact: bool  # whether the losses are known not to have been rounded
+    repeats: Positions | None  # how many rows each stands for
+    weights: Scaled | None
+    losses: Scaled  # times the weights
+    exact: bool  # whether those are known not to have been rounded
+
+    def sums(self, *factors: Scaled) -> ExactSums:
+        """Each node's sum of the products of some of these arrays."""
+        return exact_sums(factors, self.starts, self.repeats)
 
 
 class Visits(NamedTuple):
@@ -126,24 +129,27 @@ class Visits(NamedTuple):
     nodes: Positions  # where they stand among those that were asked for, less any without rows
     spans: Spans
     weights: Integers
+    float_weights: Scaled | None  # if it is `None`, `weights` count rows of weight 1
     losses: _LabelLosses | _NumberLosses
 
     def terms(self) -> Iterator[Terms]:
         """All the visits in floats, node after node, a batch at a time."""
-        weights = float_weights(self.weights)
+        merged = self.float_weights is None and self.weights.max() > 1
         for batch in self.spans.batches():
-            losses, whole = self.losses.floats(batch)
-            own = weights and weights._replace(values=weights.values[batch.rows])
-            if own:
-                losses = Scaled(own.values * losses.values, own.exponent + losses.exponent)
+            (losses, whole), weights = self.losses.floats(batch), self.float_weights
+            if weights is not None:
+                weights = Scaled(weights.values[batch.rows], weights.exponent)
+                losses = Scaled(weights.values * losses.values, weights.exponent + losses.exponent)
             exact = whole and not losses.exponent and losses.values.max() < 2**53
-            yield Terms(np.cumsum(batch.sizes) - batch.sizes, own, losses, exact)
+            repeats = self.weights[batch.rows] if merged else None
+            yield Terms(np.cumsum(batch.sizes) - batch.sizes, repeats, weights, losses, exact)
 
-    def only(self, wanted: Any) -> Self:
-        """The same nodes, as if no row visited those outside a mask."""
-        return self._replace(spans=self.spans._replace(bounds=self.spans.bounds * wanted))
+    def rough_losses(self) -> tuple[ExactSums, bool]:
+        """The weighted loss of each node that has rows, from floats, and whether it is exact."""
+        sums, exact = zip(*((t.sums(t.losses), t.exact) for t in self.terms()), strict=True)
+        return joined(sums), all(exact)
 
-    def exact_losses(self) -> tuple[Integers, Integers]:
+    def exact_losses(self) -> _Ratios:
         """Each node's weighted loss, as a numerator and a denominator."""
         above, below = np.zeros(len(self.nodes), object), np.ones(len(self.nodes), object)
         for batch in self.spans.batches():
@@ -152,54 +158,66 @@ class Visits(NamedTuple):
             below[batch.nodes] = denominators[np.cumsum(batch.sizes) - 1]
         return above, below
 
+    def only(self, wanted: NDArray[np.bool_]) -> Self:
+        """The same nodes, as if no row visited those outside a mask."""
+        return self._replace(spans=self.spans._replace(bounds=self.spans.bounds * wanted))
+
 
 def visits(table: TreeTable, positions: Positions, rows: HeldRows, reached: Positions) -> Visits:
     """The visits to the nodes at some positions, given the leaf that each row reaches."""
+    target, weights = rows.data.target, rows.weights
+    if isinstance(target, Categories) and rows.float_weights is None:
+        # The rows of one label in one leaf lose alike at every node, so one stands for them all.
+        cells, weights = np.unique(reached * len(target.levels) + target.codes, return_counts=True)
+        reached, codes = np.divmod(cells, len(target.levels))
+        target = evolve(target, codes=codes)
     order, bounds = Spans.of(reached, np.stack([positions, table.ends[positions]]))
     nodes = np.flatnonzero(bounds[0] < bounds[1])
-    losses = _losses(table.stats.take(positions[nodes]), rows)
-    return Visits(nodes, Spans(order, bounds[:, nodes]), rows.weights, losses)
+    losses = _losses(table, positions[nodes], target, rows.objective)
+    return Visits(nodes, Spans(order, bounds[:, nodes]), weights, rows.float_weights, losses)
 
 
-def float_weights(weights: Integers) -> Scaled | None:
-    """Whole weights as floats, which round those of over 53 bits; `None` if they are all 1."""
-    if (heaviest := magnitude(weights)) == 1:
-        return None
-    exponent = max(heaviest.bit_length() - 63, 0)
-    return Scaled((weights / (1 << exponent)).astype(float), exponent)
+def _losses(
+    table: TreeTable, positions: Positions, target: Column, objective: Any
+) -> _LabelLosses | _NumberLosses:
+    if isinstance(target, Categories):
+        return _label_losses(table.stats.take(positions), target, objective)
+    estimates = table.stats.take(positions).estimates()
+    if objective.degree is not None and (origin := table.derived(_offset)):
+        floats = _minus(scaled(target), origin), _minus(estimates, origin)
+        return _NumberLosses(objective, target, estimates, *map(_nearest, floats))
+    truths = target.values if isinstance(target, Numbers) else target.levels[target.codes]
+    return _NumberLosses(
+        objective, target, estimates, np.asarray(truths, float), _nearest(estimates)
+    )
 
 
-def row_losses(tree: TreeOrModel, data: Dataset) -> Floats:
-    """Each row's loss, unweighted, under the objective of the table or else of the tree.
-
-    Without either it is 0 or 1 for classes, and the squared error for numbers.
-
-    >>> from funtree import Leaf, Moments, dataset, objectives
-    >>> data = dataset({"x": [0, 0, 0], "y": [1, 2, 6]}, objective=objectives.absolute)
-    >>> row_losses(Leaf(Moments(1, 2, 4)), data).tolist()
-    [1.0, 0.0, 4.0]
-    """
-    rows = HeldRows(data, np.ones(len(data), int), holdout([tree], data).objective)
-    table, losses = tree_table(tree_of(tree)), np.empty(len(data))
-    at_leaves = visits(table, table.leaves, rows, reach(tree, data))
-    for batch in at_leaves.spans.batches():
-        losses[batch.rows] = np.ldexp(*at_leaves.losses.floats(batch)[0])
-    return losses
-
-
-def _losses(stats: StatsColumn, rows: HeldRows) -> _LabelLosses | _NumberLosses:
-    target = rows.data.target
-    if not isinstance(target, Categories):
-        truths = target.values if isinstance(target, Numbers) else target.levels[target.codes]
-        above, below = stats.estimates()
-        floats = np.asarray(truths, float), (above, below), (above / below).astype(float)
-        return _NumberLosses(cast("OnNumbers", rows.objective), target, *floats)
-    objective, known = cast("OnClasses", rows.objective), dict[Hashable, tuple[int, Counts]]()
+def _label_losses(stats: StatsColumn, target: Categories, objective: OnClasses) -> _LabelLosses:
+    known: dict[Hashable, tuple[int, Counts]] = {}
 
     def forecast(node: Counts) -> int:
-        judged = node.predicted if objective.judges_labels else node.odds
+        judged = node.prediction if objective.judges_labels else node.odds
         return known.setdefault(judged, (len(known), node))[0]
 
     forecasts, labels = stats.each(forecast, np.intp), truths_for(target, stats[0].labels)
     examples = [node for _, node in known.values()]
     return _LabelLosses(objective, labels, target.codes.astype(np.intp), examples, forecasts)
+
+
+def _offset(table: TreeTable) -> _Ratios | None:
+    """A prediction to measure from, if a few leaves across the tree all predict nearly that.
+
+    From 0, every residual would then be one that cancels, and would take the slow, exact way.
+    """
+    above, below = table.stats.take(table.leaves[:: len(table.leaves) // 8 + 1]).estimates()
+    sample = _nearest((above, below))
+    alike = len(sample) > 1 and np.ptp(sample / 2) < abs(sample[0]) / 64
+    return (above[0], below[0]) if alike else None
+
+
+def _minus(a: _Ratios, b: _Ratios) -> _Ratios:
+    return a[0].astype(object, copy=False) * b[1] - b[0] * a[1], a[1] * b[1]
+
+
+def _nearest(ratios: _Ratios) -> Floats:
+    return np.asarray(ratios[0] / ratios[1], np.float64)

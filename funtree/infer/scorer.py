@@ -30,12 +30,11 @@ from funtree.infer.exact_sums import (
     BEYOND_FLOATS,
     ExactSums,
     Floats,
-    exact_sums,
     exact_total,
     joined,
 )
 from funtree.infer.holdout import HeldRows, Holdout, added
-from funtree.infer.losses import ROUNDING, Terms, Visits, float_weights, visits
+from funtree.infer.losses import ROUNDING, Terms, Visits, visits
 from funtree.routing.router import reach
 
 # For each step, whether the losses that enter or leave on the way to it are to be made exact.
@@ -200,7 +199,7 @@ def _visited(leaves: StepLeaves, rows: HeldRows, reached: Positions) -> _Visited
 
 
 def _sums(visited: Sequence[_Visited]) -> Sums:
-    count, weights = len(visited[0].visits.weights), float_weights(visited[0].visits.weights)
+    count, weights = int(visited[0].visits.weights.sum()), visited[0].visits.float_weights
     weight, squares = (int(exact_total([weights] * k)) if weights else count for k in (1, 2))
     return Sums(weight, squares, *reduce(added, map(_step_sums, visited)))
 
@@ -221,10 +220,9 @@ def _step_sums(visited: _Visited) -> Sequence[Any]:
 
 
 def _node_sums(terms: Terms) -> tuple[bool, ExactSums, ExactSums, ExactSums]:
-    starts, weights, losses, exact = terms
-    first = exact_sums([losses], starts)
-    cross = first if weights is None else exact_sums([weights, losses], starts)
-    return not exact, first, cross, exact_sums([losses, losses], starts)
+    first = terms.sums(terms.losses)
+    cross = first if terms.weights is None else terms.sums(terms.weights, terms.losses)
+    return not terms.exact, first, cross, terms.sums(terms.losses, terms.losses)
 
 
 def _settled(found: Measured) -> tuple[Integers, int]:
@@ -264,7 +262,7 @@ def _corrections(visited: Sequence[_Visited], changes: Changes, unit: int) -> In
     for each in visited:
         if (wanted := changes[each.first] | changes[each.end]).any():
             chosen, amounts = each.visits.only(wanted), np.zeros(len(wanted), object)
-            rough = joined([exact_sums([terms.losses], terms.starts) for terms in chosen.terms()])
+            rough, _ = chosen.rough_losses()
             above, below = (part[wanted] for part in chosen.exact_losses())
             amounts[wanted] = (above << -unit) // below - rough.integers(unit)
             total += each.while_leaves(amounts)
@@ -281,13 +279,15 @@ def _corrections_at(
 
 def _means(losses: Integers, unit: int, weight: int) -> Floats:
     """Each amount's nearest float, moved up where that would tie it with a lesser amount."""
-    distinct, which = np.unique(losses, return_inverse=True)
+    order = np.argsort(losses, kind="stable")
+    ordered = losses[order]
     try:
-        means = (distinct / (weight << -unit)).astype(float)
+        means = (ordered / (weight << -unit)).astype(float)
     except OverflowError:
         raise DataError(BEYOND_FLOATS) from None
-    if ((means < sys.float_info.min) & (distinct != 0)).any():
+    if ((means < sys.float_info.min) & (ordered != 0)).any():
         raise DataError(BEYOND_FLOATS)
-    ranks = np.arange(len(means))  # read as integers, consecutive floats are consecutive
-    apart = np.maximum.accumulate(means.view(np.int64) - ranks) + ranks
-    return np.asarray(apart.view(np.float64)[which])
+    ranks = np.cumsum(np.append(False, ordered[1:] != ordered[:-1]))
+    bits = means.view(np.int64)  # read as integers, consecutive floats are consecutive
+    bits[order] = np.maximum.accumulate(bits - ranks) + ranks
+    return means

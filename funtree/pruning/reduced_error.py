@@ -14,7 +14,6 @@ from funtree.core.lifting import lifted
 from funtree.core.model import Model, TreeOrModel, tree_of
 from funtree.core.nodes import Tree, tree_from, tree_table
 from funtree.core.tree_table import TreeTable
-from funtree.infer.exact_sums import exact_sums, joined
 from funtree.infer.holdout import holdout
 from funtree.infer.losses import ROUNDING, visits
 from funtree.routing.router import reach
@@ -29,11 +28,10 @@ def prune_reduced_error(tree: TreeOrModel, /, data: Any) -> Tree:
     """
     rows, table = holdout([tree], data).in_memory(), tree_table(tree_of(tree))
     everywhere = visits(table, np.arange(len(table)), rows, reach(tree, rows.data))
-    batches = [(exact_sums([t.losses], t.starts), t.exact) for t in everywhere.terms()]
-    rough, losses = joined([sums for sums, _ in batches]), np.zeros(len(table), object)
+    (rough, exact), losses = everywhere.rough_losses(), np.zeros(len(table), object)
     losses[everywhere.nodes] = rough.integers(rough.finest)
     gains = _gains(table, losses.tolist())
-    if not all(exact for _, exact in batches):
+    if not exact:
         # Where the two sides are close, each is within `ROUNDING` of about the node's own loss.
         doubtful = (losses > 0) & (np.abs(gains) * int(1 / (2 * ROUNDING)) <= losses)
         affected = table.within(table.inner[doubtful[table.inner]])

@@ -8,7 +8,6 @@ import pytest
 
 import funtree as ft
 from funtree import objectives
-from funtree.infer.losses import row_losses
 from funtree.routing import spans
 from tests.objectives import naive
 from tests.objectives.naive import EVERY, LABELS, ON_CLASSES, mass, nodes_with_rows, table
@@ -112,7 +111,7 @@ def test_held_out_rows_are_scored_by_the_objective(name, seed):
         mean = sum(w * e for w, e in lost) / mass(rows)
         spread = sqrt(sum((w * (e - mean)) ** 2 for w, e in lost)) / mass(rows)
         assert (score.error, score.se) == pytest.approx((mean, spread))
-        each = row_losses(score.step.tree, held)
+        each = [ft.evaluate(score.step.tree, held.take([row])).loss for row in range(len(held))]
         assert sorted(each) == pytest.approx(sorted(float(e) for _, e in lost))
     least = min(naive.total(name, rows, t, rows) for t in ft.pruned_subtrees(tree))
     pruned = ft.prune_reduced_error(tree, data=held)

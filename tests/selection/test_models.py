@@ -57,8 +57,8 @@ def test_a_family_of_models_gives_models_and_reads_every_column_that_any_needs()
 
 
 def test_reduced_error_pruning_of_a_model_is_judged_on_filled_rows():
-    held = ft.dataset(HELD)
-    pruned = ft.prune_reduced_error(MODEL, HELD)
+    blank = HELD | {"x": np.full(60, np.nan)}
+    held, pruned = ft.dataset(blank), ft.prune_reduced_error(MODEL, blank)
     every = map(MODEL.with_tree, ft.pruned_subtrees(MODEL.tree))
     assert pruned == min(every, key=lambda each: (error_rate(each, held), ft.leaf_count(each)))
     assert pruned.tree != ft.prune_reduced_error(MODEL.tree, held)

@@ -6,11 +6,15 @@ import numpy as np
 import pytest
 
 import funtree as ft
-from funtree.infer.losses import row_losses
 from funtree.selection.folds import assign
+from tests import oracle
 from tests.selection.test_selection import noisy
 
 TASKS = ["classification", "regression"]
+
+
+def row_losses(tree, data):
+    return np.array([loss for _, loss in oracle.row_losses(tree, data)], float)
 
 
 def family(data):
