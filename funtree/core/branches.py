@@ -26,15 +26,10 @@ def branch_conditions(table: TreeTable) -> dict[int, Condition]:
     return dict(zip(table.heads.tolist(), chain.from_iterable(by_parent), strict=True))
 
 
-def narrowed(path: Path, branch: Condition) -> Condition:
-    """All that is asked of a feature, once a path has gone on down a branch."""
-    name = branch.feature
-    return (path[name] if name in path else anything(name)).meet(branch)
-
-
 def extended(path: Path, branch: Condition) -> Path:
     """A path that goes on down a branch, still with one condition per feature."""
-    return {**path, branch.feature: narrowed(path, branch)}
+    name = branch.feature
+    return {**path, name: (path[name] if name in path else anything(name)).meet(branch)}
 
 
 def _branches(question: Question | Multiway, default: int) -> list[Condition]:

@@ -40,20 +40,20 @@ def samples(thresholds: Collection[Value], categories: Collection[Value]) -> lis
     >>> samples([2.5], []), samples([], {"a"}), samples([2], {1, inf})
     ([2.5, 3], ['a', 'unseen'], [0, 1, 2, 3, inf])
     """
-    marks = in_order({*thresholds, *categories})
-    if not marks:
+    points = in_order({*thresholds, *categories})
+    if not points:
         return [0]
-    if isinstance(marks[0], bool):
+    if isinstance(points[0], bool):
         return [False, True]
-    if isinstance(marks[0], str):
+    if isinstance(points[0], str):
         spare = (f"unseen{n or ''}" for n in count())
-        taken = set(map(folded, marks))  # rows are read in any letter case
-        return [*marks, next(text for text in spare if text not in taken)]
+        taken = set(map(folded, points))  # rows are read in any letter case
+        return [*points, next(text for text in spare if text not in taken)]
     found: list[Value] = []
-    for previous, mark in zip([None, *marks], marks, strict=False):
+    for previous, point in zip([None, *points], points, strict=False):
         # A threshold stands for the values just below it, but a category only for itself.
-        found += [between(previous, mark), mark] if mark in categories else [mark]
-    return [value for value in [*found, between(marks[-1], None)] if value is not None]
+        found += [between(previous, point), point] if point in categories else [point]
+    return [value for value in [*found, between(points[-1], None)] if value is not None]
 
 
 def between(low: Value, high: Value) -> Value:

@@ -216,7 +216,7 @@ class Condition:
         )
 
 
-def merged(
+def one_per_feature(
     conditions: Iterable[Condition], meet: Callable[..., Condition] = Condition.meet
 ) -> Part:
     """The same rows, with one condition per feature."""
@@ -227,7 +227,7 @@ def merged(
 
 
 def _parts(parts: Iterable[Iterable[Condition]]) -> tuple[Part, ...]:
-    distinct = dict.fromkeys(map(merged, parts))
+    distinct = dict.fromkeys(map(one_per_feature, parts))
     return tuple(part for part in distinct if not any(each.is_empty for each in part))
 
 

@@ -151,7 +151,7 @@ def _rules(tree: Tree, known: Schema) -> Iterator[Rule]:
         if isinstance(node, Leaf):
             yield _rule(path, node.stats, known, {}, {})
         else:
-            paths = (extended(path, branch) for branch in branches(node))
+            paths = [extended(path, branch) for branch in branches(node)]
             pending += reversed(list(zip(node.children, paths, strict=True)))
 
 
@@ -260,7 +260,8 @@ def _as_mask(where: Any, rows: int) -> Mask:
     if mask.ndim != 1:
         raise DataError(f"where= is a Rule or a flat mask, not this {type(where).__name__}")
     if len(mask) != rows:
-        raise DataError(f"the data has {rows:,} rows, but where= has {len(mask):,} entries")
+        has, given = figure(rows), figure(len(mask))
+        raise DataError(f"the data has {has} rows, but where= has {given} entries")
     if mask.dtype != bool:
         raise DataError("a mask holds only True and False, with no numbers or missing entries")
     return mask
@@ -291,7 +292,6 @@ def _taken_levels(condition: Condition, levels: NDArray[Any]) -> Mask:
     """Which of some rising values are taken. Python compares them, since numpy would round."""
     if condition.among is not None or condition.excluding:
         return np.array([condition.takes(plain(level)) for level in levels], bool)
-
     taken = np.zeros(len(levels), bool)
     taken[condition.run_within(levels, key=lambda level: sort_key(plain(level)))] = True
     return taken

@@ -146,8 +146,8 @@ def tasks_of(task: Task | None) -> list[Task]:
 
 
 @frozen
-class _Feature:
-    """A name, and the sorted values that its cells or thresholds are taken from.
+class _Askable:
+    """A feature, with the sorted values that its cells or thresholds are taken from.
 
     Below a question about it, `values` and `missing` say what is left to ask.
     """
@@ -158,14 +158,14 @@ class _Feature:
     missing: bool = True
 
 
-def _features(kinds: Collection[str], text: Text, most: int) -> st.SearchStrategy[list[_Feature]]:
+def _features(kinds: Collection[str], text: Text, most: int) -> st.SearchStrategy[list[_Askable]]:
     """One or more features with distinct names."""
     if not kinds or not set(kinds) <= set(KINDS):
         raise ValueError(f"kinds must be some of {', '.join(KINDS)}, not {kinds!r}")
     whole("max_features", most, least=1)
 
     @st.composite
-    def features(draw: st.DrawFn) -> list[_Feature]:
+    def features(draw: st.DrawFn) -> list[_Askable]:
         count = draw(st.integers(1, most))
         if text is None:
             names = [f"x{i}" for i in range(count)]
@@ -173,7 +173,7 @@ def _features(kinds: Collection[str], text: Text, most: int) -> st.SearchStrateg
             names = draw(st.lists(text, min_size=1, max_size=count, unique=True))
         chosen = [draw(st.sampled_from([kind for kind in KINDS if kind in kinds])) for _ in names]
         return [
-            _Feature(name, kind in _ORDERED, draw(_pools(kind, text)))
+            _Askable(name, kind in _ORDERED, draw(_pools(kind, text)))
             for name, kind in zip(names, chosen, strict=True)
         ]
 
@@ -210,7 +210,7 @@ def _distinct(values: st.SearchStrategy[Value], most: int) -> st.SearchStrategy[
 def _nodes(
     draw: st.DrawFn,
     stats: st.SearchStrategy[Stats],
-    features: Sequence[_Feature],
+    features: Sequence[_Askable],
     leaves: int,
     levels: int,
     reachable: bool,
@@ -231,7 +231,7 @@ def _nodes(
     return inner_node(combined(child.stats for child in children), question, default, children)
 
 
-def _question(draw: st.DrawFn, asked: _Feature, leaves: int) -> tuple[Question | Multiway, int]:
+def _question(draw: st.DrawFn, asked: _Askable, leaves: int) -> tuple[Question | Multiway, int]:
     """A question about the feature, and its default child."""
     name, style = asked.name, draw(st.integers(0, 7))
     if style == 7 and asked.missing:
@@ -250,7 +250,7 @@ def _question(draw: st.DrawFn, asked: _Feature, leaves: int) -> tuple[Question |
     return Multiway(name, values), draw(st.integers(0, len(values) - 1))
 
 
-def _sides(asked: _Feature, question: Question | Multiway, default: int) -> list[_Feature]:
+def _sides(asked: _Askable, question: Question | Multiway, default: int) -> list[_Askable]:
     """What each child can still be asked about the feature."""
     values = asked.values
     parts: list[Collection[Value]]

@@ -86,7 +86,8 @@ def _of_models(model: Model, trees: st.SearchStrategy[Tree]) -> st.SearchStrateg
 def prunings_of(tree: Tree, *, max_leaves: int | None = None) -> st.SearchStrategy[Tree]:
     """Any pruning of the tree, from the tree itself to the root alone, to which it shrinks."""
     table = tree_table(tree)
-    sizes = table.leaves.searchsorted(table.ends) - table.leaves.searchsorted(range(len(table)))
+    leaves_before = table.leaves.searchsorted
+    sizes = leaves_before(table.ends) - leaves_before(range(len(table)))
     most = sizes[0] if max_leaves is None else whole("max_leaves", max_leaves, least=1)
 
     @st.composite
@@ -119,10 +120,10 @@ def alphas_for(
     )
     if most < least:
         raise ValueError(f"max_alpha, {max_alpha}, is below min_alpha, {min_alpha}")
-    marks = sorted({least, most, *(alpha for alpha in breaks if least < alpha < most)})
+    points = sorted({least, most, *(alpha for alpha in breaks if least < alpha < most)})
     tiny = Fraction(1, 10**30)
-    near = [a + (b - a) * t for a, b in pairwise(marks) for t in (Fraction(1, 2), tiny, 1 - tiny)]
-    return st.one_of(st.sampled_from(marks), st.sampled_from(near or marks))
+    near = [a + (b - a) * t for a, b in pairwise(points) for t in (Fraction(1, 2), tiny, 1 - tiny)]
+    return st.one_of(st.sampled_from(points), st.sampled_from(near or points))
 
 
 def _choices(draw: st.DrawFn) -> Iterator[int]:

@@ -31,9 +31,9 @@ from funtree.verify.overlay import (
     Outcome,
     Side,
     StepBudget,
+    any_true,
     balanced,
     may_differ,
-    may_hold,
     overlay,
     prediction_number,
     reachable,
@@ -53,7 +53,7 @@ def violation(
     """
     accepts, domain = acceptance(tree_of(tree), predicts, label), Domain([tree], where)
     is_wrong = domain.diagram(lambda stats: not accepts(stats))
-    wrong = reachable(is_wrong, domain.complete() + domain.boxes, may_hold)
+    wrong = reachable(is_wrong, domain.complete() + domain.boxes, any_true)
     return next((domain.space.row(box) for _, box in wrong), None)
 
 

@@ -1,4 +1,8 @@
-"""Where two trees predict differently, decided over every possible row."""
+"""Where two trees predict differently, decided over every possible row.
+
+The two are laid over each other, and each pair of leaves that meet and differ is a region. A
+subtree that predicts one thing throughout counts as one leaf, so that there are fewer regions.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
@@ -11,7 +15,7 @@ from attrs import field, frozen
 from numpy.typing import NDArray
 
 from funtree.core.branches import Path, extended
-from funtree.core.conditions import Condition, Part, merged
+from funtree.core.conditions import Condition, Part, one_per_feature
 from funtree.core.model import TreeOrModel
 from funtree.core.nodes import Tree, tree_table
 from funtree.core.schema import Feature
@@ -122,7 +126,7 @@ def _differences(domain: Domain, tolerance: float, budget: int) -> Iterator[Diff
     meet = lru_cache(_CACHED_MEETS)(lambda one, other: one if one == other else one.meet(other))
     for part, x, y, box in _disagreements(domain, tolerance, StepBudget(budget)):
         (these, old), (those, new) = our_rule(x.position), their_rule(y.position)
-        conditions = merged([*these.values(), *those.values(), *part], meet)
+        conditions = one_per_feature([*these.values(), *those.values(), *part], meet)
         yield Difference(conditions, old, new, domain.space.row(box), domain.features)
 
 

@@ -26,7 +26,7 @@ from funtree.infer.rules import Rule, explain
 from funtree.stage import stage
 from funtree.verify.claims import acceptance
 from funtree.verify.domain import Domain, find_feature, unprovable
-from funtree.verify.overlay import Diagram, may_hold, reachable
+from funtree.verify.overlay import Diagram, any_true, reachable
 from funtree.verify.space import Atoms, Axis, Box, Row, highest, lowest
 
 Length = Fraction | float  # a float only if it is infinite
@@ -70,7 +70,7 @@ def sufficient_reason(tree: TreeOrModel, row: Any) -> Rule:
     kept = set()
     for name, atoms in own.items():
         gained = {**box, name: universe[name] & ~atoms}
-        if gained[name] and any(reachable(otherwise, [gained], may_hold)):
+        if gained[name] and any(reachable(otherwise, [gained], any_true)):
             kept.add(name)
         else:
             box[name] |= universe[name]
@@ -136,7 +136,7 @@ def counterfactual(
         return sum((each.length for each in moves(box).values()), Fraction())
 
     def may_be_nearer(node: Diagram, box: Box) -> bool:
-        return may_hold(node, box) and (best is None or distance(box) < best[0])
+        return any_true(node, box) and (best is None or distance(box) < best[0])
 
     best: tuple[Length, int, Box] | None = None
     for leaf, box in reachable(domain.diagram(accepts), [start], may_be_nearer):

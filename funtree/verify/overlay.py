@@ -17,6 +17,7 @@ from funtree.core.nodes import Tree
 from funtree.core.stats import Stats
 from funtree.core.values import kind_of
 from funtree.errors import whole
+from funtree.support.figures import figure
 from funtree.verify.space import Atoms, Box
 
 DEFAULT_BUDGET = 100_000_000
@@ -36,11 +37,12 @@ class StepBudget:
         self._left -= steps
         if self._left < 0:
             raise BudgetExceeded(
-                f"the search passed its budget of {self._steps:,} steps without an answer: "
+                f"the search passed its budget of {figure(self._steps)} steps without an answer: "
                 "give it a larger budget"
             )
 
 
+# No node is changed once it is made, but frozen ones would take longer to make.
 @define(eq=False)
 class Terminal:
     """The leaf at a position of its tree's table. `low` and `high` are both its outcome."""
@@ -91,9 +93,8 @@ def balanced(feature: str, sides: Sequence[Side]) -> Diagram:
         pairs = list[Side]()
         for (these, a), (those, b) in zip(sides[::2], sides[1::2], strict=False):
             low, high = min(a.low, b.low), max(a.high, b.high)
-            pairs.append(
-                (these | those, Decision(low, high, a.size + b.size, feature, these, a, b))
-            )
+            node = Decision(low, high, a.size + b.size, feature, these, a, b)
+            pairs.append((these | those, node))
         sides = [*pairs, *sides[2 * len(pairs) :]]
     return sides[0][1]
 
@@ -137,7 +138,7 @@ def reachable(
         yield from ((leaf, part) for leaf, _, part in pairs)
 
 
-def may_hold(node: Diagram, _: Box) -> bool:
+def any_true(node: Diagram, _: Box) -> bool:
     """Of an outcome that is true or false, whether it is true of some leaf below."""
     return node.high > 0
 

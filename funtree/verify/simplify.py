@@ -60,9 +60,10 @@ def simplify(tree: Tree, /, *, budget: int = DEFAULT_BUDGET) -> Tree:
 
 
 def _heirs(tree: Tree, budget: StepBudget) -> dict[int, int]:
-    """The leaves that can go, in the order of their going, each with its heir."""
+    """The leaves that can go, in the order that they go, each with its heir."""
     domain, parents = Domain([tree]), tree_table(tree).parents.tolist()
-    boxes, heirs = {0: domain.universe}, dict[int, int]()
+    heirs: dict[int, int] = {}
+    boxes = {0: domain.universe}  # the rows that reach each node
     for position, branch in domain.branches[0].items():
         name, box = branch.feature, boxes[parents[position]]
         boxes[position] = box | {name: box[name] & domain.space.axes[name].atoms(branch)}

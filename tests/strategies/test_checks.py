@@ -240,7 +240,9 @@ def test_a_fault_is_found_in_any_kind_of_result(builder, law):
 
 
 @pytest.mark.filterwarnings("ignore::funtree.DataWarning")
-@pytest.mark.parametrize("pruner", [ft.prune, ft.pruning_path, ft.best_by_size, textbook.prune])
+@pytest.mark.parametrize(
+    "pruner", [ft.prune, ft.pruning_path, ft.best_by_size, ft.prune_reduced_error, textbook.prune]
+)
 def test_a_pruner_is_checked_on_models(pruner):
     models = st.sampled_from([filling()[1], filling("regression")[1]])
     check_pruner(pruner, optimal=True, trees=models, max_examples=10)
