@@ -5,7 +5,7 @@ import funtree as ft
 from funtree import strategies
 from funtree.core.branches import branch_conditions, branches
 from funtree.core.nodes import nodes, tree_table
-from funtree.grow.policy import branch
+from funtree.core.route import child_index
 
 
 @given(strategies.trees(), st.data())
@@ -18,5 +18,5 @@ def test_a_branch_takes_the_cells_that_the_router_sends_down_it(tree, data):
             cell = row[node.feature]
             assert [conditions[child] for child in children] == branches(node)
             assert [c for c in children if conditions[c].takes(cell)] == [
-                children[branch(node, cell)]
+                children[child_index(node, cell)]
             ]
