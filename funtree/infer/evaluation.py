@@ -33,7 +33,7 @@ from funtree.infer.exact_sums import Scaled, exact_total
 from funtree.infer.holdout import HeldRows, Holdout, holdout, truths_for, weights_by
 from funtree.infer.outcomes import label_meant, proportions
 from funtree.infer.predict import reached
-from funtree.infer.scorer import Sums, estimate, tree_sums
+from funtree.infer.scorer import LossSums, estimate, tree_sums
 from funtree.objectives.plain import PLAIN
 from funtree.stage import stage
 from funtree.support.figures import counted, figure, fixed, plus_minus
@@ -191,7 +191,7 @@ def score(tree: TreeOrModel, data: Any) -> float:
 
 def _tally(
     tree: TreeOrModel, held: Holdout, wanted: Sequence[Objective], more: _Measure | None
-) -> tuple[list[Sums], Any]:
+) -> tuple[list[LossSums], Any]:
     """The tree's sums under some objectives and one more measure, from one routing of the rows."""
     distinct = list(dict.fromkeys(wanted))
     other, *sums = held.sums([tree], partial(_tally_block, tree, distinct, more))
@@ -223,7 +223,7 @@ def _target_moments(rows: HeldRows, _: Positions) -> NDArray[Any]:
     return np.array([Fraction((w * numerators.astype(object) ** k).sum(), unit**k) for k in (1, 2)])
 
 
-def _r_squared(errors: Sums, total: Fraction, squares: Fraction) -> float:
+def _r_squared(errors: LossSums, total: Fraction, squares: Fraction) -> float:
     variance = (squares - total**2 / errors.weight) / errors.weight
     return nearest(1 - errors.mean() / variance) if variance else float(not errors.mean())
 

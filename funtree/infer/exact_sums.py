@@ -13,17 +13,15 @@ from fractions import Fraction
 from functools import reduce
 from math import frexp, isfinite
 from operator import add
-from typing import NamedTuple, TypeAlias, final
+from typing import NamedTuple, final
 
 import numpy as np
 from attrs import frozen
-from numpy.typing import NDArray
 
 from funtree.core.stats_column import Positions
 from funtree.data.decimals import Integers, exact_product, magnitude, wide_enough
 from funtree.errors import DataError
-
-Floats: TypeAlias = NDArray[np.float64]
+from funtree.objectives.numbers import Floats
 
 BEYOND_FLOATS = "the squared errors are beyond the range of floats: rescale the target"
 

@@ -89,7 +89,7 @@ def holdout(trees: Sequence[TreeOrModel], data: Any, *, plain: bool = False) -> 
     """
     subject, data = trees[0], _labelled(trees, data)
     held = Holdout(data, census_of(data), objective_of(data))
-    check_target(subject, held.census)
+    check_target(trees, held.census)
     objective = tree_table(tree_of(subject)).stats.objective
     if plain:
         return held._replace(objective=PLAIN[data.task])
@@ -108,12 +108,13 @@ def census_of(data: Dataset | Stored) -> Census:
     return _over_blocks(data, (), _census, _combined)
 
 
-def check_target(subject: TreeOrModel, census: Census) -> None:
-    """Refuse a target that the tree does not predict, and note any labels that it never saw."""
-    tree, target = tree_of(subject), census.columns.target
-    check_task(tree, census.columns)
-    if isinstance(target, Categories):
-        label_places(target, census.by_class, tree.stats.labels)
+def check_target(trees: Sequence[TreeOrModel], census: Census) -> None:
+    """Refuse a target that some trees do not predict, and note any labels that they never saw."""
+    for each in trees:
+        check_task(tree_of(each), census.columns)
+    if isinstance(target := census.columns.target, Categories):
+        for labels in dict.fromkeys(tree_of(each).stats.labels for each in trees):
+            label_places(target, census.by_class, labels)
 
 
 def truths_for(target: Categories, labels: tuple[Value, ...]) -> list[Value]:

@@ -8,7 +8,8 @@ The floats are for everything, and each is within `ROUNDING` of the true loss, r
 losses are for the comparisons that those leave in doubt.
 """
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple, Self, TypeAlias
@@ -23,10 +24,10 @@ from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value
 from funtree.data.columns import Categories, Column, Numbers, Ranks
 from funtree.data.decimals import Integers, scaled
-from funtree.infer.exact_sums import ExactSums, Floats, Scaled, exact_sums, joined
+from funtree.infer.exact_sums import ExactSums, Scaled, exact_sums, exact_total, joined
 from funtree.infer.holdout import HeldRows, truths_for
 from funtree.objectives.classes import OnClasses
-from funtree.objectives.numbers import OnNumbers
+from funtree.objectives.numbers import Floats, OnNumbers
 from funtree.routing.spans import ListedRows, Spans
 from funtree.support.numbers import with_common_denominator
 
@@ -109,18 +110,22 @@ class _NumberLosses(NamedTuple):
         return _minus(scaled(self.target.take(rows)), (above[nodes], below[nodes]))
 
 
-class Terms(NamedTuple):
-    """The visits of a batch in floats. Each node's run from one of `starts` to the next."""
+class NodeSums(NamedTuple):
+    """For each node, sums over its rows of their weight w and their loss e in floats."""
 
-    starts: Positions
-    repeats: Positions | None  # how many rows each stands for
+    losses: ExactSums  # Σ we
+    cross: ExactSums  # Σ w²e
+    squares: ExactSums  # Σ w²e²
+    rounded: bool  # false if every loss is known to be exact
+
+
+class _Terms(NamedTuple):
+    """A batch of visits, in floats."""
+
+    sums: Callable[[Sequence[Scaled]], ExactSums]  # each node's, of the products of some arrays
     weights: Scaled | None
     losses: Scaled  # times the weights
-    exact: bool  # whether those are known not to have been rounded
-
-    def sums(self, *factors: Scaled) -> ExactSums:
-        """Each node's sum of the products of some of these arrays."""
-        return exact_sums(factors, self.starts, self.repeats)
+    rounded: bool
 
 
 class Visits(NamedTuple):
@@ -132,22 +137,26 @@ class Visits(NamedTuple):
     float_weights: Scaled | None  # if it is `None`, `weights` count rows of weight 1
     losses: _LabelLosses | _NumberLosses
 
-    def terms(self) -> Iterator[Terms]:
-        """All the visits in floats, node after node, a batch at a time."""
-        merged = self.float_weights is None and self.weights.max() > 1
-        for batch in self.spans.batches():
-            (losses, whole), weights = self.losses.floats(batch), self.float_weights
-            if weights is not None:
-                weights = Scaled(weights.values[batch.rows], weights.exponent)
-                losses = Scaled(weights.values * losses.values, weights.exponent + losses.exponent)
-            exact = whole and not losses.exponent and losses.values.max() < 2**53
-            repeats = self.weights[batch.rows] if merged else None
-            yield Terms(np.cumsum(batch.sizes) - batch.sizes, repeats, weights, losses, exact)
+    def weight_totals(self) -> tuple[int, int]:
+        """Σ w and Σ w² over all the rows, of the weights as floats."""
+        if (weights := self.float_weights) is None:
+            return (count := int(self.weights.sum())), count
+        return int(exact_total([weights])), int(exact_total([weights, weights]))
 
-    def rough_losses(self) -> tuple[ExactSums, bool]:
-        """The weighted loss of each node that has rows, from floats, and whether it is exact."""
-        sums, exact = zip(*((t.sums(t.losses), t.exact) for t in self.terms()), strict=True)
-        return joined(sums), all(exact)
+    def sums(self) -> NodeSums:
+        """All that a mean loss and its standard error need."""
+        losses, cross, squares, rounded = [], [], [], False
+        for batch in self._terms():
+            losses.append(batch.sums([batch.losses]))
+            cross.append(batch.sums([batch.weights, batch.losses]) if batch.weights else losses[-1])
+            squares.append(batch.sums([batch.losses, batch.losses]))
+            rounded |= batch.rounded
+        return NodeSums(joined(losses), joined(cross), joined(squares), rounded)
+
+    def float_losses(self) -> tuple[ExactSums, bool]:
+        """Just the `losses` and `rounded` of those sums, for each node that has rows."""
+        sums, rounded = zip(*((t.sums([t.losses]), t.rounded) for t in self._terms()), strict=True)
+        return joined(sums), any(rounded)
 
     def exact_losses(self) -> _Ratios:
         """Each node's weighted loss, as a numerator and a denominator."""
@@ -161,6 +170,19 @@ class Visits(NamedTuple):
     def only(self, wanted: NDArray[np.bool_]) -> Self:
         """The same nodes, as if no row visited those outside a mask."""
         return self._replace(spans=self.spans._replace(bounds=self.spans.bounds * wanted))
+
+    def _terms(self) -> Iterator[_Terms]:
+        merged = self.float_weights is None and self.weights.max() > 1
+        for batch in self.spans.batches():
+            (losses, whole), weights = self.losses.floats(batch), self.float_weights
+            if weights is not None:
+                weights = Scaled(weights.values[batch.rows], weights.exponent)
+                losses = Scaled(weights.values * losses.values, weights.exponent + losses.exponent)
+            exact = whole and not losses.exponent and losses.values.max() < 2**53
+            starts = np.cumsum(batch.sizes) - batch.sizes
+            repeats = self.weights[batch.rows] if merged else None
+            sums = partial(exact_sums, starts=starts, repeats=repeats)
+            yield _Terms(sums, weights, losses, not exact)
 
 
 def visits(table: TreeTable, positions: Positions, rows: HeldRows, reached: Positions) -> Visits:

@@ -1,7 +1,8 @@
 """The one held-out scorer: the mean loss of each of a sequence of trees, and its standard error.
 
-The trees are called *steps*, and no step predicts anything. A node is a leaf for one run of steps,
-so the losses of its rows enter a running total at the first of those and leave it after the last.
+The trees are the *steps* of a pruning path, or any others. Rows are routed once for a whole path. A
+node is a leaf for one run of steps, so the losses of its rows enter a running total at the first of
+those steps and leave it after the last.
 
 Each loss is a float, but their sums are exact. So they do not depend on the order of the rows or on
 the blocks of a Scan, and two steps differ by just the losses that entered or left between them,
@@ -24,17 +25,11 @@ from funtree.core.nodes import tree_table
 from funtree.core.stats_column import Positions
 from funtree.data.dataset import Stored
 from funtree.data.decimals import Integers
-from funtree.data.rows import check_task
 from funtree.errors import DataError
-from funtree.infer.exact_sums import (
-    BEYOND_FLOATS,
-    ExactSums,
-    Floats,
-    exact_total,
-    joined,
-)
+from funtree.infer.exact_sums import BEYOND_FLOATS, ExactSums
 from funtree.infer.holdout import HeldRows, Holdout, added
-from funtree.infer.losses import ROUNDING, Terms, Visits, visits
+from funtree.infer.losses import ROUNDING, Visits, visits
+from funtree.objectives.numbers import Floats
 from funtree.routing.router import reach
 
 # For each step, whether the losses that enter or leave on the way to it are to be made exact.
@@ -77,19 +72,19 @@ def one_step_each(subjects: Sequence[TreeOrModel]) -> list[StepLeaves]:
     return [as_step(*each) for each in enumerate(subjects)]
 
 
-class Sums(NamedTuple):
+class LossSums(NamedTuple):
     """Sums over rows of weight w, and for each step, of their loss e. Those of blocks add up."""
 
     weight: int  # Σ w
     weight_squares: int  # Σ w²
     rounded: int  # 0 if every loss is known to be exact
+    turnover: ExactSums  # all the we that has entered the total so far, and all that has left
     losses: ExactSums  # Σ we
-    entered: ExactSums  # Σ we in this step and all before it, with each node counted once
     cross: ExactSums  # Σ w²e
     squares: ExactSums  # Σ w²e²
 
-    def __add__(self, other: Any) -> "Sums":
-        return Sums(*added(self, other))
+    def __add__(self, other: Any) -> "LossSums":
+        return LossSums(*added(self, other))
 
     def mean(self) -> Fraction:
         """The mean loss, where there is just one step."""
@@ -99,14 +94,14 @@ class Sums(NamedTuple):
 class Measured(NamedTuple):
     """The sums of some steps, and a way to get what rounding has taken from their losses."""
 
-    sums: Sums
+    sums: LossSums
     corrections: Corrections
 
     def at(self, steps: Positions) -> "Measured":
         """Some of the steps, in order. They may repeat."""
         picked = (each.map(itemgetter(steps)) for each in self.sums[3:])
         corrections = partial(_corrections_at, self.corrections, steps, len(self.sums.losses))
-        return Measured(Sums(*self.sums[:3], *picked), corrections)
+        return Measured(LossSums(*self.sums[:3], *picked), corrections)
 
 
 class _Visited(NamedTuple):
@@ -117,13 +112,18 @@ class _Visited(NamedTuple):
     end: Positions
     steps: int
 
-    def since_first(self, amounts: Integers) -> Integers:
-        """For each step, the total of the nodes that have been leaves by then."""
-        return self._running(amounts, self.first)
+    def step_sums(self) -> list[Any]:
+        """The fields of `LossSums` that depend on the tree."""
+        losses, cross, squares, rounded = self.visits.sums()
+        by_step = (each.map(self.over_leaves) for each in (losses, cross, squares))
+        return [int(rounded), losses.map(self._turnover), *by_step]
 
-    def while_leaves(self, amounts: Integers) -> Integers:
-        """For each step, the total of its leaves."""
+    def over_leaves(self, amounts: Integers) -> Integers:
+        """For each step, the total amount of its leaves."""
         return np.asarray(self._running(amounts, self.first) - self._running(amounts, self.end))
+
+    def _turnover(self, amounts: Integers) -> Integers:
+        return np.asarray(self._running(amounts, self.first) + self._running(amounts, self.end))
 
     def _running(self, amounts: Integers, steps: Positions) -> Integers:
         change = np.zeros(self.steps + 1, amounts.dtype)
@@ -142,12 +142,12 @@ def measured(trees: Sequence[StepLeaves], held: Holdout) -> Measured:
         def corrections(changes: Changes, unit: int) -> Integers:
             return np.array(total(partial(_corrections, changes=changes, unit=unit)), object)
 
-        return Measured(Sums(*total(_sums)), corrections)
+        return Measured(LossSums(*total(_sums)), corrections)
     visited = _of_block(trees, list, held.in_memory())
     return Measured(_sums(visited), partial(_corrections, visited))
 
 
-def tree_sums(subject: TreeOrModel, rows: HeldRows, reached: Positions) -> Sums:
+def tree_sums(subject: TreeOrModel, rows: HeldRows, reached: Positions) -> LossSums:
     """The sums of a single tree, on rows that it has already routed."""
     (leaves,) = one_step_each([subject])
     return _sums([_visited(leaves, rows, reached)])
@@ -168,18 +168,17 @@ def mean_losses(found: Measured) -> Floats:
     return _means(*_settled(found), found.sums.weight)
 
 
-def estimate(sums: Sums) -> tuple[float, float]:
+def estimate(sums: LossSums) -> tuple[float, float]:
     """The mean loss of a single tree, and its standard error."""
     unit = sums.losses.finest
     means = _means(sums.losses.integers(unit), unit, sums.weight)
     return means.item(), standard_errors(sums, means).item()
 
 
-def standard_errors(sums: Sums, means: Floats) -> Floats:
+def standard_errors(sums: LossSums, means: Floats) -> Floats:
     """For each step's mean loss m, its standard error √(Σ w²(e - m)²) / Σ w."""
     unit = min(sums.losses.finest, sums.cross.finest, sums.squares.finest // 2)
-    losses = sums.losses.integers(unit)
-    cross = losses if sums.cross is sums.losses else sums.cross.integers(unit)
+    losses, cross = sums.losses.integers(unit), sums.cross.integers(unit)
     squares, weight = sums.squares.integers(2 * unit), sums.weight
     # This is Σ w²(e - m)² times (Σ w)². Over (Σ w Σ we)², it has no unit and is at most 2.
     spread = squares * weight**2 + losses * (losses * sums.weight_squares - cross * (2 * weight))
@@ -192,68 +191,43 @@ def _of_block(trees: Sequence[StepLeaves], measure: Callable[..., Any], rows: He
 
 
 def _visited(leaves: StepLeaves, rows: HeldRows, reached: Positions) -> _Visited:
-    tree = tree_of(leaves.subject)
-    check_task(tree, rows.data)
-    found = visits(tree_table(tree), leaves.positions, rows, reached)
+    found = visits(tree_table(tree_of(leaves.subject)), leaves.positions, rows, reached)
     return _Visited(found, leaves.first[found.nodes], leaves.end[found.nodes], leaves.steps)
 
 
-def _sums(visited: Sequence[_Visited]) -> Sums:
-    count, weights = int(visited[0].visits.weights.sum()), visited[0].visits.float_weights
-    weight, squares = (int(exact_total([weights] * k)) if weights else count for k in (1, 2))
-    return Sums(weight, squares, *reduce(added, map(_step_sums, visited)))
-
-
-def _step_sums(visited: _Visited) -> Sequence[Any]:
-    """The last five fields of `Sums`, for one tree."""
-    rounded, *by_batch = zip(*map(_node_sums, visited.visits.terms()), strict=True)
-    losses, cross, squares = (joined(parts).map for parts in by_batch)
-    by_step = losses(visited.while_leaves)
-    alike = by_batch[0] == by_batch[1]
-    return (
-        sum(rounded),
-        by_step,
-        losses(visited.since_first),
-        by_step if alike else cross(visited.while_leaves),
-        squares(visited.while_leaves),
-    )
-
-
-def _node_sums(terms: Terms) -> tuple[bool, ExactSums, ExactSums, ExactSums]:
-    first = terms.sums(terms.losses)
-    cross = first if terms.weights is None else terms.sums(terms.weights, terms.losses)
-    return not terms.exact, first, cross, terms.sums(terms.losses, terms.losses)
+def _sums(visited: Sequence[_Visited]) -> LossSums:
+    totals = visited[0].visits.weight_totals()
+    return LossSums(*totals, *reduce(added, (each.step_sums() for each in visited)))
 
 
 def _settled(found: Measured) -> tuple[Integers, int]:
     """Each step's Σ we in units of a power of two, exact enough to put the steps in order."""
-    sums, rough_unit = found.sums, found.sums.losses.finest
-    losses, unit = sums.losses.integers(rough_unit), rough_unit
-    changes = np.zeros(len(losses), bool)
-    while (
-        sums.rounded and (doubtful := _in_doubt(losses, sums.entered.integers(unit), changes)).any()
-    ):
-        changes, unit = changes | doubtful, rough_unit - _PLACES
-        exact = sums.losses.integers(unit - _GUARD) + found.corrections(changes, unit - _GUARD)
+    sums, unit = found.sums, found.sums.losses.finest
+    losses, settled = sums.losses.integers(unit), np.zeros(len(sums.losses), bool)
+    while sums.rounded:
+        doubtful = _in_doubt(losses, sums.turnover.integers(unit), settled)
+        if not doubtful.any():
+            break
+        settled, unit = settled | doubtful, sums.losses.finest - _PLACES
+        exact = sums.losses.integers(unit - _GUARD) + found.corrections(settled, unit - _GUARD)
         losses = (exact + (1 << _GUARD - 1)) >> _GUARD
     return losses, unit
 
 
-def _in_doubt(losses: Integers, entered: Integers, settled: Changes) -> Changes:
-    """The changes that lie between two steps whose order could be due to rounding.
+def _in_doubt(losses: Integers, turnover: Integers, settled: Changes) -> Changes:
+    """The unsettled changes that lie between two steps whose order could be due to rounding.
 
-    If each step is surely in order with the next best, then all are. Between two steps that are
-    close, about as much has left the total as has entered it, hence the 2.
+    If each step is surely in order with the next best, then all are.
     """
-    order = np.argsort(losses, kind="stable")
     if settled.any():
-        entered = np.cumsum(np.where(settled, 0, np.diff(entered, prepend=0)))
-    gaps, rounded = np.diff(losses[order]), np.abs(np.diff(entered[order]))
-    close = np.flatnonzero((rounded > 0) & (gaps * int(1 / (2 * ROUNDING)) <= rounded))
+        turnover = np.cumsum(np.where(settled, 0, np.diff(turnover, prepend=0)))
+    order = np.argsort(losses, kind="stable")
+    differences, rounded = np.diff(losses[order]), np.abs(np.diff(turnover[order]))
+    close = np.flatnonzero((rounded > 0) & (differences * int(1 / ROUNDING) <= rounded))
     start, stop = np.sort([order[close], order[close + 1]], axis=0) + 1
     count = len(losses) + 1
-    within = np.cumsum(np.bincount(start, minlength=count) - np.bincount(stop, minlength=count))
-    return np.asarray((within[:-1] > 0) & ~settled)
+    between = np.cumsum(np.bincount(start, minlength=count) - np.bincount(stop, minlength=count))
+    return np.asarray((between[:-1] > 0) & ~settled)
 
 
 def _corrections(visited: Sequence[_Visited], changes: Changes, unit: int) -> Integers:
@@ -262,10 +236,10 @@ def _corrections(visited: Sequence[_Visited], changes: Changes, unit: int) -> In
     for each in visited:
         if (wanted := changes[each.first] | changes[each.end]).any():
             chosen, amounts = each.visits.only(wanted), np.zeros(len(wanted), object)
-            rough, _ = chosen.rough_losses()
+            floats, _ = chosen.float_losses()
             above, below = (part[wanted] for part in chosen.exact_losses())
-            amounts[wanted] = (above << -unit) // below - rough.integers(unit)
-            total += each.while_leaves(amounts)
+            amounts[wanted] = (above << -unit) // below - floats.integers(unit)
+            total += each.over_leaves(amounts)
     return total
 
 

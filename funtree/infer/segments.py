@@ -102,13 +102,13 @@ def segments(tree: TreeOrModel, /, data: Any = None, *, label: Value = None) -> 
             if per_leaf
             else [label_meant(root.labels, label)] * len(found)
         )
-    counts = _trained(tree, labels) if data is None else _held_out(tree, labels, data)
-    if not counts.weight:
+    totals = _trained(tree, labels) if data is None else _held_out(tree, labels, data)
+    if not totals.weight:
         raise TreeError("this tree has counted no rows: give its segments some as data=")
-    return Table(_segment(leaf, found[leaf], labels[leaf], counts) for leaf in range(len(found)))
+    return Table(_segment(leaf, found[leaf], labels[leaf], totals) for leaf in range(len(found)))
 
 
-class _Counts(NamedTuple):
+class _LeafTotals(NamedTuple):
     """By leaf, the weight of its rows, and an amount in it and in all the leaves together.
 
     The amount is the weight of the leaf's label, or the weighted total of a numeric target.
@@ -120,7 +120,7 @@ class _Counts(NamedTuple):
     overall: Sequence[Exact]
 
 
-def _trained(tree: TreeOrModel, labels: Sequence[Value]) -> _Counts:
+def _trained(tree: TreeOrModel, labels: Sequence[Value]) -> _LeafTotals:
     def amount(stats: Stats, label: Value) -> Exact:
         if stats.task == "classification":
             return stats.mass[stats.labels.index(label)]
@@ -128,13 +128,15 @@ def _trained(tree: TreeOrModel, labels: Sequence[Value]) -> _Counts:
 
     root, parts = tree_of(tree).stats, [leaf.stats for leaf in leaves(tree)]
     overall = [amount(root, label) for label in labels]
-    return _Counts(root.n, [part.n for part in parts], list(map(amount, parts, labels)), overall)
+    return _LeafTotals(
+        root.n, [part.n for part in parts], list(map(amount, parts, labels)), overall
+    )
 
 
-def _held_out(tree: TreeOrModel, labels: Sequence[Value], data: Any) -> _Counts:
+def _held_out(tree: TreeOrModel, labels: Sequence[Value], data: Any) -> _LeafTotals:
     held = holdout([tree], data, plain=True)
     sums = held.sums([tree], partial(_count_block, tree, labels))
-    return _Counts(held.census.weight, *(each * held.census.unit for each in sums))
+    return _LeafTotals(held.census.weight, *(each * held.census.unit for each in sums))
 
 
 def _count_block(tree: TreeOrModel, labels: Sequence[Value], rows: HeldRows) -> list[Any]:
@@ -155,12 +157,12 @@ def _count_block(tree: TreeOrModel, labels: Sequence[Value], rows: HeldRows) -> 
     return [weights_by(leaf, rows.weights, count), amounts, overall]
 
 
-def _segment(leaf: int, rule: Rule, label: Value, counts: _Counts) -> Segment:
-    size = Fraction(counts.sizes[leaf])
-    segment = Segment(leaf, rule, nearest(size), nearest(size / counts.weight), None, label)
+def _segment(leaf: int, rule: Rule, label: Value, totals: _LeafTotals) -> Segment:
+    size = Fraction(totals.sizes[leaf])
+    segment = Segment(leaf, rule, nearest(size), nearest(size / totals.weight), None, label)
     if not size:
         return segment
-    own, overall = counts.amounts[leaf] / size, Fraction(counts.overall[leaf]) / counts.weight
+    own, overall = totals.amounts[leaf] / size, Fraction(totals.overall[leaf]) / totals.weight
     segment = (
         evolve(segment, mean=float(own)) if label is None else evolve(segment, rate=float(own))
     )

@@ -54,7 +54,7 @@ def refitted(tree: TreeOrModel, data: Stored, specimen: Dataset, keep_prediction
     root = tree_of(tree).stats
     objective, census = data.objective or root.objective, census_of(data)
     if root.task == data.task or objective is not None:
-        check_target(tree, census)
+        check_target([tree], census)
     check_stored_objective(objective)
     with in_blocks():
         common, _ = in_common(tree_of(tree), specimen)

@@ -28,10 +28,10 @@ def prune_reduced_error(tree: TreeOrModel, /, data: Any) -> Tree:
     """
     rows, table = holdout([tree], data).in_memory(), tree_table(tree_of(tree))
     everywhere = visits(table, np.arange(len(table)), rows, reach(tree, rows.data))
-    (rough, exact), losses = everywhere.rough_losses(), np.zeros(len(table), object)
-    losses[everywhere.nodes] = rough.integers(rough.finest)
+    (floats, rounded), losses = everywhere.float_losses(), np.zeros(len(table), object)
+    losses[everywhere.nodes] = floats.integers(floats.finest)
     gains = _gains(table, losses.tolist())
-    if not exact:
+    if rounded:
         # Where the two sides are close, each is within `ROUNDING` of about the node's own loss.
         doubtful = (losses > 0) & (np.abs(gains) * int(1 / (2 * ROUNDING)) <= losses)
         affected = table.within(table.inner[doubtful[table.inner]])

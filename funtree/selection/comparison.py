@@ -115,8 +115,7 @@ def _of_fold(fold: Fold, methods: Methods) -> tuple[float, list[float], list[int
     """A fold's share of the weight, and each method's error and leaves in it."""
     training, held = fold.training(), fold.held_out()
     trees = [tree_built(grow(training), f"the method {name!r}") for name, grow in methods.items()]
-    for tree in trees:
-        check_target(tree, held.census)
+    check_target(trees, held.census)
     errors = mean_losses(measured(one_step_each(trees), held))
     return float(fold.share_of(held)), errors.tolist(), list(map(leaf_count, trees))
 

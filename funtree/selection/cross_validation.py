@@ -23,9 +23,9 @@ from funtree.costs import Cost, error, traits
 from funtree.data.dataset import Dataset, Stored
 from funtree.grow.builders import Built, HoldsTree, on_one_thread, trees_built
 from funtree.grow.cart import cart
-from funtree.infer.exact_sums import Floats
 from funtree.infer.holdout import check_target
 from funtree.infer.scorer import Measured, along_path, measured, one_step_each, pooled
+from funtree.objectives.numbers import Floats
 from funtree.pruning.schedule import Schedule, schedule
 from funtree.pruning.screening import SAFE, SLACK
 from funtree.selection.folds import Fold, Folds, divided, started
@@ -140,9 +140,9 @@ def _of_fold(fold: Fold, grow: Builder, cost: Cost) -> tuple[_FoldPath | list[in
     """A fold's path or the sizes of its family, and what its steps lose on its held-out rows."""
     grown, held = trees_built(grow(fold.training()), "grow"), fold.held_out()
     if isinstance(grown, Mapping):
-        check_target(grown[max(grown)], held.census)
-        return list(grown), measured(one_step_each(list(grown.values())), held)
-    check_target(grown, held.census)
+        check_target(trees := list(grown.values()), held.census)
+        return list(grown), measured(one_step_each(trees), held)
+    check_target([grown], held.census)
     plan = schedule(tree_of(grown), cost)
     path = _FoldPath(1 - fold.share_of(held), plan.alphas, plan.float_alphas)
     return path, measured(along_path(grown, plan.collapse_steps), held)

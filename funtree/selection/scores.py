@@ -19,7 +19,6 @@ from funtree.core.stats import is_squared
 from funtree.core.walk import leaf_count
 from funtree.costs import Cost, error
 from funtree.grow.builders import Family, distinct_sizes
-from funtree.infer.exact_sums import Floats
 from funtree.infer.holdout import holdout
 from funtree.infer.scorer import (
     Measured,
@@ -29,6 +28,7 @@ from funtree.infer.scorer import (
     one_step_each,
     standard_errors,
 )
+from funtree.objectives.numbers import Floats
 from funtree.pruning.optimal import loss
 from funtree.pruning.path import Step, path_of, steps_of_models
 from funtree.pruning.schedule import Schedule, schedule
