@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache
 from itertools import repeat
+from math import log
 from sys import float_info
 from typing import NamedTuple
 
@@ -22,12 +23,12 @@ from funtree.data.dataset import Dataset
 from funtree.data.decimals import Integers, magnitude, scaled, wide_enough
 from funtree.grow.training import Training
 from funtree.kernels.tally import Floats
-from funtree.objectives.numbers import Poisson
 from funtree.objectives.plain import numeric_objective_of
 from funtree.routing.spans import Indices, Spans
 from funtree.support.numbers import Exact, quotient, with_common_denominator
 
 _MANY_CLASSES = 64
+_PER_NAT = 1 << 110  # a float's logarithm is a whole number of these
 
 
 def node_stats(rows: Training, spans: Spans) -> Sequence[Stats]:
@@ -225,17 +226,20 @@ class RowsOfNodes(NamedTuple):
         rows, spans = self
         rates = [max(p, 0) or float_info.epsilon for p in predictions]
         firsts = np.flatnonzero(np.diff(rows.label, prepend=-1))
-        logs = [Poisson.log(y / rows.scale) if y else 0 for y in rows.target[firsts].tolist()]
+        logs = [_whole_log(y / rows.scale) if y else 0 for y in rows.target[firsts].tolist()]
         bound = int(rows.weight.sum()) * max(magnitude(rows.target), 1)
         events = wide_enough(rows.weight, bound=bound) * wide_enough(rows.target, bound=bound)
         n, total = spans.sums(rows.weight).astype(object), spans.sums(events).astype(object)
         y_log_y = spans.sums(np.array(logs, object)[rows.label] * events)
-        surprise = y_log_y - total * (
-            np.array(list(map(Poisson.log, rates)), object) + Poisson.PER_NAT
-        )
-        (a, b), unit = _decimals(rates), rows.scale * Poisson.PER_NAT
+        surprise = y_log_y - total * (np.array(list(map(_whole_log, rates)), object) + _PER_NAT)
+        (a, b), unit = _decimals(rates), rows.scale * _PER_NAT
         deviances = np.maximum(2 * b * surprise + n * a * (2 * unit), 0)
         return list(map(quotient, deviances, repeat(b * unit * rows.denominator)))
+
+
+def _whole_log(number: float) -> int:
+    """The natural logarithm, in units of 1 / _PER_NAT."""
+    return int(log(number) * _PER_NAT)
 
 
 def _decimals(predictions: Sequence[float]) -> tuple[Integers, int]:

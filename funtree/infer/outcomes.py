@@ -53,7 +53,7 @@ def proportions(amounts: Sequence[Any]) -> list[float]:
 def root_counts(tree: Tree, function: str) -> Counts:
     """The stats of a tree that `function` needs to be a classifier."""
     check_tree(tree)
-    if not isinstance(tree.stats, Counts):
+    if tree.stats.task != "classification":
         raise TreeError(f"{function} needs classes, and this is a regression tree: use predict")
     return tree.stats
 

@@ -94,7 +94,6 @@ class Poisson(OnNumbers):
     title = "Poisson deviance"
     needs_totals = True
     weights_are_exposure = True
-    PER_NAT: ClassVar[int] = 1 << 110  # a float's logarithm is a whole number of these
 
     rate: Exact = 1  # of the whole table
 
@@ -118,11 +117,6 @@ class Poisson(OnNumbers):
 
     def settled(self, totals: Moments, rows: int) -> Self:
         return evolve(self, rate=totals.mean) if totals.total > 0 else self
-
-    @staticmethod
-    def log(number: float) -> int:
-        """The natural logarithm, in units of 1 / PER_NAT."""
-        return int(log(number) * Poisson.PER_NAT)
 
     def _rate_of(self, sums: Moments) -> float:
         """What a node with these sums predicts."""
