@@ -172,6 +172,7 @@ def trends(text: str) -> list[tuple[str, int]]:
 
 
 def assignment(text: str) -> tuple[str, Fraction]:
+    """The two sides of NAME=X. The name may hold = too."""
     name, sign, number = text.rpartition("=")
     if not sign:
         raise ArgumentTypeError(f"needs = and a number at its end, unlike {text!r}")
@@ -182,6 +183,7 @@ def assignment(text: str) -> tuple[str, Fraction]:
 
 
 def priced_mistake(text: str) -> tuple[str, Fraction]:
+    """An `assignment` to a pair of labels, which is split once the target's labels are known."""
     if ":" not in text:
         raise ArgumentTypeError(f"must be such as yes:no=10, for a missed yes, not {text!r}")
     return assignment(text)

@@ -50,6 +50,7 @@ def _group(title: str, *members: Entry) -> Entry:
 
 
 def _one_of(*members: Entry) -> Entry:
+    """Options that exclude each other."""
     return lambda parser: declare(parser.add_mutually_exclusive_group(), members)
 
 

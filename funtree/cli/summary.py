@@ -1,4 +1,4 @@
-"""What `fit` found, and how it is told: in a few lines or as JSON.
+"""What `fit` found, and its summary: in a few lines or as JSON.
 
 The lines say what was understood of the table, how the tree was grown and pruned, and how good it
 is. If pruning left only the root, they go on to name the likely cause and a remedy.
