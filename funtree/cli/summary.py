@@ -20,7 +20,7 @@ from funtree.cli.output import with_flags
 from funtree.cli.reading import AnyTable
 from funtree.cli.steps import alpha_cells, step_record
 from funtree.core.verdicts import Objective
-from funtree.core.wording import loss_text, spell
+from funtree.core.wording import format_value, loss_text
 from funtree.data.columns import is_nominal
 from funtree.data.files.opening import file_name
 from funtree.errors import option
@@ -278,7 +278,7 @@ def _imbalance(tree: ft.Tree) -> str:
     root = tree.stats
     if root.task != "classification" or (share := max(root.mass) / root.n) < _MAJORITY:
         return ""
-    common = spell(root.labels[root.mass.index(max(root.mass))])
+    common = format_value(root.labels[root.mass.index(max(root.mass))])
     return f"The class {common} is {percent(share)} of the rows, and the best guess everywhere."
 
 

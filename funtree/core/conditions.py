@@ -30,7 +30,7 @@ from funtree.core.values import (
     sort_key,
     typed,
 )
-from funtree.core.wording import ROOM, listing, spell
+from funtree.core.wording import ROOM, format_value, listing
 from funtree.errors import TreeError
 
 Categories = frozenset[Value]
@@ -311,7 +311,7 @@ def unchecked(
 
 def alternatives(condition: Condition, room: int | None = None) -> list[str]:
     """A condition in words: one phrase, then any that are joined to it by "or"."""
-    name, excluding = spell(condition.feature), condition.excluding
+    name, excluding = format_value(condition.feature), condition.excluding
     extras = ["missing"] * condition.missing
     limits = _limits(name, condition)
     among = (condition.among or frozenset()) - excluding
@@ -357,7 +357,7 @@ def _limits(name: str, condition: Condition) -> list[str]:
 
 
 def _set(*bounds: tuple[Value, str]) -> list[tuple[str, str]]:
-    return [(spell(bound), sign) for bound, sign in bounds if bound is not None]
+    return [(format_value(bound), sign) for bound, sign in bounds if bound is not None]
 
 
 def _membership(

@@ -32,15 +32,15 @@ _ANOTHER_VALUE = re.compile(
 _PUNCTUATION = re.compile(r'^$|^[ "]|[ *]$|  |[,{}]| (and|or|then)( |$)')
 
 
-def spell(value: Value) -> str:
+def format_value(value: Value) -> str:
     r"""A category, threshold or label on one line.
 
-    >>> print(*map(spell, [0.1, 5.0, None, True, "O'Hara", r"C:\new"]))
+    >>> print(*map(format_value, [0.1, 5.0, None, True, "O'Hara", r"C:\new"]))
     0.1 5 missing True O'Hara C:\new
 
     Text is quoted where it would pass for another value or for the sentence around it.
 
-    >>> print(*map(spell, ["5", "missing", "", "a, b", "this or that", "two\nlines"]))
+    >>> print(*map(format_value, ["5", "missing", "", "a, b", "this or that", "two\nlines"]))
     "5" "missing" "" "a, b" "this or that" "two\nlines"
     """
     if is_missing(value):
@@ -58,31 +58,31 @@ def spell(value: Value) -> str:
             return str(value)
 
 
-def spell_stats(stats: Stats) -> str:
+def format_stats(stats: Stats) -> str:
     """Stats on one line, exactly.
 
     >>> from funtree import Counts
-    >>> spell_stats(Counts(("no", "yes"), (1, 0.5)))
+    >>> format_stats(Counts(("no", "yes"), (1, 0.5)))
     '{no: 1, yes: 1/2}'
     """
     if stats.task == "classification":
         pairs = zip(stats.labels, stats.mass, strict=True)
-        return "{" + ", ".join(f"{spell(label)}: {mass}" for label, mass in pairs) + "}"
+        return "{" + ", ".join(f"{format_value(label)}: {mass}" for label, mass in pairs) + "}"
     return f"{{n: {stats.n}, total: {stats.total}, squares: {stats.squares}}}"
 
 
-def spell_cell(feature: str, cell: Value) -> str:
+def format_cell(feature: str, cell: Value) -> str:
     """That a feature holds this cell."""
-    return f"{spell(feature)} {'is' if cell is None else '='} {spell(cell)}"
+    return f"{format_value(feature)} {'is' if cell is None else '='} {format_value(cell)}"
 
 
-def spell_row(row: Mapping[str, Value]) -> str:
+def format_row(row: Mapping[str, Value]) -> str:
     """A row on one line.
 
-    >>> spell_row({"age": 20.0, "job": None})
+    >>> format_row({"age": 20.0, "job": None})
     '{age = 20, job is missing}'
     """
-    return "{" + ", ".join(spell_cell(name, cell) for name, cell in row.items()) + "}"
+    return "{" + ", ".join(format_cell(name, cell) for name, cell in row.items()) + "}"
 
 
 def listing(values: Iterable[Value], room: int | None = None) -> str:
@@ -91,7 +91,7 @@ def listing(values: Iterable[Value], room: int | None = None) -> str:
     >>> listing(["red", "green", "blue", "black"], 12)
     'black, blue, … 2 more'
     """
-    words = list(map(spell, in_order(values)))
+    words = list(map(format_value, in_order(values)))
     if room is None:
         return ", ".join(words)
     kept = max(1, sum(end <= room + 2 for end in accumulate(len(word) + 2 for word in words)))
@@ -106,7 +106,7 @@ def outcome(stats: Stats) -> str:
     ('0.3333', '1,000.5')
     """
     if stats.task == "classification":
-        return spell(stats.prediction)
+        return format_value(stats.prediction)
     return figure(stats.prediction, _telling_digits(stats))
 
 

@@ -12,7 +12,7 @@ from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import Binary, Leaf, Split, Tree, question_of
 from funtree.core.stats import Stats, combined
 from funtree.core.walk import depth, leaf_count
-from funtree.core.wording import outcome, spell
+from funtree.core.wording import format_value, outcome
 from funtree.errors import whole
 from funtree.export import captions
 from funtree.export.palette import LINE, PAPER, WASH, Palette, palette, tint
@@ -59,7 +59,7 @@ class Box:
             return f"{figure(self.hidden)} leaves"
         if isinstance(self.node, Leaf):
             return prefix + outcome(self.stats)
-        return spell(self.node.feature)
+        return format_value(self.node.feature)
 
     def remarks(self) -> tuple[str, ...]:
         return captions.remarks(self.stats, leaf=self.kind == "leaf")
@@ -68,7 +68,7 @@ class Box:
         """All that is known of the box, uncut."""
         lines = [self.edge.condition] if self.edge else []
         if isinstance(self.node, Split | Binary):
-            lines.append(f"asks {spell(self.node.feature)}")
+            lines.append(f"asks {format_value(self.node.feature)}")
         lines += [f"n = {figure(self.stats.n)}", *captions.breakdown(self.stats)]
         if self.hidden:
             lines.append(f"{figure(self.hidden)} leaves hidden")

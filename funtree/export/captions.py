@@ -14,7 +14,7 @@ from funtree.core.nodes import Binary, Split
 from funtree.core.questions import AtMost, IsKnown, Multiway, OneOf, Question
 from funtree.core.stats import Stats
 from funtree.core.values import Value, canonical
-from funtree.core.wording import ROOM, accuracy, listing, outcome, spell, stated, support
+from funtree.core.wording import ROOM, accuracy, format_value, listing, outcome, stated, support
 from funtree.costs import error
 from funtree.objectives.plain import objective_of
 from funtree.support.figures import figure, percent, square_root
@@ -33,7 +33,7 @@ def answers(test: Question | Multiway, room: int | None = None) -> tuple[str, ..
         case OneOf(left=left, right=right):
             return _among(left, room), _among(right, room)
         case AtMost(threshold=threshold):
-            limit = spell(canonical(threshold))
+            limit = format_value(canonical(threshold))
             return f"≤ {limit}", f"> {limit}"
     return "known", "missing"
 
@@ -81,7 +81,7 @@ def filler_notes(*trees: TreeOrModel) -> list[str]:
 def banner(tree: TreeOrModel) -> str:
     """The line above a picture, which names the target. Only a Model knows that."""
     target = _target(tree)
-    return "" if target is None else f"Predicting {spell(target)}"
+    return "" if target is None else f"Predicting {format_value(target)}"
 
 
 def leaf_prefix(tree: TreeOrModel) -> str:
@@ -89,7 +89,11 @@ def leaf_prefix(tree: TreeOrModel) -> str:
     target, root = _target(tree), tree_of(tree).stats
     if target is None or len(target) > 16 or root.task != "classification":
         return ""
-    return f"{spell(target)} = " if all(len(spell(each)) <= _TERSE for each in root.labels) else ""
+    return (
+        f"{format_value(target)} = "
+        if all(len(format_value(each)) <= _TERSE for each in root.labels)
+        else ""
+    )
 
 
 def _target(tree: TreeOrModel) -> str | None:
@@ -121,7 +125,7 @@ def breakdown(stats: Stats) -> list[str]:
     n = stats.n
     if stats.task == "classification":
         return [
-            f"{spell(label)}: {figure(mass)} ({percent(Fraction(mass, n))})"
+            f"{format_value(label)}: {figure(mass)} ({percent(Fraction(mass, n))})"
             for label, mass in zip(stats.labels, stats.mass, strict=True)
             if mass
         ]

@@ -10,7 +10,7 @@ from typing import TypeAlias
 from attrs import frozen
 
 from funtree.core.stats import Counts, Moments, Stats
-from funtree.core.wording import spell
+from funtree.core.wording import format_value
 from funtree.support.figures import figure
 
 PAPER = "#ffffff"
@@ -98,7 +98,9 @@ def class_colours(root: Counts) -> ClassColours:
     indices = range(len(root.labels))
     heaviest = sorted(indices, key=root.mass.__getitem__, reverse=True)[: len(HUES)]
     hue = dict(zip(sorted(heaviest), HUES, strict=False))
-    return ClassColours(tuple(map(spell, root.labels)), tuple(hue.get(i, OTHER) for i in indices))
+    return ClassColours(
+        tuple(map(format_value, root.labels)), tuple(hue.get(i, OTHER) for i in indices)
+    )
 
 
 def ramp(place: float) -> str:

@@ -17,7 +17,7 @@ from funtree.core.nodes import Tree
 from funtree.core.questions import AtMost, IsKnown
 from funtree.core.schema import Feature
 from funtree.core.values import Value, canonical, kind
-from funtree.core.wording import spell
+from funtree.core.wording import format_value
 from funtree.data.rows import is_coded
 from funtree.errors import TreeError
 from funtree.export import python_runtime
@@ -164,14 +164,16 @@ def _comparand(value: Value) -> str:
     count = clock.nanoseconds(value)
     nanoseconds = count % clock.MICROSECOND
     if nanoseconds % 1:
-        raise TreeError(f"the exported module cannot tell {spell(value)} from its nanosecond")
+        raise TreeError(
+            f"the exported module cannot tell {format_value(value)} from its nanosecond"
+        )
     coarse = clock.like(value, count - nanoseconds)
     return f"_ticks({_literal(coarse)}) + {nanoseconds}"
 
 
 def _literal(value: Value) -> str:
     if hasattr(value, "dtype"):
-        raise TreeError(f"Python cannot hold the label {spell(value)} without numpy")
+        raise TreeError(f"Python cannot hold the label {format_value(value)} without numpy")
     if isinstance(value, float) and isinf(value):
         return f"float('{value}')"
     if getattr(value, "tzinfo", None) is not None:

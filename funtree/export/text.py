@@ -13,7 +13,7 @@ from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import Binary, Leaf, Split, Tree, question_of
 from funtree.core.stats import Stats
 from funtree.core.walk import leaf_count
-from funtree.core.wording import MARK, MARK_NOTE, ROOM, outcome, spell, stated, support
+from funtree.core.wording import MARK, MARK_NOTE, ROOM, format_value, outcome, stated, support
 from funtree.errors import whole
 from funtree.export.captions import conditions, filler_notes, named_prediction, unnamed_cells
 from funtree.infer.rules import rules
@@ -107,4 +107,4 @@ def _summary(stats: Stats) -> str:
     present = [(label, mass) for label, mass in zip(stats.labels, stats.mass, strict=True) if mass]
     if len(present) > LISTED_LABELS:
         return f"n = {figure(stats.n)}, {figure(len(present))} classes"
-    return ", ".join(f"{spell(label)}: {figure(mass)}" for label, mass in present)
+    return ", ".join(f"{format_value(label)}: {figure(mass)}" for label, mass in present)

@@ -23,7 +23,7 @@ from funtree.core.bulk import trusted
 from funtree.core.questions import AtMost
 from funtree.core.stats import Counts, Stats
 from funtree.core.values import Value
-from funtree.core.wording import spell
+from funtree.core.wording import format_value
 from funtree.costs import ONE
 from funtree.data.columns import Categories, Column, is_nominal
 from funtree.data.dataset import Dataset
@@ -137,7 +137,7 @@ def _figures(row: FeatureGain) -> dict[str, float]:
 
 
 def _threshold_text(row: FeatureGain) -> str | None:
-    return None if row.threshold is None else spell(row.threshold)
+    return None if row.threshold is None else format_value(row.threshold)
 
 
 def _tests(row: FeatureGain, most: int) -> list[tuple[str, Fraction]]:
@@ -145,7 +145,7 @@ def _tests(row: FeatureGain, most: int) -> list[tuple[str, Fraction]]:
     left = row.gini or row.squared_error
     sign = "<=" if row.ordered else "="
     return [
-        ("is missing" if value is None else f"{sign} {spell(value)}", left[value])
+        ("is missing" if value is None else f"{sign} {format_value(value)}", left[value])
         for value in nsmallest(most, left, key=left.__getitem__)
     ]
 

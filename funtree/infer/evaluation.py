@@ -24,7 +24,7 @@ from funtree.core.nodes import tree_table
 from funtree.core.stats_column import Positions
 from funtree.core.values import Value
 from funtree.core.verdicts import Objective
-from funtree.core.wording import spell
+from funtree.core.wording import format_value
 from funtree.data.columns import Categories, Numbers
 from funtree.data.decimals import scaled
 from funtree.errors import TreeError, whole
@@ -299,7 +299,9 @@ def _headline(found: Evaluation) -> tuple[str, float, float]:
 def calibrated(found: Evaluation, label: Value = None) -> str:
     """The title of a calibration table."""
     likeliest = label is None and len(found.known) > 2
-    return f"Calibration of {'the likeliest label' if likeliest else spell(found.label(label))}"
+    return (
+        f"Calibration of {'the likeliest label' if likeliest else format_value(found.label(label))}"
+    )
 
 
 def _classes(found: Evaluation) -> Iterator[Record]:
@@ -310,9 +312,9 @@ def _classes(found: Evaluation) -> Iterator[Record]:
     columns = found.labels if len(found.labels) <= _MOST_COLUMNS else ()
     for truth in found.labels[:SCREENFUL]:
         yield {
-            "truth": spell(truth),
+            "truth": format_value(truth),
             "n": figure(sizes[truth]),
-            **{f"said {spell(each)}": figure(confusion[truth, each]) for each in columns},
+            **{f"said {format_value(each)}": figure(confusion[truth, each]) for each in columns},
             "precision": fixed(precision[truth]),
             "recall": fixed(recall[truth]),
         }

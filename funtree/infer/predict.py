@@ -14,7 +14,7 @@ from funtree.core.schema import Feature
 from funtree.core.stats_column import Positions
 from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value
-from funtree.core.wording import spell
+from funtree.core.wording import format_value
 from funtree.data.columns import Categories, Column, Numbers
 from funtree.errors import DataWarning
 from funtree.infer.outcomes import leaf_predictions, root_counts, shares
@@ -141,7 +141,7 @@ def _new_cells(feature: Feature, column: Column) -> Iterator[tuple[str, str, Mas
     if feature.levels and isinstance(column, Categories):
         new = [level not in feature.categories for level in column.levels]
         if any(new):
-            example = spell(column.levels[new.index(True)])[:60]
+            example = format_value(column.levels[new.index(True)])[:60]
             what = (
                 f"{figure(sum(new))} new categories, such as"
                 if sum(new) > 1

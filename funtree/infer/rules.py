@@ -23,7 +23,7 @@ from funtree.core.schema import Feature, Schema
 from funtree.core.stats import Stats
 from funtree.core.values import Value, plain, sort_key
 from funtree.core.walk import leaf_count
-from funtree.core.wording import outcome, spell, spell_cell, support
+from funtree.core.wording import format_cell, format_value, outcome, support
 from funtree.data.columns import Categories, Column, Numbers
 from funtree.data.dataset import Dataset, check_dataset
 from funtree.data.rows import cell_for, cell_of, columns_for, named_cells
@@ -95,13 +95,13 @@ class Rule:
 
     def cells(self) -> Record:
         if self.stats is None:
-            return {"if": conjunction(self.conditions), "then": spell(self.prediction)}
+            return {"if": conjunction(self.conditions), "then": format_value(self.prediction)}
         premises = " and ".join(map(briefly, self.conditions))
         return {"if": premises, "then": self._outcome(), "rows": support(self.stats)}
 
     def in_full(self) -> str:
         """The rule in words that say exactly which rows it covers, and what it predicts."""
-        return f"{premise(self.conditions)} {spell(self.prediction)}{self._notes()}"
+        return f"{premise(self.conditions)} {format_value(self.prediction)}{self._notes()}"
 
     def worded(self, phrase: Callable[[Condition], str]) -> str:
         """The rule with each condition in these words, followed by its leaf's size and rate."""
@@ -114,16 +114,16 @@ class Rule:
 
     def _outcome(self) -> str:
         if self.stats is None or self.stats.prediction != self.prediction:
-            return spell(self.prediction)
+            return format_value(self.prediction)
         return outcome(self.stats)
 
     def _notes(self) -> str:
         causes = " and ".join(
-            spell_cell(name, cell) + ("" if cell is None else " is unseen")
+            format_cell(name, cell) + ("" if cell is None else " is unseen")
             for name, cell in self.defaults.items()
         )
         notes = [
-            f"{spell(name)} was missing, and was filled in as {_rounded(cell)}"
+            f"{format_value(name)} was missing, and was filled in as {_rounded(cell)}"
             for name, cell in self.filled.items()
         ]
         notes += [f"the default was taken, as {causes}"] if causes else []
@@ -131,7 +131,7 @@ class Rule:
 
 
 def _rounded(cell: Value) -> str:
-    return figure(cell) if isinstance(cell, float) else spell(cell)
+    return figure(cell) if isinstance(cell, float) else format_value(cell)
 
 
 @stage

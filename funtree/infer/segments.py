@@ -14,7 +14,7 @@ from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.stats import Stats
 from funtree.core.values import Value
 from funtree.core.walk import leaves
-from funtree.core.wording import spell
+from funtree.core.wording import format_value
 from funtree.data.columns import Categories
 from funtree.data.decimals import scaled
 from funtree.errors import TreeError
@@ -59,7 +59,7 @@ class Segment:
         found: Record = {"mean": "-" if self.mean is None else figure(self.mean, 4)}
         if self.label is not None:
             found = {
-                "of": spell(self.label),
+                "of": format_value(self.label),
                 "rate": "-" if self.rate is None else percent(self.rate),
             }
         return {

@@ -16,7 +16,7 @@ from attrs import frozen
 from funtree.core.conditions import BOUNDS, Condition, Region
 from funtree.core.model import TreeOrModel, schema_of, tree_of
 from funtree.core.values import Value
-from funtree.core.wording import spell, spell_row
+from funtree.core.wording import format_row, format_value
 from funtree.errors import DataError
 from funtree.infer.rules import explain
 from funtree.laws.trees import Violation
@@ -87,7 +87,9 @@ def _finding(model: TreeOrModel, name: str, claim: Keys, budget: int) -> Finding
     if rows is None:
         return Finding(name, statement, None)
     answers = [(row, shown(explain(model, row).stats)) for row in rows]
-    message = ", but ".join(f"{spell_row(row)} gets {spell(answer)}" for row, answer in answers)
+    message = ", but ".join(
+        f"{format_row(row)} gets {format_value(answer)}" for row, answer in answers
+    )
     return Finding(name, statement, Violation(name, message, rows if rows[1:] else rows[0]))
 
 
@@ -97,7 +99,7 @@ def _predicts(model: TreeOrModel, claim: Keys, where: Region, _: int) -> _Proof:
     if tree_of(model).stats.task == "regression":
         raise DataError("predicts is for labels: give a regression tree between = [low, high]")
     row = violation(model, where=where, predicts=labels)
-    statement = f"the prediction is {' or '.join(map(spell, labels))}"
+    statement = f"the prediction is {' or '.join(map(format_value, labels))}"
     return _Proof(statement, None if row is None else (row,))
 
 
@@ -106,7 +108,7 @@ def _between(model: TreeOrModel, claim: Keys, where: Region, _: int) -> _Proof:
     row = violation(model, where=where, predicts=claim["between"], label=label)
     if label is not None and any(isfinite(end) and not 0 <= end <= 1 for end in claim["between"]):
         raise DataError(f"a probability lies from 0 to 1, unlike {claim['between']}")
-    low, high = map(spell, claim["between"])
+    low, high = map(format_value, claim["between"])
     statement = f"{_quantity(label)} is between {low} and {high}"
     return _Proof(statement, None if row is None else (row,), amount_of(model, label))
 
@@ -115,7 +117,7 @@ def _independent(model: TreeOrModel, claim: Keys, where: Region, budget: int) ->
     feature = claim["independent_of"]
     _check_varies(model, feature, where)
     rows = dependence(model, feature=feature, where=where, budget=budget)
-    return _Proof(f"the prediction does not depend on {spell(feature)}", rows)
+    return _Proof(f"the prediction does not depend on {format_value(feature)}", rows)
 
 
 def _trend(model: TreeOrModel, claim: Keys, where: Region, budget: int) -> _Proof:
@@ -135,10 +137,10 @@ def _trend(model: TreeOrModel, claim: Keys, where: Region, budget: int) -> _Proo
         budget=budget,
     )
     if decision:
-        trend = f"the prediction never turns {'from' if increasing else 'to'} {spell(label)}"
+        trend = f"the prediction never turns {'from' if increasing else 'to'} {format_value(label)}"
     else:
         trend = f"{_quantity(label)} never {'falls' if increasing else 'rises'}"
-    statement = f"{trend} as {spell(feature)} rises{'' if missing else ', in complete rows'}"
+    statement = f"{trend} as {format_value(feature)} rises{'' if missing else ', in complete rows'}"
     return _Proof(statement, rows) if decision else _Proof(statement, rows, amount_of(model, label))
 
 
@@ -170,7 +172,7 @@ def _check_varies(model: TreeOrModel, feature: str, where: Region) -> None:
 
 
 def _quantity(label: Value) -> str:
-    return "the prediction" if label is None else f"the probability of {spell(label)}"
+    return "the prediction" if label is None else f"the probability of {format_value(label)}"
 
 
 def _region(written: Any) -> Region:

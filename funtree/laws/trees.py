@@ -22,7 +22,7 @@ from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import Tree
 from funtree.core.stats import combined
 from funtree.core.walk import walk
-from funtree.core.wording import spell_row, spell_stats
+from funtree.core.wording import format_row, format_stats
 from funtree.errors import TreeError
 from funtree.infer.rules import Rule
 from funtree.verify.overlay import DEFAULT_BUDGET, StepBudget
@@ -48,9 +48,9 @@ def additive(tree: TreeOrModel) -> Violation | None:
     """Every parent's stats are the sum of its children's. The witness is a parent's address."""
     for address, node in walk(tree_of(tree)):
         if node.children and not _adds_up(node):
-            parts = " + ".join(spell_stats(child.stats) for child in node.children)
+            parts = " + ".join(format_stats(child.stats) for child in node.children)
             where = f"the node at {address}" if address else "the root"
-            message = f"{where} holds {spell_stats(node.stats)}, but its children hold {parts}"
+            message = f"{where} holds {format_stats(node.stats)}, but its children hold {parts}"
             return Violation("additive", message, address)
     return None
 
@@ -82,10 +82,10 @@ def exclusive_and_complete(
         )
         pair, row = list(islice(covering, 2)), space.row(point)
         first, second = (given[place].in_full() for place in pair)
-        message = f"rules {pair[0]} and {pair[1]} both cover {spell_row(row)}: {first}; {second}"
+        message = f"rules {pair[0]} and {pair[1]} both cover {format_row(row)}: {first}; {second}"
     elif (hole := _uncovered(boxes, space, steps)) is not None:
         row = space.row(hole)
-        message = f"no rule covers {spell_row(row)}"
+        message = f"no rule covers {format_row(row)}"
     else:
         return None
     return Violation("exclusive_and_complete", message, row)

@@ -15,7 +15,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, StrMethodFor
 from numpy.typing import NDArray
 
 from funtree.core.values import Value
-from funtree.core.wording import spell
+from funtree.core.wording import format_value
 from funtree.costs import Cost
 from funtree.export.palette import HUES, MUTED, WASH
 from funtree.export.series import Series, Subject, series_of
@@ -110,7 +110,7 @@ def roc(evaluation: Evaluation, /, *, label: Value = None, ax: Axes | None = Non
         axes.plot(*list(zip(*curve, strict=True))[1:], color=hue, marker=".")[0]
         for curve, hue in zip(curves.values(), HUES, strict=False)
     ]
-    names = [f"{spell(each)}: AUC {fixed(area(curve))}" for each, curve in curves.items()]
+    names = [f"{format_value(each)}: AUC {fixed(area(curve))}" for each, curve in curves.items()]
     for text in axes.legend(lines, names, loc="lower right", frameon=False).get_texts():
         text.set(**literal())
     return figure

@@ -24,7 +24,7 @@ from funtree.core.model import TreeOrModel, needs, tree_of
 from funtree.core.schema import Feature
 from funtree.core.stats import Counts, Stats
 from funtree.core.values import Value
-from funtree.core.wording import spell
+from funtree.core.wording import format_value
 from funtree.data.columns import Categories, Column, Numbers
 from funtree.data.dataset import Dataset, check_dataset
 from funtree.data.rows import columns_for, labels_for
@@ -216,12 +216,16 @@ def _draw_means(
     ramp, norm = LinearSegmentedColormap.from_list("means", RAMP), Normalize(both.min(), both.max())
     patches.set(array=means, cmap=ramp, norm=norm, edgecolor=PAPER)
     axes.scatter(*points, targets, cmap=ramp, norm=norm, ec=PAPER, lw=0.5, zorder=2)
-    axes.figure.colorbar(patches, ax=axes).set_label(_wrapped(spell(data.target.name)), **literal())
+    axes.figure.colorbar(patches, ax=axes).set_label(
+        _wrapped(format_value(data.target.name)), **literal()
+    )
 
 
 def _label(axis: Axis, along: _Dimension) -> None:
     axis.set_ticks(list(along.ticks), list(map(_wrapped, along.ticks.values())), **literal())
-    axis.set_label_text("\n".join(_FONT.wrap(spell(along.feature), 260, lines=3)), **literal())
+    axis.set_label_text(
+        "\n".join(_FONT.wrap(format_value(along.feature), 260, lines=3)), **literal()
+    )
 
 
 def _wrapped(name: str) -> str:
@@ -268,7 +272,7 @@ def _levels(column: Column, cells: list[Value], by_category: bool) -> _Dimension
     rank = {level: index for index, level in enumerate(levels)}
     places = np.array([rank.get(cell, np.nan) for cell in cells], dtype=np.float64)
     stride = 1 + (len(levels) - 1) // (_MOST_NAMES if by_category else _MOST_RANKS) or 1
-    ticks = {float(index): spell(levels[index]) for index in range(0, len(levels), stride)}
+    ticks = {float(index): format_value(levels[index]) for index in range(0, len(levels), stride)}
     if by_category:
         bands = {level: (index - 0.5, index + 0.5) for level, index in rank.items()}
         return _Dimension(column.name, places, ticks, bands=bands)

@@ -21,7 +21,7 @@ from funtree.core.nodes import Binary, Leaf, Tree
 from funtree.core.questions import AtMost
 from funtree.core.schema import Task
 from funtree.core.stats import Counts, Moments, Stats
-from funtree.core.wording import spell
+from funtree.core.wording import format_value
 from funtree.costs import Cost
 from funtree.data.dataset import Dataset
 from funtree.errors import DataError, whole
@@ -189,7 +189,7 @@ def _table(data: Dataset) -> str:
     columns = [*data.features, data.target, *([data.weights] if data.weights else [])]
     names = [column.name for column in columns]
     rows = zip(*(column.cells() for column in columns), strict=True)
-    return aligned(dict(zip(names, map(spell, row), strict=True)) for row in rows)
+    return aligned(dict(zip(names, map(format_value, row), strict=True)) for row in rows)
 
 
 def _accepted_data(

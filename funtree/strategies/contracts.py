@@ -11,7 +11,7 @@ from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.stats import Counts, Moments, Stats, combined
 from funtree.core.tree_table import Address
 from funtree.core.walk import is_pruning_of, leaf_count, walk
-from funtree.core.wording import spell_stats
+from funtree.core.wording import format_stats
 from funtree.costs import Cost, exactly, traits
 from funtree.data.dataset import Dataset
 from funtree.grow.builders import trees_built
@@ -51,9 +51,9 @@ def _faithful(tree: TreeOrModel, data: Dataset) -> Violation | None:
     for position, own in sorted(expected.items()):
         address, node = places[position]
         if _content([node.stats]) != _content(own):
-            found = spell_stats(combined(own)) if own else "nothing"
+            found = format_stats(combined(own)) if own else "nothing"
             where = f"the leaf at {address}" if address else "the root"
-            message = f"{where} holds {spell_stats(node.stats)}, but its rows come to {found}"
+            message = f"{where} holds {format_stats(node.stats)}, but its rows come to {found}"
             return Violation("faithful", message, address)
     return None
 

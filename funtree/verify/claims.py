@@ -19,7 +19,7 @@ from funtree.core.nodes import Tree
 from funtree.core.schema import Feature
 from funtree.core.stats import Stats
 from funtree.core.values import Value, category, kind, kind_of
-from funtree.core.wording import spell
+from funtree.core.wording import format_value
 from funtree.data.rows import cell_for
 from funtree.errors import DataError, TreeError
 from funtree.infer.rules import Where
@@ -208,7 +208,9 @@ def _label(label: Value, labels: tuple[Value, ...]) -> Value:
     """The label itself, provided that the tree has it."""
     label = category(label)
     if kind_of(label) != kind_of(labels[0]) or label not in labels:
-        raise DataError(f"label must be one of {', '.join(map(spell, labels))}, not {label!r}")
+        raise DataError(
+            f"label must be one of {', '.join(map(format_value, labels))}, not {label!r}"
+        )
     return label
 
 
@@ -258,7 +260,9 @@ def _levels(feature: Feature, order: Sequence[Value] | None) -> list[Value] | No
     if len(levels) < 2 or None in levels or len(set(levels)) < len(levels):
         raise ValueError(f"order must list two or more distinct known values, unlike {order!r}")
     if left_out := feature.categories.difference(levels):
-        raise ValueError(f"order lacks {spell(min(left_out))}, a category of {feature.name!r}")
+        raise ValueError(
+            f"order lacks {format_value(min(left_out))}, a category of {feature.name!r}"
+        )
     if is_closed(feature):
         resolved(Condition(feature.name, among=levels), {feature.name: feature})
     return levels

@@ -30,7 +30,7 @@ from funtree.core.questions import feature_name
 from funtree.core.schema import Feature, namesakes
 from funtree.core.values import Value, sort_key
 from funtree.core.walk import leaves
-from funtree.core.wording import spell
+from funtree.core.wording import format_value
 from funtree.data.rows import cell_for
 from funtree.data.sources import listed, no_such_columns
 from funtree.errors import DataError, TreeError
@@ -135,7 +135,7 @@ def resolved(condition: Condition, known: Features) -> Condition:
     if condition.bounds and feature.kind not in (None, condition.kind):
         raise DataError(
             f"{feature.name!r} holds {feature.kind} cells, which cannot be compared with the "
-            f"{condition.kind} {spell(condition.bounds[0])}"
+            f"{condition.kind} {format_value(condition.bounds[0])}"
         )
     level = partial(_level, feature)
     among = None if condition.among is None else list(map(level, condition.among))

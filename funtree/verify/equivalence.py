@@ -20,7 +20,7 @@ from funtree.core.model import TreeOrModel
 from funtree.core.nodes import Tree, tree_table
 from funtree.core.schema import Feature
 from funtree.core.values import Value
-from funtree.core.wording import spell
+from funtree.core.wording import format_value
 from funtree.infer.rules import Where, meets, premise
 from funtree.stage import stage
 from funtree.support.lazy import Lazy
@@ -54,7 +54,7 @@ class Difference:
         return meets(self, row)
 
     def __str__(self) -> str:
-        return f"{premise(self.conditions)} {spell(self.a)} becomes {spell(self.b)}"
+        return f"{premise(self.conditions)} {format_value(self.a)} becomes {format_value(self.b)}"
 
 
 @stage

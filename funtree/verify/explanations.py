@@ -18,7 +18,7 @@ from funtree.core.model import TreeOrModel, fillers_of, needs, tree_of
 from funtree.core.nodes import tree_table
 from funtree.core.schema import Feature
 from funtree.core.values import Value, is_missing, kind, plain, sort_key
-from funtree.core.wording import spell, spell_cell
+from funtree.core.wording import format_cell, format_value
 from funtree.data.rows import cell_for, named_cells
 from funtree.data.sources import located
 from funtree.infer.predict import predict_one
@@ -45,8 +45,8 @@ class Counterfactual:
     changes: Row = field(hash=False)
 
     def __str__(self) -> str:
-        changes = " and ".join(spell_cell(name, cell) for name, cell in self.changes.items())
-        return f"{spell(self.prediction)} {f'if {changes}' if changes else 'as it is'}"
+        changes = " and ".join(format_cell(name, cell) for name, cell in self.changes.items())
+        return f"{format_value(self.prediction)} {f'if {changes}' if changes else 'as it is'}"
 
 
 class _Move(NamedTuple):

@@ -15,7 +15,7 @@ from funtree.core.cells import EXAMPLES, beside, samples
 from funtree.core.conditions import Condition
 from funtree.core.schema import Feature
 from funtree.core.values import Value, kind, sort_key
-from funtree.core.wording import spell
+from funtree.core.wording import format_value
 from funtree.errors import TreeError
 
 Atoms: TypeAlias = int
@@ -138,5 +138,7 @@ def _check_one_kind(feature: str, values: Iterable[Value]) -> None:
     forms = {(type(value), getattr(value, "tzinfo", None)): value for value in values}
     examples = {kind(value): value for value in forms.values()}
     if len(examples) > 1:
-        uses = " and as ".join(f"{name} ({spell(value)})" for name, value in examples.items())
+        uses = " and as ".join(
+            f"{name} ({format_value(value)})" for name, value in examples.items()
+        )
         raise TreeError(f"{feature!r} is tested as {uses}, so no known cell suits every test")

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 import funtree as ft
 from funtree import strategies
 from funtree.core.nodes import question_of
-from funtree.core.wording import spell
+from funtree.core.wording import format_value
 from funtree.export.captions import answers
 from tests import pictures
 from tests.samples import binary, chain, leaf
@@ -37,7 +37,7 @@ def test_graphviz_shows_text_literally(text):
 @pytest.mark.parametrize("text", pictures.UNPRINTABLE)
 def test_unprintable_text_is_spelt_out(text):
     words = shown(pictures.worded(text))
-    assert (words.count(spell(text)), words.count(f"= {spell(text)}")) == (2, 1)
+    assert (words.count(format_value(text)), words.count(f"= {format_value(text)}")) == (2, 1)
 
 
 @settings(max_examples=15)

@@ -24,7 +24,7 @@ from funtree.core.nodes import tree_table
 from funtree.core.schema import Schema
 from funtree.core.stats import Stats, is_squared
 from funtree.core.tree_table import TreeTable
-from funtree.core.wording import MARK, MARK_NOTE, loss_text, outcome, spell, support
+from funtree.core.wording import MARK, MARK_NOTE, format_value, loss_text, outcome, support
 from funtree.costs import Cost, error, in_integers, traits
 from funtree.errors import TreeError, whole
 from funtree.export import captions
@@ -141,7 +141,7 @@ def _tree(tree: TreeOrModel, plan: Schedule | None) -> Json:
         "conditions": _conditions(table),
         # one per inner node
         "questions": [
-            (spell(test.feature), captions.answers(test, captions.BRANCH_ROOM), default)
+            (format_value(test.feature), captions.answers(test, captions.BRANCH_ROOM), default)
             for test, default in zip(table.tests, table.defaults.tolist(), strict=True)
         ],
         "collapseSteps": plan.collapse_steps[table.inner].tolist() if plan else None,
@@ -170,7 +170,7 @@ def _file(tree: TreeOrModel) -> Json:
         if not isinstance(tree, Model) or not tree.fillers:
             return {"file": to_json(tree), "fillers": []}
         records = map(json.dumps, json.loads(to_json(tree))["fillers"])
-        fillers = list(zip(map(spell, tree.fillers), records, strict=True))
+        fillers = list(zip(map(format_value, tree.fillers), records, strict=True))
         return {"file": to_json(Model(tree.tree, tree.schema)), "fillers": fillers}
     except TreeError as error:
         return {"unsaved": str(error)}

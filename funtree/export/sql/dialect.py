@@ -14,7 +14,7 @@ from typing import NoReturn
 from toolz import partition_all
 
 from funtree.core.values import Value, canonical, kind, kind_of
-from funtree.core.wording import spell
+from funtree.core.wording import format_value
 from funtree.errors import TreeError
 from funtree.support.numbers import float_below
 
@@ -81,7 +81,7 @@ class SqlDialect(ABC):
     def check_text(self, text: str, *, nul: bool) -> None:
         """Refuse text that is not Unicode, and text with a NUL unless that is allowed."""
         if _SURROGATE.search(text) or (not nul and "\0" in text):
-            self.refuse(f"the text {spell(text)}")
+            self.refuse(f"the text {format_value(text)}")
 
     def refuse(self, what: str) -> NoReturn:
         raise TreeError(f"{self.name} cannot express {what}")

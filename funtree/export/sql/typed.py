@@ -13,7 +13,7 @@ import numpy as np
 
 from funtree.core import clock
 from funtree.core.values import Value, kind
-from funtree.core.wording import spell
+from funtree.core.wording import format_value
 from funtree.export.sql.dialect import SqlDialect, concatenated, membership, quoted
 from funtree.support.numbers import float_below
 
@@ -49,7 +49,7 @@ class _Typed(SqlDialect):
 
     def literal(self, value: Value) -> str:
         if not self._holds(value):
-            self.refuse(f"{spell(value)}, which is finer than it can hold")
+            self.refuse(f"{format_value(value)}, which is finer than it can hold")
         return self._floor(value)
 
     def among(self, column: str, values: Sequence[Value]) -> str:

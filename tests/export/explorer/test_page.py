@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 
 import funtree as ft
 from funtree import strategies
-from funtree.core.wording import outcome, spell
+from funtree.core.wording import format_value, outcome
 from tests import pictures
 from tests.pictures import texts
 from tests.samples import chain, leaf, split
@@ -44,7 +44,7 @@ EVERY_STEP = """() => {
 
 
 @settings(max_examples=15, suppress_health_check=list(HealthCheck))
-@given(strategies.trees(text=pictures.any_text.filter(lambda text: len(spell(text)) <= 80)))
+@given(strategies.trees(text=pictures.any_text.filter(lambda text: len(format_value(text)) <= 80)))
 def test_every_step_shows_that_step_of_the_path(explore, tree):
     position = {address: i for i, (address, _) in enumerate(ft.walk(tree))}
     steps = list(ft.pruning_path(tree))
