@@ -31,10 +31,10 @@ class DataError(ValueError):
         return self._first("line")
 
     def _first(self, unit: str) -> int | None:
-        meanings = (meaning for _, meaning in _pieces(message_of(self)))
-        return next(
-            (m.number for m in meanings if isinstance(m, _RowOrLine) and m.unit == unit), None
-        )
+        for _, meaning in _pieces(message_of(self)):
+            if isinstance(meaning, _RowOrLine) and meaning.unit == unit:
+                return meaning.number
+        return None
 
 
 class DataWarning(UserWarning):

@@ -23,17 +23,17 @@ from toolz import concat, identity, partition_all
 from funtree.errors import option, whole
 from funtree.support.threads import thread_count, thread_pool
 
+T = TypeVar("T")
+Shard: TypeAlias = Any  # pieces or blocks, or a future of them
+Work: TypeAlias = Callable[[Iterable[Any]], Any]
+
 MEMORY = "1GB"
+
 _BINS = 1024
 _SIZE = re.compile(r"(\d+\.?\d*) ?(?:([kmgt])(i?))?b?", re.IGNORECASE)
 _BYTES_PER_THREAD = 128_000_000
-
-Shard: TypeAlias = Any  # pieces or blocks, or a future of them
-Work: TypeAlias = Callable[[Iterable[Any]], Any]
 _FAN_IN = 4  # results that one task merges
-
-T = TypeVar("T")
-_ALIGNMENT = 64
+_ALIGNMENT = 64  # bytes, of each array in the temporary file
 
 
 def byte_count(memory: int | str) -> int:

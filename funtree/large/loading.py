@@ -126,7 +126,8 @@ def loaded(source: Any, executor: Any, budget: Budget, **options: Any) -> Loaded
     pa.default_memory_pool().release_unused()  # Arrow would keep the room that reading took
 
     task: Task = "classification" if plan.labels else "regression"
-    ignored = (name for name in empty.names if name not in {roles.target, *plan.features})
+    learnt = {roles.target, *plan.features}
+    ignored = (name for name in empty.names if name not in learnt)
     schema = Schema(features, roles.target, task, found.schema.names, ignored)
     return Loaded(store, schema, sum(findings.by_shard), missing, plan.notes)
 

@@ -74,9 +74,9 @@ def written(
     places, kept = located(wanted, names, wanted), resolve_all("keep", keep, names)
     used = {*places.values(), *kept} or names[:1]
     reader, shards = found.reader(used, budget.block(len(used))), found.shards(engine)
-    notations = notations_in(found, wanted, engine, budget, Style())
-    answers = _Answers(tree, notations, [name for name in names if name in kept], shares)
     with _drafted(real_path(folder)) as draft:
+        notations = notations_in(found, wanted, engine, budget, Style())
+        answers = _Answers(tree, notations, [name for name in names if name in kept], shares)
         works = [
             partial(_write, reader, answers, str(draft / f"part-{i:05}"))
             for i in range(len(shards))
@@ -89,14 +89,14 @@ def notations_in(
 ) -> dict[str, Notation]:
     """The notation of each column that holds a tree's numbers or dates as text.
 
-    That takes a pass over those columns, but there are seldom any. Of a `style`, Parquet has use
-    only for the cells that are listed as missing.
+    That takes a pass over those columns, but there are seldom any. Of the `style`, only the cells
+    that are listed as missing apply to Parquet.
     """
+    measures = {field.name for field in source.schema if is_measure(field.type)}
     features = {
         place: wanted[name]
         for name, place in located(wanted, source.schema.names, wanted).items()
-        if wanted[name].kind not in ("text", "boolean", None)
-        and not any(is_measure(field.type) for field in source.schema if field.name == place)
+        if wanted[name].kind not in ("text", "boolean", None) and place not in measures
     }
     if not features or not source.pieces:
         return {}

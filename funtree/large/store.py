@@ -39,11 +39,10 @@ from funtree.kernels.tally import Floats, Ints
 from funtree.large.engines import Budget, Engine, Job, Shard, Threads
 from funtree.routing.descend import INTEGER_NAN
 
+T = TypeVar("T")
+
 MISSING_KEY = INTEGER_NAN  # the key of a missing cell
 GREATEST_KEY = 2**63 - 1
-
-
-T = TypeVar("T")
 
 
 def is_measure(arrow_type: Any) -> bool:

@@ -19,6 +19,7 @@ from hypothesis import strategies as st
 import funtree as ft
 from funtree.core.model import needs
 from funtree.data.read import raw_cells, read_for, read_rows
+from funtree.data.rows import needs as rows_needs
 from tests.processes import printed
 
 pytestmark = pytest.mark.filterwarnings("ignore::funtree.DataWarning")
@@ -512,3 +513,7 @@ def test_rows_are_read_for_a_tree_a_model_or_what_either_needs():
         for wanted in subject, ft.needs(subject):
             rows = ft.read_rows(file("code,note\nA1,\n007,new\n"), wanted)
             assert ft.predict(subject, rows).tolist() == ["b", "a"]
+
+
+def test_the_readers_for_a_tree_are_also_at_their_module_paths():
+    assert (read_for, read_rows, rows_needs) == (ft.read_for, ft.read_rows, ft.needs)

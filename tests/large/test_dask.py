@@ -3,6 +3,7 @@
 import os
 import signal
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -111,3 +112,13 @@ def test_fit_on_a_scheduler(client, folder, capsys, monkeypatch):
 def test_a_mistyped_scheduler_is_refused_at_once(folder, capsys, address):
     assert main(["fit", str(folder), "--scheduler", address]) == 2
     assert "must be like tcp://HOST:8786" in capsys.readouterr().err
+
+
+def test_workers_read_numbers_in_text_as_the_last_part_shows(client, tmp_path):
+    tree = ft.branch(ft.AtMost("x", 1000), ft.leaf("low"), ft.leaf("high"))
+    cells = {"x": ["1.500"] * 9 + ["2,5"]}
+    sources = written(tmp_path / "in", cells, [3, 6]), dd.from_pandas(pd.DataFrame(cells), 3)
+    for i, source in enumerate(sources):
+        predict_into(tree, source=source, folder=tmp_path / f"out{i}", executor=client)
+        found = pq.read_table(tmp_path / f"out{i}")["prediction"].to_pylist()
+        assert found == ["high"] * 9 + ["low"]

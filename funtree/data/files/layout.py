@@ -30,16 +30,15 @@ from funtree.data.words import (
 from funtree.errors import DataError, option
 
 Row: TypeAlias = Sequence[str]
-OPENING_ROWS = 200  # that show how a file is laid out
-_TITLES = 30  # the most rows above a header
-
-
 # Columns that have no names yet, and whose first row may be a header.
 Grid: TypeAlias = Sequence[Strings]
 # Each call is a pass over the rest of a file that is read in batches. A whole grid has none.
 Later: TypeAlias = Callable[[], Iterable[Grid]]
-_INDEX_NAMES = ("", "Unnamed: 0", "rownames")
 
+OPENING_ROWS = 200  # that show how a file is laid out
+
+_TITLES = 30  # the most rows above a header
+_INDEX_NAMES = ("", "Unnamed: 0", "rownames")
 _FEW_ROWS = 4  # among fewer, any row may differ from the rest, or be their sum, by chance
 _SAMPLE_CELLS = 1000  # cells that show what a column holds
 _SUMMARY = re.compile(
