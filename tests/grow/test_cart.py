@@ -135,7 +135,9 @@ def test_limits_cut_the_full_tree_where_they_bite(table, max_depth, min_split, m
         pure_enough = cost(node.stats) <= Fraction(str(min_impurity)) * node.stats.n
         if depth == max_depth or len(rows) < min_split or pure_enough or not node.children:
             return ft.Leaf(node.stats)
-        sides = [[r for r in rows if splits.branch(node, r[node.feature]) == i] for i in (0, 1)]
+        sides = [
+            [r for r in rows if splits.child_index(node, r[node.feature]) == i] for i in (0, 1)
+        ]
         return ft.with_children(
             node,
             [limited(c, side, depth + 1) for c, side in zip(node.children, sides, strict=True)],
