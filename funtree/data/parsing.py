@@ -32,7 +32,7 @@ from funtree.data.words import (
     is_marker,
     is_moment,
     is_number,
-    number,
+    parse_number,
 )
 from funtree.errors import option
 
@@ -150,7 +150,7 @@ class NumberParser(_ColumnParser[str]):
         valid = _are_digits(cells, -1)
         if not valid.all():
             others = selected(cells, ~valid)
-            valid[~valid] = satisfying(others, lambda word: number(word, way) is not None)
+            valid[~valid] = satisfying(others, lambda word: parse_number(word, way) is not None)
         values = np.full(len(cells), np.nan)
         some = selected(cells, valid)
         if way == ",":  # a point then parts groups, and must fail the cast

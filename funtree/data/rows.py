@@ -49,7 +49,7 @@ from funtree.data.sources import (
     unnamed,
 )
 from funtree.data.text import Notation, Text, Words
-from funtree.data.words import TRUTHS, is_marker, is_moment, is_number, number
+from funtree.data.words import TRUTHS, is_marker, is_moment, is_number, parse_number
 from funtree.errors import DataError, DataWarning, option
 from funtree.support.figures import counted, figure
 
@@ -183,7 +183,11 @@ class CellReader:
             return None
         if _is_stray(feature, word.strip()):
             return word.strip()
-        if feature.kind == "number" and "," not in word and (parsed := number(word)) is not None:
+        if (
+            feature.kind == "number"
+            and "," not in word
+            and (parsed := parse_number(word)) is not None
+        ):
             return parsed  # one plain number is not worth Arrow's overhead
         alone = Categories(feature.name, np.zeros(1, np.int32), (word,))
         (value,) = _parsed(feature, Text(feature.name, alone)).cells()
@@ -391,8 +395,8 @@ def _with_zeros(feature: Feature, column: Categories) -> Categories:
     read, meant = CellReader(feature), {}
     for word in filter(_WHOLE.fullmatch, column.levels):
         known = feature.level_meant(word) in feature.categories
-        if not known and number(word) in read.spellings.get("number", ()):
-            meant[word] = read(number(word))
+        if not known and parse_number(word) in read.spellings.get("number", ()):
+            meant[word] = read(parse_number(word))
     return categories(column.name, column.codes, (meant.get(w, w) for w in column.levels))
 
 
@@ -403,7 +407,7 @@ def _but(feature: Feature) -> str:
 def _literal(word: str) -> Value:
     if word.lower() in TRUTHS:
         return TRUTHS[word.lower()]
-    value = number(word)
+    value = parse_number(word)
     return moment(word) if value is None and word[:4].isdigit() else value
 
 

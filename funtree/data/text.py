@@ -14,7 +14,7 @@ from attrs import frozen
 from funtree.core.values import Value
 from funtree.data.arrays import from_codes
 from funtree.data.columns import Categories, Codes, Column, categories, factorised, first_row
-from funtree.data.words import TRUTHS, is_code, is_marker, is_moment, is_number, number
+from funtree.data.words import TRUTHS, is_code, is_marker, is_moment, is_number, parse_number
 from funtree.errors import DataError, at_row
 
 _OPENING = 4096  # cells that show whether a column repeats itself
@@ -39,7 +39,7 @@ class Style:
     @property
     def missing_numbers(self) -> set[float]:
         """The numbers that are listed as missing, however a cell spells them."""
-        return {found for found in map(number, self.missing) if found is not None}
+        return {found for found in map(parse_number, self.missing) if found is not None}
 
 
 class Words(IntEnum):
@@ -110,7 +110,7 @@ class Text:
         return {
             code: word
             for code, word in enumerate(map(str.strip, self.words))
-            if word not in absent and not (numbers and number(word, mark) in numbers)
+            if word not in absent and not (numbers and parse_number(word, mark) in numbers)
         }
 
     @cached_property

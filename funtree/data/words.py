@@ -70,11 +70,13 @@ _PARTS = re.compile(PARTS, re.A)
 _OPENING = re.compile(r"-?\d+\D|[a-z]{3,9}\.? \d", re.I)  # rules out most text at a glance
 
 
-def number(word: str, decimal: str = ".") -> int | float | None:
+def parse_number(word: str, decimal: str = ".") -> int | float | None:
     """The number that a word spells, if it spells one.
 
-    >>> number("1,234.5"), number("1.234,5", ","), number("12"), number("12 kg")
-    (1234.5, 1234.5, 12, None)
+    >>> parse_number("1,234.5"), parse_number("1.234,5", ",")
+    (1234.5, 1234.5)
+    >>> parse_number("12"), parse_number("12 kg")
+    (12, None)
     """
     if len(word) > 400 or not _COMPILED[decimal].fullmatch(word):
         return None
@@ -107,7 +109,7 @@ def is_quantity(word: str) -> bool:
 
 def decimal_mark(word: str) -> str | None:
     """The decimal mark that a word proves, by being a number under that one alone."""
-    marks = [mark for mark in GRAMMARS if number(word, mark) is not None]
+    marks = [mark for mark in GRAMMARS if parse_number(word, mark) is not None]
     return marks[0] if len(marks) == 1 else None
 
 

@@ -122,9 +122,9 @@ class Scan(Stored):
 
     def fold(self, number: int, among: int, seed: int, held_out: bool) -> Self:
         from funtree.large.counting import extent_of
-        from funtree.large.store import Fold
+        from funtree.large.store import FoldFilter
 
-        store = self._store.within(Fold(number, among, seed, held_out))
+        store = self._store.within(FoldFilter(number, among, seed, held_out))
         return evolve(self, store=store, rows=extent_of(store).rows)
 
 

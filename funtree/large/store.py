@@ -226,7 +226,7 @@ class BlockLayout:
         return evolve(self.dataset(block, np.arange(count)), objective=objective)
 
 
-class Fold(NamedTuple):
+class FoldFilter(NamedTuple):
     """The rows of one fold among `count` if `held_out`, and otherwise those of all the others."""
 
     number: int
@@ -251,9 +251,9 @@ class Store:
     budget: Budget
     engine: Engine = field(repr=False)
     shards: Sequence[Shard] = field(repr=False)
-    folds: tuple[Fold, ...] = ()
+    folds: tuple[FoldFilter, ...] = ()
 
-    def within(self, fold: Fold) -> Self:
+    def within(self, fold: FoldFilter) -> Self:
         """Those of the rows that a fold selects."""
         return evolve(self, folds=(*self.folds, fold))
 
@@ -281,11 +281,11 @@ def _summed(
     return reduce(merge, map(summary, blocks))
 
 
-def _on_rows(work: Callable[[Any], T], folds: Sequence[Fold], blocks: Iterable[Block]) -> T:
+def _on_rows(work: Callable[[Any], T], folds: Sequence[FoldFilter], blocks: Iterable[Block]) -> T:
     return work(_selected(block, folds) for block in blocks)
 
 
-def _selected(block: Block, folds: Sequence[Fold]) -> Block:
+def _selected(block: Block, folds: Sequence[FoldFilter]) -> Block:
     weight = block.weight
     for number, among, seed, held_out in folds:
         rows = np.arange(block.start, block.start + len(weight))

@@ -12,7 +12,7 @@ import funtree as ft
 from funtree.data.parsing import strings
 from funtree.data.plan.notation import as_moments, as_numbers, inferred
 from funtree.data.text import Style, Text, text_of
-from funtree.data.words import is_moment, number
+from funtree.data.words import is_moment, parse_number
 from tests.processes import printed
 
 GAPS = ["", " ", "NA", "null", "?", "nan"]
@@ -42,7 +42,7 @@ def text(cells, **style):
 
 @given(st.lists(NUMERALS | st.sampled_from(GAPS), min_size=1, max_size=4), st.sampled_from(".,"))
 def test_a_column_of_numbers_is_what_the_grammar_makes_of_each_word(cells, mark):
-    expected = [number(cell.strip(), mark) for cell in cells]
+    expected = [parse_number(cell.strip(), mark) for cell in cells]
     unread = [i for i, cell in enumerate(cells) if expected[i] is None and cell not in GAPS]
     for column in text(cells, decimal=mark), text_of("x", cells, Style(decimal=mark)):
         if unread:

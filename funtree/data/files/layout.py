@@ -25,7 +25,7 @@ from funtree.data.words import (
     is_moment,
     is_number,
     is_quantity,
-    number,
+    parse_number,
 )
 from funtree.errors import DataError, option
 
@@ -110,7 +110,7 @@ def has_header(grid: Grid, names: Collection[str], later: Later = tuple) -> tupl
         return True, []
     if names and set(names) <= set(top):
         return True, []
-    numbers = [found for found in map(number, top) if found is not None]
+    numbers = [found for found in map(parse_number, top) if found is not None]
     is_series = len(numbers) > 1 and _is_monotone(numbers)  # such as years or wavelengths
     worded = any(found and not is_number(cell) for cell, found in zip(top, recurs, strict=True))
     if names and set(names) <= set(unnamed(len(top))) and 2 * len(odd) <= len(top):
@@ -327,9 +327,9 @@ def _totals_row(grid: Sequence[Strings], style: Style) -> int | None:
 def _is_sum(cell: str, others: Strings, style: Style) -> bool:
     """Whether a number is the sum of several others, none of them negative."""
     mark = style.decimal or decimal_mark(cell) or "."
-    total = number(cell, mark) or 0
+    total = parse_number(cell, mark) or 0
     for cells in others[:20], others[:_SAMPLE_CELLS], others:  # the first few rule most numbers out
-        terms = [term for word in cells.to_pylist() if (term := number(word.strip(), mark))]
+        terms = [term for word in cells.to_pylist() if (term := parse_number(word.strip(), mark))]
         if min(terms, default=0) < 0 or not fsum(terms) < total * 1.001:
             return False
     return len(terms) >= _FEW_ROWS and isclose(fsum(terms), total, rel_tol=1e-6)

@@ -29,7 +29,7 @@ from funtree.data.words import (
     is_moment,
     is_number,
     is_quantity,
-    number,
+    parse_number,
 )
 from funtree.errors import DataError, option
 from funtree.support.figures import figure
@@ -146,7 +146,7 @@ def as_categorical(text: Text) -> Categories:
         return as_categories(as_booleans(text, ""))
     if text.style.decimal_commas:
         words = {code: word.translate(_SWAPPED) for code, word in words.items()}
-    values: dict[int, Value] = {code: number(word) for code, word in words.items()}
+    values: dict[int, Value] = {code: parse_number(word) for code, word in words.items()}
     if words and all(map(is_moment, words.values())):
         with suppress(DataError):
             values = dict(zip(words, _moments(list(words.values())), strict=True))
