@@ -31,9 +31,9 @@ from funtree.data.dataset import Dataset
 from funtree.data.read import example, read, read_for, read_rows
 from funtree.errors import DataError, DataWarning, TreeError
 from funtree.export.dot import to_dot
-from funtree.export.explorer.page import to_html
+from funtree.export.html import to_html
 from funtree.export.python import to_python
-from funtree.export.sql.query import to_sql
+from funtree.export.sql import to_sql
 from funtree.export.svg import to_svg
 from funtree.export.text import to_text
 from funtree.export.tree_file import from_json, load, save, to_json

@@ -36,7 +36,7 @@ from funtree.objectives.plain import objective_of
 from funtree.selection.folds import without_folds
 from funtree.small.optimal import Progress
 from funtree.support.figures import percent
-from funtree.support.tabular import printable
+from funtree.support.table import printable
 
 # The first option of each way of pruning asks for it, and the others refine it.
 _OPTIONS: dict[Method, tuple[str, ...]] = {

@@ -17,7 +17,7 @@ from funtree.cli.review import run_check, run_diff, run_export
 from funtree.cli.study import run_demo, run_gains, run_path
 from funtree.core.schema import Task
 from funtree.export.decision_list import Output
-from funtree.export.sql.query import DIALECTS
+from funtree.export.sql import DIALECTS
 from funtree.grow.cart import Criterion
 
 Entry: TypeAlias = Callable[[Any], object]  # adds itself to a parser or to a group

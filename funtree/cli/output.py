@@ -23,7 +23,7 @@ from funtree.cli.arguments import flag
 from funtree.core.wording import ROOM
 from funtree.errors import Option, parts_of
 from funtree.support.jit import announcing
-from funtree.support.tabular import SCREENFUL, printable
+from funtree.support.table import SCREENFUL, printable
 from funtree.support.writing import draft_of, is_stream, real_path, write_whole
 
 HOW_TO_SEE_ALL = "--all shows everything"

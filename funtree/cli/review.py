@@ -16,7 +16,7 @@ from funtree.export.tree_file import NotAdditive
 from funtree.laws import Violation
 from funtree.laws.properties import Finding, findings
 from funtree.support.figures import figure
-from funtree.support.tabular import printable
+from funtree.support.table import printable
 from funtree.verify.certificates import checker
 
 _APPLIES_TO = {

@@ -22,8 +22,7 @@ from funtree.selection import chosen
 from funtree.selection.folds import assign
 from funtree.support.figures import counted, r_squared, ratio, step_cells
 from funtree.support.numbers import root_mean
-from funtree.support.table import Record
-from funtree.support.tabular import aligned, numbered, worth_showing
+from funtree.support.table import Record, aligned, numbered, worth_showing
 
 AnyStep: TypeAlias = ft.Step | ft.Scored
 

@@ -29,7 +29,7 @@ from funtree.objectives.plain import objective_of
 from funtree.selection.scores import steps_of
 from funtree.support.figures import counted, figure, legible, percent
 from funtree.support.numbers import nearest
-from funtree.support.tabular import printable
+from funtree.support.table import printable
 
 Method: TypeAlias = Literal[
     "none", "alpha", "validation", "pessimistic", "cross-validation", "optimum"

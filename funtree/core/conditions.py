@@ -33,24 +33,24 @@ from funtree.core.values import (
 from funtree.core.wording import ROOM, format_value, listing
 from funtree.errors import TreeError
 
-Categories = frozenset[Value]
+CategorySet = frozenset[Value]
 Part: TypeAlias = tuple["Condition", ...]
 
 BOUNDS = ("above", "at_least", "at_most", "below")
-_NONE: Categories = frozenset()
+_NONE: CategorySet = frozenset()
 
 
-def _categories(values: Iterable[Value]) -> Categories:
+def _categories(values: Iterable[Value]) -> CategorySet:
     if isinstance(values, str):
         raise TreeError(f"a condition takes a set of categories, not the text {values!r}")
     return frozenset(map(category, values))
 
 
-def _optional_categories(values: Iterable[Value] | None) -> Categories | None:
+def _optional_categories(values: Iterable[Value] | None) -> CategorySet | None:
     return None if values is None else _categories(values)
 
 
-def _typed(values: Categories | None) -> object:
+def _typed(values: CategorySet | None) -> object:
     return None if values is None else typed(values)
 
 
@@ -73,8 +73,8 @@ class Condition:
     feature: str = field(converter=feature_name)
     above: Value = field(default=None, converter=plain)
     at_most: Value = field(default=None, converter=plain)
-    among: Categories | None = field(default=None, converter=_optional_categories, eq=_typed)
-    excluding: Categories = field(default=_NONE, converter=_categories, eq=_typed)
+    among: CategorySet | None = field(default=None, converter=_optional_categories, eq=_typed)
+    excluding: CategorySet = field(default=_NONE, converter=_categories, eq=_typed)
     unseen: bool = False
     missing: bool = False
     at_least: Value = field(default=None, converter=plain)
@@ -108,7 +108,7 @@ class Condition:
         return kind(next(chain(self.bounds, self.among or (), self.excluding), None))
 
     @property
-    def listed(self) -> Categories | None:
+    def listed(self) -> CategorySet | None:
         """The only categories that it may take; `None` if it may take any."""
         return None if self.unseen else self.among
 
@@ -203,7 +203,7 @@ class Condition:
         ]
         return f"Condition({', '.join([repr(self.feature), *parts])})"
 
-    def _within(self, values: Categories) -> Categories:
+    def _within(self, values: CategorySet) -> CategorySet:
         return frozenset(filter(self._in_bounds, values)) if values and self.bounds else values
 
     def _in_bounds(self, cell: Value) -> bool:
@@ -297,8 +297,8 @@ def unchecked(
     above: Value = None,
     at_most: Value = None,
     *,
-    among: Categories | None = None,
-    excluding: Categories = _NONE,
+    among: CategorySet | None = None,
+    excluding: CategorySet = _NONE,
     unseen: bool = False,
     missing: bool = False,
     at_least: Value = None,
@@ -399,7 +399,7 @@ def _tighter(pick: Callable[..., Value], a: Value, b: Value) -> Value:
     return b if a is None else a if b is None else pick(a, b, key=sort_key)
 
 
-def _all_but(bounded: Condition, excluding: Categories, among: Categories) -> Condition:
+def _all_but(bounded: Condition, excluding: CategorySet, among: CategorySet) -> Condition:
     """A range less some categories; as a list, if nothing unseen is left in it."""
     if isinstance(next(chain(excluding, among), None), bool):
         return _only(bounded.feature, {False, True} - excluding, bounded.missing)
@@ -418,7 +418,7 @@ def _all_but(bounded: Condition, excluding: Categories, among: Categories) -> Co
     )
 
 
-def _holds_others(bounded: Condition, named: Categories) -> bool:
+def _holds_others(bounded: Condition, named: CategorySet) -> bool:
     """Whether a range holds any cell but these."""
     if not named and bounded.at_most is not None:
         return bounded._in_bounds(bounded.at_most)

@@ -17,7 +17,7 @@ from funtree.core.stats import Counts, Moments, Stats, is_squared
 from funtree.core.values import Value, in_order, is_missing, plain
 from funtree.support.figures import figure, fixed, percent, plus_minus, r_squared
 from funtree.support.numbers import root_mean
-from funtree.support.tabular import printable
+from funtree.support.table import printable
 
 MARK = "*"
 MARK_NOTE = f"{MARK} also takes missing and unseen values"

@@ -24,7 +24,7 @@ from funtree.data.decimals import Integers, magnitude, scaled, unrounded, wide_e
 from funtree.errors import DataError, at_row, option
 from funtree.support.figures import counted, figure, ungrouped
 from funtree.support.lazy import Lazy
-from funtree.support.tabular import aligned, printable
+from funtree.support.table import aligned, printable
 
 T = TypeVar("T")
 

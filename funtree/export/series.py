@@ -23,7 +23,7 @@ from funtree.selection import Scored, chosen
 from funtree.selection.scores import steps_of
 from funtree.support.figures import figure
 from funtree.support.numbers import Number, nearest, non_negative, root_mean
-from funtree.support.tabular import printable
+from funtree.support.table import printable
 
 Subject: TypeAlias = TreeOrModel | Family | Iterable[Scored]
 

@@ -8,7 +8,7 @@ statement of the thresholds and subsets that `cart`'s kernel searches in floats.
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import chain
-from typing import NamedTuple, final
+from typing import Literal, NamedTuple, TypeAlias, final, get_args
 
 import numpy as np
 from attrs import frozen
@@ -18,7 +18,6 @@ from funtree.core.stats import Stats
 from funtree.data.columns import Categories, Column, is_nominal
 from funtree.data.dataset import Dataset
 from funtree.data.decimals import Integers
-from funtree.grow.cart import Grouping, one_against_rest
 from funtree.grow.cuts import questions_between
 from funtree.grow.sums import as_stats, span_sums, weight_of_sums
 from funtree.grow.training import Training, feature_named, presorted, training
@@ -27,6 +26,8 @@ from funtree.kernels.tally import MISSING_RANK, ROW, Keys
 from funtree.routing.spans import Indices, Spans
 from funtree.stage import stage
 from funtree.support.lazy import Lazy
+
+Grouping: TypeAlias = Literal["subsets", "one"]
 
 
 @final
@@ -60,6 +61,13 @@ def candidates(
     sorted_columns = zip(columns, presorted(columns, rows.source, threads=1), strict=True)
     tables = tuple(contingency(rows, c, keys, value_edges(keys)) for c, keys in sorted_columns)
     return Lazy(_candidates, rows, tables, one_each, count=_count)
+
+
+def one_against_rest(categories: Grouping) -> bool:
+    """Whether the option asks for one level against the rest."""
+    if categories not in get_args(Grouping):
+        raise ValueError(f'categories must be "subsets" or "one", not {categories!r}')
+    return categories == "one"
 
 
 class Contingency(NamedTuple):

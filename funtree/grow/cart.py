@@ -21,7 +21,7 @@ from decimal import Decimal
 from math import ceil, inf, log2
 from numbers import Integral, Real
 from threading import local
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -32,6 +32,7 @@ from funtree.core.tree_table import TreeTable, binary_table
 from funtree.data.dataset import Dataset, Stored
 from funtree.errors import DataError, whole
 from funtree.grow.builders import thread_safe
+from funtree.grow.candidates import Grouping, one_against_rest
 from funtree.grow.cuts import Mask, questions_of, rare_as_one, rare_levels
 from funtree.grow.monotone import trends_of, within_bounds
 from funtree.grow.sums import node_stats
@@ -59,7 +60,6 @@ from funtree.support.numbers import Number, exact, non_negative
 from funtree.support.threads import thread_count, thread_pool
 
 Criterion: TypeAlias = Literal["gini", "entropy", "squared_error"]
-Grouping: TypeAlias = Literal["subsets", "one"]
 Pending: TypeAlias = tuple[float, ...]  # the fields of a PENDING record
 
 _COSTS = {"gini": costs.gini, "entropy": costs.entropy, "squared_error": costs.error}
@@ -171,13 +171,6 @@ class CartOptions(NamedTuple):
         inner = table.stats.take(table.inner)
         stops[table.inner] = inner.each(lambda stats: cost(stats) <= floor * stats.n, bool)
         return table.collapsed(stops)
-
-
-def one_against_rest(categories: Grouping) -> bool:
-    """Whether the option asks for one level against the rest."""
-    if categories not in get_args(Grouping):
-        raise ValueError(f'categories must be "subsets" or "one", not {categories!r}')
-    return categories == "one"
 
 
 def leaf_size(min_leaf: Number, rows: int) -> int:

@@ -41,7 +41,7 @@ from funtree.stage import stage
 from funtree.support.figures import figure, fixed
 from funtree.support.jit import runner
 from funtree.support.numbers import Number, exact, nearest, non_negative
-from funtree.support.tabular import aligned, html_table
+from funtree.support.table import aligned, html_table
 
 T = TypeVar("T")
 

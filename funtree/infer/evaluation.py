@@ -38,8 +38,7 @@ from funtree.objectives.plain import PLAIN
 from funtree.stage import stage
 from funtree.support.figures import counted, figure, fixed, plus_minus
 from funtree.support.numbers import nearest, root_mean
-from funtree.support.table import Record, Table
-from funtree.support.tabular import SCREENFUL, aligned
+from funtree.support.table import SCREENFUL, Record, Table, aligned
 
 _NAMES = {"auc": "AUC", "log_loss": "log loss", "brier": "Brier score", "r2": "R²"}
 _MOST_COLUMNS = 10  # of a confusion matrix that is still easy to read

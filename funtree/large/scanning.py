@@ -22,7 +22,7 @@ from funtree.grow.cart import CartOptions
 from funtree.large.engines import MEMORY, Budget, byte_count, engine_for
 from funtree.objectives.plain import objective_of
 from funtree.stage import stage
-from funtree.support.tabular import aligned, printable
+from funtree.support.table import aligned, printable
 from funtree.support.writing import FileName
 
 if TYPE_CHECKING:

@@ -8,8 +8,15 @@ except ImportError:
     raise missing_extra("funtree.strategies", "hypothesis") from None
 
 from funtree.strategies.checks import LawBroken, NotChecked, check_builder, check_pruner
-from funtree.strategies.drawing import KINDS, datasets, trees
-from funtree.strategies.given_tree import alphas_for, datasets_for, prunings_of, rows_for
+from funtree.strategies.drawing import (
+    KINDS,
+    alphas_for,
+    datasets,
+    datasets_for,
+    prunings_of,
+    rows_for,
+    trees,
+)
 
 __all__ = [
     "KINDS",

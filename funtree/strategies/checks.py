@@ -31,10 +31,15 @@ from funtree.laws.trees import Violation
 from funtree.stage import taken_apart
 from funtree.strategies import drawing
 from funtree.strategies.contracts import Request, of_builder, of_pruner
-from funtree.strategies.drawing import COMMON_KINDS, quiet_dataset, tasks_of
-from funtree.strategies.given_tree import alphas_for, datasets_for
+from funtree.strategies.drawing import (
+    COMMON_KINDS,
+    alphas_for,
+    datasets_for,
+    quiet_dataset,
+    tasks_of,
+)
 from funtree.support.figures import counted
-from funtree.support.tabular import aligned
+from funtree.support.table import aligned
 
 T = TypeVar("T")
 Call = tuple[TreeOrModel, dict[str, Any]]  # a pruner's tree and options

@@ -1,31 +1,44 @@
-"""Trees and datasets drawn from nothing, full of the ties and missing cells that code gets wrong.
+"""Trees and datasets full of the ties and missing cells that code gets wrong.
 
 Values come from small pools, so that ties and repeats are common and not a rare accident. A tree is
 drawn directly, with no builder between, and each node on its own, a leaf being the simplest choice.
 So hypothesis can shrink a tree by making any branch a leaf, or by putting a subtree in its parent's
-place.
+place. The rows, prunings and alphas for a given tree or Model aim at where its answers change.
 """
 
 import warnings
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import date, datetime, timedelta
 from fractions import Fraction
 from functools import lru_cache
+from itertools import pairwise
+from math import inf
+from operator import add, attrgetter
+from random import Random
 from typing import Any
 
+import numpy as np
 from attrs import evolve, frozen
 from hypothesis import strategies as st
+from toolz import concat, groupby
 
-from funtree.core.nodes import Leaf, Tree, inner_node
+from funtree.core.cells import EXAMPLES, beside, samples
+from funtree.core.conditions import Condition
+from funtree.core.lifting import lifted
+from funtree.core.model import Model, TreeOrModel, fillers_of, needs, tree_of
+from funtree.core.nodes import Leaf, Tree, inner_node, tree_from, tree_table
 from funtree.core.questions import AtMost, IsKnown, Multiway, OneOf, Question
-from funtree.core.schema import Task
+from funtree.core.schema import Feature, Task
 from funtree.core.stats import Counts, Moments, Stats, combined
-from funtree.core.values import Value
+from funtree.core.values import Value, in_order
 from funtree.core.walk import leaf_count
+from funtree.costs import Cost, error
 from funtree.data.assemble import dataset
 from funtree.data.dataset import Dataset
 from funtree.errors import DataWarning, whole
-from funtree.support.numbers import Exact
+from funtree.infer.rules import branch_conditions, rules
+from funtree.pruning.path import pruning_path
+from funtree.support.numbers import Exact, Number, non_negative
 
 Text = st.SearchStrategy[str] | None
 
@@ -43,13 +56,19 @@ _ORDERED: dict[str, st.SearchStrategy[Value]] = {
 KINDS = ("number", "text", "boolean", "code", "huge", "date", "datetime", "time", "duration")
 COMMON_KINDS = KINDS[:4]
 
-ROW_TARGETS = st.sampled_from([0.0, 1.0, 2.0, 3.0, -1.0, 10.0, 0.1, 0.2, 0.3, 2.5])
+_ROW_TARGETS = st.sampled_from([0.0, 1.0, 2.0, 3.0, -1.0, 10.0, 0.1, 0.2, 0.3, 2.5])
 _ROW_WEIGHTS = st.sampled_from([1.0, 2.0, 3.0, 0.0, 0.5, 1.1])
 _LEAF_TARGETS = st.sampled_from(list[Exact]([0, 1, 2, 3, -1, 10, Fraction(1, 10), Fraction(5, 2)]))
 _LEAF_WEIGHTS = st.sampled_from(list[Exact]([1, 2, 3, 4, 7, Fraction(1, 2), Fraction(1, 10)]))
 _MASSES = st.sampled_from(list[Exact]([0, 1, 2, 0, 3, 1, 4, 7, Fraction(1, 2)]))
 
 _DEEPEST = 20  # hypothesis abandons an example whose draws nest 100 deep
+
+_CUT, _KEEP = 0, 5  # cut a node, or keep all below it; choices between go on to its children
+
+# Hypothesis drops a case of too many draws, so choices beyond these share one drawn seed.
+_MOST_DRAWS = 64
+_SEEDS = st.integers(0, 2**32)
 
 
 def trees(
@@ -108,7 +127,7 @@ def datasets(
         blanks = [None] * (missing and draw(st.booleans()))
         weighted = weights and draw(st.booleans())
         row = st.tuples(
-            st.sampled_from(draw(_labels(words))) if chosen == "classification" else ROW_TARGETS,
+            st.sampled_from(draw(_labels(words))) if chosen == "classification" else _ROW_TARGETS,
             _ROW_WEIGHTS if weighted else st.none(),
             *(st.sampled_from([*feature.values, *blanks]) for feature in features),
         )
@@ -125,6 +144,98 @@ def datasets(
         )
 
     return datasets()
+
+
+def rows_for(
+    tree: TreeOrModel, *, missing: bool = True, unseen: bool = True, infinite: bool = True
+) -> st.SearchStrategy[dict[str, Value]]:
+    """One row, with a cell for each feature that the tree, or a filler of a Model, asks about.
+
+    It is aimed at some leaf, so that deep leaves are met as often as shallow ones. Its cells lie
+    on and beside thresholds, and may be missing, unseen categories or infinite.
+    """
+    aims = [rule.conditions for rule in rules(tree)]
+    tables = map(tree_table, [tree_of(tree), *fillers_of(tree).values()])
+    asked = groupby(attrgetter("feature"), concat(branch_conditions(t).values() for t in tables))
+    pools = {
+        name: [*_known_cells(feature, asked[name], unseen, infinite), *[None] * missing]
+        for name, feature in needs(tree).items()
+    }
+
+    def aimed(leaf: int) -> st.SearchStrategy[dict[str, Value]]:
+        fitting = {aim.feature: list(filter(aim.takes, pools[aim.feature])) for aim in aims[leaf]}
+        options = [fitting.get(name) or pool for name, pool in pools.items()]
+        return _one_of_each(options).map(lambda row: dict(zip(pools, row, strict=True)))
+
+    return st.integers(0, len(aims) - 1).flatmap(aimed)
+
+
+def datasets_for(
+    tree: TreeOrModel, *, min_rows: int = 1, max_rows: int = 20
+) -> st.SearchStrategy[Dataset]:
+    """Labelled rows that the tree can be scored, validated or pruned on."""
+    whole("max_rows", max_rows, least=whole("min_rows", min_rows, least=1))
+    known, stats = needs(tree), tree_of(tree).stats
+    targets = st.sampled_from(stats.labels) if stats.task == "classification" else _ROW_TARGETS
+
+    def assembled(rows: Sequence[tuple[Mapping[str, Value], Value]]) -> Dataset:
+        return quiet_dataset(
+            {name: [row[name] for row, _ in rows] for name in known},
+            [target for _, target in rows],
+            task=stats.task,
+            categorical=[name for name, need in known.items() if not need.ordered],
+        )
+
+    labelled = st.tuples(rows_for(tree), targets)
+    return st.lists(labelled, min_size=min_rows, max_size=max_rows).map(assembled)
+
+
+def _of_models(model: Model, trees: st.SearchStrategy[Tree]) -> st.SearchStrategy[Model]:
+    return trees.map(model.with_tree)
+
+
+@lifted(_of_models)
+def prunings_of(tree: Tree, *, max_leaves: int | None = None) -> st.SearchStrategy[Tree]:
+    """Any pruning of the tree, from the tree itself to the root alone, to which it shrinks."""
+    table = tree_table(tree)
+    leaves_before = table.leaves.searchsorted
+    sizes = leaves_before(table.ends) - leaves_before(range(len(table)))
+    most = sizes[0] if max_leaves is None else whole("max_leaves", max_leaves, least=1)
+
+    @st.composite
+    def prunings(draw: st.DrawFn) -> Tree:
+        spare, pending, choices = most - 1, [0], _choices(draw)
+        cut = np.zeros(len(table), bool)
+        while pending:
+            children = table.children[node := pending.pop()]
+            choice = next(choices) if 0 < len(children) <= spare + 1 else _CUT
+            if choice == _CUT:
+                cut[node] = True
+            elif choice == _KEEP and sizes[node] <= spare + 1:
+                spare -= sizes[node] - 1
+            else:
+                spare -= len(children) - 1
+                pending += reversed(children)
+        return tree_from(table.collapsed(cut))
+
+    return prunings()
+
+
+def alphas_for(
+    tree: TreeOrModel, *, cost: Cost = error, min_alpha: Number = 0, max_alpha: Number | None = None
+) -> st.SearchStrategy[Fraction]:
+    """Exact alphas at the tree's breakpoints, just to each side, and between and beyond them."""
+    least = non_negative("min_alpha", min_alpha)
+    breaks = sorted({step.alpha for step in pruning_path(tree, cost=cost)})
+    most = (
+        2 * max(least, *breaks) + 1 if max_alpha is None else non_negative("max_alpha", max_alpha)
+    )
+    if most < least:
+        raise ValueError(f"max_alpha, {max_alpha}, is below min_alpha, {min_alpha}")
+    points = sorted({least, most, *(alpha for alpha in breaks if least < alpha < most)})
+    tiny = Fraction(1, 10**30)
+    near = [a + (b - a) * t for a, b in pairwise(points) for t in (Fraction(1, 2), tiny, 1 - tiny)]
+    return st.one_of(st.sampled_from(points), st.sampled_from(near or points))
 
 
 def quiet_dataset(
@@ -277,3 +388,40 @@ def _counts(labels: tuple[Value, ...]) -> st.SearchStrategy[Stats]:
 def _moments() -> st.SearchStrategy[Stats]:
     row = st.builds(lambda y, w: Moments(w, w * y, w * y * y), _LEAF_TARGETS, _LEAF_WEIGHTS)
     return st.lists(row, min_size=1, max_size=3).map(combined)
+
+
+def _choices(draw: st.DrawFn) -> Iterator[int]:
+    for _ in range(_MOST_DRAWS):
+        yield draw(st.integers(_CUT, _KEEP))
+    seed = draw(_SEEDS)
+    random = Random(seed)
+    while True:
+        yield random.randint(_CUT, _KEEP) if seed else _CUT  # so that it still shrinks
+
+
+def _one_of_each(options: Sequence[Sequence[Value]]) -> st.SearchStrategy[tuple[Value, ...]]:
+    drawn = st.tuples(*map(st.sampled_from, options[:_MOST_DRAWS]))
+    if not (others := options[_MOST_DRAWS:]):
+        return drawn
+    seeded = _SEEDS.map(lambda seed: tuple(map(Random(seed).choice, others)))
+    return st.builds(add, drawn, seeded)
+
+
+def _known_cells(
+    feature: Feature, conditions: Sequence[Condition], unseen: bool, infinite: bool
+) -> list[Value]:
+    """Cells of the types that the tree holds, so that rows make a column of one type."""
+    thresholds = in_order({bound for each in conditions for bound in each.bounds})
+    named = {value for each in conditions for value in each.named}
+    cells = in_order(named)
+    for threshold in thresholds:
+        near = [threshold, *beside(threshold)]
+        if isinstance(threshold, float):
+            cells += [float(n) for n in near if isinstance(n, float) or abs(n) < 2**53]
+            cells += [inf, -inf]
+        else:
+            cells += [value for value in near if type(value) is type(threshold)]
+    if unseen and named:
+        cells += [value for value in samples([], named) if type(value) is type(cells[0])]
+    finite = (cell for cell in cells if infinite or not isinstance(cell, float) or abs(cell) < inf)
+    return list(dict.fromkeys(finite)) or [EXAMPLES[feature.kind] if feature.kind else 0.0]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
 from typing import Any, TypeVar, final, overload
 
-from funtree.support.tabular import printable
+from funtree.support.table import printable
 
 T = TypeVar("T", covariant=True)
 U = TypeVar("U")

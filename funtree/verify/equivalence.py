@@ -14,14 +14,13 @@ import numpy as np
 from attrs import field, frozen
 from numpy.typing import NDArray
 
-from funtree.core.branches import Path, extended
 from funtree.core.conditions import Condition, Part, one_per_feature
 from funtree.core.model import TreeOrModel
 from funtree.core.nodes import Tree, tree_table
 from funtree.core.schema import Feature
 from funtree.core.values import Value
 from funtree.core.wording import format_value
-from funtree.infer.rules import Where, meets, premise
+from funtree.infer.rules import Path, Where, extended, meets, premise
 from funtree.stage import stage
 from funtree.support.lazy import Lazy
 from funtree.verify.domain import Domain

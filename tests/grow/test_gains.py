@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import funtree as ft
 from funtree import measures
 from funtree.support.numbers import exact
-from funtree.support.tabular import width
+from funtree.support.table import width
 
 WEIGHTS = st.sampled_from([1, 1, 2, 0, 0.1, 1 / 3, 1e-30])
 CLASSES = st.sampled_from("abc")

@@ -1,8 +1,8 @@
 """The pruning explorer: one page, needing no network, whose slider steps through T0 … Tn.
 
 The page holds a path's tree once, with the step at which each node is collapsed, or else every tree
-of a family. That is all that its scripts need to show any step. All wording is done here, so that
-the page agrees with the other exports.
+of a family. That is all that its scripts need to show any step. The scripts are in `explorer/`,
+but all wording is done here, so that the page agrees with the other exports.
 """
 
 import json
@@ -17,7 +17,6 @@ from typing import Any, TypeAlias
 
 from attrs import evolve
 
-from funtree.core.branches import Path, branch_conditions, extended
 from funtree.core.conditions import briefly
 from funtree.core.model import Model, TreeOrModel, fillers_of, tree_of
 from funtree.core.nodes import tree_table
@@ -31,12 +30,13 @@ from funtree.export import captions
 from funtree.export.palette import RAMP, class_colours
 from funtree.export.series import Series, Subject, series_of
 from funtree.export.tree_file import to_json
+from funtree.infer.rules import Path, branch_conditions, extended
 from funtree.pruning.path import Step
 from funtree.pruning.schedule import Schedule
 from funtree.stage import stage
 from funtree.support.figures import figure
 from funtree.support.numbers import Number, exact, nearest, non_negative
-from funtree.support.tabular import printable
+from funtree.support.table import printable
 
 Json: TypeAlias = dict[str, Any]
 
@@ -104,7 +104,7 @@ def _about(series: Series, given: list[str]) -> list[str]:
 
 
 def _asset(name: str) -> str:
-    return files("funtree.export.explorer").joinpath(name).read_text(encoding="utf-8")
+    return (files("funtree.export") / "explorer" / name).read_text(encoding="utf-8")
 
 
 def _payload(series: Series, opening: int, within_se: Number) -> Json:

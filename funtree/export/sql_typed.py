@@ -14,7 +14,7 @@ import numpy as np
 from funtree.core import clock
 from funtree.core.values import Value, kind
 from funtree.core.wording import format_value
-from funtree.export.sql.dialect import SqlDialect, concatenated, membership, quoted
+from funtree.export.sql_dialects import SqlDialect, concatenated, membership, quoted
 from funtree.support.numbers import float_below
 
 _FINE = ("datetime", "zoned datetime", "duration")  # the kinds that can hold nanoseconds

@@ -7,21 +7,21 @@ Fillers are written once each, in a subquery whose columns are NULL wherever the
 A condition on a filled feature is then true of the real cell or of the filled one.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count
+from math import isinf
 
 from attrs import evolve, field, frozen
 
 from funtree.core.model import TreeOrModel, fillers_of, needs, tree_of
 from funtree.core.questions import AtMost, IsKnown
 from funtree.core.schema import Feature
-from funtree.core.values import Value
+from funtree.core.values import Value, canonical, kind
 from funtree.data.rows import is_coded
 from funtree.errors import TreeError
 from funtree.export.decision_list import Clause, DecisionList, Output, decision_list, label_for
-from funtree.export.sql.dialect import Readable, SqlDialect
-from funtree.export.sql.sqlite import SQLite
-from funtree.export.sql.typed import DuckDB, Postgres
+from funtree.export.sql_dialects import SqlDialect, SQLite, membership
+from funtree.export.sql_typed import DuckDB, Postgres
 from funtree.stage import stage
 from funtree.support.figures import figure
 
@@ -30,6 +30,7 @@ DIALECTS: Mapping[str, SqlDialect] = {
     "duckdb": DuckDB(),
     "postgres": Postgres(),
 }
+_PLAIN = ("number", "text", "boolean")  # in readable SQL, dates and times keep their engine's forms
 
 
 @stage
@@ -61,7 +62,7 @@ def to_sql(
         raise ValueError(f"dialect must be one of {', '.join(DIALECTS)}, not {dialect!r}")
     root, used = tree_of(tree), needs(tree)
     label = label_for(root, output, label, every=False)
-    engine = Readable(DIALECTS[dialect]) if readable else DIALECTS[dialect]
+    engine = _Readable(DIALECTS[dialect]) if readable else DIALECTS[dialect]
     fillers = fillers_of(tree)
     nesting = engine.nesting - bool(fillers) * 2  # subqueries take their share of a parser's stack
     plain = _Writer(engine, _columns(engine, used), used, nesting, notes=readable)
@@ -88,6 +89,44 @@ def _columns(engine: SqlDialect, names: Iterable[str]) -> dict[str, str]:
         if (owner := owners.setdefault(engine.identity(name), name)) != name:
             raise TreeError(f"{engine.name} takes {owner!r} and {name!r} for the same column")
     return columns
+
+
+class _Readable(SqlDialect):
+    """SQL as a person would write it, for columns of their proper types, without NaN."""
+
+    def __init__(self, engine: SqlDialect) -> None:
+        self._engine = engine
+        self.name, self.nesting = engine.name, engine.nesting
+        self.largest_integer = engine.largest_integer
+
+    def column(self, feature: str) -> str:
+        return self._engine.column(feature)
+
+    def identity(self, feature: str) -> bytes:
+        return self._engine.identity(feature)
+
+    def literal(self, value: Value) -> str:
+        plain = kind(value) == "number" and not (isinstance(value, float) and isinf(value))
+        return repr(canonical(value)) if plain else self._engine.literal(value)
+
+    def double(self, number: float) -> str:
+        return self._engine.double(number) if isinf(number) else repr(number)
+
+    def compared(self, column: str, operator: str, threshold: Value) -> str:
+        if kind(threshold) in _PLAIN:
+            return f"{column} {operator} {self.literal(threshold)}"
+        return self._engine.compared(column, operator, threshold)
+
+    def above(self, column: str, threshold: Value) -> str:
+        return self.compared(column, ">", threshold)
+
+    def among(self, column: str, values: Sequence[Value]) -> str:
+        if kind(values[0]) in _PLAIN:
+            return membership(column, list(map(self.literal, values)))
+        return self._engine.among(column, values)
+
+    def known(self, column: str, kind: str | None) -> str:
+        return f"{column} IS NOT NULL"
 
 
 @frozen

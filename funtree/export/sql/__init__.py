@@ -1,1 +1,0 @@
-"""A tree as an SQL expression."""
