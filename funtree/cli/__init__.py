@@ -1,4 +1,4 @@
-"""The `funtree` command, a thin user of the library. `grammar` lists its subcommands."""
+"""The `funtree` command, a thin user of the library. `entry` lists its subcommands."""
 
 from funtree.cli.entry import main
 

@@ -1,4 +1,4 @@
-"""What was typed, as values: the `Arguments` of a command, and the parser of each kind of value."""
+"""What was typed, as values: a command's `Arguments`, their learner, and each kind of value."""
 
 import re
 import sys
@@ -6,18 +6,48 @@ from argparse import ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeAlias
 
-from toolz import partition
+from toolz import concat, partition
 
 import funtree as ft
 from funtree.core.schema import Task
 from funtree.core.values import Value
 from funtree.core.verdicts import Objective
+from funtree.grow.builders import tree_built
 from funtree.infer.outcomes import as_label
 
-COSTS = {"error": ft.costs.error, "gini": ft.costs.gini, "entropy": ft.costs.entropy}
+Builder: TypeAlias = Callable[..., Any]
 
+COSTS = {"error": ft.costs.error, "gini": ft.costs.gini, "entropy": ft.costs.entropy}
+SCORES = {"gain": ft.measures.gain, "gain_ratio": ft.measures.gain_ratio}
+OPTIMAL_DEPTH = 3
+
+# The options of each learner.
+LEARNERS = {
+    "cart": (
+        "max_depth",
+        "criterion",
+        "min_split",
+        "min_leaf",
+        "min_impurity",
+        "categories",
+        "min_level",
+        "monotone",
+        "threads",
+    ),
+    "id3": ("max_depth", "score", "min_gain"),
+    "c45": ("max_depth", "min_cases"),
+    "search": ("min_leaf", "no_teacher"),
+    "optimal": ("max_depth", "budget"),
+}
+
+_BUILDERS: dict[str, Any] = {
+    "cart": ft.cart,
+    "id3": ft.id3,
+    "c45": ft.c45,
+    "optimal": ft.optimal_tree,
+}
 _SEPARATORS = {"tab": "\t", r"\t": "\t", "space": " "}
 _TRENDS = {"up": 1, "+1": 1, "1": 1, "down": -1, "-1": -1}
 _LARGEST_EXPONENT = 10_000  # 1e999999999 is short to type, and takes hours to make exact
@@ -78,6 +108,38 @@ class Arguments(Namespace):
         if self.quantile is not None:
             return ft.objectives.quantile(self.quantile)
         return getattr(ft.objectives, self.objective) if self.objective else None
+
+
+def builder_from(args: Arguments) -> Builder:
+    """The learner with its options. With `--max-leaves` it gives a tree for each size."""
+    name = args.learner_name
+    for option in args.given(*concat(LEARNERS.values())):
+        if option not in LEARNERS[name]:
+            owner = next(other for other, options in LEARNERS.items() if option in options)
+            raise ValueError(f"{flag(option)} is for --learner {owner}, not for {name}")
+    if name == "search":
+        return ft.search(taught=not args.no_teacher, **args.given("max_leaves", "min_leaf", "seed"))
+    grow: Builder = _BUILDERS[name](**_keywords(args))
+    if not args.given("max_leaves"):
+        return grow
+    by_size = ft.best_by_size(max_leaves=args.max_leaves, cost=args.cost_function)
+    return lambda data: by_size(tree_built(grow(data)))
+
+
+def _keywords(args: Arguments) -> dict[str, Any]:
+    """The learner's options, as the library takes them."""
+    options = args.given(*LEARNERS[args.learner_name])
+    if args.learner == "optimal":
+        options.setdefault("max_depth", OPTIMAL_DEPTH)
+    if args.monotone:
+        options["monotone"] = dict(args.monotone)
+        if len(options["monotone"]) < len(set(args.monotone)):
+            raise ValueError("--monotone sends one column both up and down")
+    if args.min_cases == 0:
+        raise ValueError("--min-cases must be above 0")
+    if args.score:
+        options["score"] = SCORES[args.score]
+    return options
 
 
 def _label(text: str, labels: tuple[Value, ...]) -> Value:

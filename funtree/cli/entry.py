@@ -1,21 +1,36 @@
-"""Parse the command line, run one subcommand, and turn however it ends into an exit status."""
+"""The command line: `main` parses it, runs one command, and turns any ending into an exit status.
+
+The grammar follows: each command's options, and the groups that commands share. An option that is
+not given is `None`, whatever its default. A command can therefore refuse one that would have no
+effect, and the library's own defaults apply to the rest.
+"""
 
 import os
 import re
 import sys
 import traceback
-from argparse import Action, ArgumentParser, RawDescriptionHelpFormatter
-from collections.abc import Sequence
+from argparse import Action, ArgumentParser, BooleanOptionalAction, RawDescriptionHelpFormatter
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from inspect import getdoc
 from io import TextIOWrapper
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeAlias, get_args
 
 import funtree as ft
-from funtree.cli.arguments import Arguments
-from funtree.cli.grammar import COMMANDS, declare
+from funtree.cli import arguments
+from funtree.cli.arguments import COSTS, LEARNERS, SCORES, Arguments, amount, at_least
+from funtree.cli.fit import run_fit
 from funtree.cli.output import Status, print_error
+from funtree.cli.predict import run_predict, run_score
+from funtree.cli.review import run_check, run_diff, run_export
+from funtree.cli.study import run_demo, run_gains, run_path
+from funtree.core.schema import Task
 from funtree.errors import message_of
+from funtree.export.decision_list import Output
+from funtree.export.sql import DIALECTS
+from funtree.grow.cart import Criterion
+
+Entry: TypeAlias = Callable[[Any], object]  # adds itself to a parser or to a group
 
 _HELP = """\
 Grow, prune, read, check and run decision trees.
@@ -76,12 +91,12 @@ def parse(argv: Sequence[str]) -> Arguments:
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     parser.set_defaults(run=lambda _: parser.print_help(), parser=parser)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for run, (operands, *entries) in COMMANDS.items():
+    for run, (operands, *entries) in _COMMANDS.items():
         name, about = run.__name__.removeprefix("run_"), getdoc(run) or ""
         usage = f"%(prog)s {operands} [options]" if operands else None
         own = commands.add_parser(name, help=about.partition("\n")[0], about=about, usage=usage)
         own.set_defaults(run=run, parser=own)
-        declare(own, entries)
+        _declare(own, entries)
     args, unknown = parser.parse_known_args(argv, Arguments())
     if unknown:
         args.parser.error(f"unrecognised arguments: {' '.join(unknown)}")
@@ -115,3 +130,249 @@ class _Version(Action):
         except PackageNotFoundError:
             print("funtree, run from a source folder that is not installed")
         parser.exit()
+
+
+def _declare(parser: Any, entries: Iterable[Entry]) -> None:
+    """Add operands, options and groups to one of argparse's parsers or groups."""
+    for add in entries:
+        add(parser)
+
+
+def _operand(name: str, about: str) -> Entry:
+    return lambda parser: parser.add_argument(name.lower(), metavar=name, help=about)
+
+
+def _option(
+    usage: str, about: str, parse: Callable[[str], Any] | None = None, **more: Any
+) -> Entry:
+    """An option as the help shows it, such as "--save FILE". A flag alone is a switch."""
+    flags = [word for word in usage.split() if word.startswith("-")]
+    if len(flags) < len(usage.split()):
+        more |= {"metavar": usage.split()[-1], "type": parse}
+    elif more.keys().isdisjoint(["choices", "action"]):
+        more = {"action": "store_const", "const": True} | more
+    return lambda parser: parser.add_argument(*flags, help=about, **more)
+
+
+def _group(title: str, *members: Entry) -> Entry:
+    return lambda parser: _declare(parser.add_argument_group(title), members)
+
+
+def _one_of(*members: Entry) -> Entry:
+    """Options that exclude each other."""
+    return lambda parser: _declare(parser.add_mutually_exclusive_group(), members)
+
+
+def _columns(flag: str, about: str) -> Entry:
+    return _option(f"{flag} COL", f"{about}; repeat it, or write A,B", action="append")
+
+
+def _cost(about: str) -> Entry:
+    return _option("--cost", f"{about} (default: error)", choices=COSTS)
+
+
+def _growing(*learners: str) -> Entry:
+    return _group(
+        "growing",
+        _option("--learner", "the algorithm (default: cart)", choices=learners),
+        _option("--max-depth N", "ask at most N questions of a row", at_least(0)),
+        _option("--criterion", "cart: the impurity to lower", choices=get_args(Criterion)),
+        _option("--min-split N", "cart: split no node of fewer rows", at_least(1)),
+        _option("--min-leaf N", "cart, search: a leaf's fewest rows, or 1%%", arguments.row_count),
+        _option("--min-impurity X", "cart: split no node this pure or purer", amount),
+        _option("--categories", "cart: test sets of levels, or one level", choices=_CATEGORIES),
+        _option("--min-level N", "cart: pool rarer levels, of over 32", at_least(1)),
+        _option("--monotone COL=up", "cart: or COL=down", arguments.trends, action="extend"),
+        _option("--threads N", "cart: how many (default: every core)", at_least(1)),
+        _option("--score", "id3: how to rank features (default: gain)", choices=SCORES),
+        _option("--min-gain X", "id3: make no split of a lower score", amount),
+        _option("--min-cases X", "c45: the least in two branches (default: 2)", amount),
+    )
+
+
+_CATEGORIES = ("subsets", "one")
+_EXPORTS = ("text", "rules", "dot", "svg", "html", "sql", "python")
+_OBJECTIVES = ("balanced", "brier", "log_loss", "poisson", "absolute")
+_TABLE_KINDS = "a CSV, TSV, ARFF, Parquet or xlsx file, a folder of Parquet files"
+_SAVED_TREE = "a tree that fit saved, or - for standard input"
+
+_TABLE = _operand("FILE", f"{_TABLE_KINDS}, or - for standard input")
+_TREE = _operand("TREE", _SAVED_TREE)
+_JSON = _option("--json", "print JSON instead")
+_ALL = _option("--all", "shorten nothing, even on a terminal")
+_BUDGET = _option("--budget N", "give up a search after this many steps", at_least(1))
+_WEIGHT = _option("--weight COL", "the column of row weights")
+_DROP_UNLABELLED = _option("--drop-unlabelled", "skip rows with no target")
+_ROLES = _group(
+    "columns",
+    _option("--target COL", "the column to predict (default: the last)"),
+    _option("--task", "needed if the target could be either", choices=get_args(Task)),
+    _columns("--categorical", "treat as categories"),
+    _columns("--ignore", "leave out"),
+    _columns("--keep", "keep what looks like an id"),
+    _columns("--numeric", "read 007 as the number 7"),
+    _WEIGHT,
+    _DROP_UNLABELLED,
+)
+_OBJECTIVE = _group(
+    "objective (default: the error rate, or squared error)",
+    _one_of(
+        _option("--objective", "the loss to minimise", choices=_OBJECTIVES),
+        _option(
+            "--price TRUTH:SAID=X",
+            "what that mistake costs, where others cost 1; repeatable",
+            arguments.priced_mistake,
+            action="append",
+        ),
+        _option(
+            "--prior LABEL=X",
+            "a label's share of the population; repeatable",
+            arguments.assignment,
+            action="append",
+        ),
+        _option("--quantile Q", "predict this quantile, such as 0.9", amount),
+    ),
+)
+_VALIDATION = _group(
+    "estimating errors",
+    _option("--folds N|COL", "cross-validate in N folds, or by a column", arguments.folds),
+    _option("--seed N", "how rows are dealt into folds (default: 0)", at_least(0)),
+    _option("--validate FILE", "measure errors on this labelled file"),
+    _option("--validate-sheet NAME", "the sheet of that file, if it is a workbook"),
+    _option(
+        "--within-se X",
+        "choose the smallest tree within X standard errors of the best (default: 0)",
+        amount,
+    ),
+)
+_FORMAT = _group(
+    "file format",
+    _option("--missing CELL", "a cell that is missing; repeatable", action="append"),
+    _option("--encoding NAME", "such as gb18030 or cp1252 (default: utf-8)"),
+    _option("--separator CHAR", "one character, tab or space", arguments.separator),
+    _option("--header", "whether the first row names the columns", action=BooleanOptionalAction),
+    _option("--sheet NAME", "a workbook's sheet (default: the first with the table)"),
+    _option("--decimal MARK", "the decimal mark, a point or a comma", choices=".,"),
+    _one_of(
+        _option("--day-first", "01/02/2024 is in February"),
+        _option("--month-first", "01/02/2024 is in January", dest="day_first", const=False),
+    ),
+)
+
+# Each command's function, with the operands of its line of usage and then its entries. The
+# function's docstring is the command's help, and it may give an exit status.
+_COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
+    run_demo: ("", _ALL),
+    run_fit: (
+        "FILE",
+        _TABLE,
+        _option("--save TREE", "write the tree and its schema to this JSON file"),
+        _option("--report HTML", "write a page that explores the pruning sequence"),
+        _option("--fill-gaps", "save trees that fill missing cells"),
+        _JSON,
+        _ALL,
+        _ROLES,
+        _OBJECTIVE,
+        _growing(*LEARNERS),
+        _group(
+            "small trees",
+            _option("--max-leaves N", "choose a size up to N (search: 32)", at_least(1)),
+            _option("--no-teacher", "search: fit the real rows alone"),
+            _option("--budget N", "optimal: stop after this many steps", at_least(1)),
+        ),
+        _group(
+            "pruning",
+            _option("--alpha A", "the price of a leaf, such as 0.5 or 8/625", amount),
+            _cost("what that price is added to"),
+            _option("--confidence X", "prune pessimistically (c45: 0.25)", arguments.confidence),
+            _option("--no-prune", "keep the whole tree"),
+            _option("--shrink X", "steady small leaves (10)", amount, nargs="?", const=10),
+        ),
+        _VALIDATION,
+        _FORMAT,
+        _group(
+            "Parquet tables larger than memory",
+            _option("--memory SIZE", "leave the table on disk, and work in this much: 1GB, say"),
+            _option("--scheduler ADDRESS", "leave the table on this Dask cluster's workers"),
+        ),
+    ),
+    run_predict: (
+        "TREE FILE",
+        _TREE,
+        _TABLE,
+        _option("--proba", "add a column p_LABEL for each class"),
+        _option("--blend", "mix branches where a cell is missing; adds p_LABEL"),
+        _option("--leaf", "add the number of each row's leaf"),
+        _option("--rule", "add the conditions that lead to that leaf"),
+        _one_of(
+            _columns("--keep", "copy a column"),
+            _option("--keep-all", "copy every column of the table"),
+        ),
+        _JSON,
+        _FORMAT,
+    ),
+    run_score: (
+        "TREE FILE",
+        _TREE,
+        _TABLE,
+        _option("--segments", "list each leaf's rule, size, rate and lift too"),
+        _option("--label LABEL", "the label of rates and calibration (default: the second of two)"),
+        _option("--target COL", "the column of outcomes (default: the tree's own)"),
+        _WEIGHT,
+        _DROP_UNLABELLED,
+        _JSON,
+        _OBJECTIVE,
+        _FORMAT,
+    ),
+    run_path: (
+        "FILE",
+        _operand("FILE", "a table, a saved tree, or - for standard input"),
+        _cost("what a leaf costs"),
+        _option("--certificate FILE", "write a proof of the sequence, for funtree check"),
+        _JSON,
+        _ALL,
+        _ROLES,
+        _OBJECTIVE,
+        _growing("cart", "id3", "c45"),
+        _VALIDATION,
+        _FORMAT,
+    ),
+    run_gains: ("FILE", _TABLE, _JSON, _ROLES, _OBJECTIVE, _FORMAT),
+    run_export: (
+        "TREE --to FORMAT",
+        _TREE,
+        _option("--to", "the format", choices=_EXPORTS, required=True),
+        _option("-o --output FILE", "write this file, and not standard output"),
+        _option("--dialect", "sql: the database (default: sqlite)", choices=DIALECTS),
+        _option(
+            "--gives",
+            "sql, python: each row's answer (default: prediction)",
+            choices=get_args(Output),
+        ),
+        _option("--label LABEL", "with --gives proba: whose probability (sql: the second of two)"),
+        _option("--readable", "sql: plain comparisons, for columns of their proper types"),
+        _option("--full", "text, rules: say in words what each default takes"),
+        _cost("html: what a leaf costs"),
+        _one_of(
+            _option("--max-depth N", "text, dot, svg: fold what lies deeper", at_least(0)),
+            _option("--all", "shorten no text, and fold no large picture"),
+        ),
+    ),
+    run_check: (
+        "TREE",
+        _operand("TREE", f"{_SAVED_TREE}; or a certificate from path"),
+        _option("--properties FILE", "prove the claims of this TOML file instead"),
+        _cost("the cost of the pruning sequence to check"),
+        _BUDGET,
+        _JSON,
+    ),
+    run_diff: (
+        "A B",
+        _operand("A", _SAVED_TREE),
+        _operand("B", "the tree to compare it with"),
+        _option("--tolerance X", "let amounts differ by this much", amount, default=0),
+        _BUDGET,
+        _JSON,
+        _ALL,
+    ),
+}

@@ -14,9 +14,8 @@ from attrs import evolve
 from toolz import concat, unique
 
 import funtree as ft
-from funtree.cli import steps, summary
-from funtree.cli.arguments import Arguments, flag
-from funtree.cli.learners import Builder, builder_from
+from funtree.cli import study, summary
+from funtree.cli.arguments import Arguments, Builder, builder_from, flag
 from funtree.cli.output import check_destinations, print_json, print_tree, working, write_file
 from funtree.cli.reading import (
     SCANNING,
@@ -67,7 +66,7 @@ def run_fit(args: Arguments) -> None:
       funtree fit train.csv --validate test.csv --ignore id,name
       cat survey.csv | funtree fit - --learner c45 --missing '?'
     """
-    grow, method, args = builder_from(args), _method_from(args), steps.keeping_folds(args)
+    grow, method, args = builder_from(args), _method_from(args), study.keeping_folds(args)
     outputs = args.given("save", "report")
     check_destinations(outputs, args.input_paths)
     if args.given(*SCANNING):
@@ -77,7 +76,7 @@ def run_fit(args: Arguments) -> None:
         source, *held_out = opened(*args.input_paths)
 
     with nullcontext(table_in(source, args)) if source else scanned(args) as data:
-        steps.check_cost(data, args)
+        study.check_cost(data, args)
         _check_shrink(data, args)
         with noting():
             fit = _grow_and_prune(data, grow, method, held_out, args)
@@ -119,8 +118,8 @@ def _grow_and_prune(
         with working("proving", total=1) as update:
             best = grow(data, alpha=args.alpha or 0, progress=partial(_show_gap, update))
         return Fit(method, best.tree, best.tree, optimum=best)
-    if method == "cross-validation" and steps.fold_count(data, args) > 1:  # one row grows one leaf
-        return _best_scored(method, steps.cross_validated(data, grow, args), args)
+    if method == "cross-validation" and study.fold_count(data, args) > 1:  # one row grows one leaf
+        return _best_scored(method, study.cross_validated(data, grow, args), args)
 
     with working("growing and pruning"):
         built = grow(data)
@@ -135,13 +134,13 @@ def _grow_and_prune(
             return Fit(method, grown, path[index].tree, path[index], index, sizes=sizes)
     if method == "validation":
         trees = sizes or grown
-        scores = steps.validated(trees, _columns_asked(trees, data.schema), held_out[0], args)
+        scores = study.validated(trees, _columns_asked(trees, data.schema), held_out[0], args)
         return _best_scored(method, scores, args)
     return unpruned
 
 
 def _best_scored(method: Method, scores: Sequence[ft.Scored], args: Arguments) -> Fit:
-    index = steps.chosen_index(scores, args)
+    index = study.chosen_index(scores, args)
     step = scores[index].step
     return Fit(method, scores[0].step.tree, step.tree, step, index, scores)
 

@@ -1,14 +1,12 @@
 """The commands that run a saved tree on a table: `predict` and `score`."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from functools import lru_cache, partial
 from tempfile import SpooledTemporaryFile
 
-import numpy as np
 from attrs import evolve
-from numpy.typing import NDArray
 from toolz import partition_all
 
 import funtree as ft
@@ -23,6 +21,7 @@ from funtree.data.sources import RawTable, resolve
 from funtree.data.words import cell_text
 from funtree.errors import naming
 from funtree.infer.evaluation import report
+from funtree.infer.outcomes import beside, by_label
 from funtree.large.engines import no_room
 from funtree.large.streaming import BATCH, Columns, answered
 from funtree.objectives.plain import class_objective_of
@@ -62,8 +61,7 @@ def run_predict(args: Arguments) -> None:
 
 
 def _output(model: ft.Model, args: Arguments, rows: RawTable) -> Columns:
-    answers = _answers(model, rows, args)
-    return _kept(rows, answers, args) | answers
+    return beside(_answers(model, rows, args), _kept(rows, args))
 
 
 def _answers(model: ft.Model, rows: RawTable, args: Arguments) -> Columns:
@@ -73,20 +71,15 @@ def _answers(model: ft.Model, rows: RawTable, args: Arguments) -> Columns:
             return {"prediction": mixed.tolist()}
         root = model.tree.stats
         best = partial(class_objective_of(root).best, root.labels)
-        return {"prediction": list(map(best, mixed.tolist())), **_by_label(root, mixed)}
+        return {"prediction": list(map(best, mixed.tolist()))} | by_label(root, mixed.T.tolist())
     answers: Columns = {"prediction": ft.predict(model, rows).tolist()}
     if args.proba:
-        answers |= _by_label(model.tree.stats, ft.proba(model, rows))
+        answers |= by_label(model.tree.stats, ft.proba(model, rows).T.tolist())
     if args.leaf or args.rule:
         ids = ft.leaf_ids(model, rows).tolist()
         answers |= {"leaf": ids} if args.leaf else {}
         answers |= {"rule": _premises(model, ids)} if args.rule else {}
     return answers
-
-
-def _by_label(root: ft.Stats, shares: NDArray[np.float64]) -> Columns:
-    names = (f"p_{cell_text(label)}" for label in root.labels)
-    return dict(zip(names, shares.T.tolist(), strict=True))
 
 
 def _premises(model: ft.Model, ids: list[int]) -> list[Value]:
@@ -99,8 +92,8 @@ def _premises(model: ft.Model, ids: list[int]) -> list[Value]:
     return [words[i] for i in ids]
 
 
-def _kept(rows: RawTable, answers: Collection[str], args: Arguments) -> Columns:
-    """Columns of the input as the file has them, renamed where a name is taken."""
+def _kept(rows: RawTable, args: Arguments) -> Iterable[tuple[str, list[Value]]]:
+    """Columns of the input, as the file has them."""
     if args.keep:
         names = [
             resolve("keep", name, rows.names)
@@ -109,13 +102,8 @@ def _kept(rows: RawTable, answers: Collection[str], args: Arguments) -> Columns:
         sources = {name: rows.source(name) for name in names}
         rows = evolve(rows, names=tuple(sources), at=list(sources.values()).__getitem__)
     elif not args.keep_all:
-        return {}
-    kept: Columns = {}
-    for name, cells in zip(rows.names, raw_cells(rows), strict=True):
-        while name in kept or name in answers:
-            name = f"input_{name}"
-        kept[name] = list(cells)
-    return kept
+        return ()
+    return zip(rows.names, map(list, raw_cells(rows)), strict=True)
 
 
 @contextmanager

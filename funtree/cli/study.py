@@ -1,21 +1,52 @@
-"""The commands that show the workings of growing and pruning: `demo`, `gains` and `path`."""
+"""The commands that show the workings of growing and pruning: `demo`, `gains` and `path`.
 
-from collections.abc import Sequence
+`fit` scores the steps of a path and chooses among them as `path` does, with the functions here. A
+step's alpha is printed so that, typed back in as `--alpha`, it selects that step.
+"""
+
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from typing import TypeAlias, cast
 
+import numpy as np
 from toolz import concat
 
 import funtree as ft
-from funtree.cli import steps
-from funtree.cli.arguments import Arguments
-from funtree.cli.learners import LEARNERS, builder_from
-from funtree.cli.output import check_destinations, note, print_records, working, write_file
-from funtree.cli.reading import FORMAT, LABELLING, ROLES, Input, model_of, noting, opened, table_in
-from funtree.cli.steps import AnyStep
+from funtree.cli.arguments import LEARNERS, Arguments, Builder, builder_from
+from funtree.cli.output import (
+    HOW_TO_SEE_ALL,
+    check_destinations,
+    note,
+    print_records,
+    working,
+    write_file,
+)
+from funtree.cli.reading import (
+    FORMAT,
+    LABELLING,
+    ROLES,
+    AnyTable,
+    Input,
+    model_of,
+    noting,
+    opened,
+    table_in,
+)
+from funtree.core.model import tree_of
+from funtree.core.stats import is_squared
 from funtree.core.wording import MARK_NOTE
-from funtree.grow.builders import tree_built
-from funtree.support.figures import shortest
+from funtree.data.read import read_labelled
+from funtree.errors import naming
+from funtree.grow.builders import is_thread_safe, tree_built
+from funtree.selection import chosen
+from funtree.selection.folds import assign
+from funtree.support.figures import counted, r_squared, ratio, shortest, step_cells
+from funtree.support.numbers import root_mean
+from funtree.support.table import Record, aligned, numbered, worth_showing
 
+AnyStep: TypeAlias = ft.Step | ft.Scored
+
+_FOLDS = 10
 _INTRODUCTION = """\
 Loan applications, from Li Hang's Statistical Learning Methods, chapter 5.
   年龄 age (青年 young, 中年 middle-aged, 老年 old)
@@ -44,7 +75,7 @@ def run_demo(args: Arguments) -> None:
     print(ft.weakest_links(tree, cost=ft.costs.entropy))
     cuts = " and then ".join(str(shortest(step.alpha, digits=7)) for step in path[1:])
     print(f"\n4. Its pruning sequence: the weakest link falls at alpha {cuts}\n")
-    steps.print_steps(path, short=args.on_screen)
+    print_steps(path, short=args.on_screen)
     print(f"\n5. The pruned tree at alpha {_ALPHA}\n")
     print(ft.to_text(pruned).removesuffix(f"\n{MARK_NOTE}"))
     print(f"\n6. A prediction for {', '.join(f'{k} = {v}' for k, v in _APPLICANT.items())}\n")
@@ -90,19 +121,19 @@ def run_path(args: Arguments) -> None:
     check_destinations(args.given("certificate"), args.input_paths)
     source, *held_out = opened(*args.input_paths)
     rows = _path_steps(source, held_out, args)
-    first = steps.step_of(rows[0])
+    first = step_of(rows[0])
     if args.certificate is not None:
         with working("writing the certificate"):
             write_file(args.certificate, ft.certificate(first.tree, cost=args.cost_function))
     scores = [row for row in rows if isinstance(row, ft.Scored)]
-    best = steps.chosen_index(scores, args) if scores else None
+    best = chosen_index(scores, args) if scores else None
     if args.json:
         print_records(
-            steps.step_record(index, row) | ({"chosen": index == best} if scores else {})
+            step_record(index, row) | ({"chosen": index == best} if scores else {})
             for index, row in enumerate(rows)
         )
         return
-    steps.print_steps(rows, short=args.on_screen, best=best)
+    print_steps(rows, short=args.on_screen, best=best)
     if first.alpha == first.until:
         note("some splits save no cost, so alpha 0 selects step 1; fit --no-prune keeps step 0")
 
@@ -126,15 +157,117 @@ def _path_steps(source: Input, held_out: Sequence[Input], args: Arguments) -> Se
         args.refuse(unused, f"is for a table, and {source.name} is a saved tree")
         model = model_of(source)
     else:
-        grow, data = builder_from(args), table_in(source, steps.keeping_folds(args))
-        steps.check_cost(data, args)
+        grow, data = builder_from(args), table_in(source, keeping_folds(args))
+        check_cost(data, args)
         if args.folds:
-            return steps.cross_validated(data, grow, args)
+            return cross_validated(data, grow, args)
         with working("growing"):
             model = ft.model(tree_built(grow(data)), data)
     # The tree goes without its fillers, since `fit` chooses a step before it grows any.
     if held_out:
         with noting():
-            return steps.validated(model.tree, model.needs, held_out[0], args)
+            return validated(model.tree, model.needs, held_out[0], args)
     with working("pruning"):
         return ft.pruning_path(model.tree, cost=args.cost_function)
+
+
+def keeping_folds(args: Arguments) -> Arguments:
+    """The options, with a column of folds kept even if it looks like an id."""
+    is_column = isinstance(args.folds, str)
+    return args.replace(keep=[*(args.keep or ()), args.folds]) if is_column else args
+
+
+def check_cost(data: AnyTable, args: Arguments) -> None:
+    """Refuse a cost that needs classes now, and not after the tree has been grown."""
+    if data.task == "regression" and args.cost not in (None, "error"):
+        raise ValueError(
+            f"--cost {args.cost} needs classes, and the target {data.schema.target!r} is for "
+            "regression: use --cost error"
+        )
+
+
+def fold_count(data: AnyTable, args: Arguments) -> int:
+    """The folds asked for; by default ten, or one for each row of a smaller table."""
+    if isinstance(data, ft.Dataset) and isinstance(args.folds, str):
+        return int(assign(data, args.folds, args.seed or 0).max()) + 1
+    weights = data.weights if isinstance(data, ft.Dataset) else None
+    rows = len(data) if weights is None else int(np.count_nonzero(weights.values))
+    return args.folds or min(_FOLDS, rows)
+
+
+def cross_validated(data: AnyTable, grow: Builder, args: Arguments) -> Sequence[ft.Scored]:
+    """Each step with its cross-validated error, under a bar that counts the trees if it can."""
+    count = fold_count(data, args)
+    folds = args.folds if isinstance(args.folds, str) else count
+    scores = ft.cross_validate(cost=args.cost_function, folds=folds, seed=args.seed or 0)
+    if is_thread_safe(grow):  # a wrapper that counts would hide that its folds may run at once
+        with working("cross-validating"):
+            return scores(data, grow=grow)
+    with working("cross-validating", total=count + 1) as update:
+
+        def counting(rows: ft.Dataset) -> object:
+            grown = grow(rows)
+            update(advance=1)
+            return grown
+
+        return scores(data, grow=counting)
+
+
+def validated(
+    grown: ft.Tree | Mapping[int, ft.Tree], wanted: ft.Schema, source: Input, args: Arguments
+) -> Sequence[ft.Scored]:
+    """Each step with its error on the file of `--validate`, of which `wanted` is to be read."""
+    options = args.given(*LABELLING, *FORMAT) | {"sheet": args.validate_sheet}
+    with working("validating"):
+        data = read_labelled(source.file(), wanted, tree_of(tree_built(grown)).stats, **options)
+        with naming(source.name):
+            return ft.validate(grown, data=data, cost=args.cost_function)
+
+
+def chosen_index(scores: Sequence[ft.Scored], args: Arguments) -> int:
+    """The number of the step that `--within-se` selects."""
+    best = chosen(scores, within_se=args.within_se or 0)
+    return next(index for index, score in enumerate(scores) if score is best)
+
+
+def step_of(row: AnyStep) -> ft.Step:
+    """The step, with or without its score."""
+    return row.step if isinstance(row, ft.Scored) else row
+
+
+def step_record(index: int, row: AnyStep) -> Record:
+    """A step for JSON: `alpha` and `until` are exact, as text."""
+    step, figures = step_of(row), row.record()
+    exact = {"alpha": ratio(step.alpha), "until": ratio(step.until), "approx": figures["alpha"]}
+    return {"step": index} | figures | exact
+
+
+def alpha_cells(step: ft.Step) -> Record:
+    """The alpha that selects a step and, if the step is on a path, its cp."""
+    root_cost = step.schedule.root_cost if step.schedule else None
+    return step_cells(step.alpha, step.until, root_cost, floats=False)
+
+
+def print_steps(rows: Sequence[AnyStep], *, short: bool, best: int | None = None) -> None:
+    """Print a table of steps; if `short`, those at each end and around the `best`."""
+    shown = worth_showing(len(rows), best) if short else range(len(rows))
+    lines = {
+        index: alpha_cells(step_of(rows[index]))
+        | _figures(rows[index], rows[-1])
+        | ({} if best is None else {"chosen": "*" * (index == best)})
+        for index in shown
+    }
+    print(aligned(numbered("step", lines)))
+    if len(shown) < len(rows):
+        print(f"… {counted(len(rows) - len(shown), 'step')} hidden: {HOW_TO_SEE_ALL}")
+
+
+def _figures(row: AnyStep, root: AnyStep) -> Record:
+    """The other printed cells. A squared error is shown as RMSE, and as R² against the root."""
+    found = row.record()
+    if isinstance(row, ft.Scored) and is_squared(step_of(root).tree.stats):
+        rmse, se = root_mean(row.error, row.se)
+        found |= {"rmse": rmse, "se": se, "r2": r_squared(row.error, cast("ft.Scored", root).error)}
+        del found["error"]
+    names = "leaves", "cost", "error", "rmse", "se", "r2"
+    return {name: found[name] for name in names if name in found}

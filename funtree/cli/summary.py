@@ -14,11 +14,10 @@ from attrs import frozen
 from toolz import groupby
 
 import funtree as ft
-from funtree.cli.arguments import Arguments
-from funtree.cli.learners import OPTIMAL_DEPTH
+from funtree.cli.arguments import OPTIMAL_DEPTH, Arguments
 from funtree.cli.output import with_flags
 from funtree.cli.reading import AnyTable
-from funtree.cli.steps import alpha_cells, step_record
+from funtree.cli.study import alpha_cells, step_record
 from funtree.core.verdicts import Objective
 from funtree.core.wording import format_value, loss_text
 from funtree.data.columns import is_nominal

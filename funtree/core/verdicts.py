@@ -2,7 +2,7 @@
 
 A `Verdict` is such a prediction, and an `Objective` is what it was chosen to minimise. Code that
 holds an objective never tests which one it is: it asks the questions that are declared here, or
-those of `OnClasses` and `OnNumbers` in `funtree.objectives`.
+those of `OnClasses` and `OnNumbers` in `funtree.objectives.plain`.
 """
 
 from abc import ABC, abstractmethod

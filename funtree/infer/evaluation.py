@@ -34,7 +34,7 @@ from funtree.infer.holdout import HeldRows, Holdout, holdout, truths_for, weight
 from funtree.infer.outcomes import label_meant, proportions
 from funtree.infer.predict import reached
 from funtree.infer.scorer import LossSums, estimate, tree_sums
-from funtree.objectives.plain import PLAIN
+from funtree.objectives.plain import PLAIN_OBJECTIVES
 from funtree.stage import stage
 from funtree.support.figures import counted, figure, fixed, plus_minus
 from funtree.support.numbers import nearest, root_mean
@@ -161,7 +161,7 @@ def evaluate(tree: TreeOrModel, /, data: Any) -> Evaluation:
     held = holdout([tree], data)
     if held.objective.task == "classification":
         return _of_classes(tree, held)
-    wanted = held.objective, PLAIN["regression"], objectives.absolute
+    wanted = held.objective, PLAIN_OBJECTIVES["regression"], objectives.absolute
     (own, squared, absolute), moments = _tally(tree, held, wanted, _target_moments)
     return Evaluation(
         held.rows,
@@ -237,7 +237,7 @@ def _label_weights(rows: HeldRows, positions: Positions) -> Counter[tuple[int, i
 
 
 def _of_classes(tree: TreeOrModel, held: Holdout) -> Evaluation:
-    wanted = held.objective, PLAIN["classification"]
+    wanted = held.objective, PLAIN_OBJECTIVES["classification"]
     (own, errors), weights = _tally(tree, held, wanted, _label_weights)
     target = held.census.columns.target
     assert isinstance(target, Categories)

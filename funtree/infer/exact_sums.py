@@ -21,7 +21,7 @@ from attrs import frozen
 from funtree.core.stats_column import Positions
 from funtree.data.decimals import Integers, exact_product, magnitude, wide_enough
 from funtree.errors import DataError
-from funtree.objectives.numbers import Floats
+from funtree.objectives.plain import Floats
 
 BEYOND_FLOATS = "the squared errors are beyond the range of floats: rescale the target"
 

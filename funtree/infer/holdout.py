@@ -32,7 +32,7 @@ from funtree.data.sources import location, table_of
 from funtree.errors import DataError
 from funtree.grow.refit import stats_of
 from funtree.infer.exact_sums import Scaled
-from funtree.objectives.plain import PLAIN, objective_of
+from funtree.objectives.plain import PLAIN_OBJECTIVES, objective_of
 
 T = TypeVar("T")
 
@@ -92,7 +92,7 @@ def holdout(trees: Sequence[TreeOrModel], data: Any, *, plain: bool = False) -> 
     check_target(trees, held.census)
     objective = tree_table(tree_of(subject)).stats.objective
     if plain:
-        return held._replace(objective=PLAIN[data.task])
+        return held._replace(objective=PLAIN_OBJECTIVES[data.task])
     if data.objective is not None or objective is None:
         return held
     if objective.task == "classification":

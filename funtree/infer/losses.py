@@ -26,8 +26,7 @@ from funtree.data.columns import Categories, Column, Numbers, Ranks
 from funtree.data.decimals import Integers, scaled
 from funtree.infer.exact_sums import ExactSums, Scaled, exact_sums, exact_total, joined
 from funtree.infer.holdout import HeldRows, truths_for
-from funtree.objectives.classes import OnClasses
-from funtree.objectives.numbers import Floats, OnNumbers
+from funtree.objectives.plain import Floats, OnClasses, OnNumbers
 from funtree.routing.spans import ListedRows, Spans
 from funtree.support.numbers import with_common_denominator
 

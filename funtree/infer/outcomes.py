@@ -1,8 +1,8 @@
 """What nodes predict, as arrays that lose nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,10 @@ from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value, kind
 from funtree.core.wording import listing
 from funtree.data.rows import cell_for
+from funtree.data.words import cell_text
 from funtree.errors import DataError, TreeError, option
+
+T = TypeVar("T")
 
 
 def predictions(table: TreeTable, positions: Positions | slice) -> NDArray[Any]:
@@ -97,3 +100,22 @@ def label_meant(labels: tuple[Value, ...], label: Value) -> Value:
         known = listing(labels, 80)
         raise ValueError(f"{start}: give " + option("label") + f" as one of {known}")
     return meant
+
+
+def by_label(root: Stats, columns: Iterable[T]) -> dict[str, T]:
+    """The columns of `proba`, under the names that they have in a file of predictions."""
+    return dict(zip((f"p_{cell_text(label)}" for label in root.labels), columns, strict=True))
+
+
+def beside(answers: Mapping[str, T], kept: Iterable[tuple[str, T]]) -> dict[str, T]:
+    """Columns of the input and then the answers. A column whose name is taken is renamed.
+
+    >>> beside({"leaf": [0]}, [("id", [7]), ("leaf", ["oak"])])
+    {'id': [7], 'input_leaf': ['oak'], 'leaf': [0]}
+    """
+    columns: dict[str, T] = {}
+    for name, column in kept:
+        while name in columns or name in answers:
+            name = f"input_{name}"
+        columns[name] = column
+    return {**columns, **answers}

@@ -29,7 +29,7 @@ from funtree.errors import DataError
 from funtree.infer.exact_sums import BEYOND_FLOATS, ExactSums
 from funtree.infer.holdout import HeldRows, Holdout, added
 from funtree.infer.losses import ROUNDING, Visits, visits
-from funtree.objectives.numbers import Floats
+from funtree.objectives.plain import Floats
 from funtree.routing.router import reach
 
 # For each step, whether the losses that enter or leave on the way to it are to be made exact.

@@ -21,8 +21,7 @@ from funtree.data.plan.notation import Clues, notation_from
 from funtree.data.rows import clues_for
 from funtree.data.sources import Names, located, resolve_all, table_of
 from funtree.data.text import Notation, Style
-from funtree.data.words import cell_text
-from funtree.infer.outcomes import root_counts
+from funtree.infer.outcomes import beside, by_label, root_counts
 from funtree.infer.predict import predict, proba
 from funtree.large.batches import BatchReader, LargeSource, source_of
 from funtree.large.engines import Budget, Engine, Job
@@ -46,15 +45,8 @@ class _Answers:
         predicted = pa.array(root.labels).type if root.task == "classification" else pa.float64()
         answers = {"prediction": pa.array(predict(self.tree, rows), predicted)}
         if self.shares:
-            names = (f"p_{cell_text(label)}" for label in root.labels)
-            answers |= zip(names, proba(self.tree, rows).T, strict=True)
-        kept: dict[str, Any] = {}
-        for column in self.kept:
-            name = column
-            while name in kept or name in answers:
-                name = f"input_{name}"
-            kept[name] = table[column]
-        return pa.table(kept | answers)
+            answers |= by_label(root, proba(self.tree, rows).T)
+        return pa.table(beside(answers, ((name, table[name]) for name in self.kept)))
 
 
 def written(

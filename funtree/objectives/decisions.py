@@ -11,7 +11,7 @@ from funtree.core.stats import Counts
 from funtree.core.values import Value, category
 from funtree.core.verdicts import Verdict
 from funtree.errors import DataError
-from funtree.objectives.classes import OnLabels, normalised
+from funtree.objectives.plain import OnLabels, normalised
 from funtree.support.numbers import Exact, Number, compact, exact, finite, non_negative
 
 Pair: TypeAlias = tuple[Value, Value]
@@ -59,6 +59,7 @@ class Matrix(OnLabels):
 
     title = "cost"
     mistakes_differ = True
+    total_title = "priced mistakes"
 
     entries: tuple[tuple[Pair, Exact], ...] = field(converter=_prices)
 
@@ -68,10 +69,6 @@ class Matrix(OnLabels):
     @cached_property
     def _table(self) -> dict[Pair, Exact]:
         return dict(self.entries)
-
-    @property
-    def total_title(self) -> str:
-        return "priced mistakes"
 
     def price(self, truth: Value, predicted: Value) -> Exact:
         return self._table.get((truth, predicted), int(truth != predicted))

@@ -1,85 +1,22 @@
 """Objectives on a numeric target. Their losses need the rows, so each verdict carries its own."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from math import log
 from sys import float_info
-from typing import Any, ClassVar, Protocol, Self, TypeAlias, final
+from typing import Any, Self, final
 
 import numpy as np
 from attrs import evolve, field, frozen
 from numpy.typing import NDArray
 
-from funtree.core.stats import Moments, with_predictions
-from funtree.core.verdicts import Objective, Verdict
-from funtree.errors import DataError, TreeError
+from funtree.core.stats import Moments
+from funtree.core.verdicts import Verdict
+from funtree.errors import DataError
+from funtree.objectives.plain import Floats, NodeRows, OnNumbers
 from funtree.support.figures import ungrouped
 from funtree.support.numbers import Exact, Number, exact, finite, with_common_denominator
-
-Floats: TypeAlias = NDArray[np.float64]
-
-
-class NodeRows(Protocol):
-    """The training rows of some nodes, as an objective may ask about them. Answers are by node."""
-
-    def quantiles(self, level: Fraction) -> list[float]:
-        """The weighted quantile of the targets; the midpoint, where a range is as good."""
-
-    def pinball_losses(
-        self, slopes: tuple[Exact, Exact], predictions: Sequence[float]
-    ) -> list[Exact]:
-        """The pinball loss of these predictions."""
-
-    def deviances(self, predictions: Sequence[float]) -> list[Exact]:
-        """The Poisson deviance of these predictions."""
-
-
-class OnNumbers(Objective):
-    """An objective of regression."""
-
-    __slots__ = ()
-    task = "regression"
-    criterion = "squared_error"
-    needs_totals = False
-    # If the loss depends only on the residual, the truth less the prediction, this is its degree:
-    # a residual k times as large loses k**degree times as much.
-    degree: ClassVar[int | None] = None
-
-    @property
-    def level(self) -> Fraction | None:
-        """Which quantile a node predicts; `None` if it predicts a mean."""
-        return None
-
-    @abstractmethod
-    def losses(self, truth: Floats, predicted: Floats) -> Floats:
-        """What each row loses. The arrays broadcast."""
-
-    def exact_losses(self, residuals: NDArray[Any]) -> tuple[NDArray[Any], int]:
-        """`losses` of whole residuals, as numerators and a denominator, if there is a `degree`."""
-        raise NotImplementedError
-
-    @abstractmethod
-    def node_losses(self, predictions: Sequence[float], rows: NodeRows) -> Iterable[Exact | None]:
-        """The loss that each node's verdict must carry, if it makes this prediction."""
-
-    def predicting(
-        self, nodes: Sequence[Moments], predictions: Sequence[float], rows: NodeRows
-    ) -> list[Moments]:
-        """The stats of some nodes, under these predictions. A node without rows stays as it is."""
-        losses = self.node_losses(predictions, rows)
-        judged = with_predictions(nodes, predictions, self.recorded, losses)
-        return [new if old.n else old for old, new in zip(nodes, judged, strict=True)]
-
-    def verdict_at(self, stats: Moments, outputs: Sequence[float]) -> Verdict:
-        return Verdict(outputs[0], None, self.recorded)
-
-    def loss(self, stats: Moments) -> Exact:
-        if stats.verdict is None or stats.verdict.loss is None:
-            raise TreeError(
-                f"a node's loss under {self} is known only from its rows: refit the tree"
-            )
-        return stats.verdict.loss
 
 
 @final
@@ -94,14 +31,11 @@ class Poisson(OnNumbers):
     title = "Poisson deviance"
     needs_totals = True
     weights_are_exposure = True
+    split_loss = "poisson"
 
     rate: Exact = 1  # of the whole table
 
     def __repr__(self) -> str:
-        return "poisson"
-
-    @property
-    def split_loss(self) -> str:
         return "poisson"
 
     def check_targets(self, name: str, numerators: NDArray[Any], denominator: int) -> None:
@@ -164,6 +98,7 @@ class Pinball(OnNumbers):
     __slots__ = ()
     additive = False
     degree = 1
+    split_loss = "pinball"
 
     @property
     @abstractmethod
@@ -174,10 +109,6 @@ class Pinball(OnNumbers):
     def level(self) -> Fraction:
         low, high = self.slopes
         return Fraction(low, low + high)
-
-    @property
-    def split_loss(self) -> str:
-        return "pinball"
 
     def judged(self, nodes: Sequence[Moments], rows: NodeRows) -> list[Moments]:
         return self.predicting(nodes, rows.quantiles(self.level), rows)
@@ -207,17 +138,11 @@ class Absolute(Pinball):
     """The absolute error. A node predicts its rows' weighted median."""
 
     title = "absolute error"
+    prediction_title = "median"
+    slopes = 1, 1
 
     def __repr__(self) -> str:
         return "absolute"
-
-    @property
-    def prediction_title(self) -> str:
-        return "median"
-
-    @property
-    def slopes(self) -> tuple[Exact, Exact]:
-        return 1, 1
 
 
 def _level(q: Number) -> Fraction:

@@ -15,7 +15,7 @@ from attrs import evolve, frozen
 from funtree.core.stats import Counts
 from funtree.core.values import Value
 from funtree.core.verdicts import Verdict
-from funtree.objectives.classes import OnClasses, normalised
+from funtree.objectives.plain import OnClasses, normalised
 from funtree.support.numbers import Exact
 
 

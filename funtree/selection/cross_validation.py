@@ -25,7 +25,7 @@ from funtree.grow.builders import Built, HoldsTree, on_one_thread, trees_built
 from funtree.grow.cart import cart
 from funtree.infer.holdout import check_target
 from funtree.infer.scorer import Measured, along_path, measured, one_step_each, pooled
-from funtree.objectives.numbers import Floats
+from funtree.objectives.plain import Floats
 from funtree.pruning.schedule import Schedule, schedule
 from funtree.pruning.screening import SAFE, SLACK
 from funtree.selection.folds import Fold, Folds, divided, started

@@ -28,7 +28,7 @@ from funtree.infer.scorer import (
     one_step_each,
     standard_errors,
 )
-from funtree.objectives.numbers import Floats
+from funtree.objectives.plain import Floats
 from funtree.pruning.optimal import loss
 from funtree.pruning.path import Step, path_of, steps_of_models
 from funtree.pruning.schedule import Schedule, schedule

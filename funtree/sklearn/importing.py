@@ -25,7 +25,7 @@ from funtree.data.dataset import Dataset, check_dataset
 from funtree.errors import TreeError
 from funtree.grow.refit import refit
 from funtree.objectives import absolute, poisson
-from funtree.objectives.classes import normalised
+from funtree.objectives.plain import normalised
 from funtree.sklearn import estimators
 from funtree.support.numbers import exact
 

@@ -1,6 +1,11 @@
-"""A table as ranks, which is all that the searches look at, and the way back to questions."""
+"""A table as ranks, which is all that the searches look at, and the way back to questions.
+
+The local search and its teacher go on to put the ranks in bins, with the targets and the objective
+in the form that the histogram kernels take.
+"""
 
 from collections.abc import Mapping, Sequence
+from math import frexp
 from typing import NamedTuple, TypeAlias, final
 
 import numpy as np
@@ -10,11 +15,18 @@ from numpy.typing import NDArray
 from funtree.core.questions import IsKnown, Question
 from funtree.core.values import Value
 from funtree.data.columns import Categories, is_nominal, keys
-from funtree.grow.cuts import Mask, pooled_test, questions_between, rare_as_one
-from funtree.grow.training import Training
-from funtree.kernels.tally import NO_MISSING
+from funtree.grow.cuts import Mask, pooled_test, questions_between, rare_as_one, rare_levels
+from funtree.grow.training import Training, kernel_targets, kernel_weights
+from funtree.kernels.histograms import AMOUNTS, SIDES, BestSplits, BinnedRows, LeafCost
+from funtree.kernels.tally import NO_MISSING, Floats, Ints
+from funtree.objectives.plain import class_objective_of, objective_of
 
 Ranks: TypeAlias = NDArray[np.int32]
+
+_BINS = 64
+_MOST_LEVELS = 1024
+_LEAST_CLASS_WEIGHT = 1e-100  # that of a class on which nothing can be lost
+_RARE = 5  # a level with fewer rows is rare, as in `cart`
 
 
 class Separator(NamedTuple):
@@ -78,3 +90,136 @@ def ranked_rows(rows: Training, rare: Mapping[int, Mask]) -> RankedRows:
 def labels_of(rows: Training) -> tuple[Value, ...]:
     """The labels of the classes; none for a numeric target."""
     return rows.data.target.levels if isinstance(rows.data.target, Categories) else ()
+
+
+class SoftRows(NamedTuple):
+    """Rows, each with one or more entries: its share of a class, or its target within ±1."""
+
+    ranks: Ranks  # feature by row
+    weight: Floats  # by row
+    row: Ints  # by entry, in order
+    slot: Ints  # by entry
+    value: Floats  # by entry
+
+
+def pooled_levels(rows: Training) -> dict[int, Mask]:
+    """The levels that `cart` searches as one, and more where a histogram would be too long."""
+    rare = rare_levels(rows, _RARE)
+    for feature, column in enumerate(rows.data.features):
+        if is_nominal(column) and len(column.levels) > _MOST_LEVELS:
+            codes = column.codes[rows.source]
+            counts = np.bincount(codes[codes >= 0], minlength=len(column.levels))
+            rarest = (np.argsort(-counts, kind="stable").argsort() >= _MOST_LEVELS) & (counts > 0)
+            if rarest.any():
+                rare[feature] = rarest | rare.get(feature, False)
+    return rare
+
+
+def real_rows(table: RankedRows) -> SoftRows:
+    """The table's own rows, with one entry each.
+
+    Each class has a slot. But the Gini index of two classes is the squared error of 0 and 1, so
+    a single slot serves for them, as it does for a number.
+    """
+    rows, each = table.rows, np.arange(len(table.rows))
+    weight = kernel_weights(rows)
+    weight = weight / weight.max()
+    if _slot_count(rows) > 1:
+        return SoftRows(table.ranks, weight, each, rows.label.astype(np.int64), np.ones(len(rows)))
+    return SoftRows(table.ranks, weight, each, 0 * each, unit_targets(rows))
+
+
+def _slot_count(rows: Training) -> int:
+    by_class = rows.classes > 2 or objective_of(rows.data).split_loss == "entropy"
+    return rows.classes if by_class else 1
+
+
+def unit_targets(rows: Training) -> Floats:
+    """Targets that need one slot, brought within ±1. A rate is scaled, but never centred."""
+    if objective_of(rows.data).split_loss == "poisson":
+        values = np.asarray(rows.target / max(rows.target[-1], 1), float)
+    else:
+        values = rows.label.astype(float) if rows.classes else kernel_targets(rows)
+    return np.asarray(values / (np.abs(values).max() or 1))
+
+
+def class_weighted(sample: SoftRows, rows: Training) -> SoftRows:
+    """The rows with each class weighted by what its objective can lose on it."""
+    if not rows.classes or rows.data.objective is None:
+        return sample
+    by_class = np.array(rows.data.objective.class_weights(labels_of(rows)), float)
+    by_class = by_class.clip(min=_LEAST_CLASS_WEIGHT)
+    if _slot_count(rows) > 1:
+        amount = sample.value * by_class[sample.slot]
+        factor = np.bincount(sample.row, amount)
+    else:
+        amount = sample.value * by_class[1]
+        factor = amount + (1 - sample.value) * by_class[0]
+    return sample._replace(weight=sample.weight * factor, value=amount / factor[sample.row])
+
+
+def binned(sample: SoftRows, rows: Training) -> BinnedRows:
+    """A sample that begins with the real `rows`, with its amounts rounded to whole numbers."""
+    nominal, real = rows.nominal, sample.ranks[:, : len(rows)]
+    tops = list(map(_top_ranks, real, nominal))
+    first_bin = np.cumsum([0, *map(len, tops)])
+    bins = np.empty(sample.ranks.shape[::-1], np.uint32)
+    for feature, top in enumerate(tops):
+        bin_of_rank = first_bin[feature] + top.searchsorted(np.arange(top[-1] + 1))
+        bins[:, feature] = bin_of_rank[sample.ranks[feature]]
+    weight = np.rint(sample.weight * 2.0 ** (50 - frexp(sample.weight.sum())[1])).clip(min=1)
+    every = np.arange(len(weight) + 1)
+    return BinnedRows(
+        ranks=np.ascontiguousarray(sample.ranks),
+        bins=bins,
+        first_bin=first_bin,
+        top_rank=np.concatenate(tops),
+        nominal=nominal,
+        real=(every[:-1] < len(rows)).astype(float),
+        weight=weight,
+        first_entry=sample.row.searchsorted(every).astype(np.uint32),
+        place=(sample.slot + AMOUNTS).astype(np.uint32),
+        amount=np.rint(weight[sample.row] * sample.value),
+        width=AMOUNTS + _slot_count(rows),
+    )
+
+
+def _top_ranks(ranks: Ranks, nominal: bool) -> Ints:
+    """The highest rank in each bin. Edges that ties leave unused go evenly among the values."""
+    distinct = int(ranks.max())
+    if nominal or distinct <= _BINS:
+        return np.arange(distinct + 1)
+    known, steps = np.sort(ranks[ranks > 0]), np.arange(1, _BINS + 1)
+    tops = np.unique(known[steps * len(known) // _BINS - 1])
+    spare = _BINS - len(tops)
+    return np.union1d(tops, np.linspace(0, distinct, spare + 1).astype(np.int64))
+
+
+def leaf_cost_for(table: BinnedRows, rows: Training, min_leaf: int) -> LeafCost:
+    """What the search minimises under the rows' objective."""
+    objective = objective_of(rows.data)
+    logarithmic = objective.split_loss in ("entropy", "poisson")
+    weight = table.weight.repeat(np.diff(table.first_entry))
+    scale = table.amount.sum() if logarithmic else (table.amount**2 / weight).sum()
+    prices = _relative_prices(rows)
+    return LeafCost(logarithmic, objective.judges_labels, prices, min_leaf, float(scale) * 2.0**-40)
+
+
+def _relative_prices(rows: Training) -> Floats:
+    """Prediction by truth, for each unit of a weight that already holds the truth's mean price."""
+    if rows.classes < 3 or not (objective := class_objective_of(rows.data)).mistakes_differ:
+        return np.zeros((0, 0))
+    prices = np.array(objective.price_matrix(labels_of(rows), labels_of(rows)), float).T.copy()
+    prices -= prices.min(axis=0)
+    return np.asarray(prices * (rows.classes - 1) / np.where(prices.any(axis=0), prices.sum(0), 1))
+
+
+def blank_splits(table: BinnedRows) -> BestSplits:
+    """The arrays in which a kernel leaves each feature's best split."""
+    features, bins = len(table.nominal), np.diff(table.first_bin)
+    return BestSplits(
+        score=np.zeros(features),
+        tests=np.zeros((features, SIDES + bins[table.nominal].max(initial=1)), np.int32),
+        order=np.zeros(bins.max(), np.int64),
+        left=np.zeros(table.width),
+    )

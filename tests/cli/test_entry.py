@@ -85,9 +85,9 @@ def test_ctrl_c_ends_long_work_at_once_and_quietly(folder):
     write("tree.json", "old")
     script = """
 import signal, time
-from funtree.cli import learners, main
+from funtree.cli import arguments, main
 signal.signal(signal.SIGINT, signal.default_int_handler)
-learners._BUILDERS["cart"] = lambda: lambda data: (print("growing", flush=True), time.sleep(60))
+arguments._BUILDERS["cart"] = lambda: lambda data: (print("growing", flush=True), time.sleep(60))
 main(["fit", "loan15.csv", "--save", "tree.json"])
 """
     process = start("-c", script)

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from toolz import concat
 
+from funtree.cli.arguments import LEARNERS
 from funtree.cli.entry import parse
-from funtree.cli.learners import LEARNERS
 from funtree.cli.reading import FORMAT, ROLES, SCANNING
 
 OPERANDS = {

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 
 import funtree as ft
-from funtree.small.search import greedy_sizes
+from funtree.small.search.trees import greedy_sizes
 from funtree.strategies import check_builder, datasets
 from funtree.support.jit import forcing
 from tests.grow.mixed import mixed

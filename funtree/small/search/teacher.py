@@ -17,8 +17,7 @@ from funtree.grow.training import Training
 from funtree.kernels.drafts import RANDOM_NODE, random_tree
 from funtree.kernels.histograms import AMOUNTS, WEIGHT, RowNumbers
 from funtree.kernels.tally import Floats, Ints
-from funtree.small.binning import SoftRows, binned, blank_splits, leaf_cost_for, unit_targets
-from funtree.small.ranks import Ranks
+from funtree.small.ranks import Ranks, SoftRows, binned, blank_splits, leaf_cost_for, unit_targets
 from funtree.support.jit import runner
 
 _TREES = 60  # that label the made-up rows

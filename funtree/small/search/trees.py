@@ -2,7 +2,7 @@
 
 It starts from CART's tree. At each node of each size's best tree it tries other first tests and
 completes each greedily, and then chooses each test again with its subtrees fixed (`moves`). What
-it finds goes into one `graph`, which combines the pieces into the cheapest tree of every size.
+it finds goes into one graph, which combines the pieces into the cheapest tree of every size.
 """
 
 from bisect import bisect_left
@@ -30,11 +30,18 @@ from funtree.objectives.plain import objective_of
 from funtree.pruning.by_size import BySize, cheapest_by_size
 from funtree.pruning.optimal import Priced, prune
 from funtree.routing.spans import Spans
-from funtree.small.binning import binned, class_weighted, leaf_cost_for, pooled_levels, real_rows
-from funtree.small.graph import BestTree, Vertex
-from funtree.small.moves import LocalSearch
-from funtree.small.ranks import RankedRows, Separator, ranked_rows
-from funtree.small.teacher import augmented, counts_errors, shrunk_means, voted
+from funtree.small.ranks import (
+    RankedRows,
+    Separator,
+    binned,
+    class_weighted,
+    leaf_cost_for,
+    pooled_levels,
+    ranked_rows,
+    real_rows,
+)
+from funtree.small.search.moves import BestTree, LocalSearch, Vertex
+from funtree.small.search.teacher import augmented, counts_errors, shrunk_means, voted
 from funtree.stage import stage
 from funtree.support.numbers import Number, compact
 
@@ -44,7 +51,7 @@ _CELLS = {False: 3e5, True: 12e5}  # larger tables get more steps, nearly in pro
 
 @final
 @frozen(eq=False, repr=False)
-class FoundTrees(Mapping[int, Tree]):
+class Sizes(Mapping[int, Tree]):
     """For each number from 1 to `max_leaves`, a tree of at most so many leaves."""
 
     _trees: tuple[Tree, ...]  # the last serves all larger sizes
@@ -102,10 +109,10 @@ def search(
     possible = max(1, min(most, len(rows) // least))
     greedy = greedy_sizes(cart(data, max_depth=possible - 1, min_leaf=least), possible)
     if len(greedy) == 1:
-        return FoundTrees((greedy[1],), most)
+        return Sizes((greedy[1],), most)
     found = _searched(rows, greedy[max(greedy)], possible, least, seed if taught else None)
     found = found if taught else _no_worse(found, greedy)
-    return FoundTrees(tuple(each.tree for each in found), most)
+    return Sizes(tuple(each.tree for each in found), most)
 
 
 def greedy_sizes(grown: Tree, max_leaves: int) -> BySize:
