@@ -29,7 +29,7 @@ from funtree.cli.reading import (
 )
 from funtree.cli.summary import Fit, Method
 from funtree.core.model import tree_of
-from funtree.data.files.opening import file_name
+from funtree.data.opening import file_name
 from funtree.grow.builders import tree_built
 from funtree.objectives.plain import objective_of
 from funtree.selection.folds import without_folds

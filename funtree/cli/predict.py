@@ -18,7 +18,7 @@ from funtree.core.schema import task_of
 from funtree.core.values import Value
 from funtree.data.read import raw_cells
 from funtree.data.sources import RawTable, resolve
-from funtree.data.words import cell_text
+from funtree.data.text import cell_text
 from funtree.errors import naming
 from funtree.infer.evaluation import report
 from funtree.infer.outcomes import beside, by_label

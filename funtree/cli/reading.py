@@ -20,7 +20,7 @@ from funtree.cli.arguments import Arguments, flag
 from funtree.cli.output import note, print_progress, working
 from funtree.data.columns import Categories
 from funtree.data.dataset import check_stored_objective
-from funtree.data.files.opening import content, file_name, is_many
+from funtree.data.opening import content, file_name, is_many
 from funtree.errors import message_of, missing_extra, naming
 from funtree.export.tree_file import model_in
 
@@ -158,7 +158,7 @@ def scanned(args: Arguments) -> Iterator[ft.Scan]:
 
 
 def _scan(args: Arguments, client: Any) -> ft.Scan:
-    from funtree.data.files.parquet import parts_in  # which loads Arrow
+    from funtree.data.parquet import parts_in  # which loads Arrow
 
     roles = _roles(args, lambda: parts_in(args.file)[0].schema.names)
     if roles["task"] == "regression":

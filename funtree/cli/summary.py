@@ -21,7 +21,7 @@ from funtree.cli.study import alpha_cells, step_record
 from funtree.core.verdicts import Objective
 from funtree.core.wording import format_value, loss_text
 from funtree.data.columns import is_nominal
-from funtree.data.files.opening import file_name
+from funtree.data.opening import file_name
 from funtree.errors import option
 from funtree.kernels.subsets import EXHAUSTIVE
 from funtree.objectives.plain import objective_of

@@ -2,11 +2,16 @@
 
 A table takes this way from a file to a Dataset:
 
-1. `read` is the door. `files` turns bytes into a `RawTable` of `sources`, which also wraps tables
-   in memory. A text file's columns are then `text`, and any other's are `arrays` or `frames`.
-2. `assemble` types each column and summarises it, and `plan` decides what the table is. For text,
-   it goes by the grammar in `words`, which `parsing` applies to whole columns.
-3. The result is a `dataset` of `columns`. `decimals` gives its target and weights as exact numbers.
+1. `read` is the door. `opening` gets the bytes, and `formats` knows them for `parquet`, ARFF, a
+   `workbook` or `delimited` text, in whose grid `layout` finds the table.
+2. That is a `RawTable` of `sources`, which also wraps arrays, lists and `frames`.
+3. `assemble` types each column. For `text`, `notation` decides the meaning, and `parsing` parses.
+4. The `plan` decides what the table is, from `summaries` of its columns.
+5. The result is a `dataset` of `columns`. `decimals` gives its target and weights as exact numbers.
 
-New rows take the same first step. `rows` then reads them as a tree's schema knows their columns.
+New rows take the first two steps. `rows` then reads them as a tree's schema knows their columns.
+
+A source may come in batches, parts or workers' shares. Their summaries merge, each decision is made
+once from the merged summaries, and batches only apply it. A table in memory is the case of one
+batch, so the size of a source cannot change how it is read.
 """

@@ -2,24 +2,28 @@
 
 The table is a single batch: its columns are typed and summarised, and the plan that follows from
 the summaries is applied to them.
+
+Only here can the target be given as values of its own, so only here is the column that it was made
+from looked for. A tree that splits on that *leak* fits its training rows, and learns nothing.
 """
 
 import sys
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from attrs import evolve
+from numpy.typing import NDArray
 
 from funtree.core.schema import Task
 from funtree.core.verdicts import Objective
-from funtree.data.columns import Categories, Column, Numbers, keys, tidied
+from funtree.data.columns import Categories, Column, Numbers, is_nominal, keys, tidied
 from funtree.data.dataset import Dataset, Unnamed, as_weights, check_some_weight, task_for
-from funtree.data.leaks import is_recoding, leaks_in
-from funtree.data.plan.summaries import TableSummary, summarise_feature, summarise_target
-from funtree.data.plan.table import (
+from funtree.data.plan import (
+    Leaks,
     Roles,
     as_classes,
     as_target,
@@ -29,15 +33,8 @@ from funtree.data.plan.table import (
     plan_from,
     roles_for,
 )
-from funtree.data.sources import (
-    Names,
-    RawTable,
-    by_columns,
-    is_name,
-    paired,
-    resolve,
-    table_of,
-)
+from funtree.data.sources import Names, RawTable, by_columns, is_name, paired, resolve, table_of
+from funtree.data.summaries import TableSummary, summarise_feature, summarise_target
 from funtree.data.text import Text
 from funtree.errors import DataError, DataWarning, option
 from funtree.stage import stage
@@ -45,6 +42,10 @@ from funtree.support.figures import figure
 from funtree.support.threads import mapped, thread_count
 
 _SHORT = 10_000  # rows. Only on longer columns is most of the time Arrow's, which threads can share
+
+_COPY_ROWS = 20  # in fewer rows, a feature may well mirror the target by chance
+_COPY_VALUES = 5  # distinct numbers that even a few rows do not share by chance
+_STEPS = 20  # a target that follows a column in more steps than these was computed from it
 
 
 @stage
@@ -154,7 +155,7 @@ def assemble(
         for column in features
         if roles.needs_summary(column.name, is_measure=not isinstance(column, Categories))
     }
-    leaks = None if is_own else leaks_in(data, roles.kept | (roles.categorical - {outcome.name}))
+    leaks = None if is_own else _leaks_in(data, roles.kept | (roles.categorical - {outcome.name}))
     plan = plan_from(TableSummary(target_summary, summaries), roles, sources, leaks)
     planned = set(plan.features)
     features = [column for column in data.features if column.name in planned]
@@ -194,7 +195,7 @@ def _outcome(role: str, given: Any, table: RawTable, task: Task | None) -> tuple
         return column, True
     # An index shows that a recoding, such as `~y`, is no shuffle. Nothing else does.
     indexed = table.index is not None and hasattr(given, "iloc")
-    if _sorted(namesake) == _sorted(column) and not (indexed and is_recoding(namesake, column)):
+    if _sorted(namesake) == _sorted(column) and not (indexed and _is_recoding(namesake, column)):
         raise DataError(
             option(role)
             + f" holds the values of column {name!r} in another order: give "
@@ -219,3 +220,86 @@ def _label(values: Any, table: RawTable) -> str | None:
 
 def _sorted(column: Column) -> Column:
     return column.take(keys(column).argsort())
+
+
+def _leaks_in(data: Dataset, kept: Set[str]) -> Leaks:
+    """The features that the target seems to be made from, and those that it only may be."""
+    target, named = data.target, not isinstance(data.header, Unnamed)
+    sources, suspects = [], []
+    for column in _deciders(target, [each for each in data.features if each.name not in kept]):
+        if _is_source(target, column, named=named):
+            sources.append(column.name)
+        elif named and len(data.features) > 1 and _is_suspect(target, column):
+            suspects.append(column.name)
+    return Leaks(sources, suspects)
+
+
+def _deciders(target: Column, features: Sequence[Column]) -> Sequence[Column]:
+    """The features that settle the target alone: it rises or falls with one, or is its bands."""
+    # A few rows rule out nearly every column.
+    ends = keys(target).argmin(), keys(target).argmax()
+    for size in _COPY_ROWS, 50 * _COPY_ROWS, len(target):
+        if features:
+            spread = np.linspace(0, len(target) - 1, min(size, len(target))).astype(np.intp)
+            rows = np.append(spread, ends)
+            cells = np.array([keys(column)[rows] for column in features], dtype=np.float64)
+            features = list(compress(features, _decide(cells, target.take(rows))))
+    return features
+
+
+def _is_source(target: Column, decider: Column, *, named: bool) -> bool:
+    """Whether the target is a copy of a column that decides it, or surely computed from it.
+
+    An array without names is scikit-learn's X, beside which only a copy is a mistake.
+    """
+    distinct = len(np.unique(keys(target)))
+    if len(target) < _COPY_ROWS:
+        telling = distinct >= _COPY_VALUES or (distinct > 1 and target.kind == "text")
+        return named and telling and decider.cells() == target.cells()
+    if not named:
+        return distinct > 1 and decider.cells() == target.cells()
+    return _is_recoding(target, decider) or (distinct > _STEPS and _are_amounts(target, decider))
+
+
+def _is_suspect(target: Column, decider: Column) -> bool:
+    """Whether the target may be bands of a column, such as `price > 100`, as a true rule may."""
+    return len(target) >= _COPY_ROWS and np.ptp(keys(target)) > 0 and not is_nominal(decider)
+
+
+def _is_recoding(target: Column, column: Column) -> bool:
+    """Whether one column has other names for the other's classes, or rises or falls with it."""
+    mine, theirs = keys(target), keys(column)
+    if not _one_to_one(mine, theirs):
+        return False
+    # Any two columns of distinct values are one to one, so there the order must agree too.
+    repeats = isinstance(target, Categories) and 2 * len(target.levels) <= len(target)
+    return repeats or (not is_nominal(column) and _in_step(mine, theirs))
+
+
+def _decide(cells: NDArray[np.float64], target: Column) -> NDArray[np.bool_]:
+    """For each feature, which is a row of `cells`, whether it settles the target."""
+    cells[np.isnan(cells)] = np.inf  # so that missing cells are equal
+    order = cells.argsort()
+    cells, along = np.take_along_axis(cells, order, 1), keys(target)[order]
+    rises, falls = along[:, 1:] > along[:, :-1], along[:, 1:] < along[:, :-1]
+    torn = ((rises | falls) & (cells[:, 1:] == cells[:, :-1])).any(1)
+    if isinstance(target, Categories):
+        in_order = (rises | falls).sum(1) < len(np.unique(target.codes))
+    else:
+        in_order = ~(rises.any(1) & falls.any(1))
+    return np.asarray(in_order & ~torn)
+
+
+def _are_amounts(*columns: Column) -> bool:
+    return not any(isinstance(column, Categories) for column in columns)
+
+
+def _one_to_one(first: NDArray[Any], second: NDArray[Any]) -> bool:
+    a, b = first.tolist(), second.tolist()
+    return 1 < len(set(a)) == len(set(b)) == len(set(zip(a, b, strict=True)))
+
+
+def _in_step(first: NDArray[Any], second: NDArray[Any]) -> bool:
+    """Whether one array only rises, or only falls, with the other."""
+    along = second[first.argsort()]
+    return bool((along[1:] >= along[:-1]).all() or (along[1:] <= along[:-1]).all())

@@ -13,8 +13,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from funtree.core.values import category
-from funtree.data.arrays import EXACT, from_array, from_cells, from_codes, scalar, zoned
-from funtree.data.columns import MISSING, Categories, Column, categories
+from funtree.data.columns import (
+    EXACT,
+    MISSING,
+    Categories,
+    Column,
+    categories,
+    from_array,
+    from_cells,
+    from_codes,
+    scalar,
+    zoned,
+)
 from funtree.errors import DataError, DataWarning
 
 

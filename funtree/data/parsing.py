@@ -19,17 +19,28 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from funtree.data.arrays import EXACT, from_array, from_cells, zoned
-from funtree.data.columns import MISSING, Column, Mask, first_row, spread
-from funtree.data.text import Strings, Text, encoded
-from funtree.data.words import (
+from funtree.data.columns import (
+    EXACT,
+    MISSING,
+    Column,
+    Mask,
+    first_row,
+    from_array,
+    from_cells,
+    is_marker,
+    spread,
+    zoned,
+)
+from funtree.data.text import (
     GRAMMARS,
     GROUP_MARKS,
     KINDS,
     PARTS,
+    Strings,
+    Text,
     clock_of,
     day_of,
-    is_marker,
+    encoded,
     is_moment,
     is_number,
     parse_number,

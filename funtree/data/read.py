@@ -10,7 +10,7 @@ from funtree.core.stats import Stats
 from funtree.core.verdicts import Objective
 from funtree.data.assemble import announced, assemble
 from funtree.data.dataset import Dataset, task_for
-from funtree.data.files.opening import FileOptions, Missing, Source, file_name
+from funtree.data.opening import FileOptions, Missing, Source, file_name
 from funtree.data.rows import as_schema, columns_for
 from funtree.data.sources import (
     Names,
@@ -23,8 +23,7 @@ from funtree.data.sources import (
     resolve,
     resolve_all,
 )
-from funtree.data.text import Text
-from funtree.data.words import cell_text
+from funtree.data.text import Text, cell_text
 from funtree.errors import DataError, naming, option
 from funtree.stage import stage
 
@@ -70,7 +69,7 @@ def read(
     in spite of leading zeros, and `missing` lists cells that are missing in every column. The
     others settle what the file leaves open, and errors name them when they are needed.
     """
-    from funtree.data.files.formats import file_table, with_numbers  # which loads Arrow
+    from funtree.data.formats import file_table, with_numbers  # which loads Arrow
 
     options = FileOptions(missing, encoding, separator, header, sheet, decimal, day_first)
     with naming(file_name(path)):
@@ -92,7 +91,7 @@ def read_rows(
 
     `needs(tree)` may stand for the tree. The options are those that `read` has beyond `dataset`.
     """
-    from funtree.data.files.formats import file_table
+    from funtree.data.formats import file_table
 
     wanted = as_schema(tree) if isinstance(tree, Mapping) else needs(tree)
     with naming(file_name(path)):
@@ -135,7 +134,7 @@ def read_labelled(
     **options: Any,
 ) -> Dataset:
     """`read_for`, for any number of trees that have this root and ask about `wanted` columns."""
-    from funtree.data.files.formats import file_table
+    from funtree.data.formats import file_table
 
     with naming(file_name(path)):
         table = file_table(path, FileOptions(**options), wanted)

@@ -22,7 +22,6 @@ from funtree.core.model import needs as needs
 from funtree.core.nodes import Tree
 from funtree.core.schema import Feature, Schema, folded, task_of
 from funtree.core.values import Value, category, kind, plain
-from funtree.data.arrays import from_codes, scalar
 from funtree.data.columns import (
     MISSING,
     Categories,
@@ -31,9 +30,12 @@ from funtree.data.columns import (
     categories,
     compacted,
     factorised,
+    from_codes,
+    is_marker,
+    scalar,
 )
 from funtree.data.dataset import Dataset, Unnamed, check_dataset
-from funtree.data.plan.notation import Clues, as_booleans, as_moments, as_numbers, clues_in, moment
+from funtree.data.notation import Clues, as_booleans, as_moments, as_numbers, clues_in, moment
 from funtree.data.sources import (
     Cells,
     RawTable,
@@ -48,8 +50,7 @@ from funtree.data.sources import (
     table_of,
     unnamed,
 )
-from funtree.data.text import Notation, Text, Words
-from funtree.data.words import TRUTHS, is_marker, is_moment, is_number, parse_number
+from funtree.data.text import TRUTHS, Notation, Text, Words, is_moment, is_number, parse_number
 from funtree.errors import DataError, DataWarning, option
 from funtree.support.figures import counted, figure
 

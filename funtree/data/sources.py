@@ -16,8 +16,7 @@ from numpy.typing import NDArray
 from toolz import groupby
 
 from funtree.core.schema import Schema, folded
-from funtree.data.arrays import from_array, from_cells
-from funtree.data.columns import Column
+from funtree.data.columns import Column, from_array, from_cells
 from funtree.data.dataset import NEEDS_ROWS, Dataset, Stored, Unnamed
 from funtree.data.text import Notation, Text
 from funtree.errors import DataError, at_row, option

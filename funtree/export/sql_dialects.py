@@ -16,7 +16,7 @@ from toolz import partition_all
 from funtree.core import clock
 from funtree.core.values import Value, kind, kind_of
 from funtree.core.wording import format_value
-from funtree.data.words import MARKERS
+from funtree.data.columns import MARKERS
 from funtree.errors import TreeError
 from funtree.support.numbers import float_below
 

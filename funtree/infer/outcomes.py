@@ -15,7 +15,7 @@ from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value, kind
 from funtree.core.wording import listing
 from funtree.data.rows import cell_for
-from funtree.data.words import cell_text
+from funtree.data.text import cell_text
 from funtree.errors import DataError, TreeError, option
 
 T = TypeVar("T")

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, Self, TypeVar, final
 import pyarrow as pa
 from attrs import evolve, frozen
 
-from funtree.data.files.opening import file_name, is_many
-from funtree.data.files.parquet import Part, parquet_file, parts_in, with_index
 from funtree.data.frames import is_dask_frame
+from funtree.data.opening import file_name, is_many
+from funtree.data.parquet import Part, parquet_file, parts_in, with_index
 from funtree.errors import DataError, counting_from, naming
 from funtree.large.engines import Engine, Shard, Threads
 from funtree.large.store import is_measure

@@ -18,14 +18,8 @@ from numpy.typing import NDArray
 from funtree.core.schema import Feature, Schema, Task
 from funtree.data.columns import Categories, Column, Mask, Numbers, feature_of, keys
 from funtree.data.dataset import as_weights, check_some_weight
-from funtree.data.files.parquet import parquet_table
-from funtree.data.plan.summaries import (
-    TableSummary,
-    merge_summaries,
-    summarise_feature,
-    summarise_target,
-)
-from funtree.data.plan.table import (
+from funtree.data.parquet import parquet_table
+from funtree.data.plan import (
     Plan,
     Roles,
     as_classes,
@@ -36,6 +30,12 @@ from funtree.data.plan.table import (
     roles_for,
 )
 from funtree.data.sources import is_name
+from funtree.data.summaries import (
+    TableSummary,
+    merge_summaries,
+    summarise_feature,
+    summarise_target,
+)
 from funtree.data.text import Style
 from funtree.errors import DataError, option
 from funtree.kernels.tally import Floats, Ints

@@ -16,8 +16,8 @@ from pyarrow.parquet import ParquetWriter
 
 from funtree.core.model import TreeOrModel, needs, tree_of
 from funtree.core.schema import Feature, Schema
-from funtree.data.files.parquet import parquet_table
-from funtree.data.plan.notation import Clues, notation_from
+from funtree.data.notation import Clues, notation_from
+from funtree.data.parquet import parquet_table
 from funtree.data.rows import clues_for
 from funtree.data.sources import Names, located, resolve_all, table_of
 from funtree.data.text import Notation, Style

@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 
 from funtree.core.values import Value
 from funtree.core.verdicts import Objective
-from funtree.data.arrays import EXACT
 from funtree.data.columns import (
+    EXACT,
     MISSING,
     Categories,
     Column,
@@ -32,8 +32,8 @@ from funtree.data.columns import (
 )
 from funtree.data.dataset import Dataset
 from funtree.data.parsing import to_numpy
-from funtree.data.plan.summaries import scrambled
 from funtree.data.sources import cells_of, column_of
+from funtree.data.summaries import scrambled
 from funtree.errors import DataError, option, whole
 from funtree.kernels.tally import Floats, Ints
 from funtree.large.engines import Budget, Engine, Job, Shard, Threads

@@ -9,7 +9,7 @@ from attrs import evolve
 
 from funtree.core.schema import Schema
 from funtree.core.values import Value
-from funtree.data.files.opening import FileOptions, file_name, is_many
+from funtree.data.opening import FileOptions, file_name, is_many
 from funtree.data.sources import RawTable, located
 from funtree.errors import DataError, DataWarning, counting_from, naming, option
 from funtree.large.engines import MEMORY, Budget, byte_count, engine_for
@@ -49,7 +49,7 @@ def answered(
 
 
 def _of_file(path: str, wanted: Schema, options: FileOptions, answer: Answer) -> Iterator[Columns]:
-    from funtree.data.files.batches import batches_in  # which loads Arrow
+    from funtree.data.formats import batches_in  # which loads Arrow
 
     done = 0
     for rows in batches_in(path, wanted, options, BATCH):
@@ -62,7 +62,7 @@ def _of_file(path: str, wanted: Schema, options: FileOptions, answer: Answer) ->
 def _of_parquet(
     path: str, wanted: Schema, options: FileOptions, answer: Answer
 ) -> Iterator[Columns]:
-    from funtree.data.files.parquet import parquet_table
+    from funtree.data.parquet import parquet_table
     from funtree.large.batches import source_of
     from funtree.large.predicting import notations_in
 

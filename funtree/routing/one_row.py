@@ -12,7 +12,7 @@ from funtree.core.questions import AtMost, IsKnown
 from funtree.core.route import answer, child_index
 from funtree.core.schema import Feature
 from funtree.core.values import Value, kind
-from funtree.data.arrays import scalar
+from funtree.data.columns import scalar
 from funtree.data.rows import cell_for, cell_of, named_cells
 
 Cells = Mapping[str, Any]

@@ -16,8 +16,7 @@ from funtree.core.model import TreeOrModel, fillers_of, needs, tree_of
 from funtree.core.nodes import Tree, tree_table
 from funtree.core.schema import Feature, implied_schema
 from funtree.core.stats_column import Positions
-from funtree.data.arrays import from_codes
-from funtree.data.columns import Categories, Column, Numbers, as_categories
+from funtree.data.columns import Categories, Column, Numbers, as_categories, from_codes
 from funtree.data.rows import columns_for
 from funtree.errors import DataWarning
 from funtree.routing.descend import LANES, Cells, descend

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tests.data.files.saved import INPUTS
+from tests.data.saved import INPUTS
 
 
 def fit(name):

@@ -13,7 +13,7 @@ import pytest
 
 import funtree as ft
 from funtree.data.columns import Categories, Numbers, Ranks
-from funtree.data.plan.table import MAX_CLASSES
+from funtree.data.plan import MAX_CLASSES
 from funtree.errors import DataWarning
 
 

@@ -9,10 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import funtree as ft
+from funtree.data.notation import as_moments, as_numbers, inferred
 from funtree.data.parsing import strings
-from funtree.data.plan.notation import as_moments, as_numbers, inferred
-from funtree.data.text import Style, Text, text_of
-from funtree.data.words import is_moment, parse_number
+from funtree.data.text import Style, Text, is_moment, parse_number, text_of
 from tests.processes import printed
 
 GAPS = ["", " ", "NA", "null", "?", "nan"]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import funtree as ft
-from funtree.data.words import MARKERS
+from funtree.data.columns import MARKERS
 from tests.export.engines import engine_for
 
 pytestmark = pytest.mark.filterwarnings("ignore::funtree.DataWarning")

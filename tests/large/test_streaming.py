@@ -11,8 +11,8 @@ import pytest
 from toolz import concat
 
 import funtree as ft
-from funtree.data.files import batches as text_batches
-from funtree.data.files.opening import unpacked_blocks
+from funtree.data import formats
+from funtree.data.opening import unpacked_blocks
 from funtree.data.read import raw_cells, read_rows
 from funtree.large import streaming
 from tests.large.folders import mixed, written
@@ -94,9 +94,9 @@ def test_a_late_error_is_that_of_the_whole_file(tmp_path, name, surprise):
 
 
 def test_a_quote_that_never_closes_does_not_fill_the_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr(text_batches, "_LONGEST_ROW", 100)
+    monkeypatch.setattr(formats, "_LONGEST_ROW", 100)
     (file := tmp_path / "rows.csv").write_text('id,real\n"1,2\n' + "1,2\n" * 2000)
-    assert max(map(len, text_batches._stretches(unpacked_blocks(str(file), 700)))) < 1500
+    assert max(map(len, formats._stretches(unpacked_blocks(str(file), 700)))) < 1500
 
 
 def test_each_column_has_one_note_however_many_new_categories_a_batch_has(tmp_path):

@@ -19,7 +19,7 @@ from attrs import evolve, frozen
 
 from funtree.core.values import Value
 from funtree.data.columns import MISSING, Categories, as_categories, keeping, spread
-from funtree.data.plan.notation import as_categorical
+from funtree.data.notation import as_categorical
 from funtree.data.sources import RawTable, cells_of, column_of, listed, table_of
 from funtree.data.text import Style, text_of
 from funtree.errors import DataError, naming, option

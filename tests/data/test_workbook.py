@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 import funtree as ft
-from tests.data.files.saved import INPUTS, cells, read, said
+from tests.data.saved import INPUTS, cells, read, said
 
 ROWS = [["town", "size", "y"], *(["pq"[i // 3], i + 0.5, "uv"[i % 2]] for i in range(6))]
 
@@ -70,7 +70,7 @@ def test_dates_before_the_calendar_begins_are_refused(years):
 
 
 def test_a_far_cell_costs_no_rows(monkeypatch):
-    monkeypatch.setattr("funtree.data.files.workbook._AREA", 30_000)
+    monkeypatch.setattr("funtree.data.workbook._AREA", 30_000)
     made = book(data=ROWS)
     made["data"]["Z1048576"] = " "
     assert read(saved(made)) == CLEAN

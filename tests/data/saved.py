@@ -7,7 +7,7 @@ from pathlib import Path
 import funtree as ft
 from funtree.errors import DataWarning
 
-INPUTS = Path(__file__).parents[2] / "inputs"
+INPUTS = Path(__file__).parents[1] / "inputs"
 
 
 def read(source, **options):

@@ -16,7 +16,6 @@ from toolz import groupby, mapcat
 
 from funtree.core.schema import Task
 from funtree.core.values import Value, in_order, sort_key
-from funtree.data.arrays import from_array, from_codes
 from funtree.data.columns import (
     MISSING,
     Categories,
@@ -24,18 +23,13 @@ from funtree.data.columns import (
     Numbers,
     as_categories,
     compacted,
+    from_array,
+    from_codes,
     tidied,
 )
 from funtree.data.dataset import Unnamed
 from funtree.data.decimals import unrounded
-from funtree.data.plan.notation import as_categorical, as_numbers, check_not_numbers, inferred
-from funtree.data.plan.summaries import (
-    AMBIGUOUS,
-    FeatureSummary,
-    LevelCounts,
-    TableSummary,
-    TargetSummary,
-)
+from funtree.data.notation import as_categorical, as_numbers, check_not_numbers, inferred
 from funtree.data.sources import (
     Names,
     cells_of,
@@ -45,8 +39,14 @@ from funtree.data.sources import (
     resolve,
     resolve_all,
 )
-from funtree.data.text import Text
-from funtree.data.words import FEW, is_amount, is_number
+from funtree.data.summaries import (
+    AMBIGUOUS,
+    FeatureSummary,
+    LevelCounts,
+    TableSummary,
+    TargetSummary,
+)
+from funtree.data.text import FEW, Text, is_amount, is_number
 from funtree.errors import DataError, at_row, option
 from funtree.support.figures import figure
 

@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import funtree as ft
-from funtree.data.files.parquet import parts_in, whole_table
-from tests.data.files.saved import cells, read
+from funtree.data.parquet import parts_in, whole_table
+from tests.data.saved import cells, read
 
 
 def write(path, **columns):

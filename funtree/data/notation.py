@@ -16,13 +16,16 @@ from attrs import field, frozen
 
 from funtree.core.values import Value, category
 from funtree.data.columns import Categories, Column, as_categories
-from funtree.data.plan.summaries import LevelCounts, level_counts
 from funtree.data.sources import RawTable
-from funtree.data.text import Notation, Style, Text, Words, refusal, text_of
-from funtree.data.words import (
+from funtree.data.summaries import LevelCounts, level_counts
+from funtree.data.text import (
     FEW,
     KINDS,
     TRUTHS,
+    Notation,
+    Style,
+    Text,
+    Words,
     decimal_mark,
     is_amount,
     is_code,
@@ -30,6 +33,8 @@ from funtree.data.words import (
     is_number,
     is_quantity,
     parse_number,
+    refusal,
+    text_of,
 )
 from funtree.errors import DataError, option
 from funtree.support.figures import figure

@@ -15,12 +15,11 @@ from attrs import frozen
 from pyarrow import csv
 from toolz import groupby
 
-from funtree.data.files.layout import OPENING_ROWS, Grid, Row, extent, title_rows
-from funtree.data.files.opening import FileOptions
+from funtree.data.layout import OPENING_ROWS, Grid, Row, extent, title_rows
+from funtree.data.opening import FileOptions
 from funtree.data.parsing import blank, may_contain, selected, strings
 from funtree.data.sources import listed
-from funtree.data.text import Strings
-from funtree.data.words import is_moment, is_number
+from funtree.data.text import Strings, is_moment, is_number
 from funtree.errors import DataError, at_line, at_row, option
 from funtree.support.figures import figure
 

@@ -11,7 +11,7 @@ import pytest
 import funtree as ft
 from funtree.core.model import needs
 from funtree.data.read import read_rows
-from tests.data.files.saved import INPUTS, cells, read, said
+from tests.data.saved import INPUTS, cells, read, said
 
 HEADER = "town,area,price\n"
 BODY = "".join(f"{'pq'[i % 2]},{10 + i},{100.5 * i}\n" for i in range(1, 9))
@@ -125,7 +125,7 @@ def zipped(data):
 
 @pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress, zipped])
 def test_a_compressed_file_is_read_up_to_a_limit(pack, monkeypatch):
-    monkeypatch.setattr("funtree.data.files.opening._UNPACKED", 1 << 20)
+    monkeypatch.setattr("funtree.data.opening._UNPACKED", 1 << 20)
     assert read(pack((HEADER + BODY).encode())) == read(HEADER + BODY)
     with pytest.raises(ft.DataError, match="unpacks to over 1 MiB and over 100 times its size"):
         read(pack(b"1,u\n" * 300_000))

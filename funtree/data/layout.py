@@ -14,14 +14,16 @@ from typing import TypeAlias
 import numpy as np
 from attrs import evolve
 
+from funtree.data.columns import is_marker
+from funtree.data.notation import has_decimal_commas
 from funtree.data.parsing import blank, holds, may_contain, selected
-from funtree.data.plan.notation import has_decimal_commas
 from funtree.data.sources import RawTable, listed, unnamed
-from funtree.data.text import Strings, Style, Text
-from funtree.data.words import (
+from funtree.data.text import (
+    Strings,
+    Style,
+    Text,
     decimal_mark,
     is_code,
-    is_marker,
     is_moment,
     is_number,
     is_quantity,

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 import funtree as ft
-from tests.data.files.saved import INPUTS, cells, read
+from tests.data.saved import INPUTS, cells, read
 
 DECLARED = """@RELATION kinds
 @ATTRIBUTE 'the grade' {1, 2, 3} % a comment

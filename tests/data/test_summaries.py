@@ -9,9 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import funtree as ft
-from funtree.data.arrays import from_cells
-from funtree.data.columns import Categories, Numbers
-from funtree.data.plan.summaries import (
+from funtree.data.columns import Categories, Numbers, from_cells
+from funtree.data.summaries import (
     TableSummary,
     merge_summaries,
     summarise_feature,

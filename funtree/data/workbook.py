@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 from xml.etree.ElementTree import ParseError, fromstring
 from zipfile import BadZipFile, ZipFile
 
-from funtree.data.files.layout import extent, has_names, title_rows
-from funtree.data.files.opening import ZIP, FileOptions
+from funtree.data.layout import extent, has_names, title_rows
+from funtree.data.opening import ZIP, FileOptions
 from funtree.data.sources import listed
-from funtree.data.words import cell_text
+from funtree.data.text import cell_text
 from funtree.errors import DataError, at_row, missing_extra, option
 from funtree.support.figures import figure
 
