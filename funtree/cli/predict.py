@@ -21,7 +21,7 @@ from funtree.data.sources import RawTable, resolve
 from funtree.data.text import cell_text
 from funtree.errors import naming
 from funtree.infer.evaluation import report
-from funtree.infer.outcomes import beside, by_label
+from funtree.infer.outcomes import by_label, with_kept
 from funtree.large.engines import no_room
 from funtree.large.streaming import BATCH, Columns, answered
 from funtree.objectives.plain import class_objective_of
@@ -61,7 +61,7 @@ def run_predict(args: Arguments) -> None:
 
 
 def _output(model: ft.Model, args: Arguments, rows: RawTable) -> Columns:
-    return beside(_answers(model, rows, args), _kept(rows, args))
+    return with_kept(_answers(model, rows, args), _kept(rows, args))
 
 
 def _answers(model: ft.Model, rows: RawTable, args: Arguments) -> Columns:

@@ -107,10 +107,10 @@ def by_label(root: Stats, columns: Iterable[T]) -> dict[str, T]:
     return dict(zip((f"p_{cell_text(label)}" for label in root.labels), columns, strict=True))
 
 
-def beside(answers: Mapping[str, T], kept: Iterable[tuple[str, T]]) -> dict[str, T]:
+def with_kept(answers: Mapping[str, T], kept: Iterable[tuple[str, T]]) -> dict[str, T]:
     """Columns of the input and then the answers. A column whose name is taken is renamed.
 
-    >>> beside({"leaf": [0]}, [("id", [7]), ("leaf", ["oak"])])
+    >>> with_kept({"leaf": [0]}, [("id", [7]), ("leaf", ["oak"])])
     {'id': [7], 'input_leaf': ['oak'], 'leaf': [0]}
     """
     columns: dict[str, T] = {}

@@ -21,7 +21,7 @@ from funtree.data.parquet import parquet_table
 from funtree.data.rows import clues_for
 from funtree.data.sources import Names, located, resolve_all, table_of
 from funtree.data.text import Notation, Style
-from funtree.infer.outcomes import beside, by_label, root_counts
+from funtree.infer.outcomes import by_label, root_counts, with_kept
 from funtree.infer.predict import predict, proba
 from funtree.large.batches import BatchReader, LargeSource, source_of
 from funtree.large.engines import Budget, Engine, Job
@@ -46,7 +46,7 @@ class _Answers:
         answers = {"prediction": pa.array(predict(self.tree, rows), predicted)}
         if self.shares:
             answers |= by_label(root, proba(self.tree, rows).T)
-        return pa.table(beside(answers, ((name, table[name]) for name in self.kept)))
+        return pa.table(with_kept(answers, ((name, table[name]) for name in self.kept)))
 
 
 def written(
