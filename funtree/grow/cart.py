@@ -47,7 +47,7 @@ from funtree.grow.training import (
     training,
     with_class_weights,
 )
-from funtree.kernels.binary import SPLIT, split_nodes, split_plainly, workspace
+from funtree.kernels.binary import SPLIT, split_bounded, split_plain, workspace
 from funtree.kernels.bounded import bounded_work
 from funtree.kernels.losses import ENTROPY, PINBALL, POISSON, SQUARED, Loss
 from funtree.kernels.subsets import EXHAUSTIVE
@@ -253,7 +253,7 @@ def _kernel_calls(
     Each call does a bounded amount of work, and hands back the nodes that it did not reach. Those
     own disjoint stretches of the columns, so any thread may take any of them, in any order.
     """
-    entry: Callable[..., tuple[int, int, int, int]] = split_plainly if loss is None else split_nodes
+    entry: Callable[..., tuple[int, int, int, int]] = split_plain if loss is None else split_bounded
     (features, size), levels = sample.keys.shape, rows.levels
     budget = max(size // 2, 20_000 // features)
     steps = 3 * features + (2 ** min(levels, EXHAUSTIVE) // 8 if settings.classes > 2 else 0)
@@ -265,10 +265,11 @@ def _kernel_calls(
     def call(kernel: Callable[..., tuple[int, int, int, int]], node: Pending) -> _Call:
         if not hasattr(own, "work"):
             own.work = workspace(size, rows.classes, levels)
-            own.bounded = None if loss is None else bounded_work(loss, size)
+            seen = np.zeros((2, rows.classes), dtype=np.int64)
+            own.search = seen if loss is None else bounded_work(loss, size)
         work = own.work
         work.stack[0] = node
-        height, splits, codes, spent = kernel(sample, settings, work, budget, own.bounded)
+        height, splits, codes, spent = kernel(sample, settings, work, budget, own.search)
         unfinished = work.stack[:height].tolist()
         return _Call(work.splits[:splits].copy(), work.codes[:codes].copy(), unfinished, spent)
 

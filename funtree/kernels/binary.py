@@ -64,7 +64,6 @@ class Workspace(NamedTuple):
 
     tally: Tally
     levels: LevelArrays
-    seen: Ints  # for `tally_classes`
     side: NDArray[np.uint8]  # by row
     spare: Keys  # for `partition_keys`
     stack: Records  # PENDING
@@ -77,7 +76,6 @@ def workspace(rows: int, classes: int, levels: int) -> Workspace:
     return Workspace(
         blank_tally(rows, classes),
         blank_levels(levels, classes),
-        seen=np.zeros((2, classes), dtype=np.int64),
         side=np.empty(rows, dtype=np.uint8),
         spare=np.empty(rows, dtype=np.int64),
         stack=np.empty(64, dtype=PENDING),
@@ -142,10 +140,12 @@ def search_column(
 
 
 @inlined
-def choose_plain(pending: Any, sample: Sample, settings: Settings, work: Workspace) -> BestSplit:
+def choose_plain(
+    pending: Any, sample: Sample, settings: Settings, work: Workspace, seen: Ints
+) -> BestSplit:
     """The best split of a pending node, by Gini, entropy or squared error."""
     start, end, tally = pending["start"], pending["end"], work.tally
-    node = open_node(sample.keys[pending["feature"]][start:end], sample, settings, tally, work.seen)
+    node = open_node(sample.keys[pending["feature"]][start:end], sample, settings, tally, seen)
     best = BestSplit(-1, 0, 0, 0, NOTHING)
     for feature in range(len(sample.keys)):
         column, nominal = sample.keys[feature][start:end], sample.nominal[feature]
@@ -283,9 +283,13 @@ def has_room(work: Workspace, splits: int, codes: int) -> bool:
 
 @kernel
 def split_nodes(
-    sample: Sample, settings: Settings, work: Workspace, budget: int, bounded: BoundedWork | None
-) -> tuple[int, int, int, int]:
+    sample: Sample, settings: Settings, work: Workspace, budget: int, seen: Ints | None,
+    bounded: BoundedWork | None,
+) -> tuple[int, int, int, int]:  # fmt: skip
     """Split the node in `stack[0]` and those below it, until the budget or the output is used up.
+
+    Either `seen` is given, for the plain search, or `bounded`. numba leaves out a branch whose
+    argument is `None`, so neither search waits for the other to be compiled.
 
     Returns how many nodes are left on the stack, splits and codes written, and rows handled.
     """
@@ -295,9 +299,9 @@ def split_nodes(
         pending = work.stack[height]
         start, end, depth = pending["start"], pending["end"], pending["depth"]
         spent += end - start
-        if bounded is None:  # numba compiles only the branch that is taken
-            best = choose_plain(pending, sample, settings, work)
-        else:
+        if seen is not None:
+            best = choose_plain(pending, sample, settings, work, seen)
+        if bounded is not None:
             best, node = choose_bounded(pending, sample, settings, work.tally, work.levels, bounded)
         if best.feature < 0:
             settle(sample.keys[pending["feature"]][start:end], sample.order[start:end])
@@ -311,13 +315,17 @@ def split_nodes(
     return height, splits, codes, spent
 
 
+# `runner` keeps to the compiled form of a kernel once it has one. Under a single name, a large
+# plain tree would make the next tiny monotone tree wait for all the losses to be compiled.
 @kernel
-def split_plainly(
-    sample: Sample, settings: Settings, work: Workspace, budget: int, _: None
+def split_plain(
+    sample: Sample, settings: Settings, work: Workspace, budget: int, seen: Ints
 ) -> tuple[int, int, int, int]:
-    """`split_nodes` without a `Loss`, under a name of its own.
+    return split_nodes(sample, settings, work, budget, seen, None)
 
-    `runner` keeps to the compiled form of a kernel once it has one. With a single name, a large
-    plain tree would make the next tiny monotone tree wait for all the losses to be compiled.
-    """
-    return split_nodes(sample, settings, work, budget, None)
+
+@kernel
+def split_bounded(
+    sample: Sample, settings: Settings, work: Workspace, budget: int, bounded: BoundedWork
+) -> tuple[int, int, int, int]:
+    return split_nodes(sample, settings, work, budget, None, bounded)

@@ -45,7 +45,7 @@ from funtree.kernels.tally import (
     round_weights,
     sort,
 )
-from funtree.support.jit import inlined, kernel
+from funtree.support.jit import kernel
 
 FEW_LEVELS = 5  # no one order of levels is best for quantiles, so up to here all subsets are tried
 
@@ -69,7 +69,7 @@ def bounded_work(loss: Loss, rows: int) -> BoundedWork:
     return BoundedWork(loss, arranged, turned, ranking)
 
 
-@inlined
+@kernel
 def scan_loss(
     column: Keys, first: int, last: int, trend: int, tally: Tally, ranking: Ranking,
     node: BoundedNode, bar: float,
@@ -90,7 +90,7 @@ def free_prediction(keys: Keys, target: Floats, tally: Tally, node: BoundedNode)
     return mean_of(keys, target, tally)[1]
 
 
-@inlined
+@kernel
 def best_cut(
     column: Keys, known: int, min_leaf: int, trend: int, tally: Tally, work: BoundedWork,
     node: BoundedNode, bar: float,
