@@ -179,6 +179,7 @@ def best_under_loss(
 ) -> BestSplit:  # fmt: skip
     """The best split of a node whose score clears `bar`."""
     best, min_leaf = BestSplit(-1, 0, 0, 0, bar), settings.min_leaf
+    free = int(np.int64(0))  # no trend. A literal 0 would have every scan compiled a second time
     for feature in range(len(work.loss.trends)):
         column, trend = sample.keys[feature][start:end], int(work.loss.trends[feature])
         if is_constant(column):
@@ -195,7 +196,7 @@ def best_under_loss(
         if found > NOTHING:
             best = BestSplit(feature, kind, cut, side, found + node.tolerance)
         first, last = max(known, min_leaf), min(known, len(column) - min_leaf)
-        found, cut = scan_loss(column, first, last, 0, tally, work.ranking, node, best.bar)
+        found, cut = scan_loss(column, first, last, free, tally, work.ranking, node, best.bar)
         if cut:
             best = BestSplit(feature, KNOWN, known, 1, found + node.tolerance)
     return best
