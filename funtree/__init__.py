@@ -59,10 +59,10 @@ from funtree.pruning.classic import (
     prune_minimum_error,
     prune_pessimistic,
     prune_quinlan,
+    prune_reduced_error,
 )
 from funtree.pruning.optimal import loss, prune, prune_bottom_up
 from funtree.pruning.path import Step, pruning_path
-from funtree.pruning.reduced_error import prune_reduced_error
 from funtree.pruning.shrink import shrink
 from funtree.pruning.study import Link, count_pruned_subtrees, pruned_subtrees, weakest_links
 from funtree.selection import Compared, Scored, compare, cross_validate, select, validate

@@ -20,8 +20,7 @@ from typing import Any
 from attrs import evolve
 from toolz import iterate, valfilter
 
-from funtree.core.lifting import lifted
-from funtree.core.model import Model
+from funtree.core.model import Model, lifted
 from funtree.core.nodes import Leaf, Tree
 from funtree.core.stats import Counts
 from funtree.core.tree_table import Address

@@ -15,7 +15,7 @@ from funtree.core.schema import Task
 from funtree.core.values import Value
 from funtree.core.verdicts import Objective
 from funtree.grow.builders import tree_built
-from funtree.infer.outcomes import as_label
+from funtree.infer.predict import as_label
 
 Builder: TypeAlias = Callable[..., Any]
 

@@ -21,7 +21,7 @@ from funtree.data.sources import RawTable, resolve
 from funtree.data.text import cell_text
 from funtree.errors import naming
 from funtree.infer.evaluation import report
-from funtree.infer.outcomes import by_label, with_kept
+from funtree.infer.predict import by_label, with_kept
 from funtree.large.engines import no_room
 from funtree.large.streaming import BATCH, Columns, answered
 from funtree.objectives.plain import class_objective_of

@@ -9,8 +9,7 @@ from typing import Any, TypeVar, overload
 
 from attrs import evolve
 
-from funtree.core.lifting import lifted
-from funtree.core.model import Model, TreeOrModel, tree_of
+from funtree.core.model import Model, TreeOrModel, lifted, tree_of
 from funtree.core.nodes import (
     Leaf,
     Tree,

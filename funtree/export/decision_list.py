@@ -17,7 +17,7 @@ from funtree.core.questions import Multiway, OneOf, Question
 from funtree.core.stats import Stats
 from funtree.core.values import Value, in_order
 from funtree.errors import option
-from funtree.infer.outcomes import label_meant, root_counts
+from funtree.infer.predict import label_meant, root_counts
 
 Output: TypeAlias = Literal["prediction", "leaf", "proba"]  # what the code gives at a leaf
 

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
-from funtree.core.lifting import lifted
-from funtree.core.model import Model, TreeOrModel, fillers_of, tree_of
+from funtree.core.model import Model, TreeOrModel, fillers_of, lifted, tree_of
 from funtree.core.nodes import Leaf, Tree, tree_from, tree_table
 from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.verdicts import Objective, Verdict

@@ -15,8 +15,7 @@ from funtree.core.nodes import tree_table
 from funtree.core.questions import IsKnown, Multiway, Question
 from funtree.core.stats import Counts
 from funtree.core.tree_table import TreeTable
-from funtree.infer.outcomes import proportions, shares
-from funtree.infer.predict import note_new_cells
+from funtree.infer.predict import note_new_cells, proportions, shares
 from funtree.routing.descend import NOWHERE, Array, Cells, Routes, cell_at, look_up, step
 from funtree.routing.layout import layout_of
 from funtree.routing.router import Blocks, complete_columns, share_out

@@ -4,10 +4,12 @@ Every mean loss comes from the scorer, under one objective or another. The confu
 curves come from the weight of each true label in each leaf.
 """
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
+from itertools import pairwise
 from math import sqrt
 from statistics import fmean
 from types import MappingProxyType
@@ -28,11 +30,9 @@ from funtree.core.wording import format_value
 from funtree.data.columns import Categories, Numbers
 from funtree.data.decimals import scaled
 from funtree.errors import TreeError, whole
-from funtree.infer import ranking
 from funtree.infer.exact_sums import Scaled, exact_total
 from funtree.infer.holdout import HeldRows, Holdout, holdout, truths_for, weights_by
-from funtree.infer.outcomes import label_meant, proportions
-from funtree.infer.predict import reached
+from funtree.infer.predict import label_meant, proportions, reached
 from funtree.infer.scorer import LossSums, estimate, tree_sums
 from funtree.objectives.plain import PLAIN_OBJECTIVES
 from funtree.stage import stage
@@ -44,6 +44,66 @@ _NAMES = {"auc": "AUC", "log_loss": "log loss", "brier": "Brier score", "r2": "R
 _MOST_COLUMNS = 10  # of a confusion matrix that is still easy to read
 
 _Measure: TypeAlias = Callable[[HeldRows, Positions], Any]  # of rows and the leaves that they reach
+_Scores: TypeAlias = Mapping[float, list[float]]  # by probability, the weights of misses and hits
+
+
+class Point(NamedTuple):
+    """A point of the ROC curve: what comes of predicting the label from this probability up."""
+
+    threshold: float
+    false_positive_rate: float
+    true_positive_rate: float
+
+    def record(self) -> Record:
+        return self._asdict()
+
+    def cells(self) -> Record:
+        return {name.replace("_", " "): figure(value, 4) for name, value in self._asdict().items()}
+
+
+class Bin(NamedTuple):
+    """The rows given a probability above `low` and up to `high`: its mean, and their true rate."""
+
+    low: float
+    high: float
+    weight: float
+    predicted: float
+    observed: float
+
+    def record(self) -> Record:
+        return self._asdict()
+
+    def cells(self) -> Record:
+        return {
+            "probability": f"{figure(self.low, 3)} to {figure(self.high, 3)}",
+            "n": figure(self.weight),
+            "predicted": fixed(self.predicted),
+            "observed": fixed(self.observed),
+        }
+
+
+def _roc(scores: _Scores) -> Table[Point]:
+    """From predicting it for no row to doing so for all; empty unless there are hits and misses."""
+    thresholds = sorted(scores, reverse=True)
+    running = np.cumsum([[0, 0], *map(scores.__getitem__, thresholds)], axis=0)
+    if not running[-1].all():
+        return Table(())
+    return Table(map(Point, [np.inf, *thresholds], *(running / running[-1]).T.tolist()))
+
+
+def area(curve: Iterable[Point]) -> float:
+    """The area under a curve, in which tied rows count half."""
+    return sum((x1 - x0) * (y0 + y1) / 2 for (_, x0, y0), (_, x1, y1) in pairwise(curve))
+
+
+def _calibration(scores: _Scores, bins: int) -> Table[Bin]:
+    """Bins of equal width, but for those that are empty."""
+    edges = [step / bins for step in range(bins + 1)]
+    sums = np.zeros((bins, 3))
+    for p, (misses, hits) in scores.items():
+        sums[bisect_left(edges, p, 1, bins) - 1] += misses + hits, p * (misses + hits), hits
+    found = zip(pairwise(edges), sums.tolist(), strict=True)
+    return Table(Bin(*span, n, expected / n, hits / n) for span, (n, expected, hits) in found if n)
 
 
 class Group(NamedTuple):
@@ -99,18 +159,18 @@ class Evaluation:
         """The tree's label that is meant: by default the second of two."""
         return label_meant(self.known, label)
 
-    def roc(self, label: Value = None) -> Table[ranking.Point]:
+    def roc(self, label: Value = None) -> Table[Point]:
         """The ROC curve of a label against the rest, by default the second of two."""
-        return ranking.roc(self._scores(self.known.index(self.label(label))))
+        return _roc(self._scores(self.known.index(self.label(label))))
 
-    def calibration(self, label: Value = None, *, bins: int = 10) -> Table[ranking.Bin]:
+    def calibration(self, label: Value = None, *, bins: int = 10) -> Table[Bin]:
         """Predicted against observed rates of a label.
 
         By default that is the second of two, or among more, each row's likeliest.
         """
         known = self.known
         place = None if label is None and len(known) > 2 else known.index(self.label(label))
-        return ranking.calibration(self._scores(place), whole("bins", bins, least=1))
+        return _calibration(self._scores(place), whole("bins", bins, least=1))
 
     def record(self) -> Record:
         """The single figures that the task has, as a row of a `Table`."""
@@ -127,12 +187,15 @@ class Evaluation:
             raise TreeError("probabilities need classes, and this is a regression tree")
         return self.labels[: len(self._groups[0].shares)]
 
-    def _scores(self, place: int | None) -> ranking.Scores:
+    def _scores(self, place: int | None) -> _Scores:
         def case(group: Group) -> tuple[float, bool, float]:
             at = group.shares.index(max(group.shares)) if place is None else place
             return group.shares[at], group.truth == self.labels[at], group.weight
 
-        return ranking.scores_of(map(case, self._groups))
+        scores: dict[float, list[float]] = defaultdict(lambda: [0.0, 0.0])
+        for probability, hit, weight in map(case, self._groups):
+            scores[probability][hit] += weight
+        return scores
 
     def _weights(self, key: Any) -> Any:
         weights: Any = Counter()
@@ -265,7 +328,7 @@ def _of_classes(tree: TreeOrModel, held: Holdout) -> Evaluation:
         groups=tuple(groups),
     )
     ranked = known[-1:] if len(known) == 2 else [label for label in known if label in met]
-    areas = [ranking.area(curve) for curve in map(found.roc, ranked) if curve]
+    areas = [area(curve) for curve in map(found.roc, ranked) if curve]
     return evolve(found, auc=fmean(areas) if areas else None)
 
 

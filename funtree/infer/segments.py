@@ -19,8 +19,7 @@ from funtree.data.columns import Categories
 from funtree.data.decimals import scaled
 from funtree.errors import TreeError
 from funtree.infer.holdout import HeldRows, holdout, truths_for, weights_by
-from funtree.infer.outcomes import label_meant
-from funtree.infer.predict import reached
+from funtree.infer.predict import label_meant, reached
 from funtree.infer.rules import Rule, rules
 from funtree.stage import stage
 from funtree.support.figures import figure, fixed, percent

@@ -21,8 +21,7 @@ from funtree.data.parquet import parquet_table
 from funtree.data.rows import clues_for
 from funtree.data.sources import Names, located, resolve_all, table_of
 from funtree.data.text import Notation, Style
-from funtree.infer.outcomes import by_label, root_counts, with_kept
-from funtree.infer.predict import predict, proba
+from funtree.infer.predict import by_label, predict, proba, root_counts, with_kept
 from funtree.large.batches import BatchReader, LargeSource, source_of
 from funtree.large.engines import Budget, Engine, Job
 from funtree.large.store import is_measure

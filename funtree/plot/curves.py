@@ -19,8 +19,7 @@ from funtree.core.wording import format_value
 from funtree.costs import Cost
 from funtree.export.palette import HUES, MUTED, WASH
 from funtree.export.series import Series, Subject, series_of
-from funtree.infer.evaluation import Evaluation, calibrated
-from funtree.infer.ranking import area
+from funtree.infer.evaluation import Evaluation, area, calibrated
 from funtree.plot.canvas import canvas, literal, new_figure
 from funtree.selection import Scored
 from funtree.stage import stage

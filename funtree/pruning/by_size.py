@@ -13,8 +13,7 @@ from typing import TypeAlias, final
 import numpy as np
 from attrs import frozen
 
-from funtree.core.lifting import lifted
-from funtree.core.model import Model
+from funtree.core.model import Model, lifted
 from funtree.core.nodes import Leaf, Tree, tree_table
 from funtree.core.tree_table import TreeTable
 from funtree.core.walk import with_children

@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from funtree.core.lifting import lifted
-from funtree.core.model import Model, TreeOrModel
+from funtree.core.model import Model, TreeOrModel, lifted
 from funtree.core.nodes import Leaf, Tree
 from funtree.core.walk import fold, leaves, with_children
 from funtree.costs import Cost, error, exactly, traits

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, cast, final
 from attrs import evolve, field, frozen
 
 from funtree.core.bulk import many
-from funtree.core.lifting import lifted
-from funtree.core.model import Held_co, Model
+from funtree.core.model import Held_co, Model, lifted
 from funtree.core.nodes import Tree
 from funtree.core.tree_table import Address
 from funtree.costs import Cost, error

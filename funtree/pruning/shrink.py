@@ -8,8 +8,7 @@ made on few rows count for little. No question changes.
 import numpy as np
 from numpy.typing import NDArray
 
-from funtree.core.lifting import lifted
-from funtree.core.model import Model
+from funtree.core.model import Model, lifted
 from funtree.core.nodes import Tree, tree_from, tree_table
 from funtree.core.stats import Stats
 from funtree.errors import TreeError

@@ -7,8 +7,7 @@ from typing import final
 
 from attrs import field, frozen
 
-from funtree.core.lifting import lifted
-from funtree.core.model import Model, TreeOrModel, tree_of
+from funtree.core.model import Model, TreeOrModel, lifted, tree_of
 from funtree.core.nodes import Binary, Leaf, Split, Tree
 from funtree.core.tree_table import Address
 from funtree.core.walk import fold, walk, with_children

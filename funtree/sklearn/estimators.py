@@ -23,8 +23,7 @@ from funtree.grow.builders import Built, tree_built
 from funtree.grow.cart import cart
 from funtree.grow.model import model
 from funtree.infer.importances import importances
-from funtree.infer.outcomes import root_counts
-from funtree.infer.predict import predict, proba
+from funtree.infer.predict import predict, proba, root_counts
 from funtree.infer.segments import leaf_ids
 from funtree.objectives.plain import objective_of
 from funtree.pruning.shrink import shrink

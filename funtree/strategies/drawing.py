@@ -24,8 +24,7 @@ from toolz import concat, groupby
 
 from funtree.core.cells import EXAMPLES, beside, samples
 from funtree.core.conditions import Condition
-from funtree.core.lifting import lifted
-from funtree.core.model import Model, TreeOrModel, fillers_of, needs, tree_of
+from funtree.core.model import Model, TreeOrModel, fillers_of, lifted, needs, tree_of
 from funtree.core.nodes import Leaf, Tree, inner_node, tree_from, tree_table
 from funtree.core.questions import AtMost, IsKnown, Multiway, OneOf, Question
 from funtree.core.schema import Feature, Task

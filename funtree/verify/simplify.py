@@ -9,8 +9,7 @@ result is additive and still predicts as before.
 
 from collections.abc import Mapping, Sequence
 
-from funtree.core.lifting import lifted
-from funtree.core.model import Model, TreeOrModel, tree_of
+from funtree.core.model import Model, TreeOrModel, lifted, tree_of
 from funtree.core.nodes import Tree, tree_from, tree_table
 from funtree.core.questions import Multiway, Question
 from funtree.core.stats import Stats, resummed
