@@ -23,7 +23,7 @@ from funtree.errors import naming
 from funtree.infer.evaluation import report
 from funtree.infer.predict import by_label, with_kept
 from funtree.large.engines import no_room
-from funtree.large.streaming import BATCH, Columns, answered
+from funtree.large.predicting import BATCH, Columns, answered
 from funtree.objectives.plain import class_objective_of
 
 _LINES_AT_ONCE = 10_000

@@ -8,7 +8,7 @@ as the whole would be. A question is put only to the columns that leave it open.
 """
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
 from contextlib import contextmanager
 from functools import partial
 from io import BytesIO
@@ -32,7 +32,7 @@ from funtree.data.layout import (
     top_row,
     training_table,
 )
-from funtree.data.notation import Clues, are_codes, as_categorical, as_numbers, notation_from
+from funtree.data.notation import Clues, are_codes, as_categorical, as_numbers, merge_clues
 from funtree.data.opening import (
     ZIP,
     FileOptions,
@@ -41,9 +41,10 @@ from funtree.data.opening import (
     decoded,
     file_name,
     is_many,
+    is_parquet,
     unpacked_blocks,
 )
-from funtree.data.parquet import arrow_table, is_parquet, parquet_table, parts_in, whole_table
+from funtree.data.parquet import arrow_table, parquet_table, parts_in, whole_table
 from funtree.data.parsing import satisfying, strings
 from funtree.data.rows import clues_for, is_header
 from funtree.data.sources import RawTable, cells_of, located
@@ -68,9 +69,12 @@ _ARFF_COMMENT = re.compile(
     r"(?im)^( *@attribute\s.*(?:\}|\s(?:numeric|real|integer|string)))\s+%[^'}\n]*$"
 )
 _ARFF_KEYWORD = re.compile(r"(?im)^[ \t]*(@attribute|@relation)\t")
-
-Blocks: TypeAlias = Callable[[], Iterator[bytes]]  # a file's bytes, from its start at each call
+_ARFF_DATA = re.compile(rb"(?im)^ *@data.*\n?")
 _LONGEST_ROW = 1 << 22  # bytes
+
+# Each call of these is a pass over a file, from its start.
+Blocks: TypeAlias = Callable[[], Iterator[bytes]]
+Texts: TypeAlias = Callable[[], Iterator[tuple[int, bytes]]]  # whole rows, after so many lines
 
 
 def file_table(
@@ -94,13 +98,14 @@ def file_table(
         raise DataError(option("sheet") + " is for workbooks, and this is not one")
     elif is_parquet(data):
         return parquet_table(arrow_table(data), style)
-    elif is_arff(data := decoded(data, options.encoding)):
-        return _arff_table(data.decode(), style)
+    elif _ARFF_OPENING.match(data := decoded(data, options.encoding)):
+        table, declared = _arff_table(data, style)
+        return _with_nominals(table, dict.fromkeys(declared, ()))
     else:
         grid = occupied_columns(delimited(data, options, names)[0])
         if len(grid) == 1 and options.separator is None and not isinstance(names, Schema):
             check_unsplit(grid[0])
-    header, header_notes = header_in(grid, options, names)
+    header, header_notes = _header_in(grid, options, names)
     if every_row:
         (table,) = NamedColumns(grid, header, style)
     else:
@@ -108,44 +113,33 @@ def file_table(
     return evolve(table, notes=(*notes, *header_notes, *table.notes))
 
 
-def header_in(
-    grid: Grid, options: FileOptions, names: Collection[str], later: Later = tuple
-) -> tuple[bool, list[str]]:
-    """Whether there is a header, as the options, a schema or else the cells say, and notes."""
-    header = options.header
-    if header is None and isinstance(names, Schema):
-        header = is_header(top_row(grid), names)
-    return has_header(grid, names, later) if header is None else (header, [])
+def rows_in(source: Source, wanted: Schema, options: FileOptions) -> RawTable:
+    """Every row of a file, which must have the columns that a tree asks about."""
+    table = file_table(source, options, wanted, every_row=True)
+    located(wanted, table.names, wanted)
+    return table
 
 
-def is_arff(data: bytes) -> bool:
-    """Whether the text opens as an ARFF file does."""
-    return _ARFF_OPENING.match(data) is not None
+def batches_in(path: str, wanted: Schema, options: FileOptions, size: int) -> Iterator[RawTable]:
+    """The rows of `read_rows`, from about `size` bytes at a time. There is at least one batch.
 
-
-def _arff_table(text: str, style: Style) -> RawTable:
-    """The table in an ARFF file."""
-    import arff
-
-    text = _ARFF_COMMENT.sub(r"\1", _ARFF_KEYWORD.sub(r"\1 ", text))
-    dates = {name.strip("'\""): pattern for _, name, pattern in _ARFF_DATE.findall(text)}
-    try:
-        document = arff.loads(_ARFF_DATE.sub(r"\1string", text))
-    except (arff.ArffException, ValueError) as error:
-        raise DataError(f"it is a damaged ARFF file ({error})") from None
-    rows, attributes = document["data"], document["attributes"]
-
-    def column(i: int) -> Any:
-        name, declared = attributes[i]
-        day, month = (dates.get(name, "").find(letter) for letter in "dM")
-        day_first = style.day_first if min(day, month) < 0 else day < month
-        written = evolve(style, decimal=".", day_first=day_first)
-        found = text_of(name, [cell_text(row[i]) for row in rows], written)
-        if isinstance(declared, list):
-            return as_categorical(found)
-        return found.as_written() if declared == "STRING" and name not in dates else found
-
-    return RawTable(len(rows), tuple(name for name, _ in attributes), column)
+    Only text can be cut at a byte, so a file of any other kind comes all at once.
+    """
+    with naming(file_name(path)), _rereadable(path, size) as blocks:
+        first, *more = islice(_stretches(blocks()), 2)
+        if not more or options.sheet is not None:
+            yield rows_in(BytesIO(first), wanted, options)
+            return
+        del more  # which each pass reads for itself
+        opening, texts = decoded(first, options.encoding), partial(_texts, blocks, options.encoding)
+        tables: Iterable[RawTable]
+        if _ARFF_OPENING.match(opening):
+            tables, commas = _ArffBatches(texts, options.style()), set()
+        else:
+            tables = columns = _delimited_batches(opening, texts, wanted, options)
+            commas = {columns.names[i] for i in columns.commas}
+        notations = _notations(tables, commas, wanted)
+        yield from (evolve(table, notations=notations) for table in tables)
 
 
 def with_numbers(table: RawTable, numeric: Collection[str], settled: Collection[str]) -> RawTable:
@@ -183,65 +177,149 @@ def _may_be_amounts(text: object) -> bool:
     return len(words) > FEW and are_codes(words) and all(map(is_number, words.values()))
 
 
-def batches_in(path: str, wanted: Schema, options: FileOptions, size: int) -> Iterator[RawTable]:
-    """The rows of `read_rows`, from about `size` bytes at a time. There is at least one batch.
+def _header_in(
+    grid: Grid, options: FileOptions, names: Collection[str], later: Later = tuple
+) -> tuple[bool, list[str]]:
+    """Whether there is a header, as the options, a schema or else the cells say, and notes."""
+    header = options.header
+    if header is None and isinstance(names, Schema):
+        header = is_header(top_row(grid), names)
+    return has_header(grid, names, later) if header is None else (header, [])
 
-    Only separated text can be cut at a byte, so a file of any other kind comes all at once.
+
+def _arff_table(data: bytes, style: Style, skipped: int = 0) -> tuple[RawTable, dict[int, Any]]:
+    """The table in ARFF text, and the declared levels of its nominal columns, which stay `Text`.
+
+    `skipped` lines of the file lie between the declarations and these rows.
     """
-    with naming(file_name(path)), _rereadable(path, size) as blocks:
-        stretches = _stretches(blocks())
-        first, second = next(stretches), next(stretches, None)
-        if second is None or options.sheet is not None or is_arff(decoded(first, options.encoding)):
-            whole = BytesIO(b"".join([first, second or b"", *stretches]))
-            table = file_table(whole, options, wanted, every_row=True)
-            located(wanted, table.names, wanted)
-            yield table
-        else:
-            del stretches, second
-            columns = _columns(blocks, first, wanted, options)
-            notations = _notations(columns, wanted)
-            yield from (evolve(table, notations=notations) for table in columns)
+    import arff
+
+    text = _ARFF_COMMENT.sub(r"\1", _ARFF_KEYWORD.sub(r"\1 ", data.decode()))
+    dates = {name.strip("'\""): pattern for _, name, pattern in _ARFF_DATE.findall(text)}
+    try:
+        document = arff.loads(_ARFF_DATE.sub(r"\1string", text))
+    except (arff.ArffException, ValueError) as error:
+        if isinstance(error, arff.ArffException):
+            error.line += skipped
+        raise DataError(f"it is a damaged ARFF file ({error})") from None
+    rows, attributes = document["data"], document["attributes"]
+
+    def column(i: int) -> Any:
+        name, declared = attributes[i]
+        day, month = (dates.get(name, "").find(letter) for letter in "dM")
+        day_first = style.day_first if min(day, month) < 0 else day < month
+        written = evolve(style, decimal=".", day_first=day_first)
+        found = text_of(name, [cell_text(row[i]) for row in rows], written)
+        return found.as_written() if declared == "STRING" and name not in dates else found
+
+    nominal = {i: levels for i, (_, levels) in enumerate(attributes) if isinstance(levels, list)}
+    return RawTable(len(rows), tuple(name for name, _ in attributes), column), nominal
 
 
-def _columns(blocks: Blocks, first: bytes, wanted: Schema, options: FileOptions) -> NamedColumns:
-    """The columns of separated text that goes on after its `first` stretch."""
-    opening = decoded(first, options.encoding)
-    grid, dialect = delimited(opening, options, wanted)
-    after_first = len(first), opening.count(b"\n"), len(grid[0]) - 1
+def _with_nominals(table: RawTable, others: Mapping[int, Collection[str]]) -> RawTable:
+    """The table with some columns as categories, typed as they would be among `others` words."""
+
+    def column(i: int) -> Any:
+        text = table.at(i)
+        if i not in others:
+            return text
+        cells = evolve(text.encoded, levels=(*text.words, *others[i]))
+        return as_categorical(evolve(text, cells=cells))
+
+    return evolve(table, at=column)
+
+
+def _delimited_batches(
+    opening: bytes, texts: Texts, wanted: Schema, options: FileOptions
+) -> NamedColumns:
+    """The columns of separated text, whose first stretch is its `opening`."""
+    first, dialect = delimited(opening, options, wanted)
 
     def later() -> Iterator[Grid]:
-        start, lines, rows = after_first
-        for stretch in islice(_stretches(blocks()), 1, None):
-            text = decoded(stretch, options.encoding, start)
+        rows = len(first[0]) - 1
+        for lines, text in islice(texts(), 1, None):
             with counting_from(rows=rows, lines=lines):
                 cells = dialect.rows(text)
             yield cells
-            start += len(stretch)
-            lines += text.count(b"\n")
             rows += len(cells[0])
 
-    grid = occupied_columns(grid, later)
-    header, _ = header_in(grid, options, wanted, later)
+    grid = occupied_columns(first, later)
+    header, _ = _header_in(grid, options, wanted, later)
     return NamedColumns(grid, header, options.style(), later)
 
 
-def _notations(columns: NamedColumns, wanted: Schema) -> dict[str, Notation]:
-    """The notation of each feature's column. The pass ends once no column is left in question."""
-    features = {at: wanted[name] for name, at in located(wanted, columns.names, wanted).items()}
-    style, commas = columns.style, {columns.names[i] for i in columns.commas}
-    clues = dict.fromkeys(features, Clues())
+class _ArffBatches:
+    """An ARFF file as tables, each of which is read behind the file's declarations.
+
+    A nominal column is typed by the words that the whole file uses. They are gathered until they
+    are of the kind of those that it declares, which no further word can change.
+    """
+
+    def __init__(self, texts: Texts, style: Style) -> None:
+        self._texts, self._style = texts, evolve(style, decimal=".")
+        self._first, declared = _arff_table(next(self._documents())[1], style)
+        self._used: dict[int, set[str]] = {i: set() for i in declared}
+        for table in self._untyped():
+            for i, words in self._used.items():
+                words.update(table.at(i).words)
+            if all(self._kind(self._used[i]) == self._kind(declared[i]) for i in declared):
+                break
+
+    def __iter__(self) -> Iterator[RawTable]:
+        return (_with_nominals(table, self._used) for table in self._untyped())
+
+    def _kind(self, words: Iterable[str]) -> str | None:
+        text = text_of("", list(words), self._style)
+        return as_categorical(text).kind if text.unmarked else None
+
+    def _untyped(self) -> Iterator[RawTable]:
+        yield self._first
+        for skipped, text in islice(self._documents(), 1, None):
+            yield _arff_table(text, self._style, skipped)[0]
+
+    def _documents(self) -> Iterator[tuple[int, bytes]]:
+        """Each stretch of rows behind the declarations, and the lines that lie between them."""
+        header, end = b"", None
+        for lines, rows in self._texts():
+            text = header + rows
+            if end := _ARFF_DATA.search(text):
+                yield lines - header.count(b"\n"), text
+            header = text[: end.end()] if end else text
+        if not end:  # which reading will report
+            yield 0, header
+
+
+def _notations(tables: Iterable[RawTable], commas: Set[str], wanted: Schema) -> dict[str, Notation]:
+    """The notation of each feature's column that leaves it in question.
+
+    `commas` are the columns that may hold one. The pass ends once no column is left in question.
+    """
+    first = next(iter(tables))
+    features = {at: wanted[name] for name, at in located(wanted, first.names, wanted).items()}
+    clues: dict[str, Clues] = {}
 
     def is_open(name: str) -> bool:
-        if features[name].kind == "number":
-            return style.decimal is None and (style.commas_elsewhere or name in commas)
-        return features[name].kind != "boolean" and clues[name].words is not Words.TEXT
+        kind, cells = features[name].kind, first.source(name)
+        if not isinstance(cells, Text):  # text that has a type is parsed only as a number or moment
+            return kind not in ("text", "boolean", None) and cells.kind in ("text", None)
+        if kind == "number":
+            return cells.style.decimal is None and (cells.style.commas_elsewhere or name in commas)
+        return kind != "boolean" and not (name in clues and clues[name].words is Words.TEXT)
 
-    for table in columns:
-        for name, found in clues_for(table, keyfilter(is_open, features)).items():
-            clues[name] += found
+    for table in tables:
+        clues = merge_clues(clues, clues_for(table, keyfilter(is_open, features)))
         if not any(map(is_open, features)):
             break
-    return {name: notation_from(each, style) for name, each in clues.items()}
+    return {name: each.notation() for name, each in clues.items()}
+
+
+def _texts(blocks: Blocks, encoding: str) -> Iterator[tuple[int, bytes]]:
+    start = lines = 0
+    for stretch in _stretches(blocks()):
+        text = decoded(stretch, encoding, start)
+        yield lines, text
+        start += len(stretch)
+        lines += text.count(b"\n")
 
 
 @contextmanager

@@ -1,8 +1,9 @@
 """What a column of text means, and how it is written, decided on all of its cells.
 
 A column is numbers, dates or booleans only if every word is one, or marks a missing cell. One that
-is nearly so is refused. A tree's schema says what its columns are, so for new rows only their
-`Notation` is in question. It follows from `Clues`, which add up over the batches of a source.
+is nearly so is refused. That follows from the counts of its words. How its numbers or dates are
+written, its `Notation`, follows from `Clues`. Both add up over the batches of a source. A tree's
+schema says what its columns are, so for new rows only their notation is in question.
 """
 
 import re
@@ -52,6 +53,7 @@ _LETTERED = re.compile(r"[A-Za-z].*\d|\d.*[A-Z]")  # as in PC 17599 and 85123A
 class Clues:
     """What some cells of a column show of its notation."""
 
+    style: Style
     commas: bool = False  # whether a cell that should be a number has one
     votes: Counter[Any] = field(factory=Counter)  # rows that only one mark, or one order, can read
     moments: Counter[str] = field(factory=Counter)  # rows of each kind
@@ -59,41 +61,47 @@ class Clues:
 
     def __add__(self, other: "Clues") -> "Clues":
         return Clues(
+            self.style,
             self.commas or other.commas,
             self.votes + other.votes,
             self.moments + other.moments,
             max(self.words, other.words),
         )
 
+    def notation(self) -> Notation:
+        """The notation of the column, if these are the clues in all of its cells.
+
+        The decimal mark or order that reads more rows wins, and the rows that it cannot read will
+        be errors. Without a comma in sight, the mark is a point.
+        """
+        style = self.style
+        if style.decimal is not None:
+            marks: tuple[str, ...] = (style.decimal,)
+        elif not self.commas and not style.commas_elsewhere:
+            marks = (".",)
+        elif self.commas and style.commas_elsewhere and not self.votes["."]:
+            marks = (",",)
+        else:
+            marks = _most_voted(_MARKS, self.votes)
+        moments = self.moments.copy()
+        if moments["timestamp"]:  # among which a date stands for its midnight
+            moments["timestamp"] += moments.pop("date", 0)
+        common = max(KINDS.values(), key=moments.__getitem__)
+        return Notation(marks, _most_voted(_orders(style), self.votes), common, self.words)
+
 
 def clues_in(text: Text, kind: str | None) -> Clues:
     """The clues in one batch of a column that is to be read as this kind of feature."""
-    if kind in ("text", None):
-        return Clues(words=text.word_class())
+    if kind in ("text", "boolean", None):
+        return Clues(text.style, words=text.word_class())
     if kind == "number":
         return _number_clues(_number_parser(text), alone=False)
-    return Clues() if kind == "boolean" else _moment_clues(_moment_parser(text))
+    return _moment_clues(_moment_parser(text))
 
 
-def notation_from(clues: Clues, style: Style) -> Notation:
-    """The notation of a column, given the clues in all of its cells.
-
-    The decimal mark or order that reads more rows wins, and the rows that it cannot read will be
-    errors. Without a comma in sight, the mark is a point.
-    """
-    if style.decimal is not None:
-        marks: tuple[str, ...] = (style.decimal,)
-    elif not clues.commas and not style.commas_elsewhere:
-        marks = (".",)
-    elif clues.commas and style.commas_elsewhere and not clues.votes["."]:
-        marks = (",",)
-    else:
-        marks = _most_voted(_MARKS, clues.votes)
-    moments = clues.moments.copy()
-    if moments["timestamp"]:  # among which a date stands for its midnight
-        moments["timestamp"] += moments.pop("date", 0)
-    common = max(KINDS.values(), key=moments.__getitem__)
-    return Notation(marks, _most_voted(_orders(style), clues.votes), common, clues.words)
+def merge_clues(a: Mapping[str, Clues], b: Mapping[str, Clues]) -> dict[str, Clues]:
+    """The clues in two runs of rows, by column."""
+    return {**a, **b} | {name: a[name] + b[name] for name in a if name in b}
 
 
 def has_decimal_commas(batches: Iterable[RawTable], places: Iterable[int]) -> bool:
@@ -114,41 +122,50 @@ def has_decimal_commas(batches: Iterable[RawTable], places: Iterable[int]) -> bo
     return not numeric.isdisjoint(proven)
 
 
-def inferred(text: Text) -> Column:
-    """A whole column as numbers, dates, booleans or else text."""
-    aside = f"name {text.name!r} in " + option("categorical") + " or " + option("ignore")
-    way_out = ": correct it, list it in " + option("missing") + ", or " + aside
-    # Parsing first spares numbers and dates the cost of listing their distinct words.
-    for fits, read in (is_amount, partial(as_numbers, codes=False)), (is_moment, as_moments):
-        if all(map(fits, text.opening)):
-            try:
-                if not (column := read(text, way_out)).missing().all():
-                    return column
-            except DataError:
-                if all(map(fits, text.unmarked.values())):
-                    raise
-    words = text.unmarked
-    if not words:
-        return text.as_written() if text.known else text.holding({})
+def kind_from(column: LevelCounts, style: Style) -> str | None:
+    """Whether the words of a whole column are each a number, moment or boolean, or else text.
+
+    It is `None` if every cell is missing.
+    """
+    text = text_of(column.name, column.levels, style)
+    if not (words := text.unmarked):
+        return "text" if text.known else None
     if _are_truths(words):
-        return as_booleans(text, way_out)
+        return "boolean"
     if are_codes(words):
-        return text.as_written()
-    for fits, what in (is_amount, "among numbers"), (is_moment, "among dates or times"):
-        if strays := _strays(words, fits):
-            _check_strays(level_counts(text.encoded), words, strays, what + way_out)
+        return "text"
+    for kind, fits, among in (
+        ("number", is_amount, "among numbers"),
+        ("moment", is_moment, "among dates or times"),
+    ):
+        if not (strays := [code for code, word in words.items() if not fits(word)]):
+            return kind
+        if _are_slips(words, strays):
+            _check_strays(column, words, strays, among + _way_out(column.name))
     quantities = [code for code, word in words.items() if is_quantity(word)]
     if len(quantities) > max(2 * FEW, len(words) // 2):
         fault = f"one of {figure(len(quantities))} numbers with a unit: remove the units, or "
-        text.refuse(quantities, fault + aside)
-    return text.as_written()
+        raise _first_refused(column, quantities, fault + _set_aside(column.name))
+    return "text"
+
+
+def inferred(text: Text) -> Column:
+    """A whole column as the kind that `kind_from` finds it to be."""
+    # Parsing first spares numbers and dates the cost of listing their distinct words.
+    for fits, read in (is_amount, partial(as_numbers, codes=False)), (is_moment, as_moments):
+        with suppress(DataError):
+            if all(map(fits, text.opening)) and not (column := read(text, "")).missing().all():
+                return column
+    if (kind := kind_from(level_counts(text.encoded), text.style)) is None:
+        return text.holding({})
+    return text.as_written() if kind == "text" else parsed(text, kind, _way_out(text.name))
 
 
 def as_categorical(text: Text) -> Categories:
     """The column as categories: values where those print as they were written, or else text."""
     words = text.unmarked
     if words and _are_truths(words):
-        return as_categories(as_booleans(text, ""))
+        return as_categories(parsed(text, "boolean", ""))
     if text.style.decimal_commas:
         words = {code: word.translate(_SWAPPED) for code, word in words.items()}
     values: dict[int, Value] = {code: parse_number(word) for code, word in words.items()}
@@ -161,8 +178,10 @@ def as_categorical(text: Text) -> Categories:
     return text.as_written()
 
 
-def as_booleans(text: Text, why: str) -> Column:
-    """The column as booleans. `why` ends the error for a word that is not one."""
+def parsed(text: Text, kind: str | None, why: str, notation: Notation | None = None) -> Column:
+    """The column as numbers, booleans, or moments of any other kind. See `as_numbers`."""
+    if kind != "boolean":
+        return (as_numbers if kind == "number" else as_moments)(text, why, notation)
     values = {code: TRUTHS.get(word.lower()) for code, word in text.unmarked.items()}
     if unread := [code for code, value in values.items() if value is None]:
         text.refuse(unread, "which is not true or false" + why)
@@ -179,14 +198,14 @@ def as_numbers(
     parser = _number_parser(text)
     if not codes:
         parser.refuse_codes(why)
-    notation = notation or notation_from(_number_clues(parser, alone=True), text.style)
+    notation = notation or _number_clues(parser, alone=True).notation()
     return parser.column(notation.marks, why)
 
 
 def as_moments(text: Text, why: str, notation: Notation | None = None) -> Column:
     """The column as dates, times or durations. The arguments are those of `as_numbers`."""
     parser = _moment_parser(text)
-    notation = notation or notation_from(_moment_clues(parser), text.style)
+    notation = notation or _moment_clues(parser).notation()
     return parser.column(notation.orders, notation.moment, why)
 
 
@@ -213,15 +232,14 @@ def check_not_numbers(column: LevelCounts, is_declared: Callable[[], bool]) -> N
     Text that `is_declared` to be categories is let through. That is costly to ask, so it is last.
     """
     words = dict(enumerate(map(str.strip, column.levels)))
-    numbers = sum(map(is_number, words.values()))
-    if 2 * numbers <= len(words) or any(map(is_code, words.values())):
+    strays = [code for code, word in words.items() if not is_number(word)]
+    if not _are_slips(words, strays) or any(map(is_code, words.values())):
         return
-    if numbers <= 2 * FEW and not any(map(is_quantity, words.values())):
+    if len(words) - len(strays) <= 2 * FEW and not any(map(is_quantity, words.values())):
         return  # the frame says that this is text, and it may well be
-    if (strays := _strays(words, is_number)) and not is_declared():
-        either = option("categorical") + " or " + option("ignore")
-        way_out = f": convert the column, or name {column.name!r} in " + either
-        _check_strays(column, words, strays, "among numbers written as text" + way_out)
+    if not is_declared():
+        fault = "among numbers written as text: convert the column, or " + _set_aside(column.name)
+        _check_strays(column, words, strays, fault)
 
 
 def _number_parser(text: Text) -> "NumberParser":
@@ -240,14 +258,14 @@ def _number_clues(parser: "NumberParser", *, alone: bool) -> Clues:
     """A vote costs a second reading, which cells that are `alone` need only if there is a comma."""
     style, commas = parser.text.style, parser.has_commas()
     if style.decimal is not None or (alone and not commas and not style.commas_elsewhere):
-        return Clues(commas)
-    return Clues(commas, parser.votes(*_MARKS))
+        return Clues(style, commas)
+    return Clues(style, commas, parser.votes(*_MARKS))
 
 
 def _moment_clues(parser: "MomentParser") -> Clues:
     orders = _orders(parser.text.style)
     votes = parser.votes(*orders) if len(orders) > 1 else Counter()
-    return Clues(votes=votes, moments=parser.kinds(orders))
+    return Clues(parser.text.style, votes=votes, moments=parser.kinds(orders))
 
 
 def _orders(style: Style) -> tuple[bool, ...]:
@@ -260,10 +278,16 @@ def _most_voted(ways: tuple[Any, ...], votes: Counter[Any]) -> tuple[Any, ...]:
     return (best,) if votes[best] else ways
 
 
-def _strays(words: Mapping[int, str], fits: Callable[[str], bool]) -> list[int]:
-    """The codes of the words that do not fit, if most words do and these are not serial numbers."""
-    strays = [code for code, word in words.items() if not fits(word)]
-    return strays if 0 < 2 * len(strays) < len(words) and not _are_serials(words, strays) else []
+def _are_slips(words: Mapping[int, str], strays: Sequence[int]) -> bool:
+    """Whether the words that do not fit are the fewer, and no serial numbers among others.
+
+    Of serial numbers, such as tickets, many have letters too.
+    """
+    if not 0 < 2 * len(strays) < len(words):
+        return False
+    lettered = sum(bool(_LETTERED.match(words[c])) and not is_quantity(words[c]) for c in strays)
+    whole = sum(map(str.isdigit, words.values())) == len(words) - len(strays)
+    return not whole or lettered < max(3, len(words) / 20)
 
 
 def _check_strays(
@@ -275,15 +299,20 @@ def _check_strays(
     with_units = all(is_quantity(words[code]) for code in strays)
     rare = 3 * stray_rows <= fitting or 20 * stray_rows <= rows
     if fitting > FEW or rare or (with_units and 3 * stray_rows <= rows):
-        first = min(strays, key=column.first_rows.__getitem__)
-        raise refusal(column.name, int(column.first_rows[first]), words[first], fault)
+        raise _first_refused(column, strays, fault)
 
 
-def _are_serials(words: Mapping[int, str], strays: list[int]) -> bool:
-    """Whether the words are serial numbers, such as tickets, of which many have letters too."""
-    lettered = sum(bool(_LETTERED.match(words[c])) and not is_quantity(words[c]) for c in strays)
-    whole = sum(map(str.isdigit, words.values())) == len(words) - len(strays)
-    return whole and lettered >= max(3, len(words) / 20)
+def _first_refused(column: LevelCounts, codes: Sequence[int], fault: str) -> DataError:
+    first = min(codes, key=column.first_rows.__getitem__)
+    return refusal(column.name, int(column.first_rows[first]), column.levels[first], fault)
+
+
+def _way_out(name: str) -> str:
+    return ": correct it, list it in " + option("missing") + ", or " + _set_aside(name)
+
+
+def _set_aside(name: str) -> str:
+    return f"name {name!r} in " + option("categorical") + " or " + option("ignore")
 
 
 def _moments(words: list[str]) -> list[Value]:

@@ -85,6 +85,11 @@ def is_many(source: Source) -> bool:
     )
 
 
+def is_parquet(data: bytes) -> bool:
+    """Whether the bytes open as a Parquet file does, and are no text."""
+    return data.startswith(b"PAR1") and b"\0" in data
+
+
 def content(path: Source) -> bytes:
     """The bytes of a local file, an open binary file or standard input ("-"), decompressed."""
     if not isinstance(path, str | os.PathLike) and not hasattr(path, "read"):

@@ -29,11 +29,6 @@ _VERSIONED = {"Delta": "_delta_log", "Hudi": ".hoodie", "Iceberg": "metadata/*.m
 _NULL_KEY = Style(missing=frozenset({"__HIVE_DEFAULT_PARTITION__"}))
 
 
-def is_parquet(data: bytes) -> bool:
-    """Whether the bytes open as a Parquet file does, and are no text."""
-    return data.startswith(b"PAR1") and b"\0" in data
-
-
 @contextmanager
 def parquet_file(source: bytes | str, **options: Any) -> Iterator[Any]:
     """Arrow's reader of a file's bytes or of a local path. Any damage is a `DataError`."""

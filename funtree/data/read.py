@@ -91,13 +91,11 @@ def read_rows(
 
     `needs(tree)` may stand for the tree. The options are those that `read` has beyond `dataset`.
     """
-    from funtree.data.formats import file_table
+    from funtree.data.formats import rows_in
 
     wanted = as_schema(tree) if isinstance(tree, Mapping) else needs(tree)
     with naming(file_name(path)):
-        table = file_table(path, FileOptions(**options), wanted, every_row=True)
-        located(wanted, table.names, wanted)
-        return table
+        return rows_in(path, wanted, FileOptions(**options))
 
 
 def read_for(

@@ -35,7 +35,7 @@ from funtree.data.columns import (
     scalar,
 )
 from funtree.data.dataset import Dataset, Unnamed, check_dataset
-from funtree.data.notation import Clues, as_booleans, as_moments, as_numbers, clues_in, moment
+from funtree.data.notation import Clues, clues_in, moment, parsed
 from funtree.data.sources import (
     Cells,
     RawTable,
@@ -66,7 +66,7 @@ def columns_for(rows: Any, wanted: Mapping[str, Feature]) -> tuple[int, dict[str
     """
     table = table_of(rows)
     if not table.rows and not table.names:
-        return 0, {name: conformed(feature, np.empty(0)) for name, feature in wanted.items()}
+        return 0, {name: _conformed(feature, np.empty(0)) for name, feature in wanted.items()}
     places = located(wanted, table.names, as_schema(wanted))
     return table.rows, {
         name: _column(feature, table.source(places[name]), table.notations.get(places[name]))
@@ -75,27 +75,13 @@ def columns_for(rows: Any, wanted: Mapping[str, Feature]) -> tuple[int, dict[str
 
 
 def clues_for(table: RawTable, features: Mapping[str, Feature]) -> dict[str, Clues]:
-    """The clues to their notation that a batch has, for the columns that these features are in."""
-    clues = dict.fromkeys(features, Clues())
+    """The clues to their notation that a batch has, for those features' columns that are text."""
+    clues = {}
     for place, feature in features.items():
         cells = _text_or_column(feature, cells_of(feature.name, table.source(place)))
         if isinstance(cells, Text):
             clues[place] = clues_in(_without_strays(feature, cells)[0], feature.kind)
     return clues
-
-
-def conformed(feature: Feature, cells: Cells, notation: Notation | None = None) -> Column:
-    """One column as the schema knows it. Without a `notation`, these are all of its cells."""
-    name, column = feature.name, _text_or_column(feature, cells)
-    if isinstance(column, Text):
-        textual = feature.kind in ("text", None)
-        column = (_as_text_feature if textual else _with_strays)(feature, column, notation)
-    if isinstance(column, Categories):
-        column = compacted(column)
-    elif feature.kind is None or (feature.ordered and column.kind == feature.kind):
-        return column if column.name == name else evolve(column, name=name)
-    found = as_categories(column)
-    return _holding(feature, found.codes, found.levels)
 
 
 def named_cells(row: Any, schema: Schema | None = None) -> Mapping[str, Any]:
@@ -134,12 +120,12 @@ def cell_for(feature: Feature, value: Any) -> Value:
     >>> cell_for(zip_code, 7), cell_for(zip_code, "a1"), cell_for(zip_code, " ")
     ('007', 'A1', None)
     """
-    return CellReader(feature)(value)
+    return _CellReader(feature)(value)
 
 
 @final
 @frozen
-class CellReader:
+class _CellReader:
     """`cell_for` for many cells of one feature."""
 
     feature: Feature
@@ -187,11 +173,11 @@ class CellReader:
         if (
             feature.kind == "number"
             and "," not in word
-            and (parsed := parse_number(word)) is not None
+            and (number := parse_number(word)) is not None
         ):
-            return parsed  # one plain number is not worth Arrow's overhead
+            return number  # one plain number is not worth Arrow's overhead
         alone = Categories(feature.name, np.zeros(1, np.int32), (word,))
-        (value,) = _parsed(feature, Text(feature.name, alone)).cells()
+        (value,) = parsed(Text(feature.name, alone), feature.kind, _but(feature)).cells()
         return self(value)
 
     def _as_text(self, found: str | None, value: Value) -> str:
@@ -253,7 +239,7 @@ def label_places(
     target: Categories, rows: NDArray[Any], labels: Sequence[Value]
 ) -> NDArray[np.intp]:
     """`labels_for` by level, given how many rows have each."""
-    read = CellReader(Feature(target.name, kind(labels[0]), levels=labels))
+    read = _CellReader(Feature(target.name, kind(labels[0]), levels=labels))
     index = {label: position for position, label in enumerate(labels)}
 
     def position(level: Value) -> int:
@@ -305,7 +291,7 @@ def _by_name(names: Sequence[str], cells: Sequence[Any], schema: Schema | None) 
 
 def _column(feature: Feature, source: Any, notation: Notation | None) -> Column:
     try:
-        return conformed(feature, cells_of(feature.name, source), notation)
+        return _conformed(feature, cells_of(feature.name, source), notation)
     except DataError:
         # Python's own cells may mix codes with words, as [10115, "UNKNOWN"] does.
         if not is_coded(feature) or isinstance(source, Text | Column):
@@ -313,9 +299,23 @@ def _column(feature: Feature, source: Any, notation: Notation | None) -> Column:
         return _holding(feature, *factorised([cell_for(feature, cell) for cell in source]))
 
 
+def _conformed(feature: Feature, cells: Cells, notation: Notation | None = None) -> Column:
+    """One column as the schema knows it. Without a `notation`, these are all of its cells."""
+    name, column = feature.name, _text_or_column(feature, cells)
+    if isinstance(column, Text):
+        textual = feature.kind in ("text", None)
+        column = (_as_text_feature if textual else _with_strays)(feature, column, notation)
+    if isinstance(column, Categories):
+        column = compacted(column)
+    elif feature.kind is None or (feature.ordered and column.kind == feature.kind):
+        return column if column.name == name else evolve(column, name=name)
+    found = as_categories(column)
+    return _holding(feature, found.codes, found.levels)
+
+
 def _holding(feature: Feature, codes: NDArray[Any], cells: Sequence[Any]) -> Column:
     """The column whose rows are codes into these cells, once each is read."""
-    values = list(map(CellReader(feature), cells))
+    values = list(map(_CellReader(feature), cells))
     if feature.kind == "text":
         return categories(feature.name, codes, values)
     if feature.ordered:
@@ -344,17 +344,10 @@ def _text_or_column(feature: Feature, cells: Cells) -> Text | Column:
     return column
 
 
-def _parsed(feature: Feature, text: Text, notation: Notation | None = None) -> Column:
-    """A column of text as the numbers, booleans or dates that the feature holds."""
-    if feature.kind == "boolean":
-        return as_booleans(text, _but(feature))
-    return (as_numbers if feature.kind == "number" else as_moments)(text, _but(feature), notation)
-
-
 def _with_strays(feature: Feature, text: Text, notation: Notation | None) -> Column:
-    """`_parsed`, where the other words of a coded feature are new categories."""
+    """Text as the feature's kind. The other words of a coded feature are new categories."""
     rest, strays = _without_strays(feature, text)
-    column = _parsed(feature, rest, notation)
+    column = parsed(rest, feature.kind, _but(feature), notation)
     if not strays:
         return column
     words = (word if word in strays else None for word in map(str.strip, text.words))
@@ -393,7 +386,7 @@ def _with_zeros(feature: Feature, column: Categories) -> Categories:
     A program that took the whole column for numbers may have saved `007` as `7` or `7.0`, which is
     then that category, unless it could be two.
     """
-    read, meant = CellReader(feature), {}
+    read, meant = _CellReader(feature), {}
     for word in filter(_WHOLE.fullmatch, column.levels):
         known = feature.level_meant(word) in feature.categories
         if not known and parse_number(word) in read.spellings.get("number", ()):

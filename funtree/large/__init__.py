@@ -5,6 +5,7 @@ describes and one of the `engines` keeps. Everything else is a pass over those: 
 block, and a way to merge two summaries.
 """
 
-from funtree.large.scanning import Scan, predict_into, scan
+from funtree.large.predicting import predict_into
+from funtree.large.scanning import Scan, scan
 
 __all__ = ["Scan", "predict_into", "scan"]

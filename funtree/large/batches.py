@@ -1,8 +1,9 @@
 """A source in pieces, each of which can be read by itself, a batch of rows at a time."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial, reduce
 from itertools import accumulate, groupby
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar, final
@@ -10,11 +11,16 @@ from typing import Any, NamedTuple, Self, TypeVar, final
 import pyarrow as pa
 from attrs import evolve, frozen
 
+from funtree.core.schema import Feature, Schema
 from funtree.data.frames import is_dask_frame
+from funtree.data.notation import Clues, merge_clues
 from funtree.data.opening import file_name, is_many
-from funtree.data.parquet import Part, parquet_file, parts_in, with_index
+from funtree.data.parquet import Part, parquet_file, parquet_table, parts_in, with_index
+from funtree.data.rows import clues_for
+from funtree.data.sources import located
+from funtree.data.text import Notation, Style
 from funtree.errors import DataError, counting_from, naming
-from funtree.large.engines import Engine, Shard, Threads
+from funtree.large.engines import Budget, Engine, Job, Shard, Threads
 from funtree.large.store import is_measure
 
 T = TypeVar("T")
@@ -73,6 +79,26 @@ class LargeSource(NamedTuple):
     def reader(self, names: Collection[str | None], rows: int) -> "BatchReader":
         """A reader of these columns alone, so many rows at a time."""
         return BatchReader(pa.schema(field for field in self.schema if field.name in names), rows)
+
+    def notations(
+        self, wanted: Schema, engine: Engine, budget: Budget, style: Style
+    ) -> dict[str, Notation]:
+        """The notation of each column that holds a tree's numbers or dates as text.
+
+        That takes a pass over those columns, but there are seldom any. Of the `style`, only the
+        cells that are listed as missing apply to Parquet.
+        """
+        measures = {field.name for field in self.schema if is_measure(field.type)}
+        features = {
+            place: wanted[name]
+            for name, place in located(wanted, self.schema.names, wanted).items()
+            if wanted[name].kind not in ("text", "boolean", None) and place not in measures
+        }
+        if not features or not self.pieces:
+            return {}
+        work = partial(_clues, self.reader(features, budget.block(len(features))), features, style)
+        (clues,) = engine.run([Job(work, merge_clues)], self.shards(engine))
+        return {name: each.notation() for name, each in clues.items()}
 
     @contextmanager
     def naming_parts(self) -> Iterator[None]:
@@ -139,6 +165,13 @@ class BatchReader:
                 yield pa.table({f.name: _as_declared(table[f.name], f) for f in self.schema})
             except pa.ArrowException as error:
                 raise DataError(f"it does not fit the frame's dtypes ({error})") from None
+
+
+def _clues(
+    reader: BatchReader, features: Mapping[str, Feature], style: Style, pieces: Iterable[Any]
+) -> dict[str, Clues]:
+    each = reader.map(lambda arrow: clues_for(parquet_table(arrow, style), features), pieces)
+    return reduce(merge_clues, each, {})
 
 
 def _as_declared(cells: Any, field: Any) -> Any:

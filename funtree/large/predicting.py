@@ -1,31 +1,111 @@
-"""Predictions for a large table, written part by part into a folder that appears when complete."""
+"""Predictions for a source of any size, a batch at a time: into a folder, or to a caller.
+
+The notation of every column is settled before the first batch, so the answers are those that the
+whole table would get. Whatever loads Arrow is imported only when it is needed.
+"""
 
 import errno
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial, reduce
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, final
+from typing import TYPE_CHECKING, Any, TypeAlias, final
 
 import pyarrow as pa
 from attrs import evolve, frozen
 from pyarrow.parquet import ParquetWriter
 
 from funtree.core.model import TreeOrModel, needs, tree_of
-from funtree.core.schema import Feature, Schema
-from funtree.data.notation import Clues, notation_from
+from funtree.core.schema import Schema
+from funtree.core.values import Value
+from funtree.data.opening import FileOptions, file_name, is_many, is_parquet
 from funtree.data.parquet import parquet_table
-from funtree.data.rows import clues_for
-from funtree.data.sources import Names, located, resolve_all, table_of
+from funtree.data.sources import Names, RawTable, located, resolve_all, table_of
 from funtree.data.text import Notation, Style
+from funtree.errors import DataError, DataWarning, counting_from, naming, option
 from funtree.infer.predict import by_label, predict, proba, root_counts, with_kept
-from funtree.large.batches import BatchReader, LargeSource, source_of
-from funtree.large.engines import Budget, Engine, Job
-from funtree.large.store import is_measure
+from funtree.large.batches import BatchReader, source_of
+from funtree.large.engines import MEMORY, Budget, byte_count, engine_for
+from funtree.stage import stage
+from funtree.support.figures import figure
 from funtree.support.writing import FileName, real_path
+
+if TYPE_CHECKING:
+    from funtree.large.batches import BatchReader
+
+Columns: TypeAlias = dict[str, list[Value]]
+Answer: TypeAlias = Callable[[RawTable], Columns]
+
+BATCH = 1 << 23  # bytes
+
+
+@stage
+def predict_into(
+    tree: TreeOrModel,
+    /,
+    *,
+    source: Any,
+    folder: FileName,
+    keep: Names = (),
+    proba: bool = False,
+    executor: Any = None,
+    memory: int | str = MEMORY,
+) -> int:
+    """Predict the rows of a source that `scan` would take into a new folder, and count them.
+
+    Its Parquet files hold the columns named in `keep`, then `prediction`, and with `proba` a
+    `p_LABEL` for each class. In the order of their names, their rows are in the source's order.
+    The folder appears only once it is complete. A cluster's workers must all be able to write it.
+    """
+
+    budget = Budget(byte_count(memory))
+    engine = engine_for(executor, budget)
+    if proba:
+        root_counts(tree_of(tree), "proba")
+    found, wanted = source_of(source, budget.block), needs(tree)
+    names = found.schema.names
+    places, kept = located(wanted, names, wanted), resolve_all("keep", keep, names)
+    used = {*places.values(), *kept} or names[:1]
+    reader, shards = found.reader(used, budget.block(len(used))), found.shards(engine)
+    with _drafted(real_path(folder)) as draft:
+        notations = found.notations(wanted, engine, budget, Style())
+        answers = _Answers(tree, notations, [name for name in names if name in kept], proba)
+        works = [
+            partial(_write, reader, answers, str(draft / f"part-{i:05}"))
+            for i in range(len(shards))
+        ]
+        return sum(engine.each(works, shards))
+
+
+def answered(
+    path: str, wanted: Schema, options: Mapping[str, Any], answer: Answer
+) -> Iterator[Columns]:
+    """At least one batch of answers. A note that later batches repeat is given once."""
+    topics: set[Hashable] = set()
+    by_row_groups = path != "-" and (is_many(path) or _is_parquet_file(path))
+    answer_batches = _of_parquet if by_row_groups else _of_file
+    batches = answer_batches(path, wanted, FileOptions(**options), answer)
+    count = 0
+    while True:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", DataWarning)
+            batch = next(batches, None)
+        for warning in (each.message for each in caught):
+            topic = warning.topic if isinstance(warning, DataWarning) else str(warning)
+            if topic not in topics:
+                warnings.warn(warning, stacklevel=2)
+            topics.add(topic)
+        if batch is None:
+            break
+        yield batch
+        count += 1
+    if topics and count > 1:
+        text = f"was read in {figure(count)} batches: a note counts the first that it is about"
+        warnings.warn(f"{file_name(path)} {text}", DataWarning, stacklevel=2)
 
 
 @final
@@ -39,6 +119,7 @@ class _Answers:
     shares: bool
 
     def __call__(self, table: Any) -> Any:
+
         rows = evolve(table_of(table), notations=self.notations)
         root = tree_of(self.tree).stats
         predicted = pa.array(root.labels).type if root.task == "classification" else pa.float64()
@@ -48,67 +129,9 @@ class _Answers:
         return pa.table(with_kept(answers, ((name, table[name]) for name in self.kept)))
 
 
-def written(
-    tree: TreeOrModel,
-    source: Any,
-    folder: FileName,
-    keep: Names,
-    shares: bool,
-    engine: Engine,
-    budget: Budget,
-) -> int:
-    """The work of `predict_into`."""
-    if shares:
-        root_counts(tree_of(tree), "proba")
-    found, wanted = source_of(source, budget.block), needs(tree)
-    names = found.schema.names
-    places, kept = located(wanted, names, wanted), resolve_all("keep", keep, names)
-    used = {*places.values(), *kept} or names[:1]
-    reader, shards = found.reader(used, budget.block(len(used))), found.shards(engine)
-    with _drafted(real_path(folder)) as draft:
-        notations = notations_in(found, wanted, engine, budget, Style())
-        answers = _Answers(tree, notations, [name for name in names if name in kept], shares)
-        works = [
-            partial(_write, reader, answers, str(draft / f"part-{i:05}"))
-            for i in range(len(shards))
-        ]
-        return sum(engine.each(works, shards))
-
-
-def notations_in(
-    source: LargeSource, wanted: Schema, engine: Engine, budget: Budget, style: Style
-) -> dict[str, Notation]:
-    """The notation of each column that holds a tree's numbers or dates as text.
-
-    That takes a pass over those columns, but there are seldom any. Of the `style`, only the cells
-    that are listed as missing apply to Parquet.
-    """
-    measures = {field.name for field in source.schema if is_measure(field.type)}
-    features = {
-        place: wanted[name]
-        for name, place in located(wanted, source.schema.names, wanted).items()
-        if wanted[name].kind not in ("text", "boolean", None) and place not in measures
-    }
-    if not features or not source.pieces:
-        return {}
-    work = partial(_clues, source.reader(features, budget.block(len(features))), features, style)
-    (clues,) = engine.run([Job(work, _added)], source.shards(engine))
-    return {place: notation_from(each, Style()) for place, each in clues.items()}
-
-
-def _clues(
-    reader: BatchReader, features: Mapping[str, Feature], style: Style, pieces: Iterable[Any]
-) -> dict[str, Clues]:
-    each = reader.map(lambda arrow: clues_for(parquet_table(arrow, style), features), pieces)
-    return reduce(_added, each, dict.fromkeys(features, Clues()))
-
-
-def _added(a: Mapping[str, Clues], b: Mapping[str, Clues]) -> dict[str, Clues]:
-    return {place: a[place] + b[place] for place in a}
-
-
-def _write(reader: BatchReader, answers: _Answers, stem: str, pieces: Iterable[Any]) -> int:
+def _write(reader: "BatchReader", answers: _Answers, stem: str, pieces: Iterable[Any]) -> int:
     """A file for each piece. Writing one again, as after a worker's death, gives the same file."""
+
     rows = 0
     for i, piece in enumerate(pieces):
         tables = reader.map(answers, [piece])
@@ -135,3 +158,53 @@ def _drafted(folder: Path) -> Iterator[Path]:
         raise OSError(error.errno, reason, str(folder)) from None
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def _of_file(path: str, wanted: Schema, options: FileOptions, answer: Answer) -> Iterator[Columns]:
+    from funtree.data.formats import batches_in
+
+    done = 0
+    for rows in batches_in(path, wanted, options, BATCH):
+        with naming(file_name(path)), counting_from(rows=done):
+            answers = answer(rows)
+        yield answers
+        done += len(rows)
+
+
+def _of_parquet(
+    path: str, wanted: Schema, options: FileOptions, answer: Answer
+) -> Iterator[Columns]:
+    from funtree.large.batches import source_of
+
+    if options.sheet is not None:
+        raise DataError(f"{path}: " + option("sheet") + " is for workbooks, and this is not one")
+
+    def rows(columns: int) -> int:
+        return BATCH // (8 * columns + 8) + 1
+
+    source, style, budget = source_of(path, rows), options.style(), Budget(byte_count(MEMORY))
+    names = source.schema.names
+    with naming(path):
+        located(wanted, names, wanted)
+    notations = source.notations(wanted, engine_for(None, budget), budget, style)
+
+    def answers(arrow: Any) -> Columns:
+        return answer(evolve(parquet_table(arrow, style), notations=notations))
+
+    if source.pieces:
+        yield from source.reader(names, rows(len(names))).map(answers, source.pieces)
+    else:
+        with naming(path):
+            yield answers(source.schema.empty_table())
+
+
+def _is_parquet_file(path: str) -> bool:
+    """Whether it is one that is large enough to be worth reading in batches."""
+    file = Path(path).expanduser()
+    try:
+        if not file.is_file() or file.stat().st_size <= BATCH // 64:
+            return False
+        with file.open("rb") as stream:
+            return is_parquet(stream.read(1024))
+    except OSError:  # which reading it will report
+        return False

@@ -1,6 +1,6 @@
-"""The doors to large tables: the Scan, which is a table that stays where it is, and `predict_into`.
+"""The Scan: a table that stays where it is, and does the work of a few stages there.
 
-They import what they need only when called, because that loads Arrow.
+It imports what it needs only when called, because that loads Arrow.
 """
 
 import warnings
@@ -19,11 +19,10 @@ from funtree.data.dataset import Dataset, Stored, check_stored_objective, task_f
 from funtree.data.sources import Names
 from funtree.errors import DataWarning
 from funtree.grow.cart import CartOptions
-from funtree.large.engines import MEMORY, Budget, byte_count, engine_for
+from funtree.large.engines import MEMORY, Budget, byte_count
 from funtree.objectives.plain import objective_of
 from funtree.stage import stage
 from funtree.support.table import aligned, printable
-from funtree.support.writing import FileName
 
 if TYPE_CHECKING:
     from funtree.large.store import Store
@@ -170,27 +169,3 @@ def scan(
     for note in data.notes:
         warnings.warn(note, DataWarning, stacklevel=3)
     return data
-
-
-@stage
-def predict_into(
-    tree: TreeOrModel,
-    /,
-    *,
-    source: Any,
-    folder: FileName,
-    keep: Names = (),
-    proba: bool = False,
-    executor: Any = None,
-    memory: int | str = MEMORY,
-) -> int:
-    """Predict the rows of a source that `scan` would take into a new folder, and count them.
-
-    Its Parquet files hold the columns named in `keep`, then `prediction`, and with `proba` a
-    `p_LABEL` for each class. In the order of their names, their rows are in the source's order.
-    The folder appears only once it is complete. A cluster's workers must all be able to write it.
-    """
-    from funtree.large.predicting import written
-
-    budget = Budget(byte_count(memory))
-    return written(tree, source, folder, keep, proba, engine_for(executor, budget), budget)

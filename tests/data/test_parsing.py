@@ -2,6 +2,7 @@
 
 import io
 from datetime import UTC, datetime
+from functools import partial, reduce
 
 import numpy as np
 import pytest
@@ -9,8 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import funtree as ft
-from funtree.data.notation import as_moments, as_numbers, inferred
+from funtree.data.notation import as_moments, as_numbers, inferred, kind_from, parsed
 from funtree.data.parsing import strings
+from funtree.data.summaries import TableSummary, level_counts, merge_summaries, summarise_target
 from funtree.data.text import Style, Text, is_moment, parse_number, text_of
 from tests.processes import printed
 
@@ -93,6 +95,50 @@ def test_distinct_numbers_are_read_without_loss():
     assert inferred(text(map(str, huge))).cells() == list(huge)
     codes = [f"{n:04}" for n in range(4999, -1, -1)]
     assert inferred(text(codes)).cells() == codes
+
+
+WORDS = [
+    "",
+    "NA",
+    "1",
+    " 1",
+    "2.5",
+    "-3",
+    "007",
+    "2 kg",
+    "true",
+    "false",
+    "2024-01-02",
+    "10:00",
+    "a",
+]
+
+
+@given(st.lists(st.lists(st.sampled_from(WORDS), min_size=1, max_size=5), min_size=1, max_size=3))
+def test_the_merged_counts_of_batches_give_the_kind_of_the_whole_column(batches):
+    def summary(cells):
+        column = text(cells).encoded
+        return TableSummary(summarise_target(column, "regression"), {"x": level_counts(column)})
+
+    def outcome(work):
+        try:
+            return work()
+        except ft.DataError as error:
+            return str(error)
+
+    merged = reduce(partial(merge_summaries, 100), map(summary, batches)).features["x"]
+    found = outcome(lambda: kind_from(merged, Style()))
+    whole = text([cell for batch in batches for cell in batch])
+    if found in ("number", "moment", "boolean"):
+        expected = outcome(lambda: parsed(whole, found, "").cells())
+        cells = outcome(lambda: inferred(whole).cells())
+        assert cells.startswith(expected) if isinstance(cells, str) else cells == expected
+    else:
+        assert outcome(lambda: inferred(whole).kind) == (found or "number")
+
+
+def test_numbers_that_are_all_listed_as_missing_are_no_text():
+    assert inferred(text(["-9,0"], missing=frozenset({"-9"}))).cells() == [None]
 
 
 def test_a_file_of_many_blocks_is_read_whole_and_in_order():

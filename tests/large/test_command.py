@@ -6,7 +6,7 @@ import tempfile
 import pytest
 
 from funtree.cli import predict
-from funtree.large import streaming
+from funtree.large import predicting
 from tests.cli.conftest import cli, folder  # noqa: F401
 from tests.large.folders import mixed, written
 
@@ -53,7 +53,7 @@ def test_what_cannot_be_scanned(cli, options, message):
 def test_predict_prints_the_same_in_batches(cli, monkeypatch, options):
     cli.out("fit parts --max-depth 3 --no-prune --save tree.json")
     whole = cli.out(f"predict tree.json parts {options}")
-    monkeypatch.setattr(streaming, "BATCH", 2000)
+    monkeypatch.setattr(predicting, "BATCH", 2000)
     assert cli.out(f"predict tree.json parts {options}") == whole
 
 
@@ -62,7 +62,7 @@ def test_predict_prints_nothing_before_a_late_error(cli, folder, monkeypatch, op
     (folder / "train.csv").write_text("x,y\n1,a\n2,b\n")
     (folder / "rows.csv").write_text("x\n" + "1.5\n" * 2000 + "oops\n")
     cli.out("fit train.csv --no-prune --save tree.json")
-    monkeypatch.setattr(streaming, "BATCH", 2000)
+    monkeypatch.setattr(predicting, "BATCH", 2000)
     status, out, err = cli(f"predict tree.json rows.csv {options}")
     assert (status, out) == (2, "")
     assert "rows.csv: row 2001 of column 'x' holds 'oops'" in err

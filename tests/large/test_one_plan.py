@@ -11,7 +11,7 @@ from toolz import concat
 
 import funtree as ft
 from funtree.data.read import raw_cells
-from funtree.large import streaming
+from funtree.large import predicting
 from tests.large.folders import TINY, both, written
 
 pytestmark = pytest.mark.filterwarnings("ignore::funtree.DataWarning")
@@ -35,7 +35,7 @@ KNOWN = ft.branch(ft.IsKnown("x"), ft.leaf("high"), ft.leaf("low"))
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr(streaming, "BATCH", 400)
+    monkeypatch.setattr(predicting, "BATCH", 400)
 
 
 def outcome(work):
@@ -51,7 +51,7 @@ def in_batches(path, tree, **options):
         assert len(rows) < ROWS
         return {"rows": whole_rows(tree, rows)}
 
-    batches = streaming.answered(str(path), ft.needs(tree), options, answer)
+    batches = predicting.answered(str(path), ft.needs(tree), options, answer)
     return list(concat(batch["rows"] for batch in batches))
 
 
@@ -135,6 +135,37 @@ def test_the_layout_is_that_of_the_whole_file(tmp_path, data):
 def test_a_first_row_that_recurs_late_is_no_header(tmp_path):
     (file := tmp_path / "rows.csv").write_text("a,b\n" + "c,d\n" * ROWS + "a,b\n")
     assert len(in_batches(file, ft.leaf("low"))) == ROWS + 2
+
+
+ARFF = "% notes\n@relation r\n@attribute x {}\n@attribute other real\n@DATA\n"
+
+
+@pytest.mark.parametrize(
+    ("tree", "declared", "usual", "last"),
+    [
+        (AMOUNT, "real", "1.5", "2000"),
+        (AMOUNT, "real", "1.5", "oops"),  # the error counts lines from the start of the file
+        (AMOUNT, "string", "'1,500'", "'2,5'"),
+        (DAY, "date", "01/02/2024", "13/02/2024"),
+        (DAY, 'date "MM/dd/yyyy"', "01/02/2024", "02/01/2024"),
+        (WORD, "{1, b}", "1", "b"),
+        (WORD, "{a, b}", "a", "c"),
+        (KNOWN, "{NA, 1, word}", "NA", "1"),
+        (KNOWN, "{NA, 1, word}", "NA", "word"),
+        (KNOWN, "{true, word}", "true", "true"),
+        (ZIP, "{" + ", ".join(map(str, range(2000))) + "}\n% long\n" + "\n%" * 400, "2", "1500"),
+    ],
+    ids=lambda case: case[:16] if isinstance(case, str) else None,
+)
+def test_an_arff_file_is_read_in_batches_as_it_is_whole(tmp_path, tree, declared, usual, last):
+    rows = f"{usual},1\n" * ROWS + f"{last},?\n"
+    (file := tmp_path / "rows.arff").write_text(ARFF.format(declared) + rows)
+    assert outcome(lambda: in_batches(file, tree)) == outcome(lambda: at_once(file, tree))
+
+
+def test_a_long_arff_file_without_data_is_refused(tmp_path):
+    (file := tmp_path / "rows.arff").write_text("@relation r\n" + "% note\n" * ROWS)
+    assert "damaged ARFF" in outcome(lambda: in_batches(file, AMOUNT))[0]
 
 
 CELLS = ["", "NA", "7", "007", "1.500", "1,500", "2.5", "2,5", "1.234.567", "a", "-9"]

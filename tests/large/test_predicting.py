@@ -14,7 +14,7 @@ import funtree as ft
 from funtree.data import formats
 from funtree.data.opening import unpacked_blocks
 from funtree.data.read import raw_cells, read_rows
-from funtree.large import streaming
+from funtree.large import predicting
 from tests.large.folders import mixed, written
 
 MODEL = ft.model(
@@ -33,7 +33,7 @@ TEXTS = {
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr(streaming, "BATCH", 700)
+    monkeypatch.setattr(predicting, "BATCH", 700)
 
 
 def answer(rows):
@@ -41,7 +41,7 @@ def answer(rows):
 
 
 def streamed(path, **options):
-    batches = list(streaming.answered(str(path), MODEL.needs, options, answer))
+    batches = list(predicting.answered(str(path), MODEL.needs, options, answer))
     return len(batches), {name: list(concat(b[name] for b in batches)) for name in batches[0]}
 
 
@@ -105,5 +105,5 @@ def test_each_column_has_one_note_however_many_new_categories_a_batch_has(tmp_pa
     rows = "a,a\n" * 200 + "x,a\n" * 500 + "z,a\n" * 9 + "a,x\n"
     (file := tmp_path / "rows.csv").write_text("c1,c2\n" + rows)
     with pytest.warns(ft.DataWarning) as caught:
-        list(streaming.answered(str(file), model.needs, {}, lambda r: {"p": ft.predict(model, r)}))
+        list(predicting.answered(str(file), model.needs, {}, lambda r: {"p": ft.predict(model, r)}))
     assert [str(each.message).split()[1] for each in caught[:-1]] == ["'c1'", "'c2'"]
