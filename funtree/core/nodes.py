@@ -240,12 +240,12 @@ def tree_table(tree: Tree) -> TreeTable:
 def stored_table(tree: Tree) -> TreeTable | None:
     """The table of a tree, if that needs no walk over its nodes."""
     check_tree(tree)
-    source: Callable[[], TreeTable] | None = getattr(tree, "_source", None)
+    source: Callable[[], TreeTable | None] | None = getattr(tree, "_source", None)
     return None if source is None else source()
 
 
-def backed_by(tree: Tree, source: Callable[[], TreeTable]) -> Tree:
-    """The same tree, told where to get its table."""
+def backed_by(tree: Tree, source: Callable[[], TreeTable | None]) -> Tree:
+    """The same tree, told where to get its table. Given `None` there, it makes its own."""
     _set(tree, "_source", source)
     return tree
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from operator import is_
 from typing import Any, TypeVar, overload
 
+import numpy as np
 from attrs import evolve
 
 from funtree.core.model import Model, TreeOrModel, lifted, tree_of
@@ -131,7 +132,9 @@ def _leaves(tree: Tree) -> Iterator[Leaf]:
 def leaf_count(tree: TreeOrModel, /) -> int:
     """How many leaves there are."""
     table = stored_table(root := tree_of(tree))
-    return sum(1 for _ in _leaves(root)) if table is None else len(table.leaves)
+    if table is None:
+        return sum(1 for _ in _leaves(root))
+    return len(table) - int(np.count_nonzero(table.arities))  # `table.leaves` would be kept
 
 
 @stage

@@ -11,7 +11,7 @@ from functools import cache
 from itertools import repeat
 from math import log
 from sys import float_info
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,8 @@ from funtree.routing.spans import Indices, Spans
 from funtree.support.numbers import Exact, quotient, with_common_denominator
 
 _MANY_CLASSES = 64
+# Sums that wait keep their rows' targets alive. A small tree is summed at once, and stays small.
+_ROWS_KEPT_PER_NODE = 32
 _PER_NAT = 1 << 110  # a float's logarithm is a whole number of these
 
 
@@ -49,7 +51,13 @@ def bare_stats(rows: Training, spans: Spans) -> StatsColumn:
     scaled_target, summed = rows.scaled_target, _power_sums(rows, spans)
     totals, squares = cache(lambda: (summed(1), scaled_target()[1])), cache(lambda: summed(2))
     n, places = spans.sums(rows.weight), np.arange(spans.bounds.shape[1])
+    if len(rows) > _ROWS_KEPT_PER_NODE * len(n):
+        totals, squares = _constantly(totals()), _constantly(squares())
     return MomentArrays(n, rows.denominator, _constants(rows, spans), totals, squares, places)
+
+
+def _constantly(value: Any) -> Any:
+    return lambda: value
 
 
 def predicting(

@@ -30,10 +30,10 @@ from funtree.core.wording import format_value
 from funtree.data.columns import Categories, Numbers
 from funtree.data.decimals import scaled
 from funtree.errors import TreeError, whole
-from funtree.infer.exact_sums import Scaled, exact_total
+from funtree.infer.exact_sums import Scaled
 from funtree.infer.holdout import HeldRows, Holdout, holdout, truths_for, weights_by
 from funtree.infer.predict import label_meant, proportions, reached
-from funtree.infer.scorer import LossSums, estimate, tree_sums
+from funtree.infer.scorer import estimate, total_loss, tree_sums
 from funtree.objectives.plain import PLAIN_OBJECTIVES
 from funtree.stage import stage
 from funtree.support.figures import counted, figure, fixed, plus_minus
@@ -224,14 +224,18 @@ def evaluate(tree: TreeOrModel, /, data: Any) -> Evaluation:
     held = holdout([tree], data)
     if held.objective.task == "classification":
         return _of_classes(tree, held)
-    wanted = held.objective, PLAIN_OBJECTIVES["regression"], objectives.absolute
-    (own, squared, absolute), moments = _tally(tree, held, wanted, _target_moments)
+    losses = (
+        partial(_loss, tree, each) for each in (PLAIN_OBJECTIVES["regression"], objectives.absolute)
+    )
+    own, moments, squared, absolute = _tally(
+        tree, held, partial(tree_sums, tree), _moments, *losses
+    )
     return Evaluation(
         held.rows,
         held.objective.recorded,
         *estimate(own),
-        rmse=sqrt(nearest(squared.mean())),
-        mae=nearest(absolute.mean()),
+        rmse=sqrt(nearest(squared / own.weight)),
+        mae=nearest(absolute / own.weight),
         r2=_r_squared(squared, *moments),
     )
 
@@ -245,49 +249,47 @@ def score(tree: TreeOrModel, data: Any) -> float:
     """
     held = holdout([tree], data, plain=True)
     if held.objective.task == "classification":
-        (errors,), _ = _tally(tree, held, [held.objective], None)
-        return float(1 - errors.mean())
-    (squared,), moments = _tally(tree, held, [held.objective], _target_moments)
+        errors, weight = _tally(tree, held, partial(total_loss, tree), _weight)
+        return float(1 - errors / weight)
+    squared, moments = _tally(tree, held, partial(total_loss, tree), _moments)
     return _r_squared(squared, *moments)
 
 
-def _tally(
-    tree: TreeOrModel, held: Holdout, wanted: Sequence[Objective], more: _Measure | None
-) -> tuple[list[LossSums], Any]:
-    """The tree's sums under some objectives and one more measure, from one routing of the rows."""
-    distinct = list(dict.fromkeys(wanted))
-    other, *sums = held.sums([tree], partial(_tally_block, tree, distinct, more))
-    return [sums[distinct.index(objective)] for objective in wanted], other
+def _tally(tree: TreeOrModel, held: Holdout, *measures: _Measure) -> Sequence[Any]:
+    """The total of each measure, from one routing of the rows."""
+    return held.sums([tree], partial(_tally_block, tree, measures))
 
 
-def _tally_block(
-    tree: TreeOrModel, wanted: Sequence[Objective], more: _Measure | None, rows: HeldRows
-) -> list[Any]:
+def _tally_block(tree: TreeOrModel, measures: Sequence[_Measure], rows: HeldRows) -> list[Any]:
     _, positions = reached(tree, rows.data)
-    sums = (tree_sums(tree, rows._replace(objective=each), positions) for each in wanted)
-    return [more(rows, positions) if more else 0, *sums]
+    return [measure(rows, positions) for measure in measures]
 
 
-def _target_moments(rows: HeldRows, _: Positions) -> NDArray[Any]:
-    """Σ wy and Σ wy², exactly."""
+def _loss(tree: TreeOrModel, objective: Objective, rows: HeldRows, at: Positions) -> Fraction:
+    return total_loss(tree, rows._replace(objective=objective), at)
+
+
+def _weight(rows: HeldRows, _: Positions) -> Fraction:
+    return rows.total()
+
+
+def _moments(rows: HeldRows, _: Positions) -> NDArray[Any]:
+    """Σ w, Σ wy and Σ wy², exactly."""
     target, weights = rows.data.target, rows.float_weights
     if isinstance(target, Numbers) and target.exact is None:
-        factors = [] if weights is None else [weights]
         y = Scaled(target.values, 0)
-        return np.array([exact_total([*factors, *[y] * power]) for power in (1, 2)])
+        return np.array([rows.total(), rows.total(y), rows.total(y, y)])
     assert not isinstance(target, Categories)
     numerators, unit = scaled(target)  # numbers that floats would round
-    w = (
-        np.array(list(map(int, weights.values.tolist())), object) << weights.exponent
-        if weights
-        else 1
+    w = np.frompyfunc(int, 1, 1)(weights.values) << weights.exponent if weights else 1
+    return np.array(
+        [Fraction((w * numerators.astype(object) ** k).sum(), unit**k) for k in range(3)]
     )
-    return np.array([Fraction((w * numerators.astype(object) ** k).sum(), unit**k) for k in (1, 2)])
 
 
-def _r_squared(errors: LossSums, total: Fraction, squares: Fraction) -> float:
-    variance = (squares - total**2 / errors.weight) / errors.weight
-    return nearest(1 - errors.mean() / variance) if variance else float(not errors.mean())
+def _r_squared(errors: Fraction, weight: Fraction, total: Fraction, squares: Fraction) -> float:
+    spread = squares - total**2 / weight
+    return nearest(1 - errors / spread) if spread else float(not errors)
 
 
 def _label_weights(rows: HeldRows, positions: Positions) -> Counter[tuple[int, int]]:
@@ -300,8 +302,8 @@ def _label_weights(rows: HeldRows, positions: Positions) -> Counter[tuple[int, i
 
 
 def _of_classes(tree: TreeOrModel, held: Holdout) -> Evaluation:
-    wanted = held.objective, PLAIN_OBJECTIVES["classification"]
-    (own, errors), weights = _tally(tree, held, wanted, _label_weights)
+    misses = partial(_loss, tree, PLAIN_OBJECTIVES["classification"])
+    own, errors, weights = _tally(tree, held, partial(tree_sums, tree), misses, _label_weights)
     target = held.census.columns.target
     assert isinstance(target, Categories)
     stats: Any = tree_table(tree_of(tree)).stats
@@ -321,7 +323,7 @@ def _of_classes(tree: TreeOrModel, held: Holdout) -> Evaluation:
         held.rows,
         held.objective.recorded,
         *estimate(own),
-        accuracy=float(1 - errors.mean()),
+        accuracy=float(1 - errors / own.weight),
         log_loss=fmean(map(float, log_losses), parts),
         brier=fmean(map(float, briers), parts),
         labels=(*known, *sorted(met - set(known), key=str)),

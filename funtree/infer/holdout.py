@@ -31,10 +31,12 @@ from funtree.data.rows import check_task, columns_for, label_places
 from funtree.data.sources import location, table_of
 from funtree.errors import DataError
 from funtree.grow.refit import stats_of
-from funtree.infer.exact_sums import Scaled
+from funtree.infer.exact_sums import Scaled, exact_total
 from funtree.objectives.plain import PLAIN_OBJECTIVES, objective_of
 
 T = TypeVar("T")
+
+_WEIGHT_BITS = 100  # of a float weight, which leaves room to multiply it by a loss
 
 
 class HeldRows(NamedTuple):
@@ -44,6 +46,12 @@ class HeldRows(NamedTuple):
     weights: Integers
     float_weights: Scaled | None  # rounded only if they have over 53 bits; `None` if all are 1
     objective: Objective  # which gives the loss
+
+    def total(self, *factors: Scaled) -> Fraction:
+        """The sum over the rows of the float weight times some factors, exactly."""
+        if self.float_weights is not None:
+            factors = self.float_weights, *factors
+        return exact_total(factors) if factors else Fraction(len(self.data))
 
 
 class Census(NamedTuple):
@@ -88,6 +96,8 @@ def holdout(trees: Sequence[TreeOrModel], data: Any, *, plain: bool = False) -> 
     With `plain`, the loss is the error rate or the squared error, whatever the objectives.
     """
     subject, data = trees[0], _labelled(trees, data)
+    if isinstance(data, Dataset) and data.weights is not None:  # long decimals are slow to scale
+        data = evolve(data, weights=evolve(data.weights, scaled=scaled(data.weights)))
     held = Holdout(data, census_of(data), objective_of(data))
     check_target(trees, held.census)
     objective = tree_table(tree_of(subject)).stats.objective
@@ -173,8 +183,9 @@ def _measured(
     if down != up:
         weights = wide_enough(weights // down, bound=int(weights.sum()) // down * up) * up
     heaviest = int(weights.max())
-    excess = max(heaviest.bit_length() - 63, 0)
-    floats = None if heaviest == 1 else Scaled((weights / (1 << excess)).astype(float), excess)
+    excess = max(heaviest.bit_length() - _WEIGHT_BITS, 0)
+    in_range = weights / (1 << excess) if excess else weights
+    floats = None if heaviest == 1 else Scaled(in_range.astype(float), excess)
     return measure(HeldRows(data, weights, floats, objective))
 
 
@@ -185,7 +196,7 @@ def _census(data: Dataset) -> Census:
     by_class = np.array([rows])
     if isinstance(target, Categories):
         by_class = np.bincount(target.codes[weights > 0], minlength=len(target.levels))
-    common = 1 if data.weights is None else int(np.gcd.reduce(weights))
+    common = 1 if data.weights is None else gcd(*weights.tolist())
     amounts = Fraction(int(weights.sum()), denominator), Fraction(common, denominator)
     return Census(Dataset((), target.take(np.arange(0))), by_class, *amounts)
 

@@ -8,8 +8,7 @@ The floats are for everything, and each is within `ROUNDING` of the true loss, r
 losses are for the comparisons that those leave in doubt.
 """
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from functools import partial
+from collections.abc import Hashable, Sequence
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple, Self, TypeAlias
@@ -24,8 +23,9 @@ from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value
 from funtree.data.columns import Categories, Column, Numbers, Ranks
 from funtree.data.decimals import Integers, scaled
-from funtree.infer.exact_sums import ExactSums, Scaled, exact_sums, exact_total, joined
+from funtree.infer.exact_sums import ExactSums, Scaled, exact_sums, joined
 from funtree.infer.holdout import HeldRows, truths_for
+from funtree.infer.predict import of_same_labels
 from funtree.objectives.plain import Floats, OnClasses, OnNumbers
 from funtree.routing.spans import ListedRows, Spans
 from funtree.support.numbers import with_common_denominator
@@ -109,24 +109,6 @@ class _NumberLosses(NamedTuple):
         return _minus(scaled(self.target.take(rows)), (above[nodes], below[nodes]))
 
 
-class NodeSums(NamedTuple):
-    """For each node, sums over its rows of their weight w and their loss e in floats."""
-
-    losses: ExactSums  # Σ we
-    cross: ExactSums  # Σ w²e
-    squares: ExactSums  # Σ w²e²
-    rounded: bool  # false if every loss is known to be exact
-
-
-class _Terms(NamedTuple):
-    """A batch of visits, in floats."""
-
-    sums: Callable[[Sequence[Scaled]], ExactSums]  # each node's, of the products of some arrays
-    weights: Scaled | None
-    losses: Scaled  # times the weights
-    rounded: bool
-
-
 class Visits(NamedTuple):
     """Some nodes, and the rows that visit each. It holds neither the tree nor the features."""
 
@@ -136,26 +118,26 @@ class Visits(NamedTuple):
     float_weights: Scaled | None  # if it is `None`, `weights` count rows of weight 1
     losses: _LabelLosses | _NumberLosses
 
-    def weight_totals(self) -> tuple[int, int]:
-        """Σ w and Σ w² over all the rows, of the weights as floats."""
-        if (weights := self.float_weights) is None:
-            return (count := int(self.weights.sum())), count
-        return int(exact_total([weights])), int(exact_total([weights, weights]))
+    def sums(self, *, for_se: bool = False) -> tuple[list[ExactSums], bool]:
+        """For each node that has rows, Σ we of their weights and losses; and whether any rounded.
 
-    def sums(self) -> NodeSums:
-        """All that a mean loss and its standard error need."""
-        losses, cross, squares, rounded = [], [], [], False
-        for batch in self._terms():
-            losses.append(batch.sums([batch.losses]))
-            cross.append(batch.sums([batch.weights, batch.losses]) if batch.weights else losses[-1])
-            squares.append(batch.sums([batch.losses, batch.losses]))
-            rounded |= batch.rounded
-        return NodeSums(joined(losses), joined(cross), joined(squares), rounded)
-
-    def float_losses(self) -> tuple[ExactSums, bool]:
-        """Just the `losses` and `rounded` of those sums, for each node that has rows."""
-        sums, rounded = zip(*((t.sums([t.losses]), t.rounded) for t in self._terms()), strict=True)
-        return joined(sums), any(rounded)
+        A standard error also needs Σ w²e² and, unless every weight is 1, Σ w²e.
+        """
+        merged = self.float_weights is None and self.weights.max() > 1
+        by_batch, rounded = [], False
+        for batch in self.spans.batches():
+            (losses, whole), weights = self.losses.floats(batch), self.float_weights
+            if weights is not None:
+                weights = Scaled(weights.values[batch.rows], weights.exponent)
+                losses = Scaled(weights.values * losses.values, weights.exponent + losses.exponent)
+            rounded |= not (whole and not losses.exponent and losses.values.max() < 2**53)
+            products = [[losses]]
+            if for_se:
+                products += [[losses, other] for other in (losses, weights) if other is not None]
+            starts = np.cumsum(batch.sizes) - batch.sizes
+            repeats = self.weights[batch.rows] if merged else None
+            by_batch.append([exact_sums(factors, starts, repeats) for factors in products])
+        return [joined(parts) for parts in zip(*by_batch, strict=True)], rounded
 
     def exact_losses(self) -> _Ratios:
         """Each node's weighted loss, as a numerator and a denominator."""
@@ -169,19 +151,6 @@ class Visits(NamedTuple):
     def only(self, wanted: NDArray[np.bool_]) -> Self:
         """The same nodes, as if no row visited those outside a mask."""
         return self._replace(spans=self.spans._replace(bounds=self.spans.bounds * wanted))
-
-    def _terms(self) -> Iterator[_Terms]:
-        merged = self.float_weights is None and self.weights.max() > 1
-        for batch in self.spans.batches():
-            (losses, whole), weights = self.losses.floats(batch), self.float_weights
-            if weights is not None:
-                weights = Scaled(weights.values[batch.rows], weights.exponent)
-                losses = Scaled(weights.values * losses.values, weights.exponent + losses.exponent)
-            exact = whole and not losses.exponent and losses.values.max() < 2**53
-            starts = np.cumsum(batch.sizes) - batch.sizes
-            repeats = self.weights[batch.rows] if merged else None
-            sums = partial(exact_sums, starts=starts, repeats=repeats)
-            yield _Terms(sums, weights, losses, not exact)
 
 
 def visits(table: TreeTable, positions: Positions, rows: HeldRows, reached: Positions) -> Visits:
@@ -202,7 +171,7 @@ def _losses(
     table: TreeTable, positions: Positions, target: Column, objective: Any
 ) -> _LabelLosses | _NumberLosses:
     if isinstance(target, Categories):
-        return _label_losses(table.stats.take(positions), target, objective)
+        return _label_losses(table.stats[0], table.stats.take(positions), target, objective)
     estimates = table.stats.take(positions).estimates()
     if objective.degree is not None and (origin := table.derived(_offset)):
         floats = _minus(scaled(target), origin), _minus(estimates, origin)
@@ -213,14 +182,17 @@ def _losses(
     )
 
 
-def _label_losses(stats: StatsColumn, target: Categories, objective: OnClasses) -> _LabelLosses:
+def _label_losses(
+    root: Any, stats: StatsColumn, target: Categories, objective: OnClasses
+) -> _LabelLosses:
     known: dict[Hashable, tuple[int, Counts]] = {}
 
     def forecast(node: Counts) -> int:
+        node = of_same_labels(node, root)
         judged = node.prediction if objective.judges_labels else node.odds
         return known.setdefault(judged, (len(known), node))[0]
 
-    forecasts, labels = stats.each(forecast, np.intp), truths_for(target, stats[0].labels)
+    forecasts, labels = stats.each(forecast, np.intp), truths_for(target, root.labels)
     examples = [node for _, node in known.values()]
     return _LabelLosses(objective, labels, target.codes.astype(np.intp), examples, forecasts)
 

@@ -13,7 +13,7 @@ from funtree.core.model import Model, TreeOrModel, needs, tree_of
 from funtree.core.nodes import Tree, check_tree, tree_from, tree_table
 from funtree.core.schema import Feature
 from funtree.core.stats import Counts, Stats
-from funtree.core.stats_column import Positions, StatsColumn
+from funtree.core.stats_column import Positions
 from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value, kind
 from funtree.core.wording import format_value, listing
@@ -45,7 +45,7 @@ def predict(tree: TreeOrModel, rows: Any) -> NDArray[Any]:
     ['a', 'b', 'a']
     """
     table, positions = reached(tree, rows)
-    return table.derived(leaf_predictions).take(positions)
+    return table.derived(_leaf_predictions).take(positions)
 
 
 @stage
@@ -92,8 +92,9 @@ class Predictor:
 def predictor(tree: TreeOrModel, /) -> Predictor:
     """A picklable function of rows that equals `predict(tree, rows)`, and is ready at once."""
     table = tree_table(tree_of(tree))
+    needs(tree)  # which refuses a tree that cannot be laid out
     layout_of(table)
-    table.derived(leaf_predictions)
+    table.derived(_leaf_predictions)
     # The steps of a path let go of their tables, so the predictor holds a twin that does not.
     twin = tree_from(table)
     return Predictor(tree, tree.with_tree(twin) if isinstance(tree, Model) else twin)
@@ -154,29 +155,22 @@ def _new_cells(feature: Feature, column: Column) -> Iterator[tuple[str, str, Mas
             yield "categories", f"holds {what} {example}", np.array([*new, False])[column.codes]
 
 
-def predictions(table: TreeTable, positions: Positions | slice) -> NDArray[Any]:
-    """What the nodes at some positions predict. The array's type depends on the root alone."""
-    stats = table.stats.take(positions)
+def _leaf_predictions(table: TreeTable) -> NDArray[Any]:
+    """What each leaf predicts, by its position. The array's type depends on the root alone.
+
+    The entries of inner nodes mean nothing.
+    """
+    stats, nearest_leaf = table.stats.take(table.leaves), np.cumsum(table.arities == 0) - 1
     if table.stats.task == "regression":
-        return stats.numbers()
+        return stats.numbers().take(nearest_leaf)
     root = cast("Counts", table.stats[0])
-    return _label_array(root.labels)[predicted_labels(stats, root)]
-
-
-def leaf_predictions(table: TreeTable) -> NDArray[Any]:
-    """What each leaf predicts, by its position. The entries of inner nodes mean nothing."""
-    nearest_leaf: Positions = np.cumsum(table.arities == 0) - 1
-    return predictions(table, table.leaves)[nearest_leaf]
-
-
-def predicted_labels(stats: StatsColumn, root: Counts) -> NDArray[np.intp]:
-    """Where each node's prediction stands among the root's labels."""
-    return stats.each(lambda each: _checked(each, root).predicted, np.intp)
+    places = stats.each(lambda each: of_same_labels(each, root).predicted, np.intp)
+    return _label_array(root.labels).take(places[nearest_leaf])
 
 
 def shares(root: Counts, stats: Sequence[Stats]) -> NDArray[np.float64]:
     """A row of class shares for each, rounded once."""
-    rows = [proportions(_checked(each, root).odds) for each in stats]
+    rows = [proportions(of_same_labels(each, root).odds) for each in stats]
     return np.array(rows, np.float64).reshape(len(stats), len(root.labels))
 
 
@@ -194,7 +188,8 @@ def root_counts(tree: Tree, function: str) -> Counts:
     return tree.stats
 
 
-def _checked(stats: Stats, root: Counts) -> Counts:
+def of_same_labels(stats: Stats, root: Counts) -> Counts:
+    """A node's stats, which in a tree made by hand may not count the root's labels."""
     labels = root.labels
     if type(stats) is not Counts or (stats.labels is not labels and stats.labels != labels):
         raise TreeError(f"the root has the labels {labels!r}, but a node below has {stats!r}")

@@ -86,10 +86,6 @@ class LossSums(NamedTuple):
     def __add__(self, other: Any) -> "LossSums":
         return LossSums(*added(self, other))
 
-    def mean(self) -> Fraction:
-        """The mean loss, where there is just one step."""
-        return self.losses.total() / self.weight
-
 
 class Measured(NamedTuple):
     """The sums of some steps, and a way to get what rounding has taken from their losses."""
@@ -114,43 +110,44 @@ class _Visited(NamedTuple):
 
     def step_sums(self) -> list[Any]:
         """The fields of `LossSums` that depend on the tree."""
-        losses, cross, squares, rounded = self.visits.sums()
-        by_step = (each.map(self.over_leaves) for each in (losses, cross, squares))
-        return [int(rounded), losses.map(self._turnover), *by_step]
+        by_node, rounded = self.visits.sums(for_se=True)
+        turnover = by_node[0].map(partial(self.running, leaving=np.add))
+        losses, squares, *cross = (each.map(self.running) for each in by_node)
+        return [int(rounded), turnover, losses, cross[0] if cross else losses, squares]
 
-    def over_leaves(self, amounts: Integers) -> Integers:
-        """For each step, the total amount of its leaves."""
-        return np.asarray(self._running(amounts, self.first) - self._running(amounts, self.end))
-
-    def _turnover(self, amounts: Integers) -> Integers:
-        return np.asarray(self._running(amounts, self.first) + self._running(amounts, self.end))
-
-    def _running(self, amounts: Integers, steps: Positions) -> Integers:
+    def running(self, amounts: Integers, leaving: np.ufunc = np.subtract) -> Integers:
+        """For each step, the total amount of its leaves; or with `np.add`, the turnover so far."""
         change = np.zeros(self.steps + 1, amounts.dtype)
-        np.add.at(change, steps, amounts)
+        np.add.at(change, self.first, amounts)
+        leaving.at(change, self.end, amounts)
         return np.cumsum(change[:-1])
 
 
 def measured(trees: Sequence[StepLeaves], held: Holdout) -> Measured:
     """One pass over the rows. In memory the visits are kept; a Scan is read again if need be."""
-    if isinstance(held.data, Stored):
-        subjects = [each.subject for each in trees]
+    if not isinstance(held.data, Stored):
+        visited = _visit(trees, rows := held.in_memory())
+        return Measured(_sums(rows, visited), partial(_corrections, visited))
+    subjects = [each.subject for each in trees]
 
-        def total(measure: Callable[[Sequence[_Visited]], Any]) -> Sequence[Any]:
-            return held.sums(subjects, partial(_of_block, trees, measure))
+    def corrections(changes: Changes, unit: int) -> Integers:
+        of_block = partial(_block_corrections, trees, changes, unit)
+        return np.array(held.sums(subjects, of_block), object)
 
-        def corrections(changes: Changes, unit: int) -> Integers:
-            return np.array(total(partial(_corrections, changes=changes, unit=unit)), object)
-
-        return Measured(LossSums(*total(_sums)), corrections)
-    visited = _of_block(trees, list, held.in_memory())
-    return Measured(_sums(visited), partial(_corrections, visited))
+    return Measured(LossSums(*held.sums(subjects, partial(_block_sums, trees))), corrections)
 
 
 def tree_sums(subject: TreeOrModel, rows: HeldRows, reached: Positions) -> LossSums:
     """The sums of a single tree, on rows that it has already routed."""
     (leaves,) = one_step_each([subject])
-    return _sums([_visited(leaves, rows, reached)])
+    return _sums(rows, [_visited(leaves, rows, reached)])
+
+
+def total_loss(subject: TreeOrModel, rows: HeldRows, reached: Positions) -> Fraction:
+    """Just the Σ we of those sums, where no standard error is wanted."""
+    table = tree_table(tree_of(subject))
+    (losses,), _ = visits(table, table.leaves, rows, reached).sums()
+    return losses.total()
 
 
 def pooled(parts: Iterable[Measured]) -> Measured:
@@ -186,8 +183,18 @@ def standard_errors(sums: LossSums, means: Floats) -> Floats:
     return np.where(relative > ROUNDING, relative * means, 0.0)
 
 
-def _of_block(trees: Sequence[StepLeaves], measure: Callable[..., Any], rows: HeldRows) -> Any:
-    return measure([_visited(each, rows, reach(each.subject, rows.data)) for each in trees])
+def _block_sums(trees: Sequence[StepLeaves], rows: HeldRows) -> LossSums:
+    return _sums(rows, _visit(trees, rows))
+
+
+def _block_corrections(
+    trees: Sequence[StepLeaves], changes: Changes, unit: int, rows: HeldRows
+) -> Any:
+    return _corrections(_visit(trees, rows), changes, unit)
+
+
+def _visit(trees: Sequence[StepLeaves], rows: HeldRows) -> list[_Visited]:
+    return [_visited(each, rows, reach(each.subject, rows.data)) for each in trees]
 
 
 def _visited(leaves: StepLeaves, rows: HeldRows, reached: Positions) -> _Visited:
@@ -195,9 +202,11 @@ def _visited(leaves: StepLeaves, rows: HeldRows, reached: Positions) -> _Visited
     return _Visited(found, leaves.first[found.nodes], leaves.end[found.nodes], leaves.steps)
 
 
-def _sums(visited: Sequence[_Visited]) -> LossSums:
-    totals = visited[0].visits.weight_totals()
-    return LossSums(*totals, *reduce(added, (each.step_sums() for each in visited)))
+def _sums(rows: HeldRows, visited: Sequence[_Visited]) -> LossSums:
+    weight = rows.total()
+    squares = weight if rows.float_weights is None else rows.total(rows.float_weights)
+    by_step = reduce(added, (each.step_sums() for each in visited))
+    return LossSums(int(weight), int(squares), *by_step)
 
 
 def _settled(found: Measured) -> tuple[Integers, int]:
@@ -236,10 +245,10 @@ def _corrections(visited: Sequence[_Visited], changes: Changes, unit: int) -> In
     for each in visited:
         if (wanted := changes[each.first] | changes[each.end]).any():
             chosen, amounts = each.visits.only(wanted), np.zeros(len(wanted), object)
-            floats, _ = chosen.float_losses()
+            (floats,), _ = chosen.sums()
             above, below = (part[wanted] for part in chosen.exact_losses())
             amounts[wanted] = (above << -unit) // below - floats.integers(unit)
-            total += each.over_leaves(amounts)
+            total += each.running(amounts)
     return total
 
 

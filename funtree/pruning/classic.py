@@ -46,7 +46,7 @@ def prune_reduced_error(tree: TreeOrModel, /, data: Any) -> Tree:
     """
     rows, table = holdout([tree], data).in_memory(), tree_table(tree_of(tree))
     everywhere = visits(table, np.arange(len(table)), rows, reach(tree, rows.data))
-    (floats, rounded), losses = everywhere.float_losses(), np.zeros(len(table), object)
+    ((floats,), rounded), losses = everywhere.sums(), np.zeros(len(table), object)
     losses[everywhere.nodes] = floats.integers(floats.finest)
     gains = _gains(table, losses.tolist())
     if rounded:

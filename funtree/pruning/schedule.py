@@ -6,13 +6,14 @@ to give the tree, cost or cuts of any step.
 
 import pickle
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cached_property, lru_cache, partial
 from itertools import accumulate
 from operator import sub
 from threading import Lock
 from typing import Any, final
+from weakref import ref
 
 import numpy as np
 from attrs import cmp_using, field, frozen
@@ -150,7 +151,8 @@ class Replay:
             for position, node, below in reversed(stale):
                 self._as_split[position] = with_children(node, [subtree(*each) for each in below])
             self._tree_step = step
-            return backed_by(subtree(0, self.schedule.tree), partial(self._table_at, step))
+            source = partial(_table_if_kept, ref(self._table_at), step)
+            return backed_by(subtree(0, self.schedule.tree), source)
 
     def cost(self, step: int) -> Fraction:
         """The exact cost of one step's tree."""
@@ -188,3 +190,9 @@ class Replay:
 
 def _table_at(table: TreeTable, collapse_steps: Positions, step: int) -> TreeTable:
     return table.collapsed(collapse_steps <= step)
+
+
+def _table_if_kept(tables: ref[Callable[[int], TreeTable]], step: int) -> TreeTable | None:
+    """A step's table while its path is alive. A selected tree must not keep the whole one."""
+    table_at = tables()
+    return None if table_at is None else table_at(step)

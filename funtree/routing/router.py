@@ -1,8 +1,7 @@
 """Many rows through a tree at once, exactly as `core.route` takes each one.
 
 Every column that the tree asks about is filled in, if a Model has a filler for it, and read as
-floats. Rows then go through a kernel in blocks,
-on several threads if there are many.
+floats. Rows then go through a kernel in blocks, on several threads if there are many.
 """
 
 import warnings
@@ -34,7 +33,8 @@ Blocks = Iterator[tuple[slice, Cells]]
 
 def reach(subject: TreeOrModel, rows: Any) -> Positions:
     """For each row, the position in the tree's table of the leaf that it reaches."""
-    return route(layout_of(tree_table(tree_of(subject))), *complete_columns(subject, rows))
+    count, columns = complete_columns(subject, rows)  # first, since it refuses a malformed tree
+    return route(layout_of(tree_table(tree_of(subject))), count, columns)
 
 
 def complete_columns(subject: TreeOrModel, rows: Any) -> tuple[int, dict[str, Column]]:
