@@ -23,13 +23,14 @@ from funtree.core.values import Value, category, is_missing, kind, kind_of, plai
 from funtree.errors import DataError, at_row
 
 MISSING = -1  # the code of a missing cell
+EXACT = 2**53  # float64 holds every integer up to here
 MARKERS = frozenset({"", "na", "n/a", "nan", "null", "?", "#n/a", "<na>", "nat"})
-_OPENING = 4096  # rows
+
 Codes: TypeAlias = NDArray[np.int32]
 Mask: TypeAlias = NDArray[np.bool_]
 Rows: TypeAlias = Mask | NDArray[np.intp]  # a mask, or row numbers
 
-EXACT = 2**53  # float64 holds every integer up to here
+_OPENING = 4096  # rows
 _PLAIN_NUMBERS = {int, float, np.int64, np.float64, NoneType}
 # Members of enums, among others, are stored as the plain values that they equal.
 _SUBCLASSED: Any = ((str, str.__str__), (int, int), (float, float))
@@ -98,31 +99,35 @@ class Numbers(_Column):
         return [None if cell != cell else cell for cell in self.values.tolist()]
 
 
-@final
 @frozen
-class Categories(_Column):
-    """Codes into `levels`, which are sorted, or in their declared order if `ordered`.
-
-    A level need not occur in any row.
-    """
-
+class _Coded(_Column):
     name: str
     codes: Codes = field(converter=sealed, eq=_CELLWISE, hash=False)
-    levels: tuple[Value, ...] = field(eq=typed)
-    ordered: bool = False
 
     def __len__(self) -> int:
         return len(self.codes)
-
-    @property
-    def kind(self) -> str | None:
-        return kind(self.levels[0]) if len(self.levels) else None
 
     def missing(self) -> Mask:
         return self.codes < 0
 
     def take(self, rows: Rows) -> Self:
         return evolve(self, codes=self.codes[rows])
+
+
+@final
+@frozen
+class Categories(_Coded):
+    """Codes into `levels`, which are sorted, or in their declared order if `ordered`.
+
+    A level need not occur in any row.
+    """
+
+    levels: tuple[Value, ...] = field(eq=typed)
+    ordered: bool = False
+
+    @property
+    def kind(self) -> str | None:
+        return kind(self.levels[0]) if len(self.levels) else None
 
     def cells(self) -> list[Value]:
         return _decoded(self.codes, list(self.levels))
@@ -130,28 +135,17 @@ class Categories(_Column):
 
 @final
 @frozen
-class Ranks(_Column):
+class Ranks(_Coded):
     """Ordered values that float64 would round: dates, times, durations and huge integers.
 
     The codes index `levels`, a sorted array of distinct values.
     """
 
-    name: str
-    codes: Codes = field(converter=sealed, eq=_CELLWISE, hash=False)
     levels: NDArray[Any] = field(converter=sealed, eq=_CELLWISE, hash=False)
-
-    def __len__(self) -> int:
-        return len(self.codes)
 
     @property
     def kind(self) -> str | None:
         return kind(plain(self.levels[0])) if len(self.levels) else None
-
-    def missing(self) -> Mask:
-        return self.codes < 0
-
-    def take(self, rows: Rows) -> Self:
-        return evolve(self, codes=self.codes[rows])
 
     def cells(self) -> list[Value]:
         return _decoded(self.codes, list(map(plain, self.levels)))
@@ -326,6 +320,8 @@ def from_cells(name: str, cells: Sequence[Any]) -> Column:
             values = np.array(cells, dtype=np.float64)
             if types.isdisjoint({int, np.int64}) or not (abs(values) >= EXACT).any():
                 return Numbers(name, values)
+    if types <= {str, NoneType}:
+        return categories(name, *factorised(cells))
     # True equals 1, so only their types keep them apart.
     typed = len(types) > 1 and not types.isdisjoint({bool, np.bool_})
     try:

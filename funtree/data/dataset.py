@@ -17,7 +17,7 @@ from funtree.core.model import TreeOrModel
 from funtree.core.nodes import Tree
 from funtree.core.schema import Schema, Task
 from funtree.core.stats import Counts, Moments, Stats
-from funtree.core.values import Value, plain
+from funtree.core.values import Value
 from funtree.core.verdicts import Objective
 from funtree.data.columns import Categories, Column, Numbers, Ranks, Rows, feature_of
 from funtree.data.decimals import Integers, magnitude, scaled, unrounded, wide_enough
@@ -313,26 +313,20 @@ def _settled(objective: Objective, data: Dataset, *, checked: bool) -> Objective
 
 
 def _described(column: Column, role: str) -> dict[str, object]:
-    missing = column.missing()
     kind, levels = column.kind or "empty", None
     if isinstance(column, Categories):
         levels = len(column.levels)
         kind = "ordered" if column.ordered else kind if kind in ("boolean", "empty") else "category"
         shown = [str(level)[:24] for level in column.levels[:_SHOWN]] + ["…"] * (levels > _SHOWN)
         values = (" < " if column.ordered else ", ").join(shown)
-    elif missing.all():
-        kind, values = "empty", ""
+    elif ends := feature_of(column).range:
+        values = " to ".join(str(end).removesuffix(".0") for end in ends)
     else:
-        if isinstance(column, Numbers):
-            known = column.values[~missing]
-        else:
-            known = column.levels[column.codes[~missing]]
-        ends = known.min(), known.max()
-        values = " to ".join(str(plain(end)).removesuffix(".0") for end in ends)
+        kind, values = "empty", ""
     return {
         "column": column.name,
         "kind": f"{kind} ({role})" if role else kind,
         "levels": levels,
-        "missing": int(missing.sum()),
+        "missing": int(column.missing().sum()),
         "values": values,
     }

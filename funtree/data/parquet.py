@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from glob import glob
 from pathlib import Path
-from typing import Any, NamedTuple, final
+from typing import Any, final
 from urllib.parse import unquote
 
 import numpy as np
@@ -126,7 +126,8 @@ def parts_in(source: Any) -> tuple[Part, ...]:
     keys = [{k: v for k, v in _keys(folders[p]).items() if k not in schema.names} for p in paths]
     for path, found in zip(paths, keys, strict=True):
         _check_names(path, list(found), paths[0], list(keys[0]))
-    values = {name: _typed(name, [found[name] for found in keys]) for name in keys[0]}
+    texts = [text_of(name, [found[name] for found in keys], _NULL_KEY) for name in keys[0]]
+    values = {text.name: as_categorical(text).cells() for text in texts}
     schema = pa.schema([*(pa.field(k, pa.array(v).type) for k, v in values.items()), *schema])
     return tuple(
         Part(path, tuple((name, cells[i]) for name, cells in values.items()), schema)
@@ -137,29 +138,6 @@ def parts_in(source: Any) -> tuple[Part, ...]:
 def whole_table(parts: Sequence[Part]) -> Any:
     """All the parts as one Arrow table."""
     return pa.concat_tables([part.table() for part in parts])
-
-
-class _Footer(NamedTuple):
-    """A file's Arrow schema, and the columns that are known to have no cell that is not missing."""
-
-    schema: Any
-    blank: set[str]
-
-
-def _footer_of(path: str) -> _Footer:
-    """A file's columns without its rows. A pandas index comes first, or is left out if unnamed."""
-    with parquet_file(path) as file:
-        schema = with_index(pa.Table.from_batches([], file.schema_arrow)).schema
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        filled = [group for group in groups if group.num_rows]
-        places = {file.schema.column(i).path: i for i in range(len(file.schema))}
-        blank = {name for name, i in places.items() if all(_is_blank(g, i) for g in filled)}
-        return _Footer(schema, blank)
-
-
-def _is_blank(group: Any, column: int) -> bool:
-    statistics = group.column(column).statistics
-    return statistics is not None and statistics.null_count == group.num_rows
 
 
 def _without(name: str, values: Any, style: Style) -> Any:
@@ -218,12 +196,8 @@ def _keys(folders: Sequence[str]) -> dict[str, str]:
     return {unquote(name): unquote(value) for name, value in pairs}
 
 
-def _typed(name: str, words: list[str]) -> list[Value]:
-    return as_categorical(text_of(name, words, _NULL_KEY)).cells()
-
-
 def _common_schema(paths: Sequence[str]) -> Any:
-    first, types = _footer(paths[0]).schema, defaultdict[str, dict[Any, str]](dict)
+    first, types = _footer(paths[0])[0], defaultdict[str, dict[Any, str]](dict)
     for path in paths:
         schema, blank = _footer(path)
         _check_names(path, schema.names, paths[0], first.names)
@@ -234,12 +208,24 @@ def _common_schema(paths: Sequence[str]) -> Any:
     return pa.schema(f.with_type(common.get(f.name, f.type)).with_nullable(True) for f in first)
 
 
-def _footer(path: str) -> _Footer:
-    with naming(path):
-        footer = _footer_of(path)
-        if repeated := [name for name, n in Counter(footer.schema.names).items() if n > 1]:
+def _footer(path: str) -> tuple[Any, set[str]]:
+    """A file's Arrow schema, and the columns in which every cell is known to be missing.
+
+    A pandas index comes first, or is left out if unnamed.
+    """
+    with naming(path), parquet_file(path) as file:
+        schema = with_index(pa.Table.from_batches([], file.schema_arrow)).schema
+        if repeated := [name for name, n in Counter(schema.names).items() if n > 1]:
             raise DataError(f"it has more than one column named {listed(repeated)}")
-    return footer
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        filled = [group for group in groups if group.num_rows]
+        places = {file.schema.column(i).path: i for i in range(len(file.schema))}
+        return schema, {name for name, i in places.items() if all(_is_blank(g, i) for g in filled)}
+
+
+def _is_blank(group: Any, column: int) -> bool:
+    statistics = group.column(column).statistics
+    return statistics is not None and statistics.null_count == group.num_rows
 
 
 def _check_names(path: str, names: Sequence[str], first: str, expected: Sequence[str]) -> None:

@@ -17,8 +17,8 @@ from funtree.data.sources import (
     RawTable,
     cells_of,
     column_of,
+    find_columns,
     located,
-    location,
     no_such_columns,
     resolve,
     resolve_all,
@@ -183,13 +183,13 @@ def _usual_target(
     """The column that holds the schema's target, or the last free one if it has none."""
     if schema.target is None:
         return next((name for name in reversed(names) if name not in taken), None)
-    if (found := location(schema.target, names, schema)) is None:
+    if not (found := find_columns([schema.target], names, schema)):
         raise DataError(
             f"the tree predicts {schema.target!r}, but there is "
             f"{no_such_columns([schema.target], names)}: name the labels with " + option("target"),
             column=schema.target,
         )
-    return found
+    return found[schema.target]
 
 
 def _raw(name: str, values: Any) -> list[str]:

@@ -6,9 +6,7 @@ error rather than a trip down the default branches.
 
 import re
 import warnings
-from collections.abc import Iterator, Mapping, Sequence, Set
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Mapping, Sequence, Set
 from datetime import datetime, time
 from functools import cached_property
 from typing import Any, final
@@ -55,7 +53,6 @@ from funtree.errors import DataError, DataWarning, option
 from funtree.support.figures import counted, figure
 
 _WHOLE = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.0)?")
-_in_blocks = ContextVar("in_blocks", default=False)
 
 
 def columns_for(rows: Any, wanted: Mapping[str, Feature]) -> tuple[int, dict[str, Column]]:
@@ -232,7 +229,7 @@ def labels_for(data: Dataset, labels: Sequence[Value]) -> NDArray[np.intp]:
     check_dataset(data)
     target = as_categories(data.target)
     rows = np.bincount(target.codes, minlength=len(target.levels))
-    return label_places(target, rows * (not _in_blocks.get()), labels)[target.codes]
+    return label_places(target, rows, labels)[target.codes]
 
 
 def label_places(
@@ -262,16 +259,6 @@ def label_places(
             raise DataError(message + way_out, column=target.name)
         warnings.warn(f"{message}: those rows count as misses", DataWarning, stacklevel=4)
     return positions
-
-
-@contextmanager
-def in_blocks() -> Iterator[None]:
-    """Take each Dataset for a block of a larger table, whose labels have been judged as a whole."""
-    token = _in_blocks.set(True)
-    try:
-        yield
-    finally:
-        _in_blocks.reset(token)
 
 
 def check_task(tree: Tree, data: Dataset) -> None:

@@ -205,18 +205,13 @@ def located(wanted: Collection[str], names: Sequence[str], schema: Schema) -> di
     return found
 
 
-def location(name: str, names: Sequence[str], schema: Schema) -> str | None:
-    """The name that a column of the schema's table has among `names`, if it is there.
+def find_columns(wanted: Collection[str], names: Sequence[str], schema: Schema) -> dict[str, str]:
+    """`located`, for those of the wanted columns that are there.
 
     >>> schema = Schema(target="y", columns=("y", "age", "sex"))
-    >>> location("age", ["SEX", "AGE"], schema), location("age", unnamed(2), schema)
-    ('AGE', 'x0')
+    >>> find_columns(["age"], ["SEX", "AGE"], schema), find_columns(["age"], unnamed(2), schema)
+    ({'age': 'AGE'}, {'age': 'x0'})
     """
-    return find_columns([name], names, schema).get(name)
-
-
-def find_columns(wanted: Collection[str], names: Sequence[str], schema: Schema) -> dict[str, str]:
-    """`located`, for those of the wanted columns that are there."""
     if isinstance(names, Unnamed) and schema.columns:
         places = dict(zip(nameless_order(len(names), schema), names, strict=True))
         return {name: places[name] for name in wanted if name in places}

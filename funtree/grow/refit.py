@@ -1,6 +1,7 @@
 """New rows on a tree that is already grown: counted on its questions, or grown on at one node."""
 
 from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from funtree.core.verdicts import Objective, Verdict
 from funtree.core.walk import graft, subtree_at
 from funtree.data.columns import MISSING, Categories
 from funtree.data.dataset import Dataset, Stored, check_dataset
-from funtree.data.rows import check_task, labels_for
+from funtree.data.rows import check_task, label_places
 from funtree.errors import TreeError
 from funtree.grow.builders import Built, tree_built
 from funtree.grow.cart import cart
@@ -125,19 +126,22 @@ def regrow(
     return graft(common, at, subtree)
 
 
-def in_common(tree: Tree, data: Dataset) -> tuple[Tree, Dataset]:
-    """The tree and the table over one set of labels, written as the tree writes them."""
+def in_common(tree: Tree, data: Dataset, *, is_block: bool = False) -> tuple[Tree, Dataset]:
+    """The tree and the table over one set of labels, written as the tree writes them.
+
+    Labels that the tree never saw are noted, but not in a block of a table that is judged whole.
+    """
     if tree.stats.task == "classification" and isinstance(data.target, Categories):
         own, target = tree.stats.labels, data.target
         if own == target.levels:
             return tree, data
-        place = labels_for(data, own)
-        names = dict(enumerate(target.levels))
-        matches = set(zip(target.codes.tolist(), place.tolist(), strict=True))
-        names |= {code: own[i] for code, i in matches if i != MISSING}
-        labels = all_labels(own, (names[code] for code, _ in matches))
+        rows = np.bincount(target.codes, minlength=len(target.levels))
+        places = label_places(target, np.zeros_like(rows) if is_block else rows, own).tolist()
+        pairs = zip(target.levels, places, strict=True)
+        names = [level if place == MISSING else own[place] for level, place in pairs]
+        labels = all_labels(own, compress(names, rows))
         index = {label: i for i, label in enumerate(labels)}
-        recode = np.array([index.get(name, MISSING) for name in names.values()], dtype=np.int32)
+        recode = np.array([index.get(name, MISSING) for name in names], dtype=np.int32)
         relabelled = Categories(target.name, recode[target.codes], labels)
         return with_labels(tree, labels), evolve(data, target=relabelled)
     if data.task == "regression" and not tree.stats.n:

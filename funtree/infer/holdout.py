@@ -28,7 +28,7 @@ from funtree.data.columns import Categories
 from funtree.data.dataset import NO_ROWS, Dataset, Stored, check_dataset, scaled_weights
 from funtree.data.decimals import Integers, scaled, wide_enough
 from funtree.data.rows import check_task, columns_for, label_places
-from funtree.data.sources import location, table_of
+from funtree.data.sources import find_columns, table_of
 from funtree.errors import DataError
 from funtree.grow.refit import stats_of
 from funtree.infer.exact_sums import Scaled, exact_total
@@ -157,7 +157,7 @@ def _labelled(trees: Sequence[TreeOrModel], data: Any) -> Dataset | Stored:
     table, target = table_of(data), subject.schema.target
     if target is None:
         raise DataError("this Model does not know its target's name: give it a dataset(...)")
-    if (place := location(target, table.names, subject.schema)) is None:
+    if (place := find_columns([target], table.names, subject.schema).get(target)) is None:
         raise DataError(f"the tree predicts {target!r}, but the table has no such column")
     outcomes = assemble({target: table.source(place)}, target, task_of(tree), (), (), None, False)
     features = merge(columns_for(table, needs(each))[1] for each in reversed(trees))

@@ -17,7 +17,7 @@ from threading import Event, Lock
 from typing import IO, Any, NamedTuple, TypeAlias, TypeVar, final
 from weakref import finalize
 
-from attrs import frozen
+from attrs import field, frozen
 from toolz import concat, identity, partition_all
 
 from funtree.errors import option, whole
@@ -55,7 +55,7 @@ def byte_count(memory: int | str) -> int:
 class Budget:
     """The bytes that one process may work in, and what fits them."""
 
-    memory: int
+    memory: int = field(converter=byte_count)
 
     @property
     def threads(self) -> int:

@@ -8,7 +8,7 @@ from funtree.core.model import TreeOrModel, needs, tree_of
 from funtree.core.nodes import Leaf, Tree
 from funtree.core.stats import Stats
 from funtree.data.dataset import NO_ROWS, Dataset, Stored, check_stored_objective
-from funtree.data.rows import columns_for, in_blocks
+from funtree.data.rows import columns_for
 from funtree.errors import DataError
 from funtree.grow.refit import in_common, restated, rows_of_nodes
 from funtree.grow.sums import bare_stats
@@ -41,8 +41,7 @@ def _measured(
     layout: BlockLayout, names: Collection[str], measure: Callable[[Dataset], T], block: Block
 ) -> list[T]:
     data = layout.dataset(block, block.weight > 0, names)
-    with in_blocks():
-        return [measure(data)] if len(data) else []
+    return [measure(data)] if len(data) else []
 
 
 def _merged(merge: Callable[[T, T], T], a: list[T], b: list[T]) -> list[T]:
@@ -56,8 +55,7 @@ def refitted(tree: TreeOrModel, data: Stored, specimen: Dataset, keep_prediction
     if root.task == data.task or objective is not None:
         check_target([tree], census)
     check_stored_objective(objective)
-    with in_blocks():
-        common, _ = in_common(tree_of(tree), specimen)
+    common, _ = in_common(tree_of(tree), specimen, is_block=True)
     counted = data.sum_blocks([tree], partial(_counted, tree, Leaf(common.stats)), added)
     if data.objective is None and objective is not None:  # it is settled on all those labels
         objective = objective.settled(counted[0], int(census.by_class.sum()))
@@ -66,4 +64,4 @@ def refitted(tree: TreeOrModel, data: Stored, specimen: Dataset, keep_prediction
 
 
 def _counted(tree: TreeOrModel, labelled: Leaf, block: Dataset) -> list[Stats]:
-    return list(bare_stats(*rows_of_nodes(tree, in_common(labelled, block)[1])))
+    return list(bare_stats(*rows_of_nodes(tree, in_common(labelled, block, is_block=True)[1])))

@@ -29,7 +29,7 @@ from funtree.data.text import Notation, Style
 from funtree.errors import DataError, DataWarning, counting_from, naming, option
 from funtree.infer.predict import by_label, predict, proba, root_counts, with_kept
 from funtree.large.batches import BatchReader, source_of
-from funtree.large.engines import MEMORY, Budget, byte_count, engine_for
+from funtree.large.engines import MEMORY, Budget, engine_for
 from funtree.stage import stage
 from funtree.support.figures import figure
 from funtree.support.writing import FileName, real_path
@@ -62,7 +62,7 @@ def predict_into(
     The folder appears only once it is complete. A cluster's workers must all be able to write it.
     """
 
-    budget = Budget(byte_count(memory))
+    budget = Budget(memory)
     engine = engine_for(executor, budget)
     if proba:
         root_counts(tree_of(tree), "proba")
@@ -182,7 +182,7 @@ def _of_parquet(
     def rows(columns: int) -> int:
         return BATCH // (8 * columns + 8) + 1
 
-    source, style, budget = source_of(path, rows), options.style(), Budget(byte_count(MEMORY))
+    source, style, budget = source_of(path, rows), options.style(), Budget(MEMORY)
     names = source.schema.names
     with naming(path):
         located(wanted, names, wanted)

@@ -19,7 +19,7 @@ from funtree.data.dataset import Dataset, Stored, check_stored_objective, task_f
 from funtree.data.sources import Names
 from funtree.errors import DataWarning
 from funtree.grow.cart import CartOptions
-from funtree.large.engines import MEMORY, Budget, byte_count
+from funtree.large.engines import MEMORY, Budget
 from funtree.objectives.plain import objective_of
 from funtree.stage import stage
 from funtree.support.table import aligned, printable
@@ -156,7 +156,7 @@ def scan(
     parts = loaded(
         source,
         executor,
-        Budget(byte_count(memory)),
+        Budget(memory),
         target=target,
         task=task or task_for(objective),
         categorical=categorical,
