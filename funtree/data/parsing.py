@@ -276,8 +276,10 @@ def selected(cells: Strings, mask: Mask) -> Strings:
 
 def may_contain(cells: Strings, text: str) -> bool:
     """False only if no cell holds the text. Searching the bytes behind them costs very little."""
-    buffers = (chunk.buffers()[2] for chunk in cells.chunks if len(chunk))
-    return any(text.encode() in bytes(buffer or b"") for buffer in buffers)
+    wanted = text.encode()
+    buffers = (bytes(chunk.buffers()[2] or b"") for chunk in cells.chunks if len(chunk))
+    # One byte is found far faster than several, and rules out most columns.
+    return any(wanted[:1] in buffer and wanted in buffer for buffer in buffers)
 
 
 def _byte_at(cells: Strings, place: int) -> NDArray[np.uint8]:

@@ -15,20 +15,16 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, final
 
-import pyarrow as pa
 from attrs import evolve, frozen
-from pyarrow.parquet import ParquetWriter
 
 from funtree.core.model import TreeOrModel, needs, tree_of
 from funtree.core.schema import Schema
 from funtree.core.values import Value
 from funtree.data.opening import FileOptions, file_name, is_many, is_parquet
-from funtree.data.parquet import parquet_table
 from funtree.data.sources import Names, RawTable, located, resolve_all, table_of
 from funtree.data.text import Notation, Style
 from funtree.errors import DataError, DataWarning, counting_from, naming, option
 from funtree.infer.predict import by_label, predict, proba, root_counts, with_kept
-from funtree.large.batches import BatchReader, source_of
 from funtree.large.engines import MEMORY, Budget, engine_for
 from funtree.stage import stage
 from funtree.support.figures import figure
@@ -61,6 +57,7 @@ def predict_into(
     `p_LABEL` for each class. In the order of their names, their rows are in the source's order.
     The folder appears only once it is complete. A cluster's workers must all be able to write it.
     """
+    from funtree.large.batches import source_of
 
     budget = Budget(memory)
     engine = engine_for(executor, budget)
@@ -119,6 +116,7 @@ class _Answers:
     shares: bool
 
     def __call__(self, table: Any) -> Any:
+        import pyarrow as pa
 
         rows = evolve(table_of(table), notations=self.notations)
         root = tree_of(self.tree).stats
@@ -131,6 +129,7 @@ class _Answers:
 
 def _write(reader: "BatchReader", answers: _Answers, stem: str, pieces: Iterable[Any]) -> int:
     """A file for each piece. Writing one again, as after a worker's death, gives the same file."""
+    from pyarrow.parquet import ParquetWriter
 
     rows = 0
     for i, piece in enumerate(pieces):
@@ -174,6 +173,7 @@ def _of_file(path: str, wanted: Schema, options: FileOptions, answer: Answer) ->
 def _of_parquet(
     path: str, wanted: Schema, options: FileOptions, answer: Answer
 ) -> Iterator[Columns]:
+    from funtree.data.parquet import parquet_table
     from funtree.large.batches import source_of
 
     if options.sheet is not None:
