@@ -286,6 +286,19 @@ def test_the_searches_for_small_trees_are_builders_too(grow):
     assert TreeClassifier(grow).fit(x, y).predict(x).tolist() == y
 
 
+@pytest.mark.parametrize(
+    ("grow", "prune"),
+    [
+        (ft.optimal_tree(max_depth=1), lambda best: best.tree),
+        (ft.search(max_leaves=3, taught=False), lambda trees: trees[2]),
+        (ft.cross_validate(folds=3), ft.select),
+    ],
+)
+def test_prune_is_given_whatever_grow_gives(grow, prune):
+    x, y = [[1], [2], [9]] * 6, list("aab" * 6)
+    assert TreeClassifier(grow, prune).fit(x, y).predict(x).tolist() == y
+
+
 def test_a_replaced_tree_is_the_one_that_predicts_and_is_saved():
     fitted = TreeClassifier().fit([[1], [2], [9]], ["a", "a", "b"])
     fitted.tree_ = ft.prune(fitted.tree_, alpha=5)

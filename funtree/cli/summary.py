@@ -277,7 +277,7 @@ def _imbalance(tree: ft.Tree) -> str:
     root = tree.stats
     if root.task != "classification" or (share := max(root.mass) / root.n) < _MAJORITY:
         return ""
-    common = format_value(root.labels[root.mass.index(max(root.mass))])
+    common = format_value(root.labels[root.heaviest])
     return f"The class {common} is {percent(share)} of the rows, and the best guess everywhere."
 
 

@@ -19,7 +19,7 @@ from funtree.core.verdicts import Objective
 from funtree.data.assemble import dataset
 from funtree.data.dataset import Dataset
 from funtree.data.sources import unnamed
-from funtree.grow.builders import Built, tree_built
+from funtree.grow.builders import tree_built
 from funtree.grow.cart import cart
 from funtree.grow.model import model
 from funtree.infer.importances import importances
@@ -40,7 +40,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        grow: Callable[[Dataset], Built] = cart,
+        grow: Callable[[Dataset], Any] = cart,
         prune: Callable[[Any], TreeOrModel] | None = None,
         *,
         categorical: Sequence[str] = (),
@@ -119,8 +119,8 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         if isinstance(name, str) and name not in columns:
             data = evolve(data, target=evolve(data.target, name=name))
         data = _in_cases(data.with_objective(self.objective))
-        fitted = tree_built(self.grow(data), "grow")
-        fitted = fitted if self.prune is None else self.prune(fitted)
+        grown = self.grow(data)
+        fitted = tree_built(grown, "grow") if self.prune is None else self.prune(grown)
         fitted = shrink(fitted, strength=self.shrink) if self.shrink else fitted
         if self.fill or not isinstance(fitted, Model):
             fitted = model(fitted, data=data, fill=self.fill, monotone=trends)

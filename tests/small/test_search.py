@@ -171,3 +171,10 @@ def test_the_teacher_may_overrule_a_leaf_but_leaves_no_idle_split(classes):
     for node in nodes:
         predicted = {leaf.stats.prediction for leaf in ft.leaves(node)}
         assert len(predicted) > 1 or not node.children
+
+
+def test_the_result_keeps_the_class_name_that_saved_pickles_hold():
+    found = ft.search(ft.example("loan15"), max_leaves=2, taught=False)
+    assert pickle.dumps(found, protocol=2).startswith(
+        b"\x80\x02cfuntree.small.search.trees\nSizes\n"
+    )

@@ -52,7 +52,10 @@ _CELLS = {False: 3e5, True: 12e5}  # larger tables get more steps, nearly in pro
 @final
 @frozen(eq=False, repr=False)
 class Sizes(Mapping[int, Tree]):
-    """For each number from 1 to `max_leaves`, a tree of at most so many leaves."""
+    """For each number from 1 to `max_leaves`, a tree of at most so many leaves.
+
+    Users pickle this, so it keeps its name and its module.
+    """
 
     _trees: tuple[Tree, ...]  # the last serves all larger sizes
     _max_leaves: int
