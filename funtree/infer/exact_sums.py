@@ -40,7 +40,7 @@ class Scaled(NamedTuple):
         if not isfinite(largest):
             raise DataError(BEYOND_FLOATS)
         _, shift = frexp(largest)
-        return Scaled(np.ldexp(self.values, -shift), self.exponent + shift)
+        return Scaled(_shifted(self.values, -shift), self.exponent + shift)
 
 
 @final
@@ -121,7 +121,7 @@ def _digit_sums(terms: Scaled, starts: Positions, repeats: Positions | None) -> 
     """Take the whole part of each term for a digit, shift the rest up, and go on until it is 0."""
     top = terms.exponent + frexp(np.abs(terms.values).max())[1]
     exponent = top // _BITS * _BITS
-    rest, digits = np.ldexp(terms.values, terms.exponent - exponent), {}
+    rest, digits = _shifted(terms.values, terms.exponent - exponent), {}
     while True:
         whole = rest.astype(np.int64)
         digits[exponent] = np.add.reduceat(whole if repeats is None else whole * repeats, starts)
@@ -130,3 +130,8 @@ def _digit_sums(terms: Scaled, starts: Positions, repeats: Positions | None) -> 
             return ExactSums(digits)
         rest *= 1 << _BITS
         exponent -= _BITS
+
+
+def _shifted(values: Floats, bits: int) -> Floats:
+    """`values` × 2**`bits`. Where that power is a float, a product is far quicker than `ldexp`."""
+    return values * 2.0**bits if abs(bits) < 1000 else np.ldexp(values, bits)
