@@ -169,38 +169,50 @@ def _known(shown: Feature, schema: Mapping[str, Feature]) -> Feature:
 Options = ParamSpec("Options")
 OfTree = TypeVar("OfTree")
 OfModel = TypeVar("OfModel")
+Trees_contra = TypeVar("Trees_contra", contravariant=True)
+Models_contra = TypeVar("Models_contra", contravariant=True)
 OfTree_co = TypeVar("OfTree_co", covariant=True)
 OfModel_co = TypeVar("OfModel_co", covariant=True)
 
 
-class ConfiguredLifted(Protocol[OfTree_co, OfModel_co]):
+class ConfiguredLifted(Protocol[Trees_contra, Models_contra, OfTree_co, OfModel_co]):
     """A lifted stage with its options chosen."""
 
     @overload
-    def __call__(self, tree: Tree, /, **options: Any) -> OfTree_co: ...
+    def __call__(self, subject: Trees_contra, /, **options: Any) -> OfTree_co: ...
     @overload
-    def __call__(self, tree: Model, /, **options: Any) -> OfModel_co: ...
+    def __call__(self, subject: Models_contra, /, **options: Any) -> OfModel_co: ...
     @overload
-    def __call__(self, /, **options: Any) -> "ConfiguredLifted[OfTree_co, OfModel_co]": ...
+    def __call__(
+        self, /, **options: Any
+    ) -> "ConfiguredLifted[Trees_contra, Models_contra, OfTree_co, OfModel_co]": ...
 
 
-class Lifted(Protocol[Options, OfTree_co, OfModel_co]):
-    """A stage with one type of result for a tree, and another for a Model."""
+class Lifted(Protocol[Trees_contra, Models_contra, Options, OfTree_co, OfModel_co]):
+    """A stage with one type of result for a subject of trees, and another for one of Models."""
 
     __name__: str
 
     @overload
     def __call__(
-        self, tree: Tree, /, *args: Options.args, **options: Options.kwargs
+        self, subject: Trees_contra, /, *args: Options.args, **options: Options.kwargs
     ) -> OfTree_co: ...
     @overload
     def __call__(
-        self, tree: Model, /, *args: Options.args, **options: Options.kwargs
+        self, subject: Models_contra, /, *args: Options.args, **options: Options.kwargs
     ) -> OfModel_co: ...
     @overload
     def __call__(
         self, *args: Options.args, **options: Options.kwargs
-    ) -> ConfiguredLifted[OfTree_co, OfModel_co]: ...
+    ) -> ConfiguredLifted[Trees_contra, Models_contra, OfTree_co, OfModel_co]: ...
+
+
+class Lifting(Protocol[Trees_contra, Models_contra, OfTree_co, OfModel_co]):
+    """The type to cast `stage` to, over a function that passes Models on by itself."""
+
+    def __call__(
+        self, function: Callable[Concatenate[Any, Options], Any], /
+    ) -> Lifted[Trees_contra, Models_contra, Options, OfTree_co, OfModel_co]: ...
 
 
 def lifted(
@@ -208,7 +220,9 @@ def lifted(
     *,
     sees_model: bool = False,
     prepare: Callable[..., Model] | None = None,
-) -> Callable[[Callable[Concatenate[Any, Options], OfTree]], Lifted[Options, OfTree, OfModel]]:
+) -> Callable[
+    [Callable[Concatenate[Any, Options], OfTree]], Lifted[Tree, Model, Options, OfTree, OfModel]
+]:
     """Make a stage of a function that gives trees, such that a Model in gives Models out.
 
     The function is given the Model's tree, and `put_back(model, result)` turns the trees of its

@@ -160,12 +160,13 @@ def _leaf_predictions(table: TreeTable) -> NDArray[Any]:
 
     The entries of inner nodes mean nothing.
     """
-    stats, nearest_leaf = table.stats.take(table.leaves), np.cumsum(table.arities == 0) - 1
+    stats = table.stats.take(table.leaves)
+    nearest_leaf: Positions = np.cumsum(table.arities == 0) - 1
     if table.stats.task == "regression":
-        return stats.numbers().take(nearest_leaf)
+        return stats.numbers()[nearest_leaf]
     root = cast("Counts", table.stats[0])
     places = stats.each(lambda each: of_same_labels(each, root).predicted, np.intp)
-    return _label_array(root.labels).take(places[nearest_leaf])
+    return _label_array(root.labels)[places[nearest_leaf]]
 
 
 def shares(root: Counts, stats: Sequence[Stats]) -> NDArray[np.float64]:

@@ -4,6 +4,7 @@ import copy
 import gc
 import pickle
 import sys
+import tracemalloc
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -188,3 +189,30 @@ def test_collapsing_a_table_is_collapsing_its_tree(tree, data):
     for address, cut in reversed(list(zip(addresses, where, strict=True))):
         expected = ft.collapse(expected, address) if cut else expected
     assert tree_from(table.collapsed(np.array(where))) == expected
+
+
+def bytes_kept(make):
+    make()  # so that loading a kernel is not counted
+    tracemalloc.start()
+    try:
+        _kept = make()
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0]
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_small_tree_does_not_keep_its_training_targets():
+    x, y = noise(5000)
+    data = ft.dataset(x, target=y)
+    assert bytes_kept(lambda: ft.cart(data, max_depth=1)) < y.nbytes / 2
+
+
+def test_the_tree_of_a_step_does_not_keep_the_whole_table():
+    x, y = noise(300)
+    path = ft.pruning_path(ft.cart(ft.dataset(x, target=y)))
+    tree, whole = path[-5].tree, weakref.ref(tree_table(path[0].tree))
+    expected = ft.predict(tree, x).tolist(), ft.leaf_count(tree), ft.depth(tree)
+    del path
+    assert whole() is None
+    assert (ft.predict(tree, x).tolist(), ft.leaf_count(tree), ft.depth(tree)) == expected

@@ -1,11 +1,13 @@
 """The scorer against losses in fractions, a row at a time, on tables made to defeat floats."""
 
+from datetime import date
 from fractions import Fraction
 from itertools import product
 from math import inf, sqrt
 
 import numpy as np
 import pytest
+from attrs import evolve
 
 import funtree as ft
 from funtree import objectives
@@ -182,3 +184,14 @@ def test_a_poisson_tie_goes_to_the_smaller_tree():
     held = ft.dataset({"x": [0, 1, 1], "y": [0.3, 7, 0]}, weight=[0.1, 0.7, 1 / 3])
     assert len({score.error for score in ft.validate(alike, held)}) == 1
     assert ft.prune_reduced_error(alike, held) == ft.Leaf(tree.stats)
+
+
+@pytest.mark.parametrize("stage", [ft.score, ft.validate, ft.evaluate, ft.prune_reduced_error])
+def test_a_malformed_tree_is_refused(stage):
+    data = ft.dataset({"x": [0, 2], "y": ["a", "b"]})
+    tree, foreign = ft.cart(data), ft.Leaf(ft.Counts(("c", "d"), (0, 1)))
+    with pytest.raises(ft.TreeError, match="a node below has"):
+        stage(evolve(tree, right=foreign), data)
+    by_date = evolve(tree, test=ft.AtMost("x", date(2020, 1, 1)))
+    with pytest.raises(ft.TreeError, match="as date and as number"):
+        stage(evolve(tree, left=by_date), data)
