@@ -111,6 +111,13 @@ def test_a_search_that_is_cut_short_brackets_the_optimum(classes):
     assert any(short[0].lower_bound < found.lower_bound < best.loss for found in short)
 
 
+def test_labels_beyond_the_leaves_are_lost_by_any_tree():
+    data = ft.dataset({"x": range(21), "y": list("abbcccddddeeeeeffffff")})
+    assert_optimal(data, 2, 0)
+    # Four leaves name at most four labels, so the three rows of the two rarest are errors.
+    assert ft.optimal_tree(data, max_depth=2, budget=1).lower_bound == 3
+
+
 def test_a_budget_that_ends_within_the_last_open_cut_gives_no_false_proof():
     # A multiplexer: `switch` says which pair's parity is the label. Only a tree that asks about it
     # first is perfect at depth 3, and as the last column it is the last first test to be tried.
