@@ -15,32 +15,36 @@ each split in one pass over the sorted columns, in floats, and partitions them i
 of those splits then fill a table, whose stats are summed exactly.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, wait
 from decimal import Decimal
 from math import ceil, inf, log2
 from numbers import Integral, Real
+from operator import mul
 from threading import local
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from funtree import costs
 from funtree.core.nodes import Tree, tree_from
+from funtree.core.questions import IsKnown
+from funtree.core.stats import Stats
 from funtree.core.tree_table import TreeTable, binary_table
+from funtree.data.columns import Categories, is_nominal
 from funtree.data.dataset import Dataset, Stored
 from funtree.errors import DataError, whole
 from funtree.grow.builders import thread_safe
 from funtree.grow.candidates import Grouping, one_against_rest
 from funtree.grow.cuts import Mask, questions_of, rare_as_one, rare_levels
-from funtree.grow.monotone import trends_of, within_bounds
-from funtree.grow.sums import node_stats
+from funtree.grow.sums import node_stats, predicting
 from funtree.grow.training import (
     NO_LIMIT,
     Training,
     class_factors,
     depth_limit,
+    feature_named,
     kernel_targets,
     kernel_weights,
     presorted,
@@ -52,7 +56,7 @@ from funtree.kernels.bounded import bounded_work
 from funtree.kernels.losses import ENTROPY, PINBALL, POISSON, SQUARED, Loss
 from funtree.kernels.subsets import EXHAUSTIVE
 from funtree.kernels.tally import NO_MISSING, Floats, Ints, Records, Sample, Settings
-from funtree.objectives.plain import numeric_objective_of, objective_of
+from funtree.objectives.plain import class_objective_of, numeric_objective_of, objective_of
 from funtree.routing.spans import Indices, Spans
 from funtree.stage import stage
 from funtree.support.jit import SMALL_WORK, runner
@@ -184,6 +188,27 @@ def leaf_size(min_leaf: Number, rows: int) -> int:
     return ceil(exact(min_leaf) * rows)
 
 
+def trends_of(monotone: Mapping[str, int] | None, data: Dataset) -> dict[str, int]:
+    """The features that are constrained, each with +1 or -1."""
+    if not isinstance(monotone, Mapping | None):
+        raise ValueError(f'monotone must be a mapping such as {{"age": +1}}, not {monotone!r}')
+    trends = {}
+    for name, trend in (monotone or {}).items():
+        column = feature_named(data, name)
+        if isinstance(trend, bool) or trend not in (-1, 0, 1):
+            raise ValueError(f"the trend of {name!r} must be +1, -1 or 0, not {trend!r}")
+        if trend and is_nominal(column) and column.kind not in ("boolean", None):
+            raise DataError(f"{name!r} cannot be monotone, as its categories have no order")
+        if trend:
+            trends[name] = int(trend)
+    if trends and isinstance(data.target, Categories) and len(data.target.levels) > 2:
+        raise DataError(
+            f"a monotone tree needs numbers or two classes, and {data.target.name!r} has "
+            f"{len(data.target.levels)} classes"
+        )
+    return trends
+
+
 def cart_table(
     rows: Training, options: CartOptions, settings: Settings, rare: Mapping[int, Mask]
 ) -> TreeTable:
@@ -209,7 +234,7 @@ def cart_table(
     heavier = weight[inner + 1] < weight[inner] - weight[inner + 1]  # doubling could overflow
     defaults = np.where(missing_side == NO_MISSING, heavier, missing_side)
     table = binary_table(leaves, node_stats(rows, spans), tests, defaults)
-    return within_bounds(table, rows, spans, trends) if trends else table
+    return _within_bounds(table, rows, spans, trends) if trends else table
 
 
 def _loss(data: Dataset, criterion: str | None, trends: Mapping[str, int]) -> Loss | None:
@@ -314,3 +339,79 @@ def _nodes_of(splits: Records, order: NDArray[np.int32]) -> tuple[Indices, Spans
     first[left], first[right] = start, middle
     last[left], last[right], last[0] = middle, end, len(order)
     return leaves_before[last] - leaves_before[first], Spans(order.astype(np.intp), bounds)
+
+
+def _within_bounds(
+    table: TreeTable, rows: Training, spans: Spans, trends: Mapping[str, int]
+) -> TreeTable:
+    """The tree made monotone: a verdict holds each node within bounds that its ancestors set.
+
+    At a split on a constrained feature, a boundary between the children's predictions becomes the
+    upper bound of all on one side and the lower bound of all on the other. It divides their
+    difference as the split divides the weight, which is where a straight line would cross. Inner
+    nodes keep to their bounds as leaves do, so every pruning is monotone too.
+
+    The kernel follows such bounds to choose its splits. They are worked out again here from the
+    nodes' own stats, so the guarantee does not depend on its rounding.
+    """
+    stats = list(table.stats)
+    outcomes = _clipped(table, stats, trends) if len(table) > 1 else {}
+    if not (held := list(outcomes)):
+        return table
+    own: list[Any] = [stats[position] for position in held]
+    if rows.classes:
+        objective, labels = class_objective_of(rows.data), own[0].labels
+        shares = {p: (1 - exact(p), exact(p)) for p in outcomes.values()}
+        verdicts = {p: objective.verdict_with(labels, both) for p, both in shares.items()}
+        moved = [stats[position].with_verdict(verdicts[p]) for position, p in outcomes.items()]
+    else:
+        their_rows = Spans(spans.order, spans.bounds[:, held])
+        moved = list(predicting(own, list(outcomes.values()), rows, their_rows))
+    for position, each in zip(held, moved, strict=True):
+        stats[position] = each
+    return table.with_stats(stats)
+
+
+def _outcome(stats: Stats) -> float:
+    """What a trend constrains: the prediction, or the probability of the second label."""
+    if stats.task == "classification":
+        first, second = stats.odds
+        return float(second / (first + second))
+    return float(stats.prediction)
+
+
+def _clipped(
+    table: TreeTable, stats: Sequence[Stats], trends: Mapping[str, int]
+) -> dict[int, float]:
+    """By position, the outcome of each node that is held to one of its bounds."""
+    outcomes = list(map(_outcome, stats))
+    bounds = [(-inf, inf)] * len(table)
+    below = table.heads.reshape(-1, 2).tolist()
+    for parent, test, (a, b) in zip(table.inner.tolist(), table.tests, below, strict=True):
+        low, high = bounds[a] = bounds[b] = bounds[parent]
+        outcomes[a] = min(max(outcomes[a], low), high)
+        outcomes[b] = min(max(outcomes[b], low), high)
+        if (trend := trends.get(test.feature)) and not isinstance(test, IsKnown):
+            lower, upper = (a, b) if trend > 0 else (b, a)
+            middle = _boundary(outcomes[a], outcomes[b], stats[a], stats[parent])
+            middle = min(max(middle, low), high)
+            bounds[lower], bounds[upper] = (low, middle), (middle, high)
+            outcomes[lower] = min(outcomes[lower], middle)
+            outcomes[upper] = max(outcomes[upper], middle)
+    # An exact share may be just past a bound that its float is on, so that one is held too.
+    return {position: own for position, own in enumerate(outcomes) if own in bounds[position]}
+
+
+def _boundary(a: float, b: float, left: Stats, both: Stats) -> float:
+    """The boundary between two outcomes, on the scale on which the split was chosen."""
+    objective = both.objective
+    weighted = objective is not None and both.task == "classification"
+    if not weighted or not all(weights := objective_of(both).class_weights(both.labels)):
+        share = float(left.n / both.n)
+        return a * (1 - share) + b * share
+    share = sum(map(mul, left.mass, weights)) / sum(map(mul, both.mass, weights))
+    first, second = class_objective_of(both).decision_weights(both.labels)
+    stakes = float(second / first)
+    a, b = (stakes * p / (stakes * p + 1 - p) for p in (a, b))
+    middle = float(a + (b - a) * share)
+    return middle / (middle + stakes * (1 - middle))

@@ -27,20 +27,21 @@ from funtree.kernels.tally import (
     Ints,
     Settings,
 )
-from funtree.large.gains import NodeSums, node_sums
-from funtree.large.passes import ROWS, WEIGHT, Fetched, NodeGroup, RowTerms, fetch, histograms
+from funtree.large.gains import BinnedNode, binned_node
+from funtree.large.passes import (
+    ROWS,
+    WEIGHT,
+    Fetched,
+    KeySplit,
+    NodeGroup,
+    RowTerms,
+    fetch,
+    histograms,
+)
 from funtree.large.store import BlockLayout, CategoryCoding, Coding, Store, is_unordered
 
 _CELLS_AT_ONCE = 1 << 16
 _NO_SPLIT = BestSplit(-1, 0, 0, 0, NOTHING)
-
-
-class KeySplit(NamedTuple):
-    """A split whose test is about keys, and not yet about the values that they stand for."""
-
-    feature: int
-    test: Question
-    missing_side: int  # or NO_MISSING
 
 
 def best_splits(
@@ -49,7 +50,7 @@ def best_splits(
     """Each node's split, or `None` if it has none."""
     layout, searches = store.layout, []
     for sums, squares in zip(*histograms(store, group), strict=True):
-        node = node_sums(sums[: len(layout.edges[0])].sum(axis=0), squares, settings)
+        node = binned_node(sums[: len(layout.edges[0])].sum(axis=0), squares, settings)
         columns = [
             _column_search(layout, feature, node, bins.T[node.channels].copy(), rare.get(feature))
             for feature, bins in enumerate(np.split(sums, group.offsets[1:-1]))
@@ -92,7 +93,7 @@ class _ColumnSearch:
     coding: Coding
     edges: Ints
     rare: Mask | None
-    node: NodeSums
+    node: BinnedNode
     sums: Floats  # by channel and bin; the missing cells are bin 0
     cuts: _KeyCuts
     unread: Ints
@@ -149,7 +150,7 @@ class _ColumnSearch:
 
 
 def _column_search(
-    layout: BlockLayout, feature: int, node: NodeSums, sums: Floats, rare: Mask | None
+    layout: BlockLayout, feature: int, node: BinnedNode, sums: Floats, rare: Mask | None
 ) -> _ColumnSearch:
     """What a column's histogram shows."""
     coding, edges = layout.codings[feature], layout.edges[feature]
@@ -170,7 +171,7 @@ def _column_search(
     return search
 
 
-def _cuts(node: NodeSums, sums: Floats, limits: Ints, left: Floats) -> _KeyCuts:
+def _cuts(node: BinnedNode, sums: Floats, limits: Ints, left: Floats) -> _KeyCuts:
     return _KeyCuts(limits, left, np.array([node.gain(left + each) for each in _placings(sums)]))
 
 

@@ -36,7 +36,7 @@ _CHAIN = 16
 
 @final
 @frozen(eq=False)
-class NodeSums:
+class BinnedNode:
     """A node of a Scan. Sums here are by channel, and then by bin or cut."""
 
     total: Floats
@@ -141,7 +141,7 @@ def _surprise(mass: Floats, expected: Floats) -> Floats:
     return np.asarray(mass * np.log2(np.where(mass > 0, mass, 1) / np.where(mass > 0, expected, 1)))
 
 
-def node_sums(total: Floats, squares: float, settings: Settings) -> NodeSums:
+def binned_node(total: Floats, squares: float, settings: Settings) -> BinnedNode:
     """The node with these sums, by the channels of a histogram: `open_node` without the rows."""
     channels = np.flatnonzero((total > 0) | (not settings.classes))
     total = total[channels]
@@ -156,4 +156,4 @@ def node_sums(total: Floats, squares: float, settings: Settings) -> NodeSums:
         scored = slice(lighter, lighter + 1)
     else:
         opened = weigh_targets(rows, weight, max(squares - masses.sum() ** 2 / weight, 0.0), True)
-    return NodeSums(total, channels, scored, settings, tally, opened)
+    return BinnedNode(total, channels, scored, settings, tally, opened)

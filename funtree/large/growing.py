@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
 from operator import add
-from typing import NamedTuple, cast
+from typing import cast
 
 import numpy as np
 from attrs import evolve
@@ -29,13 +29,14 @@ from funtree.grow.sums import bare_stats
 from funtree.grow.training import class_factors, training
 from funtree.infer.holdout import added
 from funtree.kernels.tally import NO_MISSING, Ints, Settings
-from funtree.large.choosing import KeySplit, best_splits
-from funtree.large.counting import extent_of
+from funtree.large.choosing import best_splits
 from funtree.large.engines import Job
 from funtree.large.passes import (
     Frontier,
+    KeySplit,
     NodeGroup,
     NodeSummaries,
+    extent_of,
     frontier_of,
     node_summaries,
     units_for,
@@ -61,13 +62,6 @@ def reporting(callback: Callable[[str], object]) -> Iterator[None]:
         _report.reset(token)
 
 
-class _Small(NamedTuple):
-    """A node that fits in memory."""
-
-    address: Address
-    rows: int
-
-
 def cart_on(store: Store, objective: Objective | None, options: CartOptions) -> Tree:
     """The tree that `cart` would grow on these rows in memory."""
     layout, specimen = store.layout, store.layout.specimen(objective)
@@ -84,22 +78,23 @@ def cart_on(store: Store, objective: Objective | None, options: CartOptions) -> 
 
     top: dict[Address, KeySplit] = {}
     ends: dict[Address, tuple[int, int]] = {}  # in the feature that a node's parent asks about
-    small: list[_Small] = []
+    small: dict[Address, int] = {}  # the nodes that fit in memory, with their numbers of rows
     level: list[Address] = [()]
     while level:
-        depth, at = len(level[0]), _frontiers(layout, top)
+        depth, frontier = len(level[0]), frontier_of(top, layout)
         _report.get()(f"level {depth}, {counted(len(level), 'node')}")
         asked = np.array([top[address[:-1]].feature for address in level if address], np.int64)
-        nodes = node_summaries(store, at(level), units, asked)
+        nodes = node_summaries(store, frontier.at(level), units, asked)
         keys = zip(nodes.least_key.tolist(), nodes.greatest_key.tolist(), strict=True)
         ends |= zip(level, keys, strict=True)
         splits = (nodes.rows >= fewest) & (nodes.low < nodes.high)
         splits &= depth < settings.max_depth and bool(layout.codings)
         fits = nodes.rows <= _worth_gathering(store, settings.max_depth - depth)
-        small += [_Small(level[i], int(nodes.rows[i])) for i in np.flatnonzero(splits & fits)]
+        small |= {level[i]: int(nodes.rows[i]) for i in np.flatnonzero(splits & fits)}
         for some in map(list, partition_all(at_once, np.flatnonzero(splits & ~fits).tolist())):
             these = [level[i] for i in some]
-            group = NodeGroup(at(these), NodeSummaries._make(each[some] for each in nodes), *facts)
+            summaries = NodeSummaries._make(each[some] for each in nodes)
+            group = NodeGroup(frontier.at(these), summaries, *facts)
             found = zip(these, best_splits(store, group, settings, rare), strict=True)
             top |= {address: split for address, split in found if split is not None}
         level = [(*address, side) for address in level if address in top for side in (0, 1)]
@@ -107,23 +102,11 @@ def cart_on(store: Store, objective: Objective | None, options: CartOptions) -> 
     if small:
         _report.get()(f"finishing {counted(len(small), 'node')} in memory")
     grow = partial(_grown, layout, objective, options, settings, rare)
-    below = _subtrees(store, at, small, grow)
+    below = _subtrees(store, frontier, small, grow)
     if leaves := [address for address in ends if address not in top and address not in below]:
-        stats = store.sum(partial(_counted, layout, at(leaves)), added)
+        stats = store.sum(partial(_counted, layout, frontier.at(leaves)), added)
         below |= zip(leaves, map(Leaf, objective_of(specimen).judged(stats, None)), strict=True)
     return tree_from(options.stopped(_whole_table(layout, top, ends, below, rare), specimen))
-
-
-def _frontiers(
-    layout: BlockLayout, top: Mapping[Address, KeySplit]
-) -> Callable[[Iterable[Address]], Frontier]:
-    """The function from some leaves of the tree so far to their frontier."""
-    every = sorted([(), *((*address, side) for address in top for side in (0, 1))])  # in preorder
-    splits = [top[address] for address in every if address in top]
-    tests, defaults = [each.test for each in splits], [each.missing_side == 1 for each in splits]
-    table = TreeTable([2 * (address in top) for address in every], (), tests, defaults)
-    whole, positions = frontier_of(table, layout), {address: i for i, address in enumerate(every)}
-    return lambda leaves: whole.at(positions[address] for address in leaves)
 
 
 def _worth_gathering(store: Store, levels: int) -> int:
@@ -156,20 +139,18 @@ def _counted(layout: BlockLayout, frontier: Frontier, block: Block) -> list[Stat
 
 
 def _subtrees(
-    store: Store,
-    at: Callable[[Iterable[Address]], Frontier],
-    nodes: Sequence[_Small],
-    grow: Callable[..., list[Tree]],
+    store: Store, frontier: Frontier, sizes: Mapping[Address, int], grow: Callable[..., list[Tree]]
 ) -> dict[Address, Tree]:
     """One pass for each budget's worth of rows. On a cluster those go from worker to worker."""
-    packs = list(_packed(nodes, store.budget.gathered(len(store.layout.codings))))
-    jobs = [Job(partial(_gathered, at(pack)), add, partial(grow, pack)) for pack in packs]
+    packs = list(_packed(sizes, store.budget.gathered(len(store.layout.codings))))
+    jobs = [Job(partial(_gathered, frontier.at(pack)), add, partial(grow, pack)) for pack in packs]
     return dict(zip(concat(packs), concat(store.run(jobs)), strict=True))
 
 
-def _packed(nodes: Sequence[_Small], most: int) -> Iterator[list[Address]]:
+def _packed(sizes: Mapping[Address, int], most: int) -> Iterator[list[Address]]:
+    """The nodes in order, in groups that have at most so many rows."""
     pack, held = list[Address](), 0
-    for address, rows in nodes:
+    for address, rows in sizes.items():
         if held + rows > most:
             yield pack
             pack, held = [], 0

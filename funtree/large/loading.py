@@ -40,8 +40,8 @@ from funtree.data.text import Style
 from funtree.errors import DataError, option
 from funtree.kernels.tally import Floats, Ints
 from funtree.large.batches import BatchReader, source_of
-from funtree.large.counting import extent_of
 from funtree.large.engines import Budget, Job, engine_for
+from funtree.large.passes import extent_of
 from funtree.large.store import (
     GREATEST_KEY,
     MISSING_KEY,

@@ -1,12 +1,13 @@
-"""The three passes that grow one level: a summary of its nodes, their histograms, and a fetch.
+"""The passes over a stored table from which a tree is grown.
 
-Each pass sends a block's rows down the tree as it stands, and adds up those that reach the nodes in
-hand. A row adds the same terms as it does in `kernels.tally`.
+The first finds the table's extent. Each level then takes three: a summary of its nodes, their
+histograms, and a fetch. Those send a block's rows down the tree as it stands, and add up the rows
+that reach the nodes in hand. A row adds the same terms as it does in `kernels.tally`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import partial
-from math import frexp
+from math import frexp, lcm
 from operator import add
 from typing import Any, NamedTuple, Self, final
 
@@ -14,11 +15,12 @@ import numpy as np
 from attrs import evolve, frozen
 from numpy.typing import NDArray
 
-from funtree.core.questions import AtMost, IsKnown
-from funtree.core.tree_table import TreeTable
-from funtree.data.columns import sealed
+from funtree.core.questions import AtMost, IsKnown, Question
+from funtree.core.tree_table import Address, TreeTable
+from funtree.data.columns import Numbers, sealed
+from funtree.data.decimals import scaled
+from funtree.infer.holdout import added
 from funtree.kernels.tally import EPSILON, Floats, Ints
-from funtree.large.counting import Extent
 from funtree.large.engines import Job
 from funtree.large.store import GREATEST_KEY, MISSING_KEY, Block, BlockLayout, Store, is_unordered
 from funtree.routing.descend import INTEGER_NAN, LANES, Cells, Routes, descend
@@ -26,6 +28,14 @@ from funtree.routing.layout import lay_out
 from funtree.support.jit import kernel, runner
 
 ROWS, WEIGHT, SLOTS = range(3)  # the channels of a bin. The slots follow the first two
+
+
+class KeySplit(NamedTuple):
+    """A split whose test is about keys, and not yet about the values that they stand for."""
+
+    feature: int
+    test: Question
+    missing_side: int  # or NO_MISSING
 
 
 @final
@@ -36,12 +46,13 @@ class Frontier:
     routes: Routes
     features: Ints  # the one that each slot of the routes reads
     depth: int
+    positions: Mapping[Address, int]  # in preorder
     numbers: Ints  # by position in the tree: the leaf's number, or -1 for any other node
     count: int = 0
 
-    def at(self, positions: Iterable[int]) -> Self:
+    def at(self, leaves: Iterable[Address]) -> Self:
         """The same tree, with these leaves."""
-        numbers, chosen = np.full(len(self.numbers), -1), list(positions)
+        numbers, chosen = np.full(len(self.positions), -1), [self.positions[a] for a in leaves]
         numbers[chosen] = np.arange(len(chosen))
         return evolve(self, numbers=numbers, count=len(chosen))
 
@@ -59,22 +70,62 @@ class Frontier:
         return rows, node if len(rows) == len(node) else node[rows]
 
 
-def frontier_of(table: TreeTable, layout: BlockLayout) -> Frontier:
-    """A tree whose questions are about keys, laid out to read the keys as they are."""
-    place = {coding.name: i for i, coding in enumerate(layout.codings)}
-    asked = {topic.feature: place[topic.feature] for topic in table.tests.topics}
+def frontier_of(top: Mapping[Address, KeySplit], layout: BlockLayout) -> Frontier:
+    """The tree of these splits, laid out to read the keys as they are."""
+    every = sorted([(), *((*address, side) for address in top for side in (0, 1))])  # in preorder
+    splits = [top[address] for address in every if address in top]
+    tests, defaults = [each.test for each in splits], [each.missing_side == 1 for each in splits]
+    table = TreeTable([2 * (address in top) for address in every], (), tests, defaults)
+    asked = {each.test.feature: each.feature for each in splits}
     codes = {
         name: range(len(layout.edges[i]) - 1)
         for name, i in asked.items()
         if is_unordered(layout.codings[i])
     }
     laid_out, limits = lay_out(table, codes), np.full(len(table), GREATEST_KEY)
-    for position, test in zip(table.inner.tolist(), table.tests, strict=True):
+    for position, test in zip(table.inner.tolist(), tests, strict=True):
         if not isinstance(test, IsKnown):
             limits[position] = test.threshold if isinstance(test, AtMost) else INTEGER_NAN
-    features = np.array([place[slot.feature] for slot in laid_out.slots], np.int64)
+    features = np.array([asked[slot.feature] for slot in laid_out.slots], np.int64)
     routes = laid_out.routes._replace(limits=limits)
-    return Frontier(routes, features, table.depth, np.full(len(table), -1))
+    positions = {address: i for i, address in enumerate(every)}
+    return Frontier(routes, features, table.depth, positions, np.full(len(table), -1))
+
+
+class Extent(NamedTuple):
+    """The rows of positive weight: how many, of which classes, and the size of their numbers."""
+
+    rows: int
+    by_class: Ints
+    per_weight: int  # the common denominator of the weights
+    per_target: int
+    heaviest: float
+    largest: float  # of the targets, in size
+
+
+def extent_of(store: Store) -> Extent:
+    """One pass."""
+    return store.sum(partial(_extent, store.layout), _wider)
+
+
+def _extent(layout: BlockLayout, block: Block) -> Extent:
+    rows = block.weight > 0
+    target, weight = block.target[rows], block.weight[rows]
+    codes = target.astype(np.intp) if layout.labels else np.empty(0, np.intp)
+    return Extent(
+        len(target),
+        np.bincount(codes, minlength=len(layout.labels)),
+        1 if layout.weight is None else scaled(Numbers("", weight))[1],
+        1 if layout.labels else scaled(Numbers("", target))[1],
+        float(weight.max(initial=0)),
+        float(np.abs(target).max(initial=0)),
+    )
+
+
+def _wider(a: Extent, b: Extent) -> Extent:
+    units = lcm(a.per_weight, b.per_weight), lcm(a.per_target, b.per_target)
+    sizes = max(a.heaviest, b.heaviest), max(a.largest, b.largest)
+    return Extent(a.rows + b.rows, a.by_class + b.by_class, *units, *sizes)
 
 
 @final
@@ -211,7 +262,7 @@ class NodeGroup:
 
 def histograms(store: Store, group: NodeGroup) -> tuple[Floats, Floats]:
     """One pass: the sums by node, bin and channel, and each node's Σ weight · residual²."""
-    sums, squares = store.run([Job(partial(_histograms, group), _summed)])[0]
+    sums, squares = store.run([Job(partial(_histograms, group), added)])[0]
     return sums, squares
 
 
@@ -240,14 +291,10 @@ def add_to_bins(
     """Add rows to one feature's histograms. Row `rows[i]` has its node's bins from `place[i]`."""
     for i in range(len(rows)):
         at = np.uint64(place[i] + int(bins[np.uint64(rows[i])]))
-        moved, own, added = weight[i], np.uint64(channel[i]), amount[i]
+        moved, own, term = weight[i], np.uint64(channel[i]), amount[i]
         sums[at, 0] += 1.0
         sums[at, 1] += moved
-        sums[at, own] += added
-
-
-def _summed(a: tuple[Floats, Floats], b: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
-    return a[0] + b[0], a[1] + b[1]
+        sums[at, own] += term
 
 
 class Fetched(NamedTuple):

@@ -120,7 +120,7 @@ class Scan(Stored):
         return sum_blocks(self._store, trees, measure, merge)
 
     def fold(self, number: int, among: int, seed: int, held_out: bool) -> Self:
-        from funtree.large.counting import extent_of
+        from funtree.large.passes import extent_of
         from funtree.large.store import FoldFilter
 
         store = self._store.within(FoldFilter(number, among, seed, held_out))
