@@ -39,12 +39,11 @@ from funtree.export.text import to_text
 from funtree.export.tree_file import from_json, load, save, to_json
 from funtree.grow.candidates import Candidate, candidates
 from funtree.grow.cart import cart
+from funtree.grow.custom import branch, leaf, partition, unfold
 from funtree.grow.gains import FeatureGain, GainTable, gains, keep_features
 from funtree.grow.model import model
 from funtree.grow.multiway import c45, id3
-from funtree.grow.policy import branch, leaf
 from funtree.grow.refit import refit, regrow, stats_of
-from funtree.grow.unfold import partition, unfold
 from funtree.infer.blend import blend
 from funtree.infer.evaluation import Evaluation, evaluate, score
 from funtree.infer.importances import importances

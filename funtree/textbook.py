@@ -29,9 +29,9 @@ from funtree.costs import Cost, entropy, error, exactly, gini
 from funtree.data.dataset import Dataset, check_dataset
 from funtree.errors import DataError, whole
 from funtree.grow.candidates import Candidate, candidates
+from funtree.grow.custom import partition, unfold
 from funtree.grow.multiway import classes_of
 from funtree.grow.refit import stats_of
-from funtree.grow.unfold import partition, unfold
 from funtree.pruning.path import Step
 from funtree.stage import stage
 from funtree.support.lazy import Lazy

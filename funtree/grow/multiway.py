@@ -24,10 +24,10 @@ from funtree.data.columns import MISSING, Categories, Column, Numbers, is_nomina
 from funtree.data.dataset import Dataset, check_dataset
 from funtree.data.decimals import Integers, wide_enough
 from funtree.errors import DataError, option
+from funtree.grow.custom import unfold
 from funtree.grow.cuts import at_most, midpoints, midway, up_to_levels
 from funtree.grow.sums import class_masses, counts
 from funtree.grow.training import Training, depth_limit, kernel_weights, presorted, training
-from funtree.grow.unfold import unfold
 from funtree.kernels.multiway import (
     BLOCK,
     C45,

@@ -1,6 +1,9 @@
-"""New rows on a tree that is already grown: counted on its questions, or grown on at one node."""
+"""New rows on a tree that is already grown: counted on its questions, or grown on at one node.
 
-from collections.abc import Callable, Sequence
+Stats add up only over the same labels, so the tree and the rows are first given the labels of both.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
 from itertools import compress
 from typing import Any
 
@@ -10,6 +13,7 @@ from attrs import evolve
 from funtree.core.model import Model, TreeOrModel, fillers_of, lifted, tree_of
 from funtree.core.nodes import Leaf, Tree, tree_from, tree_table
 from funtree.core.stats import Counts, Moments, Stats
+from funtree.core.values import Value, check_alike, in_order
 from funtree.core.verdicts import Objective, Verdict
 from funtree.core.walk import graft, subtree_at
 from funtree.data.columns import MISSING, Categories
@@ -19,7 +23,6 @@ from funtree.errors import TreeError
 from funtree.grow.builders import Built, tree_built
 from funtree.grow.cart import cart
 from funtree.grow.model import filled_table, widened
-from funtree.grow.policy import alike, all_labels, as_numeric, with_labels
 from funtree.grow.sums import RowsOfNodes, node_stats
 from funtree.grow.training import training, without_zero_weights
 from funtree.objectives.plain import objective_of
@@ -94,6 +97,15 @@ def restated(
     return tree_from(table.with_stats(stats))
 
 
+def _predicting_as(old: Stats, new: Stats, objective: Objective | None) -> Stats:
+    if new.task == "regression" and new.n:
+        return new
+    stated = old.verdict.shares if old.verdict else None
+    if old.task == "classification" and old.n and not new.n:
+        stated = old.shares
+    return new.with_verdict(Verdict(old.prediction, stated, objective))
+
+
 @lifted(Model.with_tree, sees_model=True, prepare=widened)
 def regrow(
     tree: TreeOrModel,
@@ -139,21 +151,62 @@ def in_common(tree: Tree, data: Dataset, *, is_block: bool = False) -> tuple[Tre
         places = label_places(target, np.zeros_like(rows) if is_block else rows, own).tolist()
         pairs = zip(target.levels, places, strict=True)
         names = [level if place == MISSING else own[place] for level, place in pairs]
-        labels = all_labels(own, compress(names, rows))
+        labels = _all_labels(own, compress(names, rows))
         index = {label: i for i, label in enumerate(labels)}
         recode = np.array([index.get(name, MISSING) for name in names], dtype=np.int32)
         relabelled = Categories(target.name, recode[target.codes], labels)
-        return with_labels(tree, labels), evolve(data, target=relabelled)
+        return _with_labels(tree, labels), evolve(data, target=relabelled)
     if data.task == "regression" and not tree.stats.n:
-        return as_numeric(tree), data
+        return _as_numeric(tree), data
     check_task(tree, data)
     return tree, data
 
 
-def _predicting_as(old: Stats, new: Stats, objective: Objective | None) -> Stats:
-    if new.task == "regression" and new.n:
-        return new
-    stated = old.verdict.shares if old.verdict else None
-    if old.task == "classification" and old.n and not new.n:
-        stated = old.shares
-    return new.with_verdict(Verdict(old.prediction, stated, objective))
+def alike(one: Tree, other: Tree) -> tuple[Tree, Tree]:
+    """Two trees in forms that can be parts of one: with the same labels, or both numeric."""
+    if one.stats.task == "classification" and other.stats.task == "classification":
+        labels = _all_labels(one.stats.labels, other.stats.labels)
+        return _with_labels(one, labels), _with_labels(other, labels)
+    return _as_numeric(one), _as_numeric(other)
+
+
+def _all_labels(some: Iterable[Value], more: Iterable[Value]) -> tuple[Value, ...]:
+    """Both sets of labels, in order."""
+    labels = [*some, *more]
+    check_alike("labels", labels)
+    return tuple(in_order(set(labels)))
+
+
+def _with_labels(tree: Tree, labels: tuple[Value, ...]) -> Tree:
+    """The same tree over more labels, of which the new ones have no weight."""
+    own = tree.stats.labels
+    if own == labels:
+        return tree
+
+    def padded(amounts: Sequence[Value]) -> list[Value]:
+        by_label = dict(zip(own, amounts, strict=True))
+        return [by_label.get(label, 0) for label in labels]
+
+    def widened(stats: Counts) -> Counts:
+        verdict = stats.verdict
+        if verdict is not None and verdict.shares is not None:
+            verdict = evolve(verdict, shares=padded(verdict.shares))
+        return Counts(labels, padded(stats.mass), verdict)
+
+    return _with_each(tree, widened)
+
+
+def _as_numeric(tree: Tree) -> Tree:
+    """Beside a regression tree, the whole numbers of a policy are amounts and not labels."""
+    if tree.stats.task == "regression":
+        return tree
+    if tree.stats.n or type(tree.stats.prediction) is not int:
+        raise TreeError(
+            f"one tree cannot predict both numbers and labels, such as {tree.stats.prediction!r}"
+        )
+    return _with_each(tree, lambda stats: Moments(0, 0, 0, Verdict(float(stats.prediction))))
+
+
+def _with_each(tree: Tree, function: Callable[[Any], Stats]) -> Tree:
+    table = tree_table(tree)
+    return tree_from(table.with_stats(table.stats.each(function)))

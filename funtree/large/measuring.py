@@ -1,22 +1,43 @@
-"""Trees measured on a stored table. Each block is measured as a Dataset, and the results add up."""
+"""Stats and trees measured on a stored table. Each block is a Dataset, and their results add up."""
 
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
+from operator import add
 from typing import TypeVar
 
 from funtree.core.model import TreeOrModel, needs, tree_of
 from funtree.core.nodes import Leaf, Tree
 from funtree.core.stats import Stats
+from funtree.core.verdicts import Objective
 from funtree.data.dataset import NO_ROWS, Dataset, Stored, check_stored_objective
 from funtree.data.rows import columns_for
 from funtree.errors import DataError
-from funtree.grow.refit import in_common, restated, rows_of_nodes
+from funtree.grow.refit import in_common, restated, rows_of_nodes, stats_of
 from funtree.grow.sums import bare_stats
 from funtree.infer.holdout import added, census_of, check_target
+from funtree.large.passes import extent_of
 from funtree.large.store import Block, BlockLayout, Store
 from funtree.objectives.plain import objective_of
 
 T = TypeVar("T")
+
+
+def total_stats(store: Store) -> Stats:
+    """The stats of all the rows, without a verdict."""
+    total: Stats = store.sum(partial(_block_stats, store.layout), add)
+    return total
+
+
+def _block_stats(layout: BlockLayout, block: Block) -> Stats:
+    return stats_of(layout.dataset(block, block.weight > 0, ()))
+
+
+def settled_on(store: Store, objective: Objective) -> Objective:
+    """`data.objective.settled`, for an objective on classes."""
+    store.layout.specimen(None).under(objective)  # refuses a numeric target
+    totals = total_stats(store)
+    objective.check(totals)
+    return objective.settled(totals, extent_of(store).rows)
 
 
 def sum_blocks(

@@ -88,13 +88,13 @@ class Scan(Stored):
 
     def with_objective(self, objective: Objective | None) -> Self:
         """The same rows under an objective on classes, or under plain error for `None`."""
-        from funtree.large.counting import settled_on
+        from funtree.large.measuring import settled_on
 
         check_stored_objective(objective)
         return evolve(self, objective=objective and settled_on(self._store, objective))
 
     def stats(self) -> Stats:
-        from funtree.large.counting import total_stats
+        from funtree.large.measuring import total_stats
 
         stats: Stats = objective_of(self).judged([total_stats(self._store)], None)[0]
         return stats

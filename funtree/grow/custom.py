@@ -1,22 +1,29 @@
-"""Growing from the root down, by a rule of your own: the dual of `fold`."""
+"""Trees whose questions you choose: written out with `branch`, or grown by a rule with `unfold`.
+
+A tree that is written out holds no rows, and predicts by its verdicts. `unfold` grows from the root
+down, and is the dual of `fold`.
+"""
 
 from collections.abc import Callable
 from contextlib import nullcontext
 from math import inf
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, overload
 
 import numpy as np
 
-from funtree.core.nodes import Binary, Tree, tree_from
+from funtree.core.model import Model, TreeOrModel, tree_of
+from funtree.core.nodes import Binary, Leaf, Tree, tree_from
 from funtree.core.questions import IsKnown, Multiway, Question
+from funtree.core.stats import Counts, Moments
 from funtree.core.tree_table import TreeTable
-from funtree.core.values import category
+from funtree.core.values import Value, category, is_missing, plain
+from funtree.core.verdicts import Verdict
 from funtree.data.columns import MISSING, as_categories
 from funtree.data.dataset import Dataset, check_dataset, scaled_weights
 from funtree.errors import TreeError, whole
 from funtree.grow.candidates import Candidate
-from funtree.grow.policy import leaf
-from funtree.grow.refit import refit, stats_of
+from funtree.grow.model import joined_model
+from funtree.grow.refit import alike, refit, stats_of
 from funtree.grow.training import feature_named, without_zero_weights
 from funtree.routing.router import reach
 from funtree.routing.spans import Indices, Spans
@@ -24,6 +31,44 @@ from funtree.stage import stage
 from funtree.support.jit import SMALL_WORK, forcing
 
 Test: TypeAlias = Candidate | Question | str
+
+
+def leaf(prediction: Value) -> Leaf:
+    """A leaf of no rows that predicts a number, if given a float, and otherwise a label."""
+    predicted = plain(prediction)
+    if is_missing(predicted):
+        raise TreeError(f"a leaf predicts a label or a number, not {prediction!r}")
+    if isinstance(predicted, float):
+        return Leaf(Moments(0, 0, 0, Verdict(predicted)))
+    return Leaf(Counts((predicted,), (0,), Verdict(predicted)))
+
+
+@overload
+def branch(test: Question, left: Tree, right: Tree, default: int = 0) -> Binary: ...
+@overload
+def branch(test: Question, left: Model, right: TreeOrModel, default: int = 0) -> Model: ...
+@overload
+def branch(test: Question, left: Tree, right: Model, default: int = 0) -> Model: ...
+def branch(
+    test: Question, left: TreeOrModel, right: TreeOrModel, default: int = 0
+) -> Binary | Model:
+    """The tree that asks `test`, and goes `left` on a yes. Either side may be any tree.
+
+    Missing and unseen cells take child `default`, except that `IsKnown` sends missing ones right.
+    If either side is a Model then so is the result, with the features and fillers of both.
+
+    >>> from funtree import AtMost, predict_one
+    >>> policy = branch(AtMost("income", 30), leaf("deny"), leaf("approve"))
+    >>> predict_one(policy, {"income": 45}), policy.stats.labels
+    ('approve', ('approve', 'deny'))
+    """
+    one, other = alike(tree_of(left), tree_of(right))
+    tree = Binary(
+        one.stats + other.stats, test, one, other, 1 if isinstance(test, IsKnown) else default
+    )
+    if isinstance(left, Model) or isinstance(right, Model):
+        return joined_model(tree, left, right)
+    return tree
 
 
 @stage
