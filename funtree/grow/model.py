@@ -110,19 +110,20 @@ def _few_labels(column: Column) -> Categories:
     return categories(column.name, found.codes, values)
 
 
-def filled_table(model: Model, data: Dataset) -> Dataset:
-    """The table with its missing cells as a Model's fillers would fill them."""
-    _, columns = complete_columns(model, data)
-    names = find_columns(model.fillers, data.names, model.schema)
-    filled = {own: columns[name] for name, own in names.items()}
-    features = (_in_place_of(c, filled[c.name]) if c.name in filled else c for c in data.features)
-    return evolve(data, features=tuple(features))
+def table_for(model: Model, data: Dataset) -> Dataset:
+    """The table under a Model's names for its features, and filled in by the Model's fillers."""
+    filled = complete_columns(model, data)[1] if model.fillers else {}
+    features = {column.name: column for column in data.features}
+    for name, own in find_columns(model.schema, data.names, model.schema).items():
+        column = evolve(features[own], name=name)
+        features[own] = _in_place_of(column, filled[name]) if name in model.fillers else column
+    return evolve(data, features=tuple(features.values()))
 
 
 def _in_place_of(column: Column, filled: Column) -> Column:
-    """A filled column under the table's name for it, and with its levels in the table's order."""
+    """A filled column, with its levels in the table's order."""
     if not isinstance(filled, Categories):
-        return evolve(filled, name=column.name)
+        return filled
     if not isinstance(column, Categories) or not column.ordered:
         return categories(column.name, filled.codes, filled.levels)
     places = {level: i for i, level in enumerate(dict.fromkeys([*column.levels, *filled.levels]))}

@@ -22,7 +22,7 @@ from funtree.data.rows import check_task, label_places
 from funtree.errors import TreeError
 from funtree.grow.builders import Built, tree_built
 from funtree.grow.cart import cart
-from funtree.grow.model import filled_table, widened
+from funtree.grow.model import table_for, widened
 from funtree.grow.sums import RowsOfNodes, node_stats
 from funtree.grow.training import training, without_zero_weights
 from funtree.objectives.plain import objective_of
@@ -122,8 +122,8 @@ def regrow(
     """
     subtree_at(tree_of(tree), at)
     check_dataset(data)
-    if isinstance(tree, Model) and tree.fillers:
-        data = filled_table(tree, data)
+    if isinstance(tree, Model):
+        data = table_for(tree, data)
     common, data = in_common(tree_of(tree), data)
     table, position = tree_table(common), 0
     for index in at:

@@ -80,6 +80,13 @@ def test_a_node_is_regrown_on_the_rows_as_they_are_filled():
     assert ft.predict(regrown, NEW).tolist() == list("abba")
 
 
+@pytest.mark.parametrize("model", [PLAIN, FILLING])
+def test_a_regrown_node_asks_under_the_models_names(model):
+    columns = {"x": [1, 1, 8, 9], "echo": [2] * 4, "y": list("aabc")}
+    capitals = ft.dataset({name.upper(): cells for name, cells in columns.items()})
+    assert ft.regrow(model, capitals, at=(1,)) == ft.regrow(model, ft.dataset(columns), at=(1,))
+
+
 def test_a_filled_column_keeps_its_declared_order():
     def sizes(cells):
         return pd.Categorical(cells, ["small", "medium", "large"], ordered=True)
