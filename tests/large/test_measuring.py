@@ -9,7 +9,7 @@ import pytest
 
 import funtree as ft
 from funtree import DataError, objectives
-from funtree.large import predict_into, predicting
+from funtree.large import predict_into
 from funtree.large.store import dealt
 from tests.large.folders import both, mixed, written
 
@@ -126,7 +126,7 @@ def test_an_unfinished_folder_is_removed(tmp_path, monkeypatch, fault):
         raise fault
 
     source = written(tmp_path / "in", mixed(9))
-    monkeypatch.setattr(predicting.ParquetWriter, "write_table", failing)
+    monkeypatch.setattr(pq.ParquetWriter, "write_table", failing)
     with pytest.raises(type(fault)) as caught:
         predict_into(ft.leaf("a"), source=source, folder=tmp_path / "out")
     assert [path.name for path in tmp_path.iterdir()] == ["in"]
