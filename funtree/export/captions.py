@@ -50,11 +50,10 @@ def conditions(node: Split | Binary, room: int | None = None) -> list[str]:
 
 def canonical_bounds(branch: Condition) -> Condition:
     """A branch's condition with its threshold in the form that stands for all equal ones."""
-    if branch.at_most is not None:
-        return unchecked(branch.feature, at_most=canonical(branch.at_most), missing=branch.missing)
-    if branch.above is not None:
-        return unchecked(branch.feature, above=canonical(branch.above), missing=branch.missing)
-    return branch
+    if not branch.bounds:
+        return branch
+    above, at_most = canonical(branch.above), canonical(branch.at_most)
+    return unchecked(branch.feature, above, at_most, missing=branch.missing)
 
 
 def unnamed_cells(test: Question | Multiway) -> str:
@@ -89,11 +88,8 @@ def leaf_prefix(tree: TreeOrModel) -> str:
     target, root = _target(tree), tree_of(tree).stats
     if target is None or len(target) > 16 or root.task != "classification":
         return ""
-    return (
-        f"{format_value(target)} = "
-        if all(len(format_value(each)) <= _TERSE for each in root.labels)
-        else ""
-    )
+    terse = all(len(format_value(each)) <= _TERSE for each in root.labels)
+    return f"{format_value(target)} = " if terse else ""
 
 
 def _target(tree: TreeOrModel) -> str | None:

@@ -16,6 +16,7 @@ from string import Template
 from typing import Any, TypeAlias
 
 from attrs import evolve
+from toolz import valmap
 
 from funtree.core.conditions import briefly
 from funtree.core.model import Model, TreeOrModel, fillers_of, tree_of
@@ -30,7 +31,7 @@ from funtree.export import captions
 from funtree.export.palette import RAMP, class_colours
 from funtree.export.series import Series, Subject, series_of
 from funtree.export.tree_file import to_json
-from funtree.infer.rules import Path, branch_conditions, extended
+from funtree.infer.rules import branch_conditions, path_finder
 from funtree.pruning.path import Step
 from funtree.pruning.schedule import Schedule
 from funtree.stage import stage
@@ -151,14 +152,10 @@ def _tree(tree: TreeOrModel, plan: Schedule | None) -> Json:
 
 def _conditions(table: TreeTable) -> list[str]:
     """For each node, all that the way to it asks of its parent's feature: the parts of rules."""
-    parents, arities, words = table.parents.tolist(), table.arities.tolist(), [""] * len(table)
-    paths: dict[int, Path] = {0: {}}  # to the inner nodes
-    for position, branch in branch_conditions(table).items():
-        path = extended(paths[parents[position]], captions.canonical_bounds(branch))
-        words[position] = briefly(path[branch.feature], MARK, None)
-        if arities[position]:
-            paths[position] = path
-    return words
+    branches = valmap(captions.canonical_bounds, branch_conditions(table))
+    path_to = path_finder(table, branches)
+    asked = (path_to(position)[branches[position].feature] for position in range(1, len(table)))
+    return ["", *(briefly(condition, MARK, None) for condition in asked)]
 
 
 def _file(tree: TreeOrModel) -> Json:

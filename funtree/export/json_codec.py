@@ -4,17 +4,17 @@ A value or an exact number has one form, which no JSON parser rounds or refuses.
 safe word for is an object with one key, which names its kind. Whatever cannot be read is a
 `TreeError`.
 
-The kinds of stats are listed in `_STATS` and the objectives in `_OBJECTIVES`. A new one of either
-is added there, and `tree_file` needs no change.
+A new kind of stats is added to `read_stats`, and a new objective to `_OBJECTIVES`. Neither needs a
+change in `tree_file`.
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime, time
 from fractions import Fraction
 from math import isfinite
 from reprlib import repr as brief
-from typing import Any, NamedTuple, TypeAlias, get_args
+from typing import Any, TypeAlias, get_args
 
 from attrs import fields
 
@@ -32,6 +32,7 @@ from funtree.core.values import (
     in_order,
     kind,
     sort_key,
+    typed,
 )
 from funtree.core.verdicts import Objective, Verdict
 from funtree.errors import TreeError
@@ -186,41 +187,31 @@ def read_labels(items: Any) -> Labels:
     return labels
 
 
-class StatsForm(NamedTuple):
-    """One kind of stats in a file. Every kind is written as its `sums`."""
-
-    title: str
-    labelled: bool  # whether the file lists labels, by which a reader tells the kind
-    read: Callable[[Any, Any], tuple[Stats, Amounts]]  # from a node's list of sums, and the labels
-
-
-def _read_counts(items: Any, labels: tuple[Value, ...]) -> tuple[Stats, Amounts]:
+def read_stats(items: Any, labels: Labels) -> tuple[Stats, Amounts]:
+    """A node's stats and their `sums`, as which they are written. The labels tell the kind."""
+    if labels is None:
+        n, total, squares = sums = _read_sums(items, 3)
+        return Moments(n, total, squares), sums
     mass = _read_sums(items, len(labels))
     if min(mass) < 0:
         raise TreeError(f"a mass cannot be negative, as one of {brief(items)} is")
     return trusted(Counts, labels, mass, None), mass
 
 
-def _read_moments(items: Any, _: None) -> tuple[Stats, Amounts]:
-    n, total, squares = sums = _read_sums(items, 3)
-    return Moments(n, total, squares), sums
+def check_labels(stats: Stats, root: Labels) -> None:
+    """Refuse stats of another kind than the root's, or of other labels."""
+    if (own := listed_labels(stats)) is root:
+        return
+    if own is None:
+        raise TreeError("it has moments, but the root has class counts")
+    if root is None or typed(own) != typed(root):
+        raise TreeError("its labels are not those of the root")
 
 
 def _read_sums(items: Any, count: int) -> Amounts:
     if type(items) is not list or len(items) != count:
         raise TreeError(f"its stats must be a list of {count} numbers, not {brief(items)}")
     return tuple(map(read_exact, items))
-
-
-_STATS = (
-    StatsForm("class counts", labelled=True, read=_read_counts),
-    StatsForm("moments", labelled=False, read=_read_moments),
-)
-
-
-def stats_form(labels: Labels) -> StatsForm:
-    """The kind of stats in a file that has these labels."""
-    return next(form for form in _STATS if form.labelled == bool(labels))
 
 
 # Each objective's class, and the keys under which its fields are written. A field is a number, or

@@ -20,9 +20,8 @@ from funtree.core.questions import Multiway, Question
 from funtree.core.schema import Schema, implied_schema
 from funtree.core.stats import Stats
 from funtree.core.tree_table import TreeTable
-from funtree.core.values import typed
 from funtree.core.verdicts import Objective
-from funtree.errors import TreeError
+from funtree.errors import TreeError, naming
 from funtree.export import json_codec as codec
 from funtree.export.json_codec import Amounts, Labels
 from funtree.stage import stage
@@ -63,12 +62,11 @@ def load(path: FileName, /) -> Model:
 
 def model_in(content: bytes, name: str) -> Model:
     """The Model in a file's bytes. Errors begin with the file's name."""
-    try:
-        return model_from_json(content.decode())
-    except UnicodeDecodeError:
-        raise TreeError(f"{name}: this is not a tree file, which is UTF-8 text") from None
-    except TreeError as error:
-        raise type(error)(f"{name}: {error}") from None
+    with naming(name):
+        try:
+            return model_from_json(content.decode())
+        except UnicodeDecodeError:
+            raise TreeError("this is not a tree file, which is UTF-8 text") from None
 
 
 @stage
@@ -161,7 +159,7 @@ def _node_lines(
         own = stats[position]
         record: dict[str, Any] = {"kind": "leaf"}
         try:
-            _check_labels(codec.listed_labels(own), labels)
+            codec.check_labels(own, labels)
             _check_stats(own, sums := own.sums, arity, pending)
             if arity:
                 test, default = questions.pop()
@@ -172,17 +170,6 @@ def _node_lines(
         except TreeError as error:
             raise type(error)(f"cannot save node {position} of the tree: {error}") from None
         yield _encode(record)
-
-
-def _check_labels(own: Labels, root: Labels) -> None:
-    """Refuse stats of another kind than the root's, or of other labels."""
-    if own is root:
-        return
-    if own is None:
-        here, there = codec.stats_form(own), codec.stats_form(root)
-        raise TreeError(f"it has {here.title}, but the root has {there.title}")
-    if root is None or typed(own) != typed(root):
-        raise TreeError("its labels are not those of the root")
 
 
 def _parsed(text: str) -> Any:
@@ -256,17 +243,17 @@ def _table_in(
 ) -> TreeTable:
     """Read the nodes last to first, so that each finds its children's sums already known."""
     arities, column, tests, defaults = list[int](), list[Stats](), [], []
-    read_stats, pending = codec.stats_form(labels).read, list[Amounts]()
+    pending = list[Amounts]()
     leaves: dict[str, tuple[Stats, Amounts]] = {}  # by their text, so that equal ones are read once
     for position, record in reversed(list(enumerate(records))):
         try:
             arity = 0
             if _kind_of(record, version) == "leaf":
                 if (text := repr(record["stats"])) not in leaves:
-                    leaves[text] = read_stats(record["stats"], labels)
+                    leaves[text] = codec.read_stats(record["stats"], labels)
                 stats, sums = leaves[text]
             else:
-                stats, sums = read_stats(record["stats"], labels)
+                stats, sums = codec.read_stats(record["stats"], labels)
                 test, arity, default = _branching_in(record, len(pending))
                 tests.append(test)
                 defaults.append(default)

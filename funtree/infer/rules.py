@@ -7,7 +7,7 @@ its tree does: `covers` tests one row, and `subset` a whole Dataset, a column at
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import reduce
-from itertools import chain
+from itertools import chain, pairwise
 from operator import and_
 from typing import Any, Protocol, TypeAlias, final
 
@@ -15,7 +15,6 @@ import numpy as np
 from attrs import field, frozen
 from numpy.typing import NDArray
 
-from funtree.core.bulk import fill, trusted
 from funtree.core.conditions import (
     Condition,
     Part,
@@ -161,9 +160,9 @@ def _rules(tree: Tree, known: Schema) -> Iterator[Rule]:
     while pending:
         node, path = pending.pop()
         if isinstance(node, Leaf):
-            yield _rule(path, node.stats, known, {}, {})
+            yield Rule(path.values(), node.stats.prediction, node.stats, needs=known)
         else:
-            paths = [extended(path, branch) for branch in branches(node)]
+            paths = [_extended(path, branch) for branch in branches(node)]
             pending += reversed(list(zip(node.children, paths, strict=True)))
 
 
@@ -181,8 +180,11 @@ def explain(tree: TreeOrModel, row: Any) -> Rule:
         side = branches(asking)[index]
         if (cell is None or side.unseen) and answer(asking, cell) is None:
             defaults[asking.feature] = cell
-        path, node = extended(path, side), asking.children[index]
-    return _rule(path, node.stats, known, defaults, filled_in(cells))
+        path, node = _extended(path, side), asking.children[index]
+    stats, filled = node.stats, filled_in(cells)
+    return Rule(
+        path.values(), stats.prediction, stats, needs=known, defaults=defaults, filled=filled
+    )
 
 
 def branches(node: Split | Binary) -> list[Condition]:
@@ -199,10 +201,25 @@ def branch_conditions(table: TreeTable) -> dict[int, Condition]:
     return dict(zip(table.heads.tolist(), chain.from_iterable(by_parent), strict=True))
 
 
-def extended(path: Path, branch: Condition) -> Path:
+def _extended(path: Path, branch: Condition) -> Path:
     """A path that goes on down a branch, still with one condition per feature."""
     name = branch.feature
     return {**path, name: (path[name] if name in path else anything(name)).meet(branch)}
+
+
+def path_finder(table: TreeTable, conditions: Mapping[int, Condition]) -> Callable[[int], Path]:
+    """The path to any position, from `branch_conditions`. Only those asked for are worked out."""
+    parents, paths = table.parents.tolist(), dict[int, Path]({0: {}})
+
+    def path_to(position: int) -> Path:
+        trail = [position]
+        while trail[-1] not in paths:
+            trail.append(parents[trail[-1]])
+        for parent, child in pairwise(reversed(trail)):
+            paths[child] = _extended(paths[parent], conditions[child])
+        return paths[position]
+
+    return path_to
 
 
 def _branches(question: Question | Multiway, default: int) -> list[Condition]:
@@ -280,18 +297,6 @@ def _features_read(selector: Selector) -> dict[str, Feature]:
 def premise(conditions: tuple[Condition, ...]) -> str:
     """The words that come before a rule's outcome."""
     return f"if {conjunction(conditions)} then" if conditions else "always"
-
-
-def _rule(
-    path: Path,
-    stats: Stats,
-    known: Mapping[str, Feature],
-    defaults: Mapping[str, Value],
-    filled: Mapping[str, Value],
-) -> Rule:
-    rule = trusted(Rule, tuple(path.values()), stats.prediction, stats)
-    fill(Rule, [rule], needs=[known], defaults=[defaults], filled=[filled])
-    return rule
 
 
 def _text_features(data: Dataset, part: Part) -> dict[str, Feature]:

@@ -8,7 +8,7 @@ side by side. Missing cells get a band of their own at the far end.
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from itertools import cycle, product
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from attrs import evolve, field, frozen
@@ -38,6 +38,7 @@ from funtree.support.figures import ungrouped
 
 Floats: TypeAlias = NDArray[np.float64]
 Interval: TypeAlias = tuple[float, float]
+Points: TypeAlias = tuple[Floats, Floats, float]  # the rows' xs and ys, and the size of a marker
 
 _MARKERS = "os^Dv<>Pph*"  # shapes tell classes apart where colour does not
 _FONT = Font(10)
@@ -91,12 +92,6 @@ class _Dimension:
         return threshold if self.ranked is None else bisect_right(self.ranked, threshold) - 0.5
 
 
-class _Points(NamedTuple):
-    xs: Floats
-    ys: Floats
-    size: float
-
-
 @stage
 def regions(
     tree: TreeOrModel,
@@ -131,7 +126,7 @@ def regions(
             rectangles.append([(left, bottom), (right, bottom), (right, top), (left, top)])
     figure, axes = canvas(ax)
     patches = PolyCollection(rectangles, linewidths=0.6 if len(rectangles) < 500 else 0)
-    points = _Points(across.jittered(0), up.jittered(1), np.clip(8000 / len(data), 3, 30))
+    points = across.jittered(0), up.jittered(1), np.clip(8000 / len(data), 3, 30)
     if tree.stats.task == "classification":
         _draw_classes(axes, patches, leaves, tree.stats, data, points)
     else:
@@ -180,7 +175,7 @@ def _draw_classes(
     leaves: Sequence[Stats],
     root: Counts,
     data: Dataset,
-    points: _Points,
+    points: Points,
 ) -> None:
     colours = class_colours(root)
     patches.set(facecolor=[tint(colours.colour(leaf)) for leaf in leaves], edgecolor=LINE)
@@ -206,7 +201,7 @@ def _draw_classes(
 
 
 def _draw_means(
-    axes: Axes, patches: PolyCollection, leaves: Sequence[Stats], data: Dataset, points: _Points
+    axes: Axes, patches: PolyCollection, leaves: Sequence[Stats], data: Dataset, points: Points
 ) -> None:
     if data.task != "regression":
         raise DataError(f"the tree predicts numbers, but {data.target.name!r} holds classes")

@@ -95,7 +95,7 @@ def percent(share: Number) -> str:
     return next(text for text in shown if text != "100" or value == 100) + "%"
 
 
-def ratio(number: Fraction | float) -> str:
+def ratio(number: Exact | float) -> str:
     """A number exactly, as p/q. Decimal prints any number of digits, which int does not.
 
     >>> ratio(Fraction(8, 625)), ratio(Fraction(3)), ratio(inf)

@@ -4,9 +4,8 @@ The two are laid over each other, and each pair of leaves that meet and differ i
 subtree that predicts one thing throughout counts as one leaf, so that there are fewer regions.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache, partial
-from itertools import pairwise
 from operator import attrgetter
 from typing import Any, final
 
@@ -20,7 +19,7 @@ from funtree.core.nodes import Tree, tree_table
 from funtree.core.schema import Feature
 from funtree.core.values import Value
 from funtree.core.wording import format_value
-from funtree.infer.rules import Path, Where, extended, meets, premise
+from funtree.infer.rules import Where, meets, path_finder, premise
 from funtree.stage import stage
 from funtree.support.lazy import Lazy
 from funtree.verify.domain import Domain
@@ -121,26 +120,12 @@ def _disagreements(
 
 
 def _differences(domain: Domain, tolerance: float, budget: int) -> Iterator[Difference]:
-    our_rule, their_rule = map(_rule_at, domain.trees, domain.branches)
+    tables = list(map(tree_table, domain.trees))
+    our_path, their_path = map(path_finder, tables, domain.branches)
+    old, new = (table.stats.each(attrgetter("prediction")) for table in tables)
     meet = lru_cache(_CACHED_MEETS)(lambda one, other: one if one == other else one.meet(other))
     for part, x, y, box in _disagreements(domain, tolerance, StepBudget(budget)):
-        (these, old), (those, new) = our_rule(x.position), their_rule(y.position)
+        these, those = our_path(x.position), their_path(y.position)
         conditions = one_per_feature([*these.values(), *those.values(), *part], meet)
-        yield Difference(conditions, old, new, domain.space.row(box), domain.features)
-
-
-def _rule_at(tree: Tree, branches: Mapping[int, Condition]) -> Callable[[int], tuple[Path, Value]]:
-    """The path to a position, and the prediction there. Only those asked for are worked out."""
-    table = tree_table(tree)
-    parents, paths = table.parents.tolist(), dict[int, Path]({0: {}})
-    predictions = table.stats.each(attrgetter("prediction"))
-
-    def rule(position: int) -> tuple[Path, Value]:
-        trail = [position]
-        while trail[-1] not in paths:
-            trail.append(parents[trail[-1]])
-        for parent, child in pairwise(reversed(trail)):
-            paths[child] = extended(paths[parent], branches[child])
-        return paths[position], predictions[position]
-
-    return rule
+        row = domain.space.row(box)
+        yield Difference(conditions, old[x.position], new[y.position], row, domain.features)

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, final
 from attrs import evolve, field, frozen
 from toolz import keyfilter
 
+from funtree.core import clock
 from funtree.core.model import TreeOrModel, fillers_of, needs, tree_of
 from funtree.core.nodes import tree_table
 from funtree.core.schema import Feature
@@ -30,8 +31,6 @@ from funtree.verify.overlay import Diagram, any_true, reachable
 from funtree.verify.space import Atoms, Axis, Box, Row, highest, lowest
 
 Length = Fraction | float  # a float only if it is infinite
-
-_DAY = 24 * 3600 * 10**9  # in nanoseconds
 
 
 @final
@@ -188,4 +187,4 @@ def _coordinate(value: Value) -> Length:
         value = timedelta(days=value.toordinal())
     if isinstance(value, datetime) and value.tzinfo is not None:
         value -= datetime(1970, 1, 1, tzinfo=UTC)
-    return Fraction(sort_key(value), _DAY)
+    return Fraction(sort_key(value), clock.DAY)

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from decimal import Decimal
 from fractions import Fraction
 
 from funtree.core.model import TreeOrModel, tree_of
@@ -11,7 +10,7 @@ from funtree.costs import Cost, error, exactly, traits
 from funtree.objectives.plain import objective_of
 from funtree.pruning.schedule import Schedule, schedule
 from funtree.stage import stage
-from funtree.support.numbers import Exact
+from funtree.support.figures import ratio
 
 
 @stage
@@ -34,18 +33,18 @@ def certificate(tree: TreeOrModel, /, *, cost: Cost = error) -> str:
             cuts[step].append(t)
 
     nodes = (
-        {"children": arity, "stats": list(map(_text, stats[t].sums)), "cost": _text(costs[t])}
-        | ({"margin": _text(margins[t])} if arity else {})
+        {"children": arity, "stats": list(map(ratio, stats[t].sums)), "cost": ratio(costs[t])}
+        | ({"margin": ratio(margins[t])} if arity else {})
         for t, arity in enumerate(plan.table.arities.tolist())
     )
     steps = (
-        {"alpha": _text(alpha), "leaves": leaves, "rise": _text(rise), "cuts": cut}
+        {"alpha": ratio(alpha), "leaves": leaves, "rise": ratio(rise), "cuts": cut}
         for alpha, leaves, rise, cut in zip(plan.alphas, plan.leaves, plan.rises, cuts, strict=True)
     )
     return (
         '{\n"format": "funtree-certificate",\n"version": 1,\n'
         f'"cost": "{_formula(cost, stats)}",\n'
-        f'"root_cost": "{_text(costs[0])}",\n'
+        f'"root_cost": "{ratio(costs[0])}",\n'
         f'"nodes": {_lines(nodes)},\n"steps": {_lines(steps)}\n}}\n'
     )
 
@@ -67,12 +66,6 @@ def _formula(cost: Cost, stats: Sequence[Stats]) -> str:
     if traits(cost).is_loss and not any(each.verdict for each in stats):
         return objective_of(stats[0]).title
     return "gini" if traits(cost).name == "gini" else "given"
-
-
-def _text(number: Exact) -> str:
-    """A fraction of any length. Python's own `str` refuses integers of over 4,300 digits."""
-    above, below = map(Decimal, number.as_integer_ratio())
-    return f"{above}" if below == 1 else f"{above}/{below}"
 
 
 def _lines(records: Iterable[object]) -> str:
