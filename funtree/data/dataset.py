@@ -250,7 +250,7 @@ def check_stored_objective(objective: Objective | None) -> None:
 def as_weights(column: Column, used: NDArray[np.bool_] | None) -> Numbers:
     """The column as weights, checked in the rows that are `used`."""
     name = column.name
-    if column.kind not in ("number", "boolean"):
+    if column.kind not in ("number", "boolean", None):  # a batch may have no cell to show a kind
         message = f"the weights {name!r} must be numbers, not {column.kind} values"
         raise DataError(message, column=name)
     values = column.values if isinstance(column, Numbers) else np.array(column.cells(), float)

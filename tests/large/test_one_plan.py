@@ -228,6 +228,7 @@ SIZES = pa.DictionaryArray.from_arrays([2, 0] * 50, ["small", "medium", "large"]
         ({"x": [*EVEN[1:], "r"], "y": [*EVEN[1:], None]}, {"drop_unlabelled": True}),
         ({"x": EVEN, "y": [True, False] * 50}, {"task": "regression"}),
         ({"x": EVEN, "w": [0] * 99 + [1], "y": EVEN}, {"weight": "w"}),
+        ({"x": EVEN, "w": [True] * 99 + [False], "y": EVEN}, {"weight": "w"}),
     ],
 )
 def test_a_scan_decides_as_read_does(tmp_path, table, options):
@@ -248,6 +249,7 @@ def test_a_scan_decides_as_read_does(tmp_path, table, options):
         ({"x": EVEN, "y": [datetime(2024, 1, 1)] * 100}, {}),
         ({"x": EVEN, "y": EVEN}, {"task": "regression"}),
         ({"x": EVEN, "w": [1] * 99 + [-1], "y": EVEN}, {"weight": "w"}),
+        ({"x": EVEN, "w": [date(2024, 1, 1)] * 100, "y": EVEN}, {"weight": "w"}),
         ({"x": pa.array([0] * 99 + [2**31 - 1], pa.date32()), "y": EVEN}, {}),
     ],
 )
