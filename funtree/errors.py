@@ -1,9 +1,13 @@
 """What funtree raises when it is given something it cannot use, and the advice that it gives."""
 
+import sys
+import warnings
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from numbers import Integral
 from operator import index
+from traceback import walk_stack
 from typing import Literal, NamedTuple, Self, SupportsIndex
 
 
@@ -46,6 +50,13 @@ class DataWarning(UserWarning):
     def __init__(self, message: str = "", *, topic: Hashable = None) -> None:
         super().__init__(message)
         self.topic = message if topic is None else topic
+
+
+def warn(message: str, *, topic: Hashable = None) -> None:
+    """Give a `DataWarning` at the line that called the package, however many calls lie between."""
+    callers = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(sys._getframe()))
+    own = list(takewhile(lambda module: module.startswith("funtree."), callers))
+    warnings.warn(DataWarning(message, topic=topic), stacklevel=len(own) + 1)
 
 
 class TreeError(ValueError):

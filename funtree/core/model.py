@@ -188,7 +188,8 @@ class ConfiguredLifted(Protocol[Trees_contra, Models_contra, OfTree_co, OfModel_
     ) -> "ConfiguredLifted[Trees_contra, Models_contra, OfTree_co, OfModel_co]": ...
 
 
-class Lifted(Protocol[Trees_contra, Models_contra, Options, OfTree_co, OfModel_co]):
+# mypy checks variance with subjects that overlap, and so misjudges it here.
+class Lifted(Protocol[Trees_contra, Models_contra, Options, OfTree_co, OfModel_co]):  # type: ignore[misc]
     """A stage with one type of result for a subject of trees, and another for one of Models."""
 
     __name__: str

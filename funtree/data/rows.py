@@ -5,7 +5,6 @@ error rather than a trip down the default branches.
 """
 
 import re
-import warnings
 from collections.abc import Mapping, Sequence, Set
 from datetime import datetime, time
 from functools import cached_property
@@ -49,7 +48,7 @@ from funtree.data.sources import (
     unnamed,
 )
 from funtree.data.text import TRUTHS, Notation, Text, Words, is_moment, is_number, parse_number
-from funtree.errors import DataError, DataWarning, option
+from funtree.errors import DataError, option, warn
 from funtree.support.figures import counted, figure
 
 _WHOLE = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.0)?")
@@ -257,7 +256,7 @@ def label_places(
         if 2 * count > total:
             way_out = ": spell them alike, or name another " + option("target")
             raise DataError(message + way_out, column=target.name)
-        warnings.warn(f"{message}: those rows count as misses", DataWarning, stacklevel=4)
+        warn(f"{message}: those rows count as misses")
     return positions
 
 

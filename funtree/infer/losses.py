@@ -89,7 +89,9 @@ class _NumberLosses(NamedTuple):
         if len(close):
             nodes = np.repeat(batch.nodes, batch.sizes)[close]
             residuals[close] = _nearest(self._residuals(batch.rows[close], nodes))
-        values, exponent = Scaled(residuals, 0).normalised()
+        if halved := not np.isfinite(residuals).all():  # two floats can differ by more than any
+            residuals = np.where(np.isinf(residuals), truths / 2 - predictions / 2, residuals / 2)
+        values, exponent = Scaled(residuals, int(halved)).normalised()
         losses = self.objective.losses(values, np.zeros(1))
         return Scaled(losses, exponent * self.objective.degree), False
 

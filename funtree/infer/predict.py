@@ -1,6 +1,5 @@
 """What a tree predicts: for one row and for many, with notes on cells that training never met."""
 
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, TypeAlias, TypeVar, cast, final
@@ -20,7 +19,7 @@ from funtree.core.wording import format_value, listing
 from funtree.data.columns import Categories, Column, Numbers
 from funtree.data.rows import cell_for
 from funtree.data.text import cell_text
-from funtree.errors import DataError, DataWarning, TreeError, option
+from funtree.errors import DataError, TreeError, option, warn
 from funtree.routing.layout import layout_of
 from funtree.routing.one_row import leaf_of, row_for
 from funtree.routing.router import complete_columns, route
@@ -131,7 +130,7 @@ def note_new_cells(
             if not (count := asked(name, rows)):
                 continue
             note += f": {figure(count)} of {counted(len(rows), 'row')} took a default branch"
-        warnings.warn(DataWarning(note, topic=(name, *topics)), stacklevel=5)
+        warn(note, topic=(name, *topics))
 
 
 def _starts_with_a_number(column: Column) -> bool:
@@ -165,7 +164,7 @@ def _leaf_predictions(table: TreeTable) -> NDArray[Any]:
     if table.stats.task == "regression":
         return stats.numbers()[nearest_leaf]
     root = cast("Counts", table.stats[0])
-    places = stats.each(lambda each: of_same_labels(each, root).predicted, np.intp)
+    places: Positions = stats.each(lambda each: of_same_labels(each, root).predicted, np.intp)
     return _label_array(root.labels)[places[nearest_leaf]]
 
 

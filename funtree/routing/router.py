@@ -4,7 +4,6 @@ Every column that the tree asks about is filled in, if a Model has a filler for 
 floats. Rows then go through a kernel in blocks, on several threads if there are many.
 """
 
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import ceil
 from typing import Any
@@ -17,7 +16,7 @@ from funtree.core.schema import Feature, implied_schema
 from funtree.core.stats_column import Positions
 from funtree.data.columns import Categories, Column, Numbers, as_categories, from_codes
 from funtree.data.rows import columns_for
-from funtree.errors import DataWarning
+from funtree.errors import warn
 from funtree.routing.descend import LANES, Cells, descend
 from funtree.routing.layout import Floats, Layout, layout_of
 from funtree.support.figures import counted
@@ -128,7 +127,7 @@ def _filled(feature: Feature, filler: Tree, columns: Mapping[str, Column]) -> Co
     positions = route(layout_of(table), len(rows), asked)
     predicted = [stats.prediction for stats in table.stats]
     note = f"column {feature.name!r} is missing in {counted(len(rows), 'row')}, and was filled in"
-    warnings.warn(note, DataWarning, stacklevel=8)
+    warn(note)
     if isinstance(column, Numbers) and all(type(value) is float for value in predicted):
         values = column.values.copy()
         values[rows] = np.array(predicted)[positions]

@@ -49,3 +49,12 @@ def test_a_bare_tree_notes_only_a_column_in_which_it_knows_nothing():
 def test_blending_notes_the_cells_and_claims_no_default():
     (note,) = notes(lambda rows: ft.blend(MODEL, rows), {"age": [None], "plan": ["p"]})
     assert "'age' is missing in 1 row" in note and "default" not in note
+
+
+@pytest.mark.parametrize(
+    "use", [ft.predict, ft.score, ft.evaluate, ft.segments, lambda m, rows: ft.predictor(m)(rows)]
+)
+def test_a_note_points_at_the_callers_line(use):
+    with pytest.warns(ft.DataWarning) as caught:
+        use(MODEL, ft.dataset({"age": [1, 1], "plan": ["new", "p"], "y": ["a", "z"]}))
+    assert {each.filename for each in caught} == {__file__}

@@ -195,3 +195,10 @@ def test_a_malformed_tree_is_refused(stage):
     by_date = evolve(tree, test=ft.AtMost("x", date(2020, 1, 1)))
     with pytest.raises(ft.TreeError, match="as date and as number"):
         stage(evolve(tree, left=by_date), data)
+
+
+def test_a_residual_beyond_the_floats_is_still_scored():
+    train, held = (
+        ft.dataset({"x": [0, 1], "y": [y, -y]}, task="regression") for y in (1.5e308, -1.5e308)
+    )
+    assert ft.score(ft.cart(train), held) == pytest.approx(-3)
