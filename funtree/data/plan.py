@@ -90,7 +90,7 @@ class Roles:
 
 
 class Leaks(NamedTuple):
-    """The features that give away a target which was given as values, as `leaks` finds them."""
+    """The features that give away a target which was given as values, as `assemble` finds them."""
 
     sources: Sequence[str] = ()
     suspects: Sequence[str] = ()

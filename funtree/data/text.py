@@ -242,7 +242,7 @@ class Notation:
 
     marks: tuple[str, ...]
     orders: tuple[bool, ...]  # whether the day is first
-    moment: str  # one of `words.KINDS`, if the cells are dates or times
+    moment: str  # one of `KINDS`, if the cells are dates or times
     words: Words
 
 
