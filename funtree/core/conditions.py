@@ -345,8 +345,8 @@ def briefly(condition: Condition, mark: str = "", room: int | None = ROOM) -> st
 
 
 def _limits(name: str, condition: Condition) -> list[str]:
-    floors = _set((condition.above, "<"), (condition.at_least, "<="))
-    ceilings = _set((condition.at_most, "<="), (condition.below, "<"))
+    floors = _formatted_bounds((condition.above, "<"), (condition.at_least, "<="))
+    ceilings = _formatted_bounds((condition.at_most, "<="), (condition.below, "<"))
     if len(floors) == len(ceilings) == 1:
         (low, after), (high, before) = *floors, *ceilings
         return [f"{low} {after} {name} {before} {high}"]
@@ -356,7 +356,7 @@ def _limits(name: str, condition: Condition) -> list[str]:
     ]
 
 
-def _set(*bounds: tuple[Value, str]) -> list[tuple[str, str]]:
+def _formatted_bounds(*bounds: tuple[Value, str]) -> list[tuple[str, str]]:
     return [(format_value(bound), sign) for bound, sign in bounds if bound is not None]
 
 

@@ -40,7 +40,7 @@ class InEdge:
 
 
 @frozen
-class Box:
+class NodeBox:
     """A node, or several siblings shown as one, which have no `node`."""
 
     node: Tree | None
@@ -86,7 +86,7 @@ class Box:
 class Picture:
     """The boxes come parents before children, and left before right."""
 
-    boxes: list[Box]
+    boxes: list[NodeBox]
     colours: Palette
     banner: str
     prefix: str  # of every leaf's label
@@ -133,10 +133,10 @@ def _kept(node: Tree, branches: int | None) -> list[int]:
 
 def _boxes(
     tree: Tree, max_depth: int | None, branches: int | None, room: int | None
-) -> Iterator[Box]:
-    def box_of(node: Tree, level: int, edge: InEdge | None) -> Box:
+) -> Iterator[NodeBox]:
+    def box_of(node: Tree, level: int, edge: InEdge | None) -> NodeBox:
         folded = level == max_depth and node.children
-        return Box(node, node.stats, level, edge, leaf_count(node) if folded else 0)
+        return NodeBox(node, node.stats, level, edge, leaf_count(node) if folded else 0)
 
     pending, index = [box_of(tree, 0, None)], -1
     while pending:
@@ -150,7 +150,7 @@ def _boxes(
         if rest := [node.children[i] for i in set(range(len(edges))).difference(kept)]:
             others = f"{figure(len(rest))} more values"
             stats, hidden = combined(child.stats for child in rest), sum(map(leaf_count, rest))
-            pending.append(Box(None, stats, level, InEdge(index, others, others), hidden))
+            pending.append(NodeBox(None, stats, level, InEdge(index, others, others), hidden))
         pending += [box_of(node.children[i], level, edges[i]) for i in reversed(kept)]
 
 

@@ -9,14 +9,14 @@ from collections.abc import Iterable, Iterator
 from toolz import partition_all
 
 from funtree.core.model import TreeOrModel
-from funtree.export.boxes import Box, MaxDepth, Picture, picture_of
+from funtree.export.boxes import MaxDepth, NodeBox, Picture, picture_of
 from funtree.export.captions import DEFAULT_NOTE, breakdown
 from funtree.export.layout import Font
 from funtree.export.palette import INK, LINE, MUTED
 from funtree.stage import stage
 
 FONT = Font(11)
-ROOM = 220
+TEXT_WIDTH = 220
 
 # Graphviz gives a meaning to backslashes and, even in plain strings, to entities such as &lt;.
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;", "\n": "\\n"})
@@ -43,17 +43,17 @@ def to_dot(tree: TreeOrModel, /, *, max_depth: MaxDepth = None) -> str:
     return "digraph tree {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
 
 
-def _statements(index: int, box: Box, picture: Picture) -> Iterator[str]:
-    words, stats = [*FONT.wrap(box.heading(picture.prefix), ROOM), *box.remarks()], box.stats
+def _statements(index: int, box: NodeBox, picture: Picture) -> Iterator[str]:
+    words, stats = [*FONT.wrap(box.heading(picture.prefix), TEXT_WIDTH), *box.remarks()], box.stats
     if stats.task == "classification" and stats.mass[stats.predicted] < stats.n:
-        words += [line for share in breakdown(stats) for line in FONT.wrap(share, ROOM)]
+        words += [line for share in breakdown(stats) for line in FONT.wrap(share, TEXT_WIDTH)]
     fill, outline = box.paint(picture.colours)
     yield f'n{index} [label={_quoted(words)}, color="{outline}", fillcolor="{fill}"]'
 
     if edge := box.edge:
         style = f', style=bold, color="{MUTED}"' if edge.default else ""
         # Graphviz sets a label right against its edge.
-        label = _quoted(f" {line} " for line in FONT.wrap(edge.answer, ROOM))
+        label = _quoted(f" {line} " for line in FONT.wrap(edge.answer, TEXT_WIDTH))
         yield f"n{edge.parent} -> n{index} [label={label}{style}]"
 
 

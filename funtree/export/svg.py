@@ -14,7 +14,7 @@ from toolz import groupby
 
 from funtree.core.model import TreeOrModel
 from funtree.core.wording import outcome
-from funtree.export.boxes import Box, MaxDepth, Picture, picture_of
+from funtree.export.boxes import MaxDepth, NodeBox, Picture, picture_of
 from funtree.export.captions import BRANCH_ROOM, DEFAULT_NOTE, named_prediction
 from funtree.export.layout import FAMILY, Font, centres
 from funtree.export.palette import INK, LINE, MUTED, PAPER, WASH, Palette, RampColours, ramp
@@ -27,7 +27,7 @@ SMALL = Font(11)
 MARGIN = 18
 GAP = 10  # between neighbours in a row
 BEND = 26  # the least height of the band between rows
-ROOM = 168  # for a line of text
+TEXT_WIDTH = 168  # for a line of text
 LINES = 5  # of a name or a list of categories; the tooltip has the rest
 PADDING = 7
 BAR = 6
@@ -78,11 +78,11 @@ def to_svg(tree: TreeOrModel, /, *, max_depth: MaxDepth = "auto") -> str:
 class _Card:
     """A box under the label of its edge, with its words wrapped so that its size is known."""
 
-    def __init__(self, box: Box, prefix: str) -> None:
+    def __init__(self, box: NodeBox, prefix: str) -> None:
         self.box = box
-        self.label = SMALL.wrap(box.edge.answer, ROOM, lines=LINES) if box.edge else ()
+        self.label = SMALL.wrap(box.edge.answer, TEXT_WIDTH, lines=LINES) if box.edge else ()
         self.label_height = len(self.label) * SMALL.leading + 5 if self.label else 0
-        self.heading = HEADING.wrap(box.heading(prefix), ROOM, lines=LINES)
+        self.heading = HEADING.wrap(box.heading(prefix), TEXT_WIDTH, lines=LINES)
         self.remarks = box.remarks()
         widths = (*map(HEADING.width, self.heading), *map(SMALL.width, self.remarks))
         self.width = round(max(40, *widths)) + 2 * PADDING
@@ -212,7 +212,7 @@ def _explained(mark: str, indent: float, words: str) -> _Key:
 
 
 def _swatch(colour: str, name: str) -> _Key:
-    (short,) = SMALL.wrap(name, 2 * ROOM, lines=1)
+    (short,) = SMALL.wrap(name, 2 * TEXT_WIDTH, lines=1)
     return _explained(_tooltip([name]) + _rect(0, 2, 11, 11, rx=2, fill=colour), 16, short)
 
 

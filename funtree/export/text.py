@@ -23,7 +23,7 @@ from funtree.support.figures import figure
 PART_DEPTH = 32
 LISTED_LABELS = 10
 
-Part = tuple[Tree, int]  # a subtree, and its depth in the whole tree
+Subtree = tuple[Tree, int]  # a subtree, and its depth in the whole tree
 Phrases = Callable[[Split | Binary], list[str]]
 
 
@@ -53,7 +53,7 @@ def to_text(
             marked = not full
         return found
 
-    parts: list[Part] = [(tree_of(tree), 0)]
+    parts: list[Subtree] = [(tree_of(tree), 0)]
     # Writing a part may add others to the list, which this loop then reaches too.
     text = "\n\n".join(
         "\n".join(_outline(f"part {i + 1}" if i else "all rows", part, limit, parts, phrases))
@@ -70,7 +70,7 @@ def rule_lines(tree: TreeOrModel, *, width: int | None = ROOM) -> Iterator[str]:
 
 
 def _outline(
-    title: str, part: Part, limit: int | None, parts: list[Part], phrases: Phrases
+    title: str, part: Subtree, limit: int | None, parts: list[Subtree], phrases: Phrases
 ) -> Iterator[str]:
     top, start = part
     pending = [(top, start, title, "")]

@@ -34,7 +34,7 @@ from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value, plain, sort_key
 from funtree.core.walk import leaf_count
 from funtree.core.wording import format_cell, format_value, outcome, support
-from funtree.data.columns import Categories, Column, Numbers
+from funtree.data.columns import Categories, Column, Mask, Numbers
 from funtree.data.dataset import Dataset, check_dataset
 from funtree.data.rows import cell_for, cell_of, columns_for, named_cells
 from funtree.errors import DataError, TreeError
@@ -44,7 +44,6 @@ from funtree.support.figures import figure
 from funtree.support.lazy import Lazy
 from funtree.support.table import Record
 
-Mask = NDArray[np.bool_]
 Path: TypeAlias = Mapping[str, Condition]  # by feature, in the order first asked
 
 

@@ -28,7 +28,7 @@ from funtree.stage import stage
 from funtree.support.numbers import Exact, exact
 
 T = TypeVar("T")
-AnyStep = Step[TreeOrModel]
+PathStep = Step[TreeOrModel]
 Sizing = Callable[[TreeOrModel], tuple[Fraction, int]]  # gives a tree's cost and leaves
 
 _NO_STEPS = "there are no steps: a path can be read only once, so keep it in a list"
@@ -48,7 +48,7 @@ class Piece:
 _Envelope = tuple[Fraction, list[tuple[Fraction, int]]]
 
 
-def nested(steps: Iterable[AnyStep | TreeOrModel]) -> Violation | None:
+def nested(steps: Iterable[PathStep | TreeOrModel]) -> Violation | None:
     """Each tree is a pruning of the one before. Takes steps, or their trees or Models."""
     path = _listed(steps, Step | TreeOrModel)
     trees = [each.tree if isinstance(each, Step) else each for each in path]
@@ -58,7 +58,7 @@ def nested(steps: Iterable[AnyStep | TreeOrModel]) -> Violation | None:
     return None
 
 
-def monotone(steps: Iterable[AnyStep]) -> Violation | None:
+def monotone(steps: Iterable[PathStep]) -> Violation | None:
     """Leaves fall, alpha rises and the training cost never falls.
 
     T0 and T1 may share alpha 0, and only then may the cost fall.
@@ -79,7 +79,7 @@ def monotone(steps: Iterable[AnyStep]) -> Violation | None:
 
 @stage
 def optimal(
-    steps: Iterable[AnyStep], /, *, cost: Cost = error, penalty: Penalty | None = None
+    steps: Iterable[PathStep], /, *, cost: Cost = error, penalty: Penalty | None = None
 ) -> Violation | None:
     """The intervals tile [0, ∞), and throughout each its tree is T0's smallest minimiser.
 
@@ -164,7 +164,7 @@ def _penalised_envelope(
     return pieces
 
 
-def _interval_faults(path: Sequence[AnyStep], index: int) -> Iterator[str]:
+def _interval_faults(path: Sequence[PathStep], index: int) -> Iterator[str]:
     step, start = path[index], path[index - 1].until if index else 0
     if _amount(step.alpha) != _amount(start):
         yield f"starts at alpha {step.alpha}, but should start at {start}"
@@ -174,7 +174,7 @@ def _interval_faults(path: Sequence[AnyStep], index: int) -> Iterator[str]:
         yield f"is the last step, and leaves alphas from {step.until} uncovered"
 
 
-def _tree_faults(path: Sequence[AnyStep], index: int, size: Sizing) -> Iterator[str]:
+def _tree_faults(path: Sequence[PathStep], index: int, size: Sizing) -> Iterator[str]:
     step = path[index]
     # The step before is the quicker one to compare with, as it shares most of its subtrees.
     if index and not any(is_pruning_of(step.tree, path[i].tree) for i in (index - 1, 0)):
@@ -187,7 +187,7 @@ def _tree_faults(path: Sequence[AnyStep], index: int, size: Sizing) -> Iterator[
 
 
 def _loss_faults(
-    step: AnyStep,
+    step: PathStep,
     size: Sizing,
     pieces: Sequence[Piece],
     charges: Mapping[int, Fraction],

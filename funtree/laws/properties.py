@@ -25,7 +25,7 @@ from funtree.verify.domain import find_feature
 from funtree.verify.overlay import DEFAULT_BUDGET
 from funtree.verify.space import Row
 
-Keys = Mapping[str, Any]
+TomlTable = Mapping[str, Any]
 
 _TYPES: dict[str, tuple[Any, str]] = {
     **dict.fromkeys(["name", "independent_of", "increasing", "decreasing"], (str, "text")),
@@ -62,7 +62,7 @@ def findings(model: TreeOrModel, text: str, *, budget: int = DEFAULT_BUDGET) -> 
             raise DataError(f"claim {number}{named}: {error}") from None
 
 
-def _claims(text: str) -> list[Keys]:
+def _claims(text: str) -> list[TomlTable]:
     try:
         document = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
@@ -74,7 +74,7 @@ def _claims(text: str) -> list[Keys]:
     return claims
 
 
-def _finding(model: TreeOrModel, name: str, claim: Keys, budget: int) -> Finding:
+def _finding(model: TreeOrModel, name: str, claim: TomlTable, budget: int) -> Finding:
     _check_keys(claim, ["name", "where", *_KINDS, *_TREND])
     kinds = [key for key in _KINDS if key in claim]
     if len(kinds) != 1:
@@ -93,7 +93,7 @@ def _finding(model: TreeOrModel, name: str, claim: Keys, budget: int) -> Finding
     return Finding(name, statement, Violation(name, message, rows if rows[1:] else rows[0]))
 
 
-def _predicts(model: TreeOrModel, claim: Keys, where: Region, _: int) -> _Proof:
+def _predicts(model: TreeOrModel, claim: TomlTable, where: Region, _: int) -> _Proof:
     wanted = claim["predicts"]
     labels = wanted if isinstance(wanted, list) else [wanted]
     if tree_of(model).stats.task == "regression":
@@ -103,7 +103,7 @@ def _predicts(model: TreeOrModel, claim: Keys, where: Region, _: int) -> _Proof:
     return _Proof(statement, None if row is None else (row,))
 
 
-def _between(model: TreeOrModel, claim: Keys, where: Region, _: int) -> _Proof:
+def _between(model: TreeOrModel, claim: TomlTable, where: Region, _: int) -> _Proof:
     label = label_of(model, claim.get("label"))
     row = violation(model, where=where, predicts=claim["between"], label=label)
     if label is not None and any(isfinite(end) and not 0 <= end <= 1 for end in claim["between"]):
@@ -113,14 +113,14 @@ def _between(model: TreeOrModel, claim: Keys, where: Region, _: int) -> _Proof:
     return _Proof(statement, None if row is None else (row,), amount_of(model, label))
 
 
-def _independent(model: TreeOrModel, claim: Keys, where: Region, budget: int) -> _Proof:
+def _independent(model: TreeOrModel, claim: TomlTable, where: Region, budget: int) -> _Proof:
     feature = claim["independent_of"]
     _check_varies(model, feature, where)
     rows = dependence(model, feature=feature, where=where, budget=budget)
     return _Proof(f"the prediction does not depend on {format_value(feature)}", rows)
 
 
-def _trend(model: TreeOrModel, claim: Keys, where: Region, budget: int) -> _Proof:
+def _trend(model: TreeOrModel, claim: TomlTable, where: Region, budget: int) -> _Proof:
     increasing, label = "increasing" in claim, label_of(model, claim.get("label"))
     feature = claim["increasing" if increasing else "decreasing"]
     _check_varies(model, feature, where)
@@ -196,7 +196,7 @@ def _condition(feature: str, written: Any) -> Condition:
     return Condition(feature, **keys)
 
 
-def _check_keys(table: Keys, known: Collection[str]) -> None:
+def _check_keys(table: TomlTable, known: Collection[str]) -> None:
     for key, value in table.items():
         if key not in known:
             raise DataError(f"{key!r} is no key here: the keys are {', '.join(known)}")

@@ -28,7 +28,7 @@ from funtree.infer.rules import Rule
 from funtree.verify.overlay import DEFAULT_BUDGET, StepBudget
 from funtree.verify.space import Atoms, Box, Space, lowest
 
-BLOCK = 4096  # boxes to an index, which bounds the size of its ints
+INDEX_SIZE = 4096  # boxes to an index, which bounds the size of its ints
 
 
 @final
@@ -124,15 +124,15 @@ def _fused(boxes: Iterable[Box], space: Space, budget: StepBudget) -> list[Box]:
 
 def _overlap(boxes: Sequence[Box], space: Space, budget: StepBudget) -> tuple[int, int] | None:
     """The places of two boxes that share a row, or `None`. No box may be empty."""
-    for start in range(0, len(boxes), BLOCK):
-        taking = _index(boxes[start : start + BLOCK], space, budget)
+    for start in range(0, len(boxes), INDEX_SIZE):
+        taking = _index(boxes[start : start + INDEX_SIZE], space, budget)
         for before, box in enumerate(boxes[start:]):
             budget.spend(len(box))
-            rivals = (1 << min(before, BLOCK)) - 1  # the boxes of the block that come before it
+            overlapping = (1 << min(before, INDEX_SIZE)) - 1  # at first, all the earlier boxes
             for name, atoms in box.items():
-                rivals = rivals and rivals & taking(name, atoms)
-            if rivals:
-                return start + lowest(rivals), start + before
+                overlapping = overlapping and overlapping & taking(name, atoms)
+            if overlapping:
+                return start + lowest(overlapping), start + before
     return None
 
 

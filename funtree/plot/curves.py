@@ -49,7 +49,7 @@ def cost(
     beyond the range of a float cannot be drawn.
     """
     series = series_of(subject, cost)
-    against = _axis(series, against)
+    against = _x_chosen(series, against)
     figure, axes = canvas(ax)
     _draw_cost(axes, series, against)
     return figure
@@ -69,7 +69,7 @@ def validation(
     A squared error is drawn as its root. `against` is as for `cost`.
     """
     series = series_of(scores, None)
-    against = _axis(series, against)
+    against = _x_chosen(series, against)
     if not series.is_scored:
         raise ValueError(
             "a tree has no validation error: pass what validate or cross_validate give"
@@ -84,7 +84,7 @@ def pruning(subject: Subject, /, *, cost: Cost | None = None, within_se: Number 
     """The cost, and for scores the validation error, against size and any alphas."""
     series = series_of(subject, cost)
     rows = 2 if series.is_scored else 1
-    columns = _axes(series)
+    columns = _x_choices(series)
     figure = new_figure(2.4 + 3.6 * len(columns), 0.4 + 3 * rows)
     grid = figure.subplots(rows, len(columns), sharey="row", squeeze=False)
     for column, against in enumerate(columns):
@@ -129,13 +129,13 @@ def calibration(
     return figure
 
 
-def _axes(series: Series) -> tuple[Against, ...]:
+def _x_choices(series: Series) -> tuple[Against, ...]:
     """Most trees of a family are the best for no alpha."""
     return ("alpha", "leaves") if series.schedule else ("leaves",)
 
 
-def _axis(series: Series, against: Against | None) -> Against:
-    choices = _axes(series)
+def _x_chosen(series: Series, against: Against | None) -> Against:
+    choices = _x_choices(series)
     if against not in (None, *choices):
         allowed = "'alpha' or 'leaves'" if series.schedule else "'leaves' for a family"
         raise ValueError(f"against must be {allowed}, not {against!r}")
@@ -143,14 +143,14 @@ def _axis(series: Series, against: Against | None) -> Against:
 
 
 def _draw_cost(axes: Axes, series: Series, against: Against) -> None:
-    xs = _across(axes, series, against)
+    xs = _x_places(axes, series, against)
     _curve(axes, xs, series.costs, against, "cost")
     axes.set_ylabel(f"training cost ({series.cost_name})", **literal())
 
 
 def _draw_validation(axes: Axes, series: Series, against: Against, within_se: Number) -> None:
     limit, rule = series.limit(within_se)
-    xs, (errors, ses) = _across(axes, series, against), series.errors()
+    xs, (errors, ses) = _x_places(axes, series, against), series.errors()
     _curve(axes, xs, errors, against, "error ± 1 SE")
     middle, spread = _extended(errors, xs), _extended(ses, xs)
     stairs: Literal["post"] | None = "post" if against == "alpha" else None
@@ -183,7 +183,7 @@ def _extended(ys: Sequence[float], xs: Sequence[float]) -> NDArray[np.float64]:
     return np.array([*ys, ys[-1]][: len(xs)], dtype=np.float64)
 
 
-def _across(axes: Axes, series: Series, against: Against) -> list[float]:
+def _x_places(axes: Axes, series: Series, against: Against) -> list[float]:
     """Set up the x axis, and give each step's place on it."""
     axes.set_xlabel(against)
     axes.spines[["top", "right"]].set_visible(False)

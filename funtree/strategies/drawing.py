@@ -39,7 +39,7 @@ from funtree.infer.rules import branch_conditions, rules
 from funtree.pruning.path import pruning_path
 from funtree.support.numbers import Exact, Number, non_negative
 
-Text = st.SearchStrategy[str] | None
+Words = st.SearchStrategy[str] | None
 
 _FLOATS = st.floats(allow_nan=False, allow_infinity=False)
 _ORDERED: dict[str, st.SearchStrategy[Value]] = {
@@ -77,7 +77,7 @@ def trees(
     max_depth: int | None = None,
     max_features: int = 4,
     kinds: Collection[str] = COMMON_KINDS,
-    text: Text = None,
+    text: Words = None,
     reachable: bool = True,
 ) -> st.SearchStrategy[Tree]:
     """Additive trees that mix `Split` and `Binary` nodes, of either task unless one is named.
@@ -108,7 +108,7 @@ def datasets(
     max_rows: int = 30,
     max_features: int = 4,
     kinds: Collection[str] = COMMON_KINDS,
-    text: Text = None,
+    text: Words = None,
     missing: bool = True,
     weights: bool = True,
 ) -> st.SearchStrategy[Dataset]:
@@ -268,7 +268,7 @@ class _Askable:
     missing: bool = True
 
 
-def _features(kinds: Collection[str], text: Text, most: int) -> st.SearchStrategy[list[_Askable]]:
+def _features(kinds: Collection[str], text: Words, most: int) -> st.SearchStrategy[list[_Askable]]:
     """One or more features with distinct names."""
     if not kinds or not set(kinds) <= set(KINDS):
         raise ValueError(f"kinds must be some of {', '.join(KINDS)}, not {kinds!r}")
@@ -290,7 +290,7 @@ def _features(kinds: Collection[str], text: Text, most: int) -> st.SearchStrateg
     return features()
 
 
-def _labels(text: Text) -> st.SearchStrategy[tuple[Value, ...]]:
+def _labels(text: Words) -> st.SearchStrategy[tuple[Value, ...]]:
     """Two or three sorted labels."""
     if text is None:
         return st.sampled_from([("a", "b"), ("a", "b", "c")])
@@ -298,7 +298,7 @@ def _labels(text: Text) -> st.SearchStrategy[tuple[Value, ...]]:
 
 
 @lru_cache  # making a strategy takes longer than drawing from it
-def _pools(kind: str, text: Text) -> st.SearchStrategy[tuple[Value, ...]]:
+def _pools(kind: str, text: Words) -> st.SearchStrategy[tuple[Value, ...]]:
     match kind:
         case "boolean":
             return st.just((False, True))

@@ -20,7 +20,7 @@ Record: TypeAlias = dict[str, object]
 SCREENFUL = 50  # lines
 
 
-class Row(Protocol):
+class TableRow(Protocol):
     def record(self) -> Record:
         """The row in values that any DataFrame can hold."""
 
@@ -39,7 +39,7 @@ class Ranked(ABC):
         """The row with the least rank is the one that is chosen."""
 
 
-R = TypeVar("R", bound=Row, covariant=True)
+R = TypeVar("R", bound=TableRow, covariant=True)
 
 
 @final
@@ -108,11 +108,11 @@ class Table(Sequence[R]):
         return list(lines.values()), "" if lines else "(no rows)"
 
 
-def _cells(row: Row) -> Record:
+def _cells(row: TableRow) -> Record:
     return row.cells() if hasattr(row, "cells") else {"item": row}
 
 
-def _chosen(rows: Sequence[Row]) -> int | None:
+def _chosen(rows: Sequence[TableRow]) -> int | None:
     """The place of the best row; `None` if these rows do not compete."""
     ranks = [row.rank for row in rows if isinstance(row, Ranked)]
     return ranks.index(min(ranks)) if ranks and len(ranks) == len(rows) else None

@@ -34,10 +34,9 @@ from funtree.data.rows import cell_for
 from funtree.data.sources import listed, no_such_columns
 from funtree.errors import DataError, TreeError
 from funtree.infer.rules import Where, branch_conditions, region_of
+from funtree.routing.one_row import Features
 from funtree.verify.overlay import Diagram, Outcome, Side, Terminal, balanced
 from funtree.verify.space import Box, Space, within
-
-Features = Mapping[str, Feature]
 
 _BARE = "; a bare tree knows only what it asks about, and a Model its whole table"
 
@@ -112,16 +111,21 @@ class Domain:
         return [box for box in found if box is not None]
 
 
+def is_implied(feature: Feature) -> bool:
+    """Whether it is known only from a bare tree's questions, and not from a table."""
+    return feature.gaps is None
+
+
 def is_closed(feature: Feature) -> bool:
     """Whether its levels are all that its table held, and not only those that a tree names."""
-    return bool(feature.levels) and feature.gaps is not None
+    return bool(feature.levels) and not is_implied(feature)
 
 
 def find_feature(name: str, known: Features) -> Feature:
     """The feature that a name means, in any letter case."""
     found = namesakes(feature_name(name), list(known))
     if len(found) != 1:
-        bare = all(each.gaps is None for each in known.values())
+        bare = all(map(is_implied, known.values()))
         raise DataError(f"the model has {no_such_columns([name], list(known))}{_BARE * bare}")
     return known[found[0]]
 
@@ -166,7 +170,7 @@ def _level(feature: Feature, value: Value) -> Value:
     if cell is None or (checked and cell not in feature.categories):
         raise DataError(
             f"{feature.name!r} has no category {value!r}: its categories are "
-            f"{listed(list(map(str, feature.levels)))}{_BARE * (feature.gaps is None)}"
+            f"{listed(list(map(str, feature.levels)))}{_BARE * is_implied(feature)}"
         )
     return cell
 

@@ -26,7 +26,7 @@ from funtree.infer.predict import predict_one
 from funtree.infer.rules import Rule, explain
 from funtree.stage import stage
 from funtree.verify.claims import acceptance
-from funtree.verify.domain import Domain, find_feature, unprovable
+from funtree.verify.domain import Domain, find_feature, is_implied, unprovable
 from funtree.verify.overlay import Diagram, any_true, reachable
 from funtree.verify.space import Atoms, Axis, Box, Row, highest, lowest
 
@@ -163,7 +163,7 @@ def _nearest(axis: Axis, atoms: Atoms, cell: Value, unit: Length) -> _Move:
 
 def _unit(feature: Feature) -> Length:
     """The range of a column in a Model's table, where that can serve as a unit; else 1."""
-    if feature.gaps is None or feature.range is None:
+    if is_implied(feature) or feature.range is None:
         return Fraction(1)
     low, high = map(_coordinate, feature.range)
     return high - low if 0 < high - low < inf else Fraction(1)

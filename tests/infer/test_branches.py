@@ -5,7 +5,7 @@ import funtree as ft
 from funtree import strategies
 from funtree.core.nodes import nodes, tree_table
 from funtree.core.route import child_index
-from funtree.infer.rules import branch_conditions, branches
+from funtree.infer.rules import branch_conditions, branches, path_finder
 
 
 @given(strategies.trees(), st.data())
@@ -20,3 +20,11 @@ def test_a_branch_takes_the_cells_that_the_router_sends_down_it(tree, data):
             assert [c for c in children if conditions[c].takes(cell)] == [
                 children[child_index(node, cell)]
             ]
+
+
+@given(strategies.trees(reachable=False))
+def test_the_path_to_a_leaf_is_its_rule_in_whatever_order_they_are_asked_for(tree):
+    table = tree_table(tree)
+    path_to = path_finder(table, branch_conditions(table))
+    backwards = [tuple(path_to(leaf).values()) for leaf in table.leaves[::-1].tolist()]
+    assert backwards[::-1] == [rule.conditions for rule in ft.rules(tree)]

@@ -112,7 +112,7 @@ def test_what_is_and_is_not_left_over():
 
 
 def test_overlaps_are_found_across_blocks(monkeypatch):
-    monkeypatch.setattr(tree_laws, "BLOCK", 3)
+    monkeypatch.setattr(tree_laws, "INDEX_SIZE", 3)
     rules = [*rules_of(Condition("x", among=())), *ft.rules(chain(7))]
     assert laws.exclusive_and_complete(rules) is None
     for first in range(1, len(rules)):
@@ -122,7 +122,7 @@ def test_overlaps_are_found_across_blocks(monkeypatch):
 
 
 def test_a_later_block_may_have_features_of_its_own(monkeypatch):
-    monkeypatch.setattr(tree_laws, "BLOCK", 1)
+    monkeypatch.setattr(tree_laws, "INDEX_SIZE", 1)
     rules = rules_of(Condition("x", above=0), Condition("z", above=0))
     assert laws.exclusive_and_complete(rules).witness == {"x": 1, "z": 1}
 
