@@ -4,7 +4,7 @@ Every search here is a scan for the best cut of some arrangement of a column: wi
 moved to the front, or with its levels in another order.
 
 A split on a constrained feature must follow its trend. A boundary between its children's
-predictions then limits all that is predicted below them, as `grow.monotone` describes.
+predictions then limits all that is predicted below them, as `grow.cart` describes.
 """
 
 from typing import Any, NamedTuple

@@ -26,22 +26,22 @@ def both(folder, memory=TINY, **options):
 
 
 def mixed(rows, *, classes=3, seed=0):
-    """Every usual kind of column, most with gaps, and a noisy target that depends on them."""
+    """Every usual kind of column, most with missing cells, and a noisy target that follows them."""
     rng = np.random.default_rng(seed)
     real, count, shop = rng.normal(size=rows), rng.poisson(3, rows), rng.zipf(1.3, rows) % 90
     colour, seconds = rng.integers(5, size=rows), rng.integers(10**7, size=rows)
     signal = real + count % 2 + shop % 3 + (colour == 2) + seconds / 1e7 + rng.normal(size=rows)
     ranks = signal.argsort().argsort()
 
-    def gappy(cells, arrow_type=None):
+    def incomplete(cells, arrow_type=None):
         return pa.array(cells, arrow_type, mask=rng.random(rows) < 0.1)
 
     return {
-        "real": gappy(real),
+        "real": incomplete(real),
         "count": count,
-        "shop": gappy(np.char.add("s", shop.astype(str))),
-        "colour": gappy(np.array(["red", "green", "blue", "black", "white"])[colour]),
-        "when": gappy(seconds.astype("M8[s]")),
+        "shop": incomplete(np.char.add("s", shop.astype(str))),
+        "colour": incomplete(np.array(["red", "green", "blue", "black", "white"])[colour]),
+        "when": incomplete(seconds.astype("M8[s]")),
         "flag": rng.random(rows) < 0.3,
         "w": rng.choice([0, 0.1, 0.5, 1, 2.25], rows),
         "y": np.array(list("abcdefgh"))[ranks * classes // rows] if classes else signal.round(2),
