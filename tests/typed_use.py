@@ -91,3 +91,16 @@ def selection(data: ft.Dataset, tree: ft.Tree, model: ft.Model) -> None:
 
     ft.cross_validate(data, fold=3)  # type: ignore[call-overload]
     ft.validate(tree)  # type: ignore[call-overload]
+
+
+def models(data: ft.Dataset, tree: ft.Tree, model: ft.Model) -> None:
+    assert_type(ft.prune(model, alpha=1), ft.Model)
+    assert_type(ft.refit(model, data), ft.Model)
+    assert_type(ft.prune(alpha=1)(alpha=2)(model), ft.Model)
+    assert_type(ft.pipe(tree, ft.model(data=data), ft.prune(alpha=1), ft.simplify), ft.Model)
+    assert_type(ft.pipe(data, ft.cart, ft.prune(alpha=1), ft.simplify), ft.Tree)
+    assert_type(ft.pruning_path(model)[0].tree, ft.Model)
+    assert_type(ft.pruning_path(tree)[0].tree, ft.Tree)
+    assert_type(ft.pipe(model, ft.pruning_path)[0].tree, ft.Model)
+    assert_type(ft.best_by_size(model, max_leaves=3)[2], ft.Model)
+    assert_type(ft.pruned_subtrees(model)[0], ft.Model)

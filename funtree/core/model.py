@@ -167,63 +167,80 @@ def _known(shown: Feature, schema: Mapping[str, Feature]) -> Feature:
 
 
 Options = ParamSpec("Options")
+Held = TypeVar("Held", Tree, Model, TreeOrModel)
 OfTree = TypeVar("OfTree")
 OfModel = TypeVar("OfModel")
-Trees_contra = TypeVar("Trees_contra", contravariant=True)
-Models_contra = TypeVar("Models_contra", contravariant=True)
 OfTree_co = TypeVar("OfTree_co", covariant=True)
 OfModel_co = TypeVar("OfModel_co", covariant=True)
 
 
-class ConfiguredLifted(Protocol[Trees_contra, Models_contra, OfTree_co, OfModel_co]):
-    """A lifted stage with its options chosen."""
+class ConfiguredTreeStage(Protocol):
+    """A `TreeStage` with its options chosen."""
 
     @overload
-    def __call__(self, subject: Trees_contra, /, **options: Any) -> OfTree_co: ...
+    def __call__(self, tree: Held, /, **options: Any) -> Held: ...
     @overload
-    def __call__(self, subject: Models_contra, /, **options: Any) -> OfModel_co: ...
-    @overload
-    def __call__(
-        self, /, **options: Any
-    ) -> "ConfiguredLifted[Trees_contra, Models_contra, OfTree_co, OfModel_co]": ...
+    def __call__(self, /, **options: Any) -> "ConfiguredTreeStage": ...
 
 
-# mypy checks variance with subjects that overlap, and so misjudges it here.
-class Lifted(Protocol[Trees_contra, Models_contra, Options, OfTree_co, OfModel_co]):  # type: ignore[misc]
-    """A stage with one type of result for a subject of trees, and another for one of Models."""
+class TreeStage(Protocol[Options]):
+    """A stage from a tree to a tree, or a Model to a Model. mypy can follow this along a `pipe`."""
+
+    __name__: str
+
+    @overload
+    def __call__(self, tree: Held, /, *args: Options.args, **options: Options.kwargs) -> Held: ...
+    @overload
+    def __call__(self, *args: Options.args, **options: Options.kwargs) -> ConfiguredTreeStage: ...
+
+
+class ConfiguredLifted(Protocol[OfTree_co, OfModel_co]):
+    """A `Lifted` stage with its options chosen."""
+
+    @overload
+    def __call__(self, tree: Tree, /, **options: Any) -> OfTree_co: ...
+    @overload
+    def __call__(self, tree: Model, /, **options: Any) -> OfModel_co: ...
+    @overload
+    def __call__(self, /, **options: Any) -> "ConfiguredLifted[OfTree_co, OfModel_co]": ...
+
+
+class Lifted(Protocol[Options, OfTree_co, OfModel_co]):
+    """A stage that gives many trees: one type of result for a tree, and another for a Model."""
 
     __name__: str
 
     @overload
     def __call__(
-        self, subject: Trees_contra, /, *args: Options.args, **options: Options.kwargs
+        self, tree: Tree, /, *args: Options.args, **options: Options.kwargs
     ) -> OfTree_co: ...
     @overload
     def __call__(
-        self, subject: Models_contra, /, *args: Options.args, **options: Options.kwargs
+        self, tree: Model, /, *args: Options.args, **options: Options.kwargs
     ) -> OfModel_co: ...
     @overload
     def __call__(
         self, *args: Options.args, **options: Options.kwargs
-    ) -> ConfiguredLifted[Trees_contra, Models_contra, OfTree_co, OfModel_co]: ...
+    ) -> ConfiguredLifted[OfTree_co, OfModel_co]: ...
 
 
-class Lifting(Protocol[Trees_contra, Models_contra, OfTree_co, OfModel_co]):
-    """The type to cast `stage` to, over a function that passes Models on by itself."""
-
-    def __call__(
-        self, function: Callable[Concatenate[Any, Options], Any], /
-    ) -> Lifted[Trees_contra, Models_contra, Options, OfTree_co, OfModel_co]: ...
-
-
+@overload
 def lifted(
-    put_back: Callable[[Model, Any], OfModel],
+    put_back: Callable[[Model, Tree], Model],
     *,
     sees_model: bool = False,
     prepare: Callable[..., Model] | None = None,
-) -> Callable[
-    [Callable[Concatenate[Any, Options], OfTree]], Lifted[Tree, Model, Options, OfTree, OfModel]
-]:
+) -> Callable[[Callable[Concatenate[Any, Options], Tree]], TreeStage[Options]]: ...
+@overload
+def lifted(
+    put_back: Callable[[Model, Any], OfModel],
+) -> Callable[[Callable[Concatenate[Any, Options], OfTree]], Lifted[Options, OfTree, OfModel]]: ...
+def lifted(
+    put_back: Callable[[Model, Any], Any],
+    *,
+    sees_model: bool = False,
+    prepare: Callable[..., Model] | None = None,
+) -> Any:
     """Make a stage of a function that gives trees, such that a Model in gives Models out.
 
     The function is given the Model's tree, and `put_back(model, result)` turns the trees of its
@@ -240,7 +257,7 @@ def lifted(
     <Model of '类别' that asks about []>
     """
 
-    def lift(function: Callable[..., OfTree]) -> Any:
+    def lift(function: Callable[..., Any]) -> Any:
         @wraps(function)
         def of_either(tree: Tree | Model, *args: Any, **options: Any) -> Any:
             if not isinstance(tree, Model):

@@ -4,17 +4,16 @@ The steps are those of a pruning path, or the trees of a family by size, such as
 `best_by_size` give. Those run from the largest tree to the smallest too, but need not be nested.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import repeat
 from math import inf, isnan, ulp
-from typing import Any, Generic, TypeAlias, cast, final
+from typing import Any, Generic, Protocol, cast, final, overload
 
 from attrs import field, frozen
 
 from funtree.core.bulk import many
-from funtree.core.model import Held_co, Lifting, Model, TreeOrModel, tree_of
-from funtree.core.nodes import Tree
+from funtree.core.model import Held, Held_co, Model, TreeOrModel, tree_of
 from funtree.core.stats import is_squared
 from funtree.core.walk import leaf_count
 from funtree.costs import Cost, error
@@ -67,13 +66,30 @@ class Scored(Ranked, Generic[Held_co]):
         return heading | {"error": self.error, "se": self.se}
 
 
-_Validating: TypeAlias = Lifting[
-    Tree | Mapping[int, Tree], Model | Mapping[int, Model], Table[Scored], Table[Scored[Model]]
-]
-_Selecting: TypeAlias = Lifting[Iterable[Scored[Tree]], Iterable[Scored[Model]], Tree, Model]
+# The types of three stages. `Stage` cannot say that Models come out where Models went in.
+class _Validate(Protocol):
+    @overload
+    def __call__(
+        self, tree: Held | Mapping[int, Held], /, data: Any, *, cost: Cost = ...
+    ) -> Table[Scored[Held]]: ...
+    @overload
+    def __call__(self, *, data: Any, cost: Cost = ...) -> "_Validating": ...
 
 
-@cast("_Validating", stage)
+class _Validating(Protocol):
+    def __call__(
+        self, tree: Held | Mapping[int, Held], /, **options: Any
+    ) -> Table[Scored[Held]]: ...
+
+
+class _Select(Protocol):
+    @overload
+    def __call__(self, scores: Iterable[Scored[Held]], /, *, within_se: Number = ...) -> Held: ...
+    @overload
+    def __call__(self, *, within_se: Number = ...) -> "_Select": ...
+
+
+@cast("Callable[..., _Validate]", stage)
 def validate(tree: TreeOrModel | Family, /, data: Any, *, cost: Cost = error) -> Table[Scored[Any]]:
     """Every step of the path under `cost`, with its mean loss on `data`.
 
@@ -94,7 +110,7 @@ def validate(tree: TreeOrModel | Family, /, data: Any, *, cost: Cost = error) ->
     return scored(steps_along(tree, plan), found)
 
 
-@cast("_Selecting", stage)
+@cast("Callable[..., _Select]", stage)
 def select(scores: Iterable[Scored[Any]], /, *, within_se: Number = 0) -> Any:
     """The smallest tree whose error is within that many standard errors of the least.
 
