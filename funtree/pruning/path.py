@@ -1,15 +1,14 @@
 """The weakest-link sequence T0 … Tn, with the exact alpha at which each tree takes over."""
 
-from collections.abc import Iterable
 from fractions import Fraction
 from itertools import repeat
 from math import inf
-from typing import TYPE_CHECKING, Any, Generic, cast, final
+from typing import TYPE_CHECKING, Any, Generic, final
 
-from attrs import evolve, field, frozen
+from attrs import field, frozen
 
 from funtree.core.bulk import many
-from funtree.core.model import Held_co, Model, lifted
+from funtree.core.model import Held_co, Model, TreeOrModel, lifted
 from funtree.core.nodes import Tree
 from funtree.core.tree_table import Address
 from funtree.costs import Cost, error
@@ -104,17 +103,14 @@ class Step(Generic[Held_co]):
             return value
 
 
-def steps_of_models(model: Model, steps: Iterable[Step]) -> Table[Step[Model]]:
-    """The same steps, each with its tree in a Model like this one."""
-    return Table(
-        _step(step._source, step._index, model)
-        if step._source
-        else evolve(cast("Step[Model]", step), tree=model.with_tree(step.tree))
-        for step in steps
-    )
+def _in_models(model: Model, path: Table[Step]) -> Table[Step[Model]]:
+    """The same path, with each tree in a Model like this one."""
+    source = path[0]._source
+    assert source is not None
+    return _steps(source, model)
 
 
-@lifted(steps_of_models)
+@lifted(_in_models)
 def pruning_path(
     tree: Tree, /, *, cost: Cost = error, penalty: Penalty | None = None
 ) -> Table[Step]:
@@ -135,16 +131,15 @@ def pruning_path(
     return _steps(hull(tree, cost, penalty))
 
 
-def path_of(plan: Schedule) -> Table[Step]:
-    """The steps of a schedule."""
-    return _steps(Replay(plan))
+def path_of(plan: Schedule, subject: TreeOrModel | None = None) -> Table[Step[Any]]:
+    """The steps of a schedule. They hold Models if it was made for a `subject` that is one."""
+    return _steps(Replay(plan), subject if isinstance(subject, Model) else None)
 
 
-def _steps(source: Replay | Hull) -> Table[Step]:
+def _steps(source: Replay | Hull, model: Model | None = None) -> Table[Step[Any]]:
     count = len(source.leaves)
-    return Table(
-        many(Step, count, leaves=source.leaves, _source=repeat(source), _index=range(count))
-    )
+    known = {"leaves": source.leaves, "_source": repeat(source), "_model": repeat(model)}
+    return Table(many(Step, count, _index=range(count), **known))
 
 
 def _step(source: Replay | Hull, index: int, model: Model | None) -> Step[Any]:

@@ -26,10 +26,11 @@ from funtree.grow.cart import cart
 from funtree.infer.holdout import check_target
 from funtree.infer.scorer import Measured, along_path, measured, one_step_each, pooled
 from funtree.objectives.plain import Floats
+from funtree.pruning.path import path_of
 from funtree.pruning.schedule import Schedule, schedule
 from funtree.pruning.screening import SAFE, SLACK
 from funtree.selection.folds import Fold, Folds, divided, started
-from funtree.selection.scores import Scored, scored, steps_along, steps_of
+from funtree.selection.scores import Scored, scored, steps_of
 from funtree.stage import Configured, stage
 from funtree.support.table import Table
 
@@ -115,7 +116,7 @@ def cross_validate(
             steps, stand_ins = steps_of(grown, cost), partial(_within_sizes, list(grown))
         else:
             plan = schedule(tree_of(grown), cost)
-            steps, stand_ins = steps_along(grown, plan), partial(_at_geometric_means, plan)
+            steps, stand_ins = path_of(plan, grown), partial(_at_geometric_means, plan)
         by_fold: list[Floats] = []
 
         def matched() -> Iterator[Measured]:

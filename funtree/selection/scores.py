@@ -13,7 +13,7 @@ from typing import Any, Generic, Protocol, cast, final, overload
 from attrs import field, frozen
 
 from funtree.core.bulk import many
-from funtree.core.model import Held, Held_co, Model, TreeOrModel, tree_of
+from funtree.core.model import Held, Held_co, TreeOrModel, tree_of
 from funtree.core.stats import is_squared
 from funtree.core.walk import leaf_count
 from funtree.costs import Cost, error
@@ -29,8 +29,8 @@ from funtree.infer.scorer import (
 )
 from funtree.objectives.plain import Floats
 from funtree.pruning.optimal import loss
-from funtree.pruning.path import Step, path_of, steps_of_models
-from funtree.pruning.schedule import Schedule, schedule
+from funtree.pruning.path import Step, path_of
+from funtree.pruning.schedule import schedule
 from funtree.stage import stage
 from funtree.support.numbers import Number, nearest, non_negative, root_mean
 from funtree.support.table import Ranked, Record, Table
@@ -107,7 +107,7 @@ def validate(tree: TreeOrModel | Family, /, data: Any, *, cost: Cost = error) ->
         return scored(steps, measured(one_step_each(subjects), holdout(subjects, data)))
     plan = schedule(tree_of(tree), cost)
     found = measured(along_path(tree, plan.collapse_steps), holdout([tree], data))
-    return scored(steps_along(tree, plan), found)
+    return scored(path_of(plan, tree), found)
 
 
 @cast("Callable[..., _Select]", stage)
@@ -144,12 +144,6 @@ def scored(
     figures = {"error": errors.tolist(), "se": standard_errors(found.sums, errors).tolist()}
     folds = zip(*(each.tolist() for each in by_fold), strict=True) if by_fold else repeat(())
     return Table(many(Scored, len(steps), step=steps, fold_errors=folds, **figures))
-
-
-def steps_along(subject: TreeOrModel, plan: Schedule) -> Table[Step[Any]]:
-    """The path of a tree or a Model, given its schedule."""
-    steps = path_of(plan)
-    return steps_of_models(subject, steps) if isinstance(subject, Model) else steps
 
 
 def steps_of(family: Family, cost: Cost = error) -> Table[Step[Any]]:
