@@ -5,6 +5,7 @@ as `search` does, or a result that has a `tree`, as `optimal_tree` does.
 """
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 from funtree.core.model import Model, TreeOrModel
@@ -82,6 +83,25 @@ def is_thread_safe(grow: object) -> bool:
     """
     function, _ = taken_apart(grow)
     return getattr(function, "thread_safe", None) is function
+
+
+def splits_by_entropy(builder: Grow) -> Grow:
+    """Declare that a stage's criterion is entropy, though it has no option of that name."""
+    vars(builder)["criterion"] = "entropy"
+    return builder
+
+
+def criterion_of(grow: object) -> str | None:
+    """The criterion that a builder was given or has declared, if any.
+
+    >>> from funtree import c45, cart, cross_validate
+    >>> [criterion_of(each) for each in (cart, c45, cross_validate(grow=cart(criterion="gini")))]
+    [None, 'entropy', 'gini']
+    """
+    function, options = (grow.func, grow.keywords) if type(grow) is partial else taken_apart(grow)
+    if "grow" in options:
+        return criterion_of(options["grow"])
+    return options.get("criterion") or getattr(function, "criterion", None)
 
 
 def on_one_thread(grow: Callable[..., Any], *, cells: int) -> tuple[Callable[..., Any], int]:

@@ -24,6 +24,7 @@ from funtree.data.columns import MISSING, Categories, Column, Numbers, is_nomina
 from funtree.data.dataset import Dataset, check_dataset
 from funtree.data.decimals import Integers, wide_enough
 from funtree.errors import DataError, option
+from funtree.grow.builders import splits_by_entropy
 from funtree.grow.custom import unfold
 from funtree.grow.cuts import at_most, midpoints, midway, up_to_levels
 from funtree.grow.sums import class_masses, counts
@@ -54,6 +55,7 @@ Score: TypeAlias = Callable[..., Number]
 _BUDGET = 1 << 21  # cells for one call of the kernel; Ctrl-C is heard only between calls
 
 
+@splits_by_entropy
 @stage
 def id3(
     data: Dataset,
@@ -122,6 +124,7 @@ def _categorical(column: Column) -> Categories:
     )
 
 
+@splits_by_entropy
 @stage
 def c45(data: Dataset, /, *, min_cases: Number = 2, max_depth: int | None = None) -> Tree:
     """An unpruned C4.5 tree: multiway on categories, binary on numbers.

@@ -3,10 +3,13 @@
 from collections import defaultdict
 from fractions import Fraction
 from math import fsum
+from operator import mul
 
 from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import Leaf, nodes
-from funtree.costs import Cost, error, exactly, gini
+from funtree.core.stats import Counts, Stats
+from funtree.costs import Cost, entropy, error, exactly, gini
+from funtree.objectives.plain import objective_of
 from funtree.stage import stage
 
 
@@ -14,13 +17,12 @@ from funtree.stage import stage
 def importances(tree: TreeOrModel, /, *, cost: Cost | None = None) -> dict[str, float]:
     """Each tested feature's share of the cost that the splits save, the largest first.
 
-    The cost is Gini for classes and squared error for numbers, unless one is given. The shares
-    sum to 1, or are all 0 if the tree saves nothing.
+    The cost is by default what `cart`'s splits lower under the tree's objective: for a plain tree,
+    Gini or squared error. A tree does not record another criterion, so give `costs.entropy` for
+    one that was grown by entropy. The shares sum to 1, or are all 0 if the tree saves nothing.
     """
     tree = tree_of(tree)
-    if cost is None:
-        cost = gini if tree.stats.task == "classification" else error
-    price = exactly(cost)
+    price = exactly(impurity(tree.stats) if cost is None else cost)
     savings: defaultdict[str, list[Fraction]] = defaultdict(list)
     for node in nodes(tree):
         if not isinstance(node, Leaf):
@@ -32,3 +34,18 @@ def importances(tree: TreeOrModel, /, *, cost: Cost | None = None) -> dict[str, 
     whole = fsum(totals.values())
     ranked = sorted(totals, key=totals.__getitem__, reverse=True)
     return {name: totals[name] / whole if whole else 0.0 for name in ranked}
+
+
+def impurity(root: Stats, criterion: str | None = None) -> Cost:
+    """The cost that splits lower in a tree with this root, by a criterion or by its objective.
+
+    Classes have the objective's weights. A verdict, such as a shrunk mean, changes no impurity.
+    """
+    objective = objective_of(root)
+    name = criterion or objective.split_loss
+    if root.task != "classification":
+        return (lambda stats: error(stats.bare)) if name == "squared_error" else error
+    cost, weights = entropy if name == "entropy" else gini, objective.class_weights(root.labels)
+    if set(weights) == {1}:
+        return cost
+    return lambda stats: cost(Counts(stats.labels, tuple(map(mul, stats.mass, weights))))

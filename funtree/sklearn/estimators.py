@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from math import fsum
+from operator import mul
 from typing import Any, Self, cast
 
 import narwhals as nw
@@ -19,16 +20,17 @@ from funtree.core.verdicts import Objective
 from funtree.data.assemble import dataset
 from funtree.data.dataset import Dataset
 from funtree.data.sources import unnamed
-from funtree.grow.builders import tree_built
+from funtree.errors import DataError, message_of
+from funtree.grow.builders import criterion_of, tree_built
 from funtree.grow.cart import cart
 from funtree.grow.model import model
-from funtree.infer.importances import importances
-from funtree.infer.predict import predict, proba, root_counts
+from funtree.infer.importances import importances, impurity
+from funtree.infer.predict import predict, proba, proportions, reached, root_counts
 from funtree.infer.segments import leaf_ids
-from funtree.objectives.plain import objective_of
+from funtree.objectives.plain import class_objective_of, objective_of
 from funtree.pruning.shrink import shrink
 from funtree.stage import taken_apart
-from funtree.support.numbers import Number
+from funtree.support.numbers import Exact, Number
 
 _STAGES = ("grow", "prune")
 
@@ -86,9 +88,9 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
-        """Each column's share of the impurity that the tree removes."""
+        """Each column's share of the impurity that the tree removes, by the criterion of `grow`."""
         check_is_fitted(self)
-        shares = importances(self.model_)
+        shares = importances(self.model_, cost=impurity(self.tree_.stats, criterion_of(self.grow)))
         return np.array([float(shares.get(name, 0)) for name in feature_names(self)])
 
     def apply(self, X: Any) -> NDArray[np.intp]:
@@ -118,7 +120,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         )
         if isinstance(name, str) and name not in columns:
             data = evolve(data, target=evolve(data.target, name=name))
-        data = _in_cases(data.with_objective(self.objective))
+        data = _in_cases(_under(data, self.objective))
         grown = self.grow(data)
         fitted = tree_built(grown, "grow") if self.prune is None else self.prune(grown)
         fitted = shrink(fitted, strength=self.shrink) if self.shrink else fitted
@@ -174,8 +176,17 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         return predict(self._predicting, rows).astype(self.classes_.dtype)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Class shares under the objective's weights, as under scikit-learn's `class_weight`.
+
+        The largest is thus the label that `predict` gives, on which ensembles rely.
+        """
         rows = self._columns(X, reset=False)
-        return proba(self._predicting, rows)
+        if not objective_of(self.tree_.stats).judges_labels or not self.tree_.stats.objective:
+            return proba(self._predicting, rows)
+        table, positions = reached(self._predicting, rows)
+        visited, places = np.unique(positions, return_inverse=True)
+        by_leaf = [proportions(_votes(leaf)) for leaf in table.stats.take(visited)]
+        return np.reshape(by_leaf, (len(visited), len(self.classes_)))[places]
 
 
 class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
@@ -190,6 +201,32 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> NDArray[np.float64]:
         rows = self._columns(X, reset=False)
         return predict(self._predicting, rows)
+
+
+def _votes(leaf: Any) -> list[Exact]:
+    """For each label, what predicting it saves at a leaf, beside each row's dearest mistake.
+
+    Where a row's mistakes all cost the same, that is the label's share times its class weight.
+    """
+    objective, labels = class_objective_of(leaf), leaf.labels
+    if not objective.mistakes_differ:
+        return list(map(mul, leaf.odds, objective.decision_weights(labels)))
+    savings = [
+        [max(row) - price for price in row] for row in objective.price_matrix(labels, labels) or ()
+    ]
+    return [sum(map(mul, leaf.odds, column)) for column in zip(*savings, strict=True)]
+
+
+def _under(data: Dataset, objective: Objective | None) -> Dataset:
+    """The table under an objective, whose labels an ensemble may have replaced by numbers."""
+    try:
+        return data.with_objective(objective)
+    except DataError as error:
+        labels = getattr(data.target, "levels", ()) if data.task == "classification" else ()
+        if not labels or labels != tuple(range(len(labels))):
+            raise
+        advice = "; inside an ensemble, name each label by its place in the sorted labels, from 0"
+        raise DataError(message_of(error) + advice) from None
 
 
 def _in_cases(data: Dataset) -> Dataset:

@@ -6,20 +6,20 @@ Thresholds are moved to undo the first, and sums are rebuilt from the leaves.
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from functools import reduce
 from itertools import product
 from math import floor, inf, log2, log10, nextafter
 from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
-from sklearn.pipeline import Pipeline
 from sklearn.tree import BaseDecisionTree
 
 from funtree.core.nodes import Tree, tree_from
 from funtree.core.questions import AtMost, IsKnown, Question
 from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.tree_table import TreeTable
-from funtree.core.values import category
+from funtree.core.values import category, is_missing
 from funtree.core.verdicts import Objective, Verdict
 from funtree.data.dataset import Dataset, check_dataset
 from funtree.errors import TreeError
@@ -27,6 +27,7 @@ from funtree.grow.refit import refit
 from funtree.objectives import absolute, poisson
 from funtree.objectives.plain import normalised
 from funtree.sklearn import estimators
+from funtree.sklearn.pipelines import Input, after, check_step, steps_of
 from funtree.support.numbers import exact
 
 _OBJECTIVES: dict[str, Objective] = {"poisson": poisson, "absolute_error": absolute}  # by criterion
@@ -43,8 +44,9 @@ def from_sklearn(
 ) -> Tree:
     """A fitted scikit-learn decision tree as a tree that predicts exactly as it does.
 
-    Of a Pipeline it is the last step, which asks about the columns that the steps before it make.
-    `feature_names` names the columns, where the estimator's own names will not do.
+    A Pipeline may have feature selectors and `SimpleImputer`s before its tree, and no other steps.
+    The result takes the rows that the Pipeline takes. `feature_names` names their columns, where
+    the estimator's own names will not do.
 
     A poisson or absolute_error tree gets that objective, with its true losses. scikit-learn keeps
     no `squares` for those, nor a `total` under absolute error, so these two sums are as if every
@@ -58,36 +60,33 @@ def from_sklearn(
     >>> from_sklearn(DecisionTreeClassifier().fit([[1], [2], [9]], ["a", "a", "b"])).stats
     Counts(labels=('a', 'b'), mass=(2, 1))
     """
-    steps = estimator[:-1] if isinstance(estimator, Pipeline) else None
-    last = estimator if steps is None else estimator[-1]
+    steps = list(steps_of(estimator))
+    *before, last = [step for _, step in steps] or [estimator]
     _check_fitted(last)
-    names = _names(last, steps, feature_names)
+    for name, step in steps[:-1]:
+        check_step(name, step)
+    names = _names(steps[0][1], feature_names)
+    inputs = reduce(after, before, list(map(Input, names)))
     if data is None:
-        return _as_tree(last.tree_, names, _stats(last, trusting=ignore_spread))
+        return _as_tree(last.tree_, inputs, _stats(last, trusting=ignore_spread))
     check_dataset(data)
     stats = _counts if is_classifier(last) else _moments
-    stated = _as_tree(last.tree_, names, stats(last, stated=True))
+    stated = _as_tree(last.tree_, inputs, stats(last, stated=True))
     return refit(stated, data=data, keep_predictions=True)
 
 
 def _check_fitted(estimator: Any) -> None:
     kind = type(estimator).__name__
     if not isinstance(estimator, BaseDecisionTree):
-        raise TreeError(f"expected one of scikit-learn's decision trees, not {kind}")
+        hint = ": import its best_estimator_" * hasattr(estimator, "best_estimator_")
+        raise TreeError(f"expected one of scikit-learn's decision trees, not {kind}{hint}")
     if not hasattr(estimator, "tree_"):
         raise TreeError(f"this {kind} has no tree yet: fit it first")
     if estimator.n_outputs_ != 1:
         raise TreeError(f"a tree predicts one target, and this {kind} has {estimator.n_outputs_}")
 
 
-def _names(estimator: Any, steps: Any, given: Iterable[str] | None) -> list[str]:
-    if given is None and steps and not hasattr(estimator, "feature_names_in_"):
-        try:
-            given = steps.get_feature_names_out()
-        except AttributeError:
-            raise TreeError(
-                "a step of this Pipeline does not name the columns it makes: pass feature_names="
-            ) from None
+def _names(estimator: Any, given: Iterable[str] | None) -> list[str]:
     if given is None:
         return estimators.feature_names(estimator)
     names, count = list(map(str, given)), estimator.n_features_in_
@@ -109,7 +108,7 @@ def _stats(estimator: Any, *, trusting: bool) -> Sequence[Stats]:
     return (_counts if classifies else _moments)(estimator, stated=False)
 
 
-def _as_tree(source: Any, names: Sequence[str], stats: Sequence[Stats]) -> Tree:
+def _as_tree(source: Any, inputs: Sequence[Input], stats: Sequence[Stats]) -> Tree:
     """The tree with these verdicts and leaves. A parent's sums are exactly its children's."""
     left, right = source.children_left.tolist(), source.children_right.tolist()
     totals = list(stats)
@@ -123,8 +122,12 @@ def _as_tree(source: Any, names: Sequence[str], stats: Sequence[Stats]) -> Tree:
         pending += [right[node], left[node]] if left[node] >= 0 else []
     inner = [node for node in preorder if left[node] >= 0]
     defaults = np.where(source.missing_go_to_left[inner], 0, 1).tolist()
-    features = [names[feature] for feature in source.feature[inner]]
-    tests = list(map(_question, features, source.threshold[inner].tolist(), defaults))
+    asked, thresholds = [inputs[i] for i in source.feature[inner]], source.threshold[inner].tolist()
+    tests = list(map(_question, [each.name for each in asked], thresholds, defaults))
+    defaults = [
+        default if is_missing(each.fill) else int(float(np.float32(each.fill)) > threshold)
+        for each, threshold, default in zip(asked, thresholds, defaults, strict=True)
+    ]
     arities = [2 * (left[node] >= 0) for node in preorder]
     return tree_from(TreeTable(arities, [totals[node] for node in preorder], tests, defaults))
 
