@@ -6,10 +6,10 @@ schema of the same form.
 
 from collections.abc import Iterable, Iterator, Mapping, Set
 from functools import cached_property
-from typing import Literal, TypeAlias, final
+from typing import Any, Literal, TypeAlias, TypeVar, final
 from unicodedata import normalize
 
-from attrs import field, frozen
+from attrs import field, fields, frozen
 from toolz import groupby
 
 from funtree.core.nodes import Tree, stored_table, tree_table
@@ -19,6 +19,7 @@ from funtree.core.values import Value, in_order, kind, sort_key
 from funtree.errors import TreeError
 
 Task: TypeAlias = Literal["classification", "regression"]
+T = TypeVar("T")
 
 
 def _levels(levels: Iterable[Value]) -> tuple[Value, ...]:
@@ -33,7 +34,17 @@ def _features(features: Iterable["Feature"]) -> tuple["Feature", ...]:
     return tuple(features)
 
 
+def opens_older_pickles(cls: type[T]) -> type[T]:
+    """Let a value that was pickled before one of its optional fields existed open without it."""
+    attributes: Any = cls
+    restore = attributes.__setstate__
+    absent = {each.name: None for each in fields(attributes) if each.default is None}
+    attributes.__setstate__ = lambda self, state: restore(self, absent | state)
+    return cls
+
+
 @final
+@opens_older_pickles
 @frozen
 class Feature:
     """One column that a tree may ask about.
@@ -42,6 +53,10 @@ class Feature:
     or `None` if any will do. `levels` are its categories, if it has any. It is `ordered` if it
     takes thresholds, or if its levels are in a declared order. `range` holds the least and greatest
     value of a column without levels, and `gaps` says whether any cell was missing.
+
+    `decimals` is the most decimal places that one of its numbers had: 0 if all were whole, and
+    `None` if some had too many to have been rounded. `decimal_mark` and `day_first` are how its
+    file wrote numbers or dates, where the file showed that.
 
     Of a bare tree's feature, `levels` are those that it names, `range` spans its thresholds, and
     `gaps` is `None`.
@@ -53,6 +68,9 @@ class Feature:
     levels: tuple[Value, ...] = field(default=(), converter=_levels)
     range: tuple[Value, Value] | None = None
     gaps: bool | None = None
+    decimals: int | None = field(default=None, kw_only=True)
+    decimal_mark: str | None = field(default=None, kw_only=True)
+    day_first: bool | None = field(default=None, kw_only=True)
 
     @cached_property
     def categories(self) -> frozenset[Value]:
@@ -83,13 +101,14 @@ class Feature:
 
 
 @final
+@opens_older_pickles
 @frozen
 class Schema(Mapping[str, Feature]):
     """A table's features by name, with its target and task.
 
     `columns` are all of the table's names in order, or none if that is not known; `ignored` are
     those that were neither a feature nor the target. Unless the table was `named`, they are x0, x1
-    and so on.
+    and so on. `weight` and `exposure` name the columns that had those roles.
 
     >>> from funtree import dataset
     >>> schema = dataset({"y": ["a", "b"], "size": [1, 9]}, target="y").schema
@@ -103,6 +122,8 @@ class Schema(Mapping[str, Feature]):
     columns: tuple[str, ...] = field(default=(), converter=_names)
     ignored: tuple[str, ...] = field(default=(), converter=_names)
     named: bool = True
+    weight: str | None = field(default=None, kw_only=True)
+    exposure: str | None = field(default=None, kw_only=True)
     _by_name: dict[str, Feature] = field(init=False, eq=False, repr=False)
 
     @_by_name.default

@@ -141,6 +141,7 @@ def assemble(
         weights = as_weights(weights, labelled)
         used = weights.values if labelled is None else weights.values[labelled]
         check_some_weight(weights.name, positive=bool(used.any()))
+        weights = evolve(weights, name=weight_name or "(weight)")
 
     texts = sum(isinstance(each, Text) for each in sources.values())
     threads = thread_count(None, cells=table.rows * texts * (table.rows > _SHORT))

@@ -31,6 +31,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 Rows: TypeAlias = Mask | NDArray[np.intp]  # a mask, or row numbers
 
 _OPENING = 4096  # rows
+_MOST_DECIMALS = 8
 _PLAIN_NUMBERS = {int, float, np.int64, np.float64, NoneType}
 # Members of enums, among others, are stored as the plain values that they equal.
 _SUBCLASSED: Any = ((str, str.__str__), (int, int), (float, float))
@@ -177,7 +178,36 @@ def feature_of(column: Column) -> Feature:
     else:
         codes = column.codes[~missing]
         low, high = column.levels[codes.min()], column.levels[codes.max()]
-    return Feature(column.name, column.kind, True, range=(plain(low), plain(high)), gaps=gaps)
+    ends = plain(low), plain(high)
+    return Feature(column.name, column.kind, True, (), ends, gaps, decimals=decimals_of(column))
+
+
+def decimals_of(column: Column) -> int | None:
+    """The most decimal places that a number in the column has, if that is only a few.
+
+    >>> decimals_of(Numbers("x", np.array([3, 0.25]))), decimals_of(Numbers("x", np.array([1 / 3])))
+    (2, None)
+    """
+    if not isinstance(column, Numbers):
+        return 0 if column.kind == "number" else None
+    places = 0
+    for values in column.values[:64], column.values:  # the first few nearly always settle it
+        while len(values := _unrounded_at(places, values)):
+            if (places := places + 1) > _MOST_DECIMALS:
+                return None
+    return places
+
+
+def most_decimals(some: int | None, others: int | None) -> int | None:
+    """The `decimals_of` two runs of rows together."""
+    return None if some is None or others is None else max(some, others)
+
+
+def _unrounded_at(places: int, values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The values that have further places, within the 15 digits that a float is sure to keep."""
+    with np.errstate(over="ignore"):
+        further = values[values.round(places) != values]
+    return further[np.abs(further) < 10.0 ** (15 - places)]
 
 
 def factorised(cells: Sequence[Any]) -> tuple[Codes, list[Any]]:

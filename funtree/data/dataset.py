@@ -123,6 +123,7 @@ class Dataset:
         """What a Model keeps of this table."""
         target = self.target.name
         used = {target, *self.names}
+        weight = None if self.weights is None else self.weights.name
         return Schema(
             map(feature_of, self.features),
             None if target == "(target)" else target,
@@ -130,6 +131,7 @@ class Dataset:
             self.header,
             (name for name in self.header if name not in used),
             named=not isinstance(self.header, Unnamed),
+            weight=weight if weight in self.header else None,
         )
 
     def take(self, rows: Rows | Sequence[int] | slice) -> Self:

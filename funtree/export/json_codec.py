@@ -9,7 +9,7 @@ change in `tree_file`.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime, time
 from fractions import Fraction
 from math import isfinite
@@ -353,28 +353,48 @@ def read_test(record: dict[str, Any]) -> Question | Multiway:
 
 
 # The fields of a schema and of a feature, in the order in which they are written.
+_Facts: TypeAlias = Mapping[str, Callable[[Any], Any]]
 _SCHEMA_KEYS = ("target", "task", "named", "columns", "ignored", "features")
 _FEATURE_KEYS = ("name", "kind", "ordered", "levels", "range", "gaps")
 
 
+# Version 3 adds these facts, each with its check. One that is not known is not written.
+_SCHEMA_FACTS: _Facts = {"weight": lambda item: _name(item), "exposure": lambda item: _name(item)}
+_FEATURE_FACTS: _Facts = {
+    "decimals": lambda item: _one_of("decimals", item, tuple(range(16))),
+    "decimal_mark": lambda item: _one_of("decimal_mark", item, (".", ",")),
+    "day_first": lambda item: _one_of("day_first", item, (True, False)),
+}
+
+
+def schema_version(schema: Schema) -> int:
+    """The oldest version of the format that can hold a schema."""
+    known = (_known_facts(feature, _FEATURE_FACTS) for feature in schema.features)
+    return 3 if _known_facts(schema, _SCHEMA_FACTS) or any(known) else 2
+
+
 def write_schema(schema: Schema) -> dict[str, Any]:
     """A schema as a JSON object, with the features last."""
-    features = [_write_fields(feature, _FEATURE_KEYS) for feature in schema.features]
-    return _write_fields(schema, _SCHEMA_KEYS[:-1]) | {"features": features}
+    features = [_write_fields(each, _FEATURE_KEYS, _FEATURE_FACTS) for each in schema.features]
+    return _write_fields(schema, _SCHEMA_KEYS[:-1], _SCHEMA_FACTS) | {"features": features}
 
 
-def _write_fields(source: Schema | Feature, keys: Sequence[str]) -> dict[str, Any]:
+def _write_fields(source: Schema | Feature, keys: Sequence[str], facts: _Facts) -> dict[str, Any]:
     """Each field holds one value, or several."""
-    parts = {key: getattr(source, key) for key in keys}
+    parts = {key: getattr(source, key) for key in (*keys, *_known_facts(source, facts))}
     return {
         key: write_values(part) if isinstance(part, tuple | list) else write_value(part)
         for key, part in parts.items()
     }
 
 
+def _known_facts(source: Schema | Feature, facts: _Facts) -> list[str]:
+    return [key for key in facts if getattr(source, key) is not None]
+
+
 def read_schema(record: Any) -> Schema:
     """The inverse of `write_schema`."""
-    _check_keys("a schema", record, _SCHEMA_KEYS)
+    facts = _facts_in("a schema", record, _SCHEMA_KEYS, _SCHEMA_FACTS)
     return Schema(
         map(_read_feature, _list(record["features"])),
         None if record["target"] is None else _name(record["target"]),
@@ -382,11 +402,12 @@ def read_schema(record: Any) -> Schema:
         map(_name, _list(record["columns"])),
         map(_name, _list(record["ignored"])),
         _one_of("named", record["named"], (True, False)),
+        **facts,
     )
 
 
 def _read_feature(record: Any) -> Feature:
-    _check_keys("a feature", record, _FEATURE_KEYS)
+    facts = _facts_in("a feature", record, _FEATURE_KEYS, _FEATURE_FACTS)
     name, found = _name(record["name"]), _one_of("kind", record["kind"], tuple(EXAMPLES))
     levels = [category(read_value(item)) for item in _list(record["levels"])]
     ends = [] if record["range"] is None else list(map(_read_threshold, _list(record["range"])))
@@ -398,12 +419,15 @@ def _read_feature(record: Any) -> Feature:
         raise TreeError(f"the range of {name!r} must be its least value and its greatest")
     ordered = _one_of("ordered", record["ordered"], (True, False))
     gaps = _one_of("gaps", record["gaps"], (True, False, None))
-    return Feature(name, found, ordered, levels, (ends[0], ends[1]) if ends else None, gaps)
+    span = (ends[0], ends[1]) if ends else None
+    return Feature(name, found, ordered, levels, span, gaps, **facts)
 
 
-def _check_keys(what: str, record: Any, keys: Sequence[str]) -> None:
-    if type(record) is not dict or record.keys() != set(keys):
+def _facts_in(what: str, record: Any, keys: Sequence[str], facts: _Facts) -> dict[str, Any]:
+    """The optional facts in a record that has these keys too, and no other."""
+    if type(record) is not dict or record.keys() - facts.keys() != set(keys):
         raise TreeError(f"{what} is an object with the keys {', '.join(sorted(keys))}")
+    return {key: read(record[key]) for key, read in facts.items() if key in record}
 
 
 def _list(items: Any) -> list[Any]:

@@ -29,7 +29,7 @@ from funtree.support.figures import figure
 from funtree.support.numbers import Exact
 from funtree.support.writing import FileName, write_whole
 
-VERSION = 2
+VERSION = 3
 MAX_NODES = 5_000_000
 MAX_CHARACTERS = 500_000_000
 
@@ -103,6 +103,8 @@ def model_from_json(text: str) -> Model:
     if "schema" in document:
         with _damage_at("its schema"):
             model = Model(tree, codec.read_schema(document["schema"]))
+            if codec.schema_version(model.schema) > document["version"]:
+                raise TreeError(f"it has keys that version {document['version']} does not")
     else:
         model = Model(tree, implied_schema(tree))
     if "fillers" not in document:
@@ -132,9 +134,10 @@ def _head(
             for name, filler in fillers.items()
         )
         extras["fillers"] = "[\n" + ",\n".join(pairs) + "\n]"
+    version = 2 if extras or has_verdicts else 1
     members = {
         "format": '"funtree"',
-        "version": 2 if extras or has_verdicts else 1,
+        "version": codec.schema_version(tree.schema) if isinstance(tree, Model) else version,
         "labels": _encode(labels and codec.write_values(labels)),
         **extras,
     }

@@ -23,6 +23,7 @@ from funtree.data.columns import (
     categories,
     feature_of,
     is_nominal,
+    most_decimals,
 )
 from funtree.data.dataset import Dataset, Stored, check_dataset
 from funtree.data.rows import columns_for
@@ -171,7 +172,8 @@ def _wider(old: Feature, new: Feature) -> Feature:
         return evolve(old, levels=every if old.ordered else in_order(every), gaps=gaps)
     ends = [*(old.range or ()), *levels, *(new.range if new.range and new.kind == old.kind else ())]
     span = (min(ends, key=sort_key), max(ends, key=sort_key)) if ends else None
-    return evolve(old, range=span, gaps=gaps)
+    decimals = most_decimals(old.decimals, new.decimals) if new.range else old.decimals
+    return evolve(old, range=span, gaps=gaps, decimals=decimals)
 
 
 def joined_model(tree: Binary, left: TreeOrModel, right: TreeOrModel) -> Model:

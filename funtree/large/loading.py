@@ -16,7 +16,16 @@ from attrs import evolve, frozen
 from numpy.typing import NDArray
 
 from funtree.core.schema import Feature, Schema, Task
-from funtree.data.columns import Categories, Column, Mask, Numbers, feature_of, keys
+from funtree.data.columns import (
+    Categories,
+    Column,
+    Mask,
+    Numbers,
+    decimals_of,
+    feature_of,
+    keys,
+    most_decimals,
+)
 from funtree.data.dataset import as_weights, check_some_weight
 from funtree.data.parquet import parquet_table
 from funtree.data.plan import (
@@ -84,6 +93,7 @@ class _Measures(NamedTuple):
     greatest: Ints
     sample: Ints
     priorities: Floats
+    decimals: tuple[int | None, ...]
 
 
 class _Findings(NamedTuple):
@@ -128,7 +138,7 @@ def loaded(source: Any, executor: Any, budget: Budget, **options: Any) -> Loaded
     task: Task = "classification" if plan.labels else "regression"
     learnt = {roles.target, *plan.features}
     ignored = (name for name in empty.names if name not in learnt)
-    schema = Schema(features, roles.target, task, found.schema.names, ignored)
+    schema = Schema(features, roles.target, task, found.schema.names, ignored, weight=roles.weight)
     return Loaded(store, schema, sum(findings.by_shard), missing, plan.notes)
 
 
@@ -156,6 +166,7 @@ class _FirstPass:
             np.maximum(ours.greatest, theirs.greatest),
             np.hstack([ours.sample, theirs.sample])[:, drawn],
             priorities[drawn],
+            tuple(map(most_decimals, ours.decimals, theirs.decimals)),
         )
         summary = merge_summaries(self.budget.levels, a.summary, b.summary)
         return _Findings(summary, measures, a.by_shard + b.by_shard)
@@ -180,13 +191,16 @@ class _FirstPass:
         drawn = self._drawn(priorities)
         known, least, greatest = np.empty((3, len(self.measures)), np.int64)
         sample = np.empty((len(self.measures), len(drawn)), np.int64)
+        decimals = []
         for i, coding in enumerate(self.measures):
             cells = _checked_keys(coding, arrow[coding.name])
             cells = cells if labelled is None else cells[labelled]
             sample[i], present = cells[drawn], cells != MISSING_KEY
             known[i], greatest[i] = np.count_nonzero(present), cells.max(initial=MISSING_KEY)
             least[i] = (cells if known[i] == rows else cells[present]).min(initial=GREATEST_KEY)
-        return _Measures(known, least, greatest, sample, priorities[drawn])
+            is_float = isinstance(coding, FloatCoding)
+            decimals.append(decimals_of(coding.column(cells)) if is_float else 0)
+        return _Measures(known, least, greatest, sample, priorities[drawn], tuple(decimals))
 
     def _drawn(self, priorities: Floats) -> Ints:
         size = _SAMPLED_PER_BIN * self.budget.bins(len(self.roles.features), 2 * _SAMPLED_PER_BIN)
@@ -249,7 +263,10 @@ def _laid_out(
             known, shown = findings.summary.features[name].known, np.arange(len(column.levels))
             edges.append(np.append(MISSING_KEY, shown))
         codings.append(coding)
-        features.append(evolve(feature_of(coding.column(shown)), gaps=known < rows))
+        feature = evolve(feature_of(coding.column(shown)), gaps=known < rows)
+        if i is not None and feature.kind == "number":
+            feature = evolve(feature, decimals=measures.decimals[i])
+        features.append(feature)
         missing.append(rows - known)
     target = findings.summary.target.name
     layout = BlockLayout(tuple(codings), tuple(edges), target, plan.labels, first.roles.weight)

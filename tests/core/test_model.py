@@ -33,7 +33,7 @@ def fitted(table, **options):
 def test_a_dataset_knows_its_table():
     assert DATA.schema == ft.Schema(
         [
-            ft.Feature("age", "number", True, range=(18, 61), gaps=True),
+            ft.Feature("age", "number", True, range=(18, 61), gaps=True, decimals=0),
             ft.Feature("size", "text", True, ("s", "m", "l"), gaps=False),
             ft.Feature("zip", "number", False, (10115, 80331), gaps=False),
             ft.Feature("day", "date", True, range=(date(2024, 1, 2), date(2024, 1, 9)), gaps=False),

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from attrs import evolve
 
 import funtree as ft
 from funtree.core.model import schema_of
@@ -33,13 +34,44 @@ def unnamed():
     return ft.model(ft.cart(data), data=data)
 
 
-@pytest.mark.parametrize("build", [named, unnamed])
-def test_version_2_files_still_open(build, tmp_path):
-    kept = HERE / "version2" / f"{build.__name__}.json"
-    assert ft.load(kept) == build()
-    assert ft.from_json(kept.read_text()) == build().tree
-    ft.save(build(), path=tmp_path / "again.json")
+def weighted():
+    """It has every fact that version 3 added."""
+    features = [
+        ft.Feature("amount", "number", True, range=(0.5, 9.25), decimals=2, decimal_mark=","),
+        ft.Feature("day", "date", True, day_first=False),
+    ]
+    schema = ft.Schema(features, "y", weight="w", exposure="years")
+    return ft.Model(ft.cart(ft.dataset({"amount": [0.5, 9.25], "y": [0.5, 2]})), schema)
+
+
+def without_decimals(model):
+    features = [evolve(each, decimals=None) for each in model.schema.features]
+    return evolve(model, schema=evolve(model.schema, features=features))
+
+
+@pytest.mark.parametrize(
+    ("name", "model"),
+    [
+        ("version2/named", without_decimals(named())),
+        ("version2/unnamed", without_decimals(unnamed())),
+        ("version3/named", named()),
+        ("version3/weighted", weighted()),
+    ],
+)
+def test_the_files_of_each_version_still_open(name, model, tmp_path):
+    kept = HERE / f"{name}.json"
+    assert ft.load(kept) == model
+    assert ft.from_json(kept.read_text()) == model.tree
+    ft.save(model, path=tmp_path / "again.json")
     assert (tmp_path / "again.json").read_text() == kept.read_text()
+
+
+def test_a_schema_pickled_before_it_had_its_newer_fields_opens():
+    for value in without_decimals(named()).schema, ft.Feature("age", "number"):
+        state = {key: part for key, part in value.__getstate__().items() if part is not None}
+        opened = object.__new__(type(value))
+        opened.__setstate__(state)
+        assert opened == value
 
 
 @pytest.mark.parametrize("name", ["everything", "regression"])
@@ -70,6 +102,11 @@ def damaged_files():
     whole = json.loads(ft.to_json(named()))
     schema = whole["schema"]
     yield whole | {"version": 1}, "has the keys"
+    yield whole | {"version": 2}, "keys that version 2 does not"
+    yield whole | {"schema": schema | {"weight": 1}}, "named by text"
+    for key, wrong in ("decimals", -1), ("decimal_mark", "'"), ("day_first", 1):
+        features = [schema["features"][0] | {key: wrong}]
+        yield whole | {"schema": schema | {"features": features}}, f"{key} cannot be"
     yield whole | {"schema": None}, "a schema is an object"
     age, size, *_ = schema["features"]
     for change, message in [

@@ -163,7 +163,7 @@ def test_an_editors_marks_do_not_matter():
         ('{"a": 1, "a": 2}', "repeats a key"),
         ("[]", "not a tree file"),
         ('{"format": "funtree", "version": true}', "version must be"),
-        ('{"format": "funtree", "version": 3, "new": 1}', "version 3.*upgrade funtree"),
+        ('{"format": "funtree", "version": 4, "new": 1}', "version 4.*upgrade funtree"),
         (Path("tree.json"), "takes the text"),
     ],
     ids=range(10),
