@@ -1,6 +1,11 @@
-"""Seeded property tests. `--hypothesis-profile long` searches further, from a fresh seed."""
+"""The fixtures that all tests share, and the seed of the property tests.
+
+`--hypothesis-profile long` searches further, from a fresh seed.
+"""
 
 from hypothesis import HealthCheck, settings
+
+from tests.command import cli, folder  # noqa: F401
 
 common = {"deadline": None, "database": None, "suppress_health_check": [HealthCheck.too_slow]}
 settings.register_profile("long", max_examples=2000, derandomize=False, **common)

@@ -7,10 +7,7 @@ import pytest
 
 from funtree.cli import predict
 from funtree.large import predicting
-from tests.cli.conftest import cli, folder  # noqa: F401
 from tests.large.folders import mixed, written
-
-# ruff: noqa: F811
 
 
 @pytest.fixture(autouse=True)
