@@ -68,12 +68,12 @@ from funtree.selection import Compared, Scored, compare, cross_validate, select,
 from funtree.small.optimal import Optimum, optimal_tree
 from funtree.small.search import search
 from funtree.stage import pipe, stage
+from funtree.support.budget import BudgetExceeded
 from funtree.support.table import Table
 from funtree.verify.certificates.writer import certificate
 from funtree.verify.claims import bounds, dependence, monotonicity_violation, violation
 from funtree.verify.equivalence import Difference, counterexample, diff
 from funtree.verify.explanations import Counterfactual, counterfactual, sufficient_reason
-from funtree.verify.overlay import BudgetExceeded
 from funtree.verify.simplify import restrict, simplify
 
 __all__ = [

@@ -7,6 +7,7 @@ unseen cells is a separate fact, which `unnamed_cells` words.
 from collections.abc import Collection
 from fractions import Fraction
 
+from funtree.core.branches import branches
 from funtree.core.conditions import Condition, briefly, unchecked
 from funtree.core.model import Model, TreeOrModel, fillers_of, tree_of
 from funtree.core.nodes import Binary, Split
@@ -15,7 +16,6 @@ from funtree.core.stats import Stats
 from funtree.core.values import Value, canonical
 from funtree.core.wording import ROOM, accuracy, format_value, listing, outcome, stated, support
 from funtree.costs import error
-from funtree.infer.rules import branches
 from funtree.objectives.plain import objective_of
 from funtree.support.figures import figure, percent, square_root
 

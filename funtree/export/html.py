@@ -18,6 +18,7 @@ from typing import Any, TypeAlias
 from attrs import evolve
 from toolz import valmap
 
+from funtree.core.branches import branch_conditions, path_finder
 from funtree.core.conditions import briefly
 from funtree.core.model import Model, TreeOrModel, fillers_of, tree_of
 from funtree.core.nodes import tree_table
@@ -31,7 +32,6 @@ from funtree.export import captions
 from funtree.export.palette import RAMP, class_colours
 from funtree.export.series import Series, Subject, series_of
 from funtree.export.tree_file import to_json
-from funtree.infer.rules import branch_conditions, path_finder
 from funtree.pruning.path import Step
 from funtree.pruning.schedule import Schedule
 from funtree.stage import stage

@@ -1,13 +1,12 @@
 """A tree as if-then rules, and the rows that a rule covers.
 
-Each branch is a condition: the cells that its parent sends down it. There is one rule per leaf, in
+There is one rule per leaf, in
 which the branches on the way to it are merged into one condition per feature. A rule reads cells as
 its tree does: `covers` tests one row, and `subset` a whole Dataset, a column at a time.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import reduce
-from itertools import chain, pairwise
 from operator import and_
 from typing import Any, Protocol, TypeAlias, final
 
@@ -15,22 +14,19 @@ import numpy as np
 from attrs import field, frozen
 from numpy.typing import NDArray
 
+from funtree.core.branches import Path, branches, extended
 from funtree.core.conditions import (
     Condition,
     Part,
     Region,
-    anything,
     briefly,
     conjunction,
-    unchecked,
 )
 from funtree.core.model import TreeOrModel, needs, tree_of
-from funtree.core.nodes import Binary, Leaf, Split, Tree, question_of
-from funtree.core.questions import AtMost, IsKnown, Multiway, OneOf, Question
+from funtree.core.nodes import Leaf, Tree
 from funtree.core.route import answer
 from funtree.core.schema import Feature, Schema
 from funtree.core.stats import Stats
-from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value, plain, sort_key
 from funtree.core.walk import leaf_count
 from funtree.core.wording import format_cell, format_value, outcome, support
@@ -43,8 +39,6 @@ from funtree.stage import stage
 from funtree.support.figures import figure
 from funtree.support.lazy import Lazy
 from funtree.support.table import Record
-
-Path: TypeAlias = Mapping[str, Condition]  # by feature, in the order first asked
 
 
 class Selector(Protocol):
@@ -161,7 +155,7 @@ def _rules(tree: Tree, known: Schema) -> Iterator[Rule]:
         if isinstance(node, Leaf):
             yield Rule(path.values(), node.stats.prediction, node.stats, needs=known)
         else:
-            paths = [_extended(path, branch) for branch in branches(node)]
+            paths = [extended(path, branch) for branch in branches(node)]
             pending += reversed(list(zip(node.children, paths, strict=True)))
 
 
@@ -179,66 +173,11 @@ def explain(tree: TreeOrModel, row: Any) -> Rule:
         side = branches(asking)[index]
         if (cell is None or side.unseen) and answer(asking, cell) is None:
             defaults[asking.feature] = cell
-        path, node = _extended(path, side), asking.children[index]
+        path, node = extended(path, side), asking.children[index]
     stats, filled = node.stats, filled_in(cells)
     return Rule(
         path.values(), stats.prediction, stats, needs=known, defaults=defaults, filled=filled
     )
-
-
-def branches(node: Split | Binary) -> list[Condition]:
-    """For each child, the cells that the node sends to it."""
-    return _branches(question_of(node), node.default)
-
-
-def branch_conditions(table: TreeTable) -> dict[int, Condition]:
-    """For each node but the root, by position, the cells that its parent sends to it.
-
-    A node comes after its parent.
-    """
-    by_parent = map(_branches, table.tests, table.defaults.tolist())
-    return dict(zip(table.heads.tolist(), chain.from_iterable(by_parent), strict=True))
-
-
-def _extended(path: Path, branch: Condition) -> Path:
-    """A path that goes on down a branch, still with one condition per feature."""
-    name = branch.feature
-    return {**path, name: (path[name] if name in path else anything(name)).meet(branch)}
-
-
-def path_finder(table: TreeTable, conditions: Mapping[int, Condition]) -> Callable[[int], Path]:
-    """The path to any position, from `branch_conditions`. Only those asked for are worked out."""
-    parents, paths = table.parents.tolist(), dict[int, Path]({0: {}})
-
-    def path_to(position: int) -> Path:
-        trail = [position]
-        while trail[-1] not in paths:
-            trail.append(parents[trail[-1]])
-        for parent, child in pairwise(reversed(trail)):
-            paths[child] = _extended(paths[parent], conditions[child])
-        return paths[position]
-
-    return path_to
-
-
-def _branches(question: Question | Multiway, default: int) -> list[Condition]:
-    name = question.feature
-    match question:
-        case AtMost(threshold=threshold):
-            return [
-                unchecked(name, at_most=threshold, missing=default == 0),
-                unchecked(name, above=threshold, missing=default == 1),
-            ]
-        case IsKnown():
-            return [unchecked(name), unchecked(name, among=frozenset(), missing=True)]
-        case OneOf(left=left, right=right):
-            sides = [left, right]
-        case Multiway(values=values):
-            sides = [frozenset({value} - {None}) for value in values]
-    found = [unchecked(name, among=side) for side in sides]
-    own, others = sides[default], frozenset().union(*sides) - sides[default]
-    found[default] = unchecked(name, among=own, excluding=others, unseen=True, missing=True)
-    return found
 
 
 @stage

@@ -2,7 +2,7 @@
 
 from funtree.laws.paths import monotone, nested, optimal
 from funtree.laws.trees import Violation, additive, exclusive_and_complete
-from funtree.verify.overlay import BudgetExceeded
+from funtree.support.budget import BudgetExceeded
 
 __all__ = [
     "BudgetExceeded",

@@ -20,9 +20,9 @@ from funtree.core.wording import format_row, format_value
 from funtree.errors import DataError
 from funtree.infer.rules import explain
 from funtree.laws.trees import Violation
+from funtree.support.budget import DEFAULT_BUDGET
 from funtree.verify.claims import amount_of, dependence, label_of, monotonicity_violation, violation
 from funtree.verify.domain import find_feature
-from funtree.verify.overlay import DEFAULT_BUDGET
 from funtree.verify.space import Row
 
 TomlTable = Mapping[str, Any]

@@ -25,7 +25,7 @@ from funtree.core.walk import walk
 from funtree.core.wording import format_row, format_stats
 from funtree.errors import TreeError
 from funtree.infer.rules import Rule
-from funtree.verify.overlay import DEFAULT_BUDGET, StepBudget
+from funtree.support.budget import DEFAULT_BUDGET, StepBudget
 from funtree.verify.space import Atoms, Box, Space, lowest
 
 INDEX_SIZE = 4096  # boxes to an index, which bounds the size of its ints

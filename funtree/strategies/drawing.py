@@ -22,6 +22,7 @@ from attrs import evolve, frozen
 from hypothesis import strategies as st
 from toolz import concat, groupby
 
+from funtree.core.branches import branch_conditions
 from funtree.core.cells import EXAMPLES, beside, samples
 from funtree.core.conditions import Condition
 from funtree.core.model import Model, TreeOrModel, fillers_of, lifted, needs, tree_of
@@ -35,7 +36,7 @@ from funtree.costs import Cost, error
 from funtree.data.assemble import dataset
 from funtree.data.dataset import Dataset
 from funtree.errors import DataWarning, whole
-from funtree.infer.rules import branch_conditions, rules
+from funtree.infer.rules import rules
 from funtree.pruning.path import pruning_path
 from funtree.support.numbers import Exact, Number, non_negative
 

@@ -24,13 +24,12 @@ from funtree.data.rows import cell_for
 from funtree.errors import DataError, TreeError
 from funtree.infer.rules import Where
 from funtree.stage import stage
+from funtree.support.budget import DEFAULT_BUDGET, StepBudget
 from funtree.verify.domain import Domain, find_feature, is_closed, resolved, unprovable
 from funtree.verify.overlay import (
-    DEFAULT_BUDGET,
     Diagram,
     Outcome,
     Side,
-    StepBudget,
     any_true,
     balanced,
     may_differ,

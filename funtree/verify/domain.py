@@ -22,6 +22,7 @@ from numpy.typing import NDArray
 from toolz import concat, merge_with, unique
 
 from funtree.core import clock
+from funtree.core.branches import branch_conditions
 from funtree.core.conditions import Condition, Region
 from funtree.core.model import TreeOrModel, fillers_of, needs, schema_of, tree_of
 from funtree.core.nodes import tree_table
@@ -33,7 +34,7 @@ from funtree.core.wording import format_value
 from funtree.data.rows import cell_for
 from funtree.data.sources import listed, no_such_columns
 from funtree.errors import DataError, TreeError
-from funtree.infer.rules import Where, branch_conditions, region_of
+from funtree.infer.rules import Where, region_of
 from funtree.routing.one_row import Features
 from funtree.verify.overlay import Diagram, Outcome, Side, Terminal, balanced
 from funtree.verify.space import Box, Space, within

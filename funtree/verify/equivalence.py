@@ -13,24 +13,19 @@ import numpy as np
 from attrs import field, frozen
 from numpy.typing import NDArray
 
+from funtree.core.branches import path_finder
 from funtree.core.conditions import Condition, Part, one_per_feature
 from funtree.core.model import TreeOrModel
 from funtree.core.nodes import Tree, tree_table
 from funtree.core.schema import Feature
 from funtree.core.values import Value
 from funtree.core.wording import format_value
-from funtree.infer.rules import Where, meets, path_finder, premise
+from funtree.infer.rules import Where, meets, premise
 from funtree.stage import stage
+from funtree.support.budget import DEFAULT_BUDGET, StepBudget
 from funtree.support.lazy import Lazy
 from funtree.verify.domain import Domain
-from funtree.verify.overlay import (
-    DEFAULT_BUDGET,
-    StepBudget,
-    Terminal,
-    may_differ,
-    overlay,
-    prediction_number,
-)
+from funtree.verify.overlay import Terminal, may_differ, overlay, prediction_number
 from funtree.verify.space import Box, Row
 
 _CACHED_MEETS = 4096  # pairs of conditions; neighbouring regions merge mostly the same ones

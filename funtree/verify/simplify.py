@@ -15,13 +15,12 @@ from funtree.core.questions import Multiway, Question
 from funtree.core.stats import Stats, resummed
 from funtree.core.tree_table import TreeTable
 from funtree.infer.rules import Where
+from funtree.support.budget import DEFAULT_BUDGET, StepBudget
 from funtree.verify.domain import Domain
 from funtree.verify.equivalence import uniform_subtrees
 from funtree.verify.overlay import (
-    DEFAULT_BUDGET,
     Diagram,
     Side,
-    StepBudget,
     balanced,
     may_differ,
     overlay,

@@ -3,9 +3,9 @@ from hypothesis import strategies as st
 
 import funtree as ft
 from funtree import strategies
+from funtree.core.branches import branch_conditions, branches, path_finder
 from funtree.core.nodes import nodes, tree_table
 from funtree.core.route import child_index
-from funtree.infer.rules import branch_conditions, branches, path_finder
 
 
 @given(strategies.trees(), st.data())
