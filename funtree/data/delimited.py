@@ -2,11 +2,15 @@
 
 Arrow reads rows of one width. So it is first shown the opening lines, for `title_rows` to say
 where the table starts, and then reads all the rest in one call.
+
+A writer that quotes all text, as R does, leaves a missing cell bare. In such a file `NA` is read as
+an empty cell, and `"NA"` is text.
 """
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import chain
 from operator import attrgetter
 from typing import Any, final
 
@@ -30,6 +34,7 @@ _QUOTED = rb'"(?:[^"]++|"")*+"'
 # A quote after a letter or digit, as in 5" pipe, opens nothing.
 _ROWS = re.compile(rb'(?:(?:[^"\n]++|(?<=\w)"++|(?:"[^"]*+")++)*+\n)*+')
 _ONE_COLUMN = "\x1f"  # a separator that occurs in no text
+_NULLS = ("NA", "N/A", "NULL", "null", "NaN", "nan", "NaT", "<NA>", "#N/A", "?", "\\N")
 
 
 @final
@@ -42,6 +47,7 @@ class Dialect:
     titles: int  # the lines above the table
     top: Row  # its first row, which may be a header
     width: int  # the cells in each of the others
+    nulls: Sequence[str]  # the words that are missing cells where they have no quotes
 
     def rows(self, data: bytes) -> Grid:
         """The columns of some later lines of the file."""
@@ -49,10 +55,15 @@ class Dialect:
         return _columns(data, self, start=0, table_start=0)
 
 
-def delimited(data: bytes, options: FileOptions, names: Collection[str]) -> tuple[Grid, Dialect]:
+def delimited(
+    data: bytes,
+    options: FileOptions,
+    names: Collection[str],
+    later: Callable[[], Iterable[bytes]] = tuple,
+) -> tuple[Grid, Dialect]:
     """The table's cells, header included, in UTF-8 text whose lines end in a line feed.
 
-    `names` are known to be in its header.
+    `names` are known to be in its header. Each call of `later` is a pass over the rest of the file.
     """
     commented = _has_comments(data)
     data = _uncommented(data) if commented else data
@@ -64,10 +75,14 @@ def delimited(data: bytes, options: FileOptions, names: Collection[str]) -> tupl
     at = title_rows(rows, names, certain=options.header is not None)
     top, below, titles = rows[at], rows[at + 1 :], _lines(rows[:at])
     table_start = _offset(data, titles)
+    body_start = _offset(data, _lines([top]), table_start)
+    nulls = _nulls_in(data, separator, body_start, later)
+    if nulls and _quotes_all_text(line := data[table_start:body_start], separator):
+        top = [cells[0].as_py() for cells in _parsed(line, separator, len(top), str, nulls=nulls)]
     if _lacks_corner(top, below, quoted=data.startswith(b'"', table_start)):
         top = ("", *top)
-    dialect = Dialect(separator, commented, titles, top, _width(top, below))
-    body = _columns(data, dialect, _offset(data, _lines([top]), table_start), table_start)
+    dialect = Dialect(separator, commented, titles, top, _width(top, below), nulls)
+    body = _columns(data, dialect, body_start, table_start)
     if any(mark in cell for cell in top for mark in '"\n'):
         _check_quotes(data, separator, table_start)
     columns = zip(top, body, strict=False)
@@ -134,7 +149,9 @@ def _columns(data: bytes, dialect: Dialect, start: int, table_start: int) -> Gri
         return "error"
 
     try:
-        table = _parsed(data, separator, width, on_odd, start=start, blank_lines=width == 1)
+        found = _parsed(
+            data, separator, width, on_odd, start=start, blank_lines=width == 1, nulls=dialect.nulls
+        )
     except pa.ArrowInvalid as error:
         _check_quotes(data, separator, table_start)
         if not odd:
@@ -145,8 +162,8 @@ def _columns(data: bytes, dialect: Dialect, start: int, table_start: int) -> Gri
         raise DataError(
             at_line(line) + f" has {cells} cell{'s' * (cells > 1)}, " + expected
         ) from None
-    columns: list[Strings] = table.columns[:count]
-    for cells, extra in enumerate(table.columns[count:], count + 1):
+    columns = found[:count]
+    for cells, extra in enumerate(found[count:], count + 1):
         if not (empty := blank(extra)).all():
             raise DataError(at_row(empty.argmin() + 1) + f" has {cells} cells, " + expected)
     # A quote that fails to close leaves a line break or a quote in some cell, or is in the last.
@@ -156,6 +173,28 @@ def _columns(data: bytes, dialect: Dialect, start: int, table_start: int) -> Gri
     ):
         _check_quotes(data, separator, table_start)
     return columns
+
+
+def _nulls_in(
+    data: bytes, separator: str, start: int, later: Callable[[], Iterable[bytes]]
+) -> Sequence[str]:
+    """The words for a missing cell, if the file has some, and quotes all its other text."""
+    opening = data[: _offset(data, OPENING_ROWS, start)]
+    if b'"' not in opening or not _quotes_all_text(
+        data[: _offset(data, 1, start)], separator, start
+    ):
+        return ()
+    some = any(null.encode() in text for text in chain([data], later()) for null in _NULLS)
+    quoted = some and _quotes_all_text(data, separator, start)
+    return _NULLS if quoted and all(_quotes_all_text(t, separator) for t in later()) else ()
+
+
+def _quotes_all_text(data: bytes, separator: str, start: int = 0) -> bool:
+    """Whether only numbers, dates, booleans and missing cells lack quotes."""
+    mark, words = re.escape(separator), "|".join(map(re.escape, _NULLS))
+    bare = rf'[-+.\d][^"\n{mark}]*+|(?:{words}|(?i:true|false|inf))(?![^ \n{mark}])'
+    cells = rf'(?:[ \n{mark}]++|"[^"]*+"|{bare})*+'
+    return re.compile(cells.encode()).fullmatch(data, start) is not None
 
 
 def _has_comments(data: bytes) -> bool:
@@ -176,12 +215,13 @@ def _parsed(
     start: int = 0,
     blank_lines: bool = True,
     block: int = _BLOCK,
-) -> Any:
-    """The rows that have this many cells, as an Arrow table of text. `on_odd` hears of others."""
+    nulls: Sequence[str] = (),
+) -> list[Strings]:
+    """The columns of the rows that have this many cells. `on_odd` hears of other rows."""
     names = list(map(str, range(width)))
     if start == len(data):
-        return pa.Table.from_batches([], pa.schema(dict.fromkeys(names, pa.string())))
-    return csv.read_csv(
+        return [pa.chunked_array([], pa.string())] * width
+    table = csv.read_csv(
         pa.BufferReader(pa.py_buffer(data)[start:]),
         csv.ReadOptions(column_names=names, block_size=block, use_threads=len(data) > block),
         csv.ParseOptions(
@@ -190,8 +230,15 @@ def _parsed(
             ignore_empty_lines=not blank_lines,
             invalid_row_handler=on_odd,
         ),
-        csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()),
+            check_utf8=False,
+            null_values=nulls,
+            strings_can_be_null=bool(nulls),
+            quoted_strings_can_be_null=False,
+        ),
     )
+    return [cells.fill_null(strings([""])[0]) if cells.null_count else cells for cells in table]
 
 
 def _opening(data: bytes, separator: str) -> list[Row]:
@@ -203,8 +250,8 @@ def _opening(data: bytes, separator: str) -> list[Row]:
         return "skip"
 
     def rows_of(text: bytes, width: int) -> list[Row]:
-        table = _parsed(text, separator, width, on_odd, block=len(text) + 1)
-        return list(zip(*table.to_pydict().values(), strict=True))
+        columns = _parsed(text, separator, width, on_odd, block=len(text) + 1)
+        return list(zip(*(cells.to_pylist() for cells in columns), strict=True))
 
     rows = rows_of(_head(data, OPENING_ROWS, 1 << 17), 1)
     wider: dict[int, Row] = {}

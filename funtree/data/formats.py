@@ -233,7 +233,9 @@ def _delimited_batches(
     opening: bytes, texts: Texts, wanted: Schema, options: FileOptions
 ) -> NamedColumns:
     """The columns of separated text, whose first stretch is its `opening`."""
-    first, dialect = delimited(opening, options, wanted)
+    first, dialect = delimited(
+        opening, options, wanted, lambda: (text for _, text in islice(texts(), 1, None))
+    )
 
     def later() -> Iterator[Grid]:
         rows = len(first[0]) - 1

@@ -1,28 +1,29 @@
 """Where the table lies in a grid of text, and what its columns are called.
 
-Titles and notes may lie above it, its first row may or may not be a header, and rows of units or
-totals and a column of row names are no data.
+Titles and notes may lie above it, its first row may or may not be a header, and a column of row
+names is no data. Nor are the rows that `asides` finds.
 """
 
-import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain, pairwise
-from math import fsum, isclose
+from math import prod
+from operator import countOf
 from typing import TypeAlias
 
 import numpy as np
 from attrs import evolve
 
+from funtree.core.schema import Schema
+from funtree.data.asides import without_asides
 from funtree.data.columns import is_marker
 from funtree.data.notation import has_decimal_commas
-from funtree.data.parsing import blank, holds, may_contain, selected
+from funtree.data.parsing import blank, holds, may_contain, row_of, sample_of, selected
 from funtree.data.sources import RawTable, listed, unnamed
 from funtree.data.text import (
     Strings,
     Style,
     Text,
-    decimal_mark,
     is_code,
     is_moment,
     is_number,
@@ -41,11 +42,7 @@ OPENING_ROWS = 200  # that show how a file is laid out
 
 _TITLES = 30  # the most rows above a header
 _INDEX_NAMES = ("", "Unnamed: 0", "rownames")
-_FEW_ROWS = 4  # among fewer, any row may differ from the rest, or be their sum, by chance
-_SAMPLE_CELLS = 1000  # cells that show what a column holds
-_SUMMARY = re.compile(
-    r"((grand |sub)?totals?|sum|average|gesamt|summe|合计|总计|合計|總計|平均)[:：]?", re.I
-)
+_SELDOM = 0.005
 
 
 def title_rows(written: Sequence[Row], names: Collection[str] = (), certain: bool = False) -> int:
@@ -63,7 +60,11 @@ def title_rows(written: Sequence[Row], names: Collection[str] = (), certain: boo
     width = max(widths, key=lambda width: (widths[width], width), default=1)
     filled = [i for i, row in enumerate(rows) if any(row)][:_TITLES]
     start = next((i for i in filled if not _is_caption(rows, i, width)), min(filled, default=0))
-    if not filled or has_names(rows[start], names):
+    if not filled:
+        return start
+    if has_names(rows[start], names):
+        if not certain and _is_second_header(rows, start + 1, width, names):
+            raise _two_headers(rows[start], rows[start + 1])
         return start
     for i in (i for i in filled if i > start and extent(rows[i]) >= width):
         if _is_names(rows, i, width):
@@ -72,11 +73,7 @@ def title_rows(written: Sequence[Row], names: Collection[str] = (), certain: boo
                 return i
             second = width > 1 and not any(map(any, rows[start + 1 : i]))
             if second and not certain and (prose or _stands_out(rows, start, i)):
-                raise DataError(
-                    f"the header may be {listed(rows[start], 3)} or the next row, "
-                    f"{listed(rows[i], 3)}: remove the one that is a title or note, "
-                    "or give " + option("header", True) + " if the second is data"
-                )
+                raise _two_headers(rows[start], rows[i])
         if extent(rows[i - 1]) == width:
             break
     return start
@@ -160,12 +157,8 @@ class NamedColumns:
 
 def training_table(grid: Grid, header: bool, style: Style) -> RawTable:
     """A whole grid as a table, without empty rows, rows of units or totals, or row names."""
-    grid, notes = _occupied_rows(grid), []
-    # A row of averages may follow the one of sums, so totals are looked for twice.
-    for find, what in (_units_row, "units"), (_totals_row, "totals"), (_totals_row, "totals"):
-        if header and len(grid[0]) > _FEW_ROWS + 1 and (at := find(grid, style)):
-            notes.append(f"the row {listed(_row_of(grid, at), 3)} holds {what}, so it is left out")
-            grid = [selected(column, np.arange(len(column)) != at) for column in grid]
+    grid = _occupied_rows(grid)
+    grid, notes = without_asides(grid, style) if header else (grid, [])
     if header and len(grid) > 2 and _is_index(grid[0]):
         notes.append("the first column has no name and labels the rows, so it is left out")
         grid = grid[1:]
@@ -175,7 +168,7 @@ def training_table(grid: Grid, header: bool, style: Style) -> RawTable:
 
 def top_row(grid: Grid) -> list[str]:
     """The first row's cells, stripped."""
-    return _row_of(grid, 0)
+    return row_of(grid, 0)
 
 
 def extent(row: Row) -> int:
@@ -233,8 +226,36 @@ def _stands_out(rows: Sequence[Row], start: int, i: int) -> bool:
     """Whether the names in row `i` make a likelier header than the row `start` above them."""
     tallies = [Counter(column).values() for column in _columns(rows, i)]
     recurring = sum(len(tally) > 1 and min(tally) > 1 for tally in tallies)
-    return (
-        _over_values(rows, i) or any(map(_is_value, rows[start])) or 2 * recurring >= len(tallies)
+    if _over_values(rows, i) or any(map(_is_value, rows[start])):
+        return True
+    return 2 * recurring >= len(tallies) or _is_unlike_the_rest(rows, i)
+
+
+def _is_unlike_the_rest(rows: Sequence[Row], i: int) -> bool:
+    """Whether a row of data would seldom have a word of its own in every column, as this one has.
+
+    By Good and Turing's estimate, a cell is new as often as the others occur only once.
+    """
+    tallies = (Counter(column) for column in _columns(rows, i))
+    return prod((countOf(t.values(), 1) + 1) / (t.total() + 1) for t in tallies) < _SELDOM
+
+
+def _is_second_header(rows: Sequence[Row], i: int, width: int, names: Collection[str]) -> bool:
+    """Whether the row below a known header is more names, such as a survey's questions.
+
+    Over numbers or dates it is left out later, as units are. A tree's own categories are data.
+    """
+    if width == 1 or i == len(rows) or extent(rows[i]) < width or not _is_names(rows, i, width):
+        return False
+    features = names.features if isinstance(names, Schema) else ()
+    known = any(each.level_meant(c) in each.categories for each in features for c in rows[i])
+    return not known and not _over_values(rows, i) and _is_unlike_the_rest(rows, i)
+
+
+def _two_headers(first: Row, second: Row) -> DataError:
+    return DataError(
+        f"the header may be {listed(first, 3)} or the next row, {listed(second, 3)}: remove the "
+        "one that is a title or note, or give " + option("header", True) + " if the second is data"
     )
 
 
@@ -263,7 +284,7 @@ def _is_monotone(numbers: list[float]) -> bool:
 
 def _mostly(fits: Callable[[str], bool], column: Strings) -> bool:
     """Whether a column is of one kind, perhaps with strays, which are reported later."""
-    words = _sample(column)
+    words = sample_of(column)
     return bool(words) and 2 * sum(map(fits, words)) >= len(words)
 
 
@@ -292,58 +313,3 @@ def _is_index(column: Strings) -> bool:
     labels = Text("", column[1:]).known.values()
     whole = all(label.isdigit() or not (is_number(label) or is_moment(label)) for label in labels)
     return whole and len(labels) == len(column) - 1
-
-
-def _units_row(grid: Sequence[Strings], style: Style) -> int | None:
-    """The row under the header, if it has a word over numbers, and nothing that is like data."""
-    cells = [
-        (cell, c[2:]) for cell, c in zip(_row_of(grid, 1), grid, strict=True) if not is_marker(cell)
-    ]
-    if len(grid) == 1 or any(is_number(cell) or is_moment(cell) for cell, _ in cells):
-        return None
-    words = [_sample(below) for cell, below in cells if cell not in style.missing]
-    over_numbers = any(found and all(map(is_number, found)) for found in words)
-    return 1 if over_numbers and not any(holds(below, cell) for cell, below in cells) else None
-
-
-def _totals_row(grid: Sequence[Strings], style: Style) -> int | None:
-    """The last or first row of data, if it says that it sums up the others, or plainly does."""
-    ends = range(len(grid[0]) - 1, 1, -1)[:_FEW_ROWS]  # footnotes may follow the totals
-    last = next((at for at in ends if any(map(is_number, _row_of(grid, at)))), ends[0])
-    for at, others in (last, slice(1, last)), (1, slice(2, None)):
-        cells = [
-            (cell, column[others]) for cell, column in zip(_row_of(grid, at), grid, strict=True)
-        ]
-        words = [(cell, rest) for cell, rest in cells if cell and not is_number(cell)]
-        numbers = [(cell, rest) for cell, rest in cells if is_number(cell)]
-        if not numbers:
-            continue
-        if any(_SUMMARY.fullmatch(cell) and not holds(c, cell) for cell, c in words):
-            return at
-        sums = len(grid) > 1 and all(_is_sum(cell, rest, style) for cell, rest in numbers)
-        if sums and not any(holds(rest, cell) for cell, rest in words):
-            return at
-    return None
-
-
-def _is_sum(cell: str, others: Strings, style: Style) -> bool:
-    """Whether a number is the sum of several others, none of them negative."""
-    mark = style.decimal or decimal_mark(cell) or "."
-    total = parse_number(cell, mark) or 0
-    for cells in others[:20], others[:_SAMPLE_CELLS], others:  # the first few rule most numbers out
-        terms = [term for word in cells.to_pylist() if (term := parse_number(word.strip(), mark))]
-        if min(terms, default=0) < 0 or not fsum(terms) < total * 1.001:
-            return False
-    return len(terms) >= _FEW_ROWS and isclose(fsum(terms), total, rel_tol=1e-6)
-
-
-def _row_of(grid: Sequence[Strings], at: int) -> list[str]:
-    """One row's cells, stripped."""
-    return [column[at].as_py().strip() for column in grid]
-
-
-def _sample(column: Strings) -> list[str]:
-    """The distinct words among a column's first, without those that mark a missing cell."""
-    opening = column[:_SAMPLE_CELLS]
-    cells = selected(column, ~blank(column))[:_SAMPLE_CELLS] if blank(opening).all() else opening
-    return list(Text("", cells).unmarked.values())

@@ -52,6 +52,7 @@ Way = TypeVar("Way", str, bool)  # of reading: a decimal mark, or whether the da
 _EPOCH = date(1970, 1, 1)
 _DAY = 86_400 * 10**6  # in microseconds
 _KINDS = list(KINDS.values())
+_SAMPLE_CELLS = 1000  # cells that show what a column holds
 
 
 class _ColumnParser(ABC, Generic[Way]):
@@ -120,6 +121,11 @@ class NumberParser(_ColumnParser[str]):
 
     def has_commas(self) -> bool:
         return may_contain(self.cells, ",")
+
+    def readable(self, mark: str) -> NDArray[np.float64]:
+        """Each row's number under this mark, or NaN if it has none."""
+        values = self._reading(mark)
+        return values[self.text.codes] if self.text.is_repetitive else values
 
     def refuse_codes(self, why: str) -> None:
         """Refuse a word such as 007."""
@@ -310,6 +316,18 @@ def holds(cells: Strings, word: str) -> bool:
     return may_contain(cells, word) and any(
         _among(some, [word]).any() for some in (cells[:999], cells)
     )
+
+
+def row_of(grid: Sequence[Strings], at: int) -> list[str]:
+    """One row's cells, stripped."""
+    return [column[at].as_py().strip() for column in grid]
+
+
+def sample_of(column: Strings) -> list[str]:
+    """The distinct words among a column's first, without those that mark a missing cell."""
+    opening = column[:_SAMPLE_CELLS]
+    cells = selected(column, ~blank(column))[:_SAMPLE_CELLS] if blank(opening).all() else opening
+    return list(Text("", cells).unmarked.values())
 
 
 def _among(cells: Strings, words: Iterable[str]) -> Mask:
