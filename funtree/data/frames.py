@@ -4,6 +4,7 @@ narwhals gives them one face. Each library's own dictionary encoding is several 
 anything that they share, so text goes through that.
 """
 
+import re
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -27,9 +28,24 @@ from funtree.data.columns import (
 )
 from funtree.errors import DataError, DataWarning
 
+_UNNAMED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
+
 
 def frame_columns(table: Any) -> tuple[int, list[Any], Callable[[int], Any]] | None:
     """A frame's row count, column names and series by position; `None` for anything else."""
+    if (found := _all_columns(table)) is None:
+        return None
+    rows, names, series = found
+    kept = [place for place, name in enumerate(names) if not is_unnamed_index(name)]
+    return rows, [names[place] for place in kept], lambda place: series(kept[place])
+
+
+def is_unnamed_index(name: object) -> bool:
+    """Whether pandas or Dask made up this name, to store a frame's row labels as a column."""
+    return _UNNAMED_INDEX.fullmatch(str(name)) is not None
+
+
+def _all_columns(table: Any) -> tuple[int, list[Any], Callable[[int], Any]] | None:
     # narwhals would refuse repeated names, even among columns that nobody asks for.
     if nw.dependencies.is_pandas_dataframe(table):
         return len(table), list(table.columns), lambda place: table.iloc[:, place]

@@ -18,6 +18,7 @@ from zipfile import BadZipFile, ZipFile
 
 from attrs import frozen
 
+from funtree.data.parts import check_unversioned, is_pattern
 from funtree.data.text import Style
 from funtree.errors import DataError, option
 from funtree.support.figures import figure
@@ -79,7 +80,7 @@ def is_many(source: Source) -> bool:
     """Whether it is a folder, a pattern or a list of files. A file's own name is no pattern."""
     if isinstance(source, str | os.PathLike):
         path = os.path.expanduser(source)
-        return os.path.isdir(path) or (bool(set(path) & set("*?[")) and not os.path.exists(path))
+        return os.path.isdir(path) or is_pattern(path)
     return isinstance(source, list | tuple) and all(
         isinstance(item, str | os.PathLike) for item in source
     )
@@ -105,6 +106,7 @@ def content(path: Source) -> bytes:
         raise DataError(f"it cannot be opened ({error.strerror or error})") from error
     if not isinstance(data, bytes):
         raise DataError("it is open as text, and must be open in binary mode")
+    _check_part(path, data)
     return _unpacked(data)
 
 
@@ -117,7 +119,8 @@ def unpacked_blocks(path: str, size: int) -> Iterator[bytes]:
     except OSError as error:
         raise DataError(f"it cannot be opened ({error.strerror or error})") from error
     with nullcontext() if path == "-" else file:
-        if len(opening := file.read(size)) < size:
+        _check_part(path, opening := file.read(size))
+        if len(opening) < size:
             yield opening  # for `content` to unpack, within its limit
             return
         magic = next((magic for magic in _STREAMS if re.match(magic, opening)), None)
@@ -127,6 +130,12 @@ def unpacked_blocks(path: str, size: int) -> Iterator[bytes]:
         except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
             fault = f"its {name} compression is damaged" if name else "it cannot be read"
             raise DataError(f"{fault} ({error})") from None
+
+
+def _check_part(path: Source, opening: bytes) -> None:
+    """One Parquet file by itself is refused wherever its folder would be."""
+    if isinstance(path, str | os.PathLike) and path != "-" and is_parquet(opening):
+        check_unversioned([path])
 
 
 class _Resumed:

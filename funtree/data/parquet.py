@@ -4,12 +4,9 @@ Its columns have types of their own. Those of several parts are widened to one t
 """
 
 import os
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from glob import glob
-from pathlib import Path
 from typing import Any, final
 from urllib.parse import unquote
 
@@ -19,13 +16,13 @@ from attrs import evolve, frozen
 
 from funtree.core.values import Value
 from funtree.data.columns import MISSING, Categories, as_categories, keeping, spread
+from funtree.data.frames import is_unnamed_index
 from funtree.data.notation import as_categorical
+from funtree.data.parts import files_in
 from funtree.data.sources import RawTable, cells_of, column_of, listed, table_of
 from funtree.data.text import Style, text_of
 from funtree.errors import DataError, naming, option
 
-_SUFFIXES = {".parquet", ".parq", ".pq"}  # Hive's own files have none
-_VERSIONED = {"Delta": "_delta_log", "Hudi": ".hoodie", "Iceberg": "metadata/*.metadata.json"}
 _NULL_KEY = Style(missing=frozenset({"__HIVE_DEFAULT_PARTITION__"}))
 
 
@@ -75,12 +72,13 @@ def parquet_table(arrow: Any, style: Style) -> RawTable:
 def with_index(arrow: Any, start: int = 0) -> Any:
     """pandas stores its index last, where the target is looked for, and a range only as a note."""
     index = (arrow.schema.pandas_metadata or {}).get("index_columns", ())
-    kept = [i for i, name in enumerate(arrow.column_names) if not name.startswith("__index_")]
+    kept = [i for i, name in enumerate(arrow.column_names) if not is_unnamed_index(name)]
     arrow = arrow.select(sorted(kept, key=lambda i: arrow.field(i).name not in index))
     for span in index:
-        if isinstance(span, dict) and span["name"] not in (None, *arrow.column_names):
+        name = span["name"] if isinstance(span, dict) else None
+        if name not in (None, *arrow.column_names) and not is_unnamed_index(name):
             numbers = span["start"] + span["step"] * np.arange(start, start + arrow.num_rows)
-            arrow = arrow.add_column(0, str(span["name"]), pa.array(numbers))
+            arrow = arrow.add_column(0, str(name), pa.array(numbers))
     return arrow.replace_schema_metadata()
 
 
@@ -117,10 +115,7 @@ def parts_in(source: Any) -> tuple[Part, ...]:
     say. A part in which a column is empty has no say in its type, since writers guess one. Any
     other disagreement is an error that names the file.
     """
-    sources = [source] if isinstance(source, str | os.PathLike) else source
-    folders = {path: above for item in sources for path, above in _files(item).items()}
-    if not folders:
-        raise DataError("no Parquet files are there")
+    folders = files_in(source)
     paths = list(folders)
     schema = _common_schema(paths)
     keys = [{k: v for k, v in _keys(folders[p]).items() if k not in schema.names} for p in paths]
@@ -157,38 +152,6 @@ def _without(name: str, values: Any, style: Style) -> Any:
     if isinstance(column, Categories):
         return keeping(column, kept)
     return spread(column, np.where(keeping(found, kept).missing(), MISSING, np.arange(len(column))))
-
-
-def _files(source: str | os.PathLike[str]) -> dict[str, Sequence[str]]:
-    """The files that one name stands for, each with the folders whose names may be keys."""
-    root = Path(source).expanduser()
-    for kind, log in _VERSIONED.items():
-        if any(root.glob(log)):
-            raise DataError(f"{kind} tables hold deleted rows too: export this one first")
-    if root.is_dir():
-        inside = (path.relative_to(root) for path in root.rglob("*") if path.is_file())
-        found = {str(root / path): path.parts[:-1] for path in inside if _is_part(path)}
-    elif root.exists() or not set(str(root)) & set("*?["):
-        found = {str(root): root.parts[:-1]}
-    else:
-        matches = [path for path in map(Path, glob(str(root), recursive=True)) if path.is_file()]
-        shown = (path for path in matches if not _is_hidden(set(path.parts) - set(root.parts)))
-        found = {str(path): path.parts[:-1] for path in shown}
-    return {path: found[path] for path in sorted(found, key=_numbers_in_order)}
-
-
-def _is_part(path: Path) -> bool:
-    is_parquet = not path.suffix or not _SUFFIXES.isdisjoint(path.suffixes)
-    return is_parquet and not _is_hidden(path.parts)
-
-
-def _is_hidden(names: Iterable[str]) -> bool:
-    """Writers keep their bookkeeping under names such as _SUCCESS, _temporary and .part-0.crc."""
-    return any(name[0] in "_." and "=" not in name for name in names)
-
-
-def _numbers_in_order(path: str) -> str:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path) + path
 
 
 def _keys(folders: Sequence[str]) -> dict[str, str]:

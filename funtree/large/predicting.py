@@ -4,12 +4,8 @@ The notation of every column is settled before the first batch, so the answers a
 whole table would get. Whatever loads Arrow is imported only when it is needed.
 """
 
-import errno
-import os
-import shutil
 import warnings
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -21,6 +17,7 @@ from funtree.core.model import TreeOrModel, needs, tree_of
 from funtree.core.schema import Schema
 from funtree.core.values import Value
 from funtree.data.opening import FileOptions, file_name, is_many, is_parquet
+from funtree.data.parts import would_join
 from funtree.data.sources import Names, RawTable, located, resolve_all, table_of
 from funtree.data.text import Notation, Style
 from funtree.errors import DataError, DataWarning, counting_from, naming, option
@@ -28,7 +25,7 @@ from funtree.infer.predict import by_label, predict, proba, root_counts, with_ke
 from funtree.large.engines import MEMORY, Budget, engine_for
 from funtree.stage import stage
 from funtree.support.figures import figure
-from funtree.support.writing import FileName, real_path
+from funtree.support.writing import FileName, real_path, whole_folder
 
 if TYPE_CHECKING:
     from funtree.large.batches import BatchReader
@@ -37,6 +34,8 @@ Columns: TypeAlias = dict[str, list[Value]]
 Answer: TypeAlias = Callable[[RawTable], Columns]
 
 BATCH = 1 << 23  # bytes
+
+_PART = "part-{:05}-{:05}.parquet"  # by shard and piece
 
 
 @stage
@@ -55,7 +54,8 @@ def predict_into(
 
     Its Parquet files hold the columns named in `keep`, then `prediction`, and with `proba` a
     `p_LABEL` for each class. In the order of their names, their rows are in the source's order.
-    The folder appears only once it is complete. A cluster's workers must all be able to write it.
+    They appear only once all are complete. The folder may exist if it is empty, and may not lie
+    among the source's parts. A cluster's workers must all be able to write it.
     """
     from funtree.large.batches import source_of
 
@@ -64,17 +64,16 @@ def predict_into(
     if proba:
         root_counts(tree_of(tree), "proba")
     found, wanted = source_of(source, budget.block), needs(tree)
+    if is_many(source) and would_join(real_path(folder) / _PART.format(0, 0), source):
+        raise DataError(f"files in {folder} would be parts of the source: name another folder")
     names = found.schema.names
     places, kept = located(wanted, names, wanted), resolve_all("keep", keep, names)
     used = {*places.values(), *kept} or names[:1]
     reader, shards = found.reader(used, budget.block(len(used))), found.shards(engine)
-    with _drafted(real_path(folder)) as draft:
+    with whole_folder(folder) as draft:
         notations = found.notations(wanted, engine, budget, Style())
         answers = _Answers(tree, notations, [name for name in names if name in kept], proba)
-        works = [
-            partial(_write, reader, answers, str(draft / f"part-{i:05}"))
-            for i in range(len(shards))
-        ]
+        works = [partial(_write, reader, answers, draft, i) for i in range(len(shards))]
         return sum(engine.each(works, shards))
 
 
@@ -127,7 +126,9 @@ class _Answers:
         return pa.table(with_kept(answers, ((name, table[name]) for name in self.kept)))
 
 
-def _write(reader: "BatchReader", answers: _Answers, stem: str, pieces: Iterable[Any]) -> int:
+def _write(
+    reader: "BatchReader", answers: _Answers, folder: Path, shard: int, pieces: Iterable[Any]
+) -> int:
     """A file for each piece. Writing one again, as after a worker's death, gives the same file."""
     from pyarrow.parquet import ParquetWriter
 
@@ -135,28 +136,11 @@ def _write(reader: "BatchReader", answers: _Answers, stem: str, pieces: Iterable
     for i, piece in enumerate(pieces):
         tables = reader.map(answers, [piece])
         if (first := next(tables, None)) is not None:
-            with ParquetWriter(f"{stem}-{i:05}.parquet", first.schema) as writer:
+            with ParquetWriter(folder / _PART.format(shard, i), first.schema) as writer:
                 for table in chain([first], tables):
                     writer.write_table(table)
                     rows += table.num_rows
     return rows
-
-
-@contextmanager
-def _drafted(folder: Path) -> Iterator[Path]:
-    """A spare folder that takes this name once it is complete, and is otherwise removed."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise FileExistsError(errno.EEXIST, "it exists, and is no empty folder", str(folder))
-    draft = folder.with_name(f".funtree-{os.urandom(8).hex()}")
-    try:
-        draft.mkdir()
-        yield draft
-        draft.replace(folder)
-    except OSError as error:  # which would name the draft, or nothing
-        reason = os.strerror(error.errno) if error.errno else str(error)
-        raise OSError(error.errno, reason, str(folder)) from None
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
 
 
 def _of_file(path: str, wanted: Schema, options: FileOptions, answer: Answer) -> Iterator[Columns]:

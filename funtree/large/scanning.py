@@ -5,7 +5,7 @@ It imports what it needs only when called, because that loads Arrow.
 
 import warnings
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Self, TypeVar, final
+from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar, final
 
 from attrs import evolve, field, frozen
 
@@ -17,7 +17,7 @@ from funtree.core.values import Value
 from funtree.core.verdicts import Objective
 from funtree.data.dataset import Dataset, Stored, check_stored_objective, task_for
 from funtree.data.sources import Names
-from funtree.errors import DataWarning
+from funtree.errors import DataError, DataWarning
 from funtree.grow.cart import CartOptions
 from funtree.large.engines import MEMORY, Budget
 from funtree.objectives.plain import objective_of
@@ -48,6 +48,18 @@ class Scan(Stored):
 
     def __len__(self) -> int:
         return self._rows
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, _: object) -> Self:
+        return self
+
+    def __reduce__(self) -> NoReturn:
+        raise DataError(
+            "a Scan cannot be pickled, since its rows stay with the process or cluster that "
+            "scanned them: send the source instead, and call scan() where it is needed"
+        )
 
     def __repr__(self) -> str:
         table = aligned(

@@ -1,0 +1,176 @@
+"""Tables in files and folders are read whole and as written, and no output harms one."""
+
+import copy
+import os
+import pickle
+import signal
+import stat
+import subprocess
+import sys
+from pathlib import Path
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import funtree as ft
+from funtree.cli import main
+
+pytestmark = pytest.mark.filterwarnings("ignore::funtree.DataWarning")
+posix = pytest.mark.skipif(os.name != "posix", reason="needs links, modes and signals")
+
+INPUTS = Path(__file__).parents[1] / "inputs"
+ROWS = pa.table({"x": [1.5, 2.5, 3.5, 4.5], "y": ["u", "u", "v", "v"]})
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def write(*names, table=ROWS, **options):
+    for path in map(Path, names):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        pq.write_table(table, path, **options)
+
+
+def everything():
+    return {str(path): path.is_file() and path.read_bytes() for path in Path().rglob("*")}
+
+
+def cells(data):
+    return {column.name: column.cells() for column in (*data.features, data.target)}
+
+
+# The parts of a folder
+
+
+@pytest.mark.parametrize("load", [ft.read, ft.scan])
+def test_a_part_is_known_by_its_content(load):
+    write("t/a.parquet", "t/b.PARQUET", "t/c.snappy", "t/part.0")
+    Path("t/notes.txt").write_text("no table")
+    assert len(load("t")) == 16
+
+
+@posix
+@pytest.mark.parametrize("source", ["t", "t/*", "t/*/*.parquet"])
+def test_a_linked_folder_is_read_once(source):
+    write("t/old/a.parquet", "elsewhere/b.parquet")
+    for link, target in {"new": "../elsewhere", "latest": "old", "old/again": "."}.items():
+        Path("t", link).symlink_to(target)
+    assert len(ft.read(source)) == 8
+
+
+def test_a_folder_that_a_pattern_matches_stands_for_its_parts():
+    write("t/a.parquet", "t/b.parquet/part-0.parquet")
+    assert len(ft.read("t/*.parquet")) == 8
+
+
+@posix
+def test_rows_that_cannot_be_read_are_named():
+    write("t/a.parquet", "u/a.parquet")
+    Path("t/b.csv").write_text("x,y\n1,u\n")
+    Path("u/2024").symlink_to("unmounted")
+    for folder, name in ("t", r"b\.csv"), ("u", "2024"):
+        with pytest.raises(ft.DataError, match=name):
+            ft.read(folder)
+    assert len(ft.read("t/*.parquet")) == 4
+
+
+def test_the_index_that_dask_or_pandas_stores_is_no_column():
+    dd = pytest.importorskip("dask.dataframe")
+    frame = ROWS.to_pandas().set_axis([7, 3, 9, 1])
+    dd.from_pandas(frame, npartitions=2, sort=False).to_parquet("t")
+    frames = pl.read_parquet("t"), pq.read_table("t"), pa.Table.from_pandas(frame)
+    for data in ft.read("t"), ft.scan("t"), *map(ft.dataset, frames):
+        assert data.schema.columns == ("x", "y")
+
+
+@pytest.mark.parametrize("log", ["_delta_log/0.json", ".hoodie/x", "metadata/v1.metadata.json"])
+def test_no_piece_of_a_versioned_table_is_read(log, capsys):
+    part = "lake/t/data/k=1/a.parquet"
+    write(part, f"lake/t/{log}", "lake/export/a.parquet")
+    for source in "lake/t/**/*.parquet", "lake/t/data/k=1", "lake", part, [part]:
+        for load in ft.read, ft.scan:
+            with pytest.raises(ft.DataError, match="deleted rows"):
+                load(source)
+    ft.save(ft.cart(ft.read("lake/export")), path="tree.json")
+    assert main(["predict", "tree.json", part]) == 2
+    assert "deleted rows" in capsys.readouterr().err
+
+
+# Outputs
+
+
+@pytest.mark.parametrize("source", ["t", "t/**/*.parquet", "*/*", ["t"]])
+def test_predictions_do_not_join_their_source(source):
+    write("t/a.parquet")
+    with pytest.raises(ft.DataError, match="parts of the source"):
+        ft.predict_into(ft.leaf("u"), source=source, folder="t/out")
+    assert ft.predict_into(ft.leaf("u"), source="t/*.parquet", folder="t/out") == 4
+
+
+@posix
+def test_an_empty_folder_keeps_its_mode():
+    write("t/a.parquet")
+    Path("out").mkdir(mode=0o700)
+    ft.predict_into(ft.leaf("u"), source="t", folder="out")
+    assert stat.S_IMODE(Path("out").stat().st_mode) == 0o700
+    assert [path.suffix for path in Path("out").iterdir()] == [".parquet"]
+
+
+def test_an_empty_folder_is_filled_where_none_can_be_replaced(monkeypatch):
+    def as_on_windows(source, destination, rename=os.rename):
+        if os.path.isdir(destination):
+            raise PermissionError(13, "Access is denied")
+        rename(source, destination)
+
+    monkeypatch.setattr(os, "replace", as_on_windows)
+    monkeypatch.setattr(os, "rename", as_on_windows)
+    write("t/a.parquet")
+    Path("out").mkdir()
+    ft.predict_into(ft.leaf("u"), source="t", folder="out")
+    assert pq.read_table("out").to_pydict() == {"prediction": ["u"] * 4}
+
+
+def test_predictions_are_kept_if_their_name_is_taken_meanwhile(monkeypatch):
+    def writing(*arguments, write_table=pq.ParquetWriter.write_table):
+        Path("out/other").mkdir(parents=True)
+        write_table(*arguments)
+
+    write("t/a.parquet")
+    monkeypatch.setattr(pq.ParquetWriter, "write_table", writing)
+    with pytest.raises(OSError, match="the files are in") as caught:
+        ft.predict_into(ft.leaf("u"), source="t", folder="out")
+    assert pq.read_table(caught.value.strerror.partition(" are in ")[2]).num_rows == 4
+
+
+@posix
+@pytest.mark.parametrize(
+    "work",
+    [
+        "os.fsync = terminate; ft.save(ft.leaf('u'), path='tree.json')",
+        "import pyarrow.parquet as pq; pq.ParquetWriter.write_table = terminate\n"
+        "ft.predict_into(ft.leaf('u'), source='t', folder='out')",
+    ],
+    ids=["file", "folder"],
+)
+def test_sigterm_leaves_no_draft(work):
+    write("t/a.parquet")
+    before = everything()
+    script = "import os, funtree as ft\ndef terminate(*_): os.kill(os.getpid(), 15)\n" + work
+    package = {"PYTHONPATH": str(Path(ft.__file__).parents[1])}
+    done = subprocess.run([sys.executable, "-c", script], env=os.environ | package)
+    assert (done.returncode, everything()) == (-signal.SIGTERM, before)
+
+
+# Scans
+
+
+def test_a_scan_says_why_it_cannot_be_pickled():
+    write("t/a.parquet")
+    data = ft.scan("t", memory=1)
+    with pytest.raises(ft.DataError, match="a Scan cannot be pickled"):
+        pickle.dumps(data)
+    assert ft.stats_of(copy.deepcopy(data)) == ft.stats_of(data)
