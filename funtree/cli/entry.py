@@ -257,6 +257,7 @@ _FORMAT = _group(
         _option("--day-first", "01/02/2024 is in February"),
         _option("--month-first", "01/02/2024 is in January", dest="day_first", const=False),
     ),
+    _option("--century YEAR", "two-digit years lie in the 100 years from this", int),
 )
 
 # Each command's function, with the operands of its line of usage and then its entries. The

@@ -27,7 +27,7 @@ from funtree.export.tree_file import model_in
 AnyTable: TypeAlias = ft.Dataset | ft.Scan
 
 ROLES = ("target", "task", "categorical", "ignore", "keep", "numeric", "weight", "drop_unlabelled")
-FORMAT = ("missing", "encoding", "separator", "header", "sheet", "decimal", "day_first")
+FORMAT = ("missing", "encoding", "separator", "header", "sheet", "decimal", "day_first", "century")
 LABELLING = ("target", "weight", "drop_unlabelled")  # the roles that held-out rows have too
 SCANNING = ("memory", "scheduler")
 

@@ -4,6 +4,7 @@ A Dataset knows all of it. A bare tree shows only what its questions betray, whi
 schema of the same form.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Set
 from functools import cached_property
 from typing import Any, Literal, TypeAlias, TypeVar, final
@@ -20,6 +21,10 @@ from funtree.errors import TreeError
 
 Task: TypeAlias = Literal["classification", "regression"]
 T = TypeVar("T")
+
+CENTURIES = range(1000, 9901)  # the years at which one may begin
+
+_WIDTHS = re.compile("[\u3000\uff01-\uffee]+")
 
 
 def _levels(levels: Iterable[Value]) -> tuple[Value, ...]:
@@ -56,7 +61,8 @@ class Feature:
 
     `decimals` is the most decimal places that one of its numbers had: 0 if all were whole, and
     `None` if some had too many to have been rounded. `decimal_mark` and `day_first` are how its
-    file wrote numbers or dates, where the file showed that.
+    file wrote numbers or dates, where the file showed that, and `century` is the first of the
+    hundred years in which its two-digit years were said to lie.
 
     Of a bare tree's feature, `levels` are those that it names, `range` spans its thresholds, and
     `gaps` is `None`.
@@ -71,6 +77,7 @@ class Feature:
     decimals: int | None = field(default=None, kw_only=True)
     decimal_mark: str | None = field(default=None, kw_only=True)
     day_first: bool | None = field(default=None, kw_only=True)
+    century: int | None = field(default=None, kw_only=True)
 
     @cached_property
     def categories(self) -> frozenset[Value]:
@@ -108,7 +115,8 @@ class Schema(Mapping[str, Feature]):
 
     `columns` are all of the table's names in order, or none if that is not known; `ignored` are
     those that were neither a feature nor the target. Unless the table was `named`, they are x0, x1
-    and so on. `weight` and `exposure` name the columns that had those roles.
+    and so on. `weight` and `exposure` name the columns that had those roles, and `decimal_mark` is
+    that of the target's numbers, or else of the weights.
 
     >>> from funtree import dataset
     >>> schema = dataset({"y": ["a", "b"], "size": [1, 9]}, target="y").schema
@@ -124,6 +132,7 @@ class Schema(Mapping[str, Feature]):
     named: bool = True
     weight: str | None = field(default=None, kw_only=True)
     exposure: str | None = field(default=None, kw_only=True)
+    decimal_mark: str | None = field(default=None, kw_only=True)
     _by_name: dict[str, Feature] = field(init=False, eq=False, repr=False)
 
     @_by_name.default
@@ -143,9 +152,20 @@ class Schema(Mapping[str, Feature]):
         return len(self.features)
 
 
+def unified(word: str) -> str:
+    """Text without what depends on the keyboard that typed it: its width and Unicode form.
+
+    >>> unified("Ａ１ m²")
+    'A1 m²'
+    """
+    if word.isascii():
+        return word
+    return normalize("NFC", _WIDTHS.sub(lambda run: normalize("NFKC", run[0]), word))
+
+
 def folded(word: str) -> str:
-    """Text without what a reader overlooks: letter case, runs of spaces and Unicode form."""
-    return " ".join(normalize("NFC", word).split()).casefold()
+    """`unified` text without what else a reader overlooks: letter case and runs of spaces."""
+    return " ".join(unified(word).split()).casefold()
 
 
 def namesakes(name: str, names: Iterable[str]) -> list[str]:

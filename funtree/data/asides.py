@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from funtree.data.columns import Mask, is_marker
+from funtree.data.dates import is_moment
 from funtree.data.parsing import NumberParser, holds, row_of, sample_of, satisfying, selected
 from funtree.data.sources import listed
-from funtree.data.text import Strings, Style, Text, decimal_mark, is_moment, is_number, parse_number
+from funtree.data.text import Strings, Style, Text, decimal_mark, is_number, parse_number
 
 _FEW_ROWS = 4  # among fewer, any row may differ from the rest, or be their sum, by chance
 _DRIFT = 0.01  # how far a total may be from the sum of terms that were rounded after it was taken

@@ -11,7 +11,7 @@ from decimal import Decimal
 from fractions import Fraction
 from itertools import count
 from types import NoneType
-from typing import Any, Self, TypeAlias, TypeGuard, final
+from typing import Any, NamedTuple, Self, TypeAlias, TypeGuard, final
 
 import numpy as np
 from attrs import cmp_using, evolve, field, frozen
@@ -54,6 +54,14 @@ def _same(a: NDArray[Any], b: NDArray[Any]) -> bool:
 _CELLWISE = cmp_using(eq=_same)
 
 
+class Written(NamedTuple):
+    """How a file wrote a column, as far as it showed or its reader was told. See `Feature`."""
+
+    decimal_mark: str | None = None
+    day_first: bool | None = None
+    century: int | None = None
+
+
 class _Column:
     __slots__ = ()
 
@@ -79,6 +87,7 @@ class Numbers(_Column):
         default=None, converter=optional(sealed), eq=cmp_using(eq=np.array_equal), hash=False
     )
     scaled: tuple[NDArray[Any], int] | None = field(default=None, eq=False, repr=False)
+    written: Written = field(default=Written(), eq=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -143,6 +152,7 @@ class Ranks(_Coded):
     """
 
     levels: NDArray[Any] = field(converter=sealed, eq=_CELLWISE, hash=False)
+    written: Written = field(default=Written(), eq=False, repr=False)
 
     @property
     def kind(self) -> str | None:
@@ -179,7 +189,8 @@ def feature_of(column: Column) -> Feature:
         codes = column.codes[~missing]
         low, high = column.levels[codes.min()], column.levels[codes.max()]
     ends = plain(low), plain(high)
-    return Feature(column.name, column.kind, True, (), ends, gaps, decimals=decimals_of(column))
+    facts = {"decimals": decimals_of(column), **column.written._asdict()}
+    return Feature(column.name, column.kind, True, (), ends, gaps, **facts)
 
 
 def decimals_of(column: Column) -> int | None:

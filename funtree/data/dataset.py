@@ -124,6 +124,7 @@ class Dataset:
         target = self.target.name
         used = {target, *self.names}
         weight = None if self.weights is None else self.weights.name
+        numbers = (each for each in (self.target, self.weights) if isinstance(each, Numbers))
         return Schema(
             map(feature_of, self.features),
             None if target == "(target)" else target,
@@ -131,6 +132,7 @@ class Dataset:
             self.header,
             (name for name in self.header if name not in used),
             named=not isinstance(self.header, Unnamed),
+            decimal_mark=next(filter(None, (each.written.decimal_mark for each in numbers)), None),
             weight=weight if weight in self.header else None,
         )
 
@@ -265,7 +267,7 @@ def as_weights(column: Column, used: NDArray[np.bool_] | None) -> Numbers:
             + ", but weights must be finite and not negative",
             column=name,
         )
-    return Numbers(name, values, exact=column.exact if isinstance(column, Numbers) else None)
+    return column if isinstance(column, Numbers) else Numbers(name, values)
 
 
 def check_some_weight(name: str, *, positive: bool) -> None:

@@ -19,11 +19,12 @@ from attrs import frozen
 from pyarrow import csv
 from toolz import groupby
 
+from funtree.data.dates import is_moment
 from funtree.data.layout import OPENING_ROWS, Grid, Row, extent, title_rows
 from funtree.data.opening import FileOptions
 from funtree.data.parsing import blank, may_contain, selected, strings
 from funtree.data.sources import listed
-from funtree.data.text import Strings, is_moment, is_number
+from funtree.data.text import Strings, is_number
 from funtree.errors import DataError, at_line, at_row, option
 from funtree.support.figures import figure
 
@@ -180,9 +181,7 @@ def _nulls_in(
 ) -> Sequence[str]:
     """The words for a missing cell, if the file has some, and quotes all its other text."""
     opening = data[: _offset(data, OPENING_ROWS, start)]
-    if b'"' not in opening or not _quotes_all_text(
-        data[: _offset(data, 1, start)], separator, start
-    ):
+    if b'"' not in opening or not _quotes_all_text(opening, separator, start):
         return ()
     some = any(null.encode() in text for text in chain([data], later()) for null in _NULLS)
     quoted = some and _quotes_all_text(data, separator, start)

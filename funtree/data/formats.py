@@ -21,7 +21,7 @@ from attrs import evolve
 from toolz import keyfilter
 
 from funtree.core.schema import Schema
-from funtree.data.columns import Categories
+from funtree.data.columns import Categories, Written
 from funtree.data.delimited import check_unsplit, delimited, last_row_end
 from funtree.data.layout import (
     Grid,
@@ -86,6 +86,8 @@ def file_table(
     may be a tree's Schema, which tells more. With `every_row`, empty rows and totals are kept.
     """
     style = options.style()
+    if isinstance(names, Schema):  # for its target and weights, since a feature has its own
+        style = evolve(style, trained=Written(names.decimal_mark))
     if is_many(source):
         return parquet_table(whole_table(parts_in(source)), style)
     data = content(source)
@@ -93,6 +95,7 @@ def file_table(
     notes: list[str] = []
     if data.startswith(WORKBOOK):
         rows, notes = chosen_sheet(data, options, names)
+        style = evolve(style, printed=True)
         grid = occupied_columns(list(map(strings, zip(*rows, strict=True))))
     elif options.sheet is not None:
         raise DataError(option("sheet") + " is for workbooks, and this is not one")
@@ -208,7 +211,7 @@ def _arff_table(data: bytes, style: Style, skipped: int = 0) -> tuple[RawTable, 
         name, declared = attributes[i]
         day, month = (dates.get(name, "").find(letter) for letter in "dM")
         day_first = style.day_first if min(day, month) < 0 else day < month
-        written = evolve(style, decimal=".", day_first=day_first)
+        written = evolve(style, decimal=".", day_first=day_first, printed=True)
         found = text_of(name, [cell_text(row[i]) for row in rows], written)
         return found.as_written() if declared == "STRING" and name not in dates else found
 
@@ -305,7 +308,8 @@ def _notations(tables: Iterable[RawTable], commas: Set[str], wanted: Schema) -> 
         if not isinstance(cells, Text):  # text that has a type is parsed only as a number or moment
             return kind not in ("text", "boolean", None) and cells.kind in ("text", None)
         if kind == "number":
-            return cells.style.decimal is None and (cells.style.commas_elsewhere or name in commas)
+            expected = cells.style.commas_elsewhere or features[name].decimal_mark == ","
+            return cells.style.decimal is None and (expected or name in commas)
         return kind != "boolean" and not (name in clues and clues[name].words is Words.TEXT)
 
     for table in tables:

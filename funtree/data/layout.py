@@ -6,6 +6,7 @@ names is no data. Nor are the rows that `asides` finds.
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from copy import copy
 from itertools import chain, pairwise
 from math import prod
 from operator import countOf
@@ -17,19 +18,11 @@ from attrs import evolve
 from funtree.core.schema import Schema
 from funtree.data.asides import without_asides
 from funtree.data.columns import is_marker
-from funtree.data.notation import has_decimal_commas
+from funtree.data.dates import is_moment
+from funtree.data.notation import ProvenWays, has_decimal_commas
 from funtree.data.parsing import blank, holds, may_contain, row_of, sample_of, selected
 from funtree.data.sources import RawTable, listed, unnamed
-from funtree.data.text import (
-    Strings,
-    Style,
-    Text,
-    is_code,
-    is_moment,
-    is_number,
-    is_quantity,
-    parse_number,
-)
+from funtree.data.text import Strings, Style, Text, is_code, is_number, is_quantity, parse_number
 from funtree.errors import DataError, option
 
 Row: TypeAlias = Sequence[str]
@@ -147,6 +140,8 @@ class NamedColumns:
         }
         if style.decimal is None:
             self.style = evolve(style, commas_elsewhere=has_decimal_commas(self, self.commas))
+        # With a copy there is no cycle, which would keep the file's text in memory.
+        self.style = evolve(self.style, elsewhere=ProvenWays(copy(self)))
 
     def __iter__(self) -> Iterator[RawTable]:
         for grid in chain([self._first], self._later()):

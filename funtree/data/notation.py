@@ -8,20 +8,20 @@ schema says what its columns are, so for new rows only their notation is in ques
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, final
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from funtree.core.values import Value, category
-from funtree.data.columns import Categories, Column, as_categories
+from funtree.data.columns import Categories, Column, Written, as_categories
+from funtree.data.dates import KINDS, are_no_months, is_moment, may_be_no_month
 from funtree.data.sources import RawTable
 from funtree.data.summaries import LevelCounts, level_counts
 from funtree.data.text import (
     FEW,
-    KINDS,
     TRUTHS,
     Notation,
     Style,
@@ -30,7 +30,6 @@ from funtree.data.text import (
     decimal_mark,
     is_amount,
     is_code,
-    is_moment,
     is_number,
     is_quantity,
     parse_number,
@@ -72,22 +71,57 @@ class Clues:
         """The notation of the column, if these are the clues in all of its cells.
 
         The decimal mark or order that reads more rows wins, and the rows that it cannot read will
-        be errors. Without a comma in sight, the mark is a point.
+        be errors.
         """
-        style = self.style
-        if style.decimal is not None:
-            marks: tuple[str, ...] = (style.decimal,)
-        elif not self.commas and not style.commas_elsewhere:
-            marks = (".",)
-        elif self.commas and style.commas_elsewhere and not self.votes["."]:
-            marks = (",",)
-        else:
-            marks = _most_voted(_MARKS, self.votes)
         moments = self.moments.copy()
         if moments["timestamp"]:  # among which a date stands for its midnight
             moments["timestamp"] += moments.pop("date", 0)
         common = max(KINDS.values(), key=moments.__getitem__)
-        return Notation(marks, _most_voted(_orders(style), self.votes), common, self.words)
+        return Notation(self._marks(), self._orders(), common, self.words)
+
+    def _marks(self) -> tuple[str, ...]:
+        """Without a comma in sight, here or in training, the mark is a point."""
+        style, trained = self.style, self.style.trained_mark
+        if style.decimal is not None:
+            return (style.decimal,)
+        if not self.commas and not _expects_commas(style):
+            return (".",)
+        if self.votes.total():
+            return _most_voted(_MARKS, self.votes)
+        if style.commas_elsewhere:
+            return (",",) if self.commas or trained == "," else _MARKS
+        if trained == "," and "." in style.elsewhere:
+            return _MARKS if self.commas else (".",)
+        return (trained,) if trained else _MARKS
+
+    def _orders(self) -> tuple[bool, ...]:
+        orders, trained = _most_voted(_orders(self.style), self.votes), self.style.trained.day_first
+        if len(orders) == 1 or trained is None or (not trained) in self.style.elsewhere:
+            return orders
+        return (trained,)
+
+
+@final
+class ProvenWays:
+    """The decimal marks, and orders of day and month, that alone can read some cell of a file.
+
+    That takes a pass over the file, which is put off until a column leaves its own way open.
+    """
+
+    def __init__(self, batches: Iterable[RawTable]) -> None:
+        self._batches = batches
+        self._known: dict[object, bool] = {}
+
+    def __contains__(self, way: object) -> bool:
+        if way not in self._known:
+            self._known[way] = any(clues.votes[way] for clues in self._clues(way in _MARKS))
+        return self._known[way]
+
+    def _clues(self, of_numbers: bool) -> Iterator[Clues]:
+        kind, fits = ("number", is_number) if of_numbers else ("date", is_moment)
+        first = next(iter(self._batches))
+        places = [i for i in range(len(first.names)) if all(map(fits, first.at(i).opening))]
+        return (clues_in(batch.at(i), kind) for batch in self._batches for i in places)
 
 
 def clues_in(text: Text, kind: str | None) -> Clues:
@@ -132,7 +166,7 @@ def kind_from(column: LevelCounts, style: Style) -> str | None:
         return "text" if text.known else None
     if _are_truths(words):
         return "boolean"
-    if are_codes(words):
+    if are_codes(words) or are_no_months(words.values()):
         return "text"
     for kind, fits, among in (
         ("number", is_amount, "among numbers"),
@@ -152,13 +186,13 @@ def kind_from(column: LevelCounts, style: Style) -> str | None:
 def inferred(text: Text) -> Column:
     """A whole column as the kind that `kind_from` finds it to be."""
     # Parsing first spares numbers and dates the cost of listing their distinct words.
-    for fits, read in (is_amount, partial(as_numbers, codes=False)), (is_moment, as_moments):
+    for fits, read in (is_amount, partial(as_numbers, codes=False)), (_is_plain_moment, as_moments):
         with suppress(DataError):
             if all(map(fits, text.opening)) and not (column := read(text, "")).missing().all():
                 return column
     if (kind := kind_from(level_counts(text.encoded), text.style)) is None:
         return text.holding({})
-    return text.as_written() if kind == "text" else parsed(text, kind, _way_out(text.name))
+    return text.as_seen() if kind == "text" else parsed(text, kind, _way_out(text.name))
 
 
 def as_categorical(text: Text) -> Categories:
@@ -175,7 +209,7 @@ def as_categorical(text: Text) -> Categories:
     as_printed = all(v is not None and str(v) == words[code] for code, v in values.items())
     if words and as_printed and len(set(values.values())) == len(set(words.values())):
         return as_categories(text.holding({code: category(v) for code, v in values.items()}))
-    return text.as_written()
+    return text.as_seen()
 
 
 def parsed(text: Text, kind: str | None, why: str, notation: Notation | None = None) -> Column:
@@ -198,15 +232,24 @@ def as_numbers(
     parser = _number_parser(text)
     if not codes:
         parser.refuse_codes(why)
-    notation = notation or _number_clues(parser, alone=True).notation()
-    return parser.column(notation.marks, why)
+    if notation is not None:
+        return parser.column(notation.marks, why)
+    clues = _number_clues(parser, alone=True)
+    marks = clues.notation().marks
+    column, style = parser.column(marks, why), text.style
+    mark = marks[0] if clues.votes.total() else "," if style.decimal_commas else style.decimal
+    return column if style.printed else _written(column, Written(mark))
 
 
 def as_moments(text: Text, why: str, notation: Notation | None = None) -> Column:
     """The column as dates, times or durations. The arguments are those of `as_numbers`."""
     parser = _moment_parser(text)
     notation = notation or _moment_clues(parser).notation()
-    return parser.column(notation.orders, notation.moment, why)
+    column = parser.column(notation.orders, notation.moment, why)
+    if notation.moment in ("time", "duration"):
+        return column
+    day_first = notation.orders[0] if len(notation.orders) == 1 else None
+    return _written(column, Written(None, day_first, text.style.century))
 
 
 def moment(word: str) -> Value:
@@ -255,11 +298,26 @@ def _moment_parser(text: Text) -> "MomentParser":
 
 
 def _number_clues(parser: "NumberParser", *, alone: bool) -> Clues:
-    """A vote costs a second reading, which cells that are `alone` need only if there is a comma."""
-    style, commas = parser.text.style, parser.has_commas()
-    if style.decimal is not None or (alone and not commas and not style.commas_elsewhere):
-        return Clues(style, commas)
-    return Clues(style, commas, parser.votes(*_MARKS))
+    """A vote costs a second reading. Cells that are `alone` and have no comma seldom need it."""
+    text, commas = parser.text, parser.has_commas()
+    if text.style.decimal is not None:
+        return Clues(text.style, commas)
+    if alone and not commas and not _expects_commas(text.style):
+        proven = "." in map(decimal_mark, text.opening) or parser.proves_point()
+        return Clues(text.style, votes=Counter("." * proven))
+    return Clues(text.style, commas, parser.votes(*_MARKS))
+
+
+def _expects_commas(style: Style) -> bool:
+    return style.commas_elsewhere or style.trained_mark == ","
+
+
+def _written(column: Column, written: Written) -> Column:
+    return column if isinstance(column, Categories) else evolve(column, written=written)
+
+
+def _is_plain_moment(word: str) -> bool:
+    return is_moment(word) and not may_be_no_month(word)
 
 
 def _moment_clues(parser: "MomentParser") -> Clues:

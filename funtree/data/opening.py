@@ -18,6 +18,7 @@ from zipfile import BadZipFile, ZipFile
 
 from attrs import frozen
 
+from funtree.core.schema import CENTURIES
 from funtree.data.parts import check_unversioned, is_pattern
 from funtree.data.text import Style
 from funtree.errors import DataError, option
@@ -48,6 +49,7 @@ class FileOptions:
     sheet: str | int | None = None
     decimal: str | None = None
     day_first: bool | None = None
+    century: int | None = None
 
     def __attrs_post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -55,6 +57,13 @@ class FileOptions:
         for name, value in ("day_first", self.day_first), ("header", self.header):
             if not isinstance(value, bool | None):
                 raise ValueError(f"{name} must be True, False or None, not {value!r}")
+        if self.century is not None and (
+            type(self.century) is not int or self.century not in CENTURIES
+        ):
+            raise ValueError(
+                option("century")
+                + f" is the first of a hundred years, such as 1900, not {self.century!r}"
+            )
         if (mark := self.separator) is not None and (
             not isinstance(mark, str) or len(mark) != 1 or mark in '"\r\n\0' or not mark.isascii()
         ):
@@ -63,7 +72,8 @@ class FileOptions:
     def style(self) -> Style:
         """The options that concern single cells."""
         cells = [self.missing] if isinstance(self.missing, str | int | float) else self.missing
-        return Style(frozenset(str(c).strip() for c in cells or ()), self.decimal, self.day_first)
+        missing = frozenset(str(cell).strip() for cell in cells or ())
+        return Style(missing, self.decimal, self.day_first, self.century)
 
 
 def file_name(path: Source) -> str:

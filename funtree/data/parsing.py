@@ -31,18 +31,24 @@ from funtree.data.columns import (
     spread,
     zoned,
 )
+from funtree.data.dates import (
+    EARLIER_CENTURY,
+    KINDS,
+    PARTS,
+    USUAL_CENTURY,
+    Day,
+    clock_of,
+    day_of,
+    is_moment,
+)
 from funtree.data.text import (
     GRAMMARS,
     GROUP_MARKS,
-    KINDS,
-    PARTS,
     Strings,
     Text,
-    clock_of,
-    day_of,
     encoded,
-    is_moment,
     is_number,
+    narrowed,
     parse_number,
 )
 from funtree.errors import option
@@ -52,6 +58,7 @@ Way = TypeVar("Way", str, bool)  # of reading: a decimal mark, or whether the da
 _EPOCH = date(1970, 1, 1)
 _DAY = 86_400 * 10**6  # in microseconds
 _KINDS = list(KINDS.values())
+_FULL_WIDTH = "０".encode()[:2]  # the bytes with which full-width digits and marks begin
 _SAMPLE_CELLS = 1000  # cells that show what a column holds
 
 
@@ -65,6 +72,8 @@ class _ColumnParser(ABC, Generic[Way]):
         if text.style.missing:
             listed = pc.is_in(cells, value_set=strings(text.style.missing))
             cells = pc.if_else(listed, _empty(), cells)
+        if may_contain(cells, _FULL_WIDTH):
+            cells = strings(map(narrowed, cells.to_pylist()))
         self.text, self.cells = text, cells
         self._readings: dict[Way, NDArray[np.float64]] = {}
 
@@ -121,6 +130,10 @@ class NumberParser(_ColumnParser[str]):
 
     def has_commas(self) -> bool:
         return may_contain(self.cells, ",")
+
+    def proves_point(self) -> bool:
+        """Whether some cell is a number only if its point is the decimal mark."""
+        return may_contain(self.cells, ".") and self.votes(".", ",")["."] > 0
 
     def readable(self, mark: str) -> NDArray[np.float64]:
         """Each row's number under this mark, or NaN if it has none."""
@@ -202,6 +215,7 @@ class MomentParser(_ColumnParser[bool]):
         self._day_codes, self._days = encoded(day)
         self._clock_codes, clocks = encoded(pc.binary_join_element_wise(clock, suffix, _empty()))
         self._clocks = list(map(clock_of, clocks))
+        self._century = text.style.century or text.style.trained.century
         self._kinds: dict[bool, NDArray[Any]] = {}  # of each reading: places in _KINDS, or -1
 
     def kinds(self, orders: Sequence[bool]) -> Counter[str]:
@@ -222,6 +236,8 @@ class MomentParser(_ColumnParser[bool]):
         ambiguity = "and no row shows whether the day or the month is first: give " + either
         days = self._agreed(orders, fault, ambiguity)
         known = ~np.isnan(days)
+        if self._century is None:
+            self._check_century(days, orders[0])
         allowed = [kind, "date"] if kind == "timestamp" else [kind]
         if (
             odd := known & ~np.isin(self._kinds[orders[0]], list(map(_KINDS.index, allowed)))
@@ -231,9 +247,28 @@ class MomentParser(_ColumnParser[bool]):
             return self.text.holding({})
         return self._by_row(_typed(self.text.name, self._ticks(days, kind)[known], kind), known)
 
+    def _check_century(self, days: NDArray[np.float64], order: bool) -> None:
+        """Refuse a two-digit year that the usual century puts far in the future."""
+        far = np.unique(self._day_codes[days >= _day_count(date(EARLIER_CENTURY + 100, 1, 1))])
+        words = {code: self._days[code] for code in far.tolist()}
+        doubtful = [
+            c
+            for c, word in words.items()
+            if day_of(word, order, EARLIER_CENTURY) != day_of(word, order)
+        ]
+        if doubtful:
+            self._refuse(
+                np.isin(self._day_codes, doubtful),
+                "whose century is in doubt: give "
+                + option("century", 1930)
+                + " if two-digit years lie in 1930 to 2029, "
+                + option("century", 2000)
+                + " for 2000 to 2099, or the first of any other hundred years",
+            )
+
     def _read(self, way: bool) -> NDArray[np.float64]:
         """Each cell's days since 1970."""
-        days = [day_of(word, way) for word in self._days]
+        days = [day_of(word, way, self._century or USUAL_CENTURY) for word in self._days]
         clocks = np.array([sort for _, sort in self._clocks], dtype=object)
         kinds = self._kinds[way] = np.full(len(self.cells), -1, np.int8)
         for place, (form, clock) in enumerate(KINDS):
@@ -280,9 +315,9 @@ def selected(cells: Strings, mask: Mask) -> Strings:
     return cells.filter(pa.Array.from_buffers(pa.bool_(), len(mask), [None, bits]))
 
 
-def may_contain(cells: Strings, text: str) -> bool:
+def may_contain(cells: Strings, text: str | bytes) -> bool:
     """False only if no cell holds the text. Searching the bytes behind them costs very little."""
-    wanted = text.encode()
+    wanted = text.encode() if isinstance(text, str) else text
     buffers = (bytes(chunk.buffers()[2] or b"") for chunk in cells.chunks if len(chunk))
     # One byte is found far faster than several, and rules out most columns.
     return any(wanted[:1] in buffer and wanted in buffer for buffer in buffers)
@@ -348,7 +383,7 @@ def _empty() -> Any:
     return strings([""])[0]
 
 
-def _day_count(day: date | timedelta | str | None) -> int:
+def _day_count(day: Day) -> int:
     span = day - _EPOCH if isinstance(day, date) else day
     return span.days if isinstance(span, timedelta) else 0
 

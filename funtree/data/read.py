@@ -58,6 +58,7 @@ def read(
     sheet: str | int | None = None,
     decimal: str | None = None,
     day_first: bool | None = None,
+    century: int | None = None,
 ) -> Dataset:
     """A CSV, TSV, space-separated, ARFF, Parquet or workbook file as a Dataset.
 
@@ -67,11 +68,12 @@ def read(
 
     The options before `numeric` are those of `dataset`. `numeric` names columns that are numbers
     in spite of leading zeros, and `missing` lists cells that are missing in every column. The
-    others settle what the file leaves open, and errors name them when they are needed.
+    others settle what the file leaves open, and errors name them when they are needed. `century` is
+    the first of the hundred years in which two-digit years lie, such as 1900 or 1930.
     """
     from funtree.data.formats import file_table, with_numbers  # which loads Arrow
 
-    options = FileOptions(missing, encoding, separator, header, sheet, decimal, day_first)
+    options = FileOptions(missing, encoding, separator, header, sheet, decimal, day_first, century)
     with naming(file_name(path)):
         table = file_table(path, options, [target] if isinstance(target, str) else [])
         ignore = resolve_all("ignore", ignore, table.names)

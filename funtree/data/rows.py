@@ -23,6 +23,7 @@ from funtree.data.columns import (
     MISSING,
     Categories,
     Column,
+    Written,
     as_categories,
     categories,
     compacted,
@@ -32,6 +33,7 @@ from funtree.data.columns import (
     scalar,
 )
 from funtree.data.dataset import Dataset, Unnamed, check_dataset
+from funtree.data.dates import is_moment
 from funtree.data.notation import Clues, clues_in, moment, parsed
 from funtree.data.sources import (
     Cells,
@@ -47,7 +49,7 @@ from funtree.data.sources import (
     table_of,
     unnamed,
 )
-from funtree.data.text import TRUTHS, Notation, Text, Words, is_moment, is_number, parse_number
+from funtree.data.text import TRUTHS, Notation, Text, Words, is_number, parse_number
 from funtree.errors import DataError, option, warn
 from funtree.support.figures import counted, figure
 
@@ -166,14 +168,13 @@ class _CellReader:
             return None
         if _is_stray(feature, word.strip()):
             return word.strip()
-        if (
-            feature.kind == "number"
-            and "," not in word
-            and (number := parse_number(word)) is not None
-        ):
+        is_plain = feature.kind == "number" and feature.decimal_mark != "," and "," not in word
+        if is_plain and (number := parse_number(word)) is not None:
             return number  # one plain number is not worth Arrow's overhead
         alone = Categories(feature.name, np.zeros(1, np.int32), (word,))
-        (value,) = parsed(Text(feature.name, alone), feature.kind, _but(feature)).cells()
+        (value,) = parsed(
+            _as_trained(feature, Text(feature.name, alone)), feature.kind, _but(feature)
+        ).cells()
         return self(value)
 
     def _as_text(self, found: str | None, value: Value) -> str:
@@ -321,13 +322,21 @@ def _followed_by(column: Categories, words: Categories) -> Categories:
 def _text_or_column(feature: Feature, cells: Cells) -> Text | Column:
     """Cells as `Text` if they come from a text file, or are text where the feature is not."""
     if isinstance(cells, Text):
-        return cells
+        return _as_trained(feature, cells)
     column = column_of(feature.name, cells)
     if isinstance(column, Categories) and feature.kind not in ("text", None):
         column = compacted(column)
         if column.kind == "text":
-            return Text(feature.name, column)
+            return _as_trained(feature, Text(feature.name, column))
     return column
+
+
+def _as_trained(feature: Feature, text: Text) -> Text:
+    """The text, whose open questions are to be settled as the feature's own file settled them."""
+    trained = Written(feature.decimal_mark, feature.day_first, feature.century)
+    if trained == text.style.trained:
+        return text
+    return evolve(text, style=evolve(text.style, trained=trained))
 
 
 def _with_strays(feature: Feature, text: Text, notation: Notation | None) -> Column:

@@ -1,12 +1,12 @@
 """Text: what one word spells, and a column of words as it was written.
 
-A number has a decimal point or comma, and its digits may be in groups. A *moment* is a day, a time
-of day or both, or a span of days with a time. Nothing is decided here: `notation` decides what a
-column of text means, and `parsing` parses it.
+A number has a decimal point or comma, and its digits may be in groups. `dates` knows the words for
+dates and times. Nothing is decided here: `notation` decides what a column of text means, and
+`parsing` parses it.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from enum import IntEnum
 from functools import cached_property
@@ -14,19 +14,23 @@ from math import isinf
 from typing import Any, NoReturn, TypeAlias, final
 
 import numpy as np
-from attrs import frozen
+from attrs import field, frozen
+from toolz import groupby
 
+from funtree.core.schema import unified
 from funtree.core.values import Value
 from funtree.data.columns import (
     Categories,
     Codes,
     Column,
+    Written,
     categories,
     factorised,
     first_row,
     from_codes,
     is_marker,
 )
+from funtree.data.dates import is_moment
 from funtree.errors import DataError, at_row
 
 FEW = 10  # so many distinct numbers may be the names of categories
@@ -48,47 +52,21 @@ _PLAIN = {
     ".": str.maketrans("−", "-", "," + GROUP_MARKS),
     ",": str.maketrans("−,", "-.", "." + GROUP_MARKS),
 }
+_NARROW = str.maketrans("０１２３４５６７８９．－＋／：", "0123456789.-+/:")
 _CODE = re.compile(r"0\d")
 _QUANTITY = re.compile(r"[-+]?(?:[$€£¥]\s?-?[\d.,]+|\d[\d.,]*(?:\s?[%$€£¥]|\s[^\d\s]+|[a-z]{2}))")
 
-# Python and Arrow both read this pattern. It matches any word, in which all but `day` may be empty.
-PARTS = (
-    r"(?is)^(?P<day>[^:]*?|.*)(?:(?:^|T|,? +\+?)(?P<clock>\d\d?:\d\d)"
-    r"(?::(?P<second>[0-5]\d)(?:[.,](?P<fraction>\d{1,9}))?)?(?P<suffix>[^:.,\d].*)?)?$"
-)
-# What a word is, by the type of its day and by its time of day.
-KINDS = {
-    (date, "none"): "date",
-    (date, "local"): "timestamp",
-    (date, "zoned"): "timestamp with a time zone",
-    (str, "local"): "time",
-    (timedelta, "local"): "duration",
-}
-_MONTHS = "january february march april may june july august september october november december"
-_MONTH_NUMBERS = {
-    name[:length]: number for number, name in enumerate(_MONTHS.split(), 1) for length in (3, 4, 9)
-}
-_DAYS = (
-    r"(?P<year>\d{4})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)",
-    r"(?P<year>\d{4})年(?P<month>\d\d?)月(?P<day>\d\d?)日",
-    r"(?P<first>\d\d?)(?P<mark>[-/.])(?P<other>\d\d?)(?P=mark)(?P<year>\d{4})",
-    r"(?P<first>\d\d?)/(?P<other>\d\d?)/(?P<year>\d\d)",
-    r"(?P<first>\d\d)\.(?P<other>\d\d)\.(?P<year>\d\d)",
-    r"(?P<day>\d\d?)(?:st|nd|rd|th)?[- ](?P<month>[a-z]{3,9})[.,]?[- ](?P<year>\d{4}|\d\d)",
-    r"(?P<month>[a-z]{3,9})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{4})",
-)
-_DAY_FORMS = [re.compile(day, re.I) for day in _DAYS]
-_SPAN = re.compile(r"(-?\d{1,5}) days?")
-_CLOCK = re.compile(
-    r"([01]?\d|2[0-3]):([0-5]\d)(?:\s?([ap])m)?"
-    r"(?:\s?(z|utc|gmt|([-+])([01]\d|2[0-3])(?::?([0-5]\d))?))?",
-    re.I,
-)
-_PARTS = re.compile(PARTS, re.A)
-_MOMENT_START = re.compile(r"-?\d+\D|[a-z]{3,9}\.? \d", re.I)  # rules out most text at a glance
 _SAMPLE = 4096  # cells that show whether a column repeats itself
 
 Strings: TypeAlias = Any  # a chunked Arrow array of text, without nulls
+
+
+def narrowed(word: str) -> str:
+    """A word in which full-width digits, and the marks among them, are the ordinary ones.
+
+    A full-width comma stays, since it parts the items of a list, as in 1，2.
+    """
+    return word if word.isascii() else word.translate(_NARROW)
 
 
 def parse_number(word: str, decimal: str = ".") -> int | float | None:
@@ -99,7 +77,7 @@ def parse_number(word: str, decimal: str = ".") -> int | float | None:
     >>> parse_number("12"), parse_number("12 kg")
     (12, None)
     """
-    if len(word) > 400 or not _COMPILED[decimal].fullmatch(word):
+    if len(word) > 400 or not _COMPILED[decimal].fullmatch(word := narrowed(word)):
         return None
     plain = word.translate(_PLAIN[decimal])
     if plain.lstrip("+-").isdigit():
@@ -110,7 +88,7 @@ def parse_number(word: str, decimal: str = ".") -> int | float | None:
 
 def is_number(word: str) -> bool:
     """Whether a word is a number under either decimal mark."""
-    return _EITHER.fullmatch(word) is not None
+    return _EITHER.fullmatch(narrowed(word)) is not None
 
 
 def is_code(word: str) -> bool:
@@ -134,59 +112,6 @@ def decimal_mark(word: str) -> str | None:
     return marks[0] if len(marks) == 1 else None
 
 
-def is_moment(word: str) -> bool:
-    """Whether a word is a date, time or duration, with the day or the month first.
-
-    >>> is_moment("13/02/2024 1:30 pm"), is_moment("30/02/2024")
-    (True, False)
-    """
-    if not (_MOMENT_START.match(word) and (parts := _PARTS.match(word))):
-        return False
-    _, clock = clock_of((parts["clock"] or "") + (parts["suffix"] or ""))
-    return any((type(day_of(parts["day"], first)), clock) in KINDS for first in (True, False))
-
-
-def day_of(word: str, day_first: bool) -> date | timedelta | str | None:
-    """The date or the span of days that a word spells: `None` if neither, and "" if it is empty.
-
-    >>> day_of("01/02/2024", True), day_of("2 days", True)
-    (datetime.date(2024, 2, 1), datetime.timedelta(days=2))
-    """
-    found = next(filter(None, (form.fullmatch(word) for form in _DAY_FORMS)), None)
-    if not found:
-        span = _SPAN.fullmatch(word)
-        return timedelta(int(span[1])) if span else None if word else ""
-    if "first" not in found.re.groupindex:
-        day, month = found.group("day", "month")
-    else:
-        day, month = found.group("first", "other")[:: 1 if day_first else -1]
-    year = int(found["year"])
-    if len(found["year"]) == 2:
-        year += 1900 if year >= 69 else 2000  # as POSIX has it
-    try:
-        return date(
-            year, int(month) if month.isdigit() else _MONTH_NUMBERS[month.lower()], int(day)
-        )
-    except (ValueError, KeyError):  # no such day or month
-        return None
-
-
-def clock_of(word: str) -> tuple[int, str]:
-    """The minutes since midnight, in UTC if a zone is given, and what sort of time that is.
-
-    >>> clock_of("1:30 pm"), clock_of("00:30+01:00"), clock_of(""), clock_of("25:00")
-    ((810, 'local'), (-30, 'zoned'), (0, 'none'), (0, 'invalid'))
-    """
-    if not (found := _CLOCK.fullmatch(word)):
-        return 0, "invalid" if word else "none"
-    hours, minutes, half, zone, sign, zone_hours, zone_minutes = found.groups("")
-    hour = int(hours)
-    if half and hour <= 12:
-        hour = hour % 12 + (12 if half in "pP" else 0)
-    ahead = (60 * int(zone_hours or 0) + int(zone_minutes or 0)) * (-1 if sign == "-" else 1)
-    return 60 * hour + int(minutes) - ahead, "zoned" if zone else "local"
-
-
 def cell_text(cell: Value, decimal: str = ".") -> str:
     """A typed cell as text that reads back as the same value."""
     match cell:
@@ -204,12 +129,24 @@ def cell_text(cell: Value, decimal: str = ".") -> str:
 @final
 @frozen
 class Style:
-    """How a file spells its cells. `None` leaves a matter to each column."""
+    """How a file spells its cells. `None` leaves a matter to each column.
+
+    Cells that leave a matter open are read as a tree's table was `trained`, unless the other
+    decimal mark, or the other order of day and month, is proven `elsewhere` in their file.
+    """
 
     missing: frozenset[str] = frozenset()
     decimal: str | None = None
     day_first: bool | None = None
+    century: int | None = None
     commas_elsewhere: bool = False  # some column of the file has decimal commas beyond doubt
+    trained: Written = field(factory=Written)
+    elsewhere: Container[str | bool] = field(default=(), eq=False)
+    printed: bool = False  # whether its numbers had a type, and were made text only to be read
+
+    @property
+    def trained_mark(self) -> str | None:
+        return None if self.printed else self.trained.decimal_mark
 
     @property
     def decimal_commas(self) -> bool:
@@ -294,8 +231,8 @@ class Text:
 
     @cached_property
     def unmarked(self) -> dict[int, str]:
-        """The known words, without NA and its like."""
-        return {code: word for code, word in self.known.items() if not is_marker(word)}
+        """The known words as values are read from them: `narrowed`, and without NA and its like."""
+        return {code: narrowed(word) for code, word in self.known.items() if not is_marker(word)}
 
     @cached_property
     def opening(self) -> list[str]:
@@ -317,6 +254,22 @@ class Text:
     def as_written(self) -> Categories:
         """The column as categories of text."""
         return categories(self.name, self.codes, map(self.known.get, range(len(self.words))))
+
+    def as_seen(self) -> Categories:
+        """The whole column as categories, of which those that differ only when `unified` are one.
+
+        It takes the plainest of the spellings that occur, so that a user's text stays theirs.
+        """
+        column = self.as_written()
+        if all(map(str.isascii, column.levels)):
+            return column
+        spellings = groupby(unified, column.levels)
+        if len(spellings) == len(column.levels):
+            return column
+        chosen = {
+            word: key if key in own else own[0] for key, own in spellings.items() for word in own
+        }
+        return categories(self.name, column.codes, map(chosen.get, column.levels))
 
     def holding(self, values: Mapping[int, Value]) -> Column:
         """The column in which each word is replaced by its value."""

@@ -22,7 +22,7 @@ from funtree.core import clock
 from funtree.core.bulk import trusted
 from funtree.core.cells import EXAMPLES
 from funtree.core.questions import AtMost, IsKnown, Multiway, OneOf, Question, feature_name
-from funtree.core.schema import Feature, Schema, Task
+from funtree.core.schema import CENTURIES, Feature, Schema, Task
 from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.values import (
     Value,
@@ -359,11 +359,16 @@ _FEATURE_KEYS = ("name", "kind", "ordered", "levels", "range", "gaps")
 
 
 # Version 3 adds these facts, each with its check. One that is not known is not written.
-_SCHEMA_FACTS: _Facts = {"weight": lambda item: _name(item), "exposure": lambda item: _name(item)}
+_SCHEMA_FACTS: _Facts = {
+    "weight": lambda item: _name(item),
+    "exposure": lambda item: _name(item),
+    "decimal_mark": lambda item: _one_of("decimal_mark", item, (".", ",")),
+}
 _FEATURE_FACTS: _Facts = {
     "decimals": lambda item: _one_of("decimals", item, tuple(range(16))),
-    "decimal_mark": lambda item: _one_of("decimal_mark", item, (".", ",")),
+    "decimal_mark": _SCHEMA_FACTS["decimal_mark"],
     "day_first": lambda item: _one_of("day_first", item, (True, False)),
+    "century": lambda item: _century(item),
 }
 
 
@@ -428,6 +433,12 @@ def _facts_in(what: str, record: Any, keys: Sequence[str], facts: _Facts) -> dic
     if type(record) is not dict or record.keys() - facts.keys() != set(keys):
         raise TreeError(f"{what} is an object with the keys {', '.join(sorted(keys))}")
     return {key: read(record[key]) for key, read in facts.items() if key in record}
+
+
+def _century(item: Any) -> int:
+    if type(item) is not int or item not in CENTURIES:
+        raise TreeError("century must be a year of four digits")
+    return item
 
 
 def _list(items: Any) -> list[Any]:

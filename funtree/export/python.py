@@ -95,6 +95,7 @@ def _reader(feature: Feature) -> str:
     if feature.kind == "text":
         return f"_levels([{', '.join(map(_literal, feature.levels))}])"
     reader = "_" + (feature.kind or "anything").replace(" ", "_")
+    reader = "_grouped_number" if feature.decimal_mark == "," else reader
     return f"_codes({reader})" if is_coded(feature) else reader
 
 

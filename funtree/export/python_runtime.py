@@ -61,7 +61,8 @@ def _levels(levels: list[str]) -> Any:
 
 
 def _folded(word: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", word).split()).casefold()
+    narrow = re.sub("[\uff01-\uffee]+", lambda run: unicodedata.normalize("NFKC", run[0]), word)
+    return " ".join(unicodedata.normalize("NFC", narrow).split()).casefold()
 
 
 def _codes(kind: Any) -> Any:
@@ -81,6 +82,12 @@ def _boolean(cell: Any) -> Any:
     if isinstance(cell, str) and _marks_missing(cell):
         return MISSING
     return bool(["false", "true"].index(str(cell).strip().lower()))
+
+
+def _grouped_number(cell: Any) -> Any:
+    """A number from a table that had decimal commas, in which the text 1.500 is 1500."""
+    grouped = isinstance(cell, str) and re.fullmatch(r"[-+]?[1-9]\d{0,2}\.\d{3}", cell.strip())
+    return _number(cell.replace(".", "") if grouped else cell)
 
 
 def _number(cell: Any) -> Any:

@@ -10,10 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import funtree as ft
+from funtree.data.dates import is_moment
 from funtree.data.notation import as_moments, as_numbers, inferred, kind_from, parsed
 from funtree.data.parsing import strings
 from funtree.data.summaries import TableSummary, level_counts, merge_summaries, summarise_target
-from funtree.data.text import Style, Text, is_moment, parse_number, text_of
+from funtree.data.text import Style, Text, parse_number, text_of
 from tests.processes import printed
 
 GAPS = ["", " ", "NA", "null", "?", "nan"]

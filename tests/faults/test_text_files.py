@@ -1,11 +1,16 @@
 """What the text of a file means: its missing cells, dates, totals, headers and style."""
 
 import io
+from datetime import date
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import openpyxl
+import pyarrow.parquet as pq
 import pytest
 
 import funtree as ft
+from tests.large.folders import written
 
 INPUTS = Path(__file__).parents[1] / "inputs"
 
@@ -23,8 +28,11 @@ def column(*cells, **options):
 
 
 def model_of(source, **options):
+    """The file's Model, once it has been saved and loaded."""
     data = ft.read(source, **options)
-    return ft.from_json(ft.to_json(ft.model(ft.cart(data), data=data)))
+    with TemporaryDirectory() as folder:
+        ft.save(ft.model(ft.cart(data), data=data), path=Path(folder, "tree.json"))
+        return ft.load(Path(folder, "tree.json"))
 
 
 def predicted(model, text, **options):
@@ -105,3 +113,152 @@ def test_three_headers_are_refused_too(target):
 def test_a_first_row_of_known_categories_is_data():
     model = model_of(file("a,b,y\n" + "p,r,u\nq,s,v\n" * 2))
     assert predicted(model, "a,b\np,r\n" + "q,s\n" * 30) == ["u"] + ["v"] * 30
+
+
+def test_a_late_row_settles_how_a_long_file_is_read(cli, folder):
+    ft.save(model_of(INPUTS / "amounts.csv").tree, path="tree.json")
+    rows = f"1.500;{'w' * 900}\n" * 10_000 + "2,5;w\n" * 10  # more than one batch
+    (folder / "long.csv").write_text("amount;note\n" + rows)
+    assert cli.out("predict tree.json long.csv").split()[1:] == ["big"] * 10_000 + ["small"] * 10
+
+
+@pytest.mark.parametrize(
+    ("cells", "usual", "last"),
+    [
+        ([2.5, 1500.5], "1.500", "2,5"),
+        ([date(2024, 1, 2), date(2024, 2, 1)], "01/02/2024", "13/01/2024"),
+    ],
+)
+def test_a_late_part_settles_how_a_folder_is_read(tmp_path, cells, usual, last):
+    tree = ft.cart(ft.dataset({"x": cells, "y": ["low", "high"]}))
+    source = written(tmp_path / "in", {"x": [usual] * 20 + [last]}, [20])
+    ft.predict_into(tree, source=source, folder=tmp_path / "out")
+    assert pq.read_table(tmp_path / "out")["prediction"].to_pylist() == ["high"] * 20 + ["low"]
+
+
+def test_a_model_reads_numbers_as_its_own_file_wrote_them(cli, folder, monkeypatch):
+    model = model_of(INPUTS / "amounts.csv")
+    assert predicted(model, "amount\n1.500\n") == ["big"]
+    assert ft.predict(model, {"amount": ["1.500"]}).tolist() == ["big"]
+    assert ft.predict_one(model, {"amount": "1.500"}) == "big"
+    assert ft.read_for(file("amount;size\n1.500;big\n"), model).features[0].cells() == [1500]
+    ft.predict_into(model, source=written(folder / "in", {"amount": ["1.500"]}), folder="out")
+    assert pq.read_table("out")["prediction"].to_pylist() == ["big"]
+    exec(ft.to_python(model), module := {})
+    assert module["predict"]({"amount": "1.500"}) == "big"
+
+    monkeypatch.setattr("funtree.large.predicting.BATCH", 400)
+    ft.save(model, path="tree.json")
+    for last, answer in ("2", "big"), ("2.5", "small"):
+        (folder / "long.csv").write_text("amount;other\n" + "1.500;1\n" * 200 + f"1.500;{last}\n")
+        assert set(cli.out("predict tree.json long.csv").split()[1:]) == {answer}
+
+
+def test_what_a_new_file_proves_or_is_told_comes_before_the_models_style():
+    model = model_of(INPUTS / "amounts.csv")
+    assert predicted(model, "amount\n1.500\n2.5\n") == ["small", "small"]
+    assert predicted(model, "amount,other\n1.500,2.5\n") == ["small"]
+    assert predicted(model, "amount\n1.500\n", decimal=".") == ["small"]
+    points = model_of(file("amount,size\n2.5,small\n1500,big\n"))
+    assert predicted(points, "amount;other\n1,500;a\n", separator=";") == ["big"]
+    assert predicted(points, "amount;other\n1,500;2,5\n", separator=";") == ["small"]
+
+
+def test_a_workbooks_numbers_have_no_style():
+    book = openpyxl.Workbook()
+    for row in ("amount", "size"), (1.125, "small"), (1500, "big"), (1.125, "small"):
+        book.active.append(row)
+    book.save(saved := io.BytesIO())
+    model = model_of(INPUTS / "amounts.csv")
+    assert ft.predict(model, ft.read_rows(io.BytesIO(saved.getvalue()), model))[0] == "small"
+    book.active.append((2.5, "small"))
+    book.save(saved := io.BytesIO())
+    assert ft.read(io.BytesIO(saved.getvalue())).schema["amount"].decimal_mark is None
+
+
+def test_a_model_reads_its_target_as_its_own_file_wrote_it():
+    model = model_of(file("town;price\nBern;2,5\nRome;1.500,5\n"))
+    assert ft.read_for(file("town;price\nRome;1.500\n"), model).target.cells() == [1500]
+
+
+def test_a_model_reads_dates_as_its_own_file_wrote_them():
+    proven = file("day,y\n13/01/2024,early\n14/02/2024,late\n")
+    stated = file("day,y\n01/01/2024,early\n02/02/2024,late\n")
+    for model in model_of(proven), model_of(stated, day_first=True):
+        assert predicted(model, "day\n01/03/2024\n") == ["late"]
+        assert ft.predict_one(model, {"day": "01/03/2024"}) == "late"
+        assert predicted(model, "day\n01/03/2024\n01/14/2024\n") == ["early", "early"]
+        with pytest.raises(ft.DataError, match="day_first"):
+            predicted(model, "day,other\n01/03/2024,01/14/2024\n")
+
+
+@pytest.mark.parametrize(
+    ("cells", "mark"),
+    [(["1", "2"], None), (["1.500"], None), (["1"] * 30 + ["2.5"], "."), (["2,5"], ",")],
+)
+def test_only_a_proven_mark_is_kept_and_it_is_no_part_of_a_dataset(cells, mark):
+    data = ft.read(file("x;y\n" + "".join(f"{c};u\n" for c in cells)), separator=";")
+    assert data.take([0]).schema["x"].decimal_mark == mark
+    assert data == ft.dataset({"x": data.column("x").cells(), "y": ["u"] * len(cells)})
+
+
+@pytest.mark.parametrize("name", ["year-month.csv", "month-name.csv"])
+def test_months_are_dates(name):
+    months = [date(2021 + n // 12, n % 12 + 1, 1) for n in range(48)]
+    assert ft.read(INPUTS / name).column("month").cells() == months
+
+
+def test_a_month_quarter_or_week_is_its_first_day():
+    words = "2024/4|04/2024|2024M04|Apr 2024|April, 2024|APR-2024|Apr'24|2024-Apr|2024年4月|"
+    words += "2024Q2|Q2 2024|2024年第二季度|2024-W14|01APR2024|２０２４－０４"
+    for word in words.split("|"):
+        assert column(word) == [date(2024, 4, 1)], word
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["2009-10", "2010-11", "2011-12"],
+        ["2010-11", "2011-12", "2012-13"],
+        [f"2024-{n:02}" for n in range(1, 16)],
+        ["Jan-30", "Jan-31", "Feb-01"],
+        ["1001-01", "1001-02"],
+    ],
+)
+def test_seasons_serial_numbers_and_days_without_a_year_stay_text(words):
+    assert column(*words) == words
+
+
+def test_a_century_in_doubt_is_asked_for_and_remembered(cli):
+    births = INPUTS / "births.csv"
+    assert "--century 1930" in cli.error(f"fit {births}")
+    cli.out(f"fit {births} --century 1930 --save tree.json")
+    assert cli.out("predict tree.json -", stdin=b"born\n01/02/50\n").split()[1] == "yes"
+    assert ft.read(births, century=1900).column("born").cells()[0] == date(1958, 11, 25)
+    with pytest.raises(ft.DataError, match=r"row 1 .* century"):
+        predicted(ft.load("tree.json").tree, "born\n25/11/58\n")
+
+
+def test_only_a_two_digit_year_far_ahead_is_in_doubt():
+    assert column("13.03.24", "13.03.69") == [date(2024, 3, 13), date(1969, 3, 13)]
+    assert column("13.03.2058") == column("13.03.58", century=2000) == [date(2058, 3, 13)]
+    assert column("Mar-58", "Mar-05", century=1930) == [date(1958, 3, 1), date(2005, 3, 1)]
+    for word in "13 Mar 58", "Mar-58", "3/13/58 10:00":
+        with pytest.raises(ft.DataError, match="century"):
+            column(word)
+    with pytest.raises(ValueError, match="such as 1900, not 19"):
+        column("13.03.58", century=19)
+
+
+def test_spellings_that_differ_in_width_or_unicode_form_are_one_category():
+    assert column("A1", "Ａ１", "Café", "Cafe\u0301") == ["A1", "A1", "Café", "Café"]
+    assert column("广州（南）", "Ｂ", "m²", "m2") == ["广州（南）", "Ｂ", "m²", "m2"]
+    model = model_of(file("x,y\nA1,u\nB2,v\nB2,v\n"))
+    assert predicted(model, "x\nＡ１\n") == [ft.predict_one(model, {"x": "ａ１"})] == ["u"]
+    exec(ft.to_python(model), module := {})
+    assert module["predict"]({"x": "Ａ１"}) == "u"
+
+
+def test_full_width_digits_are_numbers():
+    assert column("1", "２", "－３．５") == [1, 2, -3.5]
+    assert column("1，2", "1，3") == ["1，2", "1，3"]
