@@ -20,7 +20,7 @@ import funtree as ft
 from funtree.cli import arguments
 from funtree.cli.arguments import COSTS, LEARNERS, SCORES, Arguments, amount, at_least
 from funtree.cli.fit import run_fit
-from funtree.cli.output import Status, print_error
+from funtree.cli.output import Status, controls_shown, print_error
 from funtree.cli.predict import run_predict, run_score
 from funtree.cli.review import run_check, run_diff, run_export
 from funtree.cli.study import run_demo, run_gains, run_path
@@ -50,7 +50,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        status = _run(sys.argv[1:] if argv is None else argv)
+        with controls_shown():
+            status = _run(sys.argv[1:] if argv is None else argv)
         print(end="", flush=True)  # a failure to write must surface here, and not at exit
         return status
     except KeyboardInterrupt:
@@ -301,6 +302,7 @@ _COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
         "TREE FILE",
         _TREE,
         _TABLE,
+        _option("-o --output FILE", "write this .csv, .json or .parquet file"),
         _option("--proba", "add a column p_LABEL for each class"),
         _option("--blend", "mix branches where a cell is missing; adds p_LABEL"),
         _option("--leaf", "add the number of each row's leaf"),

@@ -6,17 +6,21 @@ of what is printed goes to standard error. A file is written whole or not at all
 
 import json
 import os
+import re
 import shlex
+import shutil
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from enum import IntEnum
 from functools import cache, partial
+from io import TextIOBase
 from itertools import count, islice
 from math import isfinite
 from pathlib import Path
 from threading import current_thread, main_thread
+from typing import IO, TextIO
 
 import funtree as ft
 from funtree.cli.arguments import flag
@@ -24,11 +28,13 @@ from funtree.core.wording import ROOM
 from funtree.errors import Option, parts_of
 from funtree.support.jit import announcing
 from funtree.support.table import SCREENFUL, printable
-from funtree.support.writing import draft_of, is_stream, real_path, write_whole
+from funtree.support.writing import draft_of, is_stream, real_path, whole_file
 
 HOW_TO_SEE_ALL = "--all shows everything"
 
 _LONGEST_LINE = 400  # a test may list thousands of categories
+# What a terminal obeys, but for the tab and the new line: controls, and marks of text direction.
+_CONTROLS = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 _OPPOSITES = {"day_first": "--month-first"}
 _COMPILING = "Compiling kernels for large tables. Later runs reuse them."
 
@@ -41,6 +47,28 @@ class Status(IntEnum):
     ERROR = 2
     INTERRUPTED = 130
     CLOSED_PIPE = 141
+
+
+@contextmanager
+def controls_shown() -> Iterator[None]:
+    """Keep a terminal from obeying what the block prints. A file or a pipe gets the exact text."""
+    on_terminal = sys.stdout is not None and sys.stdout.isatty()
+    with redirect_stdout(_Terminal(sys.stdout) if on_terminal else sys.stdout):
+        yield
+
+
+class _Terminal(TextIOBase):
+    """A terminal that is given each control character as its escape, such as \\x1b."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        self._stream.write(_CONTROLS.sub(lambda found: printable(found[0]), text))
+        return len(text)
+
+    def isatty(self) -> bool:
+        return True
 
 
 def print_lines(lines: Iterable[str], *, short: bool, folded: bool = False) -> None:
@@ -88,7 +116,9 @@ def _fitting_depth(tree: ft.Tree) -> int | None:
 
 
 def _json(value: object) -> str:
-    return json.dumps(_strict(value), ensure_ascii=False, allow_nan=False)
+    """Controls are written in JSON's own escapes, so that what a terminal shows is still JSON."""
+    text = json.dumps(_strict(value), ensure_ascii=False, allow_nan=False)
+    return text if text.isprintable() else _CONTROLS.sub(lambda c: f"\\u{ord(c[0]):04x}", text)
 
 
 def _strict(value: object) -> object:
@@ -203,10 +233,13 @@ def check_destinations(outputs: Mapping[str, str], inputs: Iterable[str]) -> Non
                 draft.touch(exist_ok=False)
 
 
-def write_file(name: str, text: str) -> None:
+def write_file(name: str, content: str | IO[bytes]) -> None:
     """Write a file whole, or say why it cannot be written."""
-    with _writing(name):
-        write_whole(name, text.encode(errors="backslashreplace"))
+    with _writing(name), whole_file(name) as file:
+        if isinstance(content, str):
+            file.write(content.encode(errors="backslashreplace"))
+        else:
+            shutil.copyfileobj(content, file)
 
 
 def _same_file(path: Path, source: str) -> bool:

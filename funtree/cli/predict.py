@@ -1,36 +1,27 @@
 """The commands that run a saved tree on a table: `predict` and `score`."""
 
-import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
-from functools import lru_cache, partial
-from tempfile import SpooledTemporaryFile
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
 
 from attrs import evolve
-from toolz import partition_all
 
 import funtree as ft
 from funtree.cli import reading
 from funtree.cli.arguments import Arguments
-from funtree.cli.output import print_json, print_records, working
+from funtree.cli.output import check_destinations, print_json, working
+from funtree.cli.writing import form_of, held_back, write_parquet, write_text
 from funtree.core.conditions import briefly
 from funtree.core.schema import task_of
+from funtree.core.stats import Stats
 from funtree.core.values import Value
 from funtree.data.read import raw_cells
 from funtree.data.sources import RawTable, resolve
-from funtree.data.text import cell_text
 from funtree.errors import naming
 from funtree.infer.evaluation import report
 from funtree.infer.predict import by_label, with_kept
-from funtree.large.engines import no_room
-from funtree.large.predicting import BATCH, Columns, answered
+from funtree.large.predicting import Columns, answered
 from funtree.objectives.plain import class_objective_of
-
-_LINES_AT_ONCE = 10_000
-_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
-_HARMLESS = re.compile(r" *[+-](?:[.,]?[0-9][0-9.,]*(?:[eE][+-]?[0-9]+)?%?)? *")
-# In some locales an unquoted semicolon or tab would start a new cell, and perhaps a formula.
-_NEEDS_QUOTES = re.compile(r'^$|[",;\t\r\n]')
 
 
 def run_predict(args: Arguments) -> None:
@@ -39,14 +30,20 @@ def run_predict(args: Arguments) -> None:
     Prints CSV with a prediction column: one row for each row of the table, in
     the same order. The table needs only the columns that the tree asks about.
 
+    In CSV, text that a spreadsheet would run as a formula gets an apostrophe
+    before it. Parquet and JSON keep every text exactly.
+
     examples:
       funtree predict tree.json tomorrow.csv > predictions.csv
+      funtree predict tree.json tomorrow.csv --keep id -o predictions.parquet
       funtree predict tree.json tomorrow.csv --keep flight,day --proba
       funtree predict tree.json customers.csv --keep id --leaf --rule
       cat patients.csv | funtree predict tree.json - --blend --json
     """
     if args.tree == args.file == "-":
         raise ValueError("only one of the inputs can be standard input (-)")
+    check_destinations(args.given("output"), [args.tree, args.file])
+    form = form_of(args)
     (saved,) = reading.opened(args.tree)
     model = reading.model_of(saved)
     if args.proba and task_of(model.tree) == "regression":
@@ -56,8 +53,11 @@ def run_predict(args: Arguments) -> None:
     batches = answered(
         args.file, model.needs, reading.file_format(args), partial(_output, model, args)
     )
-    with reading.noting(), _all_or_nothing(), working("predicting"):
-        (_print_json if args.json else _print_csv)(batches)
+    with reading.noting(), held_back(args.output) as file, working("predicting"):
+        if form == "parquet":
+            write_parquet(batches, file, _arrow_types(model.tree.stats))
+        else:
+            write_text(batches, file, form)
 
 
 def _output(model: ft.Model, args: Arguments, rows: RawTable) -> Columns:
@@ -92,8 +92,8 @@ def _premises(model: ft.Model, ids: list[int]) -> list[Value]:
     return [words[i] for i in ids]
 
 
-def _kept(rows: RawTable, args: Arguments) -> Iterable[tuple[str, list[Value]]]:
-    """Columns of the input, as the file has them."""
+def _kept(rows: RawTable, args: Arguments) -> Iterable[tuple[str, Any]]:
+    """Columns of the input, as the file has them: as text, or untouched from Parquet to Parquet."""
     if args.keep:
         names = [
             resolve("keep", name, rows.names)
@@ -103,53 +103,19 @@ def _kept(rows: RawTable, args: Arguments) -> Iterable[tuple[str, list[Value]]]:
         rows = evolve(rows, names=tuple(sources), at=list(sources.values()).__getitem__)
     elif not args.keep_all:
         return ()
-    return zip(rows.names, map(list, raw_cells(rows)), strict=True)
+    if form_of(args) == "parquet" and not args.missing and hasattr(rows.at(0), "chunks"):
+        return [(name, rows.at(place)) for place, name in enumerate(rows.names)]
+    return zip(rows.names, raw_cells(rows), strict=True)
 
 
-@contextmanager
-def _all_or_nothing() -> Iterator[None]:
-    """Hold back what is printed, in a nameless file, so that a late error leaves no half result."""
-    with SpooledTemporaryFile(BATCH, "w+", -1, "utf-8", "", errors="surrogatepass") as held:
-        try:
-            with redirect_stdout(held):
-                yield
-            held.seek(0)
-        except OSError as error:
-            with suppress(OSError):  # closing tries to write again
-                held.close()
-            raise no_room(error, "the predictions") from None
-        while text := held.read(1 << 16):
-            print(text, end="")
+def _arrow_types(root: Stats) -> dict[str, Any]:
+    """The types of the answers in Parquet, which must not depend on the rows of a batch."""
+    import pyarrow as pa
 
-
-def _print_json(batches: Iterable[Columns]) -> None:
-    print_records(
-        dict(zip(batch, cells, strict=True))
-        for batch in batches
-        for cells in zip(*batch.values(), strict=True)
-    )
-
-
-def _print_csv(batches: Iterable[Columns]) -> None:
-    for number, batch in enumerate(batches):
-        if not number:
-            print(",".join(map(_csv_cell, batch)))
-        cell = lru_cache(maxsize=None, typed=True)(_csv_cell)  # a tree has few answers
-        rows = zip(*(map(cell, cells) for cells in batch.values()), strict=True)
-        for lines in partition_all(_LINES_AT_ONCE, map(",".join, rows)):
-            print("\n".join(lines))
-
-
-def _csv_cell(value: Value) -> str:
-    """An apostrophe keeps a spreadsheet from running text as a formula. Numbers need none.
-
-    >>> print(*map(_csv_cell, ["=1+1", "-2+3", -2.5, "-2.5", "+", "a, b", 1.0]))
-    '=1+1 '-2+3 -2.5 -2.5 + "a, b" 1
-    """
-    text = cell_text(value)
-    if _FORMULA.match(text) and not _HARMLESS.fullmatch(text):
-        text = "'" + text
-    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+    if root.task == "regression":
+        return {"prediction": pa.float64(), "leaf": pa.int64()}
+    shares = by_label(root, [pa.float64()] * len(root.labels))
+    return {"prediction": pa.array(root.labels).type, "leaf": pa.int64(), **shares}
 
 
 def run_score(args: Arguments) -> None:

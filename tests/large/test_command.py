@@ -5,7 +5,6 @@ import tempfile
 
 import pytest
 
-from funtree.cli import predict
 from funtree.large import predicting
 from tests.large.folders import mixed, written
 
@@ -67,6 +66,6 @@ def test_predict_prints_nothing_before_a_late_error(cli, folder, monkeypatch, op
 
 def test_predict_names_the_folder_that_has_no_room(cli, folder, monkeypatch):
     cli.out("fit parts --max-depth 1 --no-prune --save tree.json")
-    monkeypatch.setattr(predict, "BATCH", 10)
+    monkeypatch.setattr("funtree.cli.writing.BATCH", 10)
     monkeypatch.setattr(tempfile, "tempdir", str(folder / "gone"))
     assert "gone: No such file or directory: set TMPDIR" in cli.error("predict tree.json parts")
