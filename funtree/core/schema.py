@@ -88,10 +88,14 @@ class Feature:
         """The one text level that differs from a word only when `folded`; or else the word."""
         if word in self.categories:
             return word
-        alike = self._folded_levels.get(folded(word), [])
+        alike = self.levels_like(word)
         if len(alike) > 1:  # a file's cells have lost their spaces, but not their case
             alike = [level for level in alike if level.strip() == word.strip()]
         return alike[0] if len(alike) == 1 else word
+
+    def levels_like(self, word: str) -> list[str]:
+        """The text levels that equal a word when both are `folded`."""
+        return self._folded_levels.get(folded(word), [])
 
     @cached_property
     def _folded_levels(self) -> dict[str, list[str]]:

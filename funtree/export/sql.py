@@ -12,10 +12,11 @@ from itertools import count
 from math import isinf
 
 from attrs import evolve, field, frozen
+from toolz import concat, unique
 
 from funtree.core.model import TreeOrModel, fillers_of, needs, tree_of
 from funtree.core.questions import AtMost, IsKnown
-from funtree.core.schema import Feature
+from funtree.core.schema import Feature, folded
 from funtree.core.values import Value, canonical, kind
 from funtree.data.rows import is_coded
 from funtree.errors import TreeError
@@ -47,7 +48,8 @@ def to_sql(
 
     `output="leaf"` gives what `leaf_ids` does, and `"proba"` the probability of `label`, by default
     the second of two. `readable=True` writes plain comparisons and notes each leaf's size. It
-    trusts each column to have its proper type, and NULL to be the only missing cell.
+    trusts each column to have its proper type, NULL to be the only missing cell, and each
+    category to be spelt as in training.
 
     The default form is exact, which takes some odd wording:
 
@@ -55,6 +57,7 @@ def to_sql(
       there, such as the empty cells of an imported CSV file.
     - `CAST(2.5 AS NUMERIC)` makes SQLite compare a TEXT column of numbers as numbers.
     - `(1.0 * 5785872957524725 / 281474976710656)`: SQLite can misread a decimal by one bit.
+    - `plan = 'Pro' OR lower(…) = 'pro'`: a category matches in any case or spacing.
     - A CASE on the column's type: from 2⁵³ up, DuckDB and PostgreSQL would round an integer to
       compare it with a float.
     """
@@ -65,7 +68,9 @@ def to_sql(
     engine = _Readable(DIALECTS[dialect]) if readable else DIALECTS[dialect]
     fillers = fillers_of(tree)
     nesting = engine.nesting - bool(fillers) * 2  # subqueries take their share of a parser's stack
-    plain = _Writer(engine, _columns(engine, used), used, nesting, notes=readable)
+    plain = _Writer(
+        engine, _columns(engine, used), used, nesting, notes=readable, respells=not readable
+    )
     writer = evolve(plain, output=output, label=label)
     if not fillers:
         return writer.expression(decision_list(root), 0)
@@ -89,6 +94,35 @@ def _columns(engine: SqlDialect, names: Iterable[str]) -> dict[str, str]:
         if (owner := owners.setdefault(engine.identity(name), name)) != name:
             raise TreeError(f"{engine.name} takes {owner!r} and {name!r} for the same column")
     return columns
+
+
+def _respelt(engine: SqlDialect, column: str, feature: Feature, levels: list[str]) -> Iterator[str]:
+    """Conditions for the other cells that `Feature.level_meant` takes for one of these levels.
+
+    A level may come in any case or spacing, unless another level is then alike. It may still be
+    padded, unless the two differ in nothing else.
+    """
+    words = [level for level in levels if level.strip()]
+    alone = [word for word in words if len(feature.levels_like(word)) == 1]
+    if spellings := list(unique(concat(map(_lower_spellings, alone)))):
+        cell = engine.folded(column, phrases=any(" " in each for each in spellings))
+        yield membership(cell, list(map(engine.literal, spellings)))
+    padded = [
+        word.strip()
+        for word in words
+        if len(alike := feature.levels_like(word)) > 1
+        and [each.strip() for each in alike].count(word.strip()) == 1
+    ]
+    if padded:
+        yield membership(engine.trimmed(column), list(map(engine.literal, padded)))
+
+
+def _lower_spellings(level: str) -> list[str]:
+    """What an engine that lowers only ASCII letters makes of a level's usual spellings."""
+    word = " ".join(level.split())
+    cases = word.lower(), word, word.upper(), word.title(), word.capitalize()
+    lowered = (each.encode().lower().decode() for each in cases)
+    return [each for each in lowered if folded(each) == folded(word)]
 
 
 class _Readable(SqlDialect):
@@ -128,6 +162,12 @@ class _Readable(SqlDialect):
     def known(self, column: str, kind: str | None) -> str:
         return f"{column} IS NOT NULL"
 
+    def trimmed(self, column: str) -> str:
+        return column
+
+    def folded(self, column: str, *, phrases: bool) -> str:
+        return column
+
 
 @frozen
 class _Writer:
@@ -136,6 +176,7 @@ class _Writer:
     used: Mapping[str, Feature]
     nesting: int
     notes: bool
+    respells: bool  # whether a category also matches in another case or spacing
     output: Output = "prediction"
     label: Value = None
     fills: Mapping[str, str] = field(factory=dict)  # by feature, the column of its filled cells
@@ -173,7 +214,11 @@ class _Writer:
                 return (engine.above if clause.branch else engine.at_most)(column, threshold)
             case IsKnown():
                 return self.known(clause.test.feature, column)
-        return engine.among(column, clause.categories)
+        feature, exact = self.used[clause.test.feature], engine.among(column, clause.categories)
+        if not self.respells or feature.kind != "text" or column != self.columns[feature.name]:
+            return exact
+        others = list(_respelt(engine, column, feature, clause.categories))
+        return f"({' OR '.join([exact, *others])})" if others else exact
 
     def known(self, name: str, column: str = "") -> str:
         column, feature = column or self.columns[name], self.used[name]

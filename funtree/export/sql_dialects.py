@@ -28,6 +28,12 @@ _ROW_NUMBERS = ("rowid", "oid", "_rowid_")  # what every table answers to, lacki
 _TRUTHS = {"1": 1, "0": 0, "true": 1, "false": 0, "1.0": 1, "0.0": 0}
 _WHITE_SPACE = [*range(9, 14), *range(28, 33), 133, 160, 5760, *range(8192, 8203)]
 _WHITE_SPACE += [8232, 8233, 8239, 8287, 12288]
+# SQLite has no regular expressions. So tabs and no-break spaces become spaces, each space becomes
+# an opening and a closing mark, and the marks that meet inside a run cancel.
+_SQUEEZING = (
+    *(("char(9)", "' '"), ("char(160)", "' '")),
+    *(("' '", "char(30, 31)"), ("char(31, 30)", "''"), ("char(30, 31)", "' '")),
+)
 
 
 class SqlDialect(ABC):
@@ -58,6 +64,17 @@ class SqlDialect(ABC):
     @abstractmethod
     def known(self, column: str, kind: str | None) -> str:
         """The cell is not NULL, NaN or blank text."""
+
+    @abstractmethod
+    def trimmed(self, column: str) -> str:
+        """The cell as text, without the white space at its ends."""
+
+    @abstractmethod
+    def folded(self, column: str, *, phrases: bool) -> str:
+        """The `trimmed` cell, with at least its ASCII letters in lower case.
+
+        If it is to be compared with `phrases`, each run of spaces in it becomes one space too.
+        """
 
     def at_most(self, column: str, threshold: Value) -> str:
         """The cell is known, and not above the threshold."""
@@ -159,11 +176,20 @@ class SQLite(SqlDialect):
             return self.at_most(column, inf)
         if kind not in ("text", None):
             return f"{self._operand(column, kind)} IS NOT NULL"
-        return f"{_trimmed(column)} <> ''"
+        return f"{self.trimmed(column)} <> ''"
+
+    def trimmed(self, column: str) -> str:
+        return f"trim({column}, char({', '.join(map(str, _WHITE_SPACE))}))"
+
+    def folded(self, column: str, *, phrases: bool) -> str:
+        cell = self.trimmed(column)
+        for old, new in _SQUEEZING if phrases else ():
+            cell = f"replace({cell}, {old}, {new})"
+        return f"lower({cell})"
 
     def known_code(self, column: str, kind: str | None) -> str:
         markers = ", ".join(map(self.literal, sorted(MARKERS)))
-        return f"lower({_trimmed(column)}) NOT IN ({markers})"
+        return f"lower({self.trimmed(column)}) NOT IN ({markers})"
 
     def _is_integer(self, number: float) -> bool:
         return -(2**63) <= number <= self.largest_integer and number == int(number)
@@ -188,12 +214,13 @@ class SQLite(SqlDialect):
 
     def _operand(self, column: str, kind: str | None) -> str:
         """The cell in the form of `literal` or `_iso`; NULL for `NA` and its like."""
+        if kind in ("number", "text"):
+            return column
+        column = f"trim({column})"
         match kind:
-            case "number" | "text":
-                return column
             case "boolean":
                 cases = " ".join(f"WHEN '{word}' THEN {truth}" for word, truth in _TRUTHS.items())
-                return f"CASE lower(trim({column})) {cases} END"
+                return f"CASE lower({column}) {cases} END"
             case "date":
                 cell = f"substr({column}, 1, 10)"
             case "datetime":
@@ -232,10 +259,6 @@ def membership(operand: str, literals: Sequence[str]) -> str:
     if not literals:
         return f"{operand} IS NULL AND 1 = 0"
     return f"{operand} IN ({', '.join(literals)})" if literals[1:] else f"{operand} = {literals[0]}"
-
-
-def _trimmed(column: str) -> str:
-    return f"trim({column}, char({', '.join(map(str, _WHITE_SPACE))}))"
 
 
 def _powers_of_two(operator: str, exponent: int) -> str:

@@ -26,6 +26,7 @@ _DUCKDB_BUILT_INS = {"rowid", "user", "session_user", "localtime", "localtimesta
 
 class _Typed(SqlDialect):
     exact_type: str  # holds every cell of an integer column
+    spaces: str  # Python's white space, as the inside of a regular expression's brackets
 
     @abstractmethod
     def text(self, text: str) -> str:
@@ -42,6 +43,21 @@ class _Typed(SqlDialect):
     @abstractmethod
     def is_not_blank(self, column: str) -> str:
         """The cell, as text, holds something other than white space."""
+
+    @abstractmethod
+    def as_text(self, column: str) -> str:
+        """The cell as text, in a column of any type."""
+
+    def trimmed(self, column: str) -> str:
+        ends = self.text(f"^[{self.spaces}]+|[{self.spaces}]+$")
+        return f"regexp_replace({self.as_text(column)}, {ends}, '', 'g')"
+
+    def folded(self, column: str, *, phrases: bool) -> str:
+        runs = self.text(f"[{self.spaces}]+")
+        return self._lower(f"trim(regexp_replace({self.as_text(column)}, {runs}, ' ', 'g'), ' ')")
+
+    def _lower(self, text: str) -> str:
+        return f"lower({text})"
 
     def tick(self, kind: str | None) -> int:
         """The finest step of time that the engine can hold, in nanoseconds."""
@@ -135,6 +151,7 @@ class DuckDB(_Typed):
     name = "DuckDB"
     largest_integer = 2**127 - 1
     exact_type = "HUGEINT"
+    spaces = r"\t-\r\x1c-\x1f\x85\pZ"
 
     def column(self, feature: str) -> str:
         self._check_name(feature)
@@ -158,7 +175,14 @@ class DuckDB(_Typed):
         return f"{self.is_float(column)} AND {column}::VARCHAR IN ('nan', '-nan')"
 
     def is_not_blank(self, column: str) -> str:
-        return rf"regexp_matches({column}::VARCHAR, '[^\t-\r\x1c-\x1f\x85\pZ]')"
+        return f"regexp_matches({self.as_text(column)}, '[^{self.spaces}]')"
+
+    def as_text(self, column: str) -> str:
+        return f"{column}::VARCHAR"
+
+    def _lower(self, text: str) -> str:
+        """DuckDB would drop the dot of a Turkish İ, and so take it for another letter's capital."""
+        return f"lower(replace({text}, chr(304), 'I' || chr(775)))"
 
     def tick(self, kind: str | None) -> int:
         return 1 if kind == "datetime" else clock.MICROSECOND
@@ -181,6 +205,7 @@ class Postgres(_Typed):
     name = "PostgreSQL"
     largest_integer = inf
     exact_type = "numeric"
+    spaces = r"\t-\r\x1c-\x20\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
 
     def column(self, feature: str) -> str:
         self._check_name(feature)
@@ -211,8 +236,10 @@ class Postgres(_Typed):
         return f"{_base_type(column)} IN ('float4', 'float8', 'numeric') AND {column}::text = 'NaN'"
 
     def is_not_blank(self, column: str) -> str:
-        spaces = r"\t-\r\x1c-\x20\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
-        return f"{column}::text ~ {self.text(f'[^{spaces}]')}"
+        return f"{self.as_text(column)} ~ {self.text(f'[^{self.spaces}]')}"
+
+    def as_text(self, column: str) -> str:
+        return f'{column}::text COLLATE "C"'  # or the locale would decide what a letter's case is
 
     def _operand(self, column: str, values: Sequence[Value]) -> str:
         """A `real` is fetched as the decimal that prints it, and trees are grown on that."""
