@@ -202,7 +202,6 @@ _TREE = _operand("TREE", _SAVED_TREE)
 _JSON = _option("--json", "print JSON instead")
 _ALL = _option("--all", "shorten nothing, even on a terminal")
 _BUDGET = _option("--budget N", "give up a search after this many steps", at_least(1))
-_WEIGHT = _option("--weight COL", "the column of row weights")
 _DROP_UNLABELLED = _option("--drop-unlabelled", "skip rows with no target")
 _ROLES = _group(
     "columns",
@@ -212,7 +211,8 @@ _ROLES = _group(
     _columns("--ignore", "leave out"),
     _columns("--keep", "keep what looks like an id"),
     _columns("--numeric", "read 007 as the number 7"),
-    _WEIGHT,
+    _option("--weight COL", "the column of row weights"),
+    _option("--exposure COL", "the years, say, behind each count: predict the rate"),
     _DROP_UNLABELLED,
 )
 _OBJECTIVE = _group(
@@ -321,7 +321,9 @@ _COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
         _option("--segments", "list each leaf's rule, size, rate and lift too"),
         _option("--label LABEL", "the label of rates and calibration (default: the second of two)"),
         _option("--target COL", "the column of outcomes (default: the tree's own)"),
-        _WEIGHT,
+        _option("--weight COL", "the column of row weights (default: the tree's own)"),
+        _option("--exposure COL", "the column of exposures (default: the tree's own)"),
+        _option("--ignore COL", "do without the tree's column of weights", action="append"),
         _DROP_UNLABELLED,
         _JSON,
         _OBJECTIVE,

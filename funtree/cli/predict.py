@@ -132,7 +132,7 @@ def run_score(args: Arguments) -> None:
     """
     saved, source = reading.opened(args.tree, args.file)
     model = reading.model_of(saved)
-    options = args.given(*reading.LABELLING) | reading.file_format(args)
+    options = args.given(*reading.LABELLING, "ignore") | reading.file_format(args)
     with reading.noting(), working("scoring"):
         data = ft.read_for(source.file(), model, **options)
         with naming(source.name):

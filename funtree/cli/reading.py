@@ -26,9 +26,9 @@ from funtree.export.tree_file import model_in
 
 AnyTable: TypeAlias = ft.Dataset | ft.Scan
 
-ROLES = ("target", "task", "categorical", "ignore", "keep", "numeric", "weight", "drop_unlabelled")
 FORMAT = ("missing", "encoding", "separator", "header", "sheet", "decimal", "day_first", "century")
-LABELLING = ("target", "weight", "drop_unlabelled")  # the roles that held-out rows have too
+LABELLING = ("target", "weight", "exposure", "drop_unlabelled")  # which held-out rows have too
+ROLES = (*LABELLING, "task", "categorical", "ignore", "keep", "numeric")
 SCANNING = ("memory", "scheduler")
 
 _JSON_OBJECT = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"')
@@ -87,6 +87,8 @@ def read_table(source: Input, args: Arguments) -> ft.Dataset:
     """The table to learn from. Its notes are warnings."""
     options = args.given(*FORMAT)
     roles = _roles(args, lambda: ft.read_rows(source.file(), ft.Schema(), **options).names)
+    if roles["task"] == "regression":  # so the objective names no labels, and need not wait
+        return ft.read(source.file(), objective=args.objective_for(()), **roles, **options)
     return under_objective(ft.read(source.file(), **roles, **options), args)
 
 
@@ -116,7 +118,8 @@ def split_columns(items: Sequence[str], names: Sequence[str]) -> list[str]:
 def under_objective(data: ft.Dataset, args: Arguments) -> ft.Dataset:
     """The table under the objective that the options name, if they name one."""
     labels = data.target.levels if isinstance(data.target, Categories) else ()
-    return data.with_objective(args.objective_for(labels))
+    objective = args.objective_for(labels)
+    return data if objective is None else data.with_objective(objective)
 
 
 def file_format(args: Arguments) -> dict[str, Any]:
@@ -144,7 +147,7 @@ def scanned(args: Arguments) -> Iterator[ft.Scan]:
     from funtree.large.growing import reporting
 
     reason = f"cannot be combined with {flag(next(iter(args.given(*SCANNING))))}"
-    args.refuse([*FORMAT, "numeric", "confidence", "monotone", "max_leaves"], reason)
+    args.refuse([*FORMAT, "numeric", "exposure", "confidence", "monotone", "max_leaves"], reason)
     if args.learner not in (None, "cart"):
         raise ValueError(f"--learner {args.learner} needs the rows in memory, so it {reason}")
     if isinstance(args.folds, str):

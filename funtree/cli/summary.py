@@ -69,12 +69,9 @@ class Fit:
 
 def table_summary(data: AnyTable, *, short: bool) -> Iterator[str]:
     """The size, target and task, and then a line for each kind of feature."""
-    if isinstance(data, ft.Dataset):
-        weight = None if data.weights is None else data.weights.name
-    else:
-        weight = data.weight
-    weighted = "" if weight is None else f", weighted by {printable(weight)}"
-    yield data.summary + weighted
+    schema = data.schema
+    roles = {"per": schema.exposure, "weighted by": schema.weight}
+    yield data.summary + "".join(f", {role} {printable(n)}" for role, n in roles.items() if n)
     for kind, columns in groupby("kind", _feature_records(data)).items():
         shown = columns[:_LISTED] if short else columns
         more = f" and {figure(len(columns) - len(shown))} more" if len(shown) < len(columns) else ""

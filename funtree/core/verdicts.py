@@ -35,6 +35,8 @@ class Objective(ABC):
     needs_totals: ClassVar[bool] = True
     # Whether weights have a unit, such as years at risk, and so must never be rescaled.
     weights_are_exposure: ClassVar[bool] = False
+    # Whether the class weights turn the table into the population that every figure should be of.
+    states_population: ClassVar[bool] = False
 
     @property
     def split_loss(self) -> str:
@@ -74,6 +76,10 @@ class Objective(ABC):
     def class_weights(self, labels: Sequence[Value]) -> list[Exact]:
         """How much a row of each label counts in the choice of a split."""
         return [1] * len(labels)
+
+    def population_weights(self, labels: Sequence[Value]) -> list[Exact]:
+        """How much a row of each label counts in a rate or an accuracy."""
+        return self.class_weights(labels) if self.states_population else [1] * len(labels)
 
     @abstractmethod
     def judged(self, nodes: Sequence[Any], rows: Any) -> Sequence[Any]:

@@ -36,7 +36,9 @@ from funtree.data.plan import (
 from funtree.data.sources import Names, RawTable, by_columns, is_name, paired, resolve, table_of
 from funtree.data.summaries import TableSummary, summarise_feature, summarise_target
 from funtree.data.text import Text
+from funtree.data.weighting import as_exposure, counts_as_rates, per_exposure
 from funtree.errors import DataError, DataWarning, option
+from funtree.objectives.numbers import poisson
 from funtree.stage import stage
 from funtree.support.figures import figure
 from funtree.support.threads import mapped, thread_count
@@ -59,14 +61,15 @@ def dataset(
     ignore: Names = (),
     keep: Names = (),
     weight: Any = None,
+    exposure: Any = None,
     drop_unlabelled: bool = False,
     objective: Objective | None = None,
 ) -> Dataset:
     """A DataFrame, mapping of columns, list of rows or 2-D array as a Dataset.
 
-    `target` and `weight` are each a column's name or the values themselves. The target is by
-    default the last column that has no other role. pandas series are paired with the rows by their
-    index, and anything else by position.
+    `target`, `weight` and `exposure` are each a column's name or the values themselves. The target
+    is by default the last column that has no other role. pandas series are paired with the rows by
+    their index, and anything else by position.
 
     Two kinds of column are left out with a note, unless `keep` or `categorical` names them, or no
     other feature is there. An *id* has nine distinct cells in ten: text in ten rows or more, or
@@ -76,15 +79,25 @@ def dataset(
     may be a true rule, so `price` stays, with a note. Nothing shows where one of `price / area`
     came from, so `ignore` such columns yourself.
 
-    `objective` is one of `funtree.objectives`, and settles the task if that is not given.
+    `objective` is one of `funtree.objectives`, and settles the task if that is not given. With an
+    `exposure`, such as years of cover, the target is a count: trees predict its rate, and the
+    objective is by default `poisson`.
 
     >>> data = dataset({"size": [1, 2, 9], "kind": ["a", "a", "b"]})
     >>> len(data), data.target.name, data.task
     (3, 'kind', 'classification')
     """
     task = task or task_for(objective)
-    data = assemble(table, target, task, categorical, ignore, weight, drop_unlabelled, keep)
-    return announced(data.with_objective(objective))
+    data = assemble(
+        table, target, task, categorical, ignore, weight, drop_unlabelled, keep, exposure
+    )
+    return announced(aimed(data, objective))
+
+
+def aimed(data: Dataset, objective: Objective | None) -> Dataset:
+    """A new table under the objective that was asked for, or else the one that it implies."""
+    data = data.with_objective(objective or (None if data.exposure is None else poisson))
+    return evolve(data, notes=(*data.notes, *counts_as_rates(data)))
 
 
 def announced(data: Dataset) -> Dataset:
@@ -103,6 +116,7 @@ def assemble(
     weight: Any = None,
     drop_unlabelled: bool = False,
     keep: Names = (),
+    exposure: Any = None,
 ) -> Dataset:
     """The work of `dataset`, without the objective and the warnings."""
     if isinstance(source, Dataset):
@@ -111,18 +125,19 @@ def assemble(
     table = table_of(by_columns(source) if copied else source)
     if not table.rows:
         raise DataError("the table has no rows")
-    weights, weight_name = None, None
-    if weight is not None:
-        weights, is_own = _outcome("weight", weight, table, "regression")
-        weight_name = weights.name if is_own else None
+    if exposure is not None and task == "classification":
+        raise DataError(option("exposure") + " is for a count, and the task is classification")
+    weights, weight_name = _amounts("weight", weight, table)
+    exposures, exposure_name = _amounts("exposure", exposure, table)
     roles = roles_for(
         table.names,
         target=target,
-        task=task,
+        task=task if exposure is None else "regression",
         categorical=categorical,
         ignore=ignore,
         keep=keep,
         weight=weight_name,
+        exposure=exposure_name,
         drop_unlabelled=drop_unlabelled,
     )
     sources = {name: table.source(name) for name in roles.features}
@@ -142,13 +157,16 @@ def assemble(
         used = weights.values if labelled is None else weights.values[labelled]
         check_some_weight(weights.name, positive=bool(used.any()))
         weights = evolve(weights, name=weight_name or "(weight)")
+    if exposures is not None:
+        exposures = as_exposure(exposures, outcome, labelled)
+        exposures = evolve(exposures, name=exposure_name or "(exposure)")
 
     texts = sum(isinstance(each, Text) for each in sources.values())
     threads = thread_count(None, cells=table.rows * texts * (table.rows > _SHORT))
     features = mapped(partial(_feature, sources, roles, copied), roles.features, threads)
     data = Dataset(tuple(features), outcome, weights, header=table.names)
     if labelled is not None:
-        data = data.take(labelled)
+        data = data.part(labelled)
         data = evolve(data, features=tuple(map(tidied, data.features)))
 
     summaries = {
@@ -160,7 +178,10 @@ def assemble(
     plan = plan_from(TableSummary(target_summary, summaries), roles, sources, leaks)
     planned = set(plan.features)
     features = [column for column in data.features if column.name in planned]
-    return evolve(data, features=tuple(features), notes=(*table.notes, *plan.notes))
+    data = evolve(data, features=tuple(features), notes=(*table.notes, *plan.notes))
+    if exposures is None:
+        return data
+    return per_exposure(data, exposures if labelled is None else exposures.take(labelled))
 
 
 def _feature(sources: Mapping[str, Any], roles: Roles, copied: bool, name: str) -> Column:
@@ -169,6 +190,14 @@ def _feature(sources: Mapping[str, Any], roles: Roles, copied: bool, name: str) 
     if copied and values.dtype.kind == "f" and name not in roles.categorical:
         return Numbers(name, values.astype(np.float64, copy=False))
     return feature_column(name, values, roles)
+
+
+def _amounts(role: str, given: Any, table: RawTable) -> tuple[Column | None, str | None]:
+    """The weights or the exposure, if any, and their name if they are a column of the table."""
+    if given is None:
+        return None, None
+    column, is_own = _outcome(role, given, table, "regression")
+    return column, column.name if is_own else None
 
 
 def _outcome(role: str, given: Any, table: RawTable, task: Task | None) -> tuple[Column, bool]:

@@ -217,7 +217,7 @@ def most_decimals(some: int | None, others: int | None) -> int | None:
 def _unrounded_at(places: int, values: NDArray[np.float64]) -> NDArray[np.float64]:
     """The values that have further places, within the 15 digits that a float is sure to keep."""
     with np.errstate(over="ignore"):
-        further = values[values.round(places) != values]
+        further: NDArray[np.float64] = values[values.round(places) != values]
     return further[np.abs(further) < 10.0 ** (15 - places)]
 
 

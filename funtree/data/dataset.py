@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from funtree.core.model import TreeOrModel
 from funtree.core.nodes import Tree
-from funtree.core.schema import Schema, Task
+from funtree.core.schema import Schema, Task, opens_older_pickles
 from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.values import Value
 from funtree.core.verdicts import Objective
@@ -44,6 +44,7 @@ class Unnamed(tuple[str, ...]):
 
 
 @final
+@opens_older_pickles
 @frozen(repr=False)
 class Dataset:
     """Features, a target with no missing cell, and perhaps weights. Made by `dataset` or `read`.
@@ -51,7 +52,8 @@ class Dataset:
     A target of classes is `Categories`, whose sorted levels are the tree's labels. A regression
     target is finite `Numbers`, or `Ranks` of integers too large for those. Weights are finite and
     not negative. `notes` say what looked doubtful in the table, and `header` holds the names of
-    all its columns, in order. `objective` is what trees grown on it minimise.
+    all its columns, in order. `objective` is what trees grown on it minimise. With an `exposure`,
+    the target holds each row's rate, and the weights have been multiplied by the exposure.
 
     >>> from funtree import dataset
     >>> data = dataset({"size": [1, None, 9], "kind": ["a", "a", "b"]})
@@ -67,13 +69,15 @@ class Dataset:
     notes: tuple[str, ...] = field(default=(), eq=False)
     header: tuple[str, ...] = field(default=(), eq=False, kw_only=True)
     objective: Objective | None = field(default=None, kw_only=True)
+    exposure: Numbers | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.target)
 
     def __repr__(self) -> str:
         roles = [(column, "") for column in self.features] + [(self.target, "target")]
-        roles += [] if self.weights is None else [(self.weights, "weight")]
+        roles += [] if self.exposure is None else [(self.exposure, "exposure")]
+        roles += [] if self.weights in (None, self.exposure) else [(self.weights, "weight")]
         table = aligned(_described(column, role) for column, role in roles)
         notes = (f"note: {printable(note)}" for note in self.notes)
         return "\n".join([self.summary, table, *notes])
@@ -123,8 +127,8 @@ class Dataset:
         """What a Model keeps of this table."""
         target = self.target.name
         used = {target, *self.names}
-        weight = None if self.weights is None else self.weights.name
-        numbers = (each for each in (self.target, self.weights) if isinstance(each, Numbers))
+        weight = None if self.weights in (None, self.exposure) else self.weights.name
+        numbers = (c for c in (self.target, self.weights, self.exposure) if isinstance(c, Numbers))
         return Schema(
             map(feature_of, self.features),
             None if target == "(target)" else target,
@@ -134,10 +138,18 @@ class Dataset:
             named=not isinstance(self.header, Unnamed),
             decimal_mark=next(filter(None, (each.written.decimal_mark for each in numbers)), None),
             weight=weight if weight in self.header else None,
+            exposure=None if self.exposure is None else self.exposure.name,
         )
 
     def take(self, rows: Rows | Sequence[int] | slice) -> Self:
-        """Some of the rows: by number, which may repeat, by mask or by slice. Levels are kept."""
+        """Some of the rows: by number, which may repeat, by mask or by slice. Levels are kept.
+
+        They are a table of their own: an objective such as `balanced` goes by their class shares.
+        """
+        return self.part(rows).resettled()
+
+    def part(self, rows: Rows | Sequence[int] | slice) -> Self:
+        """`take`, for a node's rows or held-out ones: they keep the whole table's objective."""
         chosen = np.arange(len(self))[rows] if isinstance(rows, slice) else np.asarray(rows)
         if not chosen.size:
             chosen = np.empty(0, dtype=np.intp)
@@ -148,30 +160,42 @@ class Dataset:
             features=tuple(column.take(chosen) for column in self.features),
             target=self.target.take(chosen),
             weights=None if self.weights is None else self.weights.take(chosen),
+            exposure=None if self.exposure is None else self.exposure.take(chosen),
         )
 
     def with_weights(self, weights: ArrayLike | None) -> Self:
         """The same rows under new weights, one for each; `None` weighs them all alike."""
         if weights is None:
-            return evolve(self, weights=None).with_objective(self.objective)
+            return self.weighed(None).resettled()
         values = np.array(weights, dtype=np.float64)
         if values.shape != (len(self),):
             raise DataError(
                 f"the table has {figure(len(self))} rows, but {figure(values.size)} weights"
             )
         column = as_weights(unrounded(Numbers("(weight)", values), weights), None)
-        check_some_weight(column.name, positive=bool(values.any()))
-        return evolve(self, weights=column).with_objective(self.objective)
+        return self.weighed(column).with_objective(self.objective)
+
+    def weighed(self, weights: Numbers | None) -> Self:
+        """The rows under weights that have been checked, times any exposure."""
+        if weights is not None and self.exposure is not None:
+            weights = as_weights(Numbers(weights.name, weights.values * self.exposure.values), None)
+        if weights is not None:
+            check_some_weight(weights.name, positive=bool(weights.values.any()))
+        return evolve(self, weights=self.exposure if weights is None else weights)
 
     def with_objective(self, objective: Objective | None) -> Self:
         """The same rows under one of `funtree.objectives`, or under plain error for `None`.
 
         What an objective needs of the whole table, such as its class shares, is counted now. The
-        parts that `take` gives keep it, so that all of a tree's nodes and folds have one aim.
+        parts that `partition` gives keep it, so that all of a tree's nodes have one aim.
         """
         if objective is None:
             return evolve(self, objective=None)
         return evolve(self, objective=_settled(objective, self, checked=True))
+
+    def resettled(self) -> Self:
+        """The rows with what their objective needs of a table counted on them alone."""
+        return evolve(self, objective=None).under(self.objective) if self.objective else self
 
     def under(self, objective: Objective | None) -> Self:
         """The rows under their own objective, or if they have none, under this one of a tree's."""
@@ -222,7 +246,7 @@ class Stored(ABC):
 
     @abstractmethod
     def fold(self, number: int, among: int, seed: int, held_out: bool) -> "Stored":
-        """The rows of one fold if `held_out`, and otherwise those of all the others."""
+        """The `part` that is one fold if `held_out`, and otherwise a `take` of all the others."""
 
 
 def check_dataset(data: object) -> None:
@@ -251,29 +275,29 @@ def check_stored_objective(objective: Objective | None) -> None:
         raise DataError(f"{objective} needs the rows in memory: load the table with read()")
 
 
-def as_weights(column: Column, used: NDArray[np.bool_] | None) -> Numbers:
-    """The column as weights, checked in the rows that are `used`."""
+def as_weights(column: Column, used: NDArray[np.bool_] | None, role: str = "weight") -> Numbers:
+    """The column as weights or exposures, checked in the rows that are `used`."""
     name = column.name
     if column.kind not in ("number", "boolean", None):  # a batch may have no cell to show a kind
-        message = f"the weights {name!r} must be numbers, not {column.kind} values"
+        message = f"the {role}s {name!r} must be numbers, not {column.kind} values"
         raise DataError(message, column=name)
     values = column.values if isinstance(column, Numbers) else np.array(column.cells(), float)
     bad = ~(np.isfinite(values) & (values >= 0)) & (True if used is None else used)
     if bad.any():
         value = values[bad.argmax()]
         raise DataError(
-            f"the weight {name!r} is {'missing' if np.isnan(value) else ungrouped(value)} in "
+            f"the {role} {name!r} is {'missing' if np.isnan(value) else ungrouped(value)} in "
             + at_row(bad.argmax() + 1)
-            + ", but weights must be finite and not negative",
+            + f", but {role}s must be finite and not negative",
             column=name,
         )
     return column if isinstance(column, Numbers) else Numbers(name, values)
 
 
-def check_some_weight(name: str, *, positive: bool) -> None:
+def check_some_weight(name: str, *, positive: bool, role: str = "weight") -> None:
     """Refuse a table in which no weight is positive. One batch of it may well have none."""
     if not positive:
-        message = f"the weights {name!r} are all zero: at least one must be positive"
+        message = f"the {role}s {name!r} are all zero: at least one must be positive"
         raise DataError(message, column=name)
 
 
@@ -297,20 +321,20 @@ def _settled(objective: Objective, data: Dataset, *, checked: bool) -> Objective
             f"the objective {objective} is for {objective.task}, but {data.target.name!r} was "
             f"read for {data.task}: give " + option("task", objective.task)
         )
+    if not objective.needs_totals:
+        return objective
     weight, per_weight = scaled_weights(data)
     totals: Stats
     if isinstance(data.target, Categories):
         mass = np.zeros(len(data.target.levels), weight.dtype)
         np.add.at(mass, data.target.codes, weight)
         totals = Counts(data.target.levels, [Fraction(m, per_weight) for m in mass.tolist()])
-    elif objective.needs_totals:
+    else:
         y, per_target = scaled(data.target)
         objective.check_targets(data.target.name, y, per_target)
         powers = ((weight * y.astype(object) ** k).sum() for k in range(3))
         n, total, squares = (Fraction(s, per_weight * per_target**k) for k, s in enumerate(powers))
         totals = Moments(n, total, squares)
-    else:
-        return objective
     if checked:
         objective.check(totals)
     return objective.settled(totals, int(np.count_nonzero(weight)))

@@ -121,10 +121,12 @@ def roles_for(
     keep: Names,
     weight: Any,
     drop_unlabelled: bool,
+    exposure: str | None = None,
 ) -> Roles:
     """The roles that the options give to columns of these names.
 
-    The target is by default the last column that has no other role. `weight` is a name, or `None`.
+    The target is by default the last column that has no other role. `weight` and `exposure` are
+    each a name, or `None`.
     """
     if task is not None and task not in get_args(Task):
         raise ValueError(f"task must be 'classification' or 'regression', not {task!r}")
@@ -135,19 +137,21 @@ def roles_for(
         either = option("keep") + " and " + option("ignore")
         raise DataError(f"{listed(both)} cannot be in both " + either, column=both[0])
     weight = None if weight is None else resolve("weight", weight, names)
-    free = [name for name in names if name not in ignored and name != weight]
+    if exposure is not None and exposure == weight:
+        raise DataError(f"column {weight!r} cannot be both the weight and the exposure")
+    taken = dict.fromkeys(ignored, "ignored") | {weight: "the weight", exposure: "the exposure"}
+    free = [name for name in names if name not in taken]
     if target is None and not free:
         raise DataError("the table has no column left to be the target")
     if target is None or is_name(target):
         target = free[-1] if target is None else resolve("target", target, names)
         if target not in free:
-            role = "the weight" if target == weight else "ignored"
-            message = f"column {target!r} cannot be both the target and {role}"
+            message = f"column {target!r} cannot be both the target and {taken[target]}"
             raise DataError(message, column=target)
         task = task or ("classification" if target in nominal else None)
     else:
         target = None
-    others = ({*ignored, weight} - kept) | {target}
+    others = (taken.keys() - kept) | {target}
     features = tuple(name for name in names if name not in others)
     named = not isinstance(names, Unnamed)
     return Roles(features, target, weight, task, nominal, kept, drop_unlabelled, named)

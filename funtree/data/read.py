@@ -8,7 +8,7 @@ from funtree.core.model import TreeOrModel, needs, tree_of
 from funtree.core.schema import Feature, Schema, Task
 from funtree.core.stats import Stats
 from funtree.core.verdicts import Objective
-from funtree.data.assemble import announced, assemble
+from funtree.data.assemble import aimed, announced, assemble
 from funtree.data.dataset import Dataset, task_for
 from funtree.data.opening import FileOptions, Missing, Source, file_name
 from funtree.data.rows import as_schema, columns_for
@@ -24,6 +24,7 @@ from funtree.data.sources import (
     resolve_all,
 )
 from funtree.data.text import Text, cell_text
+from funtree.data.weighting import exposure_column, weight_column
 from funtree.errors import DataError, naming, option
 from funtree.stage import stage
 
@@ -48,6 +49,7 @@ def read(
     ignore: Names = (),
     keep: Names = (),
     weight: Any = None,
+    exposure: Any = None,
     drop_unlabelled: bool = False,
     objective: Objective | None = None,
     numeric: Names = (),
@@ -81,8 +83,10 @@ def read(
         numeric = resolve_all("numeric", numeric, table.names)
         table = with_numbers(table, numeric, settled=ignore | categorical)
         task = task or task_for(objective)
-        data = assemble(table, target, task, categorical, ignore, weight, drop_unlabelled, keep)
-        data = data.with_objective(objective)
+        data = assemble(
+            table, target, task, categorical, ignore, weight, drop_unlabelled, keep, exposure
+        )
+        data = aimed(data, objective)
     return announced(data)
 
 
@@ -108,15 +112,17 @@ def read_for(
     target: str | None = None,
     ignore: Names = (),
     weight: str | None = None,
+    exposure: str | None = None,
     drop_unlabelled: bool = False,
     **options: Any,
 ) -> Dataset:
     """A labelled file as held-out data: the tree's features alone, as its schema knows them.
 
-    The target is by default a Model's own, and for a bare tree the last column that has no other
-    role. The other options are those of `read_rows`.
+    The target, weight and exposure are by default a Model's own; `ignore` its weight column to
+    count rows equally. A bare tree's target is the last column that has no other role. The other
+    options are those of `read_rows`.
     """
-    options |= {"target": target, "ignore": ignore, "weight": weight}
+    options |= {"target": target, "ignore": ignore, "weight": weight, "exposure": exposure}
     wanted, root = needs(tree), tree_of(tree).stats
     return read_labelled(path, wanted, root, drop_unlabelled=drop_unlabelled, **options)
 
@@ -130,6 +136,7 @@ def read_labelled(
     target: str | None = None,
     ignore: Names = (),
     weight: str | None = None,
+    exposure: str | None = None,
     drop_unlabelled: bool = False,
     **options: Any,
 ) -> Dataset:
@@ -139,10 +146,17 @@ def read_labelled(
     with naming(file_name(path)):
         table = file_table(path, FileOptions(**options), wanted)
         places = located(wanted, table.names, wanted)
-        weight = None if weight is None else resolve("weight", weight, table.names)
+        ignored = resolve_all("ignore", ignore, table.names)
+        if weight is not None:
+            weight = resolve("weight", weight, table.names)
+        elif (weight := weight_column(wanted, table.names)) in ignored:
+            weight = None
+        if exposure is not None:
+            exposure = resolve("exposure", exposure, table.names)
+        else:
+            exposure = exposure_column(wanted, table.names)
         if target is None or target == wanted.target:
-            taken = {weight, *resolve_all("ignore", ignore, table.names)}
-            target = _usual_target(table.names, taken, wanted)
+            target = _usual_target(table.names, {weight, exposure, *ignored}, wanted)
         target = resolve("target", target, table.names)
         if target in places.values():
             raise DataError(
@@ -154,10 +168,11 @@ def read_labelled(
         if labels and isinstance(labels[0], str) and isinstance(outcome, Text):
             outcome = outcome.as_written()
         columns: dict[str, Any] = columns_for(table, wanted)[1]
-        columns |= {target: outcome} | ({} if weight is None else {weight: table.source(weight)})
+        columns |= {name: table.source(name) for name in (weight, exposure) if name is not None}
+        columns[target] = outcome
         nominal = [name for name, each in wanted.items() if each.levels and not each.ordered]
         return assemble(
-            columns, target, root.task, nominal, (), weight, drop_unlabelled, keep=wanted
+            columns, target, root.task, nominal, (), weight, drop_unlabelled, wanted, exposure
         )
 
 

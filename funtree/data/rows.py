@@ -18,6 +18,7 @@ from toolz import groupby
 from funtree.core.model import needs as needs
 from funtree.core.nodes import Tree
 from funtree.core.schema import Feature, Schema, folded, task_of
+from funtree.core.stats import Counts
 from funtree.core.values import Value, category, kind, plain
 from funtree.data.columns import (
     MISSING,
@@ -221,21 +222,16 @@ def is_header(top: Sequence[str], wanted: Schema) -> bool | None:
     return named or None
 
 
-def labels_for(data: Dataset, labels: Sequence[Value]) -> NDArray[np.intp]:
-    """Each row's index in a tree's labels, or -1 for a label that the tree never saw.
-
-    A few such rows get a note. If they are most of the rows, this is some other target.
-    """
+def labels_for(data: Dataset, root: Counts) -> NDArray[np.intp]:
+    """Each row's index in a tree's labels, or -1 for a label that the tree never saw."""
     check_dataset(data)
     target = as_categories(data.target)
-    rows = np.bincount(target.codes, minlength=len(target.levels))
-    return label_places(target, rows, labels)[target.codes]
+    check_labels(target, np.bincount(target.codes, minlength=len(target.levels)), root)
+    return label_places(target, root.labels)[target.codes]
 
 
-def label_places(
-    target: Categories, rows: NDArray[Any], labels: Sequence[Value]
-) -> NDArray[np.intp]:
-    """`labels_for` by level, given how many rows have each."""
+def label_places(target: Categories, labels: Sequence[Value]) -> NDArray[np.intp]:
+    """`labels_for` by level."""
     read = _CellReader(Feature(target.name, kind(labels[0]), levels=labels))
     index = {label: position for position, label in enumerate(labels)}
 
@@ -245,20 +241,30 @@ def label_places(
         except DataError:
             return MISSING
 
-    positions = np.array(list(map(position, target.levels)), dtype=np.intp)
+    return np.array(list(map(position, target.levels)), dtype=np.intp)
+
+
+def check_labels(target: Categories, rows: NDArray[Any], root: Counts) -> None:
+    """Note the labels that a tree never saw, given how many rows have each level.
+
+    If they are most of the rows, and a label of the tree's is absent, then they are spelt another
+    way or this is some other target. A policy names only what it predicts, so others are expected.
+    """
+    positions = label_places(target, root.labels)
+    all_found = len(set(positions.tolist()) - {MISSING}) == len(root.labels)
     unknown, total = np.flatnonzero((positions == MISSING) & (rows > 0)), int(rows.sum())
-    if count := int(rows[unknown].sum()):
-        strange = listed([str(target.levels[code]) for code in unknown])
-        message = (
-            f"the target {target.name!r} holds {strange} in {figure(count)} of "
-            f"{counted(total, 'row')}, which cannot match the tree's labels, "
-            f"{listed(list(map(str, labels)))}"
-        )
-        if 2 * count > total:
-            way_out = ": spell them alike, or name another " + option("target")
-            raise DataError(message + way_out, column=target.name)
-        warn(f"{message}: those rows count as misses")
-    return positions
+    if not (count := int(rows[unknown].sum())) or (all_found and not root.n):
+        return
+    strange = listed([str(target.levels[code]) for code in unknown])
+    message = (
+        f"the target {target.name!r} holds {strange} in {figure(count)} of "
+        f"{counted(total, 'row')}, which cannot match the tree's labels, "
+        f"{listed(list(map(str, root.labels)))}"
+    )
+    if 2 * count > total and not all_found:
+        way_out = ": spell them alike, or name another " + option("target")
+        raise DataError(message + way_out, column=target.name)
+    warn(f"{message}: those rows count as misses")
 
 
 def check_task(tree: Tree, data: Dataset) -> None:

@@ -176,4 +176,4 @@ def _heaviest(data: Dataset, child: Indices, count: int) -> int:
 
 
 def _parts(data: Dataset, child: Indices, count: int) -> tuple[Dataset, ...]:
-    return tuple(map(data.take, Spans.grouped(child, count).each()))
+    return tuple(map(data.part, Spans.grouped(child, count).each()))

@@ -143,7 +143,9 @@ def widened(model: Model, data: Dataset | Stored, **_: object) -> Model:
     whole = data.schema
     names = find_columns([name for name in schema if name not in asked], list(whole), schema)
     others = [evolve(whole[own], name=name) for name, own in names.items()]
-    return evolve(model, schema=evolve(schema, features=_united(schema.features, [*read, *others])))
+    features = _united(schema.features, [*read, *others])
+    weight, exposure = whole.weight or schema.weight, whole.exposure or schema.exposure
+    return evolve(model, schema=evolve(schema, features=features, weight=weight, exposure=exposure))
 
 
 def _as_read(asked: Schema, data: Dataset) -> list[Feature]:

@@ -82,7 +82,7 @@ def id3(
     if score is not measures.gain and score is not measures.gain_ratio:
         # In canonical order, so that a score which adds floats ignores the order of the rows.
         choose = partial(_best_feature, score=score, floor=floor)
-        return unfold(data.take(rows.source), choose=choose, max_depth=limit)
+        return unfold(data.part(rows.source), choose=choose, max_depth=limit)
     method = GAIN if score is measures.gain else RATIO
     settings = MultiwaySettings(
         method, rows.classes, data.weights is not None, limit, float(floor), 0.0

@@ -18,7 +18,8 @@ from funtree.core.verdicts import Objective, Verdict
 from funtree.core.walk import graft, subtree_at
 from funtree.data.columns import MISSING, Categories
 from funtree.data.dataset import Dataset, Stored, check_dataset
-from funtree.data.rows import check_task, label_places
+from funtree.data.rows import check_labels, check_task, label_places
+from funtree.data.weighting import weighed_for
 from funtree.errors import TreeError
 from funtree.grow.builders import Built, tree_built
 from funtree.grow.cart import cart
@@ -58,8 +59,10 @@ def refit(tree: TreeOrModel, /, data: Dataset | Stored, *, keep_predictions: boo
     The labels are those of the tree and of the data together, and the objective is the data's, or
     else the tree's.
 
-    A Model fills in the rows first, and its schema widens to take in their values.
+    A Model weighs the rows as its own were and fills them in, and its schema widens to take in
+    their values.
     """
+    data = weighed_for(tree, data)
     if isinstance(data, Stored):
         return data.refit(tree, keep_predictions=keep_predictions)
     check_dataset(data)
@@ -123,13 +126,13 @@ def regrow(
     subtree_at(tree_of(tree), at)
     check_dataset(data)
     if isinstance(tree, Model):
-        data = table_for(tree, data)
+        data = table_for(tree, weighed_for(tree, data))
     common, data = in_common(tree_of(tree), data)
     table, position = tree_table(common), 0
     for index in at:
         position = table.children_of(position)[index]
     reached = reach(tree, data)
-    rows = data.take((position <= reached) & (reached < table.ends[position]))
+    rows = data.part((position <= reached) & (reached < table.ends[position]))
     if at and not len(without_zero_weights(rows)):
         return graft(common, at, Leaf(subtree_at(common, at[:-1]).stats.emptied()))
     if fillers_of(grown := tree_built(grow(rows), "grow")):
@@ -148,7 +151,9 @@ def in_common(tree: Tree, data: Dataset, *, is_block: bool = False) -> tuple[Tre
         if own == target.levels:
             return tree, data
         rows = np.bincount(target.codes, minlength=len(target.levels))
-        places = label_places(target, np.zeros_like(rows) if is_block else rows, own).tolist()
+        if not is_block:
+            check_labels(target, rows, tree.stats)
+        places = label_places(target, own).tolist()
         pairs = zip(target.levels, places, strict=True)
         names = [level if place == MISSING else own[place] for level, place in pairs]
         labels = _all_labels(own, compress(names, rows))
@@ -168,6 +173,11 @@ def alike(one: Tree, other: Tree) -> tuple[Tree, Tree]:
         labels = _all_labels(one.stats.labels, other.stats.labels)
         return _with_labels(one, labels), _with_labels(other, labels)
     return _as_numeric(one), _as_numeric(other)
+
+
+def with_more_labels(tree: Tree, labels: Iterable[Value]) -> Tree:
+    """The same tree, over these labels as well as its own."""
+    return _with_labels(tree, _all_labels(tree.stats.labels, labels))
 
 
 def _all_labels(some: Iterable[Value], more: Iterable[Value]) -> tuple[Value, ...]:

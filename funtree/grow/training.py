@@ -98,7 +98,7 @@ def without_zero_weights(data: Dataset) -> Dataset:
     check_dataset(data)
     if data.weights is None or data.weights.values.all():
         return data
-    return data.take(data.weights.values > 0)
+    return data.part(data.weights.values > 0)
 
 
 def feature_named(data: Dataset, name: str) -> Column:

@@ -31,14 +31,21 @@ from funtree.data.columns import Categories, Numbers
 from funtree.data.decimals import scaled
 from funtree.errors import TreeError, whole
 from funtree.infer.exact_sums import Scaled
-from funtree.infer.holdout import HeldRows, Holdout, holdout, truths_for, weights_by
+from funtree.infer.holdout import (
+    HeldRows,
+    Holdout,
+    holdout,
+    truths_for,
+    weights_by,
+    with_labels_met,
+)
 from funtree.infer.predict import label_meant, proportions, reached
 from funtree.infer.scorer import estimate, total_loss, tree_sums
 from funtree.objectives.plain import PLAIN_OBJECTIVES
 from funtree.stage import stage
 from funtree.support.figures import counted, figure, fixed, plus_minus
 from funtree.support.numbers import nearest, root_mean
-from funtree.support.table import SCREENFUL, Record, Table, aligned
+from funtree.support.table import SCREENFUL, Record, Table, aligned, printable
 
 _NAMES = {"auc": "AUC", "log_loss": "log loss", "brier": "Brier score", "r2": "R²"}
 _MOST_COLUMNS = 10  # of a confusion matrix that is still easy to read
@@ -122,6 +129,7 @@ class Evaluation:
 
     Without an objective that is the error rate, or the mean squared error. Every figure is
     weighted, and is `None` where the task has no such measure or the rows leave it undefined.
+    Under priors the classes are reweighted, so that every figure is for the stated population.
     `labels` are the tree's, then any others that the rows hold. Among more than two, `auc` is the
     mean of each label's against the rest.
     """
@@ -223,7 +231,7 @@ def evaluate(tree: TreeOrModel, /, data: Any) -> Evaluation:
     """
     held = holdout([tree], data)
     if held.objective.task == "classification":
-        return _of_classes(tree, held)
+        return _of_classes(with_labels_met(tree, held), held)
     losses = (
         partial(_loss, tree, each) for each in (PLAIN_OBJECTIVES["regression"], objectives.absolute)
     )
@@ -245,7 +253,7 @@ def score(tree: TreeOrModel, data: Any) -> float:
     """The accuracy of a classification tree, or the R² of a regression tree, under the weights.
 
     Where the target is constant, R² is 1 for exact predictions and 0 for any others. It takes the
-    same tables as `evaluate`.
+    same tables as `evaluate`, and under priors is for the stated population too.
     """
     held = holdout([tree], data, plain=True)
     if held.objective.task == "classification":
@@ -302,13 +310,15 @@ def _label_weights(rows: HeldRows, positions: Positions) -> Counter[tuple[int, i
 
 
 def _of_classes(tree: TreeOrModel, held: Holdout) -> Evaluation:
-    misses = partial(_loss, tree, PLAIN_OBJECTIVES["classification"])
-    own, errors, weights = _tally(tree, held, partial(tree_sums, tree), misses, _label_weights)
+    own, counted = _tally(tree, held, partial(tree_sums, tree), _label_weights)
     target = held.census.columns.target
     assert isinstance(target, Categories)
     stats: Any = tree_table(tree_of(tree)).stats
-    known, total = stats[0].labels, sum(weights.values())
-    truths, cells = truths_for(target, known), sorted(weights)
+    known = stats[0].labels
+    truths, cells = truths_for(target, known), sorted(counted)
+    factors = held.objective.population_weights(truths)
+    weights = {cell: counted[cell] * factors[cell[1]] for cell in cells}
+    total, right = sum(weights.values()), 0
     groups, log_losses, briers = [], [], []
     for position, in_leaf in groupby(0, cells).items():
         node, labels = stats[position], [truths[code] for _, code in in_leaf]
@@ -316,14 +326,16 @@ def _of_classes(tree: TreeOrModel, held: Holdout) -> Evaluation:
         for cell, truth in zip(in_leaf, labels, strict=True):
             weight = nearest(weights[cell] * held.census.unit)
             groups.append(Group(truth, node.prediction, shares, weight))
+            right += weights[cell] if truth == node.prediction else 0
         log_losses += objectives.log_loss.prices(labels, node)
         briers += objectives.brier.prices(labels, node)
-    parts, met = [weights[cell] / total for cell in cells], {group.truth for group in groups}
+    parts = [float(weights[cell] / total) for cell in cells]
+    met = {group.truth for group in groups}
     found = Evaluation(
         held.rows,
         held.objective.recorded,
         *estimate(own),
-        accuracy=float(1 - errors / own.weight),
+        accuracy=float(right / total),
         log_loss=fmean(map(float, log_losses), parts),
         brier=fmean(map(float, briers), parts),
         labels=(*known, *sorted(met - set(known), key=str)),
@@ -345,6 +357,8 @@ def _parts(found: Evaluation, label: Value) -> Iterator[str]:
     named = ((_NAMES.get(k, k if found.labels else k.upper()), v) for k, v in measures)
     others = [f"{name} {figure(v, 4)}" for name, v in named if v is not None and name != title]
     yield (f"{counted(found.rows, 'row')}: {title} {plus_minus(loss, se)}\n" + ", ".join(others))
+    if found.objective is not None and found.objective.states_population:
+        yield f"The classes are reweighted to {printable(repr(found.objective))} in every figure."
     if found.labels:
         hidden = max(len(found.labels) - SCREENFUL, 0)
         yield aligned(_classes(found)) + f"\n… {counted(hidden, 'more label')}" * (hidden > 0)

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import partial
+from itertools import compress
 from math import gcd, lcm
 from operator import add
 from typing import Any, NamedTuple, TypeVar
@@ -27,10 +28,11 @@ from funtree.data.assemble import assemble
 from funtree.data.columns import Categories
 from funtree.data.dataset import NO_ROWS, Dataset, Stored, check_dataset, scaled_weights
 from funtree.data.decimals import Integers, scaled, wide_enough
-from funtree.data.rows import check_task, columns_for, label_places
+from funtree.data.rows import check_labels, check_task, columns_for, label_places
 from funtree.data.sources import find_columns, table_of
+from funtree.data.weighting import exposure_column, weighed_for, weight_column
 from funtree.errors import DataError
-from funtree.grow.refit import stats_of
+from funtree.grow.refit import stats_of, with_more_labels
 from funtree.infer.exact_sums import Scaled, exact_total
 from funtree.objectives.plain import PLAIN_OBJECTIVES, objective_of
 
@@ -93,7 +95,8 @@ class Holdout(NamedTuple):
 def holdout(trees: Sequence[TreeOrModel], data: Any, *, plain: bool = False) -> Holdout:
     """Rows that suit some trees, under their own objective or else the first tree's.
 
-    With `plain`, the loss is the error rate or the squared error, whatever the objectives.
+    With `plain`, the loss is the error rate or the squared error, whatever the objectives. Priors
+    are kept, since they say which population that error is of.
     """
     subject, data = trees[0], _labelled(trees, data)
     if isinstance(data, Dataset) and data.weights is not None:  # long decimals are slow to scale
@@ -101,7 +104,7 @@ def holdout(trees: Sequence[TreeOrModel], data: Any, *, plain: bool = False) -> 
     held = Holdout(data, census_of(data), objective_of(data))
     check_target(trees, held.census)
     objective = tree_table(tree_of(subject)).stats.objective
-    if plain:
+    if plain and not (data.objective or objective or held.objective).states_population:
         return held._replace(objective=PLAIN_OBJECTIVES[data.task])
     if data.objective is not None or objective is None:
         return held
@@ -123,13 +126,25 @@ def check_target(trees: Sequence[TreeOrModel], census: Census) -> None:
     for each in trees:
         check_task(tree_of(each), census.columns)
     if isinstance(target := census.columns.target, Categories):
-        for labels in dict.fromkeys(tree_of(each).stats.labels for each in trees):
-            label_places(target, census.by_class, labels)
+        roots: list[Any] = [tree_of(each).stats for each in trees]
+        for root in {root.labels: root for root in roots}.values():
+            check_labels(target, census.by_class, root)
+
+
+def with_labels_met(subject: TreeOrModel, held: Holdout) -> TreeOrModel:
+    """A policy names only the labels that it predicts. It gives the rows' others no probability."""
+    tree, target = tree_of(subject), held.census.columns.target
+    if tree.stats.n or not isinstance(target, Categories):
+        return subject
+    own = tree.stats.labels
+    met = compress(truths_for(target, own), held.census.by_class)
+    tree = with_more_labels(tree, [label for label in met if kind(label) == kind(own[0])])
+    return subject.with_tree(tree) if isinstance(subject, Model) else tree
 
 
 def truths_for(target: Categories, labels: tuple[Value, ...]) -> list[Value]:
     """Each level of a target as a tree writes that label, or as it is if the tree never saw it."""
-    places = label_places(target, np.zeros(len(target.levels)), labels).tolist()
+    places = label_places(target, labels).tolist()
     pairs = zip(target.levels, places, strict=True)
     return [level if place < 0 else labels[place] for level, place in pairs]
 
@@ -147,10 +162,10 @@ def added(some: Sequence[Any], more: Sequence[Any]) -> list[Any]:
 
 
 def _labelled(trees: Sequence[TreeOrModel], data: Any) -> Dataset | Stored:
-    """A Dataset or a Scan as it is; a plain table as the Models know its columns."""
+    """The rows, weighed as a Model's table was. A plain table is read as the Models know it."""
     subject, tree = trees[0], tree_of(trees[0])
     if isinstance(data, Dataset | Stored):
-        return data
+        return weighed_for(subject, data)
     if not isinstance(subject, Model):
         check_dataset(data)
     assert isinstance(subject, Model)
@@ -159,7 +174,11 @@ def _labelled(trees: Sequence[TreeOrModel], data: Any) -> Dataset | Stored:
         raise DataError("this Model does not know its target's name: give it a dataset(...)")
     if (place := find_columns([target], table.names, subject.schema).get(target)) is None:
         raise DataError(f"the tree predicts {target!r}, but the table has no such column")
-    outcomes = assemble({target: table.source(place)}, target, task_of(tree), (), (), None, False)
+    weight = weight_column(subject.schema, table.names)
+    exposure = exposure_column(subject.schema, table.names)
+    columns = {name: table.source(name) for name in (weight, exposure) if name is not None}
+    columns[target] = table.source(place)
+    outcomes = assemble(columns, target, task_of(tree), weight=weight, exposure=exposure)
     features = merge(columns_for(table, needs(each))[1] for each in reversed(trees))
     return evolve(outcomes, features=tuple(features.values()))
 
@@ -178,7 +197,7 @@ def _measured(
 ) -> T:
     weights, denominator = scaled_weights(data)
     if not weights.all():
-        data, weights = data.take(weights > 0), weights[weights > 0]
+        data, weights = data.part(weights > 0), weights[weights > 0]
     down, up = (unit * denominator).as_integer_ratio()
     if down != up:
         weights = wide_enough(weights // down, bound=int(weights.sum()) // down * up) * up

@@ -1,5 +1,6 @@
 """What a tree predicts: for one row and for many, with notes on cells that training never met."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, TypeAlias, TypeVar, cast, final
@@ -14,9 +15,9 @@ from funtree.core.schema import Feature
 from funtree.core.stats import Counts, Stats
 from funtree.core.stats_column import Positions
 from funtree.core.tree_table import TreeTable
-from funtree.core.values import Value, kind
+from funtree.core.values import Value, kind, plain, sort_key
 from funtree.core.wording import format_value, listing
-from funtree.data.columns import Categories, Column, Numbers
+from funtree.data.columns import Categories, Column, Numbers, Ranks
 from funtree.data.rows import cell_for
 from funtree.data.text import cell_text
 from funtree.errors import DataError, TreeError, option, warn
@@ -30,13 +31,16 @@ Mask: TypeAlias = NDArray[np.bool_]
 Asked: TypeAlias = Callable[[str, Mask], int]  # how many of some rows were asked about a feature
 T = TypeVar("T")
 
+_SAMPLE = 256  # cells
+
 
 @stage
 def predict(tree: TreeOrModel, rows: Any) -> NDArray[Any]:
     """The label, or the mean, of the leaf that each row reaches.
 
     A `DataWarning` counts the rows that took a default branch for a missing cell or a category that
-    a Model's training never met. A bare tree warns only if a whole column is blank or new.
+    a Model's training never met, and tells of a column that lies mostly outside its training range.
+    A bare tree warns only if a whole column is blank or new.
 
     >>> from funtree import cart, dataset
     >>> tree = cart(dataset({"x": [1, 2, 9], "y": ["a", "a", "b"]}))
@@ -113,9 +117,11 @@ def note_new_cells(
 ) -> None:
     """Warn once of each column whose missing cells or new categories took a default branch.
 
-    Without `asked`, the note says only what the column holds.
+    Without `asked`, the note says only what the column holds. A column that lies mostly outside its
+    training range gets a note too.
     """
     for name, column in columns.items():
+        _note_range(features[name], column)
         if features[name].gaps is None and _starts_with_a_number(column):
             continue  # which spares a pass over the column
         found = list(_new_cells(features[name], column))
@@ -131,6 +137,39 @@ def note_new_cells(
                 continue
             note += f": {figure(count)} of {counted(len(rows), 'row')} took a default branch"
         warn(note, topic=(name, *topics))
+
+
+def _note_range(feature: Feature, column: Column) -> None:
+    """Such a column is likely in another unit, and its rows all take the same branches."""
+    if feature.gaps is None or feature.range is None or isinstance(column, Categories):
+        return  # the range of a bare tree's feature is only that of its thresholds
+    if len(column) > 16 * _SAMPLE:  # a sample clears nearly every column
+        rows = np.random.default_rng(0).integers(len(column), size=_SAMPLE)
+        outside, known = _outside(feature.range, column.take(rows))
+        if 4 * outside < known and 2 * known > _SAMPLE:
+            return
+    outside, known = _outside(feature.range, column)
+    if 2 * outside > known:
+        span = " to ".join(map(format_value, feature.range))
+        warn(
+            f"column {feature.name!r} is outside its training range, {span}, in {figure(outside)} "
+            f"of {counted(len(column), 'row')}, and the tree takes such a cell for the nearer end",
+            topic=(feature.name, "range"),
+        )
+
+
+def _outside(ends: tuple[Value, Value], column: Numbers | Ranks) -> tuple[Any, Any]:
+    """How many cells lie outside a range, and how many are known."""
+    if isinstance(column, Numbers):
+        cells, (low, high) = column.values, ends
+        outside = np.count_nonzero(cells < low) + np.count_nonzero(cells > high)
+        return outside, np.count_nonzero(cells == cells) if outside else len(cells)
+    codes = column.codes[column.codes >= 0]
+    low, high = (
+        search(column.levels, sort_key(end), key=lambda level: sort_key(plain(level)))
+        for search, end in zip((bisect_left, bisect_right), ends, strict=True)
+    )
+    return np.count_nonzero((codes < low) | (codes >= high)), len(codes)
 
 
 def _starts_with_a_number(column: Column) -> bool:

@@ -182,8 +182,14 @@ def explain(tree: TreeOrModel, row: Any) -> Rule:
 
 @stage
 def subset(data: Dataset, /, *, where: Any) -> Dataset:
-    """The rows of conditions, a `Region`, a `Rule`, a `Difference` or a mask. There may be none."""
+    """The rows of conditions, a `Region`, a `Rule`, a `Difference` or a mask. There may be none.
+
+    They are a table of their own, as from `take`. But a Rule's rows are those of a node, so they
+    keep the whole table's class weights, as the parts from `partition` do.
+    """
     check_dataset(data)
+    if isinstance(where, Rule):
+        return data.part(_covered(data, where))
     if hasattr(where, "conditions"):
         return data.take(_covered(data, where))
     if not (hasattr(where, "parts") or _lists_conditions(where)):

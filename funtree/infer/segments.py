@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import partial
+from operator import mul
 from typing import Any, NamedTuple, final
 
 import numpy as np
@@ -11,19 +12,27 @@ from numpy.typing import NDArray
 
 from funtree.core.conditions import briefly, conjunction
 from funtree.core.model import TreeOrModel, tree_of
-from funtree.core.stats import Stats
+from funtree.core.stats import Counts
 from funtree.core.values import Value
 from funtree.core.walk import leaves
 from funtree.core.wording import format_value
 from funtree.data.columns import Categories
 from funtree.data.decimals import scaled
 from funtree.errors import TreeError
-from funtree.infer.holdout import HeldRows, holdout, truths_for, weights_by
+from funtree.infer.holdout import (
+    HeldRows,
+    Holdout,
+    holdout,
+    truths_for,
+    weights_by,
+    with_labels_met,
+)
 from funtree.infer.predict import label_meant, reached
 from funtree.infer.rules import Rule, rules
+from funtree.objectives.plain import objective_of
 from funtree.stage import stage
 from funtree.support.figures import figure, fixed, percent
-from funtree.support.numbers import Exact, nearest, total
+from funtree.support.numbers import Exact, nearest, total, with_common_denominator
 from funtree.support.table import Record, Table
 
 
@@ -34,6 +43,7 @@ class Segment:
 
     For classes, `rate` is the share of `label` among them; for numbers, `mean` is their mean.
     `lift` is that figure over the same one for all rows. Each is `None` where it is undefined.
+    Under priors, all but `size` are for the stated population.
     """
 
     leaf: int
@@ -90,6 +100,8 @@ def segments(tree: TreeOrModel, /, data: Any = None, *, label: Value = None) -> 
     Rates are those of `label`: by default the second of two, or among more, each leaf's prediction.
     `data` is a Dataset or a Scan. A Model also takes a plain table that holds its target.
     """
+    held = None if data is None else holdout([tree], data, plain=True)
+    tree = tree if held is None else with_labels_met(tree, held)
     root, found = tree_of(tree).stats, list(rules(tree))
     if root.task == "regression" and label is not None:
         raise TreeError("a label needs classes, and this is a regression tree")
@@ -101,7 +113,7 @@ def segments(tree: TreeOrModel, /, data: Any = None, *, label: Value = None) -> 
             if per_leaf
             else [label_meant(root.labels, label)] * len(found)
         )
-    totals = _trained(tree, labels) if data is None else _held_out(tree, labels, data)
+    totals = _trained(tree, labels) if held is None else _held_out(tree, labels, held)
     if not totals.weight:
         raise TreeError("this tree has counted no rows: give its segments some as data=")
     return Table(_segment(leaf, found[leaf], labels[leaf], totals) for leaf in range(len(found)))
@@ -110,55 +122,64 @@ def segments(tree: TreeOrModel, /, data: Any = None, *, label: Value = None) -> 
 class _LeafTotals(NamedTuple):
     """By leaf, the weight of its rows, and an amount in it and in all the leaves together.
 
-    The amount is the weight of the leaf's label, or the weighted total of a numeric target.
+    The amount is the weight of the leaf's label, or the weighted total of a numeric target. All but
+    `counted` are under any priors, which leave the weight of all the rows as it is.
     """
 
-    weight: Exact  # of all the rows
+    weight: Exact
+    counted: Sequence[Exact]
     sizes: Sequence[Exact]
     amounts: Sequence[Exact]
     overall: Sequence[Exact]
 
 
 def _trained(tree: TreeOrModel, labels: Sequence[Value]) -> _LeafTotals:
-    def amount(stats: Stats, label: Value) -> Exact:
-        if stats.task == "classification":
-            return stats.mass[stats.labels.index(label)]
-        return stats.total
+    root: Any = tree_of(tree).stats
+    parts: list[Any] = [leaf.stats for leaf in leaves(tree)]
+    counted = [part.n for part in parts]
+    if root.task == "regression":
+        amounts = [part.total for part in parts]
+        return _LeafTotals(root.n, counted, counted, amounts, [root.total] * len(parts))
+    factors: list[Exact] = objective_of(root).population_weights(root.labels)
 
-    root, parts = tree_of(tree).stats, [leaf.stats for leaf in leaves(tree)]
+    def amount(stats: Counts, label: Value) -> Exact:
+        place = stats.labels.index(label)
+        return stats.mass[place] * factors[place]
+
+    sizes: list[Any] = [sum(map(mul, part.mass, factors)) for part in parts]
     overall = [amount(root, label) for label in labels]
-    return _LeafTotals(
-        root.n, [part.n for part in parts], list(map(amount, parts, labels)), overall
-    )
+    return _LeafTotals(total(sizes), counted, sizes, list(map(amount, parts, labels)), overall)
 
 
-def _held_out(tree: TreeOrModel, labels: Sequence[Value], data: Any) -> _LeafTotals:
-    held = holdout([tree], data, plain=True)
+def _held_out(tree: TreeOrModel, labels: Sequence[Value], held: Holdout) -> _LeafTotals:
     sums = held.sums([tree], partial(_count_block, tree, labels))
     return _LeafTotals(held.census.weight, *(each * held.census.unit for each in sums))
 
 
 def _count_block(tree: TreeOrModel, labels: Sequence[Value], rows: HeldRows) -> list[Any]:
     leaf, count, target = leaf_ids(tree, rows.data), len(labels), rows.data.target
-    if isinstance(target, Categories):
-        known = tree_of(tree).stats.labels
-        places = {label: place for place, label in enumerate(known)}
-        wanted = np.array([places[label] for label in labels])
-        unseen = len(known)
-        truths = np.array([places.get(each, unseen) for each in truths_for(target, known)])
-        truths = truths[target.codes]
-        amounts = weights_by(leaf, rows.weights * (truths == wanted[leaf]), count)
-        overall = weights_by(truths, rows.weights, unseen + 1)[wanted]
-    else:
+    counted = weights_by(leaf, rows.weights, count)
+    if not isinstance(target, Categories):
         numerators, unit = scaled(target)
         amounts = weights_by(leaf, numerators.astype(object) * rows.weights, count) / Fraction(unit)
-        overall = np.full(count, total(amounts))
-    return [weights_by(leaf, rows.weights, count), amounts, overall]
+        return [counted, counted, amounts, np.full(count, total(amounts))]
+    known = tree_of(tree).stats.labels
+    places, names = {label: place for place, label in enumerate(known)}, truths_for(target, known)
+    wanted = np.array([places[label] for label in labels])
+    truths = np.array([places.get(each, len(known)) for each in names])[target.codes]
+    *factors, unit = with_common_denominator(rows.objective.population_weights(names))
+    weights = rows.weights
+    if set(factors) != {1}:
+        weights = weights * np.array(factors, object)[target.codes]
+    sizes = weights_by(leaf, weights, count)
+    amounts = weights_by(leaf, weights * (truths == wanted[leaf]), count)
+    overall = weights_by(truths, weights, len(known) + 1)[wanted]
+    return [counted, *(each / Fraction(unit) for each in (sizes, amounts, overall))]
 
 
 def _segment(leaf: int, rule: Rule, label: Value, totals: _LeafTotals) -> Segment:
-    size = Fraction(totals.sizes[leaf])
-    segment = Segment(leaf, rule, nearest(size), nearest(size / totals.weight), None, label)
+    size, counted = Fraction(totals.sizes[leaf]), nearest(totals.counted[leaf])
+    segment = Segment(leaf, rule, counted, nearest(size / totals.weight), None, label)
     if not size:
         return segment
     own, overall = totals.amounts[leaf] / size, Fraction(totals.overall[leaf]) / totals.weight

@@ -132,11 +132,15 @@ class Scan(Stored):
         return sum_blocks(self._store, trees, measure, merge)
 
     def fold(self, number: int, among: int, seed: int, held_out: bool) -> Self:
+        from funtree.large.measuring import total_stats
         from funtree.large.passes import extent_of
         from funtree.large.store import FoldFilter
 
         store = self._store.within(FoldFilter(number, among, seed, held_out))
-        return evolve(self, store=store, rows=extent_of(store).rows)
+        rows, objective = extent_of(store).rows, self.objective
+        if objective is not None and not held_out:
+            objective = objective.settled(total_stats(store), rows)
+        return evolve(self, store=store, rows=rows, objective=objective)
 
 
 @stage

@@ -132,6 +132,7 @@ class Priors(_Reweighted):
     """The labels' shares in the population that the tree is for."""
 
     title = "error under the priors"
+    states_population = True
 
     shares: ByLabel = field(converter=_priors)
 

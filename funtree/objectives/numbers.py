@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from funtree.core.stats import Moments
 from funtree.core.verdicts import Verdict
-from funtree.errors import DataError
+from funtree.errors import DataError, at_row
 from funtree.objectives.plain import Floats, NodeRows, OnNumbers
 from funtree.support.figures import ungrouped
 from funtree.support.numbers import Exact, Number, exact, finite, with_common_denominator
@@ -42,7 +42,9 @@ class Poisson(OnNumbers):
         if len(negative := np.flatnonzero(numerators < 0)):
             raise DataError(
                 f"the poisson objective needs a target of 0 or more, but {name!r} "
-                f"is {ungrouped(int(numerators[negative[0]]) / denominator)} in row {negative[0]}"
+                f"is {ungrouped(int(numerators[negative[0]]) / denominator)} in "
+                + at_row(negative[0] + 1),
+                column=name,
             )
 
     def check(self, totals: Moments) -> None:

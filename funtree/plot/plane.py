@@ -179,7 +179,7 @@ def _draw_classes(
 ) -> None:
     colours = class_colours(root)
     patches.set(facecolor=[tint(colours.colour(leaf)) for leaf in leaves], edgecolor=LINE)
-    labels = labels_for(data, root.labels)
+    labels = labels_for(data, root)
     hues = np.array([*colours.colours, PAPER])[labels]  # a label that the tree never saw is -1
     key = colours.key() + ([(PAPER, "not in the tree")] if (labels < 0).any() else [])
     xs, ys, size = points

@@ -22,6 +22,7 @@ from funtree.core.tree_table import TreeTable
 from funtree.core.walk import fold, leaves, with_children
 from funtree.costs import error
 from funtree.data.dataset import Dataset
+from funtree.data.weighting import weighed_for
 from funtree.errors import NeedsClasses, TreeError
 from funtree.infer.holdout import holdout
 from funtree.infer.losses import ROUNDING, visits
@@ -91,7 +92,7 @@ def prune_pessimistic(
         raise TreeError("raising counts the rows afresh, and would lose this tree's verdicts")
     bound = _confidence(confidence)
     if data is not None:
-        return prune_and_raise(subject, data, bound)
+        return prune_and_raise(subject, weighed_for(subject, data), bound)
     if _weighs_shares(tree):
         raise TreeError(
             "pessimistic pruning counts weights as cases, and this tree's are shares of a case: "

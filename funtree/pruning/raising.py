@@ -239,7 +239,7 @@ def _start(subject: TreeOrModel, data: Dataset, bound: Confidence) -> _Start:
 def _weighed(root: Any, data: Dataset) -> tuple[_CaseCounter, Positions, NDArray[np.float64]]:
     """The rows weighed as the tree's stats weigh them, those that count, and each in cases."""
     given = training(data)
-    if given.classes and (label := labels_for(data, root.labels))[given.source].min() >= 0:
+    if given.classes and (label := labels_for(data, root))[given.source].min() >= 0:
         cases, weight = as_cases(given), np.zeros(len(data))
         weight[cases.source] = case_counts(cases)
         for rows in cases, given:

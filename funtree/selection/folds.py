@@ -68,7 +68,9 @@ def divided(data: Dataset | Stored, folds: Folds, seed: int) -> tuple[Dataset | 
 
 
 def _rows_of(data: Dataset, assigned: Positions, fold: int, held_out: bool) -> Dataset:
-    return data.take(np.flatnonzero(((assigned == fold) == held_out) & (assigned != NO_FOLD)))
+    """A fold's tree knows only its own rows, but all the folds are scored by one measure."""
+    rows = np.flatnonzero(((assigned == fold) == held_out) & (assigned != NO_FOLD))
+    return data.part(rows) if held_out else data.take(rows)
 
 
 def _check_count(folds: int, rows: int, kind: str = "") -> None:
@@ -96,7 +98,7 @@ def assign(data: Dataset, folds: Folds, seed: int) -> Positions:
             raise DataError("folds needs at least two labels among the rows that have weight")
     else:
         count = whole("folds", folds, least=2)
-        assigned[counted] = _dealt(data if counted.all() else data.take(counted), count, seed)
+        assigned[counted] = _dealt(data if counted.all() else data.part(counted), count, seed)
     return assigned
 
 

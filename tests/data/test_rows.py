@@ -198,7 +198,7 @@ def test_what_is_not_one_row_is_refused(row):
 def test_labels():
     def positions(target, labels):
         data = ft.dataset({"y": target}, task="classification")
-        return labels_for(data, labels).tolist()
+        return labels_for(data, ft.Counts(labels, [1] * len(labels))).tolist()
 
     assert positions(["b", "z", "a"], ("a", "b")) == [1, -1, 0]
     assert positions([7, 1, 3], ("007", "1", "x")) == [0, 1, -1]

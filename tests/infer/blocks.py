@@ -8,7 +8,7 @@ from funtree.data.dataset import Stored
 
 
 class Blocks(Stored):
-    schema = cart = refit = fold = None
+    cart = refit = fold = None
 
     def __init__(self, parts):
         self.parts = [part for part in parts if ft.stats_of(part).n]
@@ -17,6 +17,10 @@ class Blocks(Stored):
     @property
     def task(self):
         return self.parts[0].task
+
+    @property
+    def schema(self):
+        return self.parts[0].schema
 
     def stats(self):
         return reduce(add, map(ft.stats_of, self.parts))

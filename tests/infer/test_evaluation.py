@@ -135,7 +135,7 @@ def test_segments_are_the_rows_grouped_by_leaf(classes):
 
 def test_segments_of_the_training_rows_give_real_rates_whatever_the_verdict():
     table = {"x": [1, 1, 1, 1, 2], "y": ["no", "no", "no", "yes", "no"]}
-    data = ft.dataset(table, objective=objectives.priors({"yes": 0.9}))
+    data = ft.dataset(table, objective=objectives.balanced)
     found = ft.segments(ft.cart(data))
     assert [(each.size, each.rate, each.lift) for each in found] == [(4, 0.25, 1.25), (1, 0, 0)]
     assert ft.segments(ft.cart(data), data=data) == found
@@ -152,5 +152,5 @@ def test_a_regression_is_summed_up_in_the_unit_of_its_target():
 
 def test_a_negative_outcome_has_no_poisson_deviance():
     data = ft.dataset({"x": [0, 1], "y": [1, 2]}, objective=objectives.poisson)
-    with pytest.raises(ft.DataError, match="0 or more, but 'y' is -3 in row 1"):
+    with pytest.raises(ft.DataError, match="0 or more, but 'y' is -3 in row 2"):
         ft.evaluate(ft.model(ft.cart(data), data=data), data={"x": [0, 1], "y": [1, -3]})

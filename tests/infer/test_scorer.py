@@ -136,7 +136,7 @@ def test_blocks_batches_and_row_order_change_no_bit(target, loss, monkeypatch):
         tree, held = ft.cart(table(target, loss, seed, 20)), table(target, loss, seed + 3, 12)
         stages = [ft.validate, ft.evaluate, ft.score, ft.segments]
         expected = [stage(tree, held) for stage in stages]
-        blocks = Blocks([held.take(rows) for rows in ([11], [9, 2, 4, 0], [1, 3, 5, 6, 7, 8, 10])])
+        blocks = Blocks([held.part(rows) for rows in ([11], [9, 2, 4, 0], [1, 3, 5, 6, 7, 8, 10])])
         assert [stage(tree, blocks) for stage in stages] == expected
         with monkeypatch.context() as patch:
             patch.setattr(spans, "_BATCH", 4)

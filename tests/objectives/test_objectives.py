@@ -111,7 +111,7 @@ def test_held_out_rows_are_scored_by_the_objective(name, seed):
         mean = sum(w * e for w, e in lost) / mass(rows)
         spread = sqrt(sum((w * (e - mean)) ** 2 for w, e in lost)) / mass(rows)
         assert (score.error, score.se) == pytest.approx((mean, spread))
-        each = [ft.evaluate(score.step.tree, held.take([row])).loss for row in range(len(held))]
+        each = [ft.evaluate(score.step.tree, held.part([row])).loss for row in range(len(held))]
         assert sorted(each) == pytest.approx(sorted(float(e) for _, e in lost))
     least = min(naive.total(name, rows, t, rows) for t in ft.pruned_subtrees(tree))
     pruned = ft.prune_reduced_error(tree, data=held)
@@ -184,7 +184,8 @@ def test_log_loss_finds_a_cut_that_changes_no_label():
 
 def test_a_poisson_node_predicts_events_over_exposure_and_never_zero():
     rates = {"x": [0, 1, 1], "rate": [0, 1, 4]}
-    data = ft.dataset(rates, weight=[2, 3, 1], objective=objectives.poisson)
+    with pytest.warns(ft.DataWarning, match="taken as a rate"):
+        data = ft.dataset(rates, weight=[2, 3, 1], objective=objectives.poisson)
     quiet, busy = ft.predict(ft.cart(data), {"x": [0, 1]})
     assert 0 < quiet < 1 / 2 and busy == 7 / 4
 
