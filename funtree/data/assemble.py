@@ -156,10 +156,8 @@ def assemble(
         weights = as_weights(weights, labelled)
         used = weights.values if labelled is None else weights.values[labelled]
         check_some_weight(weights.name, positive=bool(used.any()))
-        weights = evolve(weights, name=weight_name or "(weight)")
     if exposures is not None:
         exposures = as_exposure(exposures, outcome, labelled)
-        exposures = evolve(exposures, name=exposure_name or "(exposure)")
 
     texts = sum(isinstance(each, Text) for each in sources.values())
     threads = thread_count(None, cells=table.rows * texts * (table.rows > _SHORT))
@@ -197,7 +195,10 @@ def _amounts(role: str, given: Any, table: RawTable) -> tuple[Column | None, str
     if given is None:
         return None, None
     column, is_own = _outcome(role, given, table, "regression")
-    return column, column.name if is_own else None
+    if is_own:
+        return column, column.name
+    # A Model would take another column of the same name for these.
+    return evolve(column, name=f"({role})") if column.name in table.names else column, None
 
 
 def _outcome(role: str, given: Any, table: RawTable, task: Task | None) -> tuple[Column, bool]:
