@@ -2,8 +2,8 @@
 
 A table takes this way from a file to a Dataset:
 
-1. `read` is the door. `opening` gets the bytes, and `formats` knows them for `parquet`, ARFF, a
-   `workbook` or `delimited` text, in whose grid `layout` finds the table.
+1. `read` is the door. `opening` gets the bytes, and `formats` knows them for `parquet`, `arff`, a
+   `workbook` or `delimited` text, in whose grid `layout` finds the table. A folder has `parts`.
 2. That is a `RawTable` of `sources`, which also wraps arrays, lists and `frames`.
 3. `assemble` types each column. For `text`, `notation` decides the meaning, and `parsing` parses.
 4. The `plan` decides what the table is, from `summaries` of its columns.

@@ -7,12 +7,11 @@ its cells is summarised in passes over it before the first batch is given, so th
 as the whole would be. A question is put only to the columns that leave it open.
 """
 
-import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Set
 from contextlib import contextmanager
 from functools import partial
 from io import BytesIO
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import Any, TypeAlias
@@ -21,6 +20,7 @@ from attrs import evolve
 from toolz import keyfilter
 
 from funtree.core.schema import Schema
+from funtree.data.arff import ARFF, arff_tables
 from funtree.data.columns import Categories, Written
 from funtree.data.delimited import check_unsplit, delimited, last_row_end
 from funtree.data.layout import (
@@ -32,7 +32,7 @@ from funtree.data.layout import (
     top_row,
     training_table,
 )
-from funtree.data.notation import Clues, are_codes, as_categorical, as_numbers, merge_clues
+from funtree.data.notation import Clues, are_codes, as_numbers, merge_clues
 from funtree.data.opening import (
     ZIP,
     FileOptions,
@@ -51,25 +51,14 @@ from funtree.data.sources import RawTable, cells_of, located
 from funtree.data.text import (
     FEW,
     Notation,
-    Style,
     Text,
     Words,
-    cell_text,
     is_code,
     is_number,
-    text_of,
 )
 from funtree.data.workbook import WORKBOOK, chosen_sheet
 from funtree.errors import DataError, counting_from, naming, option
 
-_ARFF_OPENING = re.compile(rb"(?i)(?:\s|%[^\n]*)*+@relation\s")
-# liac-arff knows no dates, nor a comment after a declaration, nor a tab after a keyword.
-_ARFF_DATE = re.compile(r"""(?im)^( *@attribute\s+('[^']*'|"[^"]*"|\S+)\s+)date\b(.*)""")
-_ARFF_COMMENT = re.compile(
-    r"(?im)^( *@attribute\s.*(?:\}|\s(?:numeric|real|integer|string)))\s+%[^'}\n]*$"
-)
-_ARFF_KEYWORD = re.compile(r"(?im)^[ \t]*(@attribute|@relation)\t")
-_ARFF_DATA = re.compile(rb"(?im)^ *@data.*\n?")
 _LONGEST_ROW = 1 << 22  # bytes
 
 # Each call of these is a pass over a file, from its start.
@@ -101,9 +90,8 @@ def file_table(
         raise DataError(option("sheet") + " is for workbooks, and this is not one")
     elif is_parquet(data):
         return parquet_table(arrow_table(data), style)
-    elif _ARFF_OPENING.match(data := decoded(data, options.encoding)):
-        table, declared = _arff_table(data, style)
-        return _with_nominals(table, dict.fromkeys(declared, ()))
+    elif ARFF.match(data := decoded(data, options.encoding)):
+        return next(arff_tables([(0, data)], style))
     else:
         grid = occupied_columns(delimited(data, options, names)[0])
         if len(grid) == 1 and options.separator is None and not isinstance(names, Schema):
@@ -135,14 +123,14 @@ def batches_in(path: str, wanted: Schema, options: FileOptions, size: int) -> It
             return
         del more  # which each pass reads for itself
         opening, texts = decoded(first, options.encoding), partial(_texts, blocks, options.encoding)
-        tables: Iterable[RawTable]
-        if _ARFF_OPENING.match(opening):
-            tables, commas = _ArffBatches(texts, options.style()), set()
+        tables: Callable[[], Iterator[RawTable]]
+        if ARFF.match(opening):
+            tables, commas = lambda: arff_tables(texts(), options.style()), set()
         else:
-            tables = columns = _delimited_batches(opening, texts, wanted, options)
-            commas = {columns.names[i] for i in columns.commas}
-        notations = _notations(tables, commas, wanted)
-        yield from (evolve(table, notations=notations) for table in tables)
+            columns = _delimited_batches(opening, texts, wanted, options)
+            tables, commas = columns.__iter__, {columns.names[i] for i in columns.commas}
+        notations = _notations(tables(), commas, wanted)
+        yield from (evolve(table, notations=notations) for table in tables())
 
 
 def with_numbers(table: RawTable, numeric: Collection[str], settled: Collection[str]) -> RawTable:
@@ -190,48 +178,6 @@ def _header_in(
     return has_header(grid, names, later) if header is None else (header, [])
 
 
-def _arff_table(data: bytes, style: Style, skipped: int = 0) -> tuple[RawTable, dict[int, Any]]:
-    """The table in ARFF text, and the declared levels of its nominal columns, which stay `Text`.
-
-    `skipped` lines of the file lie between the declarations and these rows.
-    """
-    import arff
-
-    text = _ARFF_COMMENT.sub(r"\1", _ARFF_KEYWORD.sub(r"\1 ", data.decode()))
-    dates = {name.strip("'\""): pattern for _, name, pattern in _ARFF_DATE.findall(text)}
-    try:
-        document = arff.loads(_ARFF_DATE.sub(r"\1string", text))
-    except (arff.ArffException, ValueError) as error:
-        if isinstance(error, arff.ArffException):
-            error.line += skipped
-        raise DataError(f"it is a damaged ARFF file ({error})") from None
-    rows, attributes = document["data"], document["attributes"]
-
-    def column(i: int) -> Any:
-        name, declared = attributes[i]
-        day, month = (dates.get(name, "").find(letter) for letter in "dM")
-        day_first = style.day_first if min(day, month) < 0 else day < month
-        written = evolve(style, decimal=".", day_first=day_first, printed=True)
-        found = text_of(name, [cell_text(row[i]) for row in rows], written)
-        return found.as_written() if declared == "STRING" and name not in dates else found
-
-    nominal = {i: levels for i, (_, levels) in enumerate(attributes) if isinstance(levels, list)}
-    return RawTable(len(rows), tuple(name for name, _ in attributes), column), nominal
-
-
-def _with_nominals(table: RawTable, others: Mapping[int, Collection[str]]) -> RawTable:
-    """The table with some columns as categories, typed as they would be among `others` words."""
-
-    def column(i: int) -> Any:
-        text = table.at(i)
-        if i not in others:
-            return text
-        cells = evolve(text.encoded, levels=(*text.words, *others[i]))
-        return as_categorical(evolve(text, cells=cells))
-
-    return evolve(table, at=column)
-
-
 def _delimited_batches(
     opening: bytes, texts: Texts, wanted: Schema, options: FileOptions
 ) -> NamedColumns:
@@ -253,53 +199,12 @@ def _delimited_batches(
     return NamedColumns(grid, header, options.style(), later)
 
 
-class _ArffBatches:
-    """An ARFF file as tables, each of which is read behind the file's declarations.
-
-    A nominal column is typed by the words that the whole file uses. They are gathered until they
-    are of the kind of those that it declares, which no further word can change.
-    """
-
-    def __init__(self, texts: Texts, style: Style) -> None:
-        self._texts, self._style = texts, evolve(style, decimal=".")
-        self._first, declared = _arff_table(next(self._documents())[1], style)
-        self._used: dict[int, set[str]] = {i: set() for i in declared}
-        for table in self._untyped():
-            for i, words in self._used.items():
-                words.update(table.at(i).words)
-            if all(self._kind(self._used[i]) == self._kind(declared[i]) for i in declared):
-                break
-
-    def __iter__(self) -> Iterator[RawTable]:
-        return (_with_nominals(table, self._used) for table in self._untyped())
-
-    def _kind(self, words: Iterable[str]) -> str | None:
-        text = text_of("", list(words), self._style)
-        return as_categorical(text).kind if text.unmarked else None
-
-    def _untyped(self) -> Iterator[RawTable]:
-        yield self._first
-        for skipped, text in islice(self._documents(), 1, None):
-            yield _arff_table(text, self._style, skipped)[0]
-
-    def _documents(self) -> Iterator[tuple[int, bytes]]:
-        """Each stretch of rows behind the declarations, and the lines that lie between them."""
-        header, end = b"", None
-        for lines, rows in self._texts():
-            text = header + rows
-            if end := _ARFF_DATA.search(text):
-                yield lines - header.count(b"\n"), text
-            header = text[: end.end()] if end else text
-        if not end:  # which reading will report
-            yield 0, header
-
-
-def _notations(tables: Iterable[RawTable], commas: Set[str], wanted: Schema) -> dict[str, Notation]:
+def _notations(tables: Iterator[RawTable], commas: Set[str], wanted: Schema) -> dict[str, Notation]:
     """The notation of each feature's column that leaves it in question.
 
     `commas` are the columns that may hold one. The pass ends once no column is left in question.
     """
-    first = next(iter(tables))
+    first = next(tables)
     features = {at: wanted[name] for name, at in located(wanted, first.names, wanted).items()}
     clues: dict[str, Clues] = {}
 
@@ -312,7 +217,7 @@ def _notations(tables: Iterable[RawTable], commas: Set[str], wanted: Schema) -> 
             return cells.style.decimal is None and (expected or name in commas)
         return kind != "boolean" and not (name in clues and clues[name].words is Words.TEXT)
 
-    for table in tables:
+    for table in chain([first], tables):
         clues = merge_clues(clues, clues_for(table, keyfilter(is_open, features)))
         if not any(map(is_open, features)):
             break

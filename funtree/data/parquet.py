@@ -15,11 +15,10 @@ import pyarrow as pa
 from attrs import evolve, frozen
 
 from funtree.core.values import Value
-from funtree.data.columns import MISSING, Categories, as_categories, keeping, spread
 from funtree.data.frames import is_unnamed_index
 from funtree.data.notation import as_categorical
 from funtree.data.parts import files_in
-from funtree.data.sources import RawTable, cells_of, column_of, listed, table_of
+from funtree.data.sources import RawTable, listed, table_of, without_listed
 from funtree.data.text import Style, text_of
 from funtree.errors import DataError, naming, option
 
@@ -64,7 +63,7 @@ def parquet_table(arrow: Any, style: Style) -> RawTable:
                 "save them as dates or text, or name it in " + option("ignore"),
                 column=field.name,
             )
-        return _without(field.name, table.at(i), style) if style.missing else table.at(i)
+        return without_listed(field.name, table.at(i), style) if style.missing else table.at(i)
 
     return evolve(table, at=column)
 
@@ -133,25 +132,6 @@ def parts_in(source: Any) -> tuple[Part, ...]:
 def whole_table(parts: Sequence[Part]) -> Any:
     """All the parts as one Arrow table."""
     return pa.concat_tables([part.table() for part in parts])
-
-
-def _without(name: str, values: Any, style: Style) -> Any:
-    """A typed column in which the cells listed as missing are so."""
-    cells = cells_of(name, values)
-    column, numbers = column_of(name, cells), style.missing_numbers
-    if isinstance(cells, np.ndarray) and cells.dtype.kind == "f":  # -999.9 as a float32 holds it
-        with np.errstate(over="ignore"):
-            return np.where(np.isin(cells, np.array(list(numbers), cells.dtype)), np.nan, cells)
-    found = as_categories(column)
-    kept = [
-        str(level) not in style.missing and (found.kind != "number" or level not in numbers)
-        for level in found.levels
-    ]
-    if all(kept):
-        return values
-    if isinstance(column, Categories):
-        return keeping(column, kept)
-    return spread(column, np.where(keeping(found, kept).missing(), MISSING, np.arange(len(column))))
 
 
 def _keys(folders: Sequence[str]) -> dict[str, str]:

@@ -16,9 +16,18 @@ from numpy.typing import NDArray
 from toolz import groupby
 
 from funtree.core.schema import Schema, folded
-from funtree.data.columns import Column, from_array, from_cells
+from funtree.data.columns import (
+    MISSING,
+    Categories,
+    Column,
+    as_categories,
+    from_array,
+    from_cells,
+    keeping,
+    spread,
+)
 from funtree.data.dataset import NEEDS_ROWS, Dataset, Stored, Unnamed
-from funtree.data.text import Notation, Text
+from funtree.data.text import Notation, Style, Text
 from funtree.errors import DataError, at_row, option
 from funtree.support.figures import counted, figure
 
@@ -127,6 +136,25 @@ def column_of(name: str, cells: Cells) -> Column:
     """Cells that have a type of their own, which a file's text has not, as a column."""
     assert not isinstance(cells, Text)
     return from_array(name, cells) if isinstance(cells, np.ndarray) else cells
+
+
+def without_listed(name: str, values: Any, style: Style) -> Any:
+    """A typed column in which the cells listed as missing are so."""
+    cells = cells_of(name, values)
+    column, numbers = column_of(name, cells), style.missing_numbers
+    if isinstance(cells, np.ndarray) and cells.dtype.kind == "f":  # -999.9 as a float32 holds it
+        with np.errstate(over="ignore"):
+            return np.where(np.isin(cells, np.array(list(numbers), cells.dtype)), np.nan, cells)
+    found = as_categories(column)
+    kept = [
+        str(level) not in style.missing and (found.kind != "number" or level not in numbers)
+        for level in found.levels
+    ]
+    if all(kept):
+        return values
+    if isinstance(column, Categories):
+        return keeping(column, kept)
+    return spread(column, np.where(keeping(found, kept).missing(), MISSING, np.arange(len(column))))
 
 
 def paired(name: str, values: Any, index: Any) -> Any:

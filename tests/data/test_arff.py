@@ -38,7 +38,7 @@ def test_columns_have_their_declared_kinds():
 
 
 def test_an_undeclared_category_is_refused_with_its_line():
-    with pytest.raises(ft.DataError, match=r"damaged ARFF.*9.* line 8"):
+    with pytest.raises(ft.DataError, match=r"damaged ARFF.*line 8 has '9' for 'y'"):
         read(DECLARED.replace("1.5,0", "1.5,9"))
 
 
@@ -46,3 +46,29 @@ def test_an_undeclared_category_is_refused_with_its_line():
 def test_a_declared_date_format_says_which_is_the_day(pattern, month):
     text = f'@relation r\n@attribute d date "{pattern}"\n@attribute y {{a}}\n@data\n01/02/2020,a\n'
     assert cells(read(text.encode()))["d"][0].month == month
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "line", "words"),
+    [
+        ("1.5,0", "1.5", 8, "4 values for 5 attributes"),
+        ("1.5,0", "big,0", 8, "no number"),
+        ("1.5,0", "1.5,0,{2}", 8, "weight="),
+        ("2024-01-02", "02/01/2024", 8, "no date such as yyyy-MM-dd"),
+        ("4 1}", "5 1}", 11, "no sparse row"),
+        ("yyyy-MM-dd", "yyyy-ww", 4, "has ww"),
+        ("size real", "size relational", 5, "flatten"),
+        ("size real", "size text", 5, "no type"),
+        ("@DATA", "", 8, "declares no attribute"),
+    ],
+)
+def test_what_cannot_be_read_is_refused_with_its_line(right, wrong, line, words):
+    with pytest.raises(ft.DataError, match=words) as caught:
+        read(DECLARED.replace(right, wrong))
+    assert caught.value.line == line
+
+
+def test_listed_cells_are_missing_in_every_kind_of_column():
+    found = cells(read(DECLARED, missing=[3, 12, 1.5, "2024-01-02"]))
+    assert [found[name][0] for name in ("code", "day", "size")] == [None] * 3
+    assert found["the grade"] == [1, None, None]

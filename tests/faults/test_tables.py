@@ -7,6 +7,8 @@ import signal
 import stat
 import subprocess
 import sys
+from datetime import UTC, date, datetime, time
+from io import BytesIO
 from pathlib import Path
 
 import polars as pl
@@ -41,6 +43,48 @@ def everything():
 
 def cells(data):
     return {column.name: column.cells() for column in (*data.features, data.target)}
+
+
+# ARFF. The expected cells are those that Weka 3.6.14 reads.
+
+
+def arff_cells(declared, *words):
+    rows = "".join(f"{word},u\n" for word in words)
+    text = f"@relation r\n@attribute x {declared}\n@attribute y {{u}}\n@data\n{rows}"
+    return cells(ft.read(BytesIO(text.encode())))["x"]
+
+
+def test_an_arff_file_has_the_dates_and_numbers_that_weka_reads():
+    found = cells(ft.read(INPUTS / "dates.arff"))
+    assert (found["day"], found["dose"]) == ([date(2024, 1, 2), date(2023, 3, 4)], [1.5, 2])
+
+
+def test_a_percent_sign_starts_a_comment_only_outside_quotes():
+    assert cells(ft.read(INPUTS / "percent.arff")) == {
+        "rate": ["5%", "10%"],
+        "taken": ["no", "yes"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("declared", "word", "expected"),
+    [
+        ("date yyyyMMdd", "20240102", date(2024, 1, 2)),
+        ("date 'yy/MM/dd'", "24/01/02", date(2024, 1, 2)),
+        ("date 'yy/MM/dd'", "65/01/02", date(1965, 1, 2)),
+        ("date 'yyyy年dd日MM月'", "2024年02日01月", date(2024, 1, 2)),
+        ("date 'yyyy-MM'", "2024-03", date(2024, 3, 1)),
+        ("date 'yyyy-dd-MM h:mm a'", "'2024-02-01 1:05 PM'", datetime(2024, 1, 2, 13, 5)),
+        ("date 'mm:ss.S'", "10:30.5", time(0, 10, 30, 5000)),
+        ("date 'yyyyMMddHHZ'", "2024010203+0100", datetime(2024, 1, 2, 2, tzinfo=UTC)),
+        ("integer [1,9]", "2.5", 2.5),
+        ("{NA,1}", "NA", "NA"),
+        ("{'?',a} % it's {so}", "'?'", "?"),
+        ("string", r"'it\'s \q'", "it's q"),
+    ],
+)
+def test_an_arff_cell_is_what_its_declaration_says(declared, word, expected):
+    assert arff_cells(declared, word, "?") == [expected, None]
 
 
 # The parts of a folder
