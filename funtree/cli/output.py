@@ -25,6 +25,8 @@ from typing import IO, TextIO
 import funtree as ft
 from funtree.cli.arguments import flag
 from funtree.core.wording import ROOM
+from funtree.data.opening import is_many
+from funtree.data.parts import would_join
 from funtree.errors import Option, parts_of
 from funtree.support.jit import announcing
 from funtree.support.table import SCREENFUL, printable
@@ -227,6 +229,9 @@ def check_destinations(outputs: Mapping[str, str], inputs: Iterable[str]) -> Non
                 continue
             if any(_same_file(path, source) for source in sources):
                 raise ValueError(f"{flag(option)} {name} would overwrite an input: name another")
+            if table := next((s for s in filter(is_many, sources) if would_join(path, s)), None):
+                harm = "would overwrite" if path.exists() else "would become"
+                raise ValueError(f"{flag(option)} {name} {harm} a part of {table}: name another")
             if (other := claimed.setdefault(path, option)) != option:
                 raise ValueError(f"{flag(other)} and {flag(option)} both name {name}")
             with draft_of(path) as draft:

@@ -147,6 +147,31 @@ def test_no_piece_of_a_versioned_table_is_read(log, capsys):
 # Outputs
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "fit t/ --save t/a.parquet",
+        "fit t --report t/k=2/../a.parquet",
+        "fit t/*.parquet --save ./t/a.parquet",
+        "fit t --memory 1MB --save t/a.parquet",
+        "fit one.parquet --validate t --save t/a.parquet",
+        "path t --certificate t/a.parquet",
+        "fit t --save t/new.parquet",
+    ],
+)
+def test_no_output_replaces_a_part_or_becomes_one(line, cli):
+    write("t/a.parquet", "one.parquet")
+    before = everything()
+    assert "a part of t" in cli.error(line)
+    assert everything() == before
+
+
+def test_a_tree_may_be_saved_beside_the_parts(cli):
+    write("t/a.parquet")
+    for _ in range(2):
+        assert "4 rows" in cli.out("fit t --no-prune --save t/tree.json --report t/tree.html")
+
+
 @pytest.mark.parametrize("source", ["t", "t/**/*.parquet", "*/*", ["t"]])
 def test_predictions_do_not_join_their_source(source):
     write("t/a.parquet")
