@@ -56,7 +56,7 @@ from funtree.data.text import (
     is_code,
     is_number,
 )
-from funtree.data.workbook import WORKBOOK, chosen_sheet
+from funtree.data.workbook import WORKBOOK, as_stored, chosen_sheet
 from funtree.errors import DataError, counting_from, naming, option
 
 _LONGEST_ROW = 1 << 22  # bytes
@@ -81,11 +81,9 @@ def file_table(
         return parquet_table(whole_table(parts_in(source)), style)
     data = content(source)
     grid: Grid
-    notes: list[str] = []
-    if data.startswith(WORKBOOK):
-        rows, notes = chosen_sheet(data, options, names)
+    if sheet := chosen_sheet(data, options, names) if data.startswith(WORKBOOK) else None:
         style = evolve(style, printed=True)
-        grid = occupied_columns(list(map(strings, zip(*rows, strict=True))))
+        grid = occupied_columns(list(map(strings, zip(*sheet.rows, strict=True))))
     elif options.sheet is not None:
         raise DataError(option("sheet") + " is for workbooks, and this is not one")
     elif is_parquet(data):
@@ -96,12 +94,14 @@ def file_table(
         grid = occupied_columns(delimited(data, options, names)[0])
         if len(grid) == 1 and options.separator is None and not isinstance(names, Schema):
             check_unsplit(grid[0])
-    header, header_notes = _header_in(grid, options, names)
+    header, notes = _header_in(grid, options, names)
     if every_row:
         (table,) = NamedColumns(grid, header, style)
     else:
         table = training_table(grid, header, style)
-    return evolve(table, notes=(*notes, *header_notes, *table.notes))
+    if sheet:
+        table, notes = as_stored(table, sheet, header), sheet.notes + notes
+    return evolve(table, notes=(*notes, *table.notes))
 
 
 def rows_in(source: Source, wanted: Schema, options: FileOptions) -> RawTable:

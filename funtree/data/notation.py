@@ -14,6 +14,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, final
 
 from attrs import evolve, field, frozen
+from toolz import groupby
 
 from funtree.core.values import Value, category
 from funtree.data.columns import Categories, Column, Written, as_categories
@@ -185,6 +186,8 @@ def kind_from(column: LevelCounts, style: Style) -> str | None:
 
 def inferred(text: Text) -> Column:
     """A whole column as the kind that `kind_from` finds it to be."""
+    if text.style.printed and _are_names(text):
+        return text.as_seen()
     # Parsing first spares numbers and dates the cost of listing their distinct words.
     for fits, read in (is_amount, partial(as_numbers, codes=False)), (_is_plain_moment, as_moments):
         with suppress(DataError):
@@ -334,6 +337,28 @@ def _most_voted(ways: tuple[Any, ...], votes: Counter[Any]) -> tuple[Any, ...]:
     """The way of reading that has the most votes, or all of them if none has any."""
     best = max(ways, key=votes.__getitem__)
     return (best,) if votes[best] else ways
+
+
+def _are_names(text: Text) -> bool:
+    """Whether a workbook's numbers name things, as the versions 1.1, 1.2 and 1.10 do.
+
+    Only a text cell can spell a number in a second way, or pad one as no format pads a column.
+    """
+    words, mark = text.unmarked, "," if text.style.decimal_commas else "."
+    numbers = {word: parse_number(word, mark) for word in words.values()}
+    if None in numbers.values() or any(map(is_code, numbers)):
+        return False
+    twins = [alike for alike in groupby(numbers.get, numbers).values() if len(alike) > 1]
+    if text.style.stored_as_text:
+        fractions = {word.partition(mark)[2] for word in numbers}
+        padded = any(len(each) > 1 and each.endswith("0") for each in fractions)
+        return bool(twins) or (padded and len(set(map(len, fractions - {""}))) > 1)
+    if twins and len(numbers) > FEW:
+        short, *_, long = sorted(twins[0], key=len)
+        either = option("numeric") + " or " + option("categorical")
+        fault = f"as text, and another row holds {short}: name {text.name!r} in " + either
+        text.refuse([code for code, word in words.items() if word == long], fault)
+    return bool(twins)
 
 
 def _are_slips(words: Mapping[int, str], strays: Sequence[int]) -> bool:

@@ -143,6 +143,7 @@ class Style:
     trained: Written = field(factory=Written)
     elsewhere: Container[str | bool] = field(default=(), eq=False)
     printed: bool = False  # whether its numbers had a type, and were made text only to be read
+    stored_as_text: bool = False  # whether none had that type, in a file whose cells could have
 
     @property
     def trained_mark(self) -> str | None:

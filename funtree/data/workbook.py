@@ -1,20 +1,23 @@
 """A workbook's sheet as text, so that its columns are understood as a CSV file's are.
 
-calamine reads the cells. What it does not tell or do for an xlsx sheet is taken from its XML.
+calamine reads the cells. What it does not tell or do for an xlsx sheet is taken from its XML. What
+the cells' own types tell is kept in the style of each column.
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from io import BytesIO
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import ParseError, fromstring
 from zipfile import BadZipFile, ZipFile
 
+from attrs import evolve
+
 from funtree.data.layout import extent, has_names, title_rows
 from funtree.data.opening import ZIP, FileOptions
-from funtree.data.sources import listed
-from funtree.data.text import cell_text
+from funtree.data.sources import RawTable, listed, unnamed
+from funtree.data.text import Text, cell_text
 from funtree.errors import DataError, at_row, missing_extra, option
 from funtree.support.figures import figure
 
@@ -31,19 +34,20 @@ _VALUELESS = {
 }
 
 
-class _Sheet(NamedTuple):
+class Sheet(NamedTuple):
+    """A sheet, with its `cells` as it stores them and its `rows` as text."""
+
     name: str
     source: Any  # calamine's sheet
     merged: list[Any]
     xml: bytes
+    cells: list[list[Any]]
     rows: list[list[str]]
     notes: list[str]
 
 
-def chosen_sheet(
-    data: bytes, options: FileOptions, names: Collection[str]
-) -> tuple[list[list[str]], list[str]]:
-    """The rows of one sheet, from its header down, and notes on them.
+def chosen_sheet(data: bytes, options: FileOptions, names: Collection[str]) -> Sheet:
+    """One sheet, from its header down.
 
     By default it is the first visible sheet whose header has the `names`. Failing that, covers and
     summaries are passed over: it is the first that has at least half as many rows as any other.
@@ -76,7 +80,23 @@ def chosen_sheet(
     top = title_rows(rows, names, options.header is not None)
     _fill_merged(chosen, top)
     _check_dates(chosen, top)
-    return rows[top:], notes
+    return chosen._replace(cells=chosen.cells[top:], rows=rows[top:], notes=notes)
+
+
+def as_stored(table: RawTable, sheet: Sheet, header: bool) -> RawTable:
+    """A sheet's table, in which each column's style says what types its cells have."""
+    top = [name.strip() for name in sheet.rows[0]] if header else unnamed(len(sheet.rows[0]))
+    stored = dict(zip(top, zip(*sheet.cells[header:], strict=True), strict=False))
+    columns = [_styled(table.at(i), stored.get(name, ())) for i, name in enumerate(table.names)]
+    return evolve(table, at=columns.__getitem__)
+
+
+def _styled(text: Text, cells: Sequence[Any]) -> Text:
+    """A fraction was printed with a known decimal mark, which no text cell may outvote."""
+    numbers, style = [cell for cell in cells if type(cell) in (int, float)], text.style
+    if any(number % 1 for number in numbers):
+        style = evolve(style, decimal=style.decimal or ".")
+    return evolve(text, style=evolve(style, stored_as_text=bool(cells) and not numbers))
 
 
 def _sheet_name(sheet: str | int, names: list[str]) -> str:
@@ -91,7 +111,7 @@ def _sheet_name(sheet: str | int, names: list[str]) -> str:
     return found[0]
 
 
-def _sheet(book: Any, data: bytes, name: str, decimal: str) -> _Sheet:
+def _sheet(book: Any, data: bytes, name: str, decimal: str) -> Sheet:
     xml = _sheet_xml(data, name)
     if (smaller := _without_empty_runs(data, name, xml)) is not None:
         book = type(book).from_filelike(BytesIO(smaller))
@@ -100,7 +120,7 @@ def _sheet(book: Any, data: bytes, name: str, decimal: str) -> _Sheet:
     rows = [[c if type(c) is str else cell_text(c, decimal) for c in row] for row in cells]
     while rows and not extent(rows[-1]):
         rows.pop()
-    return _Sheet(name, source, merged, xml, rows, _valueless_cells(xml))
+    return Sheet(name, source, merged, xml, cells, rows, _valueless_cells(xml))
 
 
 def _with_merged(book: Any, name: str) -> tuple[Any, list[Any]]:
@@ -116,7 +136,7 @@ def _with_merged(book: Any, name: str) -> tuple[Any, list[Any]]:
     return source, source.merged_cell_ranges or []
 
 
-def _fill_merged(sheet: _Sheet, header: int) -> None:
+def _fill_merged(sheet: Sheet, header: int) -> None:
     """Give merged cells their value, unless they are a title or note across the whole table."""
     rows, (down, across) = sheet.rows, sheet.source.start
     for (top, left), (bottom, right) in sheet.merged:
@@ -127,7 +147,7 @@ def _fill_merged(sheet: _Sheet, header: int) -> None:
                 row[left:right] = [rows[top][left]] * (right - left)
 
 
-def _check_dates(sheet: _Sheet, header: int) -> None:
+def _check_dates(sheet: Sheet, header: int) -> None:
     """Refuse dates from before Excel's calendar begins, of which calamine keeps only the time."""
     columns = zip(*sheet.rows[header:], strict=True)
     for place, (name, *cells) in enumerate(columns, sheet.source.start[1]):

@@ -11,6 +11,7 @@ from datetime import UTC, date, datetime, time
 from io import BytesIO
 from pathlib import Path
 
+import openpyxl
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -85,6 +86,54 @@ def test_a_percent_sign_starts_a_comment_only_outside_quotes():
 )
 def test_an_arff_cell_is_what_its_declaration_says(declared, word, expected):
     assert arff_cells(declared, word, "?") == [expected, None]
+
+
+# Workbooks
+
+
+def workbook(column):
+    book = openpyxl.Workbook()
+    for row in [("x", "y"), *((cell, "uv"[i % 2]) for i, cell in enumerate(column * 2))]:
+        book.active.append(row)
+    book.save("book.xlsx")
+    return "book.xlsx"
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        ["1.1", "1.10"],
+        [1.1, "1.10"],
+        ["1.2", "1.10", "2"],
+        ["1000", "1E3", "5", "+5"],
+        [f"1.{minor}" for minor in range(30)],
+    ],
+)
+def test_text_cells_that_numbers_would_garble_are_categories(column):
+    file, written = workbook(column), list(map(str, column * 2))
+    assert cells(ft.read(file))["x"] == cells(ft.read(file, target="x"))["x"] == written
+    assert cells(ft.read(file, numeric="x"))["x"] == list(map(float, written))
+    data = ft.read(file, target="y")
+    model = ft.model(ft.cart(data), data=data)
+    assert ft.predict(model, ft.read_rows(file, model)).tolist() == ft.predict(model, data).tolist()
+
+
+@pytest.mark.parametrize("column", [["1.50", "2.25", "3"], ["1.0", "2.25"], [1.5, 2.25, "3.10"]])
+def test_amounts_in_text_cells_are_numbers(column):
+    assert cells(ft.read(workbook(column)))["x"] == list(map(float, column * 2))
+
+
+@pytest.mark.parametrize(
+    ("column", "words", "options", "expected"),
+    [
+        ([*range(11), 1.1, "1.10"], "row 13 .* numeric= or categorical=", {"numeric": "x"}, 1.1),
+        ([1.234, "2,5"], "row 2 .* same decimal= mark", {"decimal": ","}, 1.234),
+    ],
+)
+def test_text_cells_at_odds_with_the_numbers_are_asked_about(column, words, options, expected):
+    with pytest.raises(ft.DataError, match=words):
+        ft.read(workbook(column))
+    assert cells(ft.read("book.xlsx", **options))["x"][-2] == expected
 
 
 # The parts of a folder
