@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import takewhile
 from numbers import Integral
@@ -42,21 +42,14 @@ class DataError(ValueError):
 
 
 class DataWarning(UserWarning):
-    """A table was read as it stands, but may not be what was meant.
-
-    Warnings that differ only in the rows that they count have an equal `topic`.
-    """
-
-    def __init__(self, message: str = "", *, topic: Hashable = None) -> None:
-        super().__init__(message)
-        self.topic = message if topic is None else topic
+    """A table was read as it stands, but may not be what was meant."""
 
 
-def warn(message: str, *, topic: Hashable = None) -> None:
+def warn(message: str) -> None:
     """Give a `DataWarning` at the line that called the package, however many calls lie between."""
     callers = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(sys._getframe()))
     own = list(takewhile(lambda module: module.startswith("funtree."), callers))
-    warnings.warn(DataWarning(message, topic=topic), stacklevel=len(own) + 1)
+    warnings.warn(DataWarning(message), stacklevel=len(own) + 1)
 
 
 class TreeError(ValueError):

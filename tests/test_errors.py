@@ -44,8 +44,3 @@ def test_only_the_places_that_a_message_mentions_are_renumbered():
     assert str(error) == "row 1.csv: row 102 on line 203 holds 'row 2': give ignore="
     assert (error.row, error.line, error.column) == (102, 203, "x")
     assert ("ignore", None) in message_of(error).parts
-
-
-def test_a_warning_keeps_its_topic():
-    copy = pickle.loads(pickle.dumps(ft.DataWarning("3 rows", topic="x")))
-    assert (str(copy), copy.topic) == ("3 rows", "x")

@@ -10,7 +10,7 @@ import funtree as ft
 from funtree.cli import reading
 from funtree.cli.arguments import Arguments
 from funtree.cli.output import check_destinations, print_json, working
-from funtree.cli.writing import form_of, held_back, write_parquet, write_text
+from funtree.cli.writing import Columns, form_of, held_back, write_parquet, write_text
 from funtree.core.conditions import briefly
 from funtree.core.schema import task_of
 from funtree.core.stats import Stats
@@ -18,9 +18,11 @@ from funtree.core.values import Value
 from funtree.data.read import raw_cells
 from funtree.data.sources import RawTable, resolve
 from funtree.errors import naming
+from funtree.infer.blend import blended
 from funtree.infer.evaluation import report
-from funtree.infer.predict import by_label, with_kept
-from funtree.large.predicting import Columns, answered
+from funtree.infer.novelty import Novelty, noted
+from funtree.infer.predict import by_label, routed, with_kept
+from funtree.large.predicting import answered
 from funtree.objectives.plain import class_objective_of
 
 
@@ -50,9 +52,8 @@ def run_predict(args: Arguments) -> None:
         raise ValueError(f"--proba needs classes, and {saved.name} is a regression tree")
     if args.blend and (args.leaf or args.rule):
         raise ValueError("--blend sends a row to several leaves, so it has no --leaf or --rule")
-    batches = answered(
-        args.file, model.needs, reading.file_format(args), partial(_output, model, args)
-    )
+    answer = partial(_output, model, args)
+    batches = noted(answered(args.file, model.needs, reading.file_format(args), answer))
     with reading.noting(), held_back(args.output) as file, working("predicting"):
         if form == "parquet":
             write_parquet(batches, file, _arrow_types(model.tree.stats))
@@ -60,26 +61,29 @@ def run_predict(args: Arguments) -> None:
             write_text(batches, file, form)
 
 
-def _output(model: ft.Model, args: Arguments, rows: RawTable) -> Columns:
-    return with_kept(_answers(model, rows, args), _kept(rows, args))
+def _output(model: ft.Model, args: Arguments, rows: RawTable) -> tuple[Columns, Novelty]:
+    answers, new = _blended(model, rows) if args.blend else _answers(model, rows, args)
+    return with_kept(answers, _kept(rows, args)), new
 
 
-def _answers(model: ft.Model, rows: RawTable, args: Arguments) -> Columns:
-    if args.blend:
-        mixed = ft.blend(model, rows)
-        if task_of(model.tree) == "regression":
-            return {"prediction": mixed.tolist()}
-        root = model.tree.stats
-        best = partial(class_objective_of(root).best, root.labels)
-        return {"prediction": list(map(best, mixed.tolist()))} | by_label(root, mixed.T.tolist())
-    answers: Columns = {"prediction": ft.predict(model, rows).tolist()}
+def _blended(model: ft.Model, rows: RawTable) -> tuple[Columns, Novelty]:
+    mixed, new = blended(model, rows)
+    if (root := model.tree.stats).task == "regression":
+        return {"prediction": mixed.tolist()}, new
+    best = partial(class_objective_of(root).best, root.labels)
+    return {"prediction": list(map(best, mixed.tolist()))} | by_label(root, mixed.T.tolist()), new
+
+
+def _answers(model: ft.Model, rows: RawTable, args: Arguments) -> tuple[Columns, Novelty]:
+    found = routed(model, rows)
+    answers: Columns = {"prediction": found.predictions().tolist()}
     if args.proba:
-        answers |= by_label(model.tree.stats, ft.proba(model, rows).T.tolist())
+        answers |= by_label(model.tree.stats, found.shares().T.tolist())
     if args.leaf or args.rule:
-        ids = ft.leaf_ids(model, rows).tolist()
+        ids = found.leaf_ids().tolist()
         answers |= {"leaf": ids} if args.leaf else {}
         answers |= {"rule": _premises(model, ids)} if args.rule else {}
-    return answers
+    return answers, found.novelty
 
 
 def _premises(model: ft.Model, ids: list[int]) -> list[Value]:

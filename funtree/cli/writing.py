@@ -21,9 +21,10 @@ from funtree.core.values import Value
 from funtree.data.text import cell_text
 from funtree.errors import option, warn
 from funtree.large.engines import no_room
-from funtree.large.predicting import BATCH, Columns
+from funtree.large.predicting import BATCH
 from funtree.support.figures import counted
 
+Columns: TypeAlias = dict[str, list[Value]]
 Form: TypeAlias = Literal["csv", "json", "parquet"]
 
 _FORMS: Mapping[str, Form] = {

@@ -15,10 +15,12 @@ from funtree.core.nodes import tree_table
 from funtree.core.questions import IsKnown, Multiway, Question
 from funtree.core.stats import Counts
 from funtree.core.tree_table import TreeTable
-from funtree.infer.predict import note_new_cells, proportions, shares
+from funtree.data.rows import columns_for
+from funtree.infer.novelty import Novelty, novelty
+from funtree.infer.predict import proportions, shares
 from funtree.routing.descend import NOWHERE, Array, Cells, Routes, cell_at, look_up, step
 from funtree.routing.layout import layout_of
-from funtree.routing.router import Blocks, complete_columns, share_out
+from funtree.routing.router import Blocks, filled, share_out
 from funtree.stage import stage
 from funtree.support.jit import kernel, runner
 
@@ -44,8 +46,16 @@ def blend(tree: TreeOrModel, rows: Any) -> NDArray[np.float64]:
     >>> blend(tree, {"x": [9, None]}).tolist()
     [[0.0, 1.0], [0.75, 0.25]]
     """
-    count, columns = complete_columns(tree, rows)
-    note_new_cells(needs(tree), columns, None)
+    mixed, new = blended(tree, rows)
+    new.note()
+    return mixed
+
+
+def blended(tree: TreeOrModel, rows: Any) -> tuple[NDArray[np.float64], Novelty]:
+    """`blend` for a batch of rows, whose notes wait for the rest."""
+    count, given = columns_for(rows, needs(tree))
+    columns = filled(tree, given)
+    new = novelty(tree, count, given, columns, asked=None, is_batch=True)
     table = tree_table(tree_of(tree))
     layout, mixing, outcomes = layout_of(table), table.derived(_mixing), table.derived(_outcomes)
     missing = sum(int(np.count_nonzero(column.missing())) for column in columns.values())
@@ -60,8 +70,8 @@ def blend(tree: TreeOrModel, rows: Any) -> NDArray[np.float64]:
 
     share_out(serve, layout, count, columns, work=work)
     if table.stats.task == "regression":
-        return mixed.ravel()
-    return np.minimum(mixed, 1, out=mixed)  # a sum of rounded parts can come to just over 1
+        return mixed.ravel(), new
+    return np.minimum(mixed, 1, out=mixed), new  # a sum of rounded parts can come to just over 1
 
 
 def _outcomes(table: TreeTable) -> NDArray[np.float64]:

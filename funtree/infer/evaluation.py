@@ -39,7 +39,7 @@ from funtree.infer.holdout import (
     weights_by,
     with_labels_met,
 )
-from funtree.infer.predict import label_meant, proportions, reached
+from funtree.infer.predict import label_meant, proportions, routed
 from funtree.infer.scorer import estimate, total_loss, tree_sums
 from funtree.objectives.plain import PLAIN_OBJECTIVES
 from funtree.stage import stage
@@ -265,12 +265,14 @@ def score(tree: TreeOrModel, data: Any) -> float:
 
 def _tally(tree: TreeOrModel, held: Holdout, *measures: _Measure) -> Sequence[Any]:
     """The total of each measure, from one routing of the rows."""
-    return held.sums([tree], partial(_tally_block, tree, measures))
+    new, *totals = held.sums([tree], partial(_tally_block, tree, measures))
+    new.note()
+    return totals
 
 
 def _tally_block(tree: TreeOrModel, measures: Sequence[_Measure], rows: HeldRows) -> list[Any]:
-    _, positions = reached(tree, rows.data)
-    return [measure(rows, positions) for measure in measures]
+    found = routed(tree, rows.data)
+    return [found.novelty, *(measure(rows, found.positions) for measure in measures)]
 
 
 def _loss(tree: TreeOrModel, objective: Objective, rows: HeldRows, at: Positions) -> Fraction:

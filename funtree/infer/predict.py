@@ -1,9 +1,8 @@
-"""What a tree predicts: for one row and for many, with notes on cells that training never met."""
+"""What a tree predicts: for one row, for many, and for a batch of more."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, TypeAlias, TypeVar, cast, final
+from typing import Any, TypeVar, cast, final
 
 import numpy as np
 from attrs import field, frozen
@@ -15,23 +14,20 @@ from funtree.core.schema import Feature
 from funtree.core.stats import Counts, Stats
 from funtree.core.stats_column import Positions
 from funtree.core.tree_table import TreeTable
-from funtree.core.values import Value, kind, plain, sort_key
-from funtree.core.wording import format_value, listing
-from funtree.data.columns import Categories, Column, Numbers, Ranks
-from funtree.data.rows import cell_for
+from funtree.core.values import Value, kind
+from funtree.core.wording import listing
+from funtree.data.columns import Mask
+from funtree.data.rows import cell_for, columns_for
 from funtree.data.text import cell_text
-from funtree.errors import DataError, TreeError, option, warn
+from funtree.errors import DataError, TreeError, option
+from funtree.infer.novelty import Novelty, novelty
 from funtree.routing.layout import layout_of
 from funtree.routing.one_row import leaf_of, row_for
-from funtree.routing.router import complete_columns, route
+from funtree.routing.router import filled, route
 from funtree.stage import stage
-from funtree.support.figures import counted, figure
+from funtree.support.figures import figure
 
-Mask: TypeAlias = NDArray[np.bool_]
-Asked: TypeAlias = Callable[[str, Mask], int]  # how many of some rows were asked about a feature
 T = TypeVar("T")
-
-_SAMPLE = 256  # cells
 
 
 @stage
@@ -47,18 +43,14 @@ def predict(tree: TreeOrModel, rows: Any) -> NDArray[Any]:
     >>> predict(tree, {"x": [0, 7, None]}).tolist()
     ['a', 'b', 'a']
     """
-    table, positions = reached(tree, rows)
-    return table.derived(_leaf_predictions).take(positions)
+    return reached(tree, rows).predictions()
 
 
 @stage
 def proba(tree: TreeOrModel, rows: Any) -> NDArray[np.float64]:
     """The class shares of each row's leaf, with columns in the order of `tree.stats.labels`."""
-    root = root_counts(tree_of(tree), "proba")
-    table, positions = reached(tree, rows)
-    visited = np.bincount(positions) > 0  # with many classes, all the leaves' shares are too many
-    by_leaf = shares(root, table.stats.take(np.flatnonzero(visited)))
-    return by_leaf.take((np.cumsum(visited) - 1)[positions], axis=0)
+    root_counts(tree_of(tree), "proba")
+    return reached(tree, rows).shares()
 
 
 @stage
@@ -103,94 +95,47 @@ def predictor(tree: TreeOrModel, /) -> Predictor:
     return Predictor(tree, tree.with_tree(twin) if isinstance(tree, Model) else twin)
 
 
-def reached(subject: TreeOrModel, rows: Any) -> tuple[TreeTable, Positions]:
-    """The tree's table and the leaf that each row reaches, with notes on cells that are new."""
+@final
+@frozen
+class Routed:
+    """Some rows, by the position in a tree's table of the leaf that each reaches."""
+
+    table: TreeTable
+    positions: Positions
+    novelty: Novelty
+
+    def predictions(self) -> NDArray[Any]:
+        return self.table.derived(_leaf_predictions).take(self.positions)
+
+    def shares(self) -> NDArray[np.float64]:
+        # With many classes, all the leaves' shares would be too many.
+        visited = np.bincount(self.positions) > 0
+        root = cast("Counts", self.table.stats[0])
+        by_leaf = shares(root, self.table.stats.take(np.flatnonzero(visited)))
+        return by_leaf.take((np.cumsum(visited) - 1)[self.positions], axis=0)
+
+    def leaf_ids(self) -> NDArray[np.intp]:
+        return (np.cumsum(self.table.arities == 0, dtype=np.intp) - 1).take(self.positions)
+
+
+def reached(subject: TreeOrModel, rows: Any) -> Routed:
+    """All the rows routed, with notes on cells that are new."""
+    found = routed(subject, rows, is_batch=False)
+    found.novelty.note()
+    return found
+
+
+def routed(subject: TreeOrModel, rows: Any, *, is_batch: bool = True) -> Routed:
+    """A batch of rows routed. The notes wait until the novelty of all batches is added up."""
     table = tree_table(tree_of(subject))
-    count, columns = complete_columns(subject, rows)
+    count, given = columns_for(rows, needs(subject))
+    columns = filled(subject, given)
     positions = route(layout_of(table), count, columns)
-    note_new_cells(needs(subject), columns, lambda name, at: table.below(name)[positions[at]].sum())
-    return table, positions
 
+    def asked(feature: str, among: Mask) -> int:
+        return int(table.below(feature)[positions[among]].sum())
 
-def note_new_cells(
-    features: Mapping[str, Feature], columns: Mapping[str, Column], asked: Asked | None
-) -> None:
-    """Warn once of each column whose missing cells or new categories took a default branch.
-
-    Without `asked`, the note says only what the column holds. A column that lies mostly outside its
-    training range gets a note too.
-    """
-    for name, column in columns.items():
-        _note_range(features[name], column)
-        if features[name].gaps is None and _starts_with_a_number(column):
-            continue  # which spares a pass over the column
-        found = list(_new_cells(features[name], column))
-        if not found:
-            continue
-        topics, phrases, masks = zip(*found, strict=True)
-        rows = np.logical_or.reduce(masks)
-        if features[name].gaps is None and not (len(rows) > 1 and rows.all()):
-            continue  # a bare tree cannot tell what training met, but it met something
-        note = f"column {name!r} {' and '.join(phrases)}"
-        if asked is not None:
-            if not (count := asked(name, rows)):
-                continue
-            note += f": {figure(count)} of {counted(len(rows), 'row')} took a default branch"
-        warn(note, topic=(name, *topics))
-
-
-def _note_range(feature: Feature, column: Column) -> None:
-    """Such a column is likely in another unit, and its rows all take the same branches."""
-    if feature.gaps is None or feature.range is None or isinstance(column, Categories):
-        return  # the range of a bare tree's feature is only that of its thresholds
-    if len(column) > 16 * _SAMPLE:  # a sample clears nearly every column
-        rows = np.random.default_rng(0).integers(len(column), size=_SAMPLE)
-        outside, known = _outside(feature.range, column.take(rows))
-        if 4 * outside < known and 2 * known > _SAMPLE:
-            return
-    outside, known = _outside(feature.range, column)
-    if 2 * outside > known:
-        span = " to ".join(map(format_value, feature.range))
-        warn(
-            f"column {feature.name!r} is outside its training range, {span}, in {figure(outside)} "
-            f"of {counted(len(column), 'row')}, and the tree takes such a cell for the nearer end",
-            topic=(feature.name, "range"),
-        )
-
-
-def _outside(ends: tuple[Value, Value], column: Numbers | Ranks) -> tuple[Any, Any]:
-    """How many cells lie outside a range, and how many are known."""
-    if isinstance(column, Numbers):
-        cells, (low, high) = column.values, ends
-        outside = np.count_nonzero(cells < low) + np.count_nonzero(cells > high)
-        return outside, np.count_nonzero(cells == cells) if outside else len(cells)
-    codes = column.codes[column.codes >= 0]
-    low, high = (
-        search(column.levels, sort_key(end), key=lambda level: sort_key(plain(level)))
-        for search, end in zip((bisect_left, bisect_right), ends, strict=True)
-    )
-    return np.count_nonzero((codes < low) | (codes >= high)), len(codes)
-
-
-def _starts_with_a_number(column: Column) -> bool:
-    return isinstance(column, Numbers) and not np.isnan(column.values[:1]).any()
-
-
-def _new_cells(feature: Feature, column: Column) -> Iterator[tuple[str, str, Mask]]:
-    """What is new in a column: its topic, the same in words, and the rows that hold it."""
-    if feature.kind is not None and not feature.gaps and (missing := column.missing()).any():
-        unlike = "" if feature.gaps is None else ", though it was in none in training"
-        yield "missing", f"is missing in {counted(int(missing.sum()), 'row')}{unlike}", missing
-    if feature.levels and isinstance(column, Categories):
-        new = [level not in feature.categories for level in column.levels]
-        if any(new):
-            example = format_value(column.levels[new.index(True)])[:60]
-            what = (
-                f"{figure(sum(new))} new categories, such as"
-                if sum(new) > 1
-                else "the new category"
-            )
-            yield "categories", f"holds {what} {example}", np.array([*new, False])[column.codes]
+    return Routed(table, positions, novelty(subject, count, given, columns, asked, is_batch))
 
 
 def _leaf_predictions(table: TreeTable) -> NDArray[Any]:

@@ -27,7 +27,7 @@ from funtree.infer.holdout import (
     weights_by,
     with_labels_met,
 )
-from funtree.infer.predict import label_meant, reached
+from funtree.infer.predict import label_meant, reached, routed
 from funtree.infer.rules import Rule, rules
 from funtree.objectives.plain import objective_of
 from funtree.stage import stage
@@ -89,8 +89,7 @@ def leaf_ids(tree: TreeOrModel, rows: Any) -> NDArray[np.intp]:
     >>> leaf_ids(cart(dataset({"x": [1, 2, 9], "y": ["a", "a", "b"]})), {"x": [7, 0]}).tolist()
     [1, 0]
     """
-    table, positions = reached(tree, rows)
-    return (np.cumsum(table.arities == 0, dtype=np.intp) - 1).take(positions)
+    return reached(tree, rows).leaf_ids()
 
 
 @stage
@@ -152,12 +151,20 @@ def _trained(tree: TreeOrModel, labels: Sequence[Value]) -> _LeafTotals:
 
 
 def _held_out(tree: TreeOrModel, labels: Sequence[Value], held: Holdout) -> _LeafTotals:
-    sums = held.sums([tree], partial(_count_block, tree, labels))
+    new, *sums = held.sums([tree], partial(_route_block, tree, labels))
+    new.note()
     return _LeafTotals(held.census.weight, *(each * held.census.unit for each in sums))
 
 
-def _count_block(tree: TreeOrModel, labels: Sequence[Value], rows: HeldRows) -> list[Any]:
-    leaf, count, target = leaf_ids(tree, rows.data), len(labels), rows.data.target
+def _route_block(tree: TreeOrModel, labels: Sequence[Value], rows: HeldRows) -> list[Any]:
+    found = routed(tree, rows.data)
+    return [found.novelty, *_by_leaf(tree, labels, rows, found.leaf_ids())]
+
+
+def _by_leaf(
+    tree: TreeOrModel, labels: Sequence[Value], rows: HeldRows, leaf: NDArray[np.intp]
+) -> list[Any]:
+    count, target = len(labels), rows.data.target
     counted = weights_by(leaf, rows.weights, count)
     if not isinstance(target, Categories):
         numerators, unit = scaled(target)

@@ -4,34 +4,31 @@ The notation of every column is settled before the first batch, so the answers a
 whole table would get. Whatever loads Arrow is imported only when it is needed.
 """
 
-import warnings
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, final
+from typing import TYPE_CHECKING, Any, TypeVar, final
 
 from attrs import evolve, frozen
 
 from funtree.core.model import TreeOrModel, needs, tree_of
 from funtree.core.schema import Schema
-from funtree.core.values import Value
 from funtree.data.opening import FileOptions, file_name, is_many, is_parquet
 from funtree.data.parts import would_join
 from funtree.data.sources import Names, RawTable, located, resolve_all, table_of
 from funtree.data.text import Notation, Style
-from funtree.errors import DataError, DataWarning, counting_from, naming, option
-from funtree.infer.predict import by_label, predict, proba, root_counts, with_kept
+from funtree.errors import DataError, counting_from, naming, option
+from funtree.infer.novelty import Novelty
+from funtree.infer.predict import by_label, root_counts, routed, with_kept
 from funtree.large.engines import MEMORY, Budget, engine_for
 from funtree.stage import stage
-from funtree.support.figures import figure
 from funtree.support.writing import FileName, real_path, whole_folder
 
 if TYPE_CHECKING:
     from funtree.large.batches import BatchReader
 
-Columns: TypeAlias = dict[str, list[Value]]
-Answer: TypeAlias = Callable[[RawTable], Columns]
+T = TypeVar("T")
 
 BATCH = 1 << 23  # bytes
 
@@ -74,34 +71,18 @@ def predict_into(
         notations = found.notations(wanted, engine, budget, Style())
         answers = _Answers(tree, notations, [name for name in names if name in kept], proba)
         works = [partial(_write, reader, answers, draft, i) for i in range(len(shards))]
-        return sum(engine.each(works, shards))
+        total = sum(engine.each(works, shards), Novelty())
+    total.note()
+    return total.rows
 
 
 def answered(
-    path: str, wanted: Schema, options: Mapping[str, Any], answer: Answer
-) -> Iterator[Columns]:
-    """At least one batch of answers. A note that later batches repeat is given once."""
-    topics: set[Hashable] = set()
+    path: str, wanted: Schema, options: Mapping[str, Any], answer: Callable[[RawTable], T]
+) -> Iterator[T]:
+    """The answer to each batch of a file's rows. There is at least one."""
     by_row_groups = path != "-" and (is_many(path) or _is_parquet_file(path))
     answer_batches = _of_parquet if by_row_groups else _of_file
-    batches = answer_batches(path, wanted, FileOptions(**options), answer)
-    count = 0
-    while True:
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", DataWarning)
-            batch = next(batches, None)
-        for warning in (each.message for each in caught):
-            topic = warning.topic if isinstance(warning, DataWarning) else str(warning)
-            if topic not in topics:
-                warnings.warn(warning, stacklevel=2)
-            topics.add(topic)
-        if batch is None:
-            break
-        yield batch
-        count += 1
-    if topics and count > 1:
-        text = f"was read in {figure(count)} batches: a note counts the first that it is about"
-        warnings.warn(f"{file_name(path)} {text}", DataWarning, stacklevel=2)
+    return answer_batches(path, wanted, FileOptions(**options), answer)
 
 
 @final
@@ -114,36 +95,39 @@ class _Answers:
     kept: Sequence[str]
     shares: bool
 
-    def __call__(self, table: Any) -> Any:
+    def __call__(self, table: Any) -> tuple[Any, Novelty]:
         import pyarrow as pa
 
-        rows = evolve(table_of(table), notations=self.notations)
+        found = routed(self.tree, evolve(table_of(table), notations=self.notations))
         root = tree_of(self.tree).stats
         predicted = pa.array(root.labels).type if root.task == "classification" else pa.float64()
-        answers = {"prediction": pa.array(predict(self.tree, rows), predicted)}
+        answers = {"prediction": pa.array(found.predictions(), predicted)}
         if self.shares:
-            answers |= by_label(root, proba(self.tree, rows).T)
-        return pa.table(with_kept(answers, ((name, table[name]) for name in self.kept)))
+            answers |= by_label(root, found.shares().T)
+        kept = ((name, table[name]) for name in self.kept)
+        return pa.table(with_kept(answers, kept)), found.novelty
 
 
 def _write(
     reader: "BatchReader", answers: _Answers, folder: Path, shard: int, pieces: Iterable[Any]
-) -> int:
+) -> Novelty:
     """A file for each piece. Writing one again, as after a worker's death, gives the same file."""
     from pyarrow.parquet import ParquetWriter
 
-    rows = 0
+    total = Novelty()
     for i, piece in enumerate(pieces):
-        tables = reader.map(answers, [piece])
-        if (first := next(tables, None)) is not None:
-            with ParquetWriter(folder / _PART.format(shard, i), first.schema) as writer:
-                for table in chain([first], tables):
+        batches = reader.map(answers, [piece])
+        if (first := next(batches, None)) is not None:
+            with ParquetWriter(folder / _PART.format(shard, i), first[0].schema) as writer:
+                for table, new in chain([first], batches):
                     writer.write_table(table)
-                    rows += table.num_rows
-    return rows
+                    total += new
+    return total
 
 
-def _of_file(path: str, wanted: Schema, options: FileOptions, answer: Answer) -> Iterator[Columns]:
+def _of_file(
+    path: str, wanted: Schema, options: FileOptions, answer: Callable[[RawTable], T]
+) -> Iterator[T]:
     from funtree.data.formats import batches_in
 
     done = 0
@@ -155,8 +139,8 @@ def _of_file(path: str, wanted: Schema, options: FileOptions, answer: Answer) ->
 
 
 def _of_parquet(
-    path: str, wanted: Schema, options: FileOptions, answer: Answer
-) -> Iterator[Columns]:
+    path: str, wanted: Schema, options: FileOptions, answer: Callable[[RawTable], T]
+) -> Iterator[T]:
     from funtree.data.parquet import parquet_table
     from funtree.large.batches import source_of
 
@@ -172,7 +156,7 @@ def _of_parquet(
         located(wanted, names, wanted)
     notations = source.notations(wanted, engine_for(None, budget), budget, style)
 
-    def answers(arrow: Any) -> Columns:
+    def answers(arrow: Any) -> T:
         return answer(evolve(parquet_table(arrow, style), notations=notations))
 
     if source.pieces:

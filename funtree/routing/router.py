@@ -16,10 +16,8 @@ from funtree.core.schema import Feature, implied_schema
 from funtree.core.stats_column import Positions
 from funtree.data.columns import Categories, Column, Numbers, as_categories, from_codes
 from funtree.data.rows import columns_for
-from funtree.errors import warn
 from funtree.routing.descend import LANES, Cells, descend
 from funtree.routing.layout import Floats, Layout, layout_of
-from funtree.support.figures import counted
 from funtree.support.jit import is_loaded, runner
 from funtree.support.threads import mapped, thread_count
 
@@ -126,8 +124,6 @@ def _filled(feature: Feature, filler: Tree, columns: Mapping[str, Column]) -> Co
     asked = {name: columns[name].take(rows) for name in implied_schema(filler)}
     positions = route(layout_of(table), len(rows), asked)
     predicted = [stats.prediction for stats in table.stats]
-    note = f"column {feature.name!r} is missing in {counted(len(rows), 'row')}, and was filled in"
-    warn(note)
     if isinstance(column, Numbers) and all(type(value) is float for value in predicted):
         values = column.values.copy()
         values[rows] = np.array(predicted)[positions]

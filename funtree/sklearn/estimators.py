@@ -183,9 +183,9 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         rows = self._columns(X, reset=False)
         if not objective_of(self.tree_.stats).judges_labels or not self.tree_.stats.objective:
             return proba(self._predicting, rows)
-        table, positions = reached(self._predicting, rows)
-        visited, places = np.unique(positions, return_inverse=True)
-        by_leaf = [proportions(_votes(leaf)) for leaf in table.stats.take(visited)]
+        found = reached(self._predicting, rows)
+        visited, places = np.unique(found.positions, return_inverse=True)
+        by_leaf = [proportions(_votes(leaf)) for leaf in found.table.stats.take(visited)]
         return np.reshape(by_leaf, (len(visited), len(self.classes_)))[places]
 
 
