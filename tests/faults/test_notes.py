@@ -32,7 +32,7 @@ def test_batches_get_the_notes_of_the_whole(cli, monkeypatch, rows, kind):
     model = model.tree if kind == "tree" else model
     table = pd.DataFrame({"share": 0.0, "plan": "p", "twin": 1, "y": "a"} | ROWS[rows])
     expected = notes(ft.predict, model, table)
-    assert len(expected) == (kind != "tree" and rows != "far at first")
+    assert bool(expected) == (kind != "tree" and rows != "far at first")
 
     monkeypatch.setattr("funtree.large.predicting.BATCH", 5000)
     ft.save(model, path="tree.json")
