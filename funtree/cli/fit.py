@@ -3,6 +3,7 @@
 `run_fit` has those stages in order, and `_grow_and_prune` has the ways of pruning.
 """
 
+import shlex
 import warnings
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
@@ -30,6 +31,7 @@ from funtree.cli.reading import (
 from funtree.cli.summary import Fit, Method
 from funtree.core.model import tree_of
 from funtree.data.opening import file_name
+from funtree.export.series import Subject
 from funtree.grow.builders import tree_built
 from funtree.objectives.plain import objective_of
 from funtree.selection.folds import without_folds
@@ -175,16 +177,26 @@ def _model(tree: ft.Tree, data: AnyTable, args: Arguments) -> ft.Model:
 
 
 def _report(fit: Fit, schema: ft.Schema, args: Arguments) -> str:
-    """The explorer, open at the tree that was kept. One that is on no path starts its own."""
+    """The explorer, open at the tree that was kept. One that is on no path starts its own.
+
+    An optimal tree's prunings are shown by size, without alphas, since that learner's `--alpha`
+    finds other trees.
+    """
+    subject: Subject = fit.scores or fit.sizes or (fit.grown if fit.step else fit.tree)
     about = [file_name(args.file), f"grown by {args.learner_name}"]
-    if fit.method == "pessimistic":
+    if args.learner == "optimal" and not args.is_by_size:
+        subject = _by_size(fit, args)
+        about.append("the smaller trees are prunings of the largest, and are not proved optimal")
+    elif fit.method == "pessimistic":
         about.append("already pruned pessimistically: fit --alpha does not select these trees")
-    elif fit.method == "validation":
+    elif not args.is_by_size:
+        about.append(f"fit {_selecting(args)} grows a step again")
+    if fit.method == "validation":
         about.append(f"validated on {file_name(args.validate)}")
     if later := args.given("shrink", "fill_gaps"):
         about.append(f"shown and downloaded without {' and '.join(map(flag, later))}")
     return ft.to_html(
-        fit.scores or fit.sizes or (fit.grown if fit.step else fit.tree),
+        subject,
         cost=args.cost_function,
         step=fit.index,
         within_se=args.within_se or 0,
@@ -192,6 +204,20 @@ def _report(fit: Fit, schema: ft.Schema, args: Arguments) -> str:
         schema=schema,
         about=about,
     )
+
+
+def _by_size(fit: Fit, args: Arguments) -> Subject:
+    """The steps of a fit's path, with any scores, as trees that no alpha is said to select."""
+    if fit.scores:
+        return [evolve(score, step=evolve(score.step)) for score in fit.scores]
+    return {step.leaves: step.tree for step in fit.path(args.cost_function)}
+
+
+def _selecting(args: Arguments) -> str:
+    """The options that take the place of this fit's way of pruning, to select by an alpha."""
+    cost = ["--cost", args.cost] if args.cost else []
+    folds = ["--ignore", args.folds] if isinstance(args.folds, str) else []
+    return " ".join(["--alpha A", *map(shlex.quote, cost + folds)])
 
 
 def _method_from(args: Arguments) -> Method:

@@ -17,7 +17,7 @@ Path: TypeAlias = Mapping[str, Condition]  # by feature, in the order first aske
 
 def branches(node: Split | Binary) -> list[Condition]:
     """For each child, the cells that the node sends to it."""
-    return _branches(question_of(node), node.default)
+    return question_branches(question_of(node), node.default)
 
 
 def branch_conditions(table: TreeTable) -> dict[int, Condition]:
@@ -25,7 +25,7 @@ def branch_conditions(table: TreeTable) -> dict[int, Condition]:
 
     A node comes after its parent.
     """
-    by_parent = map(_branches, table.tests, table.defaults.tolist())
+    by_parent = map(question_branches, table.tests, table.defaults.tolist())
     return dict(zip(table.heads.tolist(), chain.from_iterable(by_parent), strict=True))
 
 
@@ -50,7 +50,8 @@ def path_finder(table: TreeTable, conditions: Mapping[int, Condition]) -> Callab
     return path_to
 
 
-def _branches(question: Question | Multiway, default: int) -> list[Condition]:
+def question_branches(question: Question | Multiway, default: int) -> list[Condition]:
+    """For each answer to a question, the cells that give it or else take it by default."""
     name = question.feature
     match question:
         case AtMost(threshold=threshold):

@@ -38,6 +38,7 @@ Part: TypeAlias = tuple["Condition", ...]
 
 BOUNDS = ("above", "at_least", "at_most", "below")
 _NONE: CategorySet = frozenset()
+_FEW = 12  # categories, which can be taken in at a glance
 
 
 def _categories(values: Iterable[Value]) -> CategorySet:
@@ -132,6 +133,11 @@ class Condition:
             and cell not in self.excluding
             and (listed is None or cell in listed)
         )
+
+    def taken(self, levels: CategorySet) -> CategorySet:
+        """Those of some categories that are in the set."""
+        listed = self.listed
+        return self._within((levels if listed is None else levels & listed) - self.excluding)
 
     def run_within(self, keys: Any, key: Callable[[Any], Any] | None = None) -> slice:
         """The run of a rising sequence of sort keys that lies within the bounds."""
@@ -342,6 +348,29 @@ def briefly(condition: Condition, mark: str = "", room: int | None = ROOM) -> st
     """What a condition names, with a mark if it takes missing or unseen cells besides."""
     named, *others = alternatives(condition, room)
     return named + mark * bool(others)
+
+
+def naming(condition: Condition, levels: CategorySet) -> Condition:
+    """The same cells, told so that none of these levels is among those that it calls unseen."""
+    own = condition.among or _NONE
+    strays = condition.taken(levels) - own if condition.unseen else _NONE
+    return concise(_with_among(condition, own | strays)) if strays else condition
+
+
+def concise(condition: Condition) -> Condition:
+    """The same cells, told by the categories left out, where those taken are many times more.
+
+    >>> print(concise(Condition("x", among=range(1, 99), excluding={0}, unseen=True)))
+    x != 0
+    """
+    taken, left_out = len(condition.among or ()), len(condition.excluding)
+    is_long = condition.unseen and left_out and taken > max(_FEW, 2 * left_out)
+    return _with_among(condition, None) if is_long else condition
+
+
+def _with_among(condition: Condition, among: CategorySet | None) -> Condition:
+    parts = {name: getattr(condition, name) for name in Condition.__match_args__} | {"among": among}
+    return trusted(Condition, *parts.values())
 
 
 def _limits(name: str, condition: Condition) -> list[str]:

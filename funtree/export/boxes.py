@@ -98,11 +98,11 @@ def picture_of(tree: TreeOrModel, max_depth: MaxDepth, room: int | None = None) 
     root = tree_of(tree)
     if max_depth != "auto":
         limit = None if max_depth is None else whole("max_depth", max_depth, least=0)
-        boxes = list(_boxes(root, limit, None, room))
+        boxes = list(_boxes(tree, limit, None, room))
     elif leaf_count(root) <= WHOLE_LEAVES and depth(root) <= WHOLE_DEPTH:
-        boxes = list(_boxes(root, None, None, room))
+        boxes = list(_boxes(tree, None, None, room))
     else:
-        boxes = list(_boxes(root, _overview_depth(root), FOLDED_BRANCHES, room))
+        boxes = list(_boxes(tree, _overview_depth(root), FOLDED_BRANCHES, room))
     colours = palette(root.stats, (box.stats for box in boxes))
     notes = captions.filler_notes(tree)
     if hidden := sum(box.hidden for box in boxes):
@@ -132,31 +132,28 @@ def _kept(node: Tree, branches: int | None) -> list[int]:
 
 
 def _boxes(
-    tree: Tree, max_depth: int | None, branches: int | None, room: int | None
+    tree: TreeOrModel, max_depth: int | None, branches: int | None, room: int | None
 ) -> Iterator[NodeBox]:
     def box_of(node: Tree, level: int, edge: InEdge | None) -> NodeBox:
         folded = level == max_depth and node.children
         return NodeBox(node, node.stats, level, edge, leaf_count(node) if folded else 0)
 
-    pending, index = [box_of(tree, 0, None)], -1
+    pending, index = [(box_of(tree_of(tree), 0, None), captions.table_levels(tree))], -1
     while pending:
-        box = pending.pop()
+        box, arriving = pending.pop()
         yield box
         index += 1
         node, level = box.node, box.depth + 1
         if node is None or isinstance(node, Leaf) or box.hidden:
             continue
-        edges, kept = _edges(node, index, room), _kept(node, branches)
-        if rest := [node.children[i] for i in set(range(len(edges))).difference(kept)]:
+        ways = captions.branches_of(question_of(node), node.default, arriving)
+        kept = _kept(node, branches)
+        if rest := [node.children[i] for i in set(range(len(ways))).difference(kept)]:
             others = f"{figure(len(rest))} more values"
             stats, hidden = combined(child.stats for child in rest), sum(map(leaf_count, rest))
-            pending.append(NodeBox(None, stats, level, InEdge(index, others, others), hidden))
-        pending += [box_of(node.children[i], level, edges[i]) for i in reversed(kept)]
-
-
-def _edges(node: Split | Binary, parent: int, room: int | None) -> list[InEdge]:
-    test, phrases = question_of(node), captions.conditions(node)
-    if others := captions.unnamed_cells(test):
-        phrases[node.default] += f", or {others}"
-    words = zip(captions.answers(test, room), phrases, strict=True)
-    return [InEdge(parent, *pair, i == node.default) for i, pair in enumerate(words)]
+            pending.append((NodeBox(None, stats, level, InEdge(index, others, others), hidden), {}))
+        for i in reversed(kept):
+            way = ways[i]
+            condition = way.phrase() + (way.others and f", or {way.others}")
+            edge = InEdge(index, way.answer(room), condition, i == node.default)
+            pending.append((box_of(node.children[i], level, edge), way.levels))

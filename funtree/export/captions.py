@@ -1,23 +1,26 @@
 """What a branch or a node says, in the words that every readable export shares with rules.
 
-A branch is worded by what its question names. That the default branch also takes missing and
-unseen cells is a separate fact, which `unnamed_cells` words.
+A branch is worded by what its question names. The default branch also names any level of a Model's
+table that falls to it, since its counts may include such rows. That it takes missing and unseen
+cells too is a separate fact.
 """
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from fractions import Fraction
+from typing import NamedTuple, TypeAlias
 
-from funtree.core.branches import branches
-from funtree.core.conditions import Condition, briefly, unchecked
+from funtree.core.branches import question_branches
+from funtree.core.conditions import CategorySet, Condition, briefly, naming, unchecked
 from funtree.core.model import Model, TreeOrModel, fillers_of, tree_of
-from funtree.core.nodes import Binary, Split
-from funtree.core.questions import AtMost, IsKnown, Multiway, OneOf, Question
+from funtree.core.questions import AtMost, IsKnown, Multiway, Question
 from funtree.core.stats import Stats
-from funtree.core.values import Value, canonical
+from funtree.core.values import canonical
 from funtree.core.wording import ROOM, accuracy, format_value, listing, outcome, stated, support
 from funtree.costs import error
 from funtree.objectives.plain import objective_of
 from funtree.support.figures import figure, percent, square_root
+
+Levels: TypeAlias = Mapping[str, CategorySet]  # by feature
 
 DEFAULT_NOTE = "the branch that missing and unseen values take"
 BRANCH_ROOM = 96  # the characters of a list of categories on a branch of a picture
@@ -25,27 +28,52 @@ BRANCH_ROOM = 96  # the characters of a list of categories on a branch of a pict
 _TERSE = 5  # the characters of labels such as yes, 0 and False, which mean nothing alone
 
 
-def answers(test: Question | Multiway, room: int | None = None) -> tuple[str, ...]:
-    """For each branch, what the question's feature holds on it."""
-    match test:
-        case Multiway(values=values):
-            return tuple("missing" if v is None else _among([v], room) for v in values)
-        case OneOf(left=left, right=right):
-            return _among(left, room), _among(right, room)
-        case AtMost(threshold=threshold):
-            limit = format_value(canonical(threshold))
-            return f"≤ {limit}", f"> {limit}"
-    return "known", "missing"
+class Branch(NamedTuple):
+    """A branch of a question: the cells that it takes, and the table's levels that go down it.
+
+    `others` are the cells that a default branch takes without naming them, in words.
+    """
+
+    condition: Condition
+    others: str
+    levels: Levels
+
+    def phrase(self, room: int | None = None) -> str:
+        """Words that can stand alone."""
+        return briefly(self.condition, room=room)
+
+    def answer(self, room: int | None = None) -> str:
+        """What the question's feature holds on it.
+
+        A sign keeps a category such as "yes" from being read as the answer to a question.
+        """
+        condition = self.condition
+        if condition.at_most is not None:
+            return f"≤ {format_value(condition.at_most)}"
+        if condition.above is not None:
+            return f"> {format_value(condition.above)}"
+        if condition.among is None:
+            return f"≠ {listing(condition.excluding, room)}" if condition.excluding else "known"
+        return "= " * (len(condition.among) == 1) + listing(condition.among, room) or "missing"
 
 
-def _among(values: Collection[Value], room: int | None) -> str:
-    """The sign keeps a category such as "yes" from being read as the answer to a question."""
-    return "= " * (len(values) == 1) + listing(values, room)
+def table_levels(tree: TreeOrModel) -> Levels:
+    """The levels of the features that a Model asks about. A bare tree knows of no table."""
+    features = tree.needs.features if isinstance(tree, Model) else ()
+    return {each.name: each.categories for each in features if each.levels}
 
 
-def conditions(node: Split | Binary, room: int | None = None) -> list[str]:
-    """For each branch, a phrase that can stand alone."""
-    return [briefly(branch, room=room) for branch in map(canonical_bounds, branches(node))]
+def branches_of(test: Question | Multiway, default: int, arriving: Levels) -> list[Branch]:
+    """The branches of a question that these levels can reach."""
+    name, found = test.feature, []
+    for index, own in enumerate(question_branches(test, default)):
+        condition, levels = canonical_bounds(own), arriving
+        if name in arriving:
+            condition = naming(condition, arriving[name])
+            levels = {**arriving, name: own.taken(arriving[name])}
+        others = _others(test, condition) if index == default else ""
+        found.append(Branch(condition, others, levels))
+    return found
 
 
 def canonical_bounds(branch: Condition) -> Condition:
@@ -56,19 +84,12 @@ def canonical_bounds(branch: Condition) -> Condition:
     return unchecked(branch.feature, above, at_most, missing=branch.missing)
 
 
-def unnamed_cells(test: Question | Multiway) -> str:
-    """The cells that take the default branch without being named by it; empty if none do."""
-    match test:
-        case AtMost():
-            return "missing"
-        case IsKnown():
-            return ""
-        case OneOf(left=left, right=right):
-            named = {*left, *right}
-        case Multiway(values=values):
-            named = set(values)
-    closed = sum(isinstance(value, bool) for value in named) == 2  # no third truth value exists
-    return " or ".join(["missing"] * (None not in named) + ["unseen"] * (not closed))
+def _others(test: Question | Multiway, default: Condition) -> str:
+    if isinstance(test, AtMost | IsKnown):
+        return "missing" if default.bounds else ""
+    closed = sum(isinstance(value, bool) for value in default.named) == 2  # no third truth exists
+    is_named = default.among == frozenset()  # the branch is for missing cells
+    return " or ".join(["missing"] * (not is_named) + ["unseen"] * (not closed))
 
 
 def filler_notes(*trees: TreeOrModel) -> list[str]:

@@ -8,7 +8,7 @@ but all wording is done here, so that the page agrees with the other exports.
 import json
 import zlib
 from base64 import b64encode
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from html import escape
 from importlib.resources import files
 from math import inf, isfinite
@@ -19,7 +19,7 @@ from attrs import evolve
 from toolz import valmap
 
 from funtree.core.branches import branch_conditions, path_finder
-from funtree.core.conditions import briefly
+from funtree.core.conditions import briefly, concise, naming
 from funtree.core.model import Model, TreeOrModel, fillers_of, tree_of
 from funtree.core.nodes import tree_table
 from funtree.core.schema import Schema
@@ -90,6 +90,7 @@ def to_html(
     return Template(_asset("page.html")).substitute(
         title=escape(printable(title)),
         about=escape(printable(" · ".join(_about(series, phrases)))),
+        pruner=escape(printable(_pruner(series.cost))),
         style=_asset("style.css"),
         data=b64encode(zlib.compress(data.encode())).decode(),
         script="\n".join(map(_asset, _SCRIPTS)),
@@ -102,6 +103,12 @@ def _about(series: Series, given: list[str]) -> list[str]:
     scoring = f"{folds}-fold cross-validation" if folds else ""
     known = [captions.banner(series.trees[0]), f"n = {figure(series.root.n)}", *given, scoring]
     return [*filter(None, known), *captions.filler_notes(*series.trees)]
+
+
+def _pruner(cost: Cost | None) -> str:
+    """The call in which the page's alphas select its trees."""
+    name = traits(cost).name or getattr(cost, "__name__", "…")
+    return "prune(T0, alpha=…)" if traits(cost).is_loss else f"prune(T0, alpha=…, cost={name})"
 
 
 def _asset(name: str) -> str:
@@ -124,12 +131,13 @@ def _payload(series: Series, opening: int, within_se: Number) -> Json:
         "prefix": captions.leaf_prefix(series.trees[0]),
         "defaultNote": captions.DEFAULT_NOTE,
         "markNote": MARK_NOTE,
+        "notes": captions.filler_notes(*series.trees),
     }
 
 
 def _tree(tree: TreeOrModel, plan: Schedule | None) -> Json:
     """A tree's table. Equal stats are stored once."""
-    table = tree_table(tree_of(tree))
+    table, levels = tree_table(tree_of(tree)), captions.table_levels(tree)
     distinct: dict[Stats, int] = {}
     stats_of = [distinct.setdefault(stats, len(distinct)) for stats in table.stats]
     cost = in_integers(plan.cost) if plan and plan.cost else None
@@ -139,23 +147,33 @@ def _tree(tree: TreeOrModel, plan: Schedule | None) -> Json:
         # one per node
         "statsOf": stats_of,
         "arities": table.arities.tolist(),
-        "conditions": _conditions(table),
+        "conditions": _conditions(table, levels),
         # one per inner node
-        "questions": [
-            (format_value(test.feature), captions.answers(test, captions.BRANCH_ROOM), default)
-            for test, default in zip(table.tests, table.defaults.tolist(), strict=True)
-        ],
+        "questions": list(_questions(table, levels)),
         "collapseSteps": plan.collapse_steps[table.inner].tolist() if plan else None,
         **_file(tree),
     }
 
 
-def _conditions(table: TreeTable) -> list[str]:
+def _questions(table: TreeTable, levels: captions.Levels) -> Iterator[tuple[str, list[str], int]]:
+    """For each inner node: its feature, the words on its branches, and which is the default."""
+    arriving = {0: levels}
+    for position, test, default in zip(
+        table.inner.tolist(), table.tests, table.defaults.tolist(), strict=True
+    ):
+        ways = captions.branches_of(test, default, arriving.pop(position))
+        arriving.update(zip(table.children[position], (way.levels for way in ways), strict=True))
+        answers = [way.answer(captions.BRANCH_ROOM) for way in ways]
+        yield format_value(test.feature), answers, default
+
+
+def _conditions(table: TreeTable, levels: captions.Levels) -> list[str]:
     """For each node, all that the way to it asks of its parent's feature: the parts of rules."""
     branches = valmap(captions.canonical_bounds, branch_conditions(table))
     path_to = path_finder(table, branches)
     asked = (path_to(position)[branches[position].feature] for position in range(1, len(table)))
-    return ["", *(briefly(condition, MARK, None) for condition in asked)]
+    named = (naming(each, levels.get(each.feature, frozenset())) for each in asked)
+    return ["", *(briefly(concise(each), MARK, None) for each in named)]
 
 
 def _file(tree: TreeOrModel) -> Json:

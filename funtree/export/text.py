@@ -10,12 +10,19 @@ from itertools import chain
 
 from funtree.core.conditions import briefly
 from funtree.core.model import TreeOrModel, tree_of
-from funtree.core.nodes import Binary, Leaf, Split, Tree, question_of
+from funtree.core.nodes import Leaf, Tree, question_of
 from funtree.core.stats import Stats
 from funtree.core.walk import leaf_count
 from funtree.core.wording import MARK, MARK_NOTE, ROOM, format_value, outcome, stated, support
 from funtree.errors import whole
-from funtree.export.captions import conditions, filler_notes, named_prediction, unnamed_cells
+from funtree.export.captions import (
+    Branch,
+    Levels,
+    branches_of,
+    filler_notes,
+    named_prediction,
+    table_levels,
+)
 from funtree.infer.rules import rules
 from funtree.stage import stage
 from funtree.support.figures import figure
@@ -23,8 +30,8 @@ from funtree.support.figures import figure
 PART_DEPTH = 32
 LISTED_LABELS = 10
 
-Subtree = tuple[Tree, int]  # a subtree, and its depth in the whole tree
-Phrases = Callable[[Split | Binary], list[str]]
+Subtree = tuple[Tree, int, Levels]  # with its depth in the whole tree, and the levels that reach it
+Phrase = Callable[[Branch], str]
 
 
 @stage
@@ -45,18 +52,17 @@ def to_text(
     room = None if width is None or full else whole("width", width, least=1)
     marked = False
 
-    def phrases(node: Split | Binary) -> list[str]:
+    def phrase(branch: Branch) -> str:
         nonlocal marked
-        found = conditions(node, room)
-        if others := unnamed_cells(question_of(node)):
-            found[node.default] += f" (or {others})" if full else MARK
-            marked = not full
-        return found
+        if full:
+            return branch.phrase() + (branch.others and f" (or {branch.others})")
+        marked |= bool(branch.others)
+        return branch.phrase(room) + MARK * bool(branch.others)
 
-    parts: list[Subtree] = [(tree_of(tree), 0)]
+    parts: list[Subtree] = [(tree_of(tree), 0, table_levels(tree))]
     # Writing a part may add others to the list, which this loop then reaches too.
     text = "\n\n".join(
-        "\n".join(_outline(f"part {i + 1}" if i else "all rows", part, limit, parts, phrases))
+        "\n".join(_outline(f"part {i + 1}" if i else "all rows", part, limit, parts, phrase))
         for i, part in enumerate(parts)
     )
     return "\n".join([text, *[MARK_NOTE] * marked, *filler_notes(tree)])
@@ -70,26 +76,28 @@ def rule_lines(tree: TreeOrModel, *, width: int | None = ROOM) -> Iterator[str]:
 
 
 def _outline(
-    title: str, part: Subtree, limit: int | None, parts: list[Subtree], phrases: Phrases
+    title: str, part: Subtree, limit: int | None, parts: list[Subtree], phrase: Phrase
 ) -> Iterator[str]:
-    top, start = part
-    pending = [(top, start, title, "")]
+    _, start, _ = part
+    pending = [(*part, title, "")]
     while pending:
-        node, depth, line, indent = pending.pop()
+        node, depth, levels, line, indent = pending.pop()
         if isinstance(node, Leaf):
             yield f"{line} → {outcome(node.stats)}  [{_support(node.stats)}]"
         elif depth == limit:
             hidden = figure(leaf_count(node))
             yield f"{line} … {hidden} leaves hidden  [{_summary(node.stats)}]"
         elif depth == start + PART_DEPTH:
-            parts.append((node, depth))
+            parts.append((node, depth, levels))
             yield f"{line} … see part {len(parts)}"
         else:
             yield f"{line}  [{_summary(node.stats)}]"
             strokes = [("├─ ", "│  ")] * (len(node.children) - 1) + [("└─ ", "   ")]
-            branches = list(zip(node.children, phrases(node), strokes, strict=True))
-            for child, phrase, (fork, stem) in reversed(branches):
-                pending.append((child, depth + 1, indent + fork + phrase, indent + stem))
+            ways = branches_of(question_of(node), node.default, levels)
+            branches = list(zip(node.children, ways, strokes, strict=True))
+            for child, way, (fork, stem) in reversed(branches):
+                words = indent + fork + phrase(way)
+                pending.append((child, depth + 1, way.levels, words, indent + stem))
 
 
 def _support(stats: Stats) -> str:

@@ -10,7 +10,7 @@ import funtree as ft
 from funtree import strategies
 from funtree.core.nodes import question_of
 from funtree.core.wording import format_value
-from funtree.export.captions import answers
+from funtree.export.captions import branches_of
 from tests import pictures
 from tests.samples import binary, chain, leaf
 
@@ -53,10 +53,13 @@ def test_graphviz_reads_the_same_tree(tree):
     }
     number = {address: i for i, (address, _) in enumerate(ft.walk(tree))}
     assert drawn == {
-        f"n{number[address]}->n{number[*address, i]}": ("".join(answer.split()), i == node.default)
+        f"n{number[address]}->n{number[*address, i]}": (
+            "".join(way.answer().split()),
+            i == node.default,
+        )
         for address, node in ft.walk(tree)
         if node.children
-        for i, answer in enumerate(answers(question_of(node)))
+        for i, way in enumerate(branches_of(question_of(node), node.default, {}))
     }
 
 

@@ -5,9 +5,9 @@ from hypothesis import given
 
 import funtree as ft
 from funtree import strategies
-from funtree.core.nodes import nodes
+from funtree.core.nodes import nodes, question_of
 from funtree.core.wording import outcome
-from funtree.export.captions import conditions
+from funtree.export.captions import branches_of
 from funtree.export.layout import FAMILY
 from funtree.export.palette import HUES
 from funtree.support.numbers import exact
@@ -70,7 +70,8 @@ def test_every_node_is_drawn_with_its_branch_and_its_default(tree):
             assert f"\n{outcome(node.stats)}: " in tip
         if address:
             parent = ft.subtree_at(tree, address[:-1])
-            assert tip.startswith(conditions(parent)[address[-1]])
+            ways = branches_of(question_of(parent), parent.default, {})
+            assert tip.startswith(ways[address[-1]].phrase())
             assert bool(groups(card, "default")) == (address[-1] == parent.default)
 
 

@@ -8,7 +8,7 @@ import funtree as ft
 from funtree.core.nodes import question_of
 from funtree.core.questions import Multiway
 from funtree.core.wording import outcome
-from funtree.export.captions import answers, conditions, unnamed_cells
+from funtree.export.captions import branches_of
 from funtree.export.text import rule_lines
 from funtree.strategies import KINDS, trees
 from funtree.support.figures import figure
@@ -97,8 +97,8 @@ def test_a_model_says_which_gaps_take_no_default(show):
 
 
 def test_answers():
-    inner = [question_of(node) for _, node in ft.walk(MIXED) if node.children]
-    assert list(map(answers, inner)) == [
+    inner = [branches_of(question_of(n), n.default, {}) for _, n in ft.walk(MIXED) if n.children]
+    assert [tuple(way.answer() for way in ways) for ways in inner] == [
         ("= 红", "missing"),
         ("≤ 20.5", "> 20.5"),
         ("g, r", "= b"),
@@ -107,8 +107,8 @@ def test_answers():
 
 
 def test_no_truth_value_is_unseen():
-    assert unnamed_cells(ft.OneOf("x", {False}, {True})) == "missing"
-    assert unnamed_cells(Multiway("x", (True, None))) == "unseen"
+    assert branches_of(ft.OneOf("x", {False}, {True}), 0, {})[0].others == "missing"
+    assert branches_of(Multiway("x", (True, None)), 1, {})[1].others == "unseen"
 
 
 def test_a_root_alone():
@@ -165,7 +165,7 @@ def test_users_text_is_shown_as_it_is():
 
 def test_nanoseconds_sort_among_coarser_instants():
     test = ft.OneOf("x", {NOON, VALUES["fine datetime"][1]}, {VALUES["datetime"][0]})
-    assert conditions(stump(test))[0] == "x in {2024-02-29 12:00:00, 2024-02-29 12:00:00.000000001}"
+    assert "x in {2024-02-29 12:00:00, 2024-02-29 12:00:00.000000001}" in ft.to_text(stump(test))
 
 
 @given(trees(kinds=KINDS, text=hostile_text))

@@ -16,9 +16,9 @@ function fileOf({ file, fillers }, { nodes, step }) {
   return file.slice(0, start - opening.length) + filling + opening + kept.join(",\n") + file.slice(end);
 }
 
-function rulesOf({ nodes, step }, markNote) {
+function rulesOf({ nodes, step }, { markNote, notes }) {
   const ends = nodes.filter((node) => isInStep(node, step) && node.collapseStep <= step);
-  return [...ends.map(ruleOf), ...(ends.length > 1 ? [markNote] : [])].join("\n") + "\n";
+  return [...ends.map(ruleOf), ...(ends.length > 1 ? [markNote, ...notes] : [])].join("\n") + "\n";
 }
 
 function download(name, type, text) {

@@ -188,7 +188,7 @@ const actions = {
     download(fileName("json"), "application/json", fileOf(storedAt(state.step), tree)),
   "save-picture": () => download(fileName("svg"), "image/svg+xml", snapshot(whole(), data)),
   "copy-rules": async () => {
-    byId("status").textContent = await copy(fileName("txt"), rulesOf(tree, data.markNote));
+    byId("status").textContent = await copy(fileName("txt"), rulesOf(tree, data));
   },
 };
 

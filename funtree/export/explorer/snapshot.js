@@ -68,12 +68,13 @@ function printed(box, palette) {
   );
 }
 
-function snapshot(boxes, { colours, prefix, banner, defaultNote }) {
+function snapshot(boxes, { colours, prefix, banner, defaultNote, notes }) {
   const palette = paletteOf(colours, boxes);
   for (const box of boxes) typeset(box, palette, prefix);
   const size = layOut(boxes);
   const key = palette.key.map(([fill, name]) => [shortened(name), { fill }]);
   if (boxes.length > 1) key.push([`default: ${defaultNote}`, { fill: WASH, stroke: MUTED }]);
+  key.push(...notes.map((note) => [note, { fill: "none" }]));
   const title = shortened(banner);
   const names = key.map(([name]) => name);
   const width = Math.ceil(Math.max(size.width, widest(names, SMALL) + 20, widest([title], BOLD)));
