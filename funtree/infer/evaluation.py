@@ -35,6 +35,7 @@ from funtree.infer.holdout import (
     HeldRows,
     Holdout,
     holdout,
+    note_absent_classes,
     truths_for,
     weights_by,
     with_labels_met,
@@ -267,6 +268,7 @@ def _tally(tree: TreeOrModel, held: Holdout, *measures: _Measure) -> Sequence[An
     """The total of each measure, from one routing of the rows."""
     new, *totals = held.sums([tree], partial(_tally_block, tree, measures))
     new.note()
+    note_absent_classes(tree, held)
     return totals
 
 

@@ -29,9 +29,9 @@ from funtree.data.columns import Categories
 from funtree.data.dataset import NO_ROWS, Dataset, Stored, check_dataset, scaled_weights
 from funtree.data.decimals import Integers, scaled, wide_enough
 from funtree.data.rows import check_labels, check_task, columns_for, label_places
-from funtree.data.sources import find_columns, table_of
+from funtree.data.sources import find_columns, listed, table_of
 from funtree.data.weighting import exposure_column, weighed_for, weight_column
-from funtree.errors import DataError
+from funtree.errors import DataError, warn
 from funtree.grow.refit import stats_of, with_more_labels
 from funtree.infer.exact_sums import Scaled, exact_total
 from funtree.objectives.plain import PLAIN_OBJECTIVES, objective_of
@@ -129,6 +129,18 @@ def check_target(trees: Sequence[TreeOrModel], census: Census) -> None:
         roots: list[Any] = [tree_of(each).stats for each in trees]
         for root in {root.labels: root for root in roots}.values():
             check_labels(target, census.by_class, root)
+
+
+def note_absent_classes(subject: TreeOrModel, held: Holdout) -> None:
+    """No weighting makes a population of rows that lack one of its classes."""
+    target = held.census.columns.target
+    if held.objective.states_population and isinstance(target, Categories):
+        own = tree_of(subject).stats.labels
+        met = set(compress(truths_for(target, own), held.census.by_class))
+        if absent := [str(label) for label in own if label not in met]:
+            warn(
+                f"no row is {listed(absent)}, so the figures leave out that part of the population"
+            )
 
 
 def with_labels_met(subject: TreeOrModel, held: Holdout) -> TreeOrModel:

@@ -23,6 +23,7 @@ from funtree.infer.holdout import (
     HeldRows,
     Holdout,
     holdout,
+    note_absent_classes,
     truths_for,
     weights_by,
     with_labels_met,
@@ -153,6 +154,7 @@ def _trained(tree: TreeOrModel, labels: Sequence[Value]) -> _LeafTotals:
 def _held_out(tree: TreeOrModel, labels: Sequence[Value], held: Holdout) -> _LeafTotals:
     new, *sums = held.sums([tree], partial(_route_block, tree, labels))
     new.note()
+    note_absent_classes(tree, held)
     return _LeafTotals(held.census.weight, *(each * held.census.unit for each in sums))
 
 

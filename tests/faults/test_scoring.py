@@ -135,6 +135,13 @@ def test_every_figure_under_priors_is_for_the_stated_population():
     assert "reweighted to priors({'no': 0.9, 'yes': 0.1})" in repr(found)
 
 
+@pytest.mark.parametrize("measure", [ft.evaluate, ft.score, ft.segments])
+def test_rows_that_lack_a_class_cannot_stand_for_the_population(measure):
+    data = ft.dataset(WEIGHTED, objective=ft.objectives.priors({"b": 0.4}))
+    with pytest.warns(ft.DataWarning, match="no row is 'b'"):
+        measure(ft.cart(data), data=data.take([0, 3]))
+
+
 SHARES = {"share": [0, 0.2, 0.8, 1], "y": [*"aabb"]}
 
 
