@@ -209,7 +209,7 @@ _ROLES = _group(
     _option("--task", "needed if the target could be either", choices=get_args(Task)),
     _columns("--categorical", "treat as categories"),
     _columns("--ignore", "leave out"),
-    _columns("--keep", "keep what looks like an id"),
+    _columns("--keep", "keep a suspected id or leak"),
     _columns("--numeric", "read 007 as the number 7"),
     _option("--weight COL", "the column of row weights"),
     _option("--exposure COL", "the years, say, behind each count: predict the rate"),

@@ -3,27 +3,26 @@
 The table is a single batch: its columns are typed and summarised, and the plan that follows from
 the summaries is applied to them.
 
-Only here can the target be given as values of its own, so only here is the column that it was made
-from looked for. A tree that splits on that *leak* fits its training rows, and learns nothing.
+Only here can the target be given as values of its own, or the columns lack names. So only here are
+the target's source and a nameless counter looked for.
 """
 
 import sys
 import warnings
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping
 from functools import partial
-from itertools import compress
 from typing import Any
 
 import numpy as np
 from attrs import evolve
-from numpy.typing import NDArray
 
 from funtree.core.schema import Task
 from funtree.core.verdicts import Objective
-from funtree.data.columns import Categories, Column, Numbers, is_nominal, keys, tidied
+from funtree.data.columns import Categories, Column, Numbers, keys, tidied
 from funtree.data.dataset import Dataset, Unnamed, as_weights, check_some_weight, task_for
+from funtree.data.ids import is_counter
+from funtree.data.leaks import giveaway_notes, is_recoding, sources_of
 from funtree.data.plan import (
-    Leaks,
     Roles,
     as_classes,
     as_target,
@@ -44,10 +43,6 @@ from funtree.support.figures import figure
 from funtree.support.threads import mapped, thread_count
 
 _SHORT = 10_000  # rows. Only on longer columns is most of the time Arrow's, which threads can share
-
-_COPY_ROWS = 20  # in fewer rows, a feature may well mirror the target by chance
-_COPY_VALUES = 5  # distinct numbers that even a few rows do not share by chance
-_STEPS = 20  # a target that follows a column in more steps than these was computed from it
 
 
 @stage
@@ -73,11 +68,14 @@ def dataset(
 
     Two kinds of column are left out with a note, unless `keep` or `categorical` names them, or no
     other feature is there. An *id* has nine distinct cells in ten: text in ten rows or more, or
-    text or whole numbers under a name such as `id`, `row_no` or `编号`. The *source* of a target
-    that is given as values is the column that shares its name or its cells or, in 20 rows or more,
-    holds them in another form, such as their logarithms or codes. A nameless array of `price > 100`
-    may be a true rule, so `price` stays, with a note. Nothing shows where one of `price / area`
-    came from, so `ignore` such columns yourself.
+    text or whole numbers under a name such as `id`, `row_no` or `编号`. In a table that has no
+    names and holds its target, it may also be a counter. The *source* of a target that is given as
+    values is the column that shares its name or its cells or, in 20 rows or more, holds them in
+    another form, such as their logarithms or codes.
+
+    Any other column that alone settles the target may be a true rule, as `price` is for
+    `price > 100`, so it stays, with a note. Nothing shows where a nameless `price / area` came
+    from, so `ignore` such columns yourself.
 
     `objective` is one of `funtree.objectives`, and settles the task if that is not given. With an
     `exposure`, such as years of cover, the target is a count: trees predict its rate, and the
@@ -172,11 +170,19 @@ def assemble(
         for column in features
         if roles.needs_summary(column.name, is_measure=not isinstance(column, Categories))
     }
-    leaks = None if is_own else _leaks_in(data, roles.kept | (roles.categorical - {outcome.name}))
-    plan = plan_from(TableSummary(target_summary, summaries), roles, sources, leaks)
+    declared = roles.kept | (roles.categorical - {outcome.name})
+    free = [column for column in data.features if column.name not in declared]
+    # Without names, and beside a target of its own, a table is scikit-learn's X: all features.
+    counters = [c.name for c in free if is_counter(c)] if is_own and not roles.named else []
+    leaks = [] if is_own else sources_of(data.target, free, named=roles.named)
+    summary = TableSummary(target_summary, summaries)
+    plan = plan_from(summary, roles, sources, counters=counters, leaks=leaks)
     planned = set(plan.features)
     features = [column for column in data.features if column.name in planned]
-    data = evolve(data, features=tuple(features), notes=(*table.notes, *plan.notes))
+    notes = [*table.notes, *plan.notes]
+    if len(features) > 1 and (is_own or roles.named):
+        notes += giveaway_notes(data.target, [c for c in features if c.name not in roles.kept])
+    data = evolve(data, features=tuple(features), notes=tuple(notes))
     if exposures is None:
         return data
     return per_exposure(data, exposures if labelled is None else exposures.take(labelled))
@@ -226,7 +232,7 @@ def _outcome(role: str, given: Any, table: RawTable, task: Task | None) -> tuple
         return column, True
     # An index shows that a recoding, such as `~y`, is no shuffle. Nothing else does.
     indexed = table.index is not None and hasattr(given, "iloc")
-    if _sorted(namesake) == _sorted(column) and not (indexed and _is_recoding(namesake, column)):
+    if _sorted(namesake) == _sorted(column) and not (indexed and is_recoding(namesake, column)):
         raise DataError(
             option(role)
             + f" holds the values of column {name!r} in another order: give "
@@ -251,86 +257,3 @@ def _label(values: Any, table: RawTable) -> str | None:
 
 def _sorted(column: Column) -> Column:
     return column.take(keys(column).argsort())
-
-
-def _leaks_in(data: Dataset, kept: Set[str]) -> Leaks:
-    """The features that the target seems to be made from, and those that it only may be."""
-    target, named = data.target, not isinstance(data.header, Unnamed)
-    sources, suspects = [], []
-    for column in _deciders(target, [each for each in data.features if each.name not in kept]):
-        if _is_source(target, column, named=named):
-            sources.append(column.name)
-        elif named and len(data.features) > 1 and _is_suspect(target, column):
-            suspects.append(column.name)
-    return Leaks(sources, suspects)
-
-
-def _deciders(target: Column, features: Sequence[Column]) -> Sequence[Column]:
-    """The features that settle the target alone: it rises or falls with one, or is its bands."""
-    # A few rows rule out nearly every column.
-    ends = keys(target).argmin(), keys(target).argmax()
-    for size in _COPY_ROWS, 50 * _COPY_ROWS, len(target):
-        if features:
-            spread = np.linspace(0, len(target) - 1, min(size, len(target))).astype(np.intp)
-            rows = np.append(spread, ends)
-            cells = np.array([keys(column)[rows] for column in features], dtype=np.float64)
-            features = list(compress(features, _decide(cells, target.take(rows))))
-    return features
-
-
-def _is_source(target: Column, decider: Column, *, named: bool) -> bool:
-    """Whether the target is a copy of a column that decides it, or surely computed from it.
-
-    An array without names is scikit-learn's X, beside which only a copy is a mistake.
-    """
-    distinct = len(np.unique(keys(target)))
-    if len(target) < _COPY_ROWS:
-        telling = distinct >= _COPY_VALUES or (distinct > 1 and target.kind == "text")
-        return named and telling and decider.cells() == target.cells()
-    if not named:
-        return distinct > 1 and decider.cells() == target.cells()
-    return _is_recoding(target, decider) or (distinct > _STEPS and _are_amounts(target, decider))
-
-
-def _is_suspect(target: Column, decider: Column) -> bool:
-    """Whether the target may be bands of a column, such as `price > 100`, as a true rule may."""
-    return len(target) >= _COPY_ROWS and np.ptp(keys(target)) > 0 and not is_nominal(decider)
-
-
-def _is_recoding(target: Column, column: Column) -> bool:
-    """Whether one column has other names for the other's classes, or rises or falls with it."""
-    mine, theirs = keys(target), keys(column)
-    if not _one_to_one(mine, theirs):
-        return False
-    # Any two columns of distinct values are one to one, so there the order must agree too.
-    repeats = isinstance(target, Categories) and 2 * len(target.levels) <= len(target)
-    return repeats or (not is_nominal(column) and _in_step(mine, theirs))
-
-
-def _decide(cells: NDArray[np.float64], target: Column) -> NDArray[np.bool_]:
-    """For each feature, which is a row of `cells`, whether it settles the target."""
-    cells[np.isnan(cells)] = np.inf  # so that missing cells are equal
-    order = cells.argsort()
-    cells, along = np.take_along_axis(cells, order, 1), keys(target)[order]
-    rises, falls = along[:, 1:] > along[:, :-1], along[:, 1:] < along[:, :-1]
-    torn = ((rises | falls) & (cells[:, 1:] == cells[:, :-1])).any(1)
-    if isinstance(target, Categories):
-        in_order = (rises | falls).sum(1) < len(np.unique(target.codes))
-    else:
-        in_order = ~(rises.any(1) & falls.any(1))
-    return np.asarray(in_order & ~torn)
-
-
-def _are_amounts(*columns: Column) -> bool:
-    return not any(isinstance(column, Categories) for column in columns)
-
-
-def _one_to_one(first: NDArray[Any], second: NDArray[Any]) -> bool:
-    a, b = first.tolist(), second.tolist()
-    return 1 < len(set(a)) == len(set(b)) == len(set(zip(a, b, strict=True)))
-
-
-def _in_step(first: NDArray[Any], second: NDArray[Any]) -> bool:
-    """Whether one array only rises, or only falls, with the other."""
-    along = second[first.argsort()]
-    return bool((along[1:] >= along[:-1]).all() or (along[1:] <= along[:-1]).all())

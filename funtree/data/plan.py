@@ -4,10 +4,9 @@ The options give each column its role. The summaries of the whole table then giv
 and classes, the levels of each column of categories, the features to leave out, and the notes.
 """
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import starmap
-from typing import Any, NamedTuple, final, get_args
+from typing import Any, final, get_args
 from unicodedata import normalize
 
 import numpy as np
@@ -29,6 +28,7 @@ from funtree.data.columns import (
 )
 from funtree.data.dataset import Unnamed
 from funtree.data.decimals import unrounded
+from funtree.data.ids import is_id, says_id
 from funtree.data.notation import as_categorical, as_numbers, check_not_numbers, inferred
 from funtree.data.sources import (
     Names,
@@ -53,19 +53,6 @@ from funtree.support.figures import figure
 MAX_CLASSES = 5_000  # every node holds a mass for each
 
 _OPENING = 4 * MAX_CLASSES
-_NEARLY_ALL = 0.9  # the share of distinct cells in an id, since real tables repeat a few rows
-_ID_ROWS = 10  # in fewer rows, any text may well be unique
-_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
-_THINGS = (
-    "row|record|case|obs|observation|sample|serial|seq|sequence|code|order|invoice|account|"
-    "customer|client|user|member|employee|emp|student|patient|subject|ticket|transaction|item|"
-    "loan|policy|claim|application|contract|booking|listing|product|person|respondent|acct|cust"
-)
-_ID_NAME = re.compile(
-    rf"(.* )?(id|uid|uuid|guid|identifier)|id .*|(.* )?({_THINGS}) ?(id|no|nr|num|number|index|key)"
-    r"|index|idx|no|nr|pk|serial|s[lr]? ?no|row ?(names?)?|unnamed 0|#"
-    r"|.*([编編序学學工行单單账帳]|流水)[号號]|.*[^\x00-\x7f]id"
-)
 
 
 @final
@@ -86,14 +73,7 @@ class Roles:
         """Whether the plan depends on a feature's cells. It seldom does on numbers or dates."""
         if not is_measure or name in self.categorical:
             return True
-        return self.named and name not in self.kept and _says_id(name)
-
-
-class Leaks(NamedTuple):
-    """The features that give away a target which was given as values, as `assemble` finds them."""
-
-    sources: Sequence[str] = ()
-    suspects: Sequence[str] = ()
+        return self.named and name not in self.kept and says_id(name)
 
 
 @final
@@ -186,22 +166,28 @@ def labels_from(target: TargetSummary, roles: Roles) -> tuple[Value, ...]:
 
 
 def plan_from(
-    summary: TableSummary, roles: Roles, sources: Mapping[str, Any], leaks: Leaks | None = None
+    summary: TableSummary,
+    roles: Roles,
+    sources: Mapping[str, Any],
+    *,
+    counters: Sequence[str] = (),
+    leaks: Sequence[str] = (),
 ) -> Plan:
     """The plan, given the summary of all the rows.
 
     `sources` are the features as their table holds them, of which only the types matter.
+    `counters` and `leaks` are features to leave out, of kinds that only a table in memory can have.
     """
-    target, summaries, leaks = summary.target, summary.features, leaks or Leaks()
+    target, summaries = summary.target, summary.features
     labels = labels_from(target, roles)
     undeclared = [each for name, each in summaries.items() if name not in roles.categorical]
     for each in undeclared:
         _check_text(each, sources[each.name])
 
     rows = target.rows - target.missing
-    ids = [each.name for each in undeclared if each.name not in roles.kept and _is_id(each, rows)]
-    reasons = dict.fromkeys(ids, "it looks like an id")
-    reasons |= dict.fromkeys(leaks.sources, "the target seems to be made from it")
+    ids = [each.name for each in undeclared if each.name not in roles.kept and is_id(each, rows)]
+    reasons = dict.fromkeys([*ids, *counters], "it looks like an id")
+    reasons |= dict.fromkeys(leaks, "the target seems to be made from it")
     if len(reasons) == len(roles.features):  # nothing else is there to learn from
         reasons = {}
     if target.name in roles.features and target.name not in roles.kept:
@@ -215,7 +201,7 @@ def plan_from(
     classes = Categories(target.name, np.empty(0, np.int32), labels)
     notes = (
         *starmap(_left_out, reasons.items()),
-        *(_suspect(name) for name in leaks.suspects if name not in reasons),
+        *_id_as_target(target, roles, labels),
         *mapcat(_twins, [*categories.values(), classes]),
         *mapcat(_numbers_as_text, undeclared),
     )
@@ -274,12 +260,6 @@ def as_classes(target: Column, labels: tuple[Value, ...]) -> Column:
     places = {label: place for place, label in enumerate(labels)}
     recode = np.array([*(places.get(level, MISSING) for level in own.levels), MISSING], np.int32)
     return Categories(own.name, recode.take(own.codes), labels)
-
-
-def _says_id(name: str) -> bool:
-    """Whether a column's name is one that ids go by."""
-    words = _WORD_START.sub(" ", name).strip() or name
-    return _ID_NAME.fullmatch(words.casefold()) is not None
 
 
 def _task_of(target: TargetSummary) -> Task:
@@ -341,25 +321,6 @@ def _check_text(summary: FeatureSummary, source: Any) -> None:
         check_not_numbers(summary, is_declared)
 
 
-def _is_id(summary: FeatureSummary, rows: int) -> bool:
-    """Whether a feature only names its rows.
-
-    That is text, or whole numbers under a name that says so, with nearly no value repeated.
-    """
-    if not summary.may_be_id or summary.known < (2 if _says_id(summary.name) else _ID_ROWS):
-        return False
-    needed = max(rows / 3 if summary.categorical else 2, _NEARLY_ALL * summary.known)
-    low, high = summary.distinct()
-    if low < needed <= high:
-        either = option("ignore") + " or " + option("keep")
-        raise DataError(
-            f"column {summary.name!r} has so many distinct cells that it may be an id: "
-            "name it in " + either,
-            column=summary.name,
-        )
-    return low >= needed
-
-
 def _levels(summary: FeatureSummary) -> Categories:
     """A feature of categories, with its levels in order and no row."""
     name = summary.name
@@ -383,14 +344,10 @@ def _left_out(name: str, reason: str) -> str:
     return f"column {name!r} is left out, as {reason}: to use it, give " + option("keep", name)
 
 
-def _suspect(name: str) -> str:
-    """The note on a feature that settles a target of unknown origin."""
-    return (
-        f"column {name!r} alone settles the target: if the target was made from it, give "
-        + option("ignore", name)
-        + ", and if not, "
-        + option("keep", name)
-    )
+def _id_as_target(target: TargetSummary, roles: Roles, labels: Sequence[Value]) -> Iterator[str]:
+    """A note on an id that was taken for amounts, as it is if it happens to be the last column."""
+    if not (roles.task or labels or target.fractional) and says_id(target.name):
+        yield f"the target {target.name!r} looks like an id: name another with " + option("target")
 
 
 def _twins(column: Categories) -> Iterator[str]:

@@ -4,7 +4,7 @@ The first summarises each batch, for the plan that `read` would follow too, and 
 and dates, for the edges of their bins. The second applies the plan, and encodes each batch.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import partial, reduce
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, final
@@ -27,6 +27,7 @@ from funtree.data.columns import (
     most_decimals,
 )
 from funtree.data.dataset import as_weights, check_some_weight
+from funtree.data.leaks import Evidence, evidence_in, links_of, merge_evidence, notes_from
 from funtree.data.parquet import parquet_table
 from funtree.data.plan import (
     Plan,
@@ -63,6 +64,7 @@ from funtree.large.store import (
     Store,
     changed,
     is_measure,
+    is_unordered,
     measure_for,
     typed_column,
 )
@@ -139,7 +141,34 @@ def loaded(source: Any, executor: Any, budget: Budget, **options: Any) -> Loaded
     learnt = {roles.target, *plan.features}
     ignored = (name for name in empty.names if name not in learnt)
     schema = Schema(features, roles.target, task, found.schema.names, ignored, weight=roles.weight)
-    return Loaded(store, schema, sum(findings.by_shard), missing, plan.notes)
+    rows = sum(findings.by_shard)
+    notes = (*plan.notes, *_giveaway_notes(store, roles.kept, rows))
+    return Loaded(store, schema, rows, missing, notes)
+
+
+def _giveaway_notes(store: Store, kept: Set[str], rows: int) -> Iterable[str]:
+    """The note on features that settle the target. The only feature gets none."""
+    if len(store.layout.codings) < 2:
+        return ()
+    classes = bool(store.layout.labels)
+    job = Job(partial(_evidence, store.layout, kept), partial(merge_evidence, classes=classes))
+    return notes_from(store.run([job])[0], rows, classes=classes)
+
+
+def _evidence(layout: BlockLayout, kept: Set[str], blocks: Iterable[Block]) -> Evidence:
+    """What a shard shows. Its first block nearly always refutes every link, and ends the pass."""
+    names, classes = [coding.name for coding in layout.codings], bool(layout.labels)
+    free = (coding for coding in layout.codings if coding.name not in kept)
+    links = [link for each in free for link in links_of(each.name, nominal=is_unordered(each))]
+    found: Evidence = {}
+    for block in blocks:
+        columns = dict(zip(names, block.keys, strict=True))
+        here = evidence_in(
+            columns, block.target, found or links, lambda keys: keys == MISSING_KEY, classes=classes
+        )
+        if not (found := merge_evidence(found, here, classes=classes) if found else here):
+            break
+    return found
 
 
 @final
