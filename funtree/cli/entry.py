@@ -29,6 +29,7 @@ from funtree.errors import message_of
 from funtree.export.decision_list import Output
 from funtree.export.sql import DIALECTS
 from funtree.grow.cart import Criterion
+from funtree.infer.selectors import Scope
 
 Entry: TypeAlias = Callable[[Any], object]  # adds itself to a parser or to a group
 
@@ -202,6 +203,11 @@ _TREE = _operand("TREE", _SAVED_TREE)
 _JSON = _option("--json", "print JSON instead")
 _ALL = _option("--all", "shorten nothing, even on a terminal")
 _BUDGET = _option("--budget N", "give up a search after this many steps", at_least(1))
+_SCOPE = _option(
+    "--scope",
+    "all rows (the default), or those with the table's categories and gaps",
+    choices=get_args(Scope),
+)
 _DROP_UNLABELLED = _option("--drop-unlabelled", "skip rows with no target")
 _ROLES = _group(
     "columns",
@@ -357,6 +363,7 @@ _COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
         _option("--label LABEL", "with --gives proba: whose probability (sql: the second of two)"),
         _option("--readable", "sql: plain comparisons, for columns of their proper types"),
         _option("--full", "text, rules: say in words what each default takes"),
+        _option("--budget N", "rules: give up on fillers after this many steps", at_least(1)),
         _cost("html: what a leaf costs"),
         _one_of(
             _option("--max-depth N", "text, dot, svg: fold what lies deeper", at_least(0)),
@@ -368,6 +375,7 @@ _COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
         _operand("TREE", f"{_SAVED_TREE}; or a certificate from path"),
         _option("--properties FILE", "prove the claims of this TOML file instead"),
         _cost("the cost of the pruning sequence to check"),
+        _SCOPE,
         _BUDGET,
         _JSON,
     ),
@@ -376,6 +384,7 @@ _COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
         _operand("A", _SAVED_TREE),
         _operand("B", "the tree to compare it with"),
         _option("--tolerance X", "let amounts differ by this much", amount, default=0),
+        _SCOPE,
         _BUDGET,
         _JSON,
         _ALL,

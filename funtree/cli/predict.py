@@ -22,6 +22,7 @@ from funtree.infer.blend import blended
 from funtree.infer.evaluation import report
 from funtree.infer.novelty import Novelty, noted
 from funtree.infer.predict import by_label, routed, with_kept
+from funtree.infer.segments import rules_met
 from funtree.large.predicting import answered
 from funtree.objectives.plain import class_objective_of
 
@@ -79,21 +80,17 @@ def _answers(model: ft.Model, rows: RawTable, args: Arguments) -> tuple[Columns,
     answers: Columns = {"prediction": found.predictions().tolist()}
     if args.proba:
         answers |= by_label(model.tree.stats, found.shares().T.tolist())
-    if args.leaf or args.rule:
-        ids = found.leaf_ids().tolist()
-        answers |= {"leaf": ids} if args.leaf else {}
-        answers |= {"rule": _premises(model, ids)} if args.rule else {}
+    if args.leaf:
+        answers["leaf"] = found.leaf_ids().tolist()
+    if args.rule:
+        answers["rule"] = _premises(model, rows)
     return answers, found.novelty
 
 
-def _premises(model: ft.Model, ids: list[int]) -> list[Value]:
-    used = set(ids)
-    words = {
-        i: " and ".join(briefly(condition, room=None) for condition in rule.conditions)
-        for i, rule in enumerate(ft.rules(model))
-        if i in used
-    }
-    return [words[i] for i in ids]
+def _premises(model: ft.Model, rows: RawTable) -> list[Value]:
+    rules, ids = rules_met(model, rows)
+    words = [" and ".join(briefly(each, room=None) for each in rule.conditions) for rule in rules]
+    return [words[i] for i in ids.tolist()]
 
 
 def _kept(rows: RawTable, args: Arguments) -> Iterable[tuple[str, Any]]:

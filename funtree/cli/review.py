@@ -13,6 +13,7 @@ from funtree.core.wording import ROOM
 from funtree.errors import naming
 from funtree.export.text import rule_lines
 from funtree.export.tree_file import NotAdditive
+from funtree.infer.selectors import Scope, scope_text
 from funtree.laws import Violation
 from funtree.laws.properties import Finding, findings
 from funtree.support.figures import figure
@@ -26,6 +27,7 @@ _APPLIES_TO = {
     "gives": ("sql", "python"),
     "label": ("sql", "python"),
     "readable": ("sql",),
+    "budget": ("rules",),
     "full": ("text", "rules"),
 }
 _CERTIFICATE = re.compile(rb'"format"\s*:\s*"funtree-certificate"')
@@ -69,7 +71,9 @@ def run_export(args: Arguments) -> None:
 
 def _rule_lines(model: ft.Model, args: Arguments, *, short: bool = False) -> Iterable[str]:
     width = ROOM if short else None
-    return map(ft.Rule.in_full, ft.rules(model)) if args.full else rule_lines(model, width=width)
+    if args.full:
+        return map(ft.Rule.in_full, ft.rules(model, **args.given("budget")))
+    return rule_lines(model, width=width, **args.given("budget"))
 
 
 def _exported(model: ft.Model, args: Arguments) -> str:
@@ -100,6 +104,7 @@ def run_check(args: Arguments) -> Status:
     examples:
       funtree check tree.json
       funtree check tree.json --cost gini --json
+      funtree check tree.json --properties claims.toml
       funtree check proof.json
     """
     try:
@@ -122,14 +127,15 @@ def _check_properties(args: Arguments) -> list[Finding]:
             text = claims.data.decode("utf-8-sig")
         except UnicodeDecodeError:
             raise ft.DataError("this is not TOML, which is UTF-8 text") from None
-        return list(findings(model, text, **args.given("budget")))
+        return list(findings(model, text, **args.given("scope", "budget")))
 
 
 def _check_file(args: Arguments) -> list[Finding]:
+    args.refuse(["scope"], "is for the claims of --properties")
     (source,) = opened(args.tree)
     if _CERTIFICATE.search(source.data):
         return [_check_certificate(source, args)]
-    return list(_check_laws(model_of(source).tree, args))
+    return list(_check_laws(model_of(source), args))
 
 
 def _check_certificate(source: Input, args: Arguments) -> Finding:
@@ -142,11 +148,18 @@ def _check_certificate(source: Input, args: Arguments) -> Finding:
             return Finding("certificate", "this is T0's pruning path", violation)
 
 
-def _check_laws(tree: ft.Tree, args: Arguments) -> Iterator[Finding]:
-    budget, steps = args.given("budget"), list(ft.pruning_path(tree, cost=args.cost_function))
+def _check_laws(model: ft.Model, args: Arguments) -> Iterator[Finding]:
+    tree, budget = model.tree, args.given("budget")
+    steps = list(ft.pruning_path(tree, cost=args.cost_function))
+    # If the rules of the tree and of each filler tile the space, then so do the Model's, which
+    # may be too many to list.
+    tilings = (
+        ft.laws.exclusive_and_complete(ft.rules(each), **budget)
+        for each in (tree, *model.fillers.values())
+    )
     checks: dict[str, Callable[[], Violation | None]] = {
         "additive": lambda: ft.laws.additive(tree),
-        "exclusive_and_complete": lambda: ft.laws.exclusive_and_complete(ft.rules(tree), **budget),
+        "exclusive_and_complete": lambda: next(filter(None, tilings), None),
         "nested": lambda: ft.laws.nested(steps),
         "monotone": lambda: ft.laws.monotone(steps),
         "optimal": lambda: ft.laws.optimal(steps, cost=args.cost_function),
@@ -162,6 +175,7 @@ def _finding_record(found: Finding) -> dict[str, object]:
     return {
         "law": found.name,
         "statement": found.statement,
+        **({"scope": found.scope} if found.scope else {}),
         "holds": fault is None,
         "message": fault and fault.message,
         "witness": fault and fault.witness,
@@ -177,17 +191,18 @@ def run_diff(args: Arguments) -> Status:
     """Show the regions in which two saved trees predict differently.
 
     The regions are disjoint, and cover every such row, with missing and unseen
-    values too. Exits with 0 if there are none, 1 if there are, and 2 after an
-    error.
+    values too, and before any filling. Exits with 0 if there are none, 1 if
+    there are, and 2 after an error.
 
     examples:
       funtree diff old.json new.json
       funtree diff old.json new.json --json > changes.json
     """
-    # Bare trees, so that categories which neither table held are compared too.
-    a, b = (model_of(source).tree for source in opened(args.a, args.b))
+    a, b = map(model_of, opened(args.a, args.b))
+    scope: Scope = args.scope or "all"
+    tolerance = float(args.tolerance)
     with output.working("comparing"):
-        rest = iter(ft.diff(a, b, tolerance=float(args.tolerance), **args.given("budget")))
+        rest = iter(ft.diff(a, b, tolerance=tolerance, scope=scope, **args.given("budget")))
         first = list(islice(rest, 1))
     regions = chain(first, rest)
     if args.json:
@@ -197,12 +212,16 @@ def run_diff(args: Arguments) -> Status:
                 "a": each.a,
                 "b": each.b,
                 "row": each.row,
+                "scope": scope,
             }
             for each in regions
         )
     elif first:
         output.print_lines(map(str, regions), short=args.on_screen)
+        if args.on_screen or args.scope:
+            output.note(f"the trees differ in these regions ({scope_text(scope)})")
     else:
         within = f", to within {figure(args.tolerance)}," if args.tolerance else ""
-        print(f"The trees predict the same{within} for every possible row.")
+        rows = "every possible row" if scope == "all" else f"these rows ({scope_text(scope)})"
+        print(f"The trees predict the same{within} for {rows}.")
     return Status.FINDING if first else Status.OK

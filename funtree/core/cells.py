@@ -16,7 +16,7 @@ from sys import float_info
 import numpy as np
 
 from funtree.core import clock
-from funtree.core.schema import folded
+from funtree.core.schema import Feature, folded
 from funtree.core.values import Value, in_order, kind, plain, sort_key
 
 EXAMPLES: dict[str | None, Value] = {
@@ -73,6 +73,43 @@ def between(low: Value, high: Value) -> Value:
 def beside(value: Value) -> list[Value]:
     """Values on both sides of an ordered one, the very nearest among them."""
     return [*_beside(value, 1), *_beside(value, -1)]
+
+
+def precision(feature: Feature) -> int | None:
+    """The decimal places of a column's cells in its table, or `None` if they are not known.
+
+    Times have none if the first and last of them are whole seconds.
+    """
+    if feature.kind in ("number", "date") or feature.gaps is None or feature.range is None:
+        return feature.decimals
+    return 0 if all(len(rounded(end, 0)) == 1 for end in feature.range) else None
+
+
+def rounded(value: Value, decimals: int) -> list[Value]:
+    """A number rounded down and up to some decimal places, or a time to whole seconds.
+
+    >>> rounded(55.5, 0), rounded(0.125, 2), rounded(0.3, 1), rounded(inf, 0)
+    ([55, 56], [0.12, 0.13], [0.3], [])
+    """
+    if kind(value) != "number":
+        return list(_whole_seconds(value))
+    if not abs(value) < 2**52:
+        return [value] if abs(value) < inf else []
+    near = round(value, decimals)
+    other = round(near + (1 if near < value else -1) * 10**-decimals, decimals)
+    ends = [near] if near == value else sorted([near, other])
+    return [end + 0.0 if decimals else int(end) for end in ends]  # -0.0 becomes 0.0
+
+
+def _whole_seconds(value: Value) -> Iterator[Value]:
+    if isinstance(value, datetime | time):
+        past = value.microsecond
+    else:
+        past = sort_key(value) % clock.SECOND // clock.MICROSECOND
+    with suppress(OverflowError):
+        yield (earlier := _moved(value, -timedelta(microseconds=past)))
+        if sort_key(earlier) != sort_key(value):
+            yield _moved(earlier, timedelta(seconds=1))
 
 
 def _beside(value: Value, sign: int) -> Iterator[Value]:

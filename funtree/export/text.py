@@ -5,11 +5,10 @@ outline stops at a fixed depth and its deeper branches continue in numbered part
 """
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from itertools import chain
 
-from funtree.core.conditions import briefly
-from funtree.core.model import TreeOrModel, tree_of
+from funtree.core.conditions import Condition, alternatives, briefly
+from funtree.core.model import TreeOrModel, fillers_of, tree_of
 from funtree.core.nodes import Leaf, Tree, question_of
 from funtree.core.stats import Stats
 from funtree.core.walk import leaf_count
@@ -25,6 +24,7 @@ from funtree.export.captions import (
 )
 from funtree.infer.rules import rules
 from funtree.stage import stage
+from funtree.support.budget import DEFAULT_BUDGET
 from funtree.support.figures import figure
 
 PART_DEPTH = 32
@@ -68,10 +68,21 @@ def to_text(
     return "\n".join([text, *[MARK_NOTE] * marked, *filler_notes(tree)])
 
 
-def rule_lines(tree: TreeOrModel, *, width: int | None = ROOM) -> Iterator[str]:
-    """A tree's rules, with its default branches marked as in `to_text`."""
-    phrase = partial(briefly, mark=MARK, room=width)
-    lines = (rule.worded(phrase) for rule in rules(tree))
+def rule_lines(
+    tree: TreeOrModel, *, width: int | None = ROOM, budget: int = DEFAULT_BUDGET
+) -> Iterator[str]:
+    """A tree's rules, with its default branches marked as in `to_text`.
+
+    A filled feature's missing cells need not go with its unseen ones, so it says which it takes.
+    """
+
+    def phrase(condition: Condition) -> str:
+        if condition.feature not in fillers_of(tree):
+            return briefly(condition, MARK, width)
+        words = alternatives(condition, width)
+        return f"({' or '.join(words)})" if words[1:] else words[0]
+
+    lines = (rule.worded(phrase) for rule in rules(tree, budget=budget))
     return chain(lines, [MARK_NOTE] if tree_of(tree).children else [], filler_notes(tree))
 
 

@@ -1,56 +1,38 @@
 """A tree as if-then rules, and the rows that a rule covers.
 
-There is one rule per leaf, in
-which the branches on the way to it are merged into one condition per feature. A rule reads cells as
-its tree does: `covers` tests one row, and `subset` a whole Dataset, a column at a time.
+A leaf's rule is its path, with one condition per feature. Where a Model fills a feature in, the
+path is traced back through the filler, so that every rule describes rows as they come.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import reduce
-from operator import and_
-from typing import Any, Protocol, TypeAlias, final
+from typing import Any, TypeAlias, final
 
-import numpy as np
-from attrs import field, frozen
-from numpy.typing import NDArray
+from attrs import evolve, field, frozen
+from toolz import unique
 
 from funtree.core.branches import Path, branches, extended
-from funtree.core.conditions import (
-    Condition,
-    Part,
-    Region,
-    briefly,
-    conjunction,
-)
-from funtree.core.model import TreeOrModel, needs, tree_of
+from funtree.core.conditions import Condition, briefly, conjunction
+from funtree.core.filling import Filler, demands_of, laid_out_fillers, unfilled
+from funtree.core.model import TreeOrModel, fillers_of, needs, tree_of
 from funtree.core.nodes import Leaf, Tree
 from funtree.core.route import answer
-from funtree.core.schema import Feature, Schema
+from funtree.core.schema import Feature
 from funtree.core.stats import Stats
-from funtree.core.values import Value, plain, sort_key
+from funtree.core.values import Value
 from funtree.core.walk import leaf_count
 from funtree.core.wording import format_cell, format_value, outcome, support
-from funtree.data.columns import Categories, Column, Mask, Numbers
-from funtree.data.dataset import Dataset, check_dataset
-from funtree.data.rows import cell_for, cell_of, columns_for, named_cells
-from funtree.errors import DataError, TreeError
+from funtree.errors import TreeError
+from funtree.infer.selectors import Scope, meets, scope_text
 from funtree.routing.one_row import filled_in, row_for, steps
 from funtree.stage import stage
+from funtree.support.budget import DEFAULT_BUDGET, StepBudget
 from funtree.support.figures import figure
 from funtree.support.lazy import Lazy
 from funtree.support.table import Record
 
+Allowed: TypeAlias = Callable[[Condition], bool]  # which of the fillers' branches to follow
 
-class Selector(Protocol):
-    """Conditions on a row, with what their tree knows of how to read its cells."""
-
-    @property
-    def conditions(self) -> tuple[Condition, ...]: ...
-    @property
-    def needs(self) -> Mapping[str, Feature]: ...
-
-
-Where: TypeAlias = Condition | Region | Selector | Iterable[Condition]
+_STEPS_PER_CONDITION = 20  # a prover takes about so many while two conditions are merged
 
 
 def _conditions(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
@@ -67,8 +49,9 @@ class Rule:
     """If a row meets all the conditions, the prediction.
 
     `needs` lets a tree's rule read cells as the tree does. `defaults` holds the cells that sent an
-    explained row down a default branch, and `filled` those that a Model's fillers gave it. None of
-    these counts when rules are compared.
+    explained row down a default branch, and `filled` those that a Model's fillers gave it. `stats`
+    are its leaf's: unless the rule is `counted`, they count rows of that leaf's other rules too.
+    `scope` is that of the proof that gave it. Only the first three fields count in comparisons.
 
     A leaf's rule prints as plain conditions, with the leaf's size and rate. `in_full()` also says
     which conditions take missing and unseen cells, lists every category, and rounds nothing. A rule
@@ -87,6 +70,8 @@ class Rule:
     needs: Mapping[str, Feature] = field(factory=dict, eq=False, repr=False, kw_only=True)
     defaults: Mapping[str, Value] = field(factory=dict, eq=False, repr=False, kw_only=True)
     filled: Mapping[str, Value] = field(factory=dict, eq=False, repr=False, kw_only=True)
+    counted: bool = field(default=True, eq=False, repr=False, kw_only=True)
+    scope: Scope = field(default="all", eq=False, repr=False, kw_only=True)
 
     def covers(self, row: Any) -> bool:
         """Whether one row meets all the conditions, with cells read as `predict_one` reads them."""
@@ -94,14 +79,14 @@ class Rule:
 
     def record(self) -> Record:
         """The rule as a row of a `Table`."""
-        weight = None if self.stats is None else float(self.stats.n)
+        weight = float(self.stats.n) if self.stats is not None and self.counted else None
         return {"if": conjunction(self.conditions), "then": self.prediction, "weight": weight}
 
     def cells(self) -> Record:
         if self.stats is None:
             return {"if": conjunction(self.conditions), "then": format_value(self.prediction)}
         premises = " and ".join(map(briefly, self.conditions))
-        return {"if": premises, "then": self._outcome(), "rows": support(self.stats)}
+        return {"if": premises, "then": self._outcome(), "rows": self._support(self.stats)}
 
     def in_full(self) -> str:
         """The rule in words that say exactly which rows it covers, and what it predicts."""
@@ -110,7 +95,7 @@ class Rule:
     def worded(self, phrase: Callable[[Condition], str]) -> str:
         """The rule with each condition in these words, followed by its leaf's size and rate."""
         start = f"if {' and '.join(map(phrase, self.conditions))} then"
-        size = "" if self.stats is None else f"  [{support(self.stats)}]"
+        size = "" if self.stats is None else f"  [{self._support(self.stats)}]"
         return f"{start if self.conditions else 'always'} {self._outcome()}{size}{self._notes()}"
 
     def __str__(self) -> str:
@@ -120,6 +105,9 @@ class Rule:
         if self.stats is None or self.stats.prediction != self.prediction:
             return format_value(self.prediction)
         return outcome(self.stats)
+
+    def _support(self, stats: Stats) -> str:
+        return support(stats) if self.counted else f"part of a leaf with {support(stats)}"
 
     def _notes(self) -> str:
         causes = " and ".join(
@@ -131,6 +119,7 @@ class Rule:
             for name, cell in self.filled.items()
         ]
         notes += [f"the default was taken, as {causes}"] if causes else []
+        notes += [scope_text(self.scope)] if self.scope != "all" else []
         return f" ({'; '.join(notes)})" if notes else ""
 
 
@@ -139,33 +128,24 @@ def _rounded(cell: Value) -> str:
 
 
 @stage
-def rules(tree: TreeOrModel, /) -> Lazy[Rule]:
+def rules(tree: TreeOrModel, /, *, budget: int = DEFAULT_BUDGET) -> Lazy[Rule]:
     """One rule per leaf, from left to right. Exactly one of them covers any row.
 
     A rule has one condition per feature, in the order first asked, with at most one bound on each
     side and only the categories that can arrive. Text is quoted only where it could be misread.
+
+    Rules describe a row as it comes. A leaf of a Model with fillers may thus have several: one for
+    the rows that have their cells, and then one for each way in which the fillers lead to it. They
+    can be very many, and `budget` limits the search for them.
     """
-    return Lazy(_rules, tree_of(tree), needs(tree), count=_count)
-
-
-def _rules(tree: Tree, known: Schema) -> Iterator[Rule]:
-    pending: list[tuple[Tree, Path]] = [(tree, {})]
-    while pending:
-        node, path = pending.pop()
-        if isinstance(node, Leaf):
-            yield Rule(path.values(), node.stats.prediction, node.stats, needs=known)
-        else:
-            paths = [extended(path, branch) for branch in branches(node)]
-            pending += reversed(list(zip(node.children, paths, strict=True)))
-
-
-def _count(tree: Tree, _: Schema) -> int:
-    return leaf_count(tree)
+    StepBudget(budget)  # a bad budget is refused now, and not when the result is read
+    needs(tree)  # and so is anything but a tree
+    return Lazy(_rules, tree, budget, count=_count)
 
 
 @stage
 def explain(tree: TreeOrModel, row: Any) -> Rule:
-    """The rule of the leaf that a row reaches, noting any default taken or cell filled in."""
+    """The one of `rules` that covers a row, noting any default taken or cell filled in."""
     (cells, known), node = row_for(tree, row), tree_of(tree)
     path: Path = {}
     defaults = {}
@@ -174,68 +154,78 @@ def explain(tree: TreeOrModel, row: Any) -> Rule:
         if (cell is None or side.unseen) and answer(asking, cell) is None:
             defaults[asking.feature] = cell
         path, node = extended(path, side), asking.children[index]
-    stats, filled = node.stats, filled_in(cells)
-    return Rule(
-        path.values(), stats.prediction, stats, needs=known, defaults=defaults, filled=filled
-    )
+
+    def is_met(step: Condition) -> bool:
+        return Rule([step], None, needs=known).covers(row)
+
+    (rule,) = LeafPath(path, node.stats, known, laid_out_fillers(tree)).rules(is_met)
+    return evolve(rule, defaults=defaults, filled=filled_in(cells))
 
 
-@stage
-def subset(data: Dataset, /, *, where: Any) -> Dataset:
-    """The rows of conditions, a `Region`, a `Rule`, a `Difference` or a mask. There may be none.
+@final
+@frozen
+class LeafPath:
+    """The way to a leaf, as conditions on cells that the fillers have already completed."""
 
-    They are a table of their own, as from `take`. But a Rule's rows are those of a node, so they
-    keep the whole table's class weights, as the parts from `partition` do.
-    """
-    check_dataset(data)
-    if isinstance(where, Rule):
-        return data.part(_covered(data, where))
-    if hasattr(where, "conditions"):
-        return data.take(_covered(data, where))
-    if not (hasattr(where, "parts") or _lists_conditions(where)):
-        return data.take(_as_mask(where, len(data)))
-    mask = np.zeros(len(data), bool)
-    for part in region_of(where).parts:
-        mask |= _covered(data, Rule(part, None, needs=_text_features(data, part)))
-    return data.take(mask)
+    path: Path
+    stats: Stats
+    needs: Mapping[str, Feature]
+    fillers: Mapping[str, Filler[Condition]]
+
+    @property
+    def filled(self) -> list[str]:
+        """The features on the way that have fillers."""
+        return [name for name in self.path if name in self.fillers]
+
+    def direct_rule(self) -> Rule:
+        """The rule of the rows that reach the leaf with no help from any filler."""
+        known = {name: evolve(self.path[name], missing=False) for name in self.filled}
+        return self._rule({**self.path, **known}, self._had_no_gaps())
+
+    def rules_within(self, budget: int) -> Iterator[Rule]:
+        """All the leaf's rules, unless the search for them takes more steps than these."""
+        return self.rules(_spending(budget))
+
+    def rules(self, allowed: Allowed) -> Iterator[Rule]:
+        """The leaf's rules, for the rows that take only `allowed` branches of the fillers."""
+        if not (filled := self.filled):
+            yield self._rule(self.path, counted=True)
+            return
+
+        def narrow(rows: Path, step: Condition) -> Path | None:
+            if not allowed(step):
+                return None
+            fewer = extended(rows, step)
+            return None if fewer[step.feature].is_empty else fewer
+
+        own, demands = demands_of(self.path, self.fillers)
+        if any(each.is_empty for each in own.values()):
+            return
+        for rows in unfilled(own, demands, narrow):
+            is_direct = all(rows[name].listed != frozenset() for name in filled)
+            in_order = {n: rows[n] for n in unique([*own, *self.needs]) if n in rows}
+            yield self._rule(in_order, rows is own or (is_direct and self._had_no_gaps()))
+
+    def _had_no_gaps(self) -> bool:
+        """Whether no filler had a hand in bringing the rows that the leaf has counted."""
+        return not any(self.needs[name].gaps for name in self.filled)
+
+    def _rule(self, rows: Path, counted: bool) -> Rule:
+        stats = self.stats
+        return Rule(rows.values(), stats.prediction, stats, needs=self.needs, counted=counted)
 
 
-def region_of(where: Where) -> Region:
-    """A region, however it was written. Several conditions mean the rows that meet them all."""
-    if isinstance(where, Condition | Region):
-        return Region(where.parts)
-    given = getattr(where, "conditions", where)
-    found = list(given) if isinstance(given, Iterable) else [given]
-    if isinstance(given, str) or not all(isinstance(each, Condition | Region) for each in found):
-        raise DataError(f"where= is a Condition, a list of them, a Region or a Rule, not {where!r}")
-    conditions = [each for each in found if isinstance(each, Condition)]
-    return reduce(and_, (each for each in found if isinstance(each, Region)), Region([conditions]))
-
-
-def meets(selector: Selector, row: Any) -> bool:
-    """Whether one row meets all of some conditions. Cells after the first miss are not read."""
-    schema = selector.needs if isinstance(selector.needs, Schema) else None
-    cells, known = named_cells(row, schema), _features_read(selector)
-    return all(
-        each.takes(cell_for(known[each.feature], cell_of(each.feature, cells, selector.needs)))
-        for each in selector.conditions
-    )
-
-
-def _features_read(selector: Selector) -> dict[str, Feature]:
-    """How to read each feature of some conditions: as their tree does, or else by their values."""
-    found: dict[str, Feature] = {}
-    for condition in selector.conditions:
-        name = condition.feature
-        need = found.get(name) or selector.needs.get(name) or Feature(name, None)
-        if asked := condition.kind:
-            if need.kind not in (None, asked):
-                raise TreeError(f"a rule tests {name!r} as {need.kind} and as {asked}")
-            if need.kind is None or not need.categories.issuperset(condition.named):
-                ordered = need.ordered or bool(condition.bounds)
-                need = Feature(name, asked, ordered, need.categories.union(condition.named))
-        found[name] = need
-    return found
+def leaf_paths(tree: TreeOrModel) -> Iterator[LeafPath]:
+    """The way to each leaf, from left to right."""
+    known, fillers = needs(tree), laid_out_fillers(tree)
+    pending: list[tuple[Tree, Path]] = [(tree_of(tree), {})]
+    while pending:
+        node, path = pending.pop()
+        if isinstance(node, Leaf):
+            yield LeafPath(path, node.stats, known, fillers)
+        else:
+            paths = [extended(path, branch) for branch in branches(node)]
+            pending += reversed(list(zip(node.children, paths, strict=True)))
 
 
 def premise(conditions: tuple[Condition, ...]) -> str:
@@ -243,56 +233,21 @@ def premise(conditions: tuple[Condition, ...]) -> str:
     return f"if {conjunction(conditions)} then" if conditions else "always"
 
 
-def _text_features(data: Dataset, part: Part) -> dict[str, Feature]:
-    """The text columns that conditions name. With their levels known, "a" does not take "A"."""
-    names = {each.feature for each in part if each.kind == "text"}
-    columns = data.schema.items() if names else ()
-    return {name: each for name, each in columns if name in names and each.kind == "text"}
+def _rules(subject: TreeOrModel, budget: int) -> Iterator[Rule]:
+    allowed = _spending(budget)
+    return (rule for leaf in leaf_paths(subject) for rule in leaf.rules(allowed))
 
 
-def _lists_conditions(where: Any) -> bool:
-    return isinstance(where, list | tuple) and any(hasattr(each, "parts") for each in where[:1])
+def _count(subject: TreeOrModel, budget: int) -> int:
+    return sum(1 for _ in _rules(subject, budget)) if fillers_of(subject) else leaf_count(subject)
 
 
-def _as_mask(where: Any, rows: int) -> Mask:
-    mask = np.asarray(where)
-    if mask.dtype != bool and all(isinstance(entry, bool | np.bool_) for entry in mask.flat):
-        mask = mask.astype(bool)
-    if mask.ndim != 1:
-        raise DataError(f"where= is a Rule or a flat mask, not this {type(where).__name__}")
-    if len(mask) != rows:
-        has, given = figure(rows), figure(len(mask))
-        raise DataError(f"the data has {has} rows, but where= has {given} entries")
-    if mask.dtype != bool:
-        raise DataError("a mask holds only True and False, with no numbers or missing entries")
-    return mask
+def _spending(budget: int) -> Allowed:
+    """Allow every branch, for as long as the budget lasts."""
+    left = StepBudget(budget)
 
+    def allowed(_: Condition) -> bool:
+        left.spend(_STEPS_PER_CONDITION)
+        return True
 
-def _covered(data: Dataset, selector: Selector) -> Mask:
-    _, columns = columns_for(data, _features_read(selector))
-    mask = np.ones(len(data), bool)
-    for condition in selector.conditions:
-        mask &= _taken(condition, columns[condition.feature])
-    return mask
-
-
-def _taken(condition: Condition, column: Column) -> Mask:
-    codes: NDArray[Any]
-    if isinstance(column, Numbers):
-        levels, codes = np.unique(column.values, return_inverse=True)  # one NaN, at the end
-        taken = _taken_levels(condition, levels[~np.isnan(levels)])
-    elif isinstance(column, Categories):
-        codes, taken = column.codes, np.array(list(map(condition.takes, column.levels)), bool)
-    else:
-        codes, taken = column.codes, _taken_levels(condition, column.levels)
-    mask: Mask = np.append(taken, condition.missing)[codes]
-    return mask
-
-
-def _taken_levels(condition: Condition, levels: NDArray[Any]) -> Mask:
-    """Which of some rising values are taken. Python compares them, since numpy would round."""
-    if condition.among is not None or condition.excluding:
-        return np.array([condition.takes(plain(level)) for level in levels], bool)
-    taken = np.zeros(len(levels), bool)
-    taken[condition.run_within(levels, key=lambda level: sort_key(plain(level)))] = True
-    return taken
+    return allowed

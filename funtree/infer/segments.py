@@ -7,17 +7,19 @@ from operator import mul
 from typing import Any, NamedTuple, final
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 from numpy.typing import NDArray
 
 from funtree.core.conditions import briefly, conjunction
-from funtree.core.model import TreeOrModel, tree_of
+from funtree.core.model import TreeOrModel, fillers_of, needs, tree_of
+from funtree.core.nodes import tree_table
 from funtree.core.stats import Counts
 from funtree.core.values import Value
 from funtree.core.walk import leaves
 from funtree.core.wording import format_value
 from funtree.data.columns import Categories
 from funtree.data.decimals import scaled
+from funtree.data.rows import columns_for
 from funtree.errors import TreeError
 from funtree.infer.holdout import (
     HeldRows,
@@ -29,10 +31,14 @@ from funtree.infer.holdout import (
     with_labels_met,
 )
 from funtree.infer.predict import label_meant, reached, routed
-from funtree.infer.rules import Rule, rules
+from funtree.infer.rules import LeafPath, Rule, leaf_paths
 from funtree.objectives.plain import objective_of
+from funtree.routing.layout import layout_of
+from funtree.routing.router import route
 from funtree.stage import stage
+from funtree.support.budget import DEFAULT_BUDGET
 from funtree.support.figures import figure, fixed, percent
+from funtree.support.lazy import Lazy
 from funtree.support.numbers import Exact, nearest, total, with_common_denominator
 from funtree.support.table import Record, Table
 
@@ -45,6 +51,9 @@ class Segment:
     For classes, `rate` is the share of `label` among them; for numbers, `mean` is their mean.
     `lift` is that figure over the same one for all rows. Each is `None` where it is undefined.
     Under priors, all but `size` are for the stated population.
+
+    Where the way to the leaf asks about features that a Model has `filled`, `rule` covers the rows
+    that have those cells. `rules` are all the leaf's rules, which cover every row that is counted.
     """
 
     leaf: int
@@ -55,10 +64,13 @@ class Segment:
     label: Value = None
     rate: float | None = None
     mean: float | None = None
+    filled: tuple[str, ...] = field(default=(), repr=False, kw_only=True)
+    rules: Sequence[Rule] = field(default=(), eq=False, repr=False, kw_only=True)
 
     def record(self) -> Record:
         """The segment as a row of a `Table`."""
-        rule = {"rule": conjunction(self.rule.conditions), "prediction": self.rule.prediction}
+        premises = conjunction(self.rule.conditions) + self._filling()
+        rule = {"rule": premises, "prediction": self.rule.prediction}
         found = (
             {"mean": self.mean} if self.label is None else {"label": self.label, "rate": self.rate}
         )
@@ -78,19 +90,46 @@ class Segment:
             "share": percent(self.share),
             **found,
             "lift": fixed(self.lift, 2),
-            "rule": " and ".join(map(briefly, self.rule.conditions)) or "all rows",
+            "rule": " and ".join(map(briefly, self.rule.conditions)) + self._filling()
+            or "all rows",
         }
+
+    def _filling(self) -> str:
+        return " (after filling)" if self.filled else ""
 
 
 @stage
 def leaf_ids(tree: TreeOrModel, rows: Any) -> NDArray[np.intp]:
-    """The place of each row's leaf in `leaves(tree)`, which is that of its rule in `rules(tree)`.
+    """The place of each row's leaf in `leaves(tree)`.
+
+    Without fillers, that is the place of its rule in `rules(tree)` too.
 
     >>> from funtree import cart, dataset
     >>> leaf_ids(cart(dataset({"x": [1, 2, 9], "y": ["a", "a", "b"]})), {"x": [7, 0]}).tolist()
     [1, 0]
     """
     return reached(tree, rows).leaf_ids()
+
+
+def rules_met(tree: TreeOrModel, rows: Any) -> tuple[list[Rule], NDArray[np.intp]]:
+    """The rules that cover some rows, and the place of each row's rule among those.
+
+    Two rows share a rule if they share a leaf of the tree, and of each filler that they need.
+    """
+    (count, columns), paths = columns_for(rows, needs(tree)), list(leaf_paths(tree))
+    leaf = ids = routed(tree, rows).leaf_ids()
+    for name, filler in fillers_of(tree).items():
+        if (missing := columns[name].missing()).any():
+            table = tree_table(filler)
+            filled_by = np.where(missing, 1 + route(layout_of(table), count, columns), 0)
+            ids = np.unique(ids * (1 + len(table)) + filled_by, return_inverse=True)[1]
+    _, firsts, ids = np.unique(ids, return_index=True, return_inverse=True)
+    cells = {name: column.take(firsts).cells() for name, column in columns.items()}
+
+    def rule_of(place: int, way: LeafPath) -> Rule:
+        return next(way.rules(lambda step: step.takes(cells[step.feature][place])))
+
+    return [rule_of(place, paths[at]) for place, at in enumerate(leaf[firsts].tolist())], ids
 
 
 @stage
@@ -102,14 +141,14 @@ def segments(tree: TreeOrModel, /, data: Any = None, *, label: Value = None) -> 
     """
     held = None if data is None else holdout([tree], data, plain=True)
     tree = tree if held is None else with_labels_met(tree, held)
-    root, found = tree_of(tree).stats, list(rules(tree))
+    root, found = tree_of(tree).stats, list(leaf_paths(tree))
     if root.task == "regression" and label is not None:
         raise TreeError("a label needs classes, and this is a regression tree")
     labels: list[Value] = [None] * len(found)
     if root.task == "classification":
         per_leaf = label is None and len(root.labels) > 2
         labels = (
-            [rule.prediction for rule in found]
+            [way.stats.prediction for way in found]
             if per_leaf
             else [label_meant(root.labels, label)] * len(found)
         )
@@ -186,9 +225,18 @@ def _by_leaf(
     return [counted, *(each / Fraction(unit) for each in (sizes, amounts, overall))]
 
 
-def _segment(leaf: int, rule: Rule, label: Value, totals: _LeafTotals) -> Segment:
+def _segment(leaf: int, way: LeafPath, label: Value, totals: _LeafTotals) -> Segment:
     size, counted = Fraction(totals.sizes[leaf]), nearest(totals.counted[leaf])
-    segment = Segment(leaf, rule, counted, nearest(size / totals.weight), None, label)
+    segment = Segment(
+        leaf,
+        way.direct_rule(),
+        counted,
+        nearest(size / totals.weight),
+        None,
+        label,
+        filled=tuple(way.filled),
+        rules=Lazy(LeafPath.rules_within, way, DEFAULT_BUDGET),
+    )
     if not size:
         return segment
     own, overall = totals.amounts[leaf] / size, Fraction(totals.overall[leaf]) / totals.weight

@@ -9,26 +9,32 @@ import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from math import isfinite
 from operator import attrgetter
+from sys import float_info
 from typing import Any, NamedTuple, final
 
 from attrs import frozen
+from toolz import concat
 
 from funtree.core.conditions import BOUNDS, Condition, Region
-from funtree.core.model import TreeOrModel, schema_of, tree_of
+from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.values import Value
 from funtree.core.wording import format_row, format_value
 from funtree.errors import DataError
 from funtree.infer.rules import explain
+from funtree.infer.selectors import Scope, scope_text
 from funtree.laws.trees import Violation
-from funtree.support.budget import DEFAULT_BUDGET
+from funtree.support.budget import DEFAULT_BUDGET, BudgetExceeded
 from funtree.verify.claims import amount_of, dependence, label_of, monotonicity_violation, violation
-from funtree.verify.domain import find_feature
 from funtree.verify.space import Row
 
 TomlTable = Mapping[str, Any]
 
+_DEEPEST = 10
+_TOO_DEEP = "its tables and lists are nested more deeply than any claim's"
+_TOO_LARGE = "it holds a number beyond the range of floats: write inf for no limit"
+
 _TYPES: dict[str, tuple[Any, str]] = {
-    **dict.fromkeys(["name", "independent_of", "increasing", "decreasing"], (str, "text")),
+    **dict.fromkeys(["name", "scope", "independent_of", "increasing", "decreasing"], (str, "text")),
     **dict.fromkeys(["decision", "missing"], (bool, "true or false")),
     **dict.fromkeys(["among", "excluding", "order", "between"], (list, "a list")),
     "where": (dict | list, "a table, or a list of them"),
@@ -38,11 +44,12 @@ _TYPES: dict[str, tuple[Any, str]] = {
 @final
 @frozen
 class Finding:
-    """What a claim says, in words, and its `fault` if it is broken."""
+    """What a claim says, in words, and its `fault` if it is broken. A law has no `scope`."""
 
     name: str
     statement: str
     fault: Violation | None
+    scope: Scope | None = None
 
 
 class _Proof(NamedTuple):
@@ -51,61 +58,83 @@ class _Proof(NamedTuple):
     shown: Callable[[Any], Value] = attrgetter("prediction")  # of the leaf of such a row
 
 
-def findings(model: TreeOrModel, text: str, *, budget: int = DEFAULT_BUDGET) -> Iterator[Finding]:
-    """Each claim of a properties file, proved or refuted."""
-    for number, claim in enumerate(_claims(text), 1):
+def findings(
+    model: TreeOrModel, text: str, *, scope: Scope = "all", budget: int = DEFAULT_BUDGET
+) -> Iterator[Finding]:
+    """Each claim of a properties file, proved or refuted. The file's own `scope` comes first."""
+    for number, claim in enumerate(_claims(text, scope), 1):
         name = claim.get("name", f"claim {number}")
         try:
             yield _finding(model, name, claim, budget)
-        except ValueError as error:
+        except (ValueError, BudgetExceeded) as error:
             named = f" ({name})" if "name" in claim else ""
-            raise DataError(f"claim {number}{named}: {error}") from None
+            refusal = BudgetExceeded if isinstance(error, BudgetExceeded) else DataError
+            raise refusal(f"claim {number}{named}: {error}") from None
 
 
-def _claims(text: str) -> list[TomlTable]:
+def _claims(text: str, scope: Scope) -> list[TomlTable]:
     try:
         document = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise DataError(f"this is not TOML: {error}") from None
-    _check_keys(document, ["claim"])
+    except RecursionError:
+        raise DataError(_TOO_DEEP) from None
+    except ValueError:  # Python refuses to read a whole number of thousands of digits
+        raise DataError(_TOO_LARGE) from None
+    _check_sizes(document)
+    _check_keys(document, ["claim", "scope"])
     claims = document.get("claim")
     if not (claims and isinstance(claims, list) and all(isinstance(c, dict) for c in claims)):
         raise DataError("there is nothing to check: begin each claim with a line [[claim]]")
-    return claims
+    return [{"scope": document.get("scope", scope), **claim} for claim in claims]
+
+
+def _check_sizes(document: TomlTable) -> None:
+    """Refuse what no claim has, and no message could show: deep nesting, and huge numbers."""
+    level: list[Any] = [document]
+    for _ in range(_DEEPEST):
+        if any(isinstance(value, int) and abs(value) > float_info.max for value in level):
+            raise DataError(_TOO_LARGE)
+        nested = (value for value in level if isinstance(value, dict | list))
+        level = list(concat(each.values() if isinstance(each, dict) else each for each in nested))
+    if level:
+        raise DataError(_TOO_DEEP)
 
 
 def _finding(model: TreeOrModel, name: str, claim: TomlTable, budget: int) -> Finding:
-    _check_keys(claim, ["name", "where", *_KINDS, *_TREND])
+    _check_keys(claim, ["name", "where", "scope", *_KINDS, *_TREND])
     kinds = [key for key in _KINDS if key in claim]
     if len(kinds) != 1:
         raise DataError(f"a claim has exactly one of the keys {', '.join(_KINDS)}")
     prove, options = _KINDS[kinds[0]]
-    _check_keys(claim, ["name", "where", *kinds, *options])
+    _check_keys(claim, ["name", "where", "scope", *kinds, *options])
     where = _region(claim.get("where", {}))
-    statement, rows, shown = prove(model, claim, where, budget)
+    scope = claim["scope"]
+    statement, rows, shown = prove(model, claim, where=where, scope=scope, budget=budget)
     statement += "" if where.parts == ((),) else f" where {where}"
+    statement += f" ({scope_text(scope, claim.get('missing'))})"
     if rows is None:
-        return Finding(name, statement, None)
+        return Finding(name, statement, None, scope)
     answers = [(row, shown(explain(model, row).stats)) for row in rows]
     message = ", but ".join(
         f"{format_row(row)} gets {format_value(answer)}" for row, answer in answers
     )
-    return Finding(name, statement, Violation(name, message, rows if rows[1:] else rows[0]))
+    return Finding(name, statement, Violation(name, message, rows if rows[1:] else rows[0]), scope)
 
 
-def _predicts(model: TreeOrModel, claim: TomlTable, where: Region, _: int) -> _Proof:
+def _predicts(model: TreeOrModel, claim: TomlTable, **options: Any) -> _Proof:
     wanted = claim["predicts"]
     labels = wanted if isinstance(wanted, list) else [wanted]
     if tree_of(model).stats.task == "regression":
         raise DataError("predicts is for labels: give a regression tree between = [low, high]")
-    row = violation(model, where=where, predicts=labels)
+    row = violation(model, predicts=labels, **options)
     statement = f"the prediction is {' or '.join(map(format_value, labels))}"
     return _Proof(statement, None if row is None else (row,))
 
 
-def _between(model: TreeOrModel, claim: TomlTable, where: Region, _: int) -> _Proof:
+def _between(model: TreeOrModel, claim: TomlTable, **options: Any) -> _Proof:
     label = label_of(model, claim.get("label"))
-    row = violation(model, where=where, predicts=claim["between"], label=label)
+    row = violation(model, predicts=claim["between"], label=label, **options)
     if label is not None and any(isfinite(end) and not 0 <= end <= 1 for end in claim["between"]):
         raise DataError(f"a probability lies from 0 to 1, unlike {claim['between']}")
     low, high = map(format_value, claim["between"])
@@ -113,35 +142,32 @@ def _between(model: TreeOrModel, claim: TomlTable, where: Region, _: int) -> _Pr
     return _Proof(statement, None if row is None else (row,), amount_of(model, label))
 
 
-def _independent(model: TreeOrModel, claim: TomlTable, where: Region, budget: int) -> _Proof:
+def _independent(model: TreeOrModel, claim: TomlTable, **options: Any) -> _Proof:
     feature = claim["independent_of"]
-    _check_varies(model, feature, where)
-    rows = dependence(model, feature=feature, where=where, budget=budget)
-    return _Proof(f"the prediction does not depend on {format_value(feature)}", rows)
+    pair = dependence(model, feature=feature, **options)
+    return _Proof(f"the prediction does not depend on {format_value(feature)}", pair)
 
 
-def _trend(model: TreeOrModel, claim: TomlTable, where: Region, budget: int) -> _Proof:
+def _trend(model: TreeOrModel, claim: TomlTable, **options: Any) -> _Proof:
     increasing, label = "increasing" in claim, label_of(model, claim.get("label"))
     feature = claim["increasing" if increasing else "decreasing"]
-    _check_varies(model, feature, where)
-    decision, missing = claim.get("decision", False), claim.get("missing", True)
-    rows = monotonicity_violation(
+    decision = claim.get("decision", False)
+    pair = monotonicity_violation(
         model,
         feature=feature,
         increasing=increasing,
         label=label,
         decision=decision,
         order=claim.get("order"),
-        missing=missing,
-        where=where,
-        budget=budget,
+        missing=claim.get("missing"),
+        **options,
     )
     if decision:
         trend = f"the prediction never turns {'from' if increasing else 'to'} {format_value(label)}"
     else:
         trend = f"{_quantity(label)} never {'falls' if increasing else 'rises'}"
-    statement = f"{trend} as {format_value(feature)} rises{'' if missing else ', in complete rows'}"
-    return _Proof(statement, rows) if decision else _Proof(statement, rows, amount_of(model, label))
+    statement = f"{trend} as {format_value(feature)} rises"
+    return _Proof(statement, pair) if decision else _Proof(statement, pair, amount_of(model, label))
 
 
 _TREND = ("label", "decision", "order", "missing")
@@ -152,23 +178,6 @@ _KINDS = {
     "increasing": (_trend, _TREND),
     "decreasing": (_trend, _TREND),
 }
-
-
-def _check_varies(model: TreeOrModel, feature: str, where: Region) -> None:
-    """Refuse a claim about a column's changes, in a region that holds it to one value."""
-    known = schema_of(model)
-    name = find_feature(feature, known).name
-    pins = [
-        {
-            each.among
-            for each in part
-            if len(each.among or ()) == 1 and not each.missing
-            if find_feature(each.feature, known).name == name
-        }
-        for part in where.parts
-    ]
-    if pins and set.intersection(*pins):
-        raise DataError(f"where holds {name!r} to one value, so no two rows would be compared")
 
 
 def _quantity(label: Value) -> str:

@@ -19,9 +19,10 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
+from toolz import concat
 
 from funtree.core.model import TreeOrModel, needs, tree_of
-from funtree.core.schema import Feature
+from funtree.core.schema import Feature, Schema
 from funtree.core.stats import Counts, Stats
 from funtree.core.values import Value
 from funtree.core.wording import format_value
@@ -31,7 +32,7 @@ from funtree.data.rows import columns_for, labels_for
 from funtree.errors import DataError, TreeError
 from funtree.export.layout import Font
 from funtree.export.palette import INK, LINE, PAPER, RAMP, class_colours, tint
-from funtree.infer.rules import Rule, rules
+from funtree.infer.rules import Rule, leaf_paths
 from funtree.plot.canvas import canvas, literal
 from funtree.stage import stage
 from funtree.support.figures import ungrouped
@@ -107,19 +108,19 @@ def regions(
     `x` and `y` default to the features that the tree asks about, then to the first in `data`.
     Categories stand side by side, and missing cells get a band at the end of their axis; points in
     a band are spread out so that they show. Dates, times and integers too large for a float are
-    spaced by rank.
+    spaced by rank. A band shows what a Model's fillers lead to, and is blank where that turns on a
+    third feature.
     """
     check_dataset(data)
-    wanted, tree = needs(tree), tree_of(tree)
-    if len(wanted) > 2:
-        names = ", ".join(map(repr, wanted))
+    wanted, root = needs(tree), tree_of(tree).stats
+    if len(asked := needs(tree_of(tree))) > 2:
+        names = ", ".join(map(repr, asked))
         raise TreeError(f"regions needs a tree of at most two features, and this one asks {names}")
     columns = _columns(data, wanted)
-    across, up = (
-        _dimension(columns[name], wanted.get(name)) for name in _pair(columns, wanted, x, y)
-    )
+    pair = _pair(columns, asked, wanted, x, y)
+    across, up = (_dimension(columns[name], wanted.get(name)) for name in pair)
     leaves, rectangles = [], []
-    for rule in rules(tree):
+    for rule in concat(way.rules(lambda step: step.feature in pair) for way in leaf_paths(tree)):
         assert rule.stats is not None
         for (left, right), (bottom, top) in product(across.within(rule), up.within(rule)):
             leaves.append(rule.stats)
@@ -127,8 +128,8 @@ def regions(
     figure, axes = canvas(ax)
     patches = PolyCollection(rectangles, linewidths=0.6 if len(rectangles) < 500 else 0)
     points = across.jittered(0), up.jittered(1), np.clip(8000 / len(data), 3, 30)
-    if tree.stats.task == "classification":
-        _draw_classes(axes, patches, leaves, tree.stats, data, points)
+    if root.task == "classification":
+        _draw_classes(axes, patches, leaves, root, data, points)
     else:
         _draw_means(axes, patches, leaves, data, points)
     axes.add_collection(patches)
@@ -153,18 +154,19 @@ def _columns(data: Dataset, wanted: Mapping[str, Feature]) -> dict[str, Column]:
 
 
 def _pair(
-    columns: Mapping[str, Column], wanted: Mapping[str, Feature], x: str | None, y: str | None
+    columns: Mapping[str, Column], asked: Schema, wanted: Schema, x: str | None, y: str | None
 ) -> tuple[str, str]:
     if len(columns) < 2:
         raise DataError("regions needs data with at least two features")
     for name in (x, y):
         if name is not None and name not in columns:
             raise DataError(f"the data has no feature {name!r}")
-    spare = iter(sorted((n for n in columns if n not in (x, y)), key=lambda n: n not in wanted))
+    unchosen = (name for name in columns if name not in (x, y))
+    spare = iter(sorted(unchosen, key=lambda name: (name not in asked, name not in wanted)))
     pair = next(spare) if x is None else x, next(spare) if y is None else y
     if x is not None and x == y:
         raise ValueError(f"x and y must differ, but both are {x!r}")
-    if left_out := wanted.keys() - set(pair):
+    if left_out := asked.keys() - set(pair):
         raise ValueError(f"the tree asks about {min(left_out)!r}, so x or y must be that feature")
     return pair
 

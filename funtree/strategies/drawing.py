@@ -7,11 +7,11 @@ place. The rows, prunings and alphas for a given tree or Model aim at where its 
 """
 
 import warnings
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime, timedelta
 from fractions import Fraction
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from math import inf
 from operator import add, attrgetter
 from random import Random
@@ -36,7 +36,7 @@ from funtree.costs import Cost, error
 from funtree.data.assemble import dataset
 from funtree.data.dataset import Dataset
 from funtree.errors import DataWarning, whole
-from funtree.infer.rules import rules
+from funtree.infer.rules import leaf_paths, rules
 from funtree.pruning.path import pruning_path
 from funtree.support.numbers import Exact, Number, non_negative
 
@@ -152,9 +152,15 @@ def rows_for(
     """One row, with a cell for each feature that the tree, or a filler of a Model, asks about.
 
     It is aimed at some leaf, so that deep leaves are met as often as shallow ones. Its cells lie
-    on and beside thresholds, and may be missing, unseen categories or infinite.
+    on and beside thresholds, and may be missing, unseen categories or infinite. For a Model it may
+    then lose a cell or two, and be aimed at some leaf of their fillers.
     """
-    aims = [rule.conditions for rule in rules(tree)]
+    aims = [way.direct_rule().conditions for way in leaf_paths(tree)]
+    detours = [
+        (Condition(name, among=(), missing=True), *rule.conditions)
+        for name, filler in (fillers_of(tree) if missing else {}).items()
+        for rule in rules(filler)
+    ]
     tables = map(tree_table, [tree_of(tree), *fillers_of(tree).values()])
     asked = groupby(attrgetter("feature"), concat(branch_conditions(t).values() for t in tables))
     pools = {
@@ -162,12 +168,16 @@ def rows_for(
         for name, feature in needs(tree).items()
     }
 
-    def aimed(leaf: int) -> st.SearchStrategy[dict[str, Value]]:
-        fitting = {aim.feature: list(filter(aim.takes, pools[aim.feature])) for aim in aims[leaf]}
+    def aimed(conditions: Iterable[Condition]) -> st.SearchStrategy[dict[str, Value]]:
+        fitting = {aim.feature: list(filter(aim.takes, pools[aim.feature])) for aim in conditions}
         options = [fitting.get(name) or pool for name, pool in pools.items()]
         return _one_of_each(options).map(lambda row: dict(zip(pools, row, strict=True)))
 
-    return st.integers(0, len(aims) - 1).flatmap(aimed)
+    direct = st.integers(0, len(aims) - 1).map(aims.__getitem__)
+    if not detours:
+        return direct.flatmap(aimed)
+    further = st.lists(st.sampled_from(detours), max_size=2).map(concat)
+    return st.builds(chain, direct, further).flatmap(aimed)
 
 
 def datasets_for(

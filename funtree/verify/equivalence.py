@@ -4,29 +4,33 @@ The two are laid over each other, and each pair of leaves that meet and differ i
 subtree that predicts one thing throughout counts as one leaf, so that there are fewer regions.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, final
 
 import numpy as np
 from attrs import field, frozen
 from numpy.typing import NDArray
+from toolz import concat, unique
 
-from funtree.core.branches import path_finder
+from funtree.core.branches import branch_conditions, path_finder
 from funtree.core.conditions import Condition, Part, one_per_feature
+from funtree.core.filling import Demand, demands_of, unfilled
 from funtree.core.model import TreeOrModel
 from funtree.core.nodes import Tree, tree_table
 from funtree.core.schema import Feature
 from funtree.core.values import Value
 from funtree.core.wording import format_value
-from funtree.infer.rules import Where, meets, premise
+from funtree.infer.rules import premise
+from funtree.infer.selectors import Scope, Where, meets
 from funtree.stage import stage
 from funtree.support.budget import DEFAULT_BUDGET, StepBudget
 from funtree.support.lazy import Lazy
 from funtree.verify.domain import Domain
-from funtree.verify.overlay import Terminal, may_differ, overlay, prediction_number
-from funtree.verify.space import Box, Row
+from funtree.verify.filled import as_seen, by_entry, meeting
+from funtree.verify.overlay import Diagram, may_differ, overlay, prediction_number
+from funtree.verify.space import Box, Row, within
 
 _CACHED_MEETS = 4096  # pairs of conditions; neighbouring regions merge mostly the same ones
 
@@ -57,6 +61,7 @@ def counterexample(
     *,
     where: Where | None = None,
     tolerance: float = 0,
+    scope: Scope = "all",
     budget: int = DEFAULT_BUDGET,
 ) -> Row | None:
     """A row of `where` for which the trees predict differently, or `None` if there is none.
@@ -64,10 +69,17 @@ def counterexample(
     Amounts differ if they are more than `tolerance` apart. Two leaves that differ give the empty
     row, so test the result with `is None`.
     """
-    steps, domain = StepBudget(budget), Domain([a, b], where)
+    steps, domain = StepBudget(budget), Domain([a, b], where, scope)
     _check_tolerance(domain.trees, tolerance)
-    found = _disagreements(domain, tolerance, steps)
-    return next((domain.space.row(box) for *_, box in found), None)
+    ours, theirs = _diagrams(domain)
+    apart = partial(may_differ, tolerance=tolerance)
+
+    def search(boxes: list[Box]) -> tuple[Row] | None:
+        found = concat(meeting(ours, theirs, box, domain.readers, apart, steps) for box in boxes)
+        return next(((domain.space.row(box),) for *_, box in found), None)
+
+    witness = domain.plainest(search, domain.boxes)
+    return witness and witness[0]
 
 
 @stage
@@ -77,11 +89,16 @@ def diff(
     *,
     where: Where | None = None,
     tolerance: float = 0,
+    scope: Scope = "all",
     budget: int = DEFAULT_BUDGET,
 ) -> Lazy[Difference]:
-    """Disjoint regions that hold exactly the rows that `counterexample` could give, lazily."""
+    """Disjoint regions that hold exactly the rows that `counterexample` could give, lazily.
+
+    Under `scope="seen"`, a region speaks only of the columns that it names. It may thus hold rows
+    outside the scope too, and on those the trees differ in the same way.
+    """
     StepBudget(budget)  # a bad budget is refused now, and not when the result is read
-    domain = Domain([a, b], where, disjoint=True)
+    domain = Domain([a, b], where, scope, disjoint=True)
     _check_tolerance(domain.trees, tolerance)
     return Lazy(_differences, domain, tolerance, budget)
 
@@ -101,26 +118,43 @@ def _check_tolerance(trees: Sequence[Tree], tolerance: float) -> None:
         raise ValueError("a tolerance is for regression trees: labels are the same or they are not")
 
 
-def _disagreements(
-    domain: Domain, tolerance: float, budget: StepBudget
-) -> Iterator[tuple[Part, Terminal, Terminal, Box]]:
-    """In each part of the region, the uniform subtrees of the two trees that meet and differ."""
-    outcome, apart = prediction_number(*domain.trees), partial(may_differ, tolerance=tolerance)
-    ours, theirs = (
-        domain.diagram(outcome, side, as_leaves=uniform_subtrees(tree))
-        for side, tree in enumerate(domain.trees)
-    )
-    for part, box in domain.parts.items():
-        yield from ((part, *found) for found in overlay(ours, theirs, box, apart, budget))
+def _diagrams(domain: Domain) -> Iterator[Diagram]:
+    outcome = prediction_number(*domain.trees)
+    for side, tree in enumerate(domain.trees):
+        yield domain.diagram(outcome, side, as_leaves=uniform_subtrees(tree))
 
 
 def _differences(domain: Domain, tolerance: float, budget: int) -> Iterator[Difference]:
-    tables = list(map(tree_table, domain.trees))
-    our_path, their_path = map(path_finder, tables, domain.branches)
+    tables, axes, steps = list(map(tree_table, domain.trees)), domain.space.axes, StepBudget(budget)
+    paths = [path_finder(table, branch_conditions(table)) for table in tables]
     old, new = (table.stats.each(attrgetter("prediction")) for table in tables)
     meet = lru_cache(_CACHED_MEETS)(lambda one, other: one if one == other else one.meet(other))
-    for part, x, y, box in _disagreements(domain, tolerance, StepBudget(budget)):
-        these, those = our_path(x.position), their_path(y.position)
-        conditions = one_per_feature([*these.values(), *those.values(), *part], meet)
-        row = domain.space.row(box)
-        yield Difference(conditions, old[x.position], new[y.position], row, domain.features)
+
+    def narrow(rows: tuple[Box, Part], step: Condition) -> tuple[Box, Part] | None:
+        steps.spend(1)
+        (box, conditions), name = rows, step.feature
+        atoms = box[name] & axes[name].atoms(step)
+        return ({**box, name: atoms}, (*conditions, step)) if atoms else None
+
+    def regions(part: Part, positions: tuple[int, int], seen: Box) -> Iterable[tuple[Box, Part]]:
+        """The rows of a part that reach a node of each tree."""
+        conditions, demands = list[Condition](), list[Demand[Condition]]()
+        for side, position in enumerate(positions):
+            own, left = demands_of(paths[side](position), domain.fillers[side])
+            conditions += map(domain.restate[side], own.values())
+            demands += left
+        box = within(domain.parts[part], domain.space.box(conditions)) if demands else seen
+        return () if box is None else unfilled((box, (*conditions, *part)), demands, narrow)
+
+    ours, theirs = _diagrams(domain)
+    apart = partial(may_differ, tolerance=tolerance)
+    for part, box in domain.parts.items():
+        pairs = overlay(ours, theirs, as_seen(box, by_entry(domain.readers)), apart, steps)
+        # Past a fork, two nodes can meet again. Their regions are all found the first time.
+        for x, y, seen in unique(pairs, key=itemgetter(0, 1)) if any(domain.fillers) else pairs:
+            for rows, conditions in regions(part, (x.position, y.position), seen):
+                named = {each.feature for each in conditions}
+                limits = (each for each in domain.limits if each.feature in named)
+                region = one_per_feature([*conditions, *limits], meet)
+                row = domain.space.row(rows)
+                yield Difference(region, old[x.position], new[y.position], row, domain.features)

@@ -8,7 +8,7 @@ node knows the range of the outcomes below it. The two diagrams are then descend
 question that both ask is split on once, and two subtrees whose ranges settle the claim are skipped.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
 
 from attrs import define
@@ -16,7 +16,7 @@ from attrs import define
 from funtree.core.nodes import Tree
 from funtree.core.stats import Stats
 from funtree.core.values import kind_of
-from funtree.support.budget import DEFAULT_BUDGET, StepBudget
+from funtree.support.budget import StepBudget
 from funtree.verify.space import Atoms, Box
 
 
@@ -101,19 +101,6 @@ def overlay(
             pending += [(child, b, part) for child, part in _parts(a, box)]
         elif isinstance(b, Decision):
             pending += [(a, child, part) for child, part in _parts(b, box)]
-
-
-def reachable(
-    tree: Diagram,
-    boxes: Iterable[Box],
-    worthwhile: Callable[[Diagram, Box], bool] = lambda *_: True,
-) -> Iterator[tuple[Terminal, Box]]:
-    """Each leaf that rows of a box reach, with those rows, lazily. No node is visited twice."""
-    lone_leaf = Terminal(0, 0, 0)
-    for box in boxes:
-        budget = StepBudget(DEFAULT_BUDGET)
-        pairs = overlay(tree, lone_leaf, box, lambda a, _, part: worthwhile(a, part), budget)
-        yield from ((leaf, part) for leaf, _, part in pairs)
 
 
 def any_true(node: Diagram, _: Box) -> bool:

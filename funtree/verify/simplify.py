@@ -14,54 +14,73 @@ from funtree.core.nodes import Tree, tree_from, tree_table
 from funtree.core.questions import Multiway, Question
 from funtree.core.stats import Stats, resummed
 from funtree.core.tree_table import TreeTable
-from funtree.infer.rules import Where
+from funtree.infer.selectors import Scope, Where
 from funtree.support.budget import DEFAULT_BUDGET, StepBudget
 from funtree.verify.domain import Domain
 from funtree.verify.equivalence import uniform_subtrees
+from funtree.verify.filled import as_seen, by_entry
 from funtree.verify.overlay import (
     Diagram,
     Side,
+    Terminal,
     balanced,
     may_differ,
     overlay,
     prediction_number,
-    reachable,
 )
 from funtree.verify.space import Box
 
 
 @lifted(Model.with_tree, sees_model=True)
-def restrict(tree: TreeOrModel, /, *, where: Where) -> Tree:
+def restrict(
+    tree: TreeOrModel, /, *, where: Where, scope: Scope = "all", budget: int = DEFAULT_BUDGET
+) -> Tree:
     """The tree without the branches that no row of `where` reaches.
 
     It gives those rows the same leaves, and says nothing sound of any others. A leaf keeps its
     stats, so they may count rows outside the region; a parent's are the sum of those that stay.
-    A Model gives a Model, and its rows have only the categories that its schema lists.
-    """
-    domain = Domain([tree], where)
-    kept = {leaf.position for leaf, _ in reachable(domain.diagram(lambda _: 0), domain.boxes)}
-    leaves = tree_table(tree_of(tree)).leaves.tolist()
-    return _without_leaves(tree_of(tree), {leaf: None for leaf in leaves if leaf not in kept})
-
-
-@lifted(Model.with_tree)
-def simplify(tree: Tree, /, *, budget: int = DEFAULT_BUDGET) -> Tree:
-    """A tree that predicts the same for every row, without the tests that make no difference.
-
-    That includes rows with categories outside a Model's levels, which `restrict` leaves out.
     A Model gives a Model, with the fillers of the features that it still asks about.
     """
-    steps, table = StepBudget(budget), tree_table(tree)
-    coarse = table.collapsed(uniform_subtrees(tree))
-    tree = restrict(tree if coarse is table else tree_from(coarse), where=())
-    return _without_leaves(tree, _heirs(tree, steps))
+    return _reached(Domain([tree], where, scope), StepBudget(budget))
 
 
-def _heirs(tree: Tree, budget: StepBudget) -> dict[int, int]:
+@lifted(Model.with_tree, sees_model=True)
+def simplify(tree: TreeOrModel, /, *, scope: Scope = "all", budget: int = DEFAULT_BUDGET) -> Tree:
+    """A tree that predicts the same for every row, without the tests that make no difference.
+
+    A Model gives a Model, with the fillers of the features that it still asks about.
+    """
+
+    def domain_of(smaller: Tree) -> Domain:
+        return Domain([tree.with_tree(smaller) if isinstance(tree, Model) else smaller], (), scope)
+
+    steps, whole = StepBudget(budget), tree_of(tree)
+    table = tree_table(whole)
+    coarse = table.collapsed(uniform_subtrees(whole))
+    reached = _reached(domain_of(whole if coarse is table else tree_from(coarse)), steps)
+    return _without_leaves(reached, _heirs(domain_of(reached), steps))
+
+
+def _reached(domain: Domain, budget: StepBudget) -> Tree:
+    """The tree without the leaves that no row of the domain reaches."""
+    (tree,) = domain.trees
+    idle = dict.fromkeys(tree_table(tree).leaves.tolist())
+
+    def is_new(node: Diagram, _: Box) -> bool:
+        return not isinstance(node, Terminal) or node.position in idle
+
+    for leaf, _ in domain.reachable(domain.diagram(lambda _: 0), domain.boxes, is_new, budget):
+        del idle[leaf.position]
+    return _without_leaves(tree, idle)
+
+
+def _heirs(domain: Domain, budget: StepBudget) -> dict[int, int]:
     """The leaves that can go, in the order that they go, each with its heir."""
-    domain, parents = Domain([tree]), tree_table(tree).parents.tolist()
+    (tree,), (reader,) = domain.trees, domain.readers
+    parents, seen = tree_table(tree).parents.tolist(), as_seen(domain.universe, by_entry([reader]))
     heirs: dict[int, int] = {}
-    boxes = {0: domain.universe}  # the rows that reach each node
+    # The rows that reach each node, as the tree sees them once they are filled in.
+    boxes = {0: {name: seen[reader.entries.get(name, name)] for name in domain.universe}}
     for position, branch in domain.branches[0].items():
         name, box = branch.feature, boxes[parents[position]]
         boxes[position] = box | {name: box[name] & domain.space.axes[name].atoms(branch)}

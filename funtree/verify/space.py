@@ -7,11 +7,12 @@ atom holds a real cell, so a box is empty only if it looks empty.
 
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import TypeAlias
 
 from toolz import groupby
 
-from funtree.core.cells import EXAMPLES, beside, samples
+from funtree.core.cells import EXAMPLES, beside, precision, rounded, samples
 from funtree.core.conditions import Condition
 from funtree.core.schema import Feature
 from funtree.core.values import Value, kind, sort_key
@@ -26,14 +27,17 @@ Row: TypeAlias = dict[str, Value]
 class Axis:
     """One feature's atoms: the known ones in rising order, and then the missing cell."""
 
-    def __init__(self, feature: str, conditions: Iterable[Condition], kind: str | None) -> None:
+    def __init__(self, feature: Feature, conditions: Iterable[Condition]) -> None:
         bounds: list[Value] = []
         named: list[Value] = []
         for condition in conditions:
             bounds += condition.bounds
             named += condition.points
-        _check_one_kind(feature, [*bounds, *named])
-        known = samples(bounds, set(named)) if bounds or named else [EXAMPLES[kind]]
+        _check_one_kind(feature.name, [*bounds, *named])
+        self._feature, self._is_cut = feature, bool(bounds or named)
+        example = feature.range[0] if feature.range else EXAMPLES[feature.kind]
+        known = samples(bounds, set(named)) if self._is_cut else [example]
+        self._decimals = precision(feature) if kind(known[0]) == feature.kind else None
         self.cells = [*known, None]
         self.missing = 1 << len(known)
         self.known = self.missing - 1
@@ -52,13 +56,26 @@ class Axis:
             atoms &= ~self._among(condition.excluding)
         return atoms | self.missing if condition.missing else atoms
 
+    @cached_property
+    def plain(self) -> Atoms:
+        """The known atoms that hold a cell with no more decimals than the column's own."""
+        return sum(1 << place for place, cell in enumerate(self._rounded) if cell is not None)
+
+    @cached_property
+    def usual(self) -> Atoms:
+        """The atoms whose cells could have come from the table."""
+        levels = self._feature.categories & self._places.keys()
+        return self._among(levels) or self.plain
+
     def plainest(self, atoms: Atoms) -> Atoms:
-        """One of some atoms: a named category if there is one, and missing as a last resort."""
+        """One of some atoms: a usual or named one if there is one, and missing as a last resort."""
+        atoms = atoms & self.usual or atoms & self.plain or atoms
         return 1 << lowest(atoms & self._named or atoms)
 
     def cell(self, atoms: Atoms) -> Value:
         """A cell from some atoms."""
-        return self.cells[lowest(self.plainest(atoms))]
+        atom = self.plainest(atoms)
+        return (self._rounded if atom & self.plain else self.cells)[lowest(atom)]
 
     def atom(self, cell: Value) -> Atoms:
         """The atom that any cell of the feature's kind lies in."""
@@ -67,7 +84,7 @@ class Axis:
         if cell in self._places:
             return 1 << self._places[cell]
         last = len(self._keys) - 1
-        if isinstance(cell, str):
+        if isinstance(cell, str) or not self._is_cut:
             return 1 << last
         place = bisect_left(self._keys, sort_key(cell))
         # A named value is alone in its atom, so a cell just under it lies in the one before.
@@ -80,6 +97,31 @@ class Axis:
         near = [self.cells[place], *(cell for each in neighbours for cell in beside(each))]
         return [cell for cell in near if self.atom(cell) == atom]
 
+    def plain_edges(self, atom: Atoms) -> list[Value]:
+        """The same for its plain cells."""
+        return [cell for edge in self.edges(atom) for cell in self._plain_cells(edge, atom)]
+
+    def holds_several(self, atoms: Atoms) -> bool:
+        """Whether there are two different cells in some atoms."""
+        if atoms.bit_count() > 1 or not self._is_cut:
+            return atoms != self.missing
+        cell = self.cells[lowest(atoms)]
+        if atoms & (self._named | self.missing) or isinstance(cell, bool):
+            return False
+        return isinstance(cell, str) or len(set(map(sort_key, self.edges(atoms)))) > 1
+
+    @cached_property
+    def _rounded(self) -> list[Value]:
+        """A plain cell of each known atom, or `None` where it has none."""
+        known = enumerate(self.cells[:-1])
+        return [next(iter(self._plain_cells(cell, 1 << place)), None) for place, cell in known]
+
+    def _plain_cells(self, cell: Value, atom: Atoms) -> list[Value]:
+        """The plain cells of an atom that are nearest to one of its cells."""
+        if self._decimals is None:
+            return [cell]
+        return [each for each in rounded(cell, self._decimals) if self.atom(each) == atom]
+
     def _among(self, categories: Iterable[Value]) -> Atoms:
         return sum(1 << self._places[category] for category in categories)
 
@@ -87,15 +129,16 @@ class Axis:
 class Space:
     """The grid that some conditions draw.
 
-    `needs` adds features, and gives the kind of any that the conditions ask nothing about.
+    `needs` adds features, and tells of each what kind of cell it holds, and how precisely.
     """
 
     def __init__(self, conditions: Iterable[Condition], needs: Iterable[Feature] = ()) -> None:
         by_feature = groupby(lambda condition: condition.feature, conditions)
-        kinds: dict[str, str | None] = dict.fromkeys(by_feature)
+        features = {name: Feature(name) for name in by_feature}
         for need in needs:
-            kinds[need.name] = kinds.get(need.name) or need.kind
-        self.axes = {name: Axis(name, by_feature.get(name, ()), kinds[name]) for name in kinds}
+            if need.name not in features or features[need.name].kind is None:
+                features[need.name] = need
+        self.axes = {name: Axis(each, by_feature.get(name, ())) for name, each in features.items()}
 
     def box(self, conditions: Iterable[Condition]) -> dict[str, Atoms]:
         """Where all these conditions hold."""
@@ -108,6 +151,10 @@ class Space:
     def whole(self) -> dict[str, Atoms]:
         """The box of all rows, with an entry for every feature."""
         return {name: axis.whole for name, axis in self.axes.items()}
+
+    def spare(self, word: str) -> str:
+        """A name for a further entry of a box. It sorts after those of all the features."""
+        return f"{max(self.axes, default='')}'{word}"
 
     def row(self, box: Box) -> Row:
         """A row of a box that is not empty, with a cell for every feature."""

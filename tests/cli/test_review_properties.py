@@ -31,7 +31,8 @@ def model(cli):
         ('where = [{income = {below = 30}}, {job = ["none"]}]\npredicts = "no"', True),
         ('where = {income = {missing = true}, job = "paid"}\npredicts = "yes"', True),
         ('where = {"年龄" = {above = 18}}\npredicts = ["no", "yes"]', True),
-        ('where.job.excluding = ["paid"]\nbetween = [0, 0.1]', True),
+        ('where.job.excluding = ["paid"]\nbetween = [0, 0.1]', False),
+        ('where.job.excluding = ["paid"]\nbetween = [0, 0.1]\nscope = "seen"', True),
         ('between = [0.5, inf]\nlabel = "no"', False),
         ('independent_of = "sex"', True),
         ('independent_of = "job"', False),
@@ -57,8 +58,8 @@ def test_a_broken_claim_is_printed_with_its_witness(cli, model):
     status, out, _ = cli(CHECK)
     assert status == 1
     assert out.splitlines() == [
-        "holds   fair: the prediction does not depend on sex",
-        "broken  claim 2: the prediction is yes where income > 30",
+        "holds   fair: the prediction does not depend on sex (scope all: every possible row)",
+        "broken  claim 2: the prediction is yes where income > 30 (scope all: every possible row)",
         "        {income = 31, job = none} gets no",
     ]
 

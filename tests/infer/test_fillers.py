@@ -65,7 +65,9 @@ def test_every_way_of_predicting_fills_first(model, rows):
     assert ft.predict(model, rows).tolist() == ft.predictor(model)(rows).tolist() == expected
     assert ft.predict(model, rows[:9]).tolist() == expected[:9]
     assert [ft.predict_one(model, row) for row in rows] == expected
-    assert [ft.explain(model, row) for row in rows] == [ft.explain(tree, row) for row in whole]
+    for row, filled in zip(rows, whole, strict=True):
+        rule = ft.explain(model, row)
+        assert rule.covers(row) and rule.stats == ft.explain(tree, filled).stats
     for function in (ft.leaf_ids, ft.proba, ft.blend):
         assert (function(model, rows) == function(tree, whole)).all()
     assert ft.score(model, rows) == ft.evaluate(model, data=rows).accuracy

@@ -35,7 +35,7 @@ def cases(draw, names=grids.names, leaves=(grids.CLASSES, grids.MEANS)):
     subject = tree = grids.asking(features, tree)
     rows = grids.grid(features)
     if "word" in features and draw(st.booleans()):
-        subject, rows = closed(tree), [row for row in rows if row["word"] != "z"]
+        subject = closed(tree)
     where, takes = draw(grids.regions_over(features))
     return Case(features, tree, subject, where, rows, list(filter(takes, rows)))
 

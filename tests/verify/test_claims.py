@@ -61,8 +61,8 @@ def test_differences_within_a_region_agree_with_exhaustive_search(case, toleranc
 
 @given(cases())
 def test_dependence_agrees_with_exhaustive_search(case):
-    assume(case.inside)
     feature, answers = case.features[0], {}
+    assume(len({repr(row | {feature: 0}) for row in case.inside}) < len(case.inside))
     for row in case.inside:
         others = repr(row | {feature: 0})
         answers.setdefault(others, set()).add(ft.predict_one(case.tree, row))
@@ -75,11 +75,12 @@ def test_dependence_agrees_with_exhaustive_search(case):
         assert ft.predict_one(case.subject, one) != ft.predict_one(case.subject, other)
 
 
-def test_a_model_keeps_to_its_levels():
+def test_only_the_narrow_scope_keeps_to_the_levels_of_a_model():
     tree = binary(ft.IsKnown("word"), split("word", {"p": B, "q": A}, 1), B, 1)
     where = Condition("word", excluding={"q"})
     assert ft.violation(tree, where=where, predicts="b") == {"word": "unseen"}
-    assert ft.violation(closed(tree), where=where, predicts="b") is None
+    assert ft.violation(closed(tree), where=where, predicts="b") == {"word": "unseen"}
+    assert ft.violation(closed(tree), where=where, predicts="b", scope="seen") is None
 
 
 def test_ranges_of_amounts_and_probabilities():

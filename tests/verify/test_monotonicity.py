@@ -47,11 +47,11 @@ def test_agrees_with_exhaustive_search(case, increasing, missing, label, data):
         assert missing or None not in [*low.values(), *high.values()]
 
 
-def test_the_default_is_a_rise_in_the_second_label_over_complete_rows():
+def test_the_default_is_a_rise_in_the_second_label_over_all_rows():
     rising, falling = binary(ft.AtMost("x", 1), A, B), binary(ft.AtMost("x", 1), B, A)
     tree = binary(ft.IsKnown("z"), rising, falling, 1)
-    assert ft.monotonicity_violation(tree, feature="x") is None
-    assert ft.monotonicity_violation(tree, feature="x", missing=True) == (
+    assert ft.monotonicity_violation(tree, feature="x", missing=False) is None
+    assert ft.monotonicity_violation(tree, feature="x") == (
         {"z": None, "x": 1},
         {"z": None, "x": 2},
     )
@@ -142,7 +142,9 @@ def test_a_model_brings_its_order_and_its_gaps():
         model = ft.Model(binary(ft.IsKnown("z"), rising, falling, 1), schema)
         return ft.monotonicity_violation(model, feature="size", **options)
 
-    assert prove(gaps=False) is None
+    assert prove(gaps=False, scope="seen") is None
+    assert prove(gaps=False) == prove(gaps=True, scope="seen") == prove(gaps=True)
+    assert prove(gaps=False, scope="seen", missing=True) == prove(gaps=True)
     assert prove(gaps=True, missing=False) is None
     low, high = prove(gaps=True)
     assert (low["z"], high) == (None, {"z": None, "size": "large"})

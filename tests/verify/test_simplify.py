@@ -107,6 +107,7 @@ def test_a_simplified_model_fills_cells_as_before(task):
     "where",
     [
         ft.Condition("size", above=4),
+        ft.Condition("weight", above=4, missing=True),
         ft.Condition("colour", among={"q"}),
         ft.Condition("weight", below=8) | ft.Condition("colour", among={"r"}),
         ft.Condition("size", at_most=3) & ft.Condition("weight", above=5),
@@ -123,11 +124,6 @@ def test_a_restricted_model_fills_cells_as_before(task, where):
     assert small.fillers == {name: model.fillers[name] for name in ft.importances(small)}
     assert any(None in row.values() for row in inside)
     assert predictions(small, inside) == predictions(model, inside)
-
-
-def test_a_region_of_cells_that_are_filled_is_not_restricted_to():
-    with pytest.raises(ft.TreeError, match="without its fillers"):
-        ft.restrict(filling()[1], where=ft.Condition("weight", above=4, missing=True))
 
 
 def test_a_restricted_model_keeps_the_branch_that_only_a_filler_leads_to():
