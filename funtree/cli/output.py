@@ -24,6 +24,7 @@ from typing import IO, TextIO
 
 import funtree as ft
 from funtree.cli.arguments import flag
+from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.wording import ROOM
 from funtree.data.opening import is_many
 from funtree.data.parts import would_join
@@ -84,9 +85,9 @@ def print_lines(lines: Iterable[str], *, short: bool, folded: bool = False) -> N
         print(f"… shortened: {HOW_TO_SEE_ALL}")
 
 
-def print_tree(tree: ft.Tree, *, short: bool) -> None:
+def print_tree(tree: TreeOrModel, *, short: bool) -> None:
     """Print a tree; if `short`, only as many of its levels as fit a screen."""
-    limit = _fitting_depth(tree) if short else None
+    limit = _fitting_depth(tree_of(tree)) if short else None
     text = ft.to_text(tree, max_depth=limit, width=ROOM if short else None)
     print_lines(text.split("\n"), short=short, folded=limit is not None)
 

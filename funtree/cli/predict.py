@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
+import numpy as np
 from attrs import evolve
 
 import funtree as ft
@@ -71,8 +72,11 @@ def _blended(model: ft.Model, rows: RawTable) -> tuple[Columns, Novelty]:
     mixed, new = blended(model, rows)
     if (root := model.tree.stats).task == "regression":
         return {"prediction": mixed.tolist()}, new
-    best = partial(class_objective_of(root).best, root.labels)
-    return {"prediction": list(map(best, mixed.tolist()))} | by_label(root, mixed.T.tolist()), new
+    found, best = routed(model, rows), class_objective_of(root).best
+    labels = found.predictions().tolist()  # a row that was not mixed keeps its leaf's verdict
+    for row in np.flatnonzero((mixed != found.shares()).any(axis=1)):
+        labels[row] = best(root.labels, mixed[row].tolist())
+    return {"prediction": labels} | by_label(root, mixed.T.tolist()), new
 
 
 def _answers(model: ft.Model, rows: RawTable, args: Arguments) -> tuple[Columns, Novelty]:

@@ -59,7 +59,7 @@ def run_export(args: Arguments) -> None:
     if args.output is None and args.to == "rules":
         output.print_lines(_rule_lines(model, args, short=args.on_screen), short=args.on_screen)
     elif args.output is None and args.to == "text" and args.max_depth is None and not args.full:
-        output.print_tree(model.tree, short=args.on_screen)
+        output.print_tree(model, short=args.on_screen)
     else:
         with output.working("exporting"):
             text = _exported(model, args).removesuffix("\n")

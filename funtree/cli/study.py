@@ -6,7 +6,7 @@ step's alpha is printed so that, typed back in as `--alpha`, it selects that ste
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import TypeAlias, cast
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from toolz import concat
@@ -32,7 +32,7 @@ from funtree.cli.reading import (
     opened,
     table_in,
 )
-from funtree.core.model import tree_of
+from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.stats import is_squared
 from funtree.core.wording import MARK_NOTE
 from funtree.data.read import read_labelled
@@ -163,10 +163,9 @@ def _path_steps(source: Input, held_out: Sequence[Input], args: Arguments) -> Se
             return cross_validated(data, grow, args)
         with working("growing"):
             model = ft.model(tree_built(grow(data)), data)
-    # The tree goes without its fillers, since `fit` chooses a step before it grows any.
     if held_out:
         with noting():
-            return validated(model.tree, model.needs, held_out[0], args)
+            return validated(model, model.needs, held_out[0], args)
     with working("pruning"):
         return ft.pruning_path(model.tree, cost=args.cost_function)
 
@@ -214,8 +213,11 @@ def cross_validated(data: AnyTable, grow: Builder, args: Arguments) -> Sequence[
 
 
 def validated(
-    grown: ft.Tree | Mapping[int, ft.Tree], wanted: ft.Schema, source: Input, args: Arguments
-) -> Sequence[ft.Scored]:
+    grown: TreeOrModel | Mapping[int, TreeOrModel],
+    wanted: ft.Schema,
+    source: Input,
+    args: Arguments,
+) -> Sequence[ft.Scored[Any]]:
     """Each step with its error on the file of `--validate`, of which `wanted` is to be read."""
     options = args.given(*LABELLING, *FORMAT) | {"sheet": args.validate_sheet}
     with working("validating"):
@@ -265,7 +267,7 @@ def print_steps(rows: Sequence[AnyStep], *, short: bool, best: int | None = None
 def _figures(row: AnyStep, root: AnyStep) -> Record:
     """The other printed cells. A squared error is shown as RMSE, and as R² against the root."""
     found = row.record()
-    if isinstance(row, ft.Scored) and is_squared(step_of(root).tree.stats):
+    if isinstance(row, ft.Scored) and is_squared(tree_of(step_of(root).tree).stats):
         rmse, se = root_mean(row.error, row.se)
         found |= {"rmse": rmse, "se": se, "r2": r_squared(row.error, cast("ft.Scored", root).error)}
         del found["error"]

@@ -3,7 +3,7 @@
 `lifted` is the one way in which a function that gives trees comes to give Models for a Model.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import wraps
 from typing import (
     TYPE_CHECKING,
@@ -91,9 +91,7 @@ class Model:
 
     def with_tree(self, tree: Tree) -> Self:
         """Another tree for the same table, such as a pruning of this one."""
-        asked = implied_schema(tree) if self.fillers else ()
-        fillers = {name: filler for name, filler in self.fillers.items() if name in asked}
-        return evolve(self, tree=tree, fillers=fillers)
+        return evolve(self, tree=tree, fillers=_in_use(self.fillers, tree))
 
     def __repr__(self) -> str:
         target = "" if self.schema.target is None else f" of {self.schema.target!r}"
@@ -138,6 +136,26 @@ def needs(subject: TreeOrModel) -> Schema:
 def fillers_of(subject: TreeOrModel) -> Mapping[str, Tree]:
     """A Model's fillers. A bare tree has none."""
     return subject.fillers if isinstance(subject, Model) else {}
+
+
+def joined(host: TreeOrModel, tree: Tree, parts: Iterable[TreeOrModel]) -> TreeOrModel:
+    """The tree that was made of a host and some parts: in the host's Model, with their fillers."""
+    fillers = dict(fillers_of(host))
+    for name, filler in (each for part in parts for each in fillers_of(part).items()):
+        is_free = isinstance(host, Model) and name not in implied_schema(host.tree)
+        if (fillers.setdefault(name, filler) if is_free else fillers.get(name)) != filler:
+            raise TreeError(
+                f"the subtree fills in {name!r} and the tree does not, or not in the same way: "
+                "join their bare trees, then make a model of the whole"
+            )
+    if not isinstance(host, Model):
+        return tree
+    return evolve(host, tree=tree, fillers=_in_use(fillers, tree))
+
+
+def _in_use(fillers: Mapping[str, Tree], tree: Tree) -> dict[str, Tree]:
+    asked = implied_schema(tree) if fillers else ()
+    return {name: filler for name, filler in fillers.items() if name in asked}
 
 
 def _filling(feature: Feature, filler: Tree) -> Schema:

@@ -14,7 +14,7 @@ from attrs import field, frozen
 
 from funtree.core.bulk import trusted
 from funtree.core.questions import IsKnown, Multiway, Question, feature_name
-from funtree.core.stats import Stats
+from funtree.core.stats import Stats, is_like
 from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value, category, check_alike, plain, typed
 from funtree.errors import TreeError
@@ -226,6 +226,12 @@ def tree_table(tree: Tree) -> TreeTable:
     if (table := stored_table(tree)) is not None:
         return table
     every = list(nodes(tree))
+    for node in every:
+        if not is_like(node.stats, tree.stats):
+            raise TreeError(
+                f"the root has {tree.stats!r}, but a node below has {node.stats!r}, and all must "
+                "be of numbers or of the same labels: join such trees with branch or graft"
+            )
     inner = [node for node in every if not isinstance(node, Leaf)]
     made = TreeTable(
         [len(node.children) for node in every],

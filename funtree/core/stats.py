@@ -428,6 +428,13 @@ def is_squared(root: Stats) -> bool:
     return isinstance(root, Moments) and root.objective is None
 
 
+def is_like(stats: Stats, other: Stats) -> bool:
+    """Whether two stats can be in one tree: both are of numbers, or of the same labels."""
+    if isinstance(stats, Counts) and isinstance(other, Counts):
+        return stats.labels is other.labels or typed(stats.labels) == typed(other.labels)
+    return stats.task == other.task
+
+
 def combined(parts: Iterable[Stats]) -> Stats:
     """The stats of the rows of all these parts together."""
     return reduce(add, parts)

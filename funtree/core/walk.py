@@ -10,7 +10,8 @@ from typing import Any, TypeVar, overload
 import numpy as np
 from attrs import evolve
 
-from funtree.core.model import Model, TreeOrModel, lifted, tree_of
+from funtree.core.labels import alike
+from funtree.core.model import Model, TreeOrModel, joined, lifted, tree_of
 from funtree.core.nodes import (
     Leaf,
     Tree,
@@ -20,7 +21,7 @@ from funtree.core.nodes import (
     question_of,
     stored_table,
 )
-from funtree.core.stats import combined
+from funtree.core.stats import combined, is_like
 from funtree.core.tree_table import Address
 from funtree.errors import TreeError
 from funtree.stage import stage
@@ -61,7 +62,7 @@ def with_children(node: Model, children: Sequence[TreeOrModel]) -> Model: ...
 def with_children(node: TreeOrModel, children: Sequence[Any]) -> TreeOrModel:
     """The same question and stats over other children; the node itself if they are its own."""
     if isinstance(node, Model):  # not `lifted`, since folds call this at every node
-        return node.with_tree(with_children(node.tree, list(map(tree_of, children))))
+        return joined(node, with_children(node.tree, list(map(tree_of, children))), children)
     if len(children) != len(node.children):
         raise TreeError(f"a node with {len(node.children)} children cannot take {len(children)}")
     if isinstance(node, Leaf) or all(map(is_, children, node.children)):
@@ -77,18 +78,32 @@ def subtree_at(tree: Tree, address: Sequence[int]) -> Tree:
     return _trail(tree, address)[-1]
 
 
-@lifted(Model.with_tree)
-def graft(tree: Tree, address: Sequence[int], subtree: TreeOrModel) -> Tree:
+def _as_it_is(_: Model, made: Any) -> Any:
+    return made
+
+
+@lifted(_as_it_is, sees_model=True)
+def graft(tree: TreeOrModel, address: Sequence[int], subtree: TreeOrModel) -> Any:
     """The tree with `subtree` at an address. Its ancestors' stats follow, to stay sums.
 
-    An ancestor whose rows change gets the verdict of its children's sum.
+    An ancestor whose rows change gets the verdict of its children's sum. The subtree may be any
+    tree, such as `leaf("deny")`, and a Model takes in the fillers that come with it.
     """
-    subtree = tree_of(subtree)
+    return joined(tree, _grafted(tree_of(tree), address, tree_of(subtree)), [subtree])
+
+
+def _grafted(tree: Tree, address: Sequence[int], subtree: Tree) -> Tree:
+    if address and not is_like(subtree.stats, tree.stats):
+        tree, subtree = alike(tree, subtree)
     *ancestors, old = _trail(tree, address)
     aims = old.stats.objective, subtree.stats.objective
     if ancestors and subtree.stats.n and old.stats.n and aims[0] != aims[1]:
         there, here = (aim or "plain error" for aim in aims)
-        raise TreeError(f"a subtree under {here} cannot join a tree under {there}: refit it first")
+        other = " of another table" * (str(here) == str(there))
+        raise TreeError(
+            f"a subtree under {here} cannot join a tree under {there}{other}: "
+            "refit both on the same rows first"
+        )
     same_rows = subtree.stats.bare == old.stats.bare
     for parent, index in zip(reversed(ancestors), reversed(address), strict=True):
         children = (*parent.children[:index], subtree, *parent.children[index + 1 :])
@@ -101,7 +116,7 @@ def graft(tree: Tree, address: Sequence[int], subtree: TreeOrModel) -> Tree:
 @lifted(Model.with_tree)
 def collapse(tree: Tree, address: Sequence[int] = ()) -> Tree:
     """The tree with the node at an address made a leaf."""
-    return graft(tree, address, Leaf(subtree_at(tree, address).stats))
+    return _grafted(tree, address, Leaf(subtree_at(tree, address).stats))
 
 
 @stage

@@ -32,7 +32,6 @@ from funtree.core.values import (
     in_order,
     kind,
     sort_key,
-    typed,
 )
 from funtree.core.verdicts import Objective, Verdict
 from funtree.errors import TreeError
@@ -196,16 +195,6 @@ def read_stats(items: Any, labels: Labels) -> tuple[Stats, Amounts]:
     if min(mass) < 0:
         raise TreeError(f"a mass cannot be negative, as one of {brief(items)} is")
     return trusted(Counts, labels, mass, None), mass
-
-
-def check_labels(stats: Stats, root: Labels) -> None:
-    """Refuse stats of another kind than the root's, or of other labels."""
-    if (own := listed_labels(stats)) is root:
-        return
-    if own is None:
-        raise TreeError("it has moments, but the root has class counts")
-    if root is None or typed(own) != typed(root):
-        raise TreeError("its labels are not those of the root")
 
 
 def _read_sums(items: Any, count: int) -> Amounts:

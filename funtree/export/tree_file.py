@@ -157,12 +157,11 @@ def _node_lines(
 ) -> Iterator[str]:
     """A line for each node, last to first."""
     questions = list(zip(table.tests, table.defaults.tolist(), strict=True))
-    labels, pending = codec.listed_labels(stats[0]), list[Amounts]()
+    pending = list[Amounts]()
     for position, arity in reversed(list(enumerate(table.arities.tolist()))):
         own = stats[position]
         record: dict[str, Any] = {"kind": "leaf"}
         try:
-            codec.check_labels(own, labels)
             _check_stats(own, sums := own.sums, arity, pending)
             if arity:
                 test, default = questions.pop()

@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeAlias, overload
 
 import numpy as np
 
+from funtree.core.labels import alike
 from funtree.core.model import Model, TreeOrModel, tree_of
 from funtree.core.nodes import Binary, Leaf, Tree, tree_from
 from funtree.core.questions import IsKnown, Multiway, Question
@@ -23,7 +24,7 @@ from funtree.data.dataset import Dataset, check_dataset, scaled_weights
 from funtree.errors import TreeError, whole
 from funtree.grow.candidates import Candidate
 from funtree.grow.model import joined_model
-from funtree.grow.refit import alike, refit, stats_of
+from funtree.grow.refit import refit, stats_of
 from funtree.grow.training import feature_named, without_zero_weights
 from funtree.routing.router import reach
 from funtree.routing.spans import Indices, Spans

@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 from attrs import evolve
 
+from funtree.core.labels import for_table
 from funtree.core.model import Model, TreeOrModel, fillers_of, needs, tree_of
 from funtree.core.nodes import Binary, Leaf, Tree
 from funtree.core.schema import Feature, Schema, implied_schema
@@ -58,11 +59,12 @@ def model(
     >>> model(cart(data), data=data)
     <Model of 'y' that asks about ['x']>
     """
+    tree = for_table(tree_of(tree), data)
     if isinstance(data, Stored) and not fill:
-        return Model(tree_of(tree), data.schema)
+        return Model(tree, data.schema)
     check_dataset(data)
     assert isinstance(data, Dataset)
-    plain = Model(tree_of(tree), data.schema)
+    plain = Model(tree, data.schema)
     if not fill:
         return plain
     unread = trends_of(monotone, data)
@@ -112,10 +114,10 @@ def _few_labels(column: Column) -> Categories:
 
 
 def table_for(model: Model, data: Dataset) -> Dataset:
-    """The table under a Model's names for its features, and filled in by the Model's fillers."""
+    """The table as a Model sees it: under its names, filled in, and without what it left out."""
     filled = complete_columns(model, data)[1] if model.fillers else {}
-    features = {column.name: column for column in data.features}
-    for name, own in find_columns(model.schema, data.names, model.schema).items():
+    features = {c.name: c for c in data.features if c.name not in model.schema.ignored}
+    for name, own in find_columns(model.schema, list(features), model.schema).items():
         column = evolve(features[own], name=name)
         features[own] = _in_place_of(column, filled[name]) if name in model.fillers else column
     return evolve(data, features=tuple(features.values()))

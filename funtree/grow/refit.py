@@ -3,17 +3,17 @@
 Stats add up only over the same labels, so the tree and the rows are first given the labels of both.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from itertools import compress
 from typing import Any
 
 import numpy as np
 from attrs import evolve
 
+from funtree.core.labels import all_labels, for_table, with_labels
 from funtree.core.model import Model, TreeOrModel, fillers_of, lifted, tree_of
 from funtree.core.nodes import Leaf, Tree, tree_from, tree_table
 from funtree.core.stats import Counts, Moments, Stats
-from funtree.core.values import Value, check_alike, in_order
 from funtree.core.verdicts import Objective, Verdict
 from funtree.core.walk import graft, subtree_at
 from funtree.data.columns import MISSING, Categories
@@ -121,13 +121,15 @@ def regrow(
     """The tree with the node at an address grown afresh, on the rows that reach it.
 
     Its ancestors' stats follow. If no row reaches it, it is a leaf that predicts as its parent.
-    Of a builder's trees by size, the largest is taken. A Model treats the rows as in `refit`.
+    Of a builder's trees by size, the largest is taken. Below the root, the rows are judged as the
+    tree's were, by its objective and class weights. A Model treats the rows as in `refit`.
     """
     subtree_at(tree_of(tree), at)
     check_dataset(data)
     if isinstance(tree, Model):
         data = table_for(tree, weighed_for(tree, data))
     common, data = in_common(tree_of(tree), data)
+    data = _judged_as(common.stats, data) if at else data.under(common.stats.objective)
     table, position = tree_table(common), 0
     for index in at:
         position = table.children_of(position)[index]
@@ -137,8 +139,16 @@ def regrow(
         return graft(common, at, Leaf(subtree_at(common, at[:-1]).stats.emptied()))
     if fillers_of(grown := tree_built(grow(rows), "grow")):
         raise TreeError("grow gave a Model with fillers, which cannot serve just one node's rows")
-    common, subtree = alike(common, tree_of(grown))
-    return graft(common, at, subtree)
+    return graft(common, at, tree_of(grown))
+
+
+def _judged_as(root: Stats, data: Dataset) -> Dataset:
+    """Rows that join a tree's own: under its very objective, unless they have a different one.
+
+    An objective such as `balanced` holds figures of the table that it was settled on.
+    """
+    alike = evolve(data, objective=None).under(root.objective).objective
+    return evolve(data, objective=root.objective) if data.objective in (None, alike) else data
 
 
 def in_common(tree: Tree, data: Dataset, *, is_block: bool = False) -> tuple[Tree, Dataset]:
@@ -156,67 +166,10 @@ def in_common(tree: Tree, data: Dataset, *, is_block: bool = False) -> tuple[Tre
         places = label_places(target, own).tolist()
         pairs = zip(target.levels, places, strict=True)
         names = [level if place == MISSING else own[place] for level, place in pairs]
-        labels = _all_labels(own, compress(names, rows))
+        labels = all_labels(own, compress(names, rows))
         index = {label: i for i, label in enumerate(labels)}
         recode = np.array([index.get(name, MISSING) for name in names], dtype=np.int32)
         relabelled = Categories(target.name, recode[target.codes], labels)
-        return _with_labels(tree, labels), evolve(data, target=relabelled)
-    if data.task == "regression" and not tree.stats.n:
-        return _as_numeric(tree), data
-    check_task(tree, data)
+        return with_labels(tree, labels), evolve(data, target=relabelled)
+    check_task(tree := for_table(tree, data), data)
     return tree, data
-
-
-def alike(one: Tree, other: Tree) -> tuple[Tree, Tree]:
-    """Two trees in forms that can be parts of one: with the same labels, or both numeric."""
-    if one.stats.task == "classification" and other.stats.task == "classification":
-        labels = _all_labels(one.stats.labels, other.stats.labels)
-        return _with_labels(one, labels), _with_labels(other, labels)
-    return _as_numeric(one), _as_numeric(other)
-
-
-def with_more_labels(tree: Tree, labels: Iterable[Value]) -> Tree:
-    """The same tree, over these labels as well as its own."""
-    return _with_labels(tree, _all_labels(tree.stats.labels, labels))
-
-
-def _all_labels(some: Iterable[Value], more: Iterable[Value]) -> tuple[Value, ...]:
-    """Both sets of labels, in order."""
-    labels = [*some, *more]
-    check_alike("labels", labels)
-    return tuple(in_order(set(labels)))
-
-
-def _with_labels(tree: Tree, labels: tuple[Value, ...]) -> Tree:
-    """The same tree over more labels, of which the new ones have no weight."""
-    own = tree.stats.labels
-    if own == labels:
-        return tree
-
-    def padded(amounts: Sequence[Value]) -> list[Value]:
-        by_label = dict(zip(own, amounts, strict=True))
-        return [by_label.get(label, 0) for label in labels]
-
-    def widened(stats: Counts) -> Counts:
-        verdict = stats.verdict
-        if verdict is not None and verdict.shares is not None:
-            verdict = evolve(verdict, shares=padded(verdict.shares))
-        return Counts(labels, padded(stats.mass), verdict)
-
-    return _with_each(tree, widened)
-
-
-def _as_numeric(tree: Tree) -> Tree:
-    """Beside a regression tree, the whole numbers of a policy are amounts and not labels."""
-    if tree.stats.task == "regression":
-        return tree
-    if tree.stats.n or type(tree.stats.prediction) is not int:
-        raise TreeError(
-            f"one tree cannot predict both numbers and labels, such as {tree.stats.prediction!r}"
-        )
-    return _with_each(tree, lambda stats: Moments(0, 0, 0, Verdict(float(stats.prediction))))
-
-
-def _with_each(tree: Tree, function: Callable[[Any], Stats]) -> Tree:
-    table = tree_table(tree)
-    return tree_from(table.with_stats(table.stats.each(function)))

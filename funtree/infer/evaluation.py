@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 from toolz import groupby
 
 from funtree import objectives
+from funtree.core.labels import for_table
 from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import tree_table
 from funtree.core.stats_column import Positions
@@ -230,6 +231,7 @@ def evaluate(tree: TreeOrModel, /, data: Any) -> Evaluation:
     >>> found.accuracy, found.recall["b"], found.confusion["b", "a"]
     (0.75, 0.5, 1.0)
     """
+    tree = for_table(tree, data)
     held = holdout([tree], data)
     if held.objective.task == "classification":
         return _of_classes(with_labels_met(tree, held), held)
@@ -256,6 +258,7 @@ def score(tree: TreeOrModel, data: Any) -> float:
     Where the target is constant, R² is 1 for exact predictions and 0 for any others. It takes the
     same tables as `evaluate`, and under priors is for the stated population too.
     """
+    tree = for_table(tree, data)
     held = holdout([tree], data, plain=True)
     if held.objective.task == "classification":
         errors, weight = _tally(tree, held, partial(total_loss, tree), _weight)

@@ -17,6 +17,7 @@ import numpy as np
 from attrs import evolve
 from toolz import merge
 
+from funtree.core.labels import with_more_labels
 from funtree.core.model import Model, TreeOrModel, needs, tree_of
 from funtree.core.nodes import tree_table
 from funtree.core.schema import task_of
@@ -32,7 +33,7 @@ from funtree.data.rows import check_labels, check_task, columns_for, label_place
 from funtree.data.sources import find_columns, listed, table_of
 from funtree.data.weighting import exposure_column, weighed_for, weight_column
 from funtree.errors import DataError, warn
-from funtree.grow.refit import stats_of, with_more_labels
+from funtree.grow.refit import stats_of
 from funtree.infer.exact_sums import Scaled, exact_total
 from funtree.objectives.plain import PLAIN_OBJECTIVES, objective_of
 

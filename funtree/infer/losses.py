@@ -25,7 +25,6 @@ from funtree.data.columns import Categories, Column, Numbers, Ranks
 from funtree.data.decimals import Integers, scaled
 from funtree.infer.exact_sums import ExactSums, Scaled, exact_sums, joined
 from funtree.infer.holdout import HeldRows, truths_for
-from funtree.infer.predict import of_same_labels
 from funtree.objectives.plain import Floats, OnClasses, OnNumbers
 from funtree.routing.spans import ListedRows, Spans
 from funtree.support.numbers import with_common_denominator
@@ -190,7 +189,6 @@ def _label_losses(
     known: dict[Hashable, tuple[int, Counts]] = {}
 
     def forecast(node: Counts) -> int:
-        node = of_same_labels(node, root)
         judged = node.prediction if objective.judges_labels else node.odds
         return known.setdefault(judged, (len(known), node))[0]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from operator import attrgetter
 from typing import Any, TypeVar, cast, final
 
 import numpy as np
@@ -148,13 +149,13 @@ def _leaf_predictions(table: TreeTable) -> NDArray[Any]:
     if table.stats.task == "regression":
         return stats.numbers()[nearest_leaf]
     root = cast("Counts", table.stats[0])
-    places: Positions = stats.each(lambda each: of_same_labels(each, root).predicted, np.intp)
+    places: Positions = stats.each(attrgetter("predicted"), np.intp)
     return _label_array(root.labels)[places[nearest_leaf]]
 
 
-def shares(root: Counts, stats: Sequence[Stats]) -> NDArray[np.float64]:
+def shares(root: Counts, stats: Sequence[Any]) -> NDArray[np.float64]:
     """A row of class shares for each, rounded once."""
-    rows = [proportions(of_same_labels(each, root).odds) for each in stats]
+    rows = [proportions(each.odds) for each in stats]
     return np.array(rows, np.float64).reshape(len(stats), len(root.labels))
 
 
@@ -170,14 +171,6 @@ def root_counts(tree: Tree, function: str) -> Counts:
     if tree.stats.task != "classification":
         raise TreeError(f"{function} needs classes, and this is a regression tree: use predict")
     return tree.stats
-
-
-def of_same_labels(stats: Stats, root: Counts) -> Counts:
-    """A node's stats, which in a tree made by hand may not count the root's labels."""
-    labels = root.labels
-    if type(stats) is not Counts or (stats.labels is not labels and stats.labels != labels):
-        raise TreeError(f"the root has the labels {labels!r}, but a node below has {stats!r}")
-    return stats
 
 
 def _label_array(labels: tuple[Value, ...]) -> NDArray[Any]:

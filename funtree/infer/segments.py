@@ -11,6 +11,7 @@ from attrs import evolve, field, frozen
 from numpy.typing import NDArray
 
 from funtree.core.conditions import briefly, conjunction
+from funtree.core.labels import for_table
 from funtree.core.model import TreeOrModel, fillers_of, needs, tree_of
 from funtree.core.nodes import tree_table
 from funtree.core.stats import Counts
@@ -139,6 +140,7 @@ def segments(tree: TreeOrModel, /, data: Any = None, *, label: Value = None) -> 
     Rates are those of `label`: by default the second of two, or among more, each leaf's prediction.
     `data` is a Dataset or a Scan. A Model also takes a plain table that holds its target.
     """
+    tree = for_table(tree, data)
     held = None if data is None else holdout([tree], data, plain=True)
     tree = tree if held is None else with_labels_met(tree, held)
     root, found = tree_of(tree).stats, list(leaf_paths(tree))

@@ -21,6 +21,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 from toolz import concat
 
+from funtree.core.labels import for_table
 from funtree.core.model import TreeOrModel, needs, tree_of
 from funtree.core.schema import Feature, Schema
 from funtree.core.stats import Counts, Stats
@@ -112,6 +113,7 @@ def regions(
     third feature.
     """
     check_dataset(data)
+    tree = for_table(tree, data)
     wanted, root = needs(tree), tree_of(tree).stats
     if len(asked := needs(tree_of(tree))) > 2:
         names = ", ".join(map(repr, asked))

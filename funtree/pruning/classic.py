@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from funtree.core.labels import for_table
 from funtree.core.model import Model, TreeOrModel, lifted, tree_of
 from funtree.core.nodes import Binary, Leaf, Split, Tree, check_tree, nodes, tree_from, tree_table
 from funtree.core.questions import AtMost, OneOf
@@ -45,6 +46,7 @@ def prune_reduced_error(tree: TreeOrModel, /, data: Any) -> Tree:
 
     `data` is a Dataset. A Model also takes a plain table that holds its target.
     """
+    tree = for_table(tree, data)
     rows, table = holdout([tree], data).in_memory(), tree_table(tree_of(tree))
     everywhere = visits(table, np.arange(len(table)), rows, reach(tree, rows.data))
     ((floats,), rounded), losses = everywhere.sums(), np.zeros(len(table), object)
@@ -135,8 +137,9 @@ def prune_minimum_error(tree: Tree, /, *, m: Number | None = None) -> Tree:
     """Minimum error pruning (Niblett and Bratko, 1986; with `m`, Cestnik and Bratko, 1991).
 
     A class with c of a node's n cases has the probability (c + m·prior) / (n + m), and the node is
-    expected to miss all but its likeliest class. The result expects the fewest errors. Priors are
-    the root's shares. Without `m` this is Laplace's rule: m classes, with equal priors.
+    expected to miss all but its likeliest class, or all but its verdict's. The result expects the
+    fewest errors. Priors are the root's shares. Without `m` this is Laplace's rule: m classes, with
+    equal priors.
     """
     _check_errors(tree, "prune_minimum_error")
     root = tree.stats
@@ -147,7 +150,8 @@ def prune_minimum_error(tree: Tree, /, *, m: Number | None = None) -> Tree:
 
     def expected_errors(stats: Stats) -> Fraction:
         mass = [seen + more for seen, more in zip(stats.mass, imagined, strict=True)]
-        return stats.n * (1 - Fraction(max(mass), sum(mass) or 1))
+        right = max(mass) if stats.verdict is None else mass[stats.labels.index(stats.prediction)]
+        return stats.n * (1 - Fraction(right, sum(mass) or 1))
 
     return prune(tree, alpha=0, cost=expected_errors)
 

@@ -13,6 +13,7 @@ from typing import Any, Generic, Protocol, cast, final, overload
 from attrs import field, frozen
 
 from funtree.core.bulk import many
+from funtree.core.labels import for_table
 from funtree.core.model import Held, Held_co, TreeOrModel, tree_of
 from funtree.core.stats import is_squared
 from funtree.core.walk import leaf_count
@@ -105,6 +106,7 @@ def validate(tree: TreeOrModel | Family, /, data: Any, *, cost: Cost = error) ->
         steps = steps_of(tree, cost)
         subjects = [step.tree for step in steps]
         return scored(steps, measured(one_step_each(subjects), holdout(subjects, data)))
+    tree = for_table(tree, data)
     plan = schedule(tree_of(tree), cost)
     found = measured(along_path(tree, plan.collapse_steps), holdout([tree], data))
     return scored(path_of(plan, tree), found)

@@ -251,7 +251,7 @@ def under(stats, left, right):
     [
         (under(leaf(1, 1).stats, leaf(1, 0), leaf(1, 0)), "not the sum"),
         (under(leaf(1, 1).stats, leaf(1, 0), leaf(0, 1, labels="xy")), "labels"),
-        (under(leaf(2, 0, 0).stats, leaf(1, 0, 0), valued(0)), "moments"),
+        (under(leaf(2, 0, 0).stats, leaf(1, 0, 0), valued(0)), "a node below has Moments"),
         (under(ft.Moments(2, 0, 0), valued(0), leaf(1, 0, 0)), "labels"),
         (
             under(leaf(2, 1).stats, leaf(1, 0), stump(ft.OneOf("x", {"p"}, {"q"}))),

@@ -107,7 +107,7 @@ def test_refusals():
         ft.monotonicity_violation(ft.Leaf(ft.Moments(1, 1, 1)), feature="x", label="a")
     with pytest.raises(ft.TreeError, match="'c' is text"):
         ft.monotonicity_violation(split("c", {"p": A, "q": B}), feature="c")
-    with pytest.raises(ft.TreeError, match="labels of its root"):
+    with pytest.raises(ft.TreeError, match="a node below has"):
         ft.monotonicity_violation(evolve(three, left=A), feature="x", label="a")
     with pytest.raises(BudgetExceeded):
         ft.monotonicity_violation(chain(9), feature="x", budget=3)
