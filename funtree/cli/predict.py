@@ -12,7 +12,6 @@ from funtree.cli import reading
 from funtree.cli.arguments import Arguments
 from funtree.cli.output import check_destinations, print_json, working
 from funtree.cli.writing import Columns, form_of, held_back, write_parquet, write_text
-from funtree.core.conditions import briefly
 from funtree.core.schema import task_of
 from funtree.core.stats import Stats
 from funtree.core.values import Value
@@ -23,7 +22,7 @@ from funtree.infer.blend import blended
 from funtree.infer.evaluation import report
 from funtree.infer.novelty import Novelty, noted
 from funtree.infer.predict import by_label, routed, with_kept
-from funtree.infer.segments import rules_met
+from funtree.infer.segments import premises_met
 from funtree.large.predicting import answered
 from funtree.objectives.plain import class_objective_of
 
@@ -87,14 +86,8 @@ def _answers(model: ft.Model, rows: RawTable, args: Arguments) -> tuple[Columns,
     if args.leaf:
         answers["leaf"] = found.leaf_ids().tolist()
     if args.rule:
-        answers["rule"] = _premises(model, rows)
+        answers["rule"] = premises_met(model, rows)
     return answers, found.novelty
-
-
-def _premises(model: ft.Model, rows: RawTable) -> list[Value]:
-    rules, ids = rules_met(model, rows)
-    words = [" and ".join(briefly(each, room=None) for each in rule.conditions) for rule in rules]
-    return [words[i] for i in ids.tolist()]
 
 
 def _kept(rows: RawTable, args: Arguments) -> Iterable[tuple[str, Any]]:

@@ -337,7 +337,12 @@ def alternatives(condition: Condition, room: int | None = None) -> list[str]:
 
 def conjunction(conditions: Iterable[Condition]) -> str:
     """Conditions in words, joined by "and"."""
-    phrases = list(map(alternatives, conditions))
+    return joined(map(alternatives, conditions))
+
+
+def joined(conditions: Iterable[list[str]]) -> str:
+    """The `alternatives` of some conditions, as one phrase."""
+    phrases = list(conditions)
     return " and ".join(
         f"({' or '.join(words)})" if len(words) > 1 and len(phrases) > 1 else " or ".join(words)
         for words in phrases

@@ -16,6 +16,7 @@ from funtree.core.wording import format_value, outcome
 from funtree.errors import whole
 from funtree.export import captions
 from funtree.export.palette import LINE, PAPER, WASH, Palette, palette, tint
+from funtree.infer.premises import table_cells
 from funtree.support.figures import figure
 
 MaxDepth: TypeAlias = int | Literal["auto"] | None
@@ -138,7 +139,7 @@ def _boxes(
         folded = level == max_depth and node.children
         return NodeBox(node, node.stats, level, edge, leaf_count(node) if folded else 0)
 
-    pending, index = [(box_of(tree_of(tree), 0, None), captions.table_levels(tree))], -1
+    pending, index = [(box_of(tree_of(tree), 0, None), table_cells(tree).levels)], -1
     while pending:
         box, arriving = pending.pop()
         yield box

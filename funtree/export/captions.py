@@ -5,22 +5,20 @@ table that falls to it, since its counts may include such rows. That it takes mi
 cells too is a separate fact.
 """
 
-from collections.abc import Mapping
 from fractions import Fraction
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from funtree.core.branches import question_branches
-from funtree.core.conditions import CategorySet, Condition, briefly, naming, unchecked
+from funtree.core.conditions import Condition, briefly, naming, unchecked
 from funtree.core.model import Model, TreeOrModel, fillers_of, tree_of
 from funtree.core.questions import AtMost, IsKnown, Multiway, Question
 from funtree.core.stats import Stats
 from funtree.core.values import canonical
 from funtree.core.wording import ROOM, accuracy, format_value, listing, outcome, stated, support
 from funtree.costs import error
+from funtree.infer.premises import Levels
 from funtree.objectives.plain import objective_of
 from funtree.support.figures import figure, percent, square_root
-
-Levels: TypeAlias = Mapping[str, CategorySet]  # by feature
 
 DEFAULT_NOTE = "the branch that missing and unseen values take"
 BRANCH_ROOM = 96  # the characters of a list of categories on a branch of a picture
@@ -55,12 +53,6 @@ class Branch(NamedTuple):
         if condition.among is None:
             return f"≠ {listing(condition.excluding, room)}" if condition.excluding else "known"
         return "= " * (len(condition.among) == 1) + listing(condition.among, room) or "missing"
-
-
-def table_levels(tree: TreeOrModel) -> Levels:
-    """The levels of the features that a Model asks about. A bare tree knows of no table."""
-    features = tree.needs.features if isinstance(tree, Model) else ()
-    return {each.name: each.categories for each in features if each.levels}
 
 
 def branches_of(test: Question | Multiway, default: int, arriving: Levels) -> list[Branch]:

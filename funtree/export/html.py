@@ -19,7 +19,7 @@ from attrs import evolve
 from toolz import valmap
 
 from funtree.core.branches import branch_conditions, path_finder
-from funtree.core.conditions import briefly, concise, naming
+from funtree.core.conditions import briefly, concise
 from funtree.core.model import Model, TreeOrModel, fillers_of, tree_of
 from funtree.core.nodes import tree_table
 from funtree.core.schema import Schema
@@ -32,6 +32,7 @@ from funtree.export import captions
 from funtree.export.palette import RAMP, class_colours
 from funtree.export.series import Series, Subject, series_of
 from funtree.export.tree_file import to_json
+from funtree.infer.premises import KnownCells, Levels, table_cells
 from funtree.pruning.path import Step
 from funtree.pruning.schedule import Schedule
 from funtree.stage import stage
@@ -137,7 +138,7 @@ def _payload(series: Series, opening: int, within_se: Number) -> Json:
 
 def _tree(tree: TreeOrModel, plan: Schedule | None) -> Json:
     """A tree's table. Equal stats are stored once."""
-    table, levels = tree_table(tree_of(tree)), captions.table_levels(tree)
+    table, known = tree_table(tree_of(tree)), table_cells(tree)
     distinct: dict[Stats, int] = {}
     stats_of = [distinct.setdefault(stats, len(distinct)) for stats in table.stats]
     cost = in_integers(plan.cost) if plan and plan.cost else None
@@ -147,15 +148,15 @@ def _tree(tree: TreeOrModel, plan: Schedule | None) -> Json:
         # one per node
         "statsOf": stats_of,
         "arities": table.arities.tolist(),
-        "conditions": _conditions(table, levels),
+        "conditions": _conditions(table, known),
         # one per inner node
-        "questions": list(_questions(table, levels)),
+        "questions": list(_questions(table, known.levels)),
         "collapseSteps": plan.collapse_steps[table.inner].tolist() if plan else None,
         **_file(tree),
     }
 
 
-def _questions(table: TreeTable, levels: captions.Levels) -> Iterator[tuple[str, list[str], int]]:
+def _questions(table: TreeTable, levels: Levels) -> Iterator[tuple[str, list[str], int]]:
     """For each inner node: its feature, the words on its branches, and which is the default."""
     arriving = {0: levels}
     for position, test, default in zip(
@@ -167,13 +168,12 @@ def _questions(table: TreeTable, levels: captions.Levels) -> Iterator[tuple[str,
         yield format_value(test.feature), answers, default
 
 
-def _conditions(table: TreeTable, levels: captions.Levels) -> list[str]:
+def _conditions(table: TreeTable, known: KnownCells) -> list[str]:
     """For each node, all that the way to it asks of its parent's feature: the parts of rules."""
     branches = valmap(captions.canonical_bounds, branch_conditions(table))
     path_to = path_finder(table, branches)
     asked = (path_to(position)[branches[position].feature] for position in range(1, len(table)))
-    named = (naming(each, levels.get(each.feature, frozenset())) for each in asked)
-    return ["", *(briefly(concise(each), MARK, None) for each in named)]
+    return ["", *(briefly(concise(known.named(each)), MARK, None) for each in asked)]
 
 
 def _file(tree: TreeOrModel) -> Json:

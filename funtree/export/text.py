@@ -14,14 +14,8 @@ from funtree.core.stats import Stats
 from funtree.core.walk import leaf_count
 from funtree.core.wording import MARK, MARK_NOTE, ROOM, format_value, outcome, stated, support
 from funtree.errors import whole
-from funtree.export.captions import (
-    Branch,
-    Levels,
-    branches_of,
-    filler_notes,
-    named_prediction,
-    table_levels,
-)
+from funtree.export.captions import Branch, branches_of, filler_notes, named_prediction
+from funtree.infer.premises import Levels, table_cells
 from funtree.infer.rules import rules
 from funtree.stage import stage
 from funtree.support.budget import DEFAULT_BUDGET
@@ -59,7 +53,7 @@ def to_text(
         marked |= bool(branch.others)
         return branch.phrase(room) + MARK * bool(branch.others)
 
-    parts: list[Subtree] = [(tree_of(tree), 0, table_levels(tree))]
+    parts: list[Subtree] = [(tree_of(tree), 0, table_cells(tree).levels)]
     # Writing a part may add others to the list, which this loop then reaches too.
     text = "\n\n".join(
         "\n".join(_outline(f"part {i + 1}" if i else "all rows", part, limit, parts, phrase))

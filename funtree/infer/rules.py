@@ -11,7 +11,7 @@ from attrs import evolve, field, frozen
 from toolz import unique
 
 from funtree.core.branches import Path, branches, extended
-from funtree.core.conditions import Condition, briefly, conjunction
+from funtree.core.conditions import Condition, concise, conjunction
 from funtree.core.filling import Filler, demands_of, laid_out_fillers, unfilled
 from funtree.core.model import TreeOrModel, fillers_of, needs, tree_of
 from funtree.core.nodes import Leaf, Tree
@@ -22,6 +22,7 @@ from funtree.core.values import Value
 from funtree.core.walk import leaf_count
 from funtree.core.wording import format_cell, format_value, outcome, support
 from funtree.errors import TreeError
+from funtree.infer.premises import KnownCells, table_cells
 from funtree.infer.selectors import Scope, meets, scope_text
 from funtree.routing.one_row import filled_in, row_for, steps
 from funtree.stage import stage
@@ -51,11 +52,12 @@ class Rule:
     `needs` lets a tree's rule read cells as the tree does. `defaults` holds the cells that sent an
     explained row down a default branch, and `filled` those that a Model's fillers gave it. `stats`
     are its leaf's: unless the rule is `counted`, they count rows of that leaf's other rules too.
-    `scope` is that of the proof that gave it. Only the first three fields count in comparisons.
+    `scope` is that of the proof that gave it, and `known` is what a Model knows of its table's
+    cells. Only the first three fields count in comparisons.
 
-    A leaf's rule prints as plain conditions, with the leaf's size and rate. `in_full()` also says
-    which conditions take missing and unseen cells, lists every category, and rounds nothing. A rule
-    without `stats` always prints in full.
+    A leaf's rule prints with the leaf's size and rate, and a Model's in words that are true of
+    all the rows counted. `in_full()` says of every condition whether it takes missing and unseen
+    cells, cuts no list, and rounds nothing. A rule without `stats` always prints in full.
 
     >>> rule = Rule([Condition("age", above=20), Condition("job", among={"none"})], "refuse")
     >>> print(rule)
@@ -72,6 +74,7 @@ class Rule:
     filled: Mapping[str, Value] = field(factory=dict, eq=False, repr=False, kw_only=True)
     counted: bool = field(default=True, eq=False, repr=False, kw_only=True)
     scope: Scope = field(default="all", eq=False, repr=False, kw_only=True)
+    known: KnownCells = field(factory=KnownCells, eq=False, repr=False, kw_only=True)
 
     def covers(self, row: Any) -> bool:
         """Whether one row meets all the conditions, with cells read as `predict_one` reads them."""
@@ -80,26 +83,34 @@ class Rule:
     def record(self) -> Record:
         """The rule as a row of a `Table`."""
         weight = float(self.stats.n) if self.stats is not None and self.counted else None
-        return {"if": conjunction(self.conditions), "then": self.prediction, "weight": weight}
+        return {"if": conjunction(self._named()), "then": self.prediction, "weight": weight}
 
     def cells(self) -> Record:
         if self.stats is None:
             return {"if": conjunction(self.conditions), "then": format_value(self.prediction)}
-        premises = " and ".join(map(briefly, self.conditions))
+        premises = self.known.premises(self.conditions)
         return {"if": premises, "then": self._outcome(), "rows": self._support(self.stats)}
 
     def in_full(self) -> str:
         """The rule in words that say exactly which rows it covers, and what it predicts."""
-        return f"{premise(self.conditions)} {format_value(self.prediction)}{self._notes()}"
+        return f"{premise(self._named())} {format_value(self.prediction)}{self._notes()}"
 
     def worded(self, phrase: Callable[[Condition], str]) -> str:
         """The rule with each condition in these words, followed by its leaf's size and rate."""
-        start = f"if {' and '.join(map(phrase, self.conditions))} then"
-        size = "" if self.stats is None else f"  [{self._support(self.stats)}]"
-        return f"{start if self.conditions else 'always'} {self._outcome()}{size}{self._notes()}"
+        return self._sentence(" and ".join(phrase(concise(each)) for each in self._named()))
 
     def __str__(self) -> str:
-        return self.in_full() if self.stats is None else self.worded(briefly)
+        if self.stats is None:
+            return self.in_full()
+        return self._sentence(self.known.premises(self.conditions))
+
+    def _named(self) -> tuple[Condition, ...]:
+        return tuple(map(self.known.named, self.conditions))
+
+    def _sentence(self, premises: str) -> str:
+        start = f"if {premises} then" if premises else "always"
+        size = "" if self.stats is None else f"  [{self._support(self.stats)}]"
+        return f"{start} {self._outcome()}{size}{self._notes()}"
 
     def _outcome(self) -> str:
         if self.stats is None or self.stats.prediction != self.prediction:
@@ -158,7 +169,8 @@ def explain(tree: TreeOrModel, row: Any) -> Rule:
     def is_met(step: Condition) -> bool:
         return Rule([step], None, needs=known).covers(row)
 
-    (rule,) = LeafPath(path, node.stats, known, laid_out_fillers(tree)).rules(is_met)
+    way = LeafPath(path, node.stats, known, laid_out_fillers(tree), table_cells(tree))
+    (rule,) = way.rules(is_met)
     return evolve(rule, defaults=defaults, filled=filled_in(cells))
 
 
@@ -171,6 +183,7 @@ class LeafPath:
     stats: Stats
     needs: Mapping[str, Feature]
     fillers: Mapping[str, Filler[Condition]]
+    known: KnownCells
 
     @property
     def filled(self) -> list[str]:
@@ -211,18 +224,20 @@ class LeafPath:
         return not any(self.needs[name].gaps for name in self.filled)
 
     def _rule(self, rows: Path, counted: bool) -> Rule:
-        stats = self.stats
-        return Rule(rows.values(), stats.prediction, stats, needs=self.needs, counted=counted)
+        stats, known = self.stats, self.known
+        return Rule(
+            rows.values(), stats.prediction, stats, needs=self.needs, counted=counted, known=known
+        )
 
 
 def leaf_paths(tree: TreeOrModel) -> Iterator[LeafPath]:
     """The way to each leaf, from left to right."""
-    known, fillers = needs(tree), laid_out_fillers(tree)
+    asked, fillers, known = needs(tree), laid_out_fillers(tree), table_cells(tree)
     pending: list[tuple[Tree, Path]] = [(tree_of(tree), {})]
     while pending:
         node, path = pending.pop()
         if isinstance(node, Leaf):
-            yield LeafPath(path, node.stats, known, fillers)
+            yield LeafPath(path, node.stats, asked, fillers, known)
         else:
             paths = [extended(path, branch) for branch in branches(node)]
             pending += reversed(list(zip(node.children, paths, strict=True)))

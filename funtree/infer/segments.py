@@ -1,8 +1,10 @@
 """A tree's leaves as segments of a population: who is in each, how many, and how they fare."""
 
+from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
+from itertools import compress
 from operator import mul
 from typing import Any, NamedTuple, final
 
@@ -10,7 +12,7 @@ import numpy as np
 from attrs import evolve, field, frozen
 from numpy.typing import NDArray
 
-from funtree.core.conditions import briefly, conjunction
+from funtree.core.conditions import conjunction
 from funtree.core.labels import for_table
 from funtree.core.model import TreeOrModel, fillers_of, needs, tree_of
 from funtree.core.nodes import tree_table
@@ -32,6 +34,7 @@ from funtree.infer.holdout import (
     with_labels_met,
 )
 from funtree.infer.predict import label_meant, reached, routed
+from funtree.infer.premises import KnownCells, irregular_rows, levels_of, table_cells
 from funtree.infer.rules import LeafPath, Rule, leaf_paths
 from funtree.objectives.plain import objective_of
 from funtree.routing.layout import layout_of
@@ -55,6 +58,7 @@ class Segment:
 
     Where the way to the leaf asks about features that a Model has `filled`, `rule` covers the rows
     that have those cells. `rules` are all the leaf's rules, which cover every row that is counted.
+    `known` is what is known of those rows' cells, so that the printed rule is true of them.
     """
 
     leaf: int
@@ -67,10 +71,11 @@ class Segment:
     mean: float | None = None
     filled: tuple[str, ...] = field(default=(), repr=False, kw_only=True)
     rules: Sequence[Rule] = field(default=(), eq=False, repr=False, kw_only=True)
+    known: KnownCells = field(factory=KnownCells, eq=False, repr=False, kw_only=True)
 
     def record(self) -> Record:
         """The segment as a row of a `Table`."""
-        premises = conjunction(self.rule.conditions) + self._filling()
+        premises = conjunction(map(self.known.named, self.rule.conditions)) + self._filling()
         rule = {"rule": premises, "prediction": self.rule.prediction}
         found = (
             {"mean": self.mean} if self.label is None else {"label": self.label, "rate": self.rate}
@@ -91,8 +96,7 @@ class Segment:
             "share": percent(self.share),
             **found,
             "lift": fixed(self.lift, 2),
-            "rule": " and ".join(map(briefly, self.rule.conditions)) + self._filling()
-            or "all rows",
+            "rule": self.known.premises(self.rule.conditions) + self._filling() or "all rows",
         }
 
     def _filling(self) -> str:
@@ -133,6 +137,18 @@ def rules_met(tree: TreeOrModel, rows: Any) -> tuple[list[Rule], NDArray[np.intp
     return [rule_of(place, paths[at]) for place, at in enumerate(leaf[firsts].tolist())], ids
 
 
+def premises_met(tree: TreeOrModel, rows: Any) -> list[str]:
+    """The conditions of each row's rule, in words that are true of that row."""
+    (rules, ids), irregular = rules_met(tree, rows), irregular_rows(tree, rows)
+
+    @cache
+    def words(place: int, *has: bool) -> str:
+        known = rules[place].known.besides(compress(irregular, has))
+        return known.premises(rules[place].conditions, room=None)
+
+    return list(map(words, ids.tolist(), *(mask.tolist() for mask in irregular.values())))
+
+
 @stage
 def segments(tree: TreeOrModel, /, data: Any = None, *, label: Value = None) -> Table[Segment]:
     """One `Segment` for each leaf, counted on `data` or else on the training rows.
@@ -167,6 +183,7 @@ class _LeafTotals(NamedTuple):
     `counted` are under any priors, which leave the weight of all the rows as it is.
     """
 
+    known: KnownCells
     weight: Exact
     counted: Sequence[Exact]
     sizes: Sequence[Exact]
@@ -177,10 +194,10 @@ class _LeafTotals(NamedTuple):
 def _trained(tree: TreeOrModel, labels: Sequence[Value]) -> _LeafTotals:
     root: Any = tree_of(tree).stats
     parts: list[Any] = [leaf.stats for leaf in leaves(tree)]
-    counted = [part.n for part in parts]
+    known, counted = table_cells(tree), [part.n for part in parts]
     if root.task == "regression":
         amounts = [part.total for part in parts]
-        return _LeafTotals(root.n, counted, counted, amounts, [root.total] * len(parts))
+        return _LeafTotals(known, root.n, counted, counted, amounts, [root.total] * len(parts))
     factors: list[Exact] = objective_of(root).population_weights(root.labels)
 
     def amount(stats: Counts, label: Value) -> Exact:
@@ -188,20 +205,21 @@ def _trained(tree: TreeOrModel, labels: Sequence[Value]) -> _LeafTotals:
         return stats.mass[place] * factors[place]
 
     sizes: list[Any] = [sum(map(mul, part.mass, factors)) for part in parts]
-    overall = [amount(root, label) for label in labels]
-    return _LeafTotals(total(sizes), counted, sizes, list(map(amount, parts, labels)), overall)
+    amounts, overall = list(map(amount, parts, labels)), [amount(root, label) for label in labels]
+    return _LeafTotals(known, total(sizes), counted, sizes, amounts, overall)
 
 
 def _held_out(tree: TreeOrModel, labels: Sequence[Value], held: Holdout) -> _LeafTotals:
-    new, *sums = held.sums([tree], partial(_route_block, tree, labels))
+    new, irregular, *sums = held.sums([tree], partial(_route_block, tree, labels))
     new.note()
     note_absent_classes(tree, held)
-    return _LeafTotals(held.census.weight, *(each * held.census.unit for each in sums))
+    known = KnownCells(levels_of(tree), frozenset(irregular))
+    return _LeafTotals(known, held.census.weight, *(each * held.census.unit for each in sums))
 
 
 def _route_block(tree: TreeOrModel, labels: Sequence[Value], rows: HeldRows) -> list[Any]:
-    found = routed(tree, rows.data)
-    return [found.novelty, *_by_leaf(tree, labels, rows, found.leaf_ids())]
+    found, irregular = routed(tree, rows.data), Counter(irregular_rows(tree, rows.data).keys())
+    return [found.novelty, irregular, *_by_leaf(tree, labels, rows, found.leaf_ids())]
 
 
 def _by_leaf(
@@ -238,6 +256,7 @@ def _segment(leaf: int, way: LeafPath, label: Value, totals: _LeafTotals) -> Seg
         label,
         filled=tuple(way.filled),
         rules=Lazy(LeafPath.rules_within, way, DEFAULT_BUDGET),
+        known=totals.known,
     )
     if not size:
         return segment

@@ -1,0 +1,77 @@
+"""A rule's conditions in words that are true of the rows that the rule is said of.
+
+A default branch takes cells that its question does not name. To say so everywhere would bury every
+rule in "or missing or unseen", so a premise says it only of the features in which the rows may have
+such cells. A Model knows that of its table, and rows that are at hand are looked at.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Self, TypeAlias, final
+
+import numpy as np
+from attrs import evolve, field, frozen
+
+from funtree.core.conditions import CategorySet, Condition, alternatives, concise, joined, naming
+from funtree.core.model import Model, TreeOrModel, needs
+from funtree.core.wording import ROOM
+from funtree.data.columns import Mask, as_categories
+from funtree.data.rows import columns_for
+
+Levels: TypeAlias = Mapping[str, CategorySet]  # by feature
+Irregular: TypeAlias = tuple[str, str]  # a feature, and "missing" or "unseen"
+
+
+@final
+@frozen
+class KnownCells:
+    """What some rows may hold: these `levels`, and these `irregular` cells besides."""
+
+    levels: Levels = field(factory=dict)
+    irregular: frozenset[Irregular] = frozenset()
+
+    def besides(self, irregular: Iterable[Irregular]) -> Self:
+        """The same rows, with more kinds of irregular cell."""
+        return evolve(self, irregular=self.irregular.union(irregular))
+
+    def named(self, condition: Condition) -> Condition:
+        """The same condition, which calls none of the rows' levels unseen."""
+        return naming(condition, self.levels.get(condition.feature, frozenset()))
+
+    def premises(self, conditions: Iterable[Condition], room: int | None = ROOM) -> str:
+        """Conditions joined by "and", in words that each of the rows which meets them bears out.
+
+        >>> young = Condition("age", at_most=20, missing=True)
+        >>> KnownCells().premises([young])
+        'age <= 20'
+        >>> KnownCells().besides([("age", "missing")]).premises([young])
+        'age <= 20 or missing'
+        """
+        return joined(self._alternatives(each, room) for each in conditions)
+
+    def _alternatives(self, condition: Condition, room: int | None) -> list[str]:
+        first, *others = alternatives(concise(self.named(condition)), room)
+        return [first, *(word for word in others if (condition.feature, word) in self.irregular)]
+
+
+def table_cells(tree: TreeOrModel) -> KnownCells:
+    """What a Model's table held in the features that it asks about. A bare tree does not know."""
+    features = tree.needs.features if isinstance(tree, Model) else ()
+    gaps = frozenset((each.name, "missing") for each in features if each.gaps is not False)
+    return KnownCells(levels_of(tree) if features else {}, gaps)
+
+
+def levels_of(tree: TreeOrModel) -> Levels:
+    """The levels that are not unseen: those of a Model's table, or that a bare tree names."""
+    return {name: each.categories for name, each in needs(tree).items() if each.levels}
+
+
+def irregular_rows(tree: TreeOrModel, rows: Any) -> dict[Irregular, Mask]:
+    """For each kind of irregular cell that some of the rows have, which of them have it."""
+    levels, found = levels_of(tree), {}
+    for name, column in columns_for(rows, needs(tree))[1].items():
+        found[name, "missing"] = column.missing()
+        if name in levels:
+            cells = as_categories(column)
+            is_unseen = [level not in levels[name] for level in cells.levels]
+            found[name, "unseen"] = np.array([*is_unseen, False])[cells.codes]
+    return {kind: mask for kind, mask in found.items() if mask.any()}
