@@ -11,16 +11,26 @@ from itertools import chain
 from typing import Literal, NamedTuple, TypeAlias, final, get_args
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from funtree.core.questions import IsKnown, OneOf, Question
 from funtree.core.stats import Stats
+from funtree.core.values import Value
 from funtree.data.columns import Categories, Column, is_nominal
 from funtree.data.dataset import Dataset
 from funtree.data.decimals import Integers
+from funtree.errors import whole
 from funtree.grow.cuts import questions_between
 from funtree.grow.sums import as_stats, span_sums, weight_of_sums
-from funtree.grow.training import Training, feature_named, presorted, training
+from funtree.grow.training import (
+    Training,
+    feature_named,
+    has_many_levels,
+    level_sizes,
+    presorted,
+    training,
+)
+from funtree.kernels.pooling import MIN_LEVEL
 from funtree.kernels.subsets import EXHAUSTIVE, ORDERINGS
 from funtree.kernels.tally import MISSING_RANK, ROW, Keys
 from funtree.routing.spans import Indices, Spans
@@ -42,13 +52,22 @@ class Candidate:
 
 @stage
 def candidates(
-    data: Dataset, /, *, feature: str | None = None, categories: Grouping = "subsets"
+    data: Dataset,
+    /,
+    *,
+    feature: str | None = None,
+    categories: Grouping = "subsets",
+    min_level: int = MIN_LEVEL,
 ) -> Sequence[Candidate]:
     """Every two-way split that `cart` would weigh, by column and then from the lowest threshold.
 
     Where a feature has missing cells, each test comes twice, with those on the left and then on the
     right, and `IsKnown` comes last. Otherwise the default is the heavier child.
     `categories="one"` tests each level against the rest. No child is empty.
+
+    In a column of more than 32 unordered levels, those with fewer than `min_level` of these rows
+    stay together, and the default follows them. Part of a Dataset keeps the levels of the whole.
+    If none of those is rare in the whole, `cart` pools none in any part, as `min_level=1` does.
 
     >>> from funtree import dataset
     >>> for split in candidates(dataset({"x": [1, 2, 4], "y": ["a", "b", "b"]})):
@@ -58,8 +77,8 @@ def candidates(
     """
     rows, one_each = training(data), one_against_rest(categories)
     columns = data.features if feature is None else [feature_named(data, feature)]
-    sorted_columns = zip(columns, presorted(columns, rows.source, threads=1), strict=True)
-    tables = tuple(contingency(rows, c, keys, value_edges(keys)) for c, keys in sorted_columns)
+    least = whole("min_level", min_level, least=1)
+    tables = tuple(_pooled_contingency(rows, column, least) for column in columns)
     return Lazy(_candidates, rows, tables, one_each, count=_count)
 
 
@@ -78,6 +97,7 @@ class Contingency(NamedTuple):
     highest: Indices
     sums: Integers
     missing: Integers
+    pool: frozenset[Value] = frozenset()  # rare levels, which the last run holds together
 
     @property
     def has_missing(self) -> bool:
@@ -90,6 +110,18 @@ def contingency(rows: Training, column: Column, keys: Keys, edges: Indices) -> C
     sums = span_sums(rows, Spans.between(order, np.append(edges, len(keys))))
     lowest, highest = rows.source[order[edges[:-1]]], rows.source[order[edges[1:] - 1]]
     return Contingency(column, lowest, highest, sums[:-1], sums[-1])
+
+
+def _pooled_contingency(rows: Training, column: Column, min_level: int) -> Contingency:
+    """A run for each value of a column, but one for all the rare levels of a crowded column."""
+    searched, pool = column, frozenset[Value]()
+    if has_many_levels(column):
+        sizes = level_sizes(rows, column)
+        rare = np.flatnonzero((sizes > 0) & (sizes < min_level))
+        codes = np.where(np.isin(column.codes, rare), np.int32(len(sizes)), column.codes)
+        searched, pool = evolve(column, codes=codes), frozenset(column.levels[i] for i in rare)
+    (keys,) = presorted([searched], rows.source, threads=1)
+    return contingency(rows, column, keys, value_edges(keys))._replace(pool=pool)
 
 
 def value_edges(keys: Keys) -> Indices:
@@ -109,15 +141,19 @@ def _candidates(
             heavier = (
                 (weight_of_sums(rows, right) > weight_of_sums(rows, left)).astype(int).tolist()
             )
-            yield from map(Candidate, tests, heavier, _pairs(rows, left, right))
+            for test, side, parts in zip(tests, heavier, _pairs(rows, left, right), strict=True):
+                if table.pool and isinstance(test, OneOf):
+                    yield Candidate(test, int(table.pool <= test.right), parts)
+                else:
+                    yield Candidate(test, side, parts)
             continue
         placements = _pairs(rows, left + missing, right), _pairs(rows, left, right + missing)
         for test, missing_left, missing_right in zip(tests, *placements, strict=True):
             yield Candidate(test, 0, missing_left)
             yield Candidate(test, 1, missing_right)
         if known.any():
-            parts = as_stats(rows, np.stack([known, missing]))
-            yield Candidate(IsKnown(table.column.name), 1, tuple(parts))
+            both = as_stats(rows, np.stack([known, missing]))
+            yield Candidate(IsKnown(table.column.name), 1, tuple(both))
 
 
 def _count(rows: Training, tables: Sequence[Contingency], one_each: bool) -> int:
@@ -136,7 +172,7 @@ def _divisions(
     rows: Training, table: Contingency, one_each: bool
 ) -> tuple[Integers, Iterator[Question]]:
     """The ways to part a feature's known values: the sums on the left, and the tests."""
-    column, lowest, highest, sums, _ = table
+    column, lowest, highest, sums, _, pool = table
     if len(sums) < 2:
         return sums[:0], iter(())
     if not is_nominal(column):
@@ -153,7 +189,7 @@ def _divisions(
         orders = _orderings(rows, sums)
         left = np.concatenate([np.cumsum(sums[order[:-1]], axis=0) for order in orders])
         sides = (order[:size] for order in orders for size in range(1, len(sums)))
-    return left, _one_of(column, lowest, sides)
+    return left, _one_of(column, lowest, pool, sides)
 
 
 def _orderings(rows: Training, sums: Integers) -> list[Indices]:
@@ -169,8 +205,11 @@ def _orderings(rows: Training, sums: Integers) -> list[Indices]:
     return [np.array(sorted(range(len(sums)), key=mean.__getitem__)) for mean in means]
 
 
-def _one_of(column: Categories, examples: Indices, sides: Iterator[Indices]) -> Iterator[OneOf]:
+def _one_of(
+    column: Categories, examples: Indices, pool: frozenset[Value], sides: Iterator[Indices]
+) -> Iterator[OneOf]:
     levels = [column.levels[code] for code in column.codes[examples]]
     for side in sides:
         left = {levels[i] for i in side}
-        yield OneOf(column.name, left, set(levels) - left)
+        left |= pool if left & pool else set()  # one example stands for the whole pool
+        yield OneOf(column.name, left, pool.union(levels) - left)

@@ -37,14 +37,16 @@ from funtree.data.dataset import Dataset, Stored
 from funtree.errors import DataError, whole
 from funtree.grow.builders import thread_safe
 from funtree.grow.candidates import Grouping, one_against_rest
-from funtree.grow.cuts import Mask, questions_of, rare_as_one, rare_levels
+from funtree.grow.cuts import questions_of
 from funtree.grow.sums import node_stats, predicting
 from funtree.grow.training import (
     NO_LIMIT,
     Training,
     class_factors,
+    crowded_features,
     depth_limit,
     feature_named,
+    kernel_sample,
     kernel_targets,
     kernel_weights,
     presorted,
@@ -54,6 +56,7 @@ from funtree.grow.training import (
 from funtree.kernels.binary import SPLIT, split_bounded, split_plain, workspace
 from funtree.kernels.bounded import bounded_work
 from funtree.kernels.losses import ENTROPY, PINBALL, POISSON, SQUARED, Loss
+from funtree.kernels.pooling import MIN_LEVEL
 from funtree.kernels.subsets import EXHAUSTIVE
 from funtree.kernels.tally import NO_MISSING, Floats, Ints, Records, Sample, Settings
 from funtree.objectives.plain import class_objective_of, numeric_objective_of, objective_of
@@ -82,7 +85,7 @@ def cart(
     min_leaf: Number = 1,
     min_impurity: Number = 0,
     categories: Grouping = "subsets",
-    min_level: int = 5,
+    min_level: int = MIN_LEVEL,
     monotone: Mapping[str, int] | None = None,
     threads: int | None = None,
 ) -> Tree:
@@ -92,9 +95,9 @@ def cart(
     whole at `max_depth`, with fewer than `min_split` rows, or with an impurity (Gini index,
     entropy in bits, or variance) of at most `min_impurity`. No leaf has fewer than `min_leaf`
     rows, which is a share of the table if it is below 1. `categories="one"` tests one level
-    against the rest. In a column of more than 32 unordered levels, those with fewer than
-    `min_level` rows are searched as one, and unseen levels follow them. `threads` defaults to
-    every core, and never changes the tree.
+    against the rest. If a column has more than 32 unordered levels, and some have fewer than
+    `min_level` rows, then at each node those with so few there are searched as one, and unseen
+    levels follow them. `threads` defaults to every core, and never changes the tree.
 
     An objective that prices labels weighs each class in the impurity by what can be lost on it,
     and `log_loss` makes entropy the default. Under an objective on numbers, splits lower that
@@ -118,7 +121,7 @@ def cart(
         return data.cart(options)
     rows = training(data)
     settings = options.settings(data, len(rows), np.bincount(rows.label) if rows.classes else [])
-    table = cart_table(rows, options, settings, rare_levels(rows, min_level))
+    table = cart_table(rows, options, settings, crowded_features(rows, settings.min_level))
     return tree_from(options.stopped(table, data))
 
 
@@ -139,7 +142,6 @@ class CartOptions(NamedTuple):
         """Check the options, and state them for a table like `data` that has so many rows."""
         criterion = self.criterion_for(data)
         non_negative("min_impurity", self.min_impurity)
-        whole("min_level", self.min_level, least=1)
         thread_count(self.threads, cells=0)
         trends_of(self.monotone, data)
         return Settings(
@@ -150,6 +152,7 @@ class CartOptions(NamedTuple):
             max_depth=depth_limit(self.max_depth),
             min_split=min(whole("min_split", self.min_split, least=1), NO_LIMIT),
             min_leaf=leaf_size(self.min_leaf, rows),
+            min_level=min(whole("min_level", self.min_level, least=1), NO_LIMIT),
         )
 
     def criterion_for(self, data: Dataset) -> str:
@@ -210,26 +213,26 @@ def trends_of(monotone: Mapping[str, int] | None, data: Dataset) -> dict[str, in
 
 
 def cart_table(
-    rows: Training, options: CartOptions, settings: Settings, rare: Mapping[int, Mask]
+    rows: Training, options: CartOptions, settings: Settings, crowded: Sequence[int]
 ) -> TreeTable:
-    """The tree of these rows. Part of a larger table has the `settings` and `rare` of it all."""
+    """The tree of these rows. Part of a larger table has its `settings` and `crowded` features."""
     data, order = rows.data, np.arange(len(rows), dtype=np.int32)
     threads = thread_count(options.threads, cells=len(rows) * len(data.features))
     trends = trends_of(options.monotone, data)
     loss, calls = _loss(data, options.criterion, trends), []
     impure = rows.label[0] != rows.label[-1]
     if impure and data.features and settings.max_depth and len(rows) >= settings.min_split:
-        columns = [rare_as_one(column, rare.get(i)) for i, column in enumerate(data.features)]
+        columns = list(data.features)
         if loss is not None and loss.kind == PINBALL:
             columns.append(data.target)  # which keeps each node's rows in order of target
-        by_row = rows.label, _targets(rows, loss), kernel_weights(with_class_weights(rows))
-        sample = Sample(presorted(columns, rows.source, threads), rows.nominal, *by_row, order)
-        calls = list(_kernel_calls(rows, sample, settings, loss, threads))
+        by_row = _targets(rows, loss), kernel_weights(with_class_weights(rows))
+        sample = kernel_sample(rows, presorted(columns, rows.source, threads), *by_row, crowded)
+        calls, order = list(_kernel_calls(rows, sample, settings, loss, threads)), sample.order
         del sample  # its keys are as large as the data, and the table is about to need the room
 
     splits, codes = _all_splits(calls, len(rows))
     leaves, spans = _nodes_of(splits, order)
-    tests, missing_side = questions_of(rows, spans.order, splits, codes, rare)
+    tests, missing_side = questions_of(rows, splits, codes), splits["missing_side"]
     inner, weight = np.flatnonzero(leaves > 1), spans.sums(rows.weight)
     heavier = weight[inner + 1] < weight[inner] - weight[inner + 1]  # doubling could overflow
     defaults = np.where(missing_side == NO_MISSING, heavier, missing_side)

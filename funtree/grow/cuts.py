@@ -1,45 +1,29 @@
 """From the splits that a kernel finds among ranks and codes, to questions about values.
 
 A threshold lies midway between two neighbouring values. A subset names the levels on each side.
-
-A column such as a name or an id has so many levels that some subset of them fits any target. It
-then wins every split, and says nothing about new rows. So `cart` pools its rare levels under one
-code, which leaves the common ones to compete fairly, and the question is put in their terms again.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta
 from fractions import Fraction
 from functools import cache
 from itertools import repeat
 from math import inf
-from typing import Any, TypeAlias, cast
 
 import numpy as np
-from attrs import evolve
 from numpy.typing import NDArray
 
-from funtree.core.bulk import many, trusted
+from funtree.core.bulk import many
 from funtree.core.questions import AtMost, IsKnown, OneOf, QuestionColumn, Topic
 from funtree.core.values import Value, plain, sort_key
-from funtree.data.columns import MISSING, Categories, Codes, Column, Numbers, is_nominal
+from funtree.data.columns import Categories, Column, Numbers, is_nominal
 from funtree.data.decimals import POWERS
 from funtree.grow.training import Training
-from funtree.kernels.tally import KNOWN, NO_MISSING, Ints, Records
-from funtree.routing.spans import Indices
-
-Mask: TypeAlias = NDArray[np.bool_]
-
-MANY_LEVELS = 32
+from funtree.kernels.tally import KNOWN, Ints, Records
 
 
-def questions_of(
-    rows: Training, order: Indices, splits: Records, codes: Ints, rare: Mapping[int, Mask]
-) -> tuple[QuestionColumn, Ints]:
-    """The question of each of the kernel's splits, and its side for missing cells.
-
-    `order` lists the rows by leaf, `codes` are the subsets' levels, and `rare` is by feature.
-    """
+def questions_of(rows: Training, splits: Records, codes: Ints) -> QuestionColumn:
+    """The question of each of the kernel's splits. `codes` are the subsets' levels."""
     features = rows.data.features
     topic_keys = splits["feature"] * 2 + (splits["kind"] == KNOWN)
     used = np.bincount(topic_keys) > 0
@@ -60,13 +44,7 @@ def questions_of(
             objects[at] = questions_between(column, below[at], above[at])
     numeric = ~np.isnan(low)
     thresholds[numeric] = midpoints(low[numeric], high[numeric])
-
-    missing_side = splits["missing_side"].copy()
-    for feature, levels in rare.items():
-        column = cast("Categories", features[feature])
-        for i, sides in _sides_with_rare(column.codes[rows.source[order]], splits, feature, levels):
-            objects[i], missing_side[i] = pooled_test(column, sides, missing_side[i], levels)
-    return tests, missing_side
+    return tests
 
 
 def _topic(column: Column, is_known: int) -> Topic:
@@ -152,65 +130,3 @@ def midway(a: Value, b: Value) -> Value:
     if isinstance(a, float) or isinstance(b, float):  # beside integers that a float would round
         return a if a == -inf or b == inf else max(a, (Fraction(a) + Fraction(b)) // 2)
     return a + (b - a) // 2
-
-
-def rare_levels(rows: Training, min_level: int) -> dict[int, Mask]:
-    """`rare_among` the levels of a table's unordered columns."""
-    sizes = {}
-    for feature, column in enumerate(rows.data.features):
-        if is_nominal(column) and len(column.levels) > MANY_LEVELS:
-            codes = column.codes[rows.source]
-            sizes[feature] = np.bincount(codes[codes != MISSING], minlength=len(column.levels))
-    return rare_among(sizes, min_level)
-
-
-def rare_among(sizes: Mapping[int, Ints], min_level: int) -> dict[int, Mask]:
-    """By feature, the levels to pool, given the rows of each level.
-
-    They are those of fewer than `min_level` rows, where more than `MANY_LEVELS` have any.
-    """
-    crowded = {f: rows for f, rows in sizes.items() if np.count_nonzero(rows) > MANY_LEVELS}
-    rare = {feature: (rows > 0) & (rows < min_level) for feature, rows in crowded.items()}
-    return {feature: levels for feature, levels in rare.items() if levels.any()}
-
-
-def rare_as_one(column: Column, rare: Mask | None) -> Column:
-    """The column with all its rare levels under the code of the first."""
-    if rare is None:
-        return column
-    assert isinstance(column, Categories)
-    is_rare = np.append(rare, False)[column.codes]
-    return evolve(column, codes=np.where(is_rare, np.int32(rare.argmax()), column.codes))
-
-
-def pooled_test(
-    column: Categories, sides: Sequence[NDArray[Any]], missing_side: int, rare: Mask
-) -> tuple[OneOf, int]:
-    """The test and the side for missing cells, given the distinct codes on each side.
-
-    Unseen levels follow the rare ones, unless the node's missing cells go the other way. A test
-    names its rare levels only where they would not otherwise reach their side.
-    """
-    default, named = missing_side, []
-    for side, codes in enumerate(sides):
-        listed = codes
-        if rare[codes].any() and default in (NO_MISSING, side):
-            default = side
-            listed = codes if rare[codes].all() else codes[~rare[codes]]
-        named.append(frozenset(map(column.levels.__getitem__, listed.tolist())))
-    return trusted(OneOf, column.name, *named), default
-
-
-def _sides_with_rare(
-    codes: Codes, splits: Records, feature: int, rare: Mask
-) -> Iterator[tuple[int, list[Codes]]]:
-    """Each split on a feature whose node holds rare levels, with the codes on its two sides.
-
-    `codes` are those of the rows in order of leaf, before pooling.
-    """
-    running = np.append(0, np.cumsum(np.append(rare, False)[codes]))
-    asking = (splits["feature"] == feature) & (splits["kind"] != KNOWN)
-    for i in np.flatnonzero(asking & (running[splits["end"]] > running[splits["start"]])).tolist():
-        start, middle, end = (splits[name][i] for name in ("start", "middle", "end"))
-        sides = np.unique(codes[start:middle]), np.unique(codes[middle:end])
-        yield i, [side[side != MISSING] for side in sides]

@@ -32,7 +32,14 @@ from funtree.errors import whole
 from funtree.grow.candidates import Contingency, contingency, value_edges
 from funtree.grow.cuts import questions_between
 from funtree.grow.sums import as_stats, span_sums, weight_of_sums
-from funtree.grow.training import Training, kernel_targets, kernel_weights, presorted, training
+from funtree.grow.training import (
+    Training,
+    kernel_sample,
+    kernel_targets,
+    kernel_weights,
+    presorted,
+    training,
+)
 from funtree.kernels.binary import cut_of_column
 from funtree.kernels.multiway import bits_by_value
 from funtree.kernels.tally import Keys, Sample, Settings, blank_tally
@@ -295,16 +302,15 @@ class _Root:
         """Run a kernel on one column. A numeric target has no entropy, and uses squared error."""
         rows, classes = self.rows, self.rows.classes
         weighted = rows.data.weights is not None
-        settings = Settings(classes, entropy and classes > 0, weighted, False, 1, 2, 1)
+        settings = Settings(classes, entropy and classes > 0, weighted, False, 1, 2, 1, 1)
         tally, seen = blank_tally(len(rows), classes), np.zeros((2, classes), dtype=np.int64)
         run = runner(kernel, work=4 * len(rows) * len(rows.data.features))
         return run(keys, self.sample, settings, tally, seen)
 
     @cached_property
     def sample(self) -> Sample:
-        rows, unused = self.rows, np.empty(0, dtype=np.int32)
-        by_row = rows.label, kernel_targets(rows), kernel_weights(rows)
-        return Sample(np.empty((0, 0), dtype=np.int64), rows.nominal, *by_row, unused)
+        rows, no_keys = self.rows, np.empty((0, 0), dtype=np.int64)
+        return kernel_sample(rows, no_keys, kernel_targets(rows), kernel_weights(rows))
 
 
 def _threshold(table: Contingency, cut: int) -> Value:

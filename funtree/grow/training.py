@@ -7,7 +7,7 @@ still tie add the same amounts, so every float sum is the same however the table
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from math import inf
-from typing import final
+from typing import TypeGuard, cast, final
 
 import numpy as np
 from attrs import evolve, frozen
@@ -18,7 +18,8 @@ from funtree.data.dataset import Dataset, check_dataset, scaled_weights
 from funtree.data.decimals import Integers, scaled, wide_enough
 from funtree.errors import DataError, whole
 from funtree.kernels.binary import sort_by_rank
-from funtree.kernels.tally import MISSING_RANK, ROW, Floats, Keys
+from funtree.kernels.pooling import MANY_LEVELS
+from funtree.kernels.tally import MISSING_RANK, ROW, Floats, Keys, Sample
 from funtree.objectives.plain import objective_of
 from funtree.routing.spans import Spans
 from funtree.support.jit import is_loaded, runner
@@ -93,6 +94,30 @@ def training(data: Dataset) -> Training:
     return Training(data, source, label, weight, denominator, scaled_target)
 
 
+def has_many_levels(column: Column) -> TypeGuard[Categories]:
+    """Whether a column is unordered, and has more than `MANY_LEVELS` levels, with rows or not."""
+    return is_nominal(column) and len(column.levels) > MANY_LEVELS
+
+
+def level_sizes(rows: Training, column: Categories) -> NDArray[np.intp]:
+    """The number of rows of each level."""
+    return np.bincount(column.codes[rows.source] + 1, minlength=len(column.levels) + 1)[1:]
+
+
+def is_crowded(sizes: NDArray[np.integer], min_level: int) -> bool:
+    """Whether more than `MANY_LEVELS` levels have rows, and some have fewer than `min_level`."""
+    return bool(np.count_nonzero(sizes) > MANY_LEVELS and sizes[sizes > 0].min() < min_level)
+
+
+def crowded_features(rows: Training, min_level: int) -> list[int]:
+    """The features whose rare levels are pooled at each node of this table's tree."""
+    return [
+        feature
+        for feature, column in enumerate(rows.data.features)
+        if has_many_levels(column) and is_crowded(level_sizes(rows, column), min_level)
+    ]
+
+
 def without_zero_weights(data: Dataset) -> Dataset:
     """The table without its rows of weight zero."""
     check_dataset(data)
@@ -163,6 +188,17 @@ def kernel_targets(rows: Training) -> Floats:
 def _bits_from_middle(ordered: Integers) -> int:
     low, middle, high = ordered[[0, len(ordered) // 2, -1]].tolist()
     return int(max(middle - low, high - middle)).bit_length()
+
+
+def kernel_sample(
+    rows: Training, keys: Keys, target: Floats, weight: Floats, crowded: Sequence[int] = ()
+) -> Sample:
+    """The rows as the kernels of binary splits take them."""
+    codes = np.empty((len(crowded), len(rows)), np.int32)
+    for place, feature in enumerate(crowded):
+        codes[place] = cast("Categories", rows.data.features[feature]).codes[rows.source]
+    order, features = np.arange(len(rows), dtype=np.int32), np.array(crowded, np.int64)
+    return Sample(keys, rows.nominal, rows.label, target, weight, order, features, codes)
 
 
 def presorted(features: Sequence[Column], source: NDArray[np.intp], threads: int) -> Keys:

@@ -1,8 +1,9 @@
 """Growing a binary tree in place: a node is the same stretch of every sorted column.
 
-`split_nodes` takes a node from a stack, tallies its rows, and asks each column for its best split.
-It then partitions the columns, and stacks the children. A later split wins only if it is better by
-more than the node's tolerance, so ties go to the first column and the lowest threshold.
+`split_nodes` takes a node from a stack, pools its rare levels, tallies its rows, and asks each
+column for its best split. It then partitions the columns, and stacks the children. A later split
+wins only if it is better by more than the node's tolerance, so ties go to the first column and the
+lowest threshold.
 """
 
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from funtree.kernels.bounded import BoundedWork, bound_children, choose_bounded
+from funtree.kernels.pooling import POOL, has_pool, list_pool, pool_node
 from funtree.kernels.subsets import LevelArrays, best_subset, blank_levels
 from funtree.kernels.tally import (
     KNOWN,
@@ -48,7 +50,7 @@ from funtree.support.jit import inlined, kernel
 # A split. Its node is the stretch `start:end`, and its right child begins at `middle`.
 SPLIT = record(
     "start", "middle", "end", "depth", "feature", "kind",
-    "missing_side",  # the child that missing cells take, or NO_MISSING
+    "missing_side",  # the child that missing cells take, or else the pool's, or else NO_MISSING
     "row_below", "row_above",  # for a threshold: rows that hold the values on either side of it
     "first_code", "left_levels", "right_levels",  # for a subset: its stretch of `codes`
 )  # fmt: skip
@@ -80,7 +82,7 @@ def workspace(rows: int, classes: int, levels: int) -> Workspace:
         spare=np.empty(rows, dtype=np.int64),
         stack=np.empty(64, dtype=PENDING),
         splits=np.empty(min(rows, 1 << 14), dtype=SPLIT),
-        codes=np.empty(levels + (1 << 16), dtype=np.int64),
+        codes=np.empty(rows + (1 << 16), dtype=np.int64),
     )
 
 
@@ -98,7 +100,7 @@ def sort_by_rank(ranks: NDArray[np.int32], places: NDArray[np.int32], keys: Keys
         places[rank] += 1
 
 
-@kernel
+@inlined
 def open_node(keys: Keys, sample: Sample, settings: Settings, tally: Tally, seen: Ints) -> OpenNode:
     """Tally a node's rows, in one slot wherever that will do."""
     if settings.weighted:
@@ -191,10 +193,12 @@ def mark_sides(column: Keys, best: BestSplit, sides: Ints, side: NDArray[np.uint
 
 
 @kernel
-def list_levels(column: Keys, codes: Ints) -> int:
+def list_levels(column: Keys, feature: int, sample: Sample, codes: Ints) -> int:
     """Write the codes of the levels in a column, and return how many there are."""
     known, start, count = count_known(column), 0, 0
     while start < known:
+        if column[start] >> 32 == POOL:
+            return count + list_pool(column[start:known], feature, sample, codes[count:])
         codes[count] = column[start] >> 32
         start, count = run_end(column, start), count + 1
     return count
@@ -229,7 +233,7 @@ def settle(keys: Keys, order: NDArray[np.int32]) -> None:
         order[i] = keys[i] & ROW
 
 
-@kernel
+@inlined
 def apply_split(
     start: int, end: int, depth: int, best: BestSplit, sample: Sample, work: Workspace,
     splits: int, codes: int,
@@ -240,17 +244,19 @@ def apply_split(
     split["row_above"] = column[best.cut] & ROW
     left = mark_sides(column, best, work.levels.side, work.side)
     partition_keys(column, work.side, work.spare)
-    on_left = on_right = 0
+    on_left, on_right, default = 0, 0, best.missing_side
     if best.kind == SUBSET:
-        on_left = list_levels(column[:left], work.codes[codes:])
-        on_right = list_levels(column[left:], work.codes[codes + on_left :])
+        on_left = list_levels(column[:left], best.feature, sample, work.codes[codes:])
+        on_right = list_levels(column[left:], best.feature, sample, work.codes[codes + on_left :])
+        if default == NO_MISSING:  # an unseen level is a rare one, so it follows the pool
+            default = 0 if has_pool(column[:left]) else 1 if has_pool(column) else NO_MISSING
     split["start"], split["middle"], split["end"], split["depth"] = start, start + left, end, depth
     split["feature"], split["kind"] = best.feature, best.kind
-    split["missing_side"] = best.missing_side
+    split["missing_side"] = default
     split["first_code"], split["left_levels"], split["right_levels"] = codes, on_left, on_right
 
 
-@kernel
+@inlined
 def queue_children(
     split: Any, sample: Sample, settings: Settings, work: Workspace, top: int
 ) -> int:
@@ -275,10 +281,10 @@ def queue_children(
     return height
 
 
-@kernel
+@inlined
 def has_room(work: Workspace, splits: int, codes: int) -> bool:
     """Whether the output can take another split."""
-    return splits < len(work.splits) and codes + len(work.levels.side) <= len(work.codes)
+    return splits < len(work.splits) and codes + len(work.side) <= len(work.codes)
 
 
 @kernel
@@ -299,6 +305,8 @@ def split_nodes(
         pending = work.stack[height]
         start, end, depth = pending["start"], pending["end"], pending["depth"]
         spent += end - start
+        if len(sample.crowded):
+            pool_node(start, end, sample, settings.min_level, work.spare, work.side)
         if seen is not None:
             best = choose_plain(pending, sample, settings, work, seen)
         if bounded is not None:

@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from funtree.kernels.pooling import MIN_LEVEL
 from funtree.kernels.subsets import LEVEL, ordering_key
 from funtree.kernels.tally import NOTHING, ROW, Floats, Ints, sort
 from funtree.support.jit import kernel
@@ -33,6 +34,7 @@ class BinnedRows(NamedTuple):
     first_bin: Ints  # by feature, and one more
     top_rank: Ints  # by bin
     nominal: NDArray[np.bool_]  # by feature; a level's bin is its rank
+    pool: Ints  # by feature: the rank that the table's rare levels share, or 0 if it has none
     real: Floats  # by row: 1 or 0
     weight: Floats  # by row
     first_entry: RowNumbers  # by row, and one more; every row has an entry
@@ -169,18 +171,30 @@ def next_heaviest(sums: Floats, after: int) -> int:
 
 
 @kernel
+def move_rare(bins: Floats, pool: int, sign: float) -> None:
+    """Add the levels that have few real rows here to the pool's bin, or take them out again."""
+    for at in range(1, len(bins)):
+        if at != pool and bins[at, WEIGHT] > 0 and bins[at, REAL] < MIN_LEVEL:
+            for k in range(bins.shape[1]):
+                bins[pool, k] += sign * bins[at, k]
+
+
+@kernel
 def split_feature(
     table: BinnedRows, cost: LeafCost, histogram: Floats, sums: Floats, feature: int,
     splits: BestSplits,
 ) -> None:  # fmt: skip
-    """Find a feature's best split. Cells that these rows lack go to the heavier side."""
-    first, nominal = table.first_bin[feature], table.nominal[feature]
+    """Find a feature's best split. Cells that these rows lack go with a pool, or else by weight."""
+    first, nominal, pool = table.first_bin[feature], table.nominal[feature], table.pool[feature]
     bins, test = histogram[first : table.first_bin[feature + 1]], splits.tests[feature]
     test[FEATURE], sides = feature, test[SIDES:]
     count, place, has_missing = 0, 0, bins[0, WEIGHT] > 0
+    if pool:
+        move_rare(bins, pool, 1.0)
     for at in range(1, len(bins)):
         splits.order[count & ROW] = at
-        count += int(bins[at & ROW, WEIGHT] > 0)
+        pooled = pool and at != pool and bins[at & ROW, REAL] < MIN_LEVEL
+        count += int(bins[at & ROW, WEIGHT] > 0 and not pooled)
     order, splits.score[feature] = splits.order[:count], NOTHING
     for _ in range(min(_ORDERINGS, len(sums) - AMOUNTS) if nominal and count > 2 else 1):
         if nominal and count > 2:
@@ -205,6 +219,10 @@ def split_feature(
                     above = order[taken] if taken < count else 2 * len(bins)
                     middle = min((order[taken - 1] + above - 1) // 2, len(bins) - 1)
                     test[CUT] = table.top_rank[first + middle]
+    if pool:
+        move_rare(bins, pool, -1.0)
+        for at in range(1, len(bins)):
+            sides[at] = sides[pool if bins[at, REAL] < MIN_LEVEL else at]
 
 
 @kernel

@@ -46,6 +46,8 @@ class Sample(NamedTuple):
     target: Floats  # by row
     weight: Floats  # by row
     order: NDArray[np.int32]  # by position: the rows, once they have reached their leaves
+    crowded: Ints  # the features whose rare levels are pooled
+    codes: NDArray[np.int32]  # crowded feature by row: the level, which a pooled key has lost
 
 
 class Settings(NamedTuple):
@@ -58,6 +60,7 @@ class Settings(NamedTuple):
     max_depth: int
     min_split: int
     min_leaf: int
+    min_level: int
 
 
 class BestSplit(NamedTuple):

@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 from toolz import groupby
 
 from funtree.core.questions import AtMost, IsKnown, OneOf, Question
-from funtree.data.columns import keys
-from funtree.grow.cuts import Mask, rare_as_one
+from funtree.kernels.pooling import POOL
 from funtree.kernels.tally import (
     KNOWN,
     MISSING_RANK,
+    NO_MISSING,
     NOTHING,
     SUBSET,
     BestSplit,
@@ -45,14 +45,14 @@ _NO_SPLIT = BestSplit(-1, 0, 0, 0, NOTHING)
 
 
 def best_splits(
-    store: Store, group: NodeGroup, settings: Settings, rare: Mapping[int, Mask]
+    store: Store, group: NodeGroup, settings: Settings, crowded: Sequence[int]
 ) -> list[KeySplit | None]:
     """Each node's split, or `None` if it has none."""
     layout, searches = store.layout, []
     for sums, squares in zip(*histograms(store, group), strict=True):
         node = binned_node(sums[: len(layout.edges[0])].sum(axis=0), squares, settings)
         columns = [
-            _column_search(layout, feature, node, bins.T[node.channels].copy(), rare.get(feature))
+            _column_search(layout, feature, node, bins.T[node.channels].copy(), feature in crowded)
             for feature, bins in enumerate(np.split(sums, group.offsets[1:-1]))
         ]
         searches.append(_narrowed(columns))
@@ -92,7 +92,7 @@ class _ColumnSearch:
     feature: int
     coding: Coding
     edges: Ints
-    rare: Mask | None
+    crowded: bool
     node: BinnedNode
     sums: Floats  # by channel and bin; the missing cells are bin 0
     cuts: _KeyCuts
@@ -130,7 +130,8 @@ class _ColumnSearch:
         name, known, nominal = self.coding.name, self.sums[:, 1:], is_unordered(self.coding)
         if nominal:
             codes = np.flatnonzero(known[ROWS])
-            ranks = keys(rare_as_one(self.coding.column(codes), self.rare)).astype(np.int64)
+            rare = self.crowded & (known[ROWS, codes] < self.node.settings.min_level)
+            ranks = np.where(rare, POOL, codes)
             order = np.argsort(ranks, kind="stable")
             codes, ranks, bins = codes[order], ranks[order], known[:, codes[order]]
         else:  # a bin between each two of the cuts that are left
@@ -145,12 +146,14 @@ class _ColumnSearch:
             return best, IsKnown(name)
         if best.kind == SUBSET:
             right = side[np.unique(ranks, return_inverse=True)[1]] == 1
+            if best.missing_side == NO_MISSING and ranks[-1] == POOL:  # unseen levels follow it
+                best = best._replace(missing_side=int(right[-1]))
             return best, OneOf(name, codes[~right].tolist(), codes[right].tolist())
         return best, AtMost(name, int(self.cuts.limits[best.cut - 1]))
 
 
 def _column_search(
-    layout: BlockLayout, feature: int, node: BinnedNode, sums: Floats, rare: Mask | None
+    layout: BlockLayout, feature: int, node: BinnedNode, sums: Floats, crowded: bool
 ) -> _ColumnSearch:
     """What a column's histogram shows."""
     coding, edges = layout.codings[feature], layout.edges[feature]
@@ -164,7 +167,7 @@ def _column_search(
     ceilings = np.max([node.ceiling(before + each, inside) for each in _placings(sums)], axis=0)
     best = cuts.gains.max(initial=node.gain(sums[:, :1])[0] if sums[ROWS, 0] else NOTHING)
     search = _ColumnSearch(
-        feature, coding, edges, rare, node, sums, cuts, bins[wide], ceilings, best
+        feature, coding, edges, crowded, node, sums, cuts, bins[wide], ceilings, best
     )
     if is_unordered(coding):
         return evolve(search, best=node.gain_of(search.tried(_NO_SPLIT)[0]))

@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
 from operator import add
-from typing import cast
 
 import numpy as np
 from attrs import evolve
@@ -20,14 +19,14 @@ from funtree.core.questions import AtMost, IsKnown, OneOf, Question
 from funtree.core.stats import Stats
 from funtree.core.tree_table import Address, TreeTable
 from funtree.core.verdicts import Objective
-from funtree.data.columns import Categories
 from funtree.errors import DataError, option
 from funtree.grow.cart import CartOptions, cart_table
-from funtree.grow.cuts import MANY_LEVELS, Mask, pooled_test, questions_between, rare_among
+from funtree.grow.cuts import questions_between
 from funtree.grow.refit import stats_of
 from funtree.grow.sums import bare_stats
-from funtree.grow.training import class_factors, training
+from funtree.grow.training import class_factors, is_crowded, training
 from funtree.infer.holdout import added
+from funtree.kernels.pooling import MANY_LEVELS
 from funtree.kernels.tally import NO_MISSING, Ints, Settings
 from funtree.large.choosing import best_splits
 from funtree.large.engines import Job
@@ -71,7 +70,8 @@ def cart_on(store: Store, objective: Objective | None, options: CartOptions) -> 
     if not (extent := extent_of(store)).rows:
         raise DataError("there are no rows of positive weight to learn from")
     settings = options.settings(specimen, extent.rows, extent.by_class)
-    rare, units = _rare_levels(store, options.min_level), units_for(extent, class_factors(specimen))
+    crowded = _crowded_features(store, settings.min_level)
+    units = units_for(extent, class_factors(specimen))
     fewest = max(settings.min_split, 2 * settings.min_leaf)
     at_once = store.budget.share // (8 * layout.channels * int(layout.offsets[-1]) + 1) or 1
     facts = units, layout.offsets, layout.channels, bool(layout.labels), settings.weighted
@@ -95,18 +95,18 @@ def cart_on(store: Store, objective: Objective | None, options: CartOptions) -> 
             these = [level[i] for i in some]
             summaries = NodeSummaries._make(each[some] for each in nodes)
             group = NodeGroup(frontier.at(these), summaries, *facts)
-            found = zip(these, best_splits(store, group, settings, rare), strict=True)
+            found = zip(these, best_splits(store, group, settings, crowded), strict=True)
             top |= {address: split for address, split in found if split is not None}
         level = [(*address, side) for address in level if address in top for side in (0, 1)]
 
     if small:
         _report.get()(f"finishing {counted(len(small), 'node')} in memory")
-    grow = partial(_grown, layout, objective, options, settings, rare)
+    grow = partial(_grown, layout, objective, options, settings, crowded)
     below = _subtrees(store, frontier, small, grow)
     if leaves := [address for address in ends if address not in top and address not in below]:
         stats = store.sum(partial(_counted, layout, frontier.at(leaves)), added)
         below |= zip(leaves, map(Leaf, objective_of(specimen).judged(stats, None)), strict=True)
-    return tree_from(options.stopped(_whole_table(layout, top, ends, below, rare), specimen))
+    return tree_from(options.stopped(_whole_table(layout, top, ends, below), specimen))
 
 
 def _worth_gathering(store: Store, levels: int) -> int:
@@ -114,13 +114,13 @@ def _worth_gathering(store: Store, levels: int) -> int:
     return min(store.budget.gathered(len(store.layout.codings)), _ROWS_PER_NODE << min(levels, 64))
 
 
-def _rare_levels(store: Store, min_level: int) -> dict[int, Mask]:
-    """One pass, if any column has many levels."""
+def _crowded_features(store: Store, min_level: int) -> list[int]:
+    """The table's `crowded_features`, in one pass if any column has many levels."""
     layout = store.layout
     bins = {i: len(layout.edges[i]) for i, each in enumerate(layout.codings) if is_unordered(each)}
     bins = {feature: count for feature, count in bins.items() if count - 1 > MANY_LEVELS}
     sizes = store.sum(partial(_level_sizes, bins), added) if bins else []
-    return rare_among(dict(zip(bins, sizes, strict=True)), min_level)
+    return [i for i, rows in zip(bins, sizes, strict=True) if is_crowded(rows, min_level)]
 
 
 def _level_sizes(bins: Mapping[int, int], block: Block) -> list[Ints]:
@@ -174,7 +174,7 @@ def _grown(
     objective: Objective | None,
     options: CartOptions,
     settings: Settings,
-    rare: Mapping[int, Mask],
+    crowded: Sequence[int],
     nodes: Sequence[Address],
     gathered: list[tuple[Ints, Block]],
 ) -> list[Tree]:
@@ -192,7 +192,7 @@ def _grown(
         del keys  # the kernel is about to need the room
         rows = training(evolve(data, objective=objective))
         own = settings._replace(max_depth=settings.max_depth - len(nodes[i]))
-        return tree_from(cart_table(rows, options, own, rare))
+        return tree_from(cart_table(rows, options, own, crowded))
 
     return list(map(subtree, range(len(nodes))))
 
@@ -202,7 +202,6 @@ def _whole_table(
     top: Mapping[Address, KeySplit],
     ends: Mapping[Address, tuple[int, int]],
     below: Mapping[Address, Tree],
-    rare: Mapping[int, Mask],
 ) -> TreeTable:
     """The splits at the top, over the subtrees `below` them."""
     tables = {address: tree_table(tree) for address, tree in below.items()}
@@ -212,7 +211,8 @@ def _whole_table(
     for address, split in reversed(list(top.items())):  # children before their parents
         left, right = (*address, 0), (*address, 1)
         neighbours = np.array([ends[left][1], ends[right][0]])
-        test, side = _question(layout.codings[split.feature], split, neighbours, rare)
+        feature, on_keys, side = split
+        test = _question(layout.codings[feature], on_keys, neighbours)
         default = own[right].n > own[left].n if side == NO_MISSING else side
         own[address] = own[left] + own[right]
         tables[address] = TreeTable([2], [own[address]], [test], [default])
@@ -225,16 +225,11 @@ def _whole_table(
     )
 
 
-def _question(
-    coding: Coding, split: KeySplit, neighbours: Ints, rare: Mapping[int, Mask]
-) -> tuple[Question, int]:
-    """A split's test on values, and its side for missing cells. A cut lies between `neighbours`."""
-    feature, test, side = split
+def _question(coding: Coding, test: Question, neighbours: Ints) -> Question:
+    """A test on keys as one on values. A cut lies between `neighbours`."""
     if isinstance(test, AtMost):
-        return questions_between(coding.column(neighbours), np.array([0]), np.array([1]))[0], side
+        return questions_between(coding.column(neighbours), np.array([0]), np.array([1]))[0]
     if isinstance(test, IsKnown):
-        return test, side
-    sides = [np.array(list(codes)) for codes in (test.left, test.right)]
-    if feature in rare:
-        return pooled_test(cast("Categories", coding.column(sides[0])), sides, side, rare[feature])
-    return OneOf(coding.name, *(coding.column(codes).cells() for codes in sides)), side
+        return test
+    sides = (coding.column(np.array(list(codes))).cells() for codes in (test.left, test.right))
+    return OneOf(coding.name, *sides)

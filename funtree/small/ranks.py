@@ -12,12 +12,20 @@ import numpy as np
 from attrs import evolve, frozen
 from numpy.typing import NDArray
 
-from funtree.core.questions import IsKnown, Question
+from funtree.core.questions import IsKnown, OneOf, Question
 from funtree.core.values import Value
-from funtree.data.columns import Categories, is_nominal, keys
-from funtree.grow.cuts import Mask, pooled_test, questions_between, rare_as_one, rare_levels
-from funtree.grow.training import Training, kernel_targets, kernel_weights
+from funtree.data.columns import Categories, Column, Mask, is_nominal, keys
+from funtree.grow.cuts import questions_between
+from funtree.grow.training import (
+    Training,
+    has_many_levels,
+    is_crowded,
+    kernel_targets,
+    kernel_weights,
+    level_sizes,
+)
 from funtree.kernels.histograms import AMOUNTS, SIDES, BestSplits, BinnedRows, LeafCost
+from funtree.kernels.pooling import MIN_LEVEL
 from funtree.kernels.tally import NO_MISSING, Floats, Ints
 from funtree.objectives.plain import class_objective_of, objective_of
 
@@ -26,7 +34,6 @@ Ranks: TypeAlias = NDArray[np.int32]
 _BINS = 64
 _MOST_LEVELS = 1024
 _LEAST_CLASS_WEIGHT = 1e-100  # that of a class on which nothing can be lost
-_RARE = 5  # a level with fewer rows is rare, as in `cart`
 
 
 class Separator(NamedTuple):
@@ -47,6 +54,15 @@ class RankedRows:
     examples: Sequence[NDArray[np.intp]]  # by feature and rank less one: a row of the Dataset
     rare: Mapping[int, Mask]  # by feature: the levels that share one rank
 
+    @property
+    def pool(self) -> Ints:
+        """By feature, the rank that its rare levels share, or 0 if it has none."""
+        pool = np.zeros(len(self.ranks), np.int64)
+        for feature, rare in self.rare.items():
+            codes = keys(self.rows.data.features[feature])[self.examples[feature]]
+            pool[feature] = np.append(False, rare[codes]).argmax()
+        return pool
+
     def separator(self, feature: int, left: Ranks, right: Ranks, heavier: int) -> Separator:
         """The question that parts these ranks from those. Unseen cells take the heavier side."""
         column, examples = self.rows.data.features[feature], self.examples[feature]
@@ -58,9 +74,11 @@ class RankedRows:
             rare = self.rare.get(feature, np.zeros(len(column.levels), bool))
             sides = [column.codes[examples[np.unique(side) - 1]] for side in (left, right)]
             # One example stands for all the rare levels.
+            pooled = [side for side in (0, 1) if rare[sides[side]].any()]
             sides = [np.union1d(s, np.flatnonzero(rare)) if rare[s].any() else s for s in sides]
-            subset, default = pooled_test(column, sides, missing_side, rare)
-            return Separator(subset, heavier if default == NO_MISSING else default)
+            subset = OneOf(column.name, *([column.levels[code] for code in s] for s in sides))
+            unseen_side = pooled[0] if pooled else heavier
+            return Separator(subset, unseen_side if missing_side == NO_MISSING else missing_side)
         swapped = bool(left[0] > right[0])
         low, high = (right, left) if swapped else (left, right)
         (test,) = questions_between(column, examples[[low.max() - 1]], examples[[high.min() - 1]])
@@ -77,7 +95,7 @@ def ranked_rows(rows: Training, rare: Mapping[int, Mask]) -> RankedRows:
     ranks, examples = np.zeros((len(rows.data.features), len(rows)), np.int32), []
     for feature, column in enumerate(rows.data.features):
         known = np.flatnonzero(~column.missing()[rows.source])
-        cells = keys(rare_as_one(column, rare.get(feature)))[rows.source[known]]
+        cells = keys(_rare_as_one(column, rare.get(feature)))[rows.source[known]]
         _, first, inverse = np.unique(cells, return_index=True, return_inverse=True)
         ranks[feature, known] = inverse + 1
         examples.append(rows.source[known[first]])
@@ -85,6 +103,15 @@ def ranked_rows(rows: Training, rare: Mapping[int, Mask]) -> RankedRows:
     order = np.lexsort((*ranks, np.append(0, np.cumsum(~ties))))
     ordered = evolve(rows, source=rows.source[order])
     return RankedRows(ordered, np.ascontiguousarray(ranks[:, order]), examples, rare)
+
+
+def _rare_as_one(column: Column, rare: Mask | None) -> Column:
+    """The column with all its rare levels under the code of the first."""
+    if rare is None:
+        return column
+    assert isinstance(column, Categories)
+    is_rare = np.append(rare, False)[column.codes]
+    return evolve(column, codes=np.where(is_rare, np.int32(rare.argmax()), column.codes))
 
 
 def labels_of(rows: Training) -> tuple[Value, ...]:
@@ -96,6 +123,7 @@ class SoftRows(NamedTuple):
     """Rows, each with one or more entries: its share of a class, or its target within ±1."""
 
     ranks: Ranks  # feature by row
+    pool: Ints  # by feature
     weight: Floats  # by row
     row: Ints  # by entry, in order
     slot: Ints  # by entry
@@ -103,15 +131,14 @@ class SoftRows(NamedTuple):
 
 
 def pooled_levels(rows: Training) -> dict[int, Mask]:
-    """The levels that `cart` searches as one, and more where a histogram would be too long."""
-    rare = rare_levels(rows, _RARE)
+    """The levels that `cart` pools at the root, and more where a histogram would be too long."""
+    rare = {}
     for feature, column in enumerate(rows.data.features):
-        if is_nominal(column) and len(column.levels) > _MOST_LEVELS:
-            codes = column.codes[rows.source]
-            counts = np.bincount(codes[codes >= 0], minlength=len(column.levels))
-            rarest = (np.argsort(-counts, kind="stable").argsort() >= _MOST_LEVELS) & (counts > 0)
-            if rarest.any():
-                rare[feature] = rarest | rare.get(feature, False)
+        if has_many_levels(column):
+            sizes = level_sizes(rows, column)
+            rarest = np.argsort(-sizes, kind="stable").argsort() >= _MOST_LEVELS
+            few = (sizes < MIN_LEVEL) & is_crowded(sizes, MIN_LEVEL)
+            rare[feature] = (rarest | few) & (sizes > 0)
     return rare
 
 
@@ -125,8 +152,10 @@ def real_rows(table: RankedRows) -> SoftRows:
     weight = kernel_weights(rows)
     weight = weight / weight.max()
     if _slot_count(rows) > 1:
-        return SoftRows(table.ranks, weight, each, rows.label.astype(np.int64), np.ones(len(rows)))
-    return SoftRows(table.ranks, weight, each, 0 * each, unit_targets(rows))
+        slot, value = rows.label.astype(np.int64), np.ones(len(rows))
+    else:
+        slot, value = 0 * each, unit_targets(rows)
+    return SoftRows(table.ranks, table.pool, weight, each, slot, value)
 
 
 def _slot_count(rows: Training) -> int:
@@ -175,6 +204,7 @@ def binned(sample: SoftRows, rows: Training) -> BinnedRows:
         first_bin=first_bin,
         top_rank=np.concatenate(tops),
         nominal=nominal,
+        pool=sample.pool,
         real=(every[:-1] < len(rows)).astype(float),
         weight=weight,
         first_entry=sample.row.searchsorted(every).astype(np.uint32),

@@ -1,5 +1,6 @@
 """Every split that CART may choose, scored slowly in Fractions. A row is a dict."""
 
+from collections import Counter
 from fractions import Fraction
 from itertools import combinations
 
@@ -18,28 +19,38 @@ def stats(rows, labels):
     return ft.Moments(*(sum(w * y**power for w, y in pairs) for power in range(3)))
 
 
-def left_sets(rows, feature, labels, singly):
-    """The sets of known values that may go left."""
-    values = sorted({row[feature] for row in rows} - {None})
-    if values and isinstance(values[0], str):
-        if singly:
-            return [{value} for value in values if len(values) > 1]
-        if len(labels) > 2:
-            return [set(c) for size in range(1, len(values)) for c in combinations(values, size)]
+def groups(rows, feature, min_level):
+    """Each known value by itself, and last those of fewer than `min_level` rows together."""
+    sizes = Counter(row[feature] for row in rows if row[feature] is not None)
+    rare = {value for value in sizes if isinstance(value, str) and sizes[value] < min_level}
+    return [{value} for value in sorted(sizes.keys() - rare)] + [rare] * bool(rare)
 
-        def mean(value):
-            found = stats([row for row in rows if row[feature] == value], labels)
+
+def left_sets(rows, feature, labels, singly, min_level):
+    """The sets of known values that may go left."""
+    parts = groups(rows, feature, min_level)
+    sizes = range(1, len(parts))
+    if parts and isinstance(min(parts[0]), str):
+        if singly:
+            return parts if len(parts) > 1 else []
+        if len(labels) > 2:
+            return [set().union(*some) for size in sizes for some in combinations(parts, size)]
+
+        def mean(part):
+            found = stats([row for row in rows if row[feature] in part], labels)
             return found.shares[-1] if labels else found.mean
 
-        values.sort(key=mean)
-    return [set(values[:size]) for size in range(1, len(values))]
+        parts.sort(key=mean)
+    return [set().union(*parts[:size]) for size in sizes]
 
 
-def candidates(rows, labels, *, min_leaf=1, singly=False):
+def candidates(rows, labels, *, min_leaf=1, singly=False, min_level=1):
     """Each (feature, left rows, right rows), by column and then from the lowest threshold."""
     for feature in [name for name in rows[0] if name.startswith("x")]:
         sets = [
-            s | gap for s in left_sets(rows, feature, labels, singly) for gap in ({None}, set())
+            s | gap
+            for s in left_sets(rows, feature, labels, singly, min_level)
+            for gap in ({None}, set())
         ]
         for chosen in [*sets, {row[feature] for row in rows} - {None}]:
             left = [row for row in rows if row[feature] in chosen]

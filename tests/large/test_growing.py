@@ -68,7 +68,7 @@ def test_a_mixed_table_streamed_at_the_top_and_gathered_below(tmp_path, classes,
     assert grow(scanned) == grow(loaded)
 
 
-def test_rare_levels_are_those_of_the_whole_table(tmp_path):
+def test_the_crowded_columns_are_those_of_the_whole_table(tmp_path):
     table = {name: mixed(600)[name] for name in ("shop", "y")}
     loaded, scanned = both(written(tmp_path, table, [300]), 100_000)
     assert ft.cart(loaded, max_depth=4) != ft.cart(loaded, max_depth=4, min_level=1)

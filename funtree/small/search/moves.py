@@ -29,8 +29,9 @@ from funtree.kernels.histograms import (
     RowNumbers,
     partition_rows,
 )
-from funtree.kernels.tally import NOTHING, Floats
-from funtree.small.ranks import blank_splits
+from funtree.kernels.pooling import MIN_LEVEL
+from funtree.kernels.tally import NOTHING, Floats, Ints
+from funtree.small.ranks import Ranks, blank_splits
 from funtree.support.jit import runner
 
 RowsKey: TypeAlias = tuple[int, int]  # how many rows, and their hash
@@ -289,15 +290,25 @@ class LocalSearch:
         self, feature: int, rows: RowNumbers, savings: Floats
     ) -> Iterator[tuple[float, RankTest, bool]]:
         """The tests that save most, over every threshold, and whether the subtrees trade places."""
-        by_rank = np.bincount(self.table.ranks[feature].take(rows), savings)
+        ranks = self.table.ranks[feature].take(rows)
         if self.table.nominal[feature]:
-            yield by_rank.clip(min=0).sum(), self._test(feature, 0, by_rank < 0), False
+            group = self._groups(feature, ranks, rows)
+            by_group = np.bincount(group[ranks], savings, len(group))
+            yield by_group.clip(min=0).sum(), self._test(feature, 0, by_group[group] < 0), False
             return
+        by_rank = np.bincount(ranks, savings)
         missing, by_rank[0] = by_rank[0], 0
         running = by_rank.cumsum()
         high, low, saved = int(running.argmax()), int(running.argmin()), max(missing, 0)
         yield running[high] + saved, self._test(feature, high, [missing < 0]), False
         yield running[-1] - running[low] + saved, self._test(feature, low, [missing > 0]), True
+
+    def _groups(self, feature: int, ranks: Ranks, rows: RowNumbers) -> Ints:
+        """By rank, the level that it is searched as: itself, or the pool if it is rare here."""
+        pool, count = self.table.pool[feature], np.diff(self.table.first_bin)[feature]
+        rare = np.bincount(ranks, self.table.real.take(rows), count) < MIN_LEVEL
+        rare[0] = False  # missing cells are no level
+        return np.where(rare & (pool > 0), pool, np.arange(count))
 
     def _add(self, draft: Draft, rows: RowNumbers) -> Vertex:
         """Put a tree into the graph, less the splits that leave too few rows. Gives its root."""

@@ -111,6 +111,7 @@ def augmented(real: SoftRows, rows: Training, seed: int) -> SoftRows:
     weight = real.weight[parents]
     return SoftRows(
         ranks,
+        real.pool,
         np.append(real.weight, weight * (times_weight * real.weight.sum() / weight.sum())),
         np.append(real.row, row + count),
         np.append(real.slot, slot),
