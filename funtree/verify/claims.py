@@ -195,12 +195,9 @@ def amount_of(tree: TreeOrModel, label: Value, *, decision: bool = False) -> Out
         if decision:
             raise ValueError("decision is for classes, and this is a regression tree")
         return lambda stats: stats.prediction
-    labels = root.labels
-    place = labels.index(label)
+    place = root.labels.index(label)
 
-    def amount(stats: Stats) -> float:
-        if stats.task != "classification" or stats.labels != labels:
-            raise TreeError("a leaf of this tree does not have the labels of its root")
+    def amount(stats: Any) -> float:
         return float(stats.prediction == label if decision else stats.shares[place])
 
     return amount

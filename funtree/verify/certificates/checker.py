@@ -21,6 +21,8 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
+LONGEST = 50_000  # digits in a number: the time to read and reduce one grows as their square
+
 
 class Rejected(ValueError):
     """The certificate does not prove its claim."""
@@ -33,6 +35,7 @@ def require(holds: object, fault: str) -> None:
 
 def number(text: str) -> Fraction:
     require(re.fullmatch(r"-?[0-9]+(/[0-9]+)?", text), f"{text[:40]!r} is not a fraction")
+    require(len(text) <= LONGEST, f"a number has {len(text):,} digits, and the most is {LONGEST:,}")
     return Fraction(*(int(Decimal(part)) for part in text.split("/")))  # int(text) has a limit
 
 
