@@ -41,6 +41,8 @@ def parquet_file(source: bytes | str, **options: Any) -> Iterator[Any]:
     except (FileNotFoundError, PermissionError) as error:
         raise DataError(f"it cannot be opened ({os.strerror(error.errno or 0)})") from None
     except (pa.ArrowException, OSError) as error:
+        if getattr(error, "filename", None):  # Arrow names none, so this is about another file
+            raise
         raise DataError(f"it is a damaged Parquet file, or none ({str(error).strip()})") from None
 
 

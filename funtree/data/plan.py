@@ -165,6 +165,12 @@ def labels_from(target: TargetSummary, roles: Roles) -> tuple[Value, ...]:
     return tuple(in_order(target.distinct))
 
 
+def check_opening_classes(target: TargetSummary) -> None:
+    """Refuse a target of text as soon as some of its rows hold far too many classes."""
+    if target.kind == "text" and len(target.distinct) > 2 * MAX_CLASSES:
+        raise _too_many_classes(target.name, 2 * MAX_CLASSES, more=True)
+
+
 def plan_from(
     summary: TableSummary,
     roles: Roles,
@@ -326,7 +332,8 @@ def _levels(summary: FeatureSummary) -> Categories:
     name = summary.name
     if not isinstance(summary, LevelCounts):
         way_out = option("ignore") + ", or give more " + option("memory")
-        message = f"column {name!r} has over {figure(summary.limit)} categories: name it in "
+        count = "over " * (len(summary.hashes) == summary.limit) + figure(len(summary.hashes))
+        message = f"column {name!r} has {count} categories, which do not fit: name it in "
         raise DataError(message + way_out, column=name)
     levels = summary.held()
     if not summary.ordered:

@@ -1,7 +1,8 @@
 """What a batch of rows shows of its columns, in values that merge.
 
 Merging the summaries of consecutive batches gives the summary of all their rows, however the rows
-were divided. Memory is bounded by a `limit` on the distinct cells that are kept of one column.
+were divided. Memory is bounded by a `limit` on the distinct cells that are kept of one column,
+and by a size `within` which those of all the columns stay.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -21,6 +22,7 @@ Hashes: TypeAlias = NDArray[np.uint64]
 
 AMBIGUOUS = range(3, 21)  # so many distinct whole numbers in a target may be classes or amounts
 
+_LEVEL = 100  # bytes of a level and its counts, apart from its text
 _STEP = 1 << 14  # rows that are counted at a time, so that they stay in the cache
 
 
@@ -39,6 +41,12 @@ class LevelCounts(NamedTuple):
     def known(self) -> int:
         """How many labelled rows have a cell here."""
         return int(self.labelled.sum())
+
+    @property
+    def size(self) -> int:
+        """About how many bytes it takes."""
+        text = sum(map(len, self.levels)) if self.kind == "text" else 0
+        return text + _LEVEL * len(self.levels)
 
     @property
     def kind(self) -> str | None:
@@ -174,6 +182,18 @@ def merge_summaries(limit: int, a: TableSummary, b: TableSummary) -> TableSummar
     """The summary of the rows of `a`, followed by those of `b`."""
     features = {name: _features(limit, own, b.features[name]) for name, own in a.features.items()}
     return TableSummary(_targets(limit, a.target, b.target), features)
+
+
+def within(summary: TableSummary, size: int, limit: int) -> TableSummary:
+    """The summary with its bulkiest columns sketched, until all the levels fit so many bytes."""
+    features = dict(summary.features)
+    sizes = {name: each.size for name, each in features.items() if isinstance(each, LevelCounts)}
+    excess = sum(sizes.values()) - size
+    for name in sorted(sizes, key=sizes.__getitem__, reverse=True):
+        if excess > 0:
+            features[name] = _sketch(features[name], limit)
+        excess -= sizes[name]
+    return summary._replace(features=features)
 
 
 def scrambled(numbers: NDArray[Any]) -> Hashes:

@@ -4,54 +4,31 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial, reduce
+from importlib import import_module
 from itertools import accumulate, groupby
-from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar, final
 
 import pyarrow as pa
-from attrs import evolve, frozen
+from attrs import frozen
 
 from funtree.core.schema import Feature, Schema
 from funtree.data.frames import is_dask_frame
 from funtree.data.notation import Clues, merge_clues
 from funtree.data.opening import file_name, is_many
-from funtree.data.parquet import Part, parquet_file, parquet_table, parts_in, with_index
+from funtree.data.parquet import parquet_table, parts_in
 from funtree.data.rows import clues_for
 from funtree.data.sources import located
 from funtree.data.text import Notation, Style
 from funtree.errors import DataError, counting_from, naming
 from funtree.large.engines import Budget, Engine, Job, Shard, Threads
+from funtree.large.row_groups import RowGroups, joined, row_groups
+from funtree.large.shelf import Shelf, Shelved
 from funtree.large.store import is_measure
 
 T = TypeVar("T")
 
+_PARTITION = "a partition of the Dask DataFrame"
 _SHARD_BYTES = 512_000_000  # of blocks. Dask spills and moves a shard as a whole
-
-
-@final
-@frozen
-class RowGroups:
-    """Consecutive row groups of a Parquet file, which begin at its row `start`."""
-
-    part: Part
-    groups: range
-    start: int
-    rows: int
-
-    def anchored(self) -> Self:
-        """With an absolute path, since a cluster's workers have working folders of their own."""
-        return evolve(self, part=evolve(self.part, path=str(Path(self.part.path).absolute())))
-
-    def tables(self, names: Sequence[str], rows: int) -> Iterator[Any]:
-        part = evolve(self.part, schema=pa.schema(map(self.part.schema.field, names)))
-        part = evolve(part, keys=tuple(key for key in part.keys if key[0] in names))
-        start = self.start
-        with parquet_file(part.path, pre_buffer=False, buffer_size=1 << 16) as file:
-            stored = file.schema_arrow.names
-            wanted = [name for name in stored if name in names] or stored[:1]
-            for batch in file.iter_batches(rows, list(self.groups), wanted, use_threads=False):
-                yield part.conformed(with_index(pa.Table.from_batches([batch]), start))
-                start += batch.num_rows
 
 
 class LargeSource(NamedTuple):
@@ -60,6 +37,22 @@ class LargeSource(NamedTuple):
     name: str
     schema: Any
     pieces: Sequence[Any]
+
+    def computed(self, reader: "BatchReader", engine: Engine) -> Self:
+        """With the partitions of a Dask frame computed together, once for all passes.
+
+        One at a time, each would repeat the work that it shares with the rest, such as a shuffle.
+        A cluster sees to that itself. Otherwise the reader's columns wait on a shelf.
+        """
+        if not isinstance(engine, Threads) or not any(map(_is_delayed, self.pieces)):
+            return self
+        dask: Any = import_module("dask")
+        scheduler = getattr(dask.base.get_scheduler(), "__self__", None)
+        if hasattr(scheduler, "nthreads"):  # a default Client, which may hold the frame's inputs
+            return self._replace(pieces=dask.persist(*self.pieces))
+        tasks = map(dask.delayed(partial(reader.shelved, Shelf())), self.pieces)
+        shelved = dask.compute(*tasks, scheduler="threads", num_workers=engine.width)
+        return self._replace(pieces=shelved)
 
     def shards(self, engine: Engine) -> list[Shard]:
         """The pieces in order, in runs of about equal size: at least one for each thread."""
@@ -76,9 +69,9 @@ class LargeSource(NamedTuple):
         runs = groupby(zip(pieces, places, strict=False), key=lambda pair: pair[1])
         return [engine.placed([piece for piece, _ in run]) for _, run in runs]
 
-    def reader(self, names: Collection[str | None], rows: int) -> "BatchReader":
-        """A reader of these columns alone, so many rows at a time."""
-        return BatchReader(pa.schema(field for field in self.schema if field.name in names), rows)
+    def reader(self, names: Collection[str | None], rows: int, budget: Budget) -> "BatchReader":
+        """A reader of these columns alone."""
+        return BatchReader(pa.schema(f for f in self.schema if f.name in names), rows, budget)
 
     def notations(
         self, wanted: Schema, engine: Engine, budget: Budget, style: Style
@@ -96,7 +89,8 @@ class LargeSource(NamedTuple):
         }
         if not features or not self.pieces:
             return {}
-        work = partial(_clues, self.reader(features, budget.block(len(features))), features, style)
+        reader = self.reader(features, budget.block(len(features)), budget)
+        work = partial(_clues, reader, features, style)
         (clues,) = engine.run([Job(work, merge_clues)], self.shards(engine))
         return {name: each.notation() for name, each in clues.items()}
 
@@ -129,26 +123,28 @@ def source_of(source: Any, rows: Callable[[int], int]) -> LargeSource:
         )
     parts = parts_in(source)
     schema = parts[0].schema
-    pieces = [piece for part in parts for piece in _row_groups(part, rows(len(schema)))]
+    pieces = [piece for part in parts for piece in row_groups(part, rows(len(schema)))]
     return LargeSource(file_name(source), schema, pieces)
 
 
 @final
 @frozen
 class BatchReader:
-    """Some columns of a source, so many rows at a time."""
+    """Some columns of a source, so many rows at a time, or fewer if their cells are long."""
 
     schema: Any
     rows: int
+    budget: Budget
 
     def map(self, function: Callable[[Any], T], pieces: Iterable[Any]) -> Iterator[T]:
         """A function of each batch, as an Arrow table. An error says where that batch is."""
         for piece in pieces:
             if isinstance(piece, RowGroups):
                 name, start = piece.part.path, piece.start
-                tables = piece.tables(self.schema.names, self.rows)
+                tables = piece.tables(self.schema.names, self.rows, self.budget)
             else:
-                name, start, tables = "a partition of the Dask DataFrame", 0, self._tables(piece)
+                name, start = _PARTITION, 0
+                tables = joined(self._batches(piece), self.rows, self.budget)
             with naming(name):
                 for table in tables:
                     with counting_from(rows=start):
@@ -156,15 +152,33 @@ class BatchReader:
                     start += table.num_rows
                     yield result
 
-    def _tables(self, partition: Any) -> Iterator[Any]:
-        frame = partition.compute() if hasattr(type(partition), "compute") else partition
-        frame = frame.rename(columns=str)[self.schema.names]
-        for start in range(0, len(frame), self.rows):
-            try:
-                table = pa.Table.from_pandas(frame.iloc[start : start + self.rows], None, False)
-                yield pa.table({f.name: _as_declared(table[f.name], f) for f in self.schema})
-            except pa.ArrowException as error:
-                raise DataError(f"it does not fit the frame's dtypes ({error})") from None
+    def shelved(self, shelf: Shelf, frame: Any) -> Shelved:
+        """A partition, put on the shelf."""
+        with naming(_PARTITION):
+            table = self._converted(frame)
+        return shelf.put(self._sliced(table), table.schema)
+
+    def _batches(self, partition: Any) -> Iterator[Any]:
+        if callable(partition) and not _is_delayed(partition):
+            yield from (batch.select(self.schema.names) for batch in partition())
+        else:
+            frame = partition.compute() if _is_delayed(partition) else partition
+            yield from self._sliced(self._converted(frame))
+
+    def _converted(self, frame: Any) -> Any:
+        try:
+            table = pa.Table.from_pandas(frame.rename(columns=str)[self.schema.names], None, False)
+            return pa.table({f.name: _as_declared(table[f.name], f) for f in self.schema})
+        except pa.ArrowException as error:
+            raise DataError(f"it does not fit the frame's dtypes ({error})") from None
+
+    def _sliced(self, table: Any) -> Iterator[Any]:
+        rows = min(self.rows, self.budget.rows_of(table.nbytes / max(table.num_rows, 1)))
+        return (batch for batch in table.to_batches(rows) if batch.num_rows)
+
+
+def _is_delayed(piece: Any) -> bool:
+    return hasattr(type(piece), "compute")
 
 
 def _clues(
@@ -181,14 +195,3 @@ def _as_declared(cells: Any, field: Any) -> Any:
         message = f"column {field.name!r} holds {cells.type} values: give it their dtype"
         raise DataError(message, column=field.name)
     return cells
-
-
-def _row_groups(part: Part, least: int) -> Iterator[RowGroups]:
-    with naming(part.path), parquet_file(part.path) as file:
-        sizes = [file.metadata.row_group(i).num_rows for i in range(file.num_row_groups)]
-    first = start = rows = 0
-    for end, size in enumerate(sizes, 1):
-        rows += size
-        if rows >= least or (rows and end == len(sizes)):
-            yield RowGroups(part, range(first, end), start, rows)
-            first, start, rows = end, start + rows, 0

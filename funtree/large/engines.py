@@ -8,7 +8,7 @@ import mmap
 import pickle
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from contextvars import copy_context
 from functools import cached_property, partial, reduce
@@ -28,10 +28,12 @@ Shard: TypeAlias = Any  # pieces or blocks, or a future of them
 Work: TypeAlias = Callable[[Iterable[Any]], Any]
 
 MEMORY = "1GB"
+SEARCH_COPIES = 4  # of a node's histograms, which merging and searching them take
 
 _BINS = 1024
 _SIZE = re.compile(r"(\d+\.?\d*) ?(?:([kmgt])(i?))?b?", re.IGNORECASE)
 _BYTES_PER_THREAD = 128_000_000
+_SPARE = 24_000_000  # bytes that a thread may hold of one thing, however small the budget is
 _FAN_IN = 4  # results that one task merges
 _ALIGNMENT = 64  # bytes, of each array in the temporary file
 
@@ -63,6 +65,11 @@ class Budget:
         return max(2, self.memory // _BYTES_PER_THREAD)
 
     @property
+    def running(self) -> int:
+        """Those of the `threads` that this machine has cores for."""
+        return min(thread_count(None, cells=1 << 62), self.threads)
+
+    @property
     def share(self) -> int:
         """The bytes of one block being read, or of one batch of histograms."""
         return min(self.memory // 16, _BYTES_PER_THREAD // 4)
@@ -73,21 +80,56 @@ class Budget:
         return max(1 << 16, self.memory // 2000)
 
     @property
+    def words(self) -> int:
+        """The bytes of the distinct cells of all columns together."""
+        return max(_SPARE, self.memory // 8)
+
+    @property
+    def pages(self) -> int:
+        """The bytes of a Parquet file that one thread holds decompressed."""
+        return max(_SPARE, self.memory // 3 // self.running)
+
+    @property
     def fetched(self) -> int:
         """The most cells that one pass fetches from the bins that could hold the best cut."""
         return max(16, self.memory // 400)
 
     def block(self, columns: int) -> int:
         """The rows of a block."""
-        return max(16, self.share // (32 * columns + 64))
+        return self.rows_of(32 * columns + 64)
+
+    def rows_of(self, size: float) -> int:
+        """How many rows of so many bytes fit a share."""
+        return max(16, int(self.share / max(size, 1)))
 
     def bins(self, columns: int, channels: int) -> int:
         """The bins of a column: as many as let one node's histograms fit a share."""
         return min(max(self.share // (8 * channels * max(columns, 1)), 4), _BINS)
 
+    def summing(self, histograms: int) -> int:
+        """How many threads can each fill histograms of so many bytes. There may be none."""
+        return max(0, max(self.memory, 2 * _SPARE) // max(histograms, 1) - SEARCH_COPIES)
+
     def gathered(self, columns: int) -> int:
         """The most rows on which a tree is grown in memory."""
         return self.memory // 2 // (32 * columns + 256)
+
+
+def packed(sizes: Mapping[T, int], most: int) -> Iterator[list[T]]:
+    """The keys in order, in groups whose sizes add up to at most so much, or else alone.
+
+    >>> list(packed({"a": 5, "b": 1, "c": 2, "d": 1}, 3))
+    [['a'], ['b', 'c'], ['d']]
+    """
+    pack, held = list[T](), 0
+    for key, size in sizes.items():
+        if pack and held + size > most:
+            yield pack
+            pack, held = [], 0
+        pack.append(key)
+        held += size
+    if pack:
+        yield pack
 
 
 class Job(NamedTuple):
@@ -200,7 +242,7 @@ Engine: TypeAlias = Threads | Cluster
 def engine_for(executor: Any, budget: Budget) -> Engine:
     """The engine behind the option `executor`."""
     if executor is None:
-        return Threads(min(thread_count(None, cells=1 << 62), budget.threads), budget.memory)
+        return Threads(budget.running, budget.memory)
     if not hasattr(executor, "nthreads"):
         raise ValueError(
             option("executor") + f" must be a Dask Client, not a {type(executor).__name__}: "
@@ -214,10 +256,7 @@ def _listed(work: Work, shard: Shard) -> list[Any]:
 
 
 class _Spill:
-    """Values that are mostly arrays, of which only the first `held` bytes stay in memory.
-
-    The temporary file has no name, so the system reclaims it however the process ends.
-    """
+    """Values that are mostly arrays, of which only the first `held` bytes stay in memory."""
 
     def __init__(self, *, held: int) -> None:
         self._room, self._end, self._lock = held, 0, Lock()
@@ -238,9 +277,7 @@ class _Spill:
 
     @cached_property
     def _file(self) -> IO[bytes]:
-        file = tempfile.TemporaryFile(prefix="funtree-")  # noqa: SIM115
-        finalize(self, _close, file)
-        return file
+        return nameless_file(self)
 
     def _written(self, arrays: Sequence[memoryview]) -> tuple[int, list[slice]]:
         start, size, spans = _rounded_up(self._end, mmap.ALLOCATIONGRANULARITY), 0, []
@@ -259,6 +296,13 @@ class _Spill:
             self._file.fileno(), spans[-1].stop, access=mmap.ACCESS_READ, offset=start
         )
         return pickle.loads(frame, buffers=[memoryview(pages)[span] for span in spans])
+
+
+def nameless_file(owner: object) -> IO[bytes]:
+    """A temporary file that goes with its owner. The system reclaims it if the process dies."""
+    file = tempfile.TemporaryFile(prefix="funtree-")  # noqa: SIM115
+    finalize(owner, _close, file)
+    return file
 
 
 def no_room(error: OSError, what: str) -> OSError:

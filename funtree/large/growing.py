@@ -29,7 +29,7 @@ from funtree.infer.holdout import added
 from funtree.kernels.pooling import MANY_LEVELS
 from funtree.kernels.tally import NO_MISSING, Ints, Settings
 from funtree.large.choosing import best_splits
-from funtree.large.engines import Job
+from funtree.large.engines import Job, packed
 from funtree.large.passes import (
     Frontier,
     KeySplit,
@@ -47,6 +47,7 @@ from funtree.support.figures import counted
 
 # Searching one node's histograms takes about as long as sorting this many of its rows.
 _ROWS_PER_NODE = 2500
+_CHEAP_HISTOGRAMS = 8_000_000  # bytes, beyond which that takes longer, and may not fit
 
 _report: ContextVar[Callable[[str], object]] = ContextVar("report", default=lambda _: None)
 
@@ -69,11 +70,13 @@ def cart_on(store: Store, objective: Objective | None, options: CartOptions) -> 
     options.settings(specimen, 1, [])  # refuses a bad option before any pass
     if not (extent := extent_of(store)).rows:
         raise DataError("there are no rows of positive weight to learn from")
+    if extent.rows > store.budget.gathered(len(layout.codings)):
+        store = store.for_histograms()
     settings = options.settings(specimen, extent.rows, extent.by_class)
     crowded = _crowded_features(store, settings.min_level)
     units = units_for(extent, class_factors(specimen))
     fewest = max(settings.min_split, 2 * settings.min_leaf)
-    at_once = store.budget.share // (8 * layout.channels * int(layout.offsets[-1]) + 1) or 1
+    at_once = store.budget.share // (layout.histogram_bytes + 1) or 1
     facts = units, layout.offsets, layout.channels, bool(layout.labels), settings.weighted
 
     top: dict[Address, KeySplit] = {}
@@ -111,7 +114,9 @@ def cart_on(store: Store, objective: Objective | None, options: CartOptions) -> 
 
 def _worth_gathering(store: Store, levels: int) -> int:
     """The most rows of a node that is finished in memory, if it may grow so many more levels."""
-    return min(store.budget.gathered(len(store.layout.codings)), _ROWS_PER_NODE << min(levels, 64))
+    most = store.budget.gathered(len(store.layout.codings))
+    is_cheap = store.layout.histogram_bytes < _CHEAP_HISTOGRAMS
+    return min(most, _ROWS_PER_NODE << min(levels, 64)) if is_cheap else most
 
 
 def _crowded_features(store: Store, min_level: int) -> list[int]:
@@ -142,22 +147,9 @@ def _subtrees(
     store: Store, frontier: Frontier, sizes: Mapping[Address, int], grow: Callable[..., list[Tree]]
 ) -> dict[Address, Tree]:
     """One pass for each budget's worth of rows. On a cluster those go from worker to worker."""
-    packs = list(_packed(sizes, store.budget.gathered(len(store.layout.codings))))
+    packs = list(packed(sizes, store.budget.gathered(len(store.layout.codings))))
     jobs = [Job(partial(_gathered, frontier.at(pack)), add, partial(grow, pack)) for pack in packs]
     return dict(zip(concat(packs), concat(store.run(jobs)), strict=True))
-
-
-def _packed(sizes: Mapping[Address, int], most: int) -> Iterator[list[Address]]:
-    """The nodes in order, in groups that have at most so many rows."""
-    pack, held = list[Address](), 0
-    for address, rows in sizes.items():
-        if held + rows > most:
-            yield pack
-            pack, held = [], 0
-        pack.append(address)
-        held += rows
-    if pack:
-        yield pack
 
 
 def _gathered(frontier: Frontier, blocks: Iterable[Block]) -> list[tuple[Ints, Block]]:

@@ -34,6 +34,7 @@ from funtree.data.plan import (
     Roles,
     as_classes,
     as_target,
+    check_opening_classes,
     feature_column,
     outcome_column,
     plan_from,
@@ -45,6 +46,7 @@ from funtree.data.summaries import (
     merge_summaries,
     summarise_feature,
     summarise_target,
+    within,
 )
 from funtree.data.text import Style
 from funtree.errors import DataError, option
@@ -115,9 +117,9 @@ def loaded(source: Any, executor: Any, budget: Budget, **options: Any) -> Loaded
     empty = parquet_table(found.schema.empty_table(), Style())
     roles = roles_for(empty.names, **options)
     sources = {name: empty.source(name) for name in roles.features}
-    shards = found.shards(engine)
     used = {*roles.features, roles.target, roles.weight}
-    reader = found.reader(used, budget.block(len(roles.features)))
+    reader = found.reader(used, budget.block(len(roles.features)), budget)
+    shards = found.computed(reader, engine).shards(engine)
 
     types = {name: cells.type for name, cells in sources.items() if name not in roles.categorical}
     measures = [measure_for(name, each) for name, each in types.items() if is_measure(each)]
@@ -198,7 +200,12 @@ class _FirstPass:
             tuple(map(most_decimals, ours.decimals, theirs.decimals)),
         )
         summary = merge_summaries(self.budget.levels, a.summary, b.summary)
-        return _Findings(summary, measures, a.by_shard + b.by_shard)
+        check_opening_classes(summary.target)
+        return _Findings(
+            within(summary, self.budget.words, self.budget.levels),
+            measures,
+            a.by_shard + b.by_shard,
+        )
 
     def _of_batch(self, arrow: Any) -> _Findings:
         roles, measured = self.roles, {coding.name for coding in self.measures}

@@ -58,16 +58,17 @@ def predict_into(
 
     budget = Budget(memory)
     engine = engine_for(executor, budget)
-    if proba:
-        root_counts(tree_of(tree), "proba")
+    classes = root_counts(tree_of(tree), "proba").labels if proba else ()
     found, wanted = source_of(source, budget.block), needs(tree)
     if is_many(source) and would_join(real_path(folder) / _PART.format(0, 0), source):
         raise DataError(f"files in {folder} would be parts of the source: name another folder")
     names = found.schema.names
     places, kept = located(wanted, names, wanted), resolve_all("keep", keep, names)
     used = {*places.values(), *kept} or names[:1]
-    reader, shards = found.reader(used, budget.block(len(used))), found.shards(engine)
+    reader = found.reader(used, budget.block(len(used) + len(classes)), budget)
     with whole_folder(folder) as draft:
+        found = found.computed(reader, engine)
+        shards = found.shards(engine)
         notations = found.notations(wanted, engine, budget, Style())
         answers = _Answers(tree, notations, [name for name in names if name in kept], proba)
         works = [partial(_write, reader, answers, draft, i) for i in range(len(shards))]
@@ -160,7 +161,7 @@ def _of_parquet(
         return answer(evolve(parquet_table(arrow, style), notations=notations))
 
     if source.pieces:
-        yield from source.reader(names, rows(len(names))).map(answers, source.pieces)
+        yield from source.reader(names, rows(len(names)), budget).map(answers, source.pieces)
     else:
         with naming(path):
             yield answers(source.schema.empty_table())

@@ -7,6 +7,7 @@ quantile bin each key is in, and the store has all the blocks, wherever its engi
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property, partial, reduce
+from math import ceil
 from typing import Any, NamedTuple, Self, TypeAlias, TypeVar, final
 
 import numpy as np
@@ -36,8 +37,9 @@ from funtree.data.sources import cells_of, column_of
 from funtree.data.summaries import scrambled
 from funtree.errors import DataError, option, whole
 from funtree.kernels.tally import Floats, Ints
-from funtree.large.engines import Budget, Engine, Job, Shard, Threads
+from funtree.large.engines import SEARCH_COPIES, Budget, Engine, Job, Shard, Threads
 from funtree.routing.descend import INTEGER_NAN
+from funtree.support.figures import counted, figure
 
 T = TypeVar("T")
 
@@ -208,6 +210,11 @@ class BlockLayout:
         """The sums in a bin: rows, weight, and each class, or the residuals of either sign."""
         return 2 + (len(self.labels) or 2)
 
+    @property
+    def histogram_bytes(self) -> int:
+        """The size of one node's histograms."""
+        return 8 * self.channels * int(self.offsets[-1])
+
     def dataset(self, block: Block, rows: Rows, names: Collection[str] | None = None) -> Dataset:
         """Some rows of a block in memory, with all the features or those named."""
         wanted = ((i, c) for i, c in enumerate(self.codings) if names is None or c.name in names)
@@ -263,6 +270,21 @@ class Store:
             return self
         width = min(whole("threads", threads, least=1), self.engine.width)
         return evolve(self, engine=evolve(self.engine, width=width))
+
+    def for_histograms(self) -> Self:
+        """The same rows, on as many threads as have room for a node's histograms."""
+        layout, size = self.layout, self.layout.histogram_bytes
+        if threads := self.budget.summing(size):
+            return self.on_threads(threads)
+        bins = {each.name: len(own) for each, own in zip(layout.codings, layout.edges, strict=True)}
+        name, needed = max(bins, key=bins.__getitem__), ceil((SEARCH_COPIES + 1) * size / 1e6)
+        cause, column = counted(len(bins), "feature"), None
+        if 2 * bins[name] > sum(bins.values()):
+            cause, column = f"the {figure(bins[name] - 1)} levels of column {name!r}", name
+        classes = f" in {figure(len(layout.labels))} classes" if layout.labels else ""
+        way_out = option("memory", f"{needed}MB") + ", or name a column in " + option("ignore")
+        message = f"there is no room to count {cause}{classes}: give " + way_out
+        raise DataError(message, column=column)
 
     def run(self, jobs: Sequence[Job]) -> list[Any]:
         """One pass for each job, whose work is a function of a shard's blocks."""

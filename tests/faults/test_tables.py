@@ -3,14 +3,17 @@
 import copy
 import os
 import pickle
+import re
 import signal
 import stat
 import subprocess
 import sys
 from datetime import UTC, date, datetime, time
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 
+import numpy as np
 import openpyxl
 import polars as pl
 import pyarrow as pa
@@ -292,3 +295,69 @@ def test_a_scan_says_why_it_cannot_be_pickled():
     with pytest.raises(ft.DataError, match="a Scan cannot be pickled"):
         pickle.dumps(data)
     assert ft.stats_of(copy.deepcopy(data)) == ft.stats_of(data)
+
+
+def test_a_shuffled_dask_frame_is_computed_once():
+    dd = pytest.importorskip("dask.dataframe")
+    rows, computed = pa.concat_tables([ROWS] * 10).to_pandas(), []
+    frame = dd.from_pandas(rows, npartitions=4)
+    frame = frame.map_partitions(lambda part: computed.append(1) or part, meta=frame).shuffle("x")
+    tree = ft.cart(ft.scan(frame))
+    assert (tree, len(computed)) == (ft.cart(ft.dataset(rows)), 4)
+    assert ft.predict_into(tree, source=frame.astype(str), folder="out", keep="y") == len(rows)
+    assert len(computed) == 8
+    answers = pq.read_table("out").to_pydict()
+    assert answers["prediction"] == answers["y"]
+
+
+@pytest.fixture
+def held(monkeypatch):
+    """The bytes that Arrow holds as each batch comes from a Parquet file."""
+    sizes, before = [], pa.total_allocated_bytes()
+
+    def watched(*arguments, iter_batches=pq.ParquetFile.iter_batches, **options):
+        for batch in iter_batches(*arguments, **options):
+            sizes.append(pa.total_allocated_bytes() - before)
+            yield batch
+
+    monkeypatch.setattr(pq.ParquetFile, "iter_batches", watched)
+    return sizes
+
+
+@pytest.mark.parametrize(("distinct", "features"), [(3, ("x", "text")), (12_000, ("x",))])
+def test_long_text_is_scanned_within_the_memory(distinct, features, held):
+    n = np.arange(12_000)
+    text = [f"{i:x<5000}" for i in n % distinct]
+    write("t/a.parquet", table=pa.table({"x": n % 2, "text": text, "y": n > 99}))
+    assert ft.scan("t", memory="50MB").names == features
+    assert max(held) < 50e6
+
+
+def test_long_categories_that_do_not_fit_are_refused():
+    n = np.arange(6000)
+    write("t/a.parquet", table=pa.table({"text": [f"{i:x<9000}" for i in n // 2], "y": n > 99}))
+    with pytest.raises(ft.DataError, match=r"'text' has 3,000 categories.* more memory="):
+        ft.scan("t", memory="60MB")
+
+
+def test_many_columns_are_scanned_within_the_memory(held):
+    n = np.arange(40_000)
+    write("t/a.parquet", table=pa.table({f"x{i}": n + i for i in range(100)} | {"y": n > 99}))
+    data = ft.scan("t", memory="50MB")
+    assert max(held) < 50e6
+    assert (
+        ft.evaluate(
+            ft.branch(ft.AtMost("x99", 198), *map(ft.leaf, [False, True])), data=data
+        ).accuracy
+        == 1
+    )
+
+
+def test_many_levels_in_many_classes_are_refused_with_the_memory_that_they_need():
+    n = np.arange(40_000)
+    write("t/a.parquet", table=pa.table({"shop": n % 4000, "y": n % 500}))
+    scan = partial(ft.scan, "t", categorical=["shop", "y"])
+    with pytest.raises(ft.DataError, match="4,000 levels of column 'shop' in 500") as caught:
+        ft.cart(scan(memory="10MB"), max_depth=1)
+    (needed,) = re.findall(r"\d+MB", str(caught.value))
+    assert ft.leaf_count(ft.cart(scan(memory=needed), max_depth=1)) == 2
