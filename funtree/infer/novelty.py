@@ -142,6 +142,8 @@ def _count(cells: Mask) -> int:
 def _outside(feature: Feature, column: Column, is_batch: bool) -> int:
     if feature.gaps is None or feature.range is None or isinstance(column, Categories):
         return 0  # the range of a bare tree's feature is only that of its thresholds
+    if column.kind != feature.kind:
+        return 0  # a column without any cell is held as numbers, whatever the feature is
     if not is_batch and len(column) > 16 * _SAMPLE:  # a sample clears nearly every column
         sample = column.take(np.random.default_rng(0).integers(len(column), size=_SAMPLE))
         known = _SAMPLE - _count(sample.missing())
