@@ -277,7 +277,8 @@ class Store:
         if threads := self.budget.summing(size):
             return self.on_threads(threads)
         bins = {each.name: len(own) for each, own in zip(layout.codings, layout.edges, strict=True)}
-        name, needed = max(bins, key=bins.__getitem__), ceil((SEARCH_COPIES + 1) * size / 1e6)
+        name = max(bins, key=bins.__getitem__)
+        needed = ceil(2 * SEARCH_COPIES * size / 1e6)  # with more memory, numbers get more bins too
         cause, column = counted(len(bins), "feature"), None
         if 2 * bins[name] > sum(bins.values()):
             cause, column = f"the {figure(bins[name] - 1)} levels of column {name!r}", name
