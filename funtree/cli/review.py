@@ -222,6 +222,6 @@ def run_diff(args: Arguments) -> Status:
             output.note(f"the trees differ in these regions ({scope_text(scope)})")
     else:
         within = f", to within {figure(args.tolerance)}," if args.tolerance else ""
-        rows = "every possible row" if scope == "all" else f"these rows ({scope_text(scope)})"
+        rows = "every possible row" if scope == "all" else f"every row in {scope_text(scope)}"
         print(f"The trees predict the same{within} for {rows}.")
     return Status.FINDING if first else Status.OK
