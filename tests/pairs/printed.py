@@ -1,0 +1,230 @@
+"""Reading back what an export wrote, as a person would, and holding it to the model.
+
+Each `check_` takes a kind and the text that a function or a command gave for it.
+"""
+
+import json
+import re
+import zlib
+from base64 import b64decode
+from datetime import datetime
+from fractions import Fraction
+from operator import ge, gt, le, lt
+from xml.etree import ElementTree
+
+import pytest
+
+import funtree as ft
+from tests import oracle
+from tests.pairs import plain, sums
+from tests.pairs.table import close
+
+SIGNS = {"<=": le, "≤": le, "<": lt, ">": gt, ">=": ge}
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+def value_like(example, word):
+    if isinstance(example, bool):
+        return word.lower() == "true"
+    if hasattr(example, "fromisoformat"):
+        return example.fromisoformat(word)
+    return word if isinstance(example, str) else float(word.replace(",", ""))
+
+
+def holds(phrase, row):
+    """Whether a phrase such as `1 < x <= 2` is true of a row; `None` if a list is cut too short."""
+    if found := re.fullmatch(r"(\w+) (?:is|=) (known|missing)", phrase):
+        return (row[found[1]] is None) == (found[2] == "missing")
+    if found := re.fullmatch(r"(.+) (<=?) (\w+) (<=? .+)", phrase):
+        low, sign, name, high = found.groups()
+        return holds(f"{name} {sign.replace('<', '>')} {low}", row) and holds(f"{name} {high}", row)
+    name, sign, words = re.fullmatch(r"(\w+) (!?=|(?:not )?in|[<>]=?|≤) (.+)", phrase).groups()
+    if (cell := row[name]) is None:
+        return False
+    if sign in SIGNS:
+        return SIGNS[sign](cell, value_like(cell, words))
+    listed = cell in [value_like(cell, word) for word in words.strip("{}").split(", ")]
+    return None if "…" in words and not listed else listed == (sign in ("=", "in"))
+
+
+def says(kind, words, prediction):
+    """Whether these words give a label, or a number to the four digits that are always shown."""
+    if kind.labels:
+        return words == str(prediction)
+    return float(words.replace(",", "")) == pytest.approx(prediction, rel=1e-3)
+
+
+def check_boxes(kind, boxes):
+    """Each node has a box, parents first: its branch's phrase and mark, and its heading."""
+    nodes = dict(plain.nodes(kind.tree))
+    for (address, node), (phrase, marked, heading) in zip(nodes.items(), boxes, strict=True):
+        assert node.children or says(kind, heading, plain.prediction(node.stats))
+        if address:
+            parent = nodes[address[:-1]]
+            for cell in kind.cells[parent.feature]:
+                taken = plain.child_taken(parent, cell) == address[-1]
+                stated = holds(phrase, {parent.feature: cell})
+                default = plain.answer(parent, cell) is None
+                assert stated in (taken, None) or (default and marked == taken), (phrase, cell)
+
+
+def check_filler_note(kind, text):
+    noted = re.search(r"first filled in for ([\w, ]+)", text)
+    assert (noted[1].split(", ") if noted else []) == sorted(plain.fillers_of(kind.subject))
+
+
+def check_text(kind, text):
+    lines = re.findall(r"(?m)(?:^|─ )(?!.*─)(.+?)(\*?)(?: → (.+?))?  \[(.*)\]$", text)
+    check_boxes(kind, [(phrase, bool(mark), heading) for phrase, mark, heading, _ in lines])
+    sizes = [re.search(r"(?:of|n =) ([\d.]+)|no rows", size)[1] for *_, leaf, size in lines if leaf]
+    weights = [float(plain.weight(leaf.stats)) for _, leaf in plain.leaves(kind.tree)]
+    assert [float(size or 0) for size in sizes] == pytest.approx(weights, rel=1e-3)
+    check_filler_note(kind, text)
+
+
+def with_features(kind, answers):
+    """A picture's branch gives only an answer, such as `≤ 2`, to the question in the box above."""
+    nodes = dict(plain.nodes(kind.tree))
+    for address, answer in zip(list(nodes)[1:], answers, strict=True):
+        sign = "is " if answer in ("known", "missing") else "" if answer[0] in "≤>=≠" else "in "
+        yield f"{nodes[address[:-1]].feature} {sign}{answer.replace('≠', '!=')}"
+
+
+def check_picture(kind, headings, answers, marks):
+    for (_, node), heading in zip(plain.nodes(kind.tree), headings, strict=True):
+        assert not node.children or heading == node.feature
+    headings = [heading.removeprefix(f"{kind.target} = ") for heading in headings]
+    check_boxes(kind, zip(["", *with_features(kind, answers)], [0, *marks], headings, strict=True))
+
+
+def check_dot(kind, text):
+    headings = re.findall(r'(?m)^  n\d+ \[label="(.+?)\\n', text)
+    edges = re.findall(r'-> n\d+ \[label=" (.+?) "(, style=bold)?', text)
+    answers = [answer.replace(r" \n ", " ") for answer, _ in edges]
+    check_picture(kind, headings, answers, [bool(bold) for _, bold in edges])
+    check_filler_note(kind, text)
+
+
+def check_svg(kind, text):
+    groups = ElementTree.fromstring(text).findall(f"{SVG}g")
+    boxes = [each for each in groups if each.get("class") in ("funtree-question", "funtree-leaf")]
+    branches = [box.find(f"{SVG}g") for box in boxes[1:]]
+    answers = [" ".join(branch.itertext()) for branch in branches]
+    marks = [branch.get("class") == "funtree-default" for branch in branches]
+    check_picture(kind, [box.findtext(f"{SVG}text") for box in boxes], answers, marks)
+    check_filler_note(kind, text)
+
+
+def check_html(kind, text):
+    """The page's scripts draw from this data alone, and have tests of their own in a browser."""
+    page = json.loads(zlib.decompress(b64decode(re.search(r"eJ[\w+/=]{99,}", text)[0])))
+    (tree,), steps = page["trees"], [tree for *_, tree in sums.path(kind)]
+    assert page["leaves"] == list(map(oracle.size, steps))
+    assert page["costs"] == close([sums.total_cost(kind, step) for step in steps])
+    for shown, (start, until, _) in zip(page["alphas"], sums.path(kind), strict=True):
+        assert start <= Fraction(shown[0]) < until if shown else start == until
+    inner = [dict(plain.inner_nodes(step)) for step in steps]
+    assert tree["collapseSteps"] == [sum(at in each for each in inner) for at in inner[0]]
+    questions, boxes = dict(zip(inner[0], tree["questions"], strict=True)), []
+    for (at, _), stats in zip(plain.nodes(kind.tree), tree["statsOf"], strict=True):
+        heading = questions[at][0] if at in questions else tree["stats"][stats]["outcome"]
+        _, answers, default = questions[at[:-1]] if at else (None, None, None)
+        boxes.append((heading, at and answers[at[-1]], at and default == at[-1]))
+    headings, answers, marks = zip(*boxes, strict=True)
+    check_picture(kind, headings, answers[1:], marks[1:])
+    fillers = [json.loads(filler) for _, filler in tree["fillers"]]
+    check_document(kind, json.loads(tree["file"]) | {"fillers": fillers})
+
+
+def takes(phrase, row):
+    """`holds`, for a phrase that may be marked `*`, or end in "or missing" or "or unseen".
+
+    A question may never have seen a category that the table has, so that leaves the answer open.
+    """
+    words = "or missing or unseen" if phrase.endswith("*") else phrase
+    plainly = re.sub(r"( or missing)?( or unseen)?\)?\*?$", "", phrase.removeprefix("("))
+    if (stated := holds(plainly, row)) is not False:
+        return stated
+    (cell,) = (row[name] for name in row if re.search(rf"(^|[<=] ){name} ", plainly))
+    if cell is None:
+        return None if phrase.endswith("*") else "or missing" in words
+    if "or unseen" not in words or type(cell) is float or hasattr(cell, "year"):
+        return False
+    return (cell == "new" and not phrase.endswith("*")) or None
+
+
+def premise_holds(premise, row):
+    found = [takes(phrase, row) for phrase in premise.split(" and ") if phrase]
+    return False if False in found else all(found) or None
+
+
+def check_rules(kind, text):
+    """Some rule may cover each row and is right about it, as is any rule that surely does."""
+    rules = re.findall(r"(?m)^(?:if (.+) then|always) (.+?)(?:  \[.*)?$", text)
+    for row, prediction in zip(kind.grid, kind.predictions, strict=True):
+        found = [(premise_holds(p, row), says(kind, y, prediction)) for p, y in rules]
+        assert (True, False) not in found, row
+        assert (True, True) in found or (None, True) in found, row
+
+
+def check_python(kind, source, expected=None):
+    module = {}
+    exec(source, module)
+    assert list(map(module["predict"], kind.grid)) == (expected or kind.predictions)
+
+
+def load_grid(kind, engine):
+    types = {str: "text", bool: "boolean", int: "float8", float: "float8", datetime: "timestamp"}
+    examples = {name: type(cells[0]) for name, cells in kind.cells.items()}
+    declared = {name: types.get(example, "date") for name, example in examples.items()}
+    engine.load(declared, kind.grid)
+
+
+def check_document(kind, document):
+    """A tree file, read by the manual's page on the format."""
+    found, fillers = tree_in(document), dict(document.get("fillers", ()))
+    fillers = {name: tree_in(filler) for name, filler in fillers.items()}
+    for row, prediction in zip(kind.grid, kind.predictions, strict=True):
+        filled = {k: plain.predict(filler, row) for k, filler in fillers.items() if row[k] is None}
+        assert plain.predict(found, row | filled) == prediction
+    for (_, read), (_, node) in zip(plain.nodes(found), plain.nodes(kind.tree), strict=True):
+        assert plain.sums(read.stats) == plain.sums(node.stats)
+        assert plain.outputs(read.stats) == plain.outputs(node.stats)
+
+
+def decoded(value):
+    match value:
+        case {"date": text}:
+            return datetime.fromisoformat(text).date()
+        case {"datetime": text}:
+            return datetime.fromisoformat(text)
+        case {"number": text}:
+            return float(text)
+        case list():
+            return list(map(decoded, value))
+    return value
+
+
+def tree_in(document):
+    records, labels = iter(document["nodes"]), decoded(document["labels"])
+
+    def node():
+        record = {key: decoded(value) for key, value in next(records).items()}
+        amounts, verdict = list(map(Fraction, record["stats"])), record.get("verdict")
+        shares = verdict and verdict.get("shares") and map(Fraction, verdict["shares"])
+        verdict = verdict and ft.Verdict(decoded(verdict["prediction"]), shares)
+        stats = ft.Counts(labels, amounts, verdict) if labels else ft.Moments(*amounts, verdict)
+        match record:
+            case {"kind": "leaf"}:
+                return ft.Leaf(stats)
+            case {"kind": "split", "feature": name, "values": values, "default": default}:
+                return ft.Split(stats, name, values, [node() for _ in values], default)
+            case {"kind": "at_most", "feature": name}:
+                test = ft.AtMost(name, record["threshold"])
+            case {"kind": "one_of", "feature": name}:
+                test = ft.OneOf(name, record["left"], record["right"])
+            case {"kind": "is_known", "feature": name}:
+                test = ft.IsKnown(name)
+        return ft.Binary(stats, test, node(), node(), record["default"])
+
+    return node()

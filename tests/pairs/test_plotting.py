@@ -1,0 +1,106 @@
+"""Columns that plot a model. The figures are read, and never rendered."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
+
+import funtree as ft
+from tests import oracle
+from tests.pairs import plain, sums
+from tests.pairs.table import close, column
+
+NEEDS_CLASSES = {"regression": "need classes"}
+
+
+@cache
+def one_axes():
+    return Figure().add_subplot()
+
+
+@pytest.fixture
+def ax():
+    """Empty axes. New ones would take longer than most plots do."""
+    axes = one_axes()
+    for artist in [*axes.lines, *axes.collections]:
+        artist.remove()
+    return axes
+
+
+def curve(axes, label):
+    (line,) = (line for line in axes.lines if line.get_label() == label)
+    return line.get_xydata().tolist()
+
+
+def costs_by_size(kind):
+    return [[oracle.size(tree), sums.total_cost(kind, tree)] for *_, tree in sums.path(kind)]
+
+
+@column("plot.cost")
+def test_cost(kind, ax):
+    ft.plot.cost(kind.subject, against="leaves", ax=ax)
+    assert curve(ax, "cost") == close(costs_by_size(kind))
+
+
+@column("plot.pruning")
+def test_pruning(kind):
+    by_alpha, by_size = ft.plot.pruning(kind.subject).axes
+    assert curve(by_size, "cost") == close(costs_by_size(kind))
+    expected = [[alpha, sums.total_cost(kind, tree)] for alpha, _, tree in sums.path(kind)]
+    assert curve(by_alpha, "cost")[:-1] == close(expected)
+
+
+@column("plot.validation")
+def test_validation(kind, ax):
+    """A squared error is drawn as its root."""
+    ft.plot.validation(ft.validate(kind.subject, kind.held_data), against="leaves", ax=ax)
+    power = 1 if kind.labels or kind.objective else 0.5
+    steps = zip(sums.path(kind), sums.validation(kind), strict=True)
+    expected = [[oracle.size(tree), error**power] for (*_, tree), (error, _) in steps]
+    assert curve(ax, "error ± 1 SE") == close(expected)
+
+
+@cache
+def evaluation(kind):
+    return ft.evaluate(kind.subject, kind.held_data)
+
+
+@column("plot.roc", **NEEDS_CLASSES)
+def test_roc(kind, ax):
+    ft.plot.roc(evaluation(kind), label=kind.last_label, ax=ax)
+    assert ax.lines[-1].get_xydata().tolist() == close(sums.roc(kind))
+
+
+@column("plot.calibration", **NEEDS_CLASSES)
+def test_calibration(kind, ax):
+    ft.plot.calibration(evaluation(kind), label=kind.last_label, bins=2, ax=ax)
+    assert ax.lines[-1].get_xydata().tolist() == close(sums.calibration(kind))
+
+
+@column("plot.regions", three_features="at most two features")
+def test_regions(kind):
+    """Under each row's point lies a region, which is painted for the row's prediction alone.
+
+    There may be none where a filler reads a third feature.
+    """
+    rows = kind.held_out
+    rows = sorted(rows, key=kind.truth) if kind.labels else rows  # points are drawn by class
+    axes = ft.plot.regions(kind.subject, kind.dataset(rows)).axes[0]
+    (regions,) = (each for each in axes.collections if isinstance(each, PolyCollection))
+    points = np.concatenate(
+        [each.get_offsets().data for each in axes.collections if each is not regions]
+    )
+    paints = list(map(tuple, regions.get_facecolor())) if kind.labels else regions.get_array()
+    corners = np.array([path.vertices for path in regions.get_paths()])
+    low, high = corners.min(axis=1), corners.max(axis=1)
+    pairs = set()
+    for row, point in zip(rows, points, strict=True):
+        under = np.flatnonzero(((low < point) & (point <= high)).all(axis=1)).tolist()
+        if not under and len(kind.names) > 2 and plain.filled(kind.subject, row) != row:
+            continue
+        (paint,) = (paints[i] for i in under)
+        pairs.add((plain.predict(kind.subject, row), paint))
+    assert len(pairs) == len(dict(pairs)) == len({paint for _, paint in pairs})
+    assert kind.labels or all(prediction == paint for prediction, paint in pairs)
