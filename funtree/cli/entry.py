@@ -12,6 +12,7 @@ import traceback
 from argparse import Action, ArgumentParser, BooleanOptionalAction, RawDescriptionHelpFormatter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import cache
 from inspect import getdoc
 from io import TextIOWrapper
 from typing import Any, NoReturn, TypeAlias, get_args
@@ -89,6 +90,14 @@ def _discard_output() -> None:
 
 def parse(argv: Sequence[str]) -> Arguments:
     """The arguments, with the chosen command's function as `run`."""
+    args, unknown = _parser().parse_known_args(argv, Arguments())
+    if unknown:
+        args.parser.error(f"unrecognised arguments: {' '.join(unknown)}")
+    return args
+
+
+@cache
+def _parser() -> ArgumentParser:
     parser = _Parser(prog="funtree", about=_HELP)
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     parser.set_defaults(run=lambda _: parser.print_help(), parser=parser)
@@ -99,10 +108,7 @@ def parse(argv: Sequence[str]) -> Arguments:
         own = commands.add_parser(name, help=about.partition("\n")[0], about=about, usage=usage)
         own.set_defaults(run=run, parser=own)
         _declare(own, entries)
-    args, unknown = parser.parse_known_args(argv, Arguments())
-    if unknown:
-        args.parser.error(f"unrecognised arguments: {' '.join(unknown)}")
-    return args
+    return parser
 
 
 class _Parser(ArgumentParser):
