@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 CENTURIES = range(1000, 9901)  # the years at which one may begin
 
-_WIDTHS = re.compile("[\u3000\uff01-\uffee]+")
+_WIDTHS = re.compile("[\u00a0\u202f\u3000\uff01-\uffee]+")
 
 
 def _levels(levels: Iterable[Value]) -> tuple[Value, ...]:
@@ -157,7 +157,7 @@ class Schema(Mapping[str, Feature]):
 
 
 def unified(word: str) -> str:
-    """Text without what depends on the keyboard that typed it: its width and Unicode form.
+    """Text without what depends on the keyboard: its width, Unicode form and kind of space.
 
     >>> unified("Ａ１ m²")
     'A1 m²'

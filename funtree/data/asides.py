@@ -35,6 +35,14 @@ def without_asides(grid: Sequence[Strings], style: Style) -> tuple[Sequence[Stri
     return grid, notes
 
 
+def kept_asides(grid: Sequence[Strings], style: Style) -> Iterator[str]:
+    """Notes on the rows of units or totals, in a file of which every row gets a prediction."""
+    for find, what in (_units_row, "units"), (_totals_row, "totals"):
+        if len(grid[0]) > _FEW_ROWS + 1 and (at := find(grid, style)):
+            cells = listed(row_of(grid, at), 3)
+            yield f"the row {cells} seems to hold {what}, but gets a prediction as every row does"
+
+
 def _units_row(grid: Sequence[Strings], style: Style) -> int | None:
     """The row under the header, if it has a word over numbers, and nothing that is like data."""
     cells = [

@@ -47,6 +47,7 @@ _DAYS = (
     _YEAR + r"[-/ ]?(?P<month>[a-z]{3,9})(?:[-/ ](?P<day>\d\d?))?",
     r"(?P<year>\d{4}|\d\d)年(?P<month>\d\d?)月份?",
     r"(?P<month>\d\d?)[-/]" + _YEAR,
+    r"(?P<month>\d\d)\." + _YEAR,
     r"(?P<month>[a-z]{3,9})[.,]?[-/ ]?" + _YEAR,
     r"(?P<month>[a-z]{3,9})(?:[-/]| ?['’])(?P<year>\d\d)",
     _YEAR + r"(?:[- ]?q|年第?)(?P<quarter>[1-4一二三四])(?:季度)?",

@@ -7,7 +7,8 @@ its cells is summarised in passes over it before the first batch is given, so th
 as the whole would be. A question is put only to the columns that leave it open.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Set
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
 from contextlib import contextmanager
 from functools import partial
 from io import BytesIO
@@ -21,6 +22,7 @@ from toolz import keyfilter
 
 from funtree.core.schema import Schema
 from funtree.data.arff import ARFF, arff_tables
+from funtree.data.asides import kept_asides
 from funtree.data.columns import Categories, Written
 from funtree.data.delimited import check_unsplit, delimited, last_row_end
 from funtree.data.layout import (
@@ -55,11 +57,15 @@ from funtree.data.text import (
     Words,
     is_code,
     is_number,
+    parse_number,
 )
 from funtree.data.workbook import WORKBOOK, as_stored, chosen_sheet
-from funtree.errors import DataError, counting_from, naming, option
+from funtree.errors import DataError, counting_from, naming, option, warn
 
 _LONGEST_ROW = 1 << 22  # bytes
+# A spreadsheet's numbers for the days of 1930 to 2099, and of 2000 to 2035.
+_LIFETIME, _RECENT = (10_959, 73_051), (36_526, 49_675)
+_DATE_NAME = re.compile(r"(?<![a-z])(?i:date|datum|dob|timestamp)|Date|DATE|日期")
 
 # Each call of these is a pass over a file, from its start.
 Blocks: TypeAlias = Callable[[], Iterator[bytes]]
@@ -91,12 +97,14 @@ def file_table(
     elif ARFF.match(data := decoded(data, options.encoding)):
         return next(arff_tables([(0, data)], style))
     else:
-        grid = occupied_columns(delimited(data, options, names)[0])
+        grid, dialect = delimited(data, options, names)
+        grid, style = occupied_columns(grid), evolve(style, semicolons=dialect.separator == ";")
         if len(grid) == 1 and options.separator is None and not isinstance(names, Schema):
             check_unsplit(grid[0])
     header, notes = _header_in(grid, options, names)
     if every_row:
-        (table,) = NamedColumns(grid, header, style)
+        (table,) = columns = NamedColumns(grid, header, style)
+        notes += [*columns.notes, *(kept_asides(grid, style) if header else ())]
     else:
         table = training_table(grid, header, style)
     if sheet:
@@ -108,6 +116,8 @@ def rows_in(source: Source, wanted: Schema, options: FileOptions) -> RawTable:
     """Every row of a file, which must have the columns that a tree asks about."""
     table = file_table(source, options, wanted, every_row=True)
     located(wanted, table.names, wanted)
+    for note in table.notes if wanted else ():  # without a feature, only the names are wanted
+        warn(note)
     return table
 
 
@@ -124,12 +134,13 @@ def batches_in(path: str, wanted: Schema, options: FileOptions, size: int) -> It
         del more  # which each pass reads for itself
         opening, texts = decoded(first, options.encoding), partial(_texts, blocks, options.encoding)
         tables: Callable[[], Iterator[RawTable]]
+        marked: Mapping[str, Set[int]]
         if ARFF.match(opening):
-            tables, commas = lambda: arff_tables(texts(), options.style()), set()
+            tables, marked = lambda: arff_tables(texts(), options.style()), {}
         else:
             columns = _delimited_batches(opening, texts, wanted, options)
-            tables, commas = columns.__iter__, {columns.names[i] for i in columns.commas}
-        notations = _notations(tables(), commas, wanted)
+            tables, marked = columns.__iter__, columns.marked
+        notations = _notations(tables(), marked, wanted)
         yield from (evolve(table, notations=notations) for table in tables())
 
 
@@ -151,17 +162,45 @@ def with_numbers(table: RawTable, numeric: Collection[str], settled: Collection[
         return as_numbers(cells, why) if isinstance(cells, Text) else cells
 
     notes = [
-        f"column {name!r} has leading zeros, so it is read as codes: if it holds amounts, give "
-        + option("numeric", name)
+        note
         for i, name in enumerate(table.names)
-        if name not in numeric and name not in settled and _may_be_amounts(table.at(i))
+        if name not in numeric and name not in settled
+        for note in _doubts(name, table.at(i))
     ]
     return evolve(table, at=column, notes=(*table.notes, *notes))
 
 
-def _may_be_amounts(text: object) -> bool:
+def _doubts(name: str, text: object) -> Iterator[str]:
+    """Notes on a column of digits that may have been taken for the wrong kind."""
     if not isinstance(text, Text) or not all(map(is_number, text.opening)):
+        return
+    way_out = "if it holds amounts, give " + option("numeric", name)
+    if _may_be_amounts(text):
+        yield f"column {name!r} has leading zeros, so it is read as codes: " + way_out
+    elif _may_be_days(text):
+        yield (
+            f"column {name!r} is read as numbers, but they may be a spreadsheet's days since 1900: "
+            "save it as dates, or " + way_out
+        )
+
+
+def _may_be_days(text: Text) -> bool:
+    """Whether the numbers are all recent days as a spreadsheet counts them.
+
+    Amounts seldom keep to so narrow a range, so many of them need no name that says so.
+    """
+    is_named = _DATE_NAME.search(text.name) is not None
+    first, last = _LIFETIME if is_named else _RECENT
+
+    def are_days(words: Iterable[str]) -> bool:
+        return all(first <= (parse_number(w) or parse_number(w, ",") or 0) < last for w in words)
+
+    if not text.opening or not are_days(text.opening):
         return False
+    return are_days(words := text.unmarked.values()) and (is_named or len(words) > FEW)
+
+
+def _may_be_amounts(text: Text) -> bool:
     if not isinstance(text.cells, Categories) and not satisfying(text.cells[:200], is_code).any():
         return False  # the first cells spare most columns the cost of listing their words
     words = text.unmarked
@@ -195,26 +234,35 @@ def _delimited_batches(
             rows += len(cells[0])
 
     grid = occupied_columns(first, later)
-    header, _ = _header_in(grid, options, wanted, later)
-    return NamedColumns(grid, header, options.style(), later)
+    header, notes = _header_in(grid, options, wanted, later)
+    style = evolve(options.style(), semicolons=dialect.separator == ";")
+    columns = NamedColumns(grid, header, style, later)
+    for note in notes + columns.notes if wanted else ():
+        warn(note)
+    return columns
 
 
-def _notations(tables: Iterator[RawTable], commas: Set[str], wanted: Schema) -> dict[str, Notation]:
+def _notations(
+    tables: Iterator[RawTable], marked: Mapping[str, Set[int]], wanted: Schema
+) -> dict[str, Notation]:
     """The notation of each feature's column that leaves it in question.
 
-    `commas` are the columns that may hold one. The pass ends once no column is left in question.
+    `marked` has the places of the columns that may hold a point, and a comma. The pass ends once no
+    column is left in question.
     """
     first = next(tables)
     features = {at: wanted[name] for name, at in located(wanted, first.names, wanted).items()}
     clues: dict[str, Clues] = {}
 
     def is_open(name: str) -> bool:
-        kind, cells = features[name].kind, first.source(name)
+        kind, trained, cells = features[name].kind, features[name].decimal_mark, first.source(name)
         if not isinstance(cells, Text):  # text that has a type is parsed only as a number or moment
             return kind not in ("text", "boolean", None) and cells.kind in ("text", None)
         if kind == "number":
-            expected = cells.style.commas_elsewhere or features[name].decimal_mark == ","
-            return cells.style.decimal is None and (expected or name in commas)
+            marks = {mark for mark, places in marked.items() if first.places[name] in places}
+            commas = "," in marks or cells.style.commas_elsewhere or trained == ","
+            proven = trained or (name in clues and clues[name].votes.total())
+            return cells.style.decimal is None and (commas or ("." in marks and not proven))
         return kind != "boolean" and not (name in clues and clues[name].words is Words.TEXT)
 
     for table in chain([first], tables):

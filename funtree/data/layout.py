@@ -17,13 +17,14 @@ from attrs import evolve
 
 from funtree.core.schema import Schema
 from funtree.data.asides import without_asides
-from funtree.data.columns import is_marker
+from funtree.data.columns import Mask, is_marker
 from funtree.data.dates import is_moment
 from funtree.data.notation import ProvenWays, has_decimal_commas
 from funtree.data.parsing import blank, holds, may_contain, row_of, sample_of, selected
 from funtree.data.sources import RawTable, listed, unnamed
 from funtree.data.text import Strings, Style, Text, is_code, is_number, is_quantity, parse_number
 from funtree.errors import DataError, option
+from funtree.support.figures import counted
 
 Row: TypeAlias = Sequence[str]
 # Columns that have no names yet, and whose first row may be a header.
@@ -131,17 +132,25 @@ class NamedColumns:
             self.names = tuple(name or other for name, other in zip(top, spare, strict=False))
             grid = [column[1:] for column in grid]
         self._first, self._later, self.style = grid, later, style
-        # The places of the columns in which a cell may hold a comma.
-        self.commas = {
-            i
-            for table in self
-            for i in range(len(self.names))
-            if may_contain(table.at(i).cells, ",")
-        }
+        # For a point and a comma, the places of the columns in which a cell may hold one.
+        self.marked: dict[str, set[int]] = {".": set(), ",": set()}
+        self._empty_rows = 0
+        for table in self:
+            columns = [table.at(i).cells for i in range(len(self.names))]
+            for mark, places in self.marked.items():
+                places.update(i for i, cells in enumerate(columns) if may_contain(cells, mark))
+            self._empty_rows += int(_empty_rows(columns).sum()) if len(columns) > 1 else 0
         if style.decimal is None:
-            self.style = evolve(style, commas_elsewhere=has_decimal_commas(self, self.commas))
+            self.style = evolve(style, commas_elsewhere=has_decimal_commas(self, self.marked[","]))
         # With a copy there is no cycle, which would keep the file's text in memory.
         self.style = evolve(self.style, elsewhere=ProvenWays(copy(self)))
+
+    @property
+    def notes(self) -> list[str]:
+        """A note on rows that are only separators, as a spreadsheet leaves below its table."""
+        rows = counted(self._empty_rows, "row")
+        note = f"every cell is empty in {rows}, but each row gets a prediction"
+        return [note] * bool(self._empty_rows)
 
     def __iter__(self) -> Iterator[RawTable]:
         for grid in chain([self._first], self._later()):
@@ -152,7 +161,8 @@ class NamedColumns:
 
 def training_table(grid: Grid, header: bool, style: Style) -> RawTable:
     """A whole grid as a table, without empty rows, rows of units or totals, or row names."""
-    grid = _occupied_rows(grid)
+    occupied = ~_empty_rows(grid)
+    grid = [selected(column, occupied) for column in grid]
     grid, notes = without_asides(grid, style) if header else (grid, [])
     if header and len(grid) > 2 and _is_index(grid[0]):
         notes.append("the first column has no name and labels the rows, so it is left out")
@@ -292,13 +302,13 @@ def _empty_columns(grid: Grid, among: Iterable[int], later: Later) -> set[int]:
     return empty
 
 
-def _occupied_rows(grid: Grid) -> Grid:
+def _empty_rows(grid: Grid) -> Mask:
     empty = np.ones(len(grid[0]), dtype=bool)
     for column in reversed(grid):  # the last is usually the target, and full
         empty &= blank(column)
         if not empty.any():
-            return grid
-    return [selected(column, ~empty) for column in grid]
+            break
+    return empty
 
 
 def _is_index(column: Strings) -> bool:

@@ -13,6 +13,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, final
 
+import numpy as np
 from attrs import evolve, field, frozen
 from toolz import groupby
 
@@ -44,6 +45,7 @@ if TYPE_CHECKING:  # `parsing` loads Arrow, which a table in memory seldom needs
     from funtree.data.parsing import MomentParser, NumberParser
 
 _MARKS, _ORDERS = (".", ","), (True, False)
+_POINTED = 5  # numbers that all have three decimals, and no leading zero, seldom do so by chance
 _SWAPPED = str.maketrans(",.", ".,")
 _LETTERED = re.compile(r"[A-Za-z].*\d|\d.*[A-Z]")  # as in PC 17599 and 85123A
 
@@ -58,6 +60,9 @@ class Clues:
     votes: Counter[Any] = field(factory=Counter)  # rows that only one mark, or one order, can read
     moments: Counter[str] = field(factory=Counter)  # rows of each kind
     words: Words = Words.NONE
+    # Where no cell proves a mark: a few of the numbers that have a point, and the greatest without.
+    pointed: frozenset[float] = frozenset()
+    greatest_whole: float = 0
 
     def __add__(self, other: "Clues") -> "Clues":
         return Clues(
@@ -66,7 +71,21 @@ class Clues:
             self.votes + other.votes,
             self.moments + other.moments,
             max(self.words, other.words),
+            frozenset(sorted(self.pointed | other.pointed)[:_POINTED]),
+            max(self.greatest_whole, other.greatest_whole),
         )
+
+    @property
+    def may_be_thousands(self) -> bool:
+        """Whether there is reason to think that 5.043 is five thousand, though no comma shows it.
+
+        Every point is followed by three digits, and either hundreds stand among them, or there are
+        several in a file of semicolons, which go with decimal commas.
+        """
+        if not self.pointed or self.votes.total() or self.greatest_whole >= 1000:
+            return False
+        several = self.style.semicolons and len(self.pointed) == _POINTED
+        return (several or self.greatest_whole >= 100) and not self.style.printed
 
     def notation(self) -> Notation:
         """The notation of the column, if these are the clues in all of its cells.
@@ -81,12 +100,13 @@ class Clues:
         return Notation(self._marks(), self._orders(), common, self.words)
 
     def _marks(self) -> tuple[str, ...]:
-        """Without a comma in sight, here or in training, the mark is a point."""
+        """Without a comma in sight, here or in training, the mark is nearly always a point."""
         style, trained = self.style, self.style.trained_mark
         if style.decimal is not None:
             return (style.decimal,)
         if not self.commas and not _expects_commas(style):
-            return (".",)
+            doubtful = self.may_be_thousands and not trained and "." not in style.elsewhere
+            return _MARKS if doubtful else (".",)
         if self.votes.total():
             return _most_voted(_MARKS, self.votes)
         if style.commas_elsewhere:
@@ -240,7 +260,8 @@ def as_numbers(
     clues = _number_clues(parser, alone=True)
     marks = clues.notation().marks
     column, style = parser.column(marks, why), text.style
-    mark = marks[0] if clues.votes.total() else "," if style.decimal_commas else style.decimal
+    shown = clues.votes.total() or clues.may_be_thousands
+    mark = marks[0] if shown else "," if style.decimal_commas else style.decimal
     return column if style.printed else _written(column, Written(mark))
 
 
@@ -306,9 +327,15 @@ def _number_clues(parser: "NumberParser", *, alone: bool) -> Clues:
     if text.style.decimal is not None:
         return Clues(text.style, commas)
     if alone and not commas and not _expects_commas(text.style):
-        proven = "." in map(decimal_mark, text.opening) or parser.proves_point()
-        return Clues(text.style, votes=Counter("." * proven))
-    return Clues(text.style, commas, parser.votes(*_MARKS))
+        if "." in map(decimal_mark, text.opening):
+            return Clues(text.style, votes=Counter("."))
+        if not parser.has_points():
+            return Clues(text.style)
+    if (votes := parser.votes(*_MARKS)).total() or commas:
+        return Clues(text.style, commas, votes)
+    pointed, whole = parser.by_point()
+    least = frozenset(np.unique(pointed)[:_POINTED].tolist())
+    return Clues(text.style, pointed=least, greatest_whole=float(abs(whole).max(initial=0)))
 
 
 def _expects_commas(style: Style) -> bool:

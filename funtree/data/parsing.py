@@ -131,9 +131,14 @@ class NumberParser(_ColumnParser[str]):
     def has_commas(self) -> bool:
         return may_contain(self.cells, ",")
 
-    def proves_point(self) -> bool:
-        """Whether some cell is a number only if its point is the decimal mark."""
-        return may_contain(self.cells, ".") and self.votes(".", ",")["."] > 0
+    def has_points(self) -> bool:
+        return may_contain(self.cells, ".")
+
+    def by_point(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """The numbers that a point makes differ under the two marks, and the others."""
+        values = self._reading(".")
+        alike = values == self._reading(",")
+        return values[~alike & ~np.isnan(values)], values[alike]
 
     def readable(self, mark: str) -> NDArray[np.float64]:
         """Each row's number under this mark, or NaN if it has none."""

@@ -25,7 +25,7 @@ from funtree.data.sources import (
 )
 from funtree.data.text import Text, cell_text
 from funtree.data.weighting import exposure_column, weight_column
-from funtree.errors import DataError, naming, option
+from funtree.errors import DataError, naming, option, warn
 from funtree.stage import stage
 
 # Giving the separator saves loading the library that would find it.
@@ -146,6 +146,8 @@ def read_labelled(
     with naming(file_name(path)):
         table = file_table(path, FileOptions(**options), wanted)
         places = located(wanted, table.names, wanted)
+        for note in table.notes:
+            warn(note)
         ignored = resolve_all("ignore", ignore, table.names)
         if weight is not None:
             weight = resolve("weight", weight, table.names)

@@ -50,7 +50,7 @@ from funtree.data.sources import (
     table_of,
     unnamed,
 )
-from funtree.data.text import TRUTHS, Notation, Text, Words, is_number, parse_number
+from funtree.data.text import TRUTHS, Notation, Style, Text, Words, is_number, parse_number, text_of
 from funtree.errors import DataError, option, warn
 from funtree.support.figures import counted, figure
 
@@ -283,6 +283,8 @@ def _by_name(names: Sequence[str], cells: Sequence[Any], schema: Schema | None) 
 
 
 def _column(feature: Feature, source: Any, notation: Notation | None) -> Column:
+    if notation is None and isinstance(source, Categories):
+        notation = _notation_of_levels(feature, source)
     try:
         return _conformed(feature, cells_of(feature.name, source), notation)
     except DataError:
@@ -290,6 +292,14 @@ def _column(feature: Feature, source: Any, notation: Notation | None) -> Column:
         if not is_coded(feature) or isinstance(source, Text | Column):
             raise
         return _holding(feature, *factorised([cell_for(feature, cell) for cell in source]))
+
+
+def _notation_of_levels(feature: Feature, column: Categories) -> Notation | None:
+    """The notation of a whole table's text, whose levels a block or a fold of it still has."""
+    if column.kind != "text" or feature.kind in ("text", "boolean", None):
+        return None
+    levels = _as_trained(feature, text_of(feature.name, column.levels, Style()))
+    return clues_in(_without_strays(feature, levels)[0], feature.kind).notation()
 
 
 def _conformed(feature: Feature, cells: Cells, notation: Notation | None = None) -> Column:

@@ -140,6 +140,7 @@ class Style:
     day_first: bool | None = None
     century: int | None = None
     commas_elsewhere: bool = False  # some column of the file has decimal commas beyond doubt
+    semicolons: bool = False  # whether they separate its cells
     trained: Written = field(factory=Written)
     elsewhere: Container[str | bool] = field(default=(), eq=False)
     printed: bool = False  # whether its numbers had a type, and were made text only to be read

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import funtree as ft
-from tests.large.folders import written
+from tests.large.folders import both, written
 
 INPUTS = Path(__file__).parents[1] / "inputs"
 
@@ -136,6 +136,45 @@ def test_a_late_part_settles_how_a_folder_is_read(tmp_path, cells, usual, last):
     assert pq.read_table(tmp_path / "out")["prediction"].to_pylist() == ["high"] * 20 + ["low"]
 
 
+@pytest.mark.parametrize(
+    ("cells", "usual", "last"),
+    [
+        ([2.5, 1500.5], "1.500", "2,5"),
+        ([date(2024, 1, 2), date(2024, 2, 1)], "01/02/2024", "13/01/2024"),
+    ],
+)
+def test_a_late_block_settles_how_a_scan_is_scored(tmp_path, cells, usual, last):
+    tree = ft.cart(ft.dataset({"x": cells, "y": ["low", "high"]}))
+    table = {"x": [usual] * 40 + [last], "y": ["high"] * 40 + ["low"]}
+    loaded, scanned = both(written(tmp_path, table, [40]))
+    assert [ft.score(tree, data=d) for d in (loaded, scanned, loaded.take([0]))] == [1, 1, 1]
+
+
+THOUSANDS = ["5.043", "1.200", "12.750", "3.999", "2.001"]
+
+
+@pytest.mark.parametrize(("cells", "separator"), [(THOUSANDS, ";"), (["5.043", "950"], "\t")])
+def test_points_that_may_part_thousands_are_asked_about(cli, folder, monkeypatch, cells, separator):
+    text = f"pay{separator}y\n" + "".join(f"{cell}{separator}low\n" * 50 for cell in cells)
+    with pytest.raises(ft.DataError, match=r"row 1 .* reads two ways"):
+        ft.read(file(text))
+    assert ft.read(file(text), decimal=",").column("pay").cells()[0] == 5043
+
+    monkeypatch.setattr("funtree.large.predicting.BATCH", 400)
+    (folder / "pay.csv").write_text(text)
+    ft.save(model_of(file("pay,y\n900,low\n6000,high\n")), path="whole.json")
+    assert "row 1 of column 'pay' holds '5.043'" in cli.error("predict whole.json pay.csv")
+    ft.save(model_of(file("pay,y\n900.5,low\n6000,high\n")), path="points.json")
+    assert set(cli.out("predict points.json pay.csv").split()[1:]) == {"low"}
+
+
+def test_any_sign_of_a_decimal_point_settles_it():
+    assert column(*THOUSANDS, "0.250")[0] == column(*THOUSANDS, "1500")[0] == 5.043
+    assert ft.read(file("x,y\n" + "".join(f"{c},u\n" for c in THOUSANDS))).schema["x"].decimals == 3
+    pay = ft.read(file("x;z;y\n" + "".join(f"{c};0.5;u\n" for c in THOUSANDS))).schema["x"]
+    assert (pay.range, pay.decimal_mark) == ((1.2, 12.75), ".")
+
+
 def test_a_model_reads_numbers_as_its_own_file_wrote_them(cli, folder, monkeypatch):
     model = model_of(INPUTS / "amounts.csv")
     assert predicted(model, "amount\n1.500\n") == ["big"]
@@ -209,8 +248,8 @@ def test_months_are_dates(name):
 
 
 def test_a_month_quarter_or_week_is_its_first_day():
-    words = "2024/4|04/2024|2024M04|Apr 2024|April, 2024|APR-2024|Apr'24|2024-Apr|2024年4月|"
-    words += "2024Q2|Q2 2024|2024年第二季度|2024-W14|01APR2024|２０２４－０４"
+    words = "2024/4|04/2024|04.2024|2024M04|Apr 2024|April, 2024|APR-2024|Apr'24|2024-Apr|"
+    words += "2024年4月|2024Q2|Q2 2024|2024年第二季度|2024-W14|01APR2024|２０２４－０４"
     for word in words.split("|"):
         assert column(word) == [date(2024, 4, 1)], word
 
@@ -262,3 +301,38 @@ def test_spellings_that_differ_in_width_or_unicode_form_are_one_category():
 def test_full_width_digits_are_numbers():
     assert column("1", "２", "－３．５") == [1, 2, -3.5]
     assert column("1，2", "1，3") == ["1，2", "1，3"]
+
+
+def test_a_no_break_space_is_a_space():
+    assert column("New\u00a0York", "New York") == ["New York"] * 2
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "noted"),
+    [
+        ("opened", range(44_600, 45_400, 40), True),
+        ("birthDate", [21_500, 30_000.5], True),
+        ("成交日期", [44_698, 45_341], True),
+        ("salary", range(30_000, 70_000, 2000), False),
+        ("updates", [44_698, 45_341], False),
+    ],
+)
+def test_numbers_that_may_be_a_spreadsheets_days_get_a_note(name, cells, noted):
+    text = f"{name},y\n" + "".join(f"{cell},u\n" for cell in cells)
+    assert ["days since 1900" in note for note in ft.read(file(text)).notes] == [True] * noted
+    assert ft.read(file(text), numeric=name).notes == ()
+
+
+def test_predict_and_score_say_which_rows_are_no_data(cli, folder, monkeypatch):
+    ft.save(model_of(file(FLATS), target="grade"), path="tree.json")
+    (folder / "totals.csv").write_text(FLATS + "Total;400;12.002\n")
+    assert "holds totals, so it is left out" in cli("score tree.json totals.csv").err
+    result = cli("predict tree.json totals.csv")
+    assert "seems to hold totals" in result.err
+    assert len(result.out.split()) == 10
+
+    (folder / "padded.csv").write_text(FLATS + "Poor;40;1.000,5\n;;\n" * 50)
+    whole = cli("predict tree.json padded.csv")
+    assert "every cell is empty in 50 rows" in whole.err
+    monkeypatch.setattr("funtree.large.predicting.BATCH", 400)
+    assert cli("predict tree.json padded.csv") == whole
