@@ -67,7 +67,7 @@ class FloatCoding:
 
     def keys(self, cells: Any) -> Ints:
         if pa.types.is_floating(cells.type) and not cells.null_count:
-            values = to_numpy(cells).astype(np.float64, copy=False)
+            values = to_numpy(cells.cast(pa.float64()))
         elif isinstance(column := typed_column(self.name, cells), Numbers):
             values = column.values
         else:

@@ -222,6 +222,7 @@ SIZES = pa.DictionaryArray.from_arrays([2, 0] * 50, ["small", "medium", "large"]
         ({"id": [*range(85), *range(15)], "x": EVEN, "y": EVEN}, {}),
         ({"id": [*range(99), 2**60], "x": EVEN, "y": EVEN}, {}),
         ({"x": [None] * 99 + ["late"], "y": EVEN}, {}),
+        ({"x": pa.array([0.1, 0.2] * 50).cast(pa.float16()), "y": EVEN}, {}),
         ({"x": EVEN, "y": [0, 1] * 49 + [1, 0.5]}, {}),
         ({"x": EVEN, "y": SIZES}, {}),
         ({"x": EVEN, "y": [None] * 98 + [True, False]}, {"drop_unlabelled": True}),
