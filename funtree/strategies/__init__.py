@@ -7,16 +7,10 @@ try:
 except ImportError:
     raise missing_extra("funtree.strategies", "hypothesis") from None
 
+from funtree.strategies.aiming import alphas_for, datasets_for, prunings_of, regions_for, rows_for
 from funtree.strategies.checks import LawBroken, NotChecked, check_builder, check_pruner
-from funtree.strategies.drawing import (
-    KINDS,
-    alphas_for,
-    datasets,
-    datasets_for,
-    prunings_of,
-    rows_for,
-    trees,
-)
+from funtree.strategies.drawing import KINDS, datasets, models, trees
+from funtree.strategies.judging import objectives_for
 
 __all__ = [
     "KINDS",
@@ -27,7 +21,10 @@ __all__ = [
     "check_pruner",
     "datasets",
     "datasets_for",
+    "models",
+    "objectives_for",
     "prunings_of",
+    "regions_for",
     "rows_for",
     "trees",
 ]

@@ -2,42 +2,44 @@
 
 A check first learns what the function accepts, from one plain case of each sort, and then draws
 only such cases. So a builder of classifiers passes on real work, and one that refuses all fails.
-Only a refusal narrows a check: `NotImplementedError` or `DataError`. Any other exception, such as
-the `ValueError` of a logarithm of 0, is a crash, and is left for the search to find and shrink.
+Only a refusal narrows a check: `NotImplementedError` or `DataError`, or for verdicts and objectives
+the `TreeError` of funtree's own pruners. Any other exception, such as the `ValueError` of a
+logarithm of 0, is a crash, and is left for the search to find and shrink.
 """
 
 from collections.abc import Callable, Iterator
+from datetime import date, datetime
 from fractions import Fraction
+from functools import partial
 from inspect import Parameter, signature
 from typing import Any, TypeVar
-from warnings import warn
+from warnings import catch_warnings, warn
 
 import hypothesis
+from attrs import define, evolve, field
 from hypothesis import strategies as st
 
 from funtree import costs
-from funtree.core.model import TreeOrModel
-from funtree.core.nodes import Binary, Leaf, Tree
+from funtree.core.model import Model, TreeOrModel, tree_of
+from funtree.core.nodes import Binary, Leaf
 from funtree.core.questions import AtMost
 from funtree.core.schema import Task
 from funtree.core.stats import Counts, Moments, Stats
+from funtree.core.verdicts import Verdict
 from funtree.core.wording import format_value
 from funtree.costs import Cost
 from funtree.data.dataset import Dataset
-from funtree.errors import DataError, whole
+from funtree.errors import DataError, DataWarning, TreeError, whole
 from funtree.export.text import to_text
 from funtree.grow.builders import Built
+from funtree.grow.refit import refit
 from funtree.laws.trees import Violation
 from funtree.stage import taken_apart
 from funtree.strategies import drawing
+from funtree.strategies.aiming import alphas_for, datasets_for
 from funtree.strategies.contracts import Request, of_builder, of_pruner
-from funtree.strategies.drawing import (
-    COMMON_KINDS,
-    alphas_for,
-    datasets_for,
-    quiet_dataset,
-    tasks_of,
-)
+from funtree.strategies.drawing import quiet_dataset, tasks_of
+from funtree.strategies.judging import OBJECTIVES, of_task
 from funtree.support.figures import counted
 from funtree.support.table import aligned
 
@@ -53,12 +55,15 @@ _CELLS: dict[str, list[Any]] = {
     "text": ["p", "q"],
     "boolean": [False, True],
     "code": [0, 1],
+    "date": [date(2024, 1, 1), date(2024, 3, 1)],
+    "datetime": [datetime(2024, 1, 1, 9), datetime(2024, 1, 1, 17)],
 }
 _LEAVES: dict[Task, tuple[Stats, Stats]] = {
     "classification": (Counts(("a", "b"), (4, 0)), Counts(("a", "b"), (0, 4))),
     "regression": (Moments(4, 2, 1), Moments(4, 10, 25)),
 }
 _COPIES = 6
+_REFUSALS = (DataError, NotImplementedError)
 
 
 class NotChecked(UserWarning):
@@ -74,7 +79,9 @@ class LawBroken(AssertionError):
 
     def __str__(self) -> str:
         shown = _table(self.case) if isinstance(self.case, Dataset) else to_text(self.case)
-        return f"{self.violation}\ngiven\n{shown.rstrip()}"
+        subject = self.case if isinstance(self.case, Dataset) else tree_of(self.case).stats
+        under = f", under the objective {subject.objective}," if subject.objective else ""
+        return f"{self.violation}\ngiven{under}\n{shown.rstrip()}"
 
 
 def check_builder(
@@ -87,9 +94,10 @@ def check_builder(
 ) -> None:
     """Raise `LawBroken` unless the builder's trees are lawful and true to their data.
 
-    It may give a tree, a Model, a mapping from sizes to either, or an `Optimum`. It may decline a
-    sort of table with `NotImplementedError` or `DataError`, and a `NotChecked` warning then says
-    so. `task` keeps the check to one task.
+    It may give a tree, a Model, a mapping from sizes to either, or an `Optimum`. Under an
+    objective, its nodes must have that objective's verdicts. It may decline a sort of table with
+    `NotImplementedError` or `DataError`, and a `NotChecked` warning then says so. `task` keeps the
+    check to one task.
     """
     declined: list[DataError] = []
 
@@ -124,8 +132,9 @@ def check_pruner(
     A required `alpha`, `data` or `max_leaves` is drawn to suit each tree. With `optimal=True` the
     result must be the smallest subtree of least loss: at its alpha, on its data, and within its
     leaves. Trees keyed by size must be the cheapest of each size. `cost` is the pruner's own.
-    Regression or classification may be declined, or left out by `task`, as for `check_builder`.
-    `trees` may draw Models, and the pruner may give them.
+
+    The trees have verdicts and objectives, unless the pruner declines those, as it may a task. A
+    pruner that can take a Model is given Models too, with fillers. `trees` replaces all these.
     """
     function, options = taken_apart(pruner)
     parameters = dict(list(signature(function).parameters.items())[1:])
@@ -155,8 +164,8 @@ def check_pruner(
         if violation := of_pruner(request, run(tree, **options), best=optimal):
             raise LawBroken(violation, tree)
 
-    def probe(tree: Tree, data: Dataset) -> None:
-        price(tree.stats)  # a cost, too, may suit only one task
+    def probe(tree: TreeOrModel, data: Dataset) -> None:
+        price(tree_of(tree).stats)  # a cost, too, may suit only one task
         run(tree, alpha=Fraction(1), data=data, max_leaves=2)
 
     cases = _accepted_trees(probe, task) if trees is None else trees
@@ -185,7 +194,8 @@ def _search(
     )
     @hypothesis.given(cases)
     def search(case: T) -> None:
-        check(case)
+        with catch_warnings(action="ignore", category=DataWarning):  # drawn rows are all odd
+            check(case)
 
     (search if seed is None else hypothesis.seed(seed)(search))()
 
@@ -201,37 +211,89 @@ def _accepted_data(
     builder: Callable[[Dataset], Built], task: Task | None
 ) -> st.SearchStrategy[Dataset]:
     """Datasets of every task, kind of feature and complication that the builder does not refuse."""
-    found, refusals = [], dict[str, Exception]()
-
-    def accepts(sort: str, data: Dataset) -> bool:
-        if refusal := _refusal(builder, data):
-            refusals[sort] = refusal
-        return not refusal
-
+    found, trial = [], _Trial(builder)
     for each in tasks_of(task):
-        sorts = {kind: f"{each} on {kind} features" for kind in COMMON_KINDS}
-        if kinds := [k for k, sort in sorts.items() if accepts(sort, _plain_data(each, k))]:
-            missing = accepts(f"{each} with gaps", _plain_data(each, kinds[0], missing=True))
-            weights = accepts(f"{each} with weights", _plain_data(each, kinds[0], weights=True))
-            found.append(drawing.datasets(task=each, kinds=kinds, missing=missing, weights=weights))
-        else:
-            refusals[each], *_ = [refusals.pop(sort) for sort in sorts.values()]
-    return _any_of(found, "builder", refusals)
+        sorts = {kind: f"{each} on {kind} features" for kind in _CELLS}
+        kinds = [k for k, sort in sorts.items() if trial.accepts(sort, _plain_data(each, k))]
+        if not kinds:
+            trial.refusals[each], *_ = [trial.refusals.pop(sort) for sort in sorts.values()]
+            continue
+        plain = partial(_plain_data, each, kinds[0])
+        options: dict[str, Any] = {
+            "missing": trial.accepts(f"{each} with gaps", plain(missing=True)),
+            "weights": trial.accepts(f"{each} with weights", plain(weights=True)),
+            "objectives": [
+                name
+                for name, data in _under_objectives(plain())
+                if trial.honours(f"the objective {name}", data)
+            ],
+        }
+        found.append(drawing.datasets(task=each, kinds=kinds, **options))
+    return _any_of(found, "builder", trial.declined(task))
 
 
 def _accepted_trees(
-    prune: Callable[[Tree, Dataset], object], task: Task | None
-) -> st.SearchStrategy[Tree]:
-    """Trees of every task that the pruner does not refuse."""
-    found, refusals = [], dict[str, Exception]()
+    prune: Callable[[TreeOrModel, Dataset], object], task: Task | None
+) -> st.SearchStrategy[TreeOrModel]:
+    """Trees of every task and objective that the pruner does not refuse, and perhaps Models."""
+    found, trial = list[st.SearchStrategy[TreeOrModel]](), _Trial(prune)
     for each in tasks_of(task):
-        left, right = _LEAVES[each]
+        (left, right), data = _LEAVES[each], _plain_data(each, "number")
         stump = Binary(left + right, AtMost("x0", 1.0), Leaf(left), Leaf(right), 0)
-        if refusal := _refusal(prune, stump, _plain_data(each, "number")):
-            refusals[each] = refusal
-        else:
-            found.append(drawing.trees(task=each))
-    return _any_of(found, "pruner", refusals)
+        if not trial.accepts(each, stump, data):
+            continue
+        stated = evolve(stump, left=Leaf(left.with_verdict(Verdict(right.prediction))))
+        options: dict[str, Any] = {
+            "verdicts": trial.honours(f"{each} with verdicts", stated, data),
+            "objectives": [
+                name
+                for name, rows in _under_objectives(data)
+                if trial.honours(f"the objective {name}", refit(stump, data=rows), data)
+            ],
+        }
+        found.append(drawing.trees(task=each, kinds=_CELLS, **options))
+        if trial.survives(Model(stump, data.schema), data):
+            found.append(drawing.models(task=each, kinds=_CELLS, **options))
+    return _any_of(found, "pruner", trial.declined(task))
+
+
+@define
+class _Trial:
+    """A function that is tried on plain cases, and the sorts of case that it has refused."""
+
+    function: Callable[..., object]
+    refusals: dict[str, Exception] = field(factory=dict)
+    unhonoured: dict[str, Exception] = field(factory=dict)  # verdicts and objectives
+
+    def accepts(self, sort: str, *arguments: object) -> bool:
+        """A crash is no refusal: the search will meet it again, and shrink it."""
+        if isinstance(error := self._raised(*arguments), _REFUSALS):
+            self.refusals[sort] = error
+        return sort not in self.refusals
+
+    def honours(self, sort: str, *arguments: object) -> bool:
+        if isinstance(error := self._raised(*arguments), (*_REFUSALS, TreeError)):
+            self.unhonoured[sort] = error
+        return sort not in self.unhonoured
+
+    def survives(self, *arguments: object) -> bool:
+        return self._raised(*arguments) is None
+
+    def declined(self, task: Task | None) -> dict[str, Exception]:
+        """The refusals to tell of. A caller who names a task expects a specialised function."""
+        return self.refusals if task else self.refusals | self.unhonoured
+
+    def _raised(self, *arguments: object) -> Exception | None:
+        try:
+            self.function(*arguments)
+        except Exception as error:
+            return error
+        return None
+
+
+def _under_objectives(data: Dataset) -> Iterator[tuple[str, Dataset]]:
+    for name in of_task(data.task, OBJECTIVES):
+        yield name, data.with_objective(OBJECTIVES[name].example)
 
 
 def _plain_data(task: Task, kind: str, *, missing: bool = False, weights: bool = False) -> Dataset:
@@ -241,19 +303,9 @@ def _plain_data(task: Task, kind: str, *, missing: bool = False, weights: bool =
         {"x0": [None, *cells[1:]] if missing else cells},
         _TARGETS[task] * _COPIES,
         task=task,
-        categorical=[] if kind == "number" else ["x0"],
+        categorical=[] if kind in ("number", "date", "datetime") else ["x0"],
         weight=[1.5, 2.0] * _COPIES if weights else None,
     )
-
-
-def _refusal(function: Callable[..., object], *arguments: object) -> Exception | None:
-    try:
-        function(*arguments)
-    except (DataError, NotImplementedError) as refusal:
-        return refusal
-    except Exception:
-        return None  # a crash, which the search will meet again and shrink
-    return None
 
 
 def _any_of(

@@ -5,9 +5,11 @@ Sums and losses are worked out a row at a time, in fractions, by no code of a bu
 
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
-from funtree.core.model import TreeOrModel, tree_of
+import numpy as np
+
+from funtree.core.model import Model, TreeOrModel, tree_of
 from funtree.core.stats import Counts, Moments, Stats, combined
 from funtree.core.tree_table import Address
 from funtree.core.walk import is_pruning_of, leaf_count, walk
@@ -15,6 +17,7 @@ from funtree.core.wording import format_stats
 from funtree.costs import Cost, exactly, traits
 from funtree.data.dataset import Dataset
 from funtree.grow.builders import trees_built
+from funtree.infer.holdout import holdout
 from funtree.infer.rules import rules
 from funtree.laws.paths import envelope, least_costs, monotone, nested, optimal
 from funtree.laws.trees import Violation, additive, exclusive_and_complete
@@ -32,8 +35,26 @@ def of_builder(data: Dataset, result: object) -> Violation | None:
         return _no_tree("builder", result)
     # Every tree of a family is checked, even one that is no larger than the one before.
     trees: Iterable[Any] = result.values() if isinstance(result, Mapping) else [built]
-    faults = (additive(t) or exclusive_and_complete(rules(t)) or _faithful(t, data) for t in trees)
+    faults = (
+        additive(tree)
+        or exclusive_and_complete(rules(tree))
+        or _faithful(tree, data)
+        or _under_objective(tree, data)
+        for tree in trees
+    )
     return next(filter(None, faults), None)
+
+
+def _under_objective(tree: TreeOrModel, data: Dataset) -> Violation | None:
+    """Each node that has rows is judged by the table's objective, if it has one."""
+    for address, node in walk(tree_of(tree)) if data.objective else ():
+        if node.stats.n and node.stats.objective != data.objective:
+            where = f"the node at {address}" if address else "the root"
+            own = node.stats.objective
+            found = "one with other totals" if str(own) == str(data.objective) else own or "none"
+            message = f"the table's objective is {data.objective}, but {where} has {found}"
+            return Violation("objective", message, address)
+    return None
 
 
 def _faithful(tree: TreeOrModel, data: Dataset) -> Violation | None:
@@ -130,10 +151,17 @@ def _of_tree(asked: Request, small: object) -> Violation | None:
         return fault
     if not is_pruning_of(small, asked.tree):
         return Violation("pruning", "the result is not a pruning of the tree that was given", small)
+    if _loses_its_table(asked.tree, small):
+        return Violation("model", "the result lacks the schema or fillers that it was given", small)
     if asked.max_leaves is not None and (size := leaf_count(small)) > asked.max_leaves:
         message = f"the result has {size} leaves, though max_leaves is {asked.max_leaves}"
         return Violation("size", message, asked.max_leaves)
     return None
+
+
+def _loses_its_table(given: TreeOrModel, small: TreeOrModel) -> bool:
+    are_models = isinstance(given, Model) and isinstance(small, Model)
+    return are_models and small != cast("Model", given).with_tree(tree_of(small))
 
 
 def _minimiser_faults(asked: Request, results: Iterable[TreeOrModel]) -> Iterator[Violation]:
@@ -180,21 +208,28 @@ def _by_size_faults(
 
 
 def _costs_as_leaf(asked: Request) -> dict[Address, Fraction]:
-    """What each node loses as a leaf: its cost, or else its error on the rows that pass it."""
+    """What each node loses as a leaf: its cost, or else its loss on the rows that pass it."""
     places = list(walk(tree_of(asked.tree)))
     if asked.data is None:
         return {address: exactly(asked.cost)(node.stats) for address, node in places}
     nodes, costs = dict(places), {address: Fraction(0) for address, _ in places}
+    objective = holdout([asked.tree], asked.data).objective
     rows = zip(reach(asked.tree, asked.data), _targets_and_weights(asked.data), strict=True)
     for position, (y, weight) in rows:
         leaf, _ = places[position]
         for address in (leaf[:depth] for depth in range(len(leaf) + 1)):
-            stats = nodes[address].stats
-            if stats.task == "classification":
-                costs[address] += weight * (y != stats.prediction)
-            else:
-                costs[address] += weight * (exact(y) - stats.estimate) ** 2
+            costs[address] += weight * _row_loss(objective, nodes[address].stats, y)
     return costs
+
+
+def _row_loss(objective: Any, node: Stats, truth: Any) -> Fraction:
+    """What one row loses by a node's prediction. An irrational loss is defined as its float."""
+    if node.task == "classification":
+        return exact(objective.prices([truth], node)[0])
+    if objective.degree is None:
+        return Fraction(objective.losses(np.array([truth]), np.array([node.prediction]))[0])
+    (loss,), denominator = objective.exact_losses(np.array([exact(truth) - node.estimate]))
+    return Fraction(loss, denominator)
 
 
 def _cost_of(small: TreeOrModel, as_leaf: Mapping[Address, Fraction]) -> Fraction:

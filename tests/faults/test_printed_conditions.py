@@ -61,7 +61,13 @@ def unnamed():
     """The tree of the cabins as older files hold it: the rare ones follow B, and are not named."""
     labels = ("no", "yes")
     ends = leaf(60, 0, labels=labels), leaf(0, 110, labels=labels)
-    return ft.model(binary(ft.OneOf("cabin", {"A"}, {"B"}), *ends, 1), ft.read(CABINS))
+    return ft.model(binary(ft.OneOf("cabin", {"A"}, {"B"}), *ends, 1), data=ft.read(CABINS))
+
+
+def test_the_rule_of_pooled_levels_covers_them():
+    tree = ft.cart(ft.read(CABINS))
+    assert str(ft.rules(tree)[1]) == "if cabin != A then yes  [n = 110, 100%]"
+    assert ft.segments(tree)[1].cells()["rule"] == "cabin != A"
 
 
 @pytest.mark.parametrize(
@@ -95,7 +101,7 @@ def test_a_few_unnamed_levels_are_listed_only_where_they_can_arrive():
     inner = split("c", {"b": leaf(1, 0), "c": leaf(0, 1)}, 1)
     tree = binary(ft.OneOf("c", {"a", "e"}, {"b", "c"}), leaf(1, 0), inner, 1)
     table = pd.DataFrame({"c": list("abcdde"), "y": list("aabbba")})
-    model = ft.refit(ft.model(tree, ft.dataset(table)), data=ft.dataset(table))
+    model = ft.refit(ft.model(tree, data=ft.dataset(table)), data=ft.dataset(table))
     assert_true_counts(ft.rules(model), table)
     assert "└─ c in {b, c, d}*  [a: 1, b: 3]\n" in ft.to_text(model)
     assert "└─ c in {c, d}* → b  [3 of 3]\n" in ft.to_text(model)
@@ -105,7 +111,7 @@ def test_a_few_unnamed_levels_are_listed_only_where_they_can_arrive():
 @pytest.mark.parametrize("seed", range(3))
 def test_a_models_rules_count_missing_cells_and_the_levels_of_a_refit(seed):
     few, many = passengers(seed, 25), passengers(seed + 9)
-    model = ft.model(ft.cart(ft.dataset(few)), ft.dataset(few))
+    model = ft.model(ft.cart(ft.dataset(few)), data=ft.dataset(few))
     assert_true_counts(ft.rules(model), few)
     refitted = ft.refit(model, data=ft.dataset(many))
     assert_true_counts((rule for rule in ft.rules(refitted) if rule.stats.n), many)
@@ -114,7 +120,7 @@ def test_a_models_rules_count_missing_cells_and_the_levels_of_a_refit(seed):
 @pytest.mark.parametrize("bare", [False, True])
 def test_segments_are_worded_for_the_rows_that_they_count(bare):
     whole, held = passengers(0).dropna(), passengers(1)
-    model = ft.model(ft.cart(ft.dataset(whole), max_depth=5), ft.dataset(whole))
+    model = ft.model(ft.cart(ft.dataset(whole), max_depth=5), data=ft.dataset(whole))
     subject = model.tree if bare else model
     assert "missing" not in str(ft.segments(subject))
     for segment in ft.segments(subject, data=ft.dataset(held)):
