@@ -165,7 +165,7 @@ def _by_content(data: Dataset) -> Positions:
         distinct, ranks = np.unique(refined, return_inverse=True)
         if len(distinct) == len(data):
             break
-    return np.argsort(ranks)
+    return np.argsort(ranks, kind="stable")  # or the order of equal rows would vary with the CPU
 
 
 @contextmanager
