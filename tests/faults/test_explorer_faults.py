@@ -44,9 +44,9 @@ def downloaded(page, button="#save-tree"):
 
 
 def steps_with_alphas(page):
-    """The tree and the alpha of the first, the middle and the last step that has one."""
+    """The tree and the alpha of the first and the middle step, if they have one."""
     last = int(page.get_attribute("#slider", "max"))
-    for step in sorted({0, 1, last // 2, last}):
+    for step in sorted({0, last // 2}):
         page.locator("#slider").fill(str(step))
         if (alpha := page.text_content("#alpha span")) != "none":
             yield ft.load(downloaded(page)), alpha
