@@ -95,7 +95,7 @@ def run_fit(args: Arguments) -> None:
         print_json(summary.fit_record(fit, kept, data, args))
         return
     print(*summary.table_summary(data, short=args.on_screen), sep="\n", end="\n\n")
-    print_tree(kept.tree, short=args.on_screen)
+    print_tree(kept, short=args.on_screen)
     print("", *summary.fit_summary(fit, kept, data, args), sep="\n")
     for option, name in outputs.items():
         print(f"Saved the {'tree' if option == 'save' else option} in {printable(name)}.")

@@ -137,3 +137,10 @@ def test_the_rule_beside_a_prediction_is_true_of_its_row(cli):
     rows = csv.DictReader(StringIO(cli.out("predict tree.json new.csv --rule")))
     expected = ["port = a", "port = b", "port = b or missing", "port = b or unseen"]
     assert [row["rule"] for row in rows] == expected
+
+
+def test_fit_prints_the_tree_as_export_does(cli):
+    passengers(0).to_csv("t.csv", index=False)
+    printed = cli.out("fit t.csv --no-prune --save tree.json")
+    assert cli.out("export tree.json --to text") in printed
+    assert ft.to_text(ft.load("tree.json").tree) not in printed  # which leaves levels unnamed
