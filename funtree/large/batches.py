@@ -6,10 +6,13 @@ from contextlib import contextmanager
 from functools import partial, reduce
 from importlib import import_module
 from itertools import accumulate, groupby
+from math import ceil
+from operator import itemgetter
 from typing import Any, NamedTuple, Self, TypeVar, final
 
 import pyarrow as pa
-from attrs import frozen
+from attrs import evolve, frozen
+from toolz import concat
 
 from funtree.core.schema import Feature, Schema
 from funtree.data.frames import is_dask_frame
@@ -19,11 +22,12 @@ from funtree.data.parquet import parquet_table, parts_in
 from funtree.data.rows import clues_for
 from funtree.data.sources import located
 from funtree.data.text import Notation, Style
-from funtree.errors import DataError, counting_from, naming
+from funtree.errors import DataError, counting_from, naming, option
 from funtree.large.engines import Budget, Engine, Job, Shard, Threads
 from funtree.large.row_groups import RowGroups, joined, row_groups
 from funtree.large.shelf import Shelf, Shelved
 from funtree.large.store import is_measure
+from funtree.support.figures import figure
 
 T = TypeVar("T")
 
@@ -37,6 +41,19 @@ class LargeSource(NamedTuple):
     name: str
     schema: Any
     pieces: Sequence[Any]
+
+    def engine_within(self, reader: "BatchReader", engine: Engine) -> Engine:
+        """The engine, with no more threads than have room for the largest page and the next."""
+        pages = (p.large_pages.items() for p in self.pieces if isinstance(p, RowGroups))
+        needed = (page for page in concat(pages) if page[0] in reader.schema.names)
+        name, size = max(needed, key=itemgetter(1), default=("", 0))
+        if not (threads := reader.budget.copies(2 * size)):
+            way_out = option("memory", f"{ceil(2 * size / 1e6)}MB") + ", or leave the column out"
+            fault = f"column {name!r} is stored in pages of {figure(round(size / 1e6))} MB"
+            raise DataError(f"{self.name}: {fault}: give " + way_out, column=name)
+        if isinstance(engine, Threads):
+            return evolve(engine, width=min(engine.width, threads))
+        return engine
 
     def computed(self, reader: "BatchReader", engine: Engine) -> Self:
         """With the partitions of a Dask frame computed together, once for all passes.

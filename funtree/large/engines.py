@@ -28,7 +28,6 @@ Shard: TypeAlias = Any  # pieces or blocks, or a future of them
 Work: TypeAlias = Callable[[Iterable[Any]], Any]
 
 MEMORY = "1GB"
-SEARCH_COPIES = 4  # of a node's histograms, which merging and searching them take
 
 _BINS = 1024
 _SIZE = re.compile(r"(\d+\.?\d*) ?(?:([kmgt])(i?))?b?", re.IGNORECASE)
@@ -96,19 +95,19 @@ class Budget:
 
     def block(self, columns: int) -> int:
         """The rows of a block."""
-        return self.rows_of(32 * columns + 64)
+        return self.rows_of(8 * columns + 16)
 
     def rows_of(self, size: float) -> int:
-        """How many rows of so many bytes fit a share."""
-        return max(16, int(self.share / max(size, 1)))
+        """How many rows of so many bytes fit a share, with the copies that reading them makes."""
+        return max(16, int(self.share / max(4 * size, 1)))
 
     def bins(self, columns: int, channels: int) -> int:
         """The bins of a column: as many as let one node's histograms fit a share."""
         return min(max(self.share // (8 * channels * max(columns, 1)), 4), _BINS)
 
-    def summing(self, histograms: int) -> int:
-        """How many threads can each fill histograms of so many bytes. There may be none."""
-        return max(0, max(self.memory, 2 * _SPARE) // max(histograms, 1) - SEARCH_COPIES)
+    def copies(self, size: int) -> int:
+        """How many things of so many bytes fit at once. There may be none."""
+        return max(self.memory, 2 * _SPARE) // max(size, 1)
 
     def gathered(self, columns: int) -> int:
         """The most rows on which a tree is grown in memory."""

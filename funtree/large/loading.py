@@ -119,6 +119,7 @@ def loaded(source: Any, executor: Any, budget: Budget, **options: Any) -> Loaded
     sources = {name: empty.source(name) for name in roles.features}
     used = {*roles.features, roles.target, roles.weight}
     reader = found.reader(used, budget.block(len(roles.features)), budget)
+    engine = found.engine_within(reader, engine)
     shards = found.computed(reader, engine).shards(engine)
 
     types = {name: cells.type for name, cells in sources.items() if name not in roles.categorical}

@@ -66,6 +66,7 @@ def predict_into(
     places, kept = located(wanted, names, wanted), resolve_all("keep", keep, names)
     used = {*places.values(), *kept} or names[:1]
     reader = found.reader(used, budget.block(len(used) + len(classes)), budget)
+    engine = found.engine_within(reader, engine)
     with whole_folder(folder) as draft:
         found = found.computed(reader, engine)
         shards = found.shards(engine)

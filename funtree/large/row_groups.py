@@ -5,7 +5,8 @@ rows of a batch follow from the size of the cells, and the columns of a wide tab
 at a time onto a shelf, from which whole rows then come.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Self, final
 
@@ -19,21 +20,23 @@ from funtree.large.shelf import Shelf
 
 _BUFFER = 1 << 16  # bytes that Arrow reads of a column at a time
 _PAGES = 2_500_000  # bytes of a column's dictionary and page, at the sizes that writers give them
-_TEXT = (
-    1000  # bytes that a row's text is taken to have at the least, since later rows may be longer
-)
+_TEXT = 500  # bytes that a row's text is taken to have at least, since later rows may be longer
 _GLANCE = 64  # rows
 
 
 @final
 @frozen
 class RowGroups:
-    """Consecutive row groups of a Parquet file, which begin at its row `start`."""
+    """Consecutive row groups of a Parquet file, which begin at its row `start`.
+
+    `large_pages` has the bytes of a page of each column whose pages are larger than is usual.
+    """
 
     part: Part
     groups: range
     start: int
     rows: int
+    large_pages: Mapping[str, int]
 
     def anchored(self) -> Self:
         """With an absolute path, since a cluster's workers have working folders of their own."""
@@ -56,7 +59,8 @@ class RowGroups:
             return file.iter_batches(rows, list(groups), columns, use_threads=False)
 
         def bands(names: list[str]) -> list[list[str]]:
-            costs = {name: _BUFFER + min(2 * sizes.get(name, _PAGES), _PAGES) for name in names}
+            usual = {name: _BUFFER + min(2 * sizes.get(name, _PAGES), _PAGES) for name in names}
+            costs = {name: self.large_pages.get(name, cost) for name, cost in usual.items()}
             return list(packed(costs, budget.pages))
 
         schema, sizes = file.schema_arrow, self._sizes(file)
@@ -77,7 +81,8 @@ class RowGroups:
             ]
             whole = pa.schema(map(schema.field, names), schema.metadata)
             for slices in zip(*(run() for run in runs), strict=True):
-                yield pa.record_batch([cells for each in slices for cells in each.columns], whole)
+                columns = [cells for each in slices for cells in each.columns]
+                yield pa.record_batch(columns, schema=whole)
 
     def _sizes(self, file: Any) -> dict[str, int]:
         """The most bytes that each column has in one of the groups, decompressed."""
@@ -92,11 +97,12 @@ def row_groups(part: Part, least: int) -> Iterator[RowGroups]:
     """A file's rows, in pieces that have at least so many but for the last."""
     with naming(part.path), parquet_file(part.path) as file:
         sizes = [file.metadata.row_group(i).num_rows for i in range(file.num_row_groups)]
+        pages = _large_pages(part.path, file.metadata)
     first = start = rows = 0
     for end, size in enumerate(sizes, 1):
         rows += size
         if rows >= least or (rows and end == len(sizes)):
-            yield RowGroups(part, range(first, end), start, rows)
+            yield RowGroups(part, range(first, end), start, rows, pages)
             first, start, rows = end, start + rows, 0
 
 
@@ -111,6 +117,38 @@ def joined(batches: Iterator[Any], rows: int, budget: Budget) -> Iterator[Any]:
             held, count, size = [], 0, 0
     if held:
         yield pa.Table.from_batches(held)
+
+
+def _large_pages(path: str, footer: Any) -> dict[str, int]:
+    """By column, the first page of its largest chunk, if that is large: DuckDB's are 100 MB."""
+    groups = [footer.row_group(i) for i in range(footer.num_row_groups)]
+    groups = [group for group in groups if group.total_byte_size > _PAGES]
+    pages: dict[str, int] = {}
+    with open(path, "rb") as file:
+        for i in range(footer.num_columns if groups else 0):
+            chunk = max((g.column(i) for g in groups), key=attrgetter("total_uncompressed_size"))
+            for start in filter(None, [chunk.dictionary_page_offset, chunk.data_page_offset]):
+                file.seek(start)
+                size = min(_page_size(file.read(8)), chunk.total_uncompressed_size)
+                pages[chunk.path_in_schema] = pages.get(chunk.path_in_schema, 0) + size
+    return {name: size for name, size in pages.items() if size > _PAGES}
+
+
+def _page_size(header: bytes) -> int:
+    """A page's bytes when decompressed, which Arrow does not tell.
+
+    They are the second field of its header: in Thrift's compact form, twice the number, written
+    seven bits to a byte from the fourth byte on.
+
+    >>> _page_size(bytes.fromhex("150015d00f15"))
+    1000
+    """
+    doubled = 0
+    for place, byte in enumerate(header[3:]):
+        doubled |= (byte & 0x7F) << 7 * place
+        if byte < 0x80:
+            break
+    return doubled // 2
 
 
 def _varies_in_size(arrow_type: Any) -> bool:

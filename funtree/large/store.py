@@ -37,7 +37,7 @@ from funtree.data.sources import cells_of, column_of
 from funtree.data.summaries import scrambled
 from funtree.errors import DataError, option, whole
 from funtree.kernels.tally import Floats, Ints
-from funtree.large.engines import SEARCH_COPIES, Budget, Engine, Job, Shard, Threads
+from funtree.large.engines import Budget, Engine, Job, Shard, Threads
 from funtree.routing.descend import INTEGER_NAN
 from funtree.support.figures import counted, figure
 
@@ -45,6 +45,8 @@ T = TypeVar("T")
 
 MISSING_KEY = INTEGER_NAN  # the key of a missing cell
 GREATEST_KEY = 2**63 - 1
+
+_SEARCH_COPIES = 4  # of a node's histograms, which merging and searching them take
 
 
 def is_measure(arrow_type: Any) -> bool:
@@ -274,11 +276,11 @@ class Store:
     def for_histograms(self) -> Self:
         """The same rows, on as many threads as have room for a node's histograms."""
         layout, size = self.layout, self.layout.histogram_bytes
-        if threads := self.budget.summing(size):
+        if (threads := self.budget.copies(size) - _SEARCH_COPIES) > 0:
             return self.on_threads(threads)
         bins = {each.name: len(own) for each, own in zip(layout.codings, layout.edges, strict=True)}
         name = max(bins, key=bins.__getitem__)
-        needed = ceil(2 * SEARCH_COPIES * size / 1e6)  # with more memory, numbers get more bins too
+        needed = ceil(2 * _SEARCH_COPIES * size / 1e6)  # more memory gives numbers more bins
         cause, column = counted(len(bins), "feature"), None
         if 2 * bins[name] > sum(bins.values()):
             cause, column = f"the {figure(bins[name] - 1)} levels of column {name!r}", name

@@ -340,6 +340,17 @@ def test_long_categories_that_do_not_fit_are_refused():
         ft.scan("t", memory="60MB")
 
 
+def test_pages_that_do_not_fit_are_refused_unless_their_column_is_left_out():
+    table = pa.table({"text": ["x" * 30_000] * 1000, "x": range(1000), "y": [0, 1] * 500})
+    options = {"use_dictionary": False, "data_page_size": 10**8, "write_statistics": False}
+    write("t/a.parquet", table=table, **options)
+    with pytest.raises(
+        ft.DataError, match="'text' is stored in pages of 30 MB: give memory='61MB'"
+    ):
+        ft.scan("t", memory="50MB")
+    assert len(ft.scan("t", memory="50MB", ignore="text")) == len(ft.scan("t", memory="61MB"))
+
+
 def test_many_columns_are_scanned_within_the_memory(held):
     n = np.arange(40_000)
     write("t/a.parquet", table=pa.table({f"x{i}": n + i for i in range(100)} | {"y": n > 99}))
