@@ -141,6 +141,8 @@ def _encoded(series: Any) -> tuple[NDArray[Any], list[Any]]:
         return codes, distinct.tolist()
     if series.implementation.is_pyarrow():
         chunks = native if hasattr(native.type, "index_type") else native.dictionary_encode()
+        if not chunks.num_chunks:  # which older versions of Arrow cannot combine
+            return np.empty(0, np.int32), []
         encoded = chunks.unify_dictionaries().combine_chunks()
         codes = encoded.indices.cast("int32").fill_null(MISSING).to_numpy()
         return codes, encoded.dictionary.to_pylist()
