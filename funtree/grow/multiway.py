@@ -42,17 +42,17 @@ from funtree.kernels.multiway import (
     MultiwayWork,
     split_blocks,
 )
-from funtree.kernels.tally import MISSING_RANK, Floats, Ints, Records, blank_tally
+from funtree.kernels.tally import MISSING_RANK, Floats, Ints, Records, Tally, blank_tally
 from funtree.stage import stage
 from funtree.support.jit import runner
 from funtree.support.numbers import Number, finite, non_negative
-from funtree.support.threads import thread_count, thread_pool
+from funtree.support.threads import needs_pool, stop_flag, thread_count, thread_pool
 
 N = TypeVar("N")
 T = TypeVar("T")
 Score: TypeAlias = Callable[..., Number]
 
-_BUDGET = 1 << 21  # cells for one call of the kernel; Ctrl-C is heard only between calls
+_BUDGET = 1 << 21  # cells for one call of the kernel
 
 
 @splits_by_entropy
@@ -245,15 +245,15 @@ def _grow_records(
     kernel = runner(split_blocks, work=4 * features * size * log2(size))
     kinds, own = np.array([nominal, averaged], dtype=bool), local()
 
+    def arrays() -> tuple[MultiwayWork, FeatureScores, Tally]:
+        gain, ratio = np.zeros((2, features))
+        scores = FeatureScores(kinds[0], kinds[1], gain, ratio, np.zeros(features, dtype=np.int64))
+        return _workspace(rows, weight), scores, blank_tally(size, rows.classes)
+
     def visit(node: _PendingBlock) -> tuple[tuple[Records, Integers], list[_PendingBlock]]:
         """Grow from a node for one budget, and hand back the nodes that still wait, in order."""
         if not hasattr(own, "work"):
-            gain, ratio = np.zeros((2, features))
-            scores = FeatureScores(
-                kinds[0], kinds[1], gain, ratio, np.zeros(features, dtype=np.int64)
-            )
-            own.work = _workspace(rows, weight), scores, blank_tally(size, rows.classes)
-            own.stack = np.empty(0, dtype=np.int64)
+            own.work, own.stack = arrays(), np.empty(0, dtype=np.int64)
         (work, scores, tally), top, needed = own.work, len(node.block), 2 * len(node.block)
         work.pending[0], height, nodes = node.pending, 1, 0
         while not nodes:
@@ -272,9 +272,10 @@ def _grow_records(
         waiting = list(map(_PendingBlock, pending.tolist(), blocks))[::-1]
         return (work.nodes[:nodes].copy(), masses), waiting
 
-    records, masses = zip(
-        *_in_preorder(visit, _PendingBlock((size, 0, 0), block.ravel()), threads), strict=True
-    )
+    if pooled := needs_pool(threads, cells=size * features):
+        kernel(block.ravel(), 0, 0, settings, *arrays(), 0)  # compiles it where Ctrl-C is heard
+    root = _PendingBlock((size, 0, 0), block.ravel())
+    records, masses = zip(*_in_preorder(visit, root, threads if pooled else 0), strict=True)
     return np.concatenate(records), np.concatenate(masses)
 
 
@@ -288,15 +289,16 @@ class _PendingBlock(NamedTuple):
 def _in_preorder(visit: Callable[[N], tuple[T, list[N]]], root: N, threads: int) -> Iterator[T]:
     """What visiting each node gives, parents first. Threads take the next few nodes early.
 
-    No more than that are begun, since a whole level of shared cases may not fit in memory.
+    No more than that are begun, since a whole level of shared cases may not fit in memory. With
+    no threads, the caller visits them all.
     """
     waiting: list[Any] = [root]
-    with thread_pool(threads) as pool:
+    with thread_pool(threads or 1) as pool:
         while waiting:
             for i in range(max(len(waiting) - 2 * threads, 0), len(waiting))[::-1]:
-                if threads > 1 and not isinstance(waiting[i], Future):
+                if not isinstance(waiting[i], Future):
                     waiting[i] = pool.submit(visit, waiting[i])
-            result, below = waiting.pop().result() if threads > 1 else visit(waiting.pop())
+            result, below = waiting.pop().result() if threads else visit(waiting.pop())
             waiting += reversed(below)
             yield result
 
@@ -315,6 +317,7 @@ def _workspace(rows: Training, weight: Floats) -> MultiwayWork:
         pending=np.zeros(size, dtype=BLOCK),  # each has a row that no later one has
         nodes=np.zeros(min(2 * size, 1 << 12), dtype=NODE),
         cases=np.empty(size, dtype=CASE),
+        stop=stop_flag(),
     )
 
 

@@ -46,6 +46,7 @@ from funtree.kernels.tally import (
 )
 from funtree.kernels.thresholds import best_threshold
 from funtree.support.jit import inlined, kernel
+from funtree.support.threads import Flag, stop_flag
 
 # A split. Its node is the stretch `start:end`, and its right child begins at `middle`.
 SPLIT = record(
@@ -71,6 +72,7 @@ class Workspace(NamedTuple):
     stack: Records  # PENDING
     splits: Records  # SPLIT
     codes: Ints  # the levels of each subset split in turn, the left ones first
+    stop: Flag  # once it is raised, the output is not wanted
 
 
 def workspace(rows: int, classes: int, levels: int) -> Workspace:
@@ -83,6 +85,7 @@ def workspace(rows: int, classes: int, levels: int) -> Workspace:
         stack=np.empty(64, dtype=PENDING),
         splits=np.empty(min(rows, 1 << 14), dtype=SPLIT),
         codes=np.empty(rows + (1 << 16), dtype=np.int64),
+        stop=stop_flag(),
     )
 
 
@@ -141,6 +144,16 @@ def search_column(
     return best
 
 
+@kernel
+def search_bins(
+    column: Keys, counts: Ints, feature: int, nominal: bool, settings: Settings, tally: Tally,
+    levels: LevelArrays, node: OpenNode, best: BestSplit,
+) -> tuple[int, int, int, int, float]:  # fmt: skip
+    """`search_column` on a histogram, with a result that Python can take."""
+    best = search_column(column, counts, feature, nominal, settings, tally, levels, node, best)
+    return best.feature, best.kind, best.cut, best.missing_side, best.bar
+
+
 @inlined
 def choose_plain(
     pending: Any, sample: Sample, settings: Settings, work: Workspace, seen: Ints
@@ -151,7 +164,7 @@ def choose_plain(
     best = BestSplit(-1, 0, 0, 0, NOTHING)
     for feature in range(len(sample.keys)):
         column, nominal = sample.keys[feature][start:end], sample.nominal[feature]
-        if is_constant(column):
+        if is_constant(column) or work.stop[0]:
             continue
         best = search_column(
             column, None, feature, nominal, settings, tally, work.levels, node, best
@@ -300,7 +313,7 @@ def split_nodes(
     Returns how many nodes are left on the stack, splits and codes written, and rows handled.
     """
     height, splits, codes, spent = 1, 0, 0, 0
-    while height and spent <= budget and has_room(work, splits, codes):
+    while height and spent <= budget and has_room(work, splits, codes) and not work.stop[0]:
         height -= 1
         pending = work.stack[height]
         start, end, depth = pending["start"], pending["end"], pending["depth"]

@@ -4,7 +4,7 @@ Every search here is a scan for the best cut of some arrangement of a column: wi
 moved to the front, or with its levels in another order.
 
 A split on a constrained feature must follow its trend. A boundary between its children's
-predictions then limits all that is predicted below them, as `grow.cart` describes.
+predictions then limits all that is predicted below them, as `grow.monotone` describes.
 """
 
 from typing import Any, NamedTuple
@@ -46,6 +46,7 @@ from funtree.kernels.tally import (
     sort,
 )
 from funtree.support.jit import kernel
+from funtree.support.threads import Flag, stop_flag
 
 FEW_LEVELS = 5  # no one order of levels is best for quantiles, so up to here all subsets are tried
 
@@ -57,6 +58,7 @@ class BoundedWork(NamedTuple):
     arranged: Keys  # a column with its levels in another order
     turned: Keys  # a column with its missing cells first
     ranking: Ranking
+    stop: Flag  # once it is raised, the result is not wanted
 
 
 def bounded_work(loss: Loss, rows: int) -> BoundedWork:
@@ -66,7 +68,7 @@ def bounded_work(loss: Loss, rows: int) -> BoundedWork:
     target, weight, weights, totals, *by_cut = np.zeros((7, size))
     ranking = Ranking(place, target, weight, below, above, weights, totals, *by_cut)
     arranged, turned = np.empty((2, rows), dtype=np.int64)
-    return BoundedWork(loss, arranged, turned, ranking)
+    return BoundedWork(loss, arranged, turned, ranking, stop_flag())
 
 
 @kernel
@@ -161,6 +163,8 @@ def best_levels(
     trials = 1 << max(count - 1, 0) if every else count if singly and not trend else 1
     best, side = NOTHING, 1
     for trial in range(int(every), trials if count > 1 else 0):
+        if work.stop[0]:
+            break
         arrange(column, count, levels, trial if singly else -1, trial * every, arranged)
         found, cut, missing_side = best_cut(
             arranged, known, settings.min_leaf, trend, tally, work, node, bar
@@ -182,7 +186,7 @@ def best_under_loss(
     free = int(np.int64(0))  # no trend. A literal 0 would have every scan compiled a second time
     for feature in range(len(work.loss.trends)):
         column, trend = sample.keys[feature][start:end], int(work.loss.trends[feature])
-        if is_constant(column):
+        if is_constant(column) or work.stop[0]:
             continue
         known = count_known(column)
         if sample.nominal[feature]:

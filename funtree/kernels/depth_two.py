@@ -68,6 +68,16 @@ class ColumnArrays(NamedTuple):
     costs: Floats  # by lane
 
 
+class SearchState(NamedTuple):
+    """The best tree so far, and the stretch of the queue that waits. By default, a new search."""
+
+    cost: float = np.inf
+    column: int = -1  # which stands for the best stump
+    cut: int = 0
+    head: int = 0
+    tail: int = 0
+
+
 @kernel
 def clear_lanes(lanes: Lanes) -> None:
     cells = lanes.flat
@@ -338,34 +348,45 @@ def narrow(cuts: Records, columns: ColumnArrays, bar: float) -> bool:
 
 
 @kernel
-def depth_two(
-    keys: Keys, losses: RowLosses, arrays: LaneArrays, columns: ColumnArrays, alpha: float,
-    cap: float, tolerance: float, budget: int,
-) -> tuple[float, int, int, int, bool]:  # fmt: skip
-    """The least cost found, its column and cut, the steps, and whether the search was finished.
-
-    Trees that cost `cap` or more may be passed over. Column -1 stands for the best stump.
-    """
-    queue, probes, costs = columns.queue, columns.probes, columns.costs
+def open_queue(
+    keys: Keys, alpha: float, losses: RowLosses, arrays: LaneArrays, columns: ColumnArrays
+) -> int:
+    """Put the best stump's cost in `costs[1]`, and queue each column's cuts. Returns the steps."""
     for column in range(len(keys)):
         find_runs(keys[column], column, losses, columns)
-    clear_lanes(costs)
-    fill_lanes(keys[0], columns.edges[0], False, 0, 0, losses, arrays, costs)
-    steps = solve_lanes(keys, alpha, losses, arrays, columns)
-    best, best_column, best_cut, head, tail = costs[1], -1, 0, 0, len(keys)
+    clear_lanes(columns.costs)
+    fill_lanes(keys[0], columns.edges[0], False, 0, 0, losses, arrays, columns.costs)
+    steps, best = solve_lanes(keys, alpha, losses, arrays, columns), columns.costs[1]
     for column in range(len(keys)):
-        cuts, runs = queue[column], columns.runs[column]
+        cuts, runs = columns.queue[column], columns.runs[column]
         cuts["column"], cuts["low"], cuts["high"] = column, 1, runs - 1
         if columns.kind[column] == NOMINAL:
             cuts["high"] = (1 << runs - 1) - 1 if runs <= EXHAUSTIVE else 0
         cuts["worst_a"], cuts["left_a"], cuts["right_a"] = 0.0, alpha, best
         cuts["worst_b"], cuts["left_b"], cuts["right_b"] = columns.worst[column, runs], best, alpha
+    return steps
+
+
+@kernel
+def depth_two(
+    keys: Keys, losses: RowLosses, arrays: LaneArrays, columns: ColumnArrays, alpha: float,
+    cap: float, tolerance: float, budget: int, state: SearchState,
+) -> tuple[tuple[float, int, int, int, int], int]:  # fmt: skip
+    """Go on with a search for about `budget` steps. Returns its new state, and the steps taken.
+
+    Trees that cost `cap` or more may be passed over.
+    """
+    queue, probes, costs = columns.queue, columns.probes, columns.costs
+    (best, best_column, best_cut, head, tail), steps = state, 0
+    if not tail:
+        steps = open_queue(keys, alpha, losses, arrays, columns)
+        best, tail = costs[1], len(keys)
     while head < tail:
         bar = min(best, cap) - tolerance
         if bar <= 3 * alpha:  # which is the least that any deeper tree costs
+            head = tail
+        if head == tail or steps >= budget:
             break
-        if steps >= budget:
-            return best, best_column, best_cut, steps, False
         clear_lanes(costs)
         count = 0
         while head < tail and count < len(probes):
@@ -393,4 +414,4 @@ def depth_two(
                 cuts, tail = queue[tail % len(queue)], tail + 1
                 cuts["low"], cuts["worst_a"] = cut + 1, worst
                 cuts["left_a"], cuts["right_a"] = left, right
-    return best, best_column, best_cut, steps, True
+    return (best, best_column, best_cut, head, tail), steps

@@ -40,6 +40,7 @@ from funtree.kernels.tally import (
 )
 from funtree.kernels.thresholds import scan_entropy
 from funtree.support.jit import kernel
+from funtree.support.threads import Flag
 
 GAIN, RATIO, C45 = range(3)  # the methods
 WHOLE = 2**40
@@ -91,6 +92,7 @@ class MultiwayWork(NamedTuple):
     pending: Records  # BLOCK, in the order of their blocks
     nodes: Records  # NODE, parents first
     cases: Records  # CASE
+    stop: Flag  # once it is raised, the output is not wanted
 
 
 @kernel
@@ -240,8 +242,9 @@ def score_feature(
 
 @kernel
 def choose_c45(
-    columns: Keys, settings: MultiwaySettings, scores: FeatureScores, tally: Tally, node: OpenNode
-) -> int:
+    columns: Keys, settings: MultiwaySettings, scores: FeatureScores, tally: Tally, node: OpenNode,
+    stop: Flag,
+) -> int:  # fmt: skip
     """The first feature of the highest ratio among those of at least average gain; else -1."""
     heaviest = 0.0
     for k in range(node.width):
@@ -250,6 +253,8 @@ def choose_c45(
         return -1
     total, count = 0.0, 0
     for feature in range(len(scores.gain)):
+        if stop[0]:
+            return -1
         column = columns[feature * node.rows : (feature + 1) * node.rows]
         score_feature(column, feature, settings, scores, tally, node)
         if scores.gain[feature] >= 0 and scores.averaged[feature]:
@@ -357,7 +362,7 @@ def split_blocks(
         if node.width < 2 or depth >= settings.max_depth:
             feature = -1
         elif settings.method == C45:
-            feature = choose_c45(columns, settings, scores, tally, node)
+            feature = choose_c45(columns, settings, scores, tally, node, work.stop)
         else:
             feature = choose_id3(columns, settings, tally, node)
         made["value"], made["feature"], made["children"] = pending["value"], feature, 0

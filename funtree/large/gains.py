@@ -13,7 +13,7 @@ from typing import final
 import numpy as np
 from attrs import frozen
 
-from funtree.kernels.binary import search_column
+from funtree.kernels.binary import search_bins
 from funtree.kernels.subsets import EXHAUSTIVE, blank_levels
 from funtree.kernels.tally import (
     NOTHING,
@@ -90,10 +90,10 @@ class BinnedNode:
         tally = self.tally._replace(weight=weight, amount=amount, slot=slot.astype(np.int32))
         levels, width = blank_levels(len(ranks), len(self.total)), self.opened.width
         subsets = 2 ** min(len(ranks), EXHAUSTIVE) if nominal and self.settings.classes > 2 else 0
-        run = runner(
-            search_column, work=(len(keys) + subsets) * width * (100 if is_loaded() else 1)
+        run = runner(search_bins, work=(len(keys) + subsets) * width * (100 if is_loaded() else 1))
+        found = BestSplit._make(
+            run(keys, counts, feature, nominal, self.settings, tally, levels, self.opened, best)
         )
-        found = run(keys, counts, feature, nominal, self.settings, tally, levels, self.opened, best)
         return best if found == best else found._replace(cut=int(bins[found.cut])), levels.side
 
     def gain_of(self, split: BestSplit) -> float:

@@ -19,10 +19,11 @@ from funtree.data.rows import columns_for
 from funtree.routing.descend import LANES, Cells, descend
 from funtree.routing.layout import Floats, Layout, layout_of
 from funtree.support.jit import is_loaded, runner
-from funtree.support.threads import mapped, thread_count
+from funtree.support.threads import mapped, stop_if_abandoned, thread_count
 
 BLOCK = 1 << 14  # the most rows; fewer would have threads queue for the interpreter between blocks
 _BLOCK_CELLS = 1 << 19
+_BLOCK_STEPS = 1 << 26  # Ctrl-C is heard only between blocks
 _STEPS_PER_CELL = 10  # routing steps that take about as long as growing does for one cell
 
 Blocks = Iterator[tuple[slice, Cells]]
@@ -67,12 +68,14 @@ def share_out(
     """Call `serve` once per thread, with its blocks: a span of rows, and their cells."""
     readings = layout.read(columns)
     most = min(BLOCK, _BLOCK_CELLS // (len(readings) + 1) + 1)
+    most = min(most, _BLOCK_STEPS * count // (work + 1) + 1)
     threads = min(thread_count(None, cells=work // _STEPS_PER_CELL), ceil(count / most) or 1)
     size = ceil(count / threads / (ceil(count / threads / most) or 1)) or 1  # an equal share each
     spans = [slice(start, start + size) for start in range(0, count, size)]
     matrix = _in_place(readings) if count > LANES else None
 
     def block(span: slice) -> tuple[slice, Cells]:
+        stop_if_abandoned()
         if matrix is None:
             return span, packed([reading[span] for reading in readings])
         return span, matrix._replace(starts=matrix.starts + np.uint64(span.start) * matrix.row_step)

@@ -115,19 +115,20 @@ def _solved(
     keys, alpha = problem.keys, nearest(price / problem.unit)
     if depth == 1:
         return _as_tree(problem, None, rival.stats), None
-    solver, cap = Solver(problem, alpha, budget, depth), problem.scaled(loss(rival, alpha=price))
-    floor = solver.floor(keys, depth) + 2 * alpha  # the bare root is among the rivals
+    cap = problem.scaled(loss(rival, alpha=price))
 
     def proved(bound: float) -> float:
         return max(bound, floor) if problem.is_exhaustive else floor
 
     def watch(level: int, cost: float, bound: float, settled: float) -> None:
-        done = max(1 - solver.steps_left / budget, settled if level == depth else 0)
+        done = max(1 - max(solver.steps_left, 0) / budget, settled if level == depth else 0)
         figures = min(cost, cap), min(cost, cap, proved(bound) if level == depth else floor)
         if progress:
             progress(Progress(done, *(nearest(problem.unscaled(each)) for each in figures)))
 
-    found, cost, bound = solver.solve(keys, depth, cap, watch if progress else None)
+    solver = Solver(problem, alpha, budget, depth, watch if progress else None)
+    floor = solver.floor(keys, depth) + 2 * alpha  # the bare root is among the rivals
+    found, cost, bound = solver.solve(keys, depth, cap)
     tree, bound = _as_tree(problem, found, rival.stats), proved(bound)
     if bound >= min(cost, cap) - problem.tolerance:
         return tree, None

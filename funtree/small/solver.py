@@ -14,11 +14,19 @@ from collections.abc import Callable
 from hashlib import blake2b
 from heapq import heappop, heappush
 from math import inf
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from funtree.kernels.depth_two import CUT_RANGE, NOMINAL, ColumnArrays, LaneArrays, Lanes, depth_two
+from funtree.kernels.depth_two import (
+    CUT_RANGE,
+    NOMINAL,
+    ColumnArrays,
+    LaneArrays,
+    Lanes,
+    SearchState,
+    depth_two,
+)
 from funtree.kernels.subsets import EXHAUSTIVE
 from funtree.kernels.tally import ROW, Floats, Keys
 from funtree.small.problem import Problem, run_edges
@@ -29,6 +37,7 @@ Watch: TypeAlias = Callable[[int, float, float, float], object]
 
 _CALL = 5_000  # the steps that the kernel could take while Python prepares a call
 _LANES = 32
+_STEPS_PER_CALL = 2_000_000  # a few hundredths of a second, after which Ctrl-C is heard
 
 
 class CutTree(NamedTuple):
@@ -86,11 +95,15 @@ class _CutRange(NamedTuple):
 class Solver:
     """One search. It remembers every set of rows that it has solved."""
 
-    def __init__(self, problem: Problem, alpha: float, budget: int, depth: int) -> None:
+    def __init__(
+        self, problem: Problem, alpha: float, budget: int, depth: int, watch: Watch | None
+    ) -> None:
         self._problem, self._alpha, self._tolerance = problem, alpha, problem.tolerance
-        self._depth_two, self._unavoidable = _depth_two_for(problem, depth), problem.unavoidable()
+        self._depth_two, self._columns = _depth_two_for(problem, depth)
+        self._unavoidable, self._watch = problem.unavoidable(), watch
         self._known: dict[tuple[bytes, int], Solution] = {}
-        self.steps_left = budget
+        self._standing = 2, inf, 0.0, 0.0  # of the search of all the rows, as `watch` is told it
+        self.steps_left = self._told_at = budget
 
     def floor(self, keys: Keys, depth: int) -> float:
         """What any tree must lose: on rows with equal cells, and on labels beyond its leaves."""
@@ -101,7 +114,7 @@ class Solver:
             floor = max(floor, problem.losses.baseline[rows].sum() - best_labels.sum())
         return floor
 
-    def solve(self, keys: Keys, depth: int, cap: float, watch: Watch | None = None) -> Solution:
+    def solve(self, keys: Keys, depth: int, cap: float) -> Solution:
         """The best tree within a depth of two or more, unless none costs less than `cap`.
 
         Each depth is solved in turn, since its best tree is the one for the next depth to beat.
@@ -119,20 +132,36 @@ class Solver:
             elif level == 2:
                 found = self._shallow(keys, limit)
             else:
-                found = self._bisect(keys, level, limit, found, watch)
+                found = self._bisect(keys, level, limit, found)
             self._known[name, level] = found
         return found
 
     def _shallow(self, keys: Keys, cap: float) -> Solution:
-        limits = self._alpha, cap, self._tolerance, min(self.steps_left, 2**62)
-        cost, column, cut, steps, finished = self._depth_two(keys, *limits)
-        self.steps_left -= int(steps)
-        bound = min(float(cost), cap if finished else self.floor(keys, 2) + 3 * self._alpha)
+        """Depth two, in calls of the kernel that are short enough for Ctrl-C and for `watch`."""
+        state = SearchState()
+        while not state.tail or (state.head < state.tail and self.steps_left > 0):
+            budget = min(self.steps_left, _STEPS_PER_CALL)
+            found, steps = self._depth_two(keys, self._alpha, cap, self._tolerance, budget, state)
+            state = SearchState._make(found)
+            self.steps_left -= int(steps)
+            if self._is_watched(keys):
+                self._tell(2, min(state.cost, cap), 0.0, _settled(self._columns, state))
+            elif self._told_at - self.steps_left >= _STEPS_PER_CALL:
+                self._tell(*self._standing)
+        cost, column, cut, head, tail = state
+        bound = min(float(cost), cap if head == tail else self.floor(keys, 2) + 3 * self._alpha)
         return Solution(None if column < 0 else CutTree(int(column), int(cut)), float(cost), bound)
 
-    def _bisect(
-        self, keys: Keys, depth: int, cap: float, shallower: Solution, watch: Watch | None
-    ) -> Solution:
+    def _is_watched(self, keys: Keys) -> bool:
+        """Whether these are all the rows, and there is a `watch` on their search."""
+        return self._watch is not None and keys.shape[1] == len(self._unavoidable)
+
+    def _tell(self, depth: int, cost: float, bound: float, settled: float) -> None:
+        self._standing, self._told_at = (depth, cost, bound, settled), self.steps_left
+        if self._watch:
+            self._watch(*self._standing)
+
+    def _bisect(self, keys: Keys, depth: int, cap: float, shallower: Solution) -> Solution:
         alpha, (tree, cost, whole) = self._alpha, shallower
         counts, worsts = zip(
             *(self._cuts(keys, column) for column in range(len(keys))), strict=True
@@ -147,9 +176,9 @@ class Solver:
             if heap[0].bound >= bar:
                 heap = []
                 break
-            if watch:
+            if self._is_watched(keys):
                 still_open = sum(each.high - each.low + 1 for each in heap) / sum(counts)
-                watch(depth, min(cost, cap), min(unsettled, heap[0].bound), 1 - still_open)
+                self._tell(depth, min(cost, cap), min(unsettled, heap[0].bound), 1 - still_open)
             worst = worsts[heap[0].column]
             if not (cuts := heappop(heap).narrowed(worst, bar)):
                 continue
@@ -195,9 +224,16 @@ class Solver:
         return values - 1, np.append(0, worst)[edges]
 
 
-def _depth_two_for(
-    problem: Problem, depth: int
-) -> Callable[..., tuple[float, int, int, int, bool]]:
+def _settled(columns: ColumnArrays, state: SearchState) -> float:
+    """The share of the first tests that the kernel has solved or ruled out."""
+    waiting = columns.queue.take(np.arange(state.head, state.tail), mode="wrap")
+    runs = columns.runs
+    subsets = np.where(runs <= EXHAUSTIVE, 2 ** (runs.clip(max=EXHAUSTIVE) - 1), 1)
+    tests = np.where(columns.kind == NOMINAL, subsets, runs) - 1
+    return float(1 - (waiting["high"] - waiting["low"] + 1).sum() / max(tests.sum(), 1))
+
+
+def _depth_two_for(problem: Problem, depth: int) -> tuple[Callable[..., Any], ColumnArrays]:
     """The kernel, with working arrays that serve every set of the table's rows."""
     kinds = np.array([each.kind for each in problem.orderings], np.int8)
     values = np.array([each.ranks.max() + 1 for each in problem.orderings], np.int64)
@@ -233,4 +269,4 @@ def _depth_two_for(
         probes=np.zeros(lanes // 2, CUT_RANGE),
         costs=np.zeros(lanes),
     )
-    return lambda keys, *limits: run(keys, problem.losses, arrays, columns, *limits)
+    return lambda keys, *rest: run(keys, problem.losses, arrays, columns, *rest), columns

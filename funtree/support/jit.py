@@ -2,6 +2,9 @@
 
 Loading numba takes over a second, which small work never earns back. Kernels allocate nothing,
 so they are compiled without reference counting, whose atomic updates threads would fight over.
+
+A kernel that Python calls returns numbers or plain tuples of them. To return a NamedTuple, numba
+runs Python code without checking for errors, so Ctrl-C during the call would crash the process.
 """
 
 from collections.abc import Callable, Iterator

@@ -1,20 +1,31 @@
 """Threads that last for one call.
 
 A pool that outlived the call would hang a forked child, and numba's own pool is no safer.
+
+Only the main thread hears Ctrl-C, and it must then wait for the others. So a pool has a flag,
+which is raised when the pool is left. Long work calls `stop_if_abandoned` between its steps, and a
+kernel that cannot pause looks at the flag itself.
 """
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
+from threading import local
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from funtree.errors import whole
 
 A = TypeVar("A")
 B = TypeVar("B")
+Flag: TypeAlias = NDArray[np.bool_]  # one cell, so that a kernel can read it
 
 _CELLS_PER_THREAD = 50_000
+
+_own = local()  # a pool's threads have its `flag`
 
 
 def thread_count(threads: int | None, *, cells: int) -> int:
@@ -25,19 +36,46 @@ def thread_count(threads: int | None, *, cells: int) -> int:
     return max(1, min(cores or 1, cells // _CELLS_PER_THREAD))
 
 
+def needs_pool(threads: int, *, cells: int) -> bool:
+    """Whether kernels should run on a pool: even one thread leaves the caller free for Ctrl-C."""
+    return threads > 1 or (cells > _CELLS_PER_THREAD and not hasattr(_own, "flag"))
+
+
 @contextmanager
 def thread_pool(threads: int) -> Iterator[Executor]:
-    """The package's one pool. On leaving it, as after an error, work not yet begun is dropped."""
-    pool = ThreadPoolExecutor(threads)
+    """The package's one pool. On leaving it, as after an error, unfinished work is abandoned.
+
+    A pool that is opened on another's thread shares that one's flag, and leaves it alone.
+    """
+    flag, is_outermost = stop_flag(), not hasattr(_own, "flag")
+    pool = ThreadPoolExecutor(threads, initializer=setattr, initargs=(_own, "flag", flag))
     try:
         yield pool
     finally:
+        if is_outermost:
+            flag[0] = True
         pool.shutdown(cancel_futures=True)
+
+
+def stop_flag() -> Flag:
+    """The flag of this thread's pool, or else a new one."""
+    return getattr(_own, "flag", np.zeros(1, bool))
+
+
+def stop_if_abandoned() -> None:
+    """Raise `CancelledError` on a pool's thread, if nothing waits for its result any more."""
+    if stop_flag()[0]:
+        raise CancelledError
 
 
 def mapped(function: Callable[[A], B], items: Iterable[A], threads: int) -> list[B]:
     """`list(map(function, items))`, on that many threads."""
+
+    def step(item: A) -> B:
+        stop_if_abandoned()
+        return function(item)
+
     if threads == 1:
-        return list(map(function, items))
+        return list(map(step, items))
     with thread_pool(threads) as pool:
-        return list(pool.map(function, items))
+        return list(pool.map(step, items))
