@@ -107,7 +107,7 @@ def cart(data: Dataset, /, *, min_split: int = 2, min_impurity: Number = 0) -> T
         if len(D) < fewest or impurity(here) / here.n <= purest:
             return None
         # (1) Each "A = a?" or "x ≤ s?" parts D into D1 and D2.
-        questions = candidates(D, categories="one")
+        questions = candidates(D, categories="one", min_level=1)
         # (2) Ask the one whose parts have the least impurity between them, if any is left.
         return min(questions, key=lambda each: sum(map(impurity, each.parts)), default=None)
 
