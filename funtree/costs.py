@@ -9,9 +9,10 @@ from decimal import Context
 from fractions import Fraction
 from functools import lru_cache
 from math import gcd, lcm, prod
+from operator import mul
 from typing import Any, NamedTuple, TypeAlias
 
-from funtree.core.stats import Stats
+from funtree.core.stats import Counts, Stats
 from funtree.errors import NeedsClasses
 from funtree.objectives.plain import objective_of
 from funtree.support.numbers import Exact, Number, exact
@@ -106,6 +107,21 @@ def _mass(stats: Stats, cost: str) -> tuple[Exact, ...]:
             f"the {cost} cost needs classes, and this is a regression tree: use error"
         )
     return stats.mass
+
+
+def impurity(root: Stats, criterion: str | None = None) -> Cost:
+    """The cost that splits lower in a tree with this root, by a criterion or by its objective.
+
+    Classes have the objective's weights. A verdict, such as a shrunk mean, changes no impurity.
+    """
+    objective = objective_of(root)
+    name = criterion or objective.split_loss
+    if root.task != "classification":
+        return (lambda stats: error(stats.bare)) if name == "squared_error" else error
+    cost, weights = entropy if name == "entropy" else gini, objective.class_weights(root.labels)
+    if set(weights) == {1}:
+        return cost
+    return lambda stats: cost(Counts(stats.labels, tuple(map(mul, stats.mass, weights))))
 
 
 class Traits(NamedTuple):

@@ -14,8 +14,8 @@ import funtree as ft
 from funtree.core.schema import Task
 from funtree.core.values import Value
 from funtree.core.verdicts import Objective
+from funtree.data.labels import as_label
 from funtree.grow.builders import tree_built
-from funtree.infer.predict import as_label
 
 Builder: TypeAlias = Callable[..., Any]
 
@@ -34,6 +34,7 @@ LEARNERS = {
         "categories",
         "min_level",
         "monotone",
+        "label",
         "threads",
     ),
     "id3": ("max_depth", "score", "min_gain"),

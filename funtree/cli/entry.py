@@ -191,6 +191,7 @@ def _growing(*learners: str) -> Entry:
         _option("--categories", "cart: test sets of levels, or one level", choices=_CATEGORIES),
         _option("--min-level N", "cart: pool rarer levels, of over 32", at_least(1)),
         _option("--monotone COL=up", "cart: or COL=down", arguments.trends, action="extend"),
+        _option("--label LABEL", "cart: whose probability goes up (default: the second)"),
         _option("--threads N", "cart: how many (default: every core)", at_least(1)),
         _option("--score", "id3: how to rank features (default: gain)", choices=SCORES),
         _option("--min-gain X", "id3: make no split of a lower score", amount),

@@ -4,7 +4,7 @@
 step's alpha is printed so that, typed back in as `--alpha`, it selects that step.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias, cast
 
@@ -38,14 +38,16 @@ from funtree.core.wording import MARK_NOTE
 from funtree.data.read import read_labelled
 from funtree.errors import naming
 from funtree.grow.builders import is_thread_safe, tree_built
+from funtree.grow.monotone import label_followed, outcome_text
 from funtree.selection import chosen
 from funtree.selection.folds import assign
 from funtree.support.figures import counted, r_squared, ratio, shortest, step_cells
 from funtree.support.numbers import root_mean
-from funtree.support.table import Record, aligned, numbered, worth_showing
+from funtree.support.table import Record, aligned, numbered, printable, worth_showing
 
 AnyStep: TypeAlias = ft.Step | ft.Scored
 
+_NEVER = {+1: "falls", -1: "rises"}
 _FOLDS = 10
 _INTRODUCTION = """\
 Loan applications, from Li Hang's Statistical Learning Methods, chapter 5.
@@ -159,15 +161,33 @@ def _path_steps(source: Input, held_out: Sequence[Input], args: Arguments) -> Se
     else:
         grow, data = builder_from(args), table_in(source, keeping_folds(args))
         check_cost(data, args)
-        if args.folds:
-            return cross_validated(data, grow, args)
-        with working("growing"):
-            model = ft.model(tree_built(grow(data)), data)
+        for line in trend_lines(data, args):
+            note(line[0].lower() + line[1:-1])
+        with noting():
+            if args.folds:
+                return cross_validated(data, grow, args)
+            with working("growing"):
+                model = ft.model(tree_built(grow(data)), data)
     if held_out:
         with noting():
             return validated(model, model.needs, held_out[0], args)
     with working("pruning"):
         return ft.pruning_path(model.tree, cost=args.cost_function)
+
+
+def trend_lines(data: AnyTable, args: Arguments) -> Iterator[str]:
+    """What `--monotone` was taken to mean."""
+    for name, trend in dict(args.monotone or ()).items():
+        outcome, never = outcome_text(cast("ft.Dataset", data), args.label), _NEVER[trend]
+        yield f"Monotone: {outcome} never {never} as {printable(name)} rises."
+
+
+def trend_record(data: AnyTable, args: Arguments) -> dict[str, object]:
+    """The same, for a program to read."""
+    if not args.monotone:
+        return {}
+    label = label_followed(cast("ft.Dataset", data), args.label)
+    return {"monotone": {"trends": dict(args.monotone), "label": label}}
 
 
 def keeping_folds(args: Arguments) -> Arguments:

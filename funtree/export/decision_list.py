@@ -16,8 +16,9 @@ from funtree.core.nodes import Tree, tree_table
 from funtree.core.questions import Multiway, OneOf, Question
 from funtree.core.stats import Stats
 from funtree.core.values import Value, in_order
+from funtree.data.labels import label_meant
 from funtree.errors import option
-from funtree.infer.predict import label_meant, root_counts
+from funtree.infer.predict import root_counts
 
 Output: TypeAlias = Literal["prediction", "leaf", "proba"]  # what the code gives at a leaf
 

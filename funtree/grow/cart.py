@@ -22,30 +22,28 @@ from math import ceil, inf, log2
 from numbers import Integral, Real
 from operator import mul
 from threading import local
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from funtree import costs
 from funtree.core.nodes import Tree, tree_from
-from funtree.core.questions import IsKnown
-from funtree.core.stats import Stats
 from funtree.core.tree_table import TreeTable, binary_table
-from funtree.data.columns import Categories, is_nominal
+from funtree.core.values import Value
 from funtree.data.dataset import Dataset, Stored
 from funtree.errors import DataError, whole
 from funtree.grow.builders import thread_safe
 from funtree.grow.candidates import Grouping, one_against_rest
 from funtree.grow.cuts import questions_of
-from funtree.grow.sums import node_stats, predicting
+from funtree.grow.monotone import note_contrary, trends_of, within_bounds
+from funtree.grow.sums import node_stats
 from funtree.grow.training import (
     NO_LIMIT,
     Training,
     class_factors,
     crowded_features,
     depth_limit,
-    feature_named,
     kernel_sample,
     kernel_targets,
     kernel_weights,
@@ -53,24 +51,23 @@ from funtree.grow.training import (
     training,
     with_class_weights,
 )
-from funtree.kernels.binary import SPLIT, split_bounded, split_plain, workspace
-from funtree.kernels.bounded import bounded_work
+from funtree.kernels.binary import SPLIT, Workspace, split_bounded, split_plain, workspace
+from funtree.kernels.bounded import BoundedWork, bounded_work
 from funtree.kernels.losses import ENTROPY, PINBALL, POISSON, SQUARED, Loss
 from funtree.kernels.pooling import MIN_LEVEL
 from funtree.kernels.subsets import EXHAUSTIVE
 from funtree.kernels.tally import NO_MISSING, Floats, Ints, Records, Sample, Settings
-from funtree.objectives.plain import class_objective_of, numeric_objective_of, objective_of
+from funtree.objectives.plain import numeric_objective_of, objective_of
 from funtree.routing.spans import Indices, Spans
 from funtree.stage import stage
 from funtree.support.jit import SMALL_WORK, runner
 from funtree.support.numbers import Number, exact, non_negative
-from funtree.support.threads import thread_count, thread_pool
+from funtree.support.threads import needs_pool, stop_if_abandoned, thread_count, thread_pool
 
 Criterion: TypeAlias = Literal["gini", "entropy", "squared_error"]
 Pending: TypeAlias = tuple[float, ...]  # the fields of a PENDING record
 
-_COSTS = {"gini": costs.gini, "entropy": costs.entropy, "squared_error": costs.error}
-_STEPS_PER_CALL = 30_000_000  # a few hundredths of a second, after which Ctrl-C is heard
+_STEPS_PER_CALL = 30_000_000  # a few hundredths of a second
 
 
 @thread_safe
@@ -87,6 +84,7 @@ def cart(
     categories: Grouping = "subsets",
     min_level: int = MIN_LEVEL,
     monotone: Mapping[str, int] | None = None,
+    label: Value = None,
     threads: int | None = None,
 ) -> Tree:
     """A binary tree, split until its leaves are pure or a limit stops it.
@@ -100,11 +98,13 @@ def cart(
     levels follow them. `threads` defaults to every core, and never changes the tree.
 
     An objective that prices labels weighs each class in the impurity by what can be lost on it,
-    and `log_loss` makes entropy the default. Under an objective on numbers, splits lower that
-    objective's own loss, unless a `criterion` is given.
+    for splits and `min_impurity` alike, and `log_loss` makes entropy the default. Under an
+    objective on numbers, splits lower that objective's own loss, unless a `criterion` is given,
+    and `min_impurity` is still a variance.
 
-    `monotone={"age": +1, "debt": -1}` makes the prediction, or the probability of the second of
-    two labels, never fall with age and never rise with debt, in the tree and all its prunings.
+    `monotone={"age": +1, "debt": -1}` makes the prediction never fall with age and never rise with
+    debt, in the tree and all its prunings. For two classes that is the probability of `label`, by
+    default the second in sorted order. A `DataWarning` names any trend that the rows run against.
     """
     options = CartOptions(
         criterion,
@@ -115,6 +115,7 @@ def cart(
         categories,
         min_level,
         monotone,
+        label,
         threads,
     )
     if isinstance(data, Stored):
@@ -136,6 +137,7 @@ class CartOptions(NamedTuple):
     categories: Grouping
     min_level: int
     monotone: Mapping[str, int] | None
+    label: Value
     threads: int | None
 
     def settings(self, data: Dataset, rows: int, by_class: ArrayLike) -> Settings:
@@ -143,7 +145,7 @@ class CartOptions(NamedTuple):
         criterion = self.criterion_for(data)
         non_negative("min_impurity", self.min_impurity)
         thread_count(self.threads, cells=0)
-        trends_of(self.monotone, data)
+        trends_of(self.monotone, data, self.label)
         return Settings(
             classes=int(np.count_nonzero(by_class)),
             entropy=criterion == "entropy",
@@ -161,8 +163,8 @@ class CartOptions(NamedTuple):
         suitable = ("gini", "entropy") if data.task == "classification" else ("squared_error",)
         if criterion is None:
             return objective_of(data).criterion
-        if criterion not in _COSTS:
-            raise ValueError(f"criterion must be one of {', '.join(_COSTS)}, not {criterion!r}")
+        if criterion not in (known := get_args(Criterion)):
+            raise ValueError(f"criterion must be one of {', '.join(known)}, not {criterion!r}")
         if criterion not in suitable:
             raise DataError(
                 f"the criterion {criterion} does not suit {data.task} on "
@@ -174,9 +176,16 @@ class CartOptions(NamedTuple):
         """The tree under `min_impurity`, which is compared exactly and so not in the kernel."""
         if not (floor := exact(self.min_impurity)):
             return table
-        cost, stops = _COSTS[self.criterion_for(data)], np.zeros(len(table), bool)
-        inner = table.stats.take(table.inner)
-        stops[table.inner] = inner.each(lambda stats: cost(stats) <= floor * stats.n, bool)
+        root: Any = table.stats[0]
+        cost = costs.impurity(root, self.criterion_for(data))
+        weights = objective_of(root).class_weights(root.labels) if class_factors(data) else None
+
+        def is_pure_enough(stats: Any) -> bool:
+            weight = sum(map(mul, stats.mass, weights)) if weights else stats.n
+            return bool(cost(stats) <= floor * weight)
+
+        stops = np.zeros(len(table), bool)
+        stops[table.inner] = table.stats.take(table.inner).each(is_pure_enough, bool)
         return table.collapsed(stops)
 
 
@@ -191,34 +200,13 @@ def leaf_size(min_leaf: Number, rows: int) -> int:
     return ceil(exact(min_leaf) * rows)
 
 
-def trends_of(monotone: Mapping[str, int] | None, data: Dataset) -> dict[str, int]:
-    """The features that are constrained, each with +1 or -1."""
-    if not isinstance(monotone, Mapping | None):
-        raise ValueError(f'monotone must be a mapping such as {{"age": +1}}, not {monotone!r}')
-    trends = {}
-    for name, trend in (monotone or {}).items():
-        column = feature_named(data, name)
-        if isinstance(trend, bool) or trend not in (-1, 0, 1):
-            raise ValueError(f"the trend of {name!r} must be +1, -1 or 0, not {trend!r}")
-        if trend and is_nominal(column) and column.kind not in ("boolean", None):
-            raise DataError(f"{name!r} cannot be monotone, as its categories have no order")
-        if trend:
-            trends[name] = int(trend)
-    if trends and isinstance(data.target, Categories) and len(data.target.levels) > 2:
-        raise DataError(
-            f"a monotone tree needs numbers or two classes, and {data.target.name!r} has "
-            f"{len(data.target.levels)} classes"
-        )
-    return trends
-
-
 def cart_table(
     rows: Training, options: CartOptions, settings: Settings, crowded: Sequence[int]
 ) -> TreeTable:
     """The tree of these rows. Part of a larger table has its `settings` and `crowded` features."""
     data, order = rows.data, np.arange(len(rows), dtype=np.int32)
     threads = thread_count(options.threads, cells=len(rows) * len(data.features))
-    trends = trends_of(options.monotone, data)
+    trends = trends_of(options.monotone, data, options.label)
     loss, calls = _loss(data, options.criterion, trends), []
     impure = rows.label[0] != rows.label[-1]
     if impure and data.features and settings.max_depth and len(rows) >= settings.min_split:
@@ -227,6 +215,7 @@ def cart_table(
             columns.append(data.target)  # which keeps each node's rows in order of target
         by_row = _targets(rows, loss), kernel_weights(with_class_weights(rows))
         sample = kernel_sample(rows, presorted(columns, rows.source, threads), *by_row, crowded)
+        note_contrary(data, sample, trends, options.label)
         calls, order = list(_kernel_calls(rows, sample, settings, loss, threads)), sample.order
         del sample  # its keys are as large as the data, and the table is about to need the room
 
@@ -237,7 +226,7 @@ def cart_table(
     heavier = weight[inner + 1] < weight[inner] - weight[inner + 1]  # doubling could overflow
     defaults = np.where(missing_side == NO_MISSING, heavier, missing_side)
     table = binary_table(leaves, node_stats(rows, spans), tests, defaults)
-    return _within_bounds(table, rows, spans, trends) if trends else table
+    return within_bounds(table, rows, spans, trends) if trends else table
 
 
 def _loss(data: Dataset, criterion: str | None, trends: Mapping[str, int]) -> Loss | None:
@@ -290,26 +279,31 @@ def _kernel_calls(
         budget = max(budget, _STEPS_PER_CALL // steps)
     own = local()
 
+    def arrays(rows_held: int) -> tuple[Workspace, Ints | BoundedWork]:
+        seen = np.zeros((2, rows.classes), dtype=np.int64)
+        search = seen if loss is None else bounded_work(loss, rows_held)
+        return workspace(rows_held, rows.classes, levels), search
+
     def call(kernel: Callable[..., tuple[int, int, int, int]], node: Pending) -> _Call:
-        if not hasattr(own, "work"):
-            own.work = workspace(size, rows.classes, levels)
-            seen = np.zeros((2, rows.classes), dtype=np.int64)
-            own.search = seen if loss is None else bounded_work(loss, size)
-        work = own.work
+        if not hasattr(own, "arrays"):
+            own.arrays = arrays(size)
+        work, search = own.arrays
         work.stack[0] = node
-        height, splits, codes, spent = kernel(sample, settings, work, budget, own.search)
+        height, splits, codes, spent = kernel(sample, settings, work, budget, search)
+        stop_if_abandoned()
         unfinished = work.stack[:height].tolist()
         return _Call(work.splits[:splits].copy(), work.codes[:codes].copy(), unfinished, spent)
 
     root: Pending = (0, size, 0, 0, -inf, inf)
-    if threads == 1:
+    if not needs_pool(threads, cells=size * features):
         pending, spent = [root], 0
         while pending:  # a tree that proves deeper than expected may earn the compiled kernel
             yield (done := call(runner(entry, work=steps * max(expected, spent)), pending.pop()))
             pending += done.unfinished
             spent += done.rows
         return
-    kernel = runner(entry, work=steps * expected)
+    kernel, (unused, search) = runner(entry, work=steps * expected), arrays(1)
+    kernel(sample, settings, unused, -1, search)  # no work, but compiled where Ctrl-C is heard
     with thread_pool(threads) as pool:
         running = {pool.submit(call, kernel, root)}
         while running:
@@ -342,79 +336,3 @@ def _nodes_of(splits: Records, order: NDArray[np.int32]) -> tuple[Indices, Spans
     first[left], first[right] = start, middle
     last[left], last[right], last[0] = middle, end, len(order)
     return leaves_before[last] - leaves_before[first], Spans(order.astype(np.intp), bounds)
-
-
-def _within_bounds(
-    table: TreeTable, rows: Training, spans: Spans, trends: Mapping[str, int]
-) -> TreeTable:
-    """The tree made monotone: a verdict holds each node within bounds that its ancestors set.
-
-    At a split on a constrained feature, a boundary between the children's predictions becomes the
-    upper bound of all on one side and the lower bound of all on the other. It divides their
-    difference as the split divides the weight, which is where a straight line would cross. Inner
-    nodes keep to their bounds as leaves do, so every pruning is monotone too.
-
-    The kernel follows such bounds to choose its splits. They are worked out again here from the
-    nodes' own stats, so the guarantee does not depend on its rounding.
-    """
-    stats = list(table.stats)
-    outcomes = _clipped(table, stats, trends) if len(table) > 1 else {}
-    if not (held := list(outcomes)):
-        return table
-    own: list[Any] = [stats[position] for position in held]
-    if rows.classes:
-        objective, labels = class_objective_of(rows.data), own[0].labels
-        shares = {p: (1 - exact(p), exact(p)) for p in outcomes.values()}
-        verdicts = {p: objective.verdict_with(labels, both) for p, both in shares.items()}
-        moved = [stats[position].with_verdict(verdicts[p]) for position, p in outcomes.items()]
-    else:
-        their_rows = Spans(spans.order, spans.bounds[:, held])
-        moved = list(predicting(own, list(outcomes.values()), rows, their_rows))
-    for position, each in zip(held, moved, strict=True):
-        stats[position] = each
-    return table.with_stats(stats)
-
-
-def _outcome(stats: Stats) -> float:
-    """What a trend constrains: the prediction, or the probability of the second label."""
-    if stats.task == "classification":
-        first, second = stats.odds
-        return float(second / (first + second))
-    return float(stats.prediction)
-
-
-def _clipped(
-    table: TreeTable, stats: Sequence[Stats], trends: Mapping[str, int]
-) -> dict[int, float]:
-    """By position, the outcome of each node that is held to one of its bounds."""
-    outcomes = list(map(_outcome, stats))
-    bounds = [(-inf, inf)] * len(table)
-    below = table.heads.reshape(-1, 2).tolist()
-    for parent, test, (a, b) in zip(table.inner.tolist(), table.tests, below, strict=True):
-        low, high = bounds[a] = bounds[b] = bounds[parent]
-        outcomes[a] = min(max(outcomes[a], low), high)
-        outcomes[b] = min(max(outcomes[b], low), high)
-        if (trend := trends.get(test.feature)) and not isinstance(test, IsKnown):
-            lower, upper = (a, b) if trend > 0 else (b, a)
-            middle = _boundary(outcomes[a], outcomes[b], stats[a], stats[parent])
-            middle = min(max(middle, low), high)
-            bounds[lower], bounds[upper] = (low, middle), (middle, high)
-            outcomes[lower] = min(outcomes[lower], middle)
-            outcomes[upper] = max(outcomes[upper], middle)
-    # An exact share may be just past a bound that its float is on, so that one is held too.
-    return {position: own for position, own in enumerate(outcomes) if own in bounds[position]}
-
-
-def _boundary(a: float, b: float, left: Stats, both: Stats) -> float:
-    """The boundary between two outcomes, on the scale on which the split was chosen."""
-    objective = both.objective
-    weighted = objective is not None and both.task == "classification"
-    if not weighted or not all(weights := objective_of(both).class_weights(both.labels)):
-        share = float(left.n / both.n)
-        return a * (1 - share) + b * share
-    share = sum(map(mul, left.mass, weights)) / sum(map(mul, both.mass, weights))
-    first, second = class_objective_of(both).decision_weights(both.labels)
-    stakes = float(second / first)
-    a, b = (stakes * p / (stakes * p + 1 - p) for p in (a, b))
-    middle = float(a + (b - a) * share)
-    return middle / (middle + stakes * (1 - middle))

@@ -30,7 +30,8 @@ from funtree.data.dataset import Dataset, Stored, check_dataset
 from funtree.data.rows import columns_for
 from funtree.data.sources import find_columns
 from funtree.errors import TreeError
-from funtree.grow.cart import cart, trends_of
+from funtree.grow.cart import cart
+from funtree.grow.monotone import trends_of
 from funtree.grow.training import without_zero_weights
 from funtree.routing.router import complete_columns
 from funtree.stage import stage

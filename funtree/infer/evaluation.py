@@ -30,6 +30,7 @@ from funtree.core.verdicts import Objective
 from funtree.core.wording import format_value
 from funtree.data.columns import Categories, Numbers
 from funtree.data.decimals import scaled
+from funtree.data.labels import label_meant
 from funtree.errors import TreeError, whole
 from funtree.infer.exact_sums import Scaled
 from funtree.infer.holdout import (
@@ -41,7 +42,7 @@ from funtree.infer.holdout import (
     weights_by,
     with_labels_met,
 )
-from funtree.infer.predict import label_meant, proportions, routed
+from funtree.infer.predict import proportions, routed
 from funtree.infer.scorer import estimate, total_loss, tree_sums
 from funtree.objectives.plain import PLAIN_OBJECTIVES
 from funtree.stage import stage

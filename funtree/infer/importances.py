@@ -3,13 +3,10 @@
 from collections import defaultdict
 from fractions import Fraction
 from math import fsum
-from operator import mul
 
 from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import Leaf, nodes
-from funtree.core.stats import Counts, Stats
-from funtree.costs import Cost, entropy, error, exactly, gini
-from funtree.objectives.plain import objective_of
+from funtree.costs import Cost, exactly, impurity
 from funtree.stage import stage
 
 
@@ -34,18 +31,3 @@ def importances(tree: TreeOrModel, /, *, cost: Cost | None = None) -> dict[str, 
     whole = fsum(totals.values())
     ranked = sorted(totals, key=totals.__getitem__, reverse=True)
     return {name: totals[name] / whole if whole else 0.0 for name in ranked}
-
-
-def impurity(root: Stats, criterion: str | None = None) -> Cost:
-    """The cost that splits lower in a tree with this root, by a criterion or by its objective.
-
-    Classes have the objective's weights. A verdict, such as a shrunk mean, changes no impurity.
-    """
-    objective = objective_of(root)
-    name = criterion or objective.split_loss
-    if root.task != "classification":
-        return (lambda stats: error(stats.bare)) if name == "squared_error" else error
-    cost, weights = entropy if name == "entropy" else gini, objective.class_weights(root.labels)
-    if set(weights) == {1}:
-        return cost
-    return lambda stats: cost(Counts(stats.labels, tuple(map(mul, stats.mass, weights))))

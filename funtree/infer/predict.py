@@ -1,7 +1,6 @@
 """What a tree predicts: for one row, for many, and for a batch of more."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from operator import attrgetter
 from typing import Any, TypeVar, cast, final
 
@@ -11,16 +10,14 @@ from numpy.typing import NDArray
 
 from funtree.core.model import Model, TreeOrModel, needs, tree_of
 from funtree.core.nodes import Tree, check_tree, tree_from, tree_table
-from funtree.core.schema import Feature
 from funtree.core.stats import Counts, Stats
 from funtree.core.stats_column import Positions
 from funtree.core.tree_table import TreeTable
-from funtree.core.values import Value, kind
-from funtree.core.wording import listing
+from funtree.core.values import Value
 from funtree.data.columns import Mask
-from funtree.data.rows import cell_for, columns_for
+from funtree.data.rows import columns_for
 from funtree.data.text import cell_text
-from funtree.errors import DataError, TreeError, option
+from funtree.errors import TreeError
 from funtree.infer.novelty import Novelty, novelty
 from funtree.routing.layout import layout_of
 from funtree.routing.one_row import leaf_of, row_for
@@ -185,26 +182,6 @@ def _label_array(labels: tuple[Value, ...]) -> NDArray[Any]:
         ):
             return native
     return np.fromiter(labels, object, len(labels))
-
-
-def as_label(labels: tuple[Value, ...], value: Value) -> Value:
-    """A value as a tree spells its labels; or as it is, if it is none of them."""
-    with suppress(DataError):
-        meant = cell_for(Feature("label", kind(labels[0]), levels=labels), value)
-        if meant in labels:
-            return labels[labels.index(meant)]
-    return value
-
-
-def label_meant(labels: tuple[Value, ...], label: Value) -> Value:
-    """The label that was asked for, or by default the second of two."""
-    if label is None and len(labels) <= 2:
-        return labels[-1]
-    if (meant := as_label(labels, label)) not in labels:
-        start = "there are more than two labels" if label is None else f"{label!r} is no label"
-        known = listing(labels, 80)
-        raise ValueError(f"{start}: give " + option("label") + f" as one of {known}")
-    return meant
 
 
 def by_label(root: Stats, columns: Iterable[T]) -> dict[str, T]:

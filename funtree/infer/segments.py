@@ -22,6 +22,7 @@ from funtree.core.walk import leaves
 from funtree.core.wording import format_value
 from funtree.data.columns import Categories
 from funtree.data.decimals import scaled
+from funtree.data.labels import label_meant
 from funtree.data.rows import columns_for
 from funtree.errors import TreeError
 from funtree.infer.holdout import (
@@ -33,7 +34,7 @@ from funtree.infer.holdout import (
     weights_by,
     with_labels_met,
 )
-from funtree.infer.predict import label_meant, reached, routed
+from funtree.infer.predict import reached, routed
 from funtree.infer.premises import KnownCells, irregular_rows, levels_of, table_cells
 from funtree.infer.rules import LeafPath, Rule, leaf_paths
 from funtree.objectives.plain import objective_of

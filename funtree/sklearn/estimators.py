@@ -17,6 +17,7 @@ from funtree.core.model import Model, TreeOrModel
 from funtree.core.nodes import Tree
 from funtree.core.schema import Task
 from funtree.core.verdicts import Objective
+from funtree.costs import impurity
 from funtree.data.assemble import dataset
 from funtree.data.dataset import Dataset
 from funtree.data.sources import unnamed
@@ -24,7 +25,7 @@ from funtree.errors import DataError, message_of
 from funtree.grow.builders import criterion_of, tree_built
 from funtree.grow.cart import cart
 from funtree.grow.model import model
-from funtree.infer.importances import importances, impurity
+from funtree.infer.importances import importances
 from funtree.infer.predict import predict, proba, proportions, reached, root_counts
 from funtree.infer.segments import leaf_ids
 from funtree.objectives.plain import class_objective_of, objective_of
