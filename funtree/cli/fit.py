@@ -4,7 +4,6 @@
 """
 
 import shlex
-import warnings
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
@@ -17,6 +16,7 @@ from toolz import concat, unique
 import funtree as ft
 from funtree.cli import study, summary
 from funtree.cli.arguments import Arguments, Builder, builder_from, flag
+from funtree.cli.one_leaf import is_tiny, why_one_leaf
 from funtree.cli.output import check_destinations, print_json, print_tree, working, write_file
 from funtree.cli.reading import (
     SCANNING,
@@ -82,8 +82,10 @@ def run_fit(args: Arguments) -> None:
         _check_shrink(data, args)
         with noting():
             fit = _grow_and_prune(data, grow, method, held_out, args)
-    if isinstance(data, ft.Dataset):
-        data = without_folds(data, args.folds)
+        if isinstance(data, ft.Dataset):
+            data = without_folds(data, args.folds)
+        retry = partial(_retry, cast("Input", source), method, held_out)
+        reason = None if fit.tree.children else why_one_leaf(fit, data, args, retry)
     kept = _model(fit.tree, data, args)
 
     # Files come first, so that a reader who closes the pipe does not lose them.
@@ -92,7 +94,9 @@ def run_fit(args: Arguments) -> None:
             text = ft.to_json(kept) if option == "save" else _report(fit, kept.schema, args)
         write_file(name, text)
     if args.json:
-        print_json(summary.fit_record(fit, kept, data, args))
+        print_json(
+            summary.fit_record(fit, kept, data, args) | ({"reason": reason} if reason else {})
+        )
         return
     print(*summary.table_summary(data, short=args.on_screen), sep="\n", end="\n\n")
     print_tree(kept, short=args.on_screen)
@@ -100,11 +104,9 @@ def run_fit(args: Arguments) -> None:
     for option, name in outputs.items():
         print(f"Saved the {'tree' if option == 'save' else option} in {printable(name)}.")
 
-    lost_every_split = fit.grown.children and not fit.tree.children
-    if lost_every_split and source and isinstance(data, ft.Dataset):
-        retry = partial(_retry, source, method, held_out)
-        print(f"\nPruning left no split. {summary.why_no_split(fit, data, args, retry)}")
-        if summary.is_tiny(data):
+    if reason:
+        print(f"\n{reason}")
+        if fit.grown.children and is_tiny(data):
             print("\nAs it was grown:\n")
             print_tree(fit.grown, short=args.on_screen)
 
@@ -162,9 +164,8 @@ def _show_gap(update: Callable[..., None], progress: Progress) -> None:
 
 
 def _retry(source: Input, method: Method, held_out: Sequence[Input], args: Arguments) -> Fit:
-    """The fit that other options would give. The table's notes have been printed already."""
-    with warnings.catch_warnings(action="ignore", category=ft.DataWarning):
-        return _grow_and_prune(read_table(source, args), builder_from(args), method, held_out, args)
+    """The fit that other options would give."""
+    return _grow_and_prune(read_table(source, args), builder_from(args), method, held_out, args)
 
 
 def _model(tree: ft.Tree, data: AnyTable, args: Arguments) -> ft.Model:

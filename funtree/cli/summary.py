@@ -1,11 +1,11 @@
 """What `fit` found, and its summary: in a few lines or as JSON.
 
 The lines say what was understood of the table, how the tree was grown and pruned, and how good it
-is. If pruning left only the root, they go on to name the likely cause and a remedy.
+is.
 """
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, Literal, TypeAlias
 
@@ -17,16 +17,16 @@ import funtree as ft
 from funtree.cli.arguments import OPTIMAL_DEPTH, Arguments
 from funtree.cli.output import with_flags
 from funtree.cli.reading import AnyTable
-from funtree.cli.study import alpha_cells, step_record
+from funtree.cli.study import alpha_cells, step_record, trend_lines, trend_record
 from funtree.core.verdicts import Objective
-from funtree.core.wording import format_value, loss_text
+from funtree.core.wording import loss_text
 from funtree.data.columns import is_nominal
 from funtree.data.opening import file_name
 from funtree.errors import option
 from funtree.kernels.subsets import EXHAUSTIVE
 from funtree.objectives.plain import objective_of
 from funtree.selection.scores import steps_of
-from funtree.support.figures import counted, figure, legible, percent
+from funtree.support.figures import counted, figure, percent
 from funtree.support.numbers import nearest
 from funtree.support.table import printable
 
@@ -38,11 +38,6 @@ CONFIDENCE = Fraction(1, 4)  # C4.5's default
 
 _LISTED = 12  # columns of each kind, on a screen
 _OUTLIER_RATIO = 10**5  # of the root's loss to its tree's, beyond which outliers are suspected
-_TINY = 50  # rows, of which a fold holds too few to tell a good split from luck
-_MAJORITY = 0.7  # the share at which one class may be the best guess in every leaf
-_MANY_LEVELS = 20
-_LEAF_SHARE = 50  # a leaf of a fiftieth of the rows is too large to fit noise
-_INSTEAD = "in place of any other pruning option"
 
 
 @frozen
@@ -114,9 +109,8 @@ def fit_summary(fit: Fit, model: ft.Model, data: AnyTable, args: Arguments) -> I
         yield f"Pruned {how}: {_size_text(fit.tree)}." if how else "Not pruned."
         if fit.step:
             yield _step_text(fit.index, fit.step, fit.tree.stats.objective, args)
+    yield from trend_lines(data, args)
     yield _error_text(fit, data, args)
-    if learner == "search" and args.max_leaves != 1 and _is_majority_vote(fit.grown):
-        yield "It found no split that saves an error. If a class is rare, try --objective log_loss."
     if args.shrink is not None:
         yield f"Then shrunk, with strength {figure(args.shrink)}. The figures are from before."
     if args.fill_gaps:
@@ -139,6 +133,7 @@ def fit_record(fit: Fit, model: ft.Model, data: AnyTable, args: Arguments) -> di
         "features": list(_feature_records(data)),
         "notes": data.notes,
         "learner": args.learner_name,
+        **trend_record(data, args),
         "grown_leaves": ft.leaf_count(fit.grown),
         "pruning": fit.method,
         "leaves": ft.leaf_count(fit.tree),
@@ -218,86 +213,3 @@ def _training_error(tree: ft.Tree, data: AnyTable, args: Arguments) -> float:
         # C4.5's leaves hold fractions of rows that are routed elsewhere, so the rows are scored.
         return ft.evaluate(tree, data=data).loss
     return nearest(ft.loss(tree) / tree.stats.n)
-
-
-def _is_majority_vote(tree: ft.Tree) -> bool:
-    """Whether the tree is one leaf, which predicts the commonest of several classes."""
-    root = tree.stats
-    counts_errors = root.task == "classification" and root.objective is None
-    return counts_errors and not tree.children and ft.loss(tree) > 0
-
-
-def is_tiny(data: ft.Dataset) -> bool:
-    """Whether the table is so small that the grown tree is worth seeing whole."""
-    return len(data) <= _TINY
-
-
-def why_no_split(
-    fit: Fit, data: ft.Dataset, args: Arguments, retry: Callable[[Arguments], Fit]
-) -> str:
-    """Why pruning left only the root, and on a second line the options that mend it, if any do.
-
-    A remedy that needs another fit is first tried by `retry`, and is named only if it works.
-    """
-    if fit.method == "alpha" and (alpha := _last_alpha(fit, args.cost_function)):
-        return f"None saves as much as a leaf costs.\nGive --alpha {alpha} to keep the best."
-    if fit.scores and min(each.error for each in fit.scores) < fit.scores[-1].error:
-        return "Some help, but by less than the margin allowed.\nGive --within-se 0 to keep them."
-    if is_tiny(data):
-        return (
-            f"{len(data)} rows are too few to show that any helps on new ones.\n"
-            f"Give --no-prune, {_INSTEAD}, to keep the grown tree."
-        )
-    for cause, name, value in _likely_causes(fit.grown, data, args):
-        setting = [*(args.ignore or ()), value] if name == "ignore" else value
-        if _is_useful(retry(args.replace(**{name: setting}))):
-            return f"{cause}\nGive {printable(with_flags(option(name, value)))} to get a tree."
-    if (cause := _imbalance(fit.grown)) and (alpha := _last_alpha(fit, ft.costs.gini)):
-        return (
-            f"{cause}\nGive --cost gini --alpha {alpha}, {_INSTEAD}, "
-            "to see where the others are likeliest."
-        )
-    return (
-        f"No column predicts {printable(data.target.name)} better than one guess for all rows.\n"
-        "The grown tree probably fits noise: check the target, or add other columns."
-    )
-
-
-def _last_alpha(fit: Fit, cost: ft.Cost) -> str:
-    """An alpha that selects the last step before the root; empty if none does."""
-    last = next((step for step in fit.path(cost)[-2::-1] if step.alpha < step.until), None)
-    return str(legible(last.alpha, last.until, floats=False)) if last else ""
-
-
-def _imbalance(tree: ft.Tree) -> str:
-    """That one class outnumbers the others by far; empty if none does."""
-    root = tree.stats
-    if root.task != "classification" or (share := max(root.mass) / root.n) < _MAJORITY:
-        return ""
-    common = format_value(root.labels[root.heaviest])
-    return f"The class {common} is {percent(share)} of the rows, and the best guess everywhere."
-
-
-def _likely_causes(
-    tree: ft.Tree, data: ft.Dataset, args: Arguments
-) -> Iterator[tuple[str, str, Any]]:
-    """Each cause that the table makes likely, with the option and value that would remove it."""
-    widest = max(data.schema.features, key=lambda feature: len(feature.levels))
-    if len(widest.levels) > _MANY_LEVELS:
-        many = f"The {figure(len(widest.levels))} categories of {printable(widest.name)}"
-        yield f"{many} fit noise, and hide the splits that help.", "ignore", widest.name
-    may_choose = data.objective is None and args.learner != "optimal"
-    if may_choose and (cause := _imbalance(tree)):
-        remedy = "A probability objective finds where the others are likelier."
-        yield f"{cause} {remedy}", "objective", "log_loss"
-    if args.learner in (None, "cart") and args.min_leaf is None:
-        least = max(5, len(data) // _LEAF_SHARE)
-        yield "Small leaves fit noise, and hide the splits that help.", "min_leaf", least
-
-
-def _is_useful(fit: Fit) -> bool:
-    """Whether the tree has splits, and beats the root by more than luck where that was measured."""
-    if not fit.scores:
-        return bool(fit.tree.children)
-    best, root = fit.scores[fit.index], fit.scores[-1]
-    return best.error + best.se < root.error
