@@ -5,6 +5,9 @@ the default are given conditions, and missing or unseen cells go past them to th
 
 Fillers are written once each, in a subquery whose columns are NULL wherever the real cell is known.
 A condition on a filled feature is then true of the real cell or of the filled one.
+
+Matching a category in any case or spacing costs ten times as much as comparing it. So a tree that
+asks about text is written twice, and only a row with some other spelling takes the slow form.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -15,7 +18,8 @@ from attrs import evolve, field, frozen
 from toolz import concat, unique
 
 from funtree.core.model import TreeOrModel, fillers_of, needs, tree_of
-from funtree.core.questions import AtMost, IsKnown
+from funtree.core.nodes import Tree, tree_table
+from funtree.core.questions import AtMost, IsKnown, Multiway, OneOf
 from funtree.core.schema import Feature, folded
 from funtree.core.values import Value, canonical, kind
 from funtree.data.rows import is_coded
@@ -57,7 +61,8 @@ def to_sql(
       there, such as the empty cells of an imported CSV file.
     - `CAST(2.5 AS NUMERIC)` makes SQLite compare a TEXT column of numbers as numbers.
     - `(1.0 * 5785872957524725 / 281474976710656)`: SQLite can misread a decimal by one bit.
-    - `plan = 'Pro' OR lower(…) = 'pro'`: a category matches in any case or spacing.
+    - A second copy of the tree, with `plan = 'Pro' OR lower(…) = 'pro'`: a category matches in any
+      case or spacing. Rows that are spelt as in training take the first copy, which is quicker.
     - A CASE on the column's type: from 2⁵³ up, DuckDB and PostgreSQL would round an integer to
       compare it with a float.
     """
@@ -73,16 +78,16 @@ def to_sql(
     )
     writer = evolve(plain, output=output, label=label)
     if not fillers:
-        return writer.expression(decision_list(root), 0)
+        return writer.tree(root, 0)
     taken = set(map(engine.identity, used))
     free = (name for n in count(1) if engine.identity(name := f"fill_{n}") not in taken)
     aliases = dict(zip(fillers, free, strict=False))
     fills = ",".join(
         f"\n    CASE WHEN {plain.known(name)} THEN NULL ELSE "
-        f"{evolve(plain, notes=False).expression(decision_list(filler), 2)} END AS {aliases[name]}"
+        f"{evolve(plain, notes=False).tree(filler, 2)} END AS {aliases[name]}"
         for name, filler in fillers.items()
     )
-    routed = evolve(writer, fills=aliases).expression(decision_list(root), 1)
+    routed = evolve(writer, fills=aliases).tree(root, 1)
     return f"(\n  SELECT {routed}\n  FROM (SELECT{fills}\n  ) AS fills\n)"
 
 
@@ -180,6 +185,32 @@ class _Writer:
     output: Output = "prediction"
     label: Value = None
     fills: Mapping[str, str] = field(factory=dict)  # by feature, the column of its filled cells
+
+    def tree(self, tree: Tree, level: int) -> str:
+        """A whole tree, with a quick form for the rows whose categories need no respelling."""
+        decisions, margin = decision_list(tree), "\n" + "  " * level
+        if not self.respells or not (checks := list(self.spelling_checks(tree))):
+            return self.expression(decisions, level)
+        lines = (
+            "WHEN CASE /* Is each category spelt as in training? */",
+            *(f"  WHEN NOT ({check}) THEN 0" for check in checks),
+            "  ELSE 1",
+            "END = 1 THEN " + evolve(self, respells=False).expression(decisions, level + 1),
+            "ELSE /* The same tree, in any case or spacing. */ "
+            + self.expression(decisions, level + 1),
+        )
+        return "CASE" + "".join(f"{margin}  {line}" for line in lines) + f"{margin}END"
+
+    def spelling_checks(self, tree: Tree) -> Iterator[str]:
+        """For each column of text whose categories the tree asks about, that its cell is a level.
+
+        A level that the engine may be unable to write is left to the slow form.
+        """
+        tests = tree_table(tree).tests
+        for name in unique(test.feature for test in tests if isinstance(test, OneOf | Multiway)):
+            if (feature := self.used[name]).kind == "text":
+                levels = [level for level in feature.levels if level.isprintable()]
+                yield self.engine.among(self.columns[name], levels or feature.levels)
 
     def expression(self, decisions: DecisionList, level: int) -> str:
         if not decisions.clauses:

@@ -1,5 +1,7 @@
 """Exported code reads a padded or differently cased cell as `predict` does."""
 
+import sqlite3
+from contextlib import closing
 from datetime import date
 
 import pytest
@@ -47,6 +49,19 @@ def test_a_category_matches_in_any_case_or_spacing(engine, grow):
         assert engine.predict(tree, {"x": "text"}, rows) == expected
         exec(ft.to_python(tree), module := {})
         assert list(map(module["predict"], rows)) == ft.predict(tree, rows).tolist() == expected
+
+
+def test_only_a_row_in_another_spelling_pays_for_matching_it():
+    cells = ["Free", "Pro", "Team"] * 5
+    data = ft.dataset({"plan": cells, "y": cells}, keep=["plan"])
+    query = f"SELECT {ft.to_sql(ft.model(ft.id3(data), data))} FROM (SELECT ? AS plan)"
+    lowered = []
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.create_function("lower", 1, lambda cell: lowered.append(cell) or cell.lower())
+        for cell, meant in ("Free", "Free"), ("Pro", "Pro"), ("Team", "Team"), ("TEAM", "Team"):
+            assert connection.execute(query, [cell]).fetchone() == (meant,)
+        connection.execute(query, [None])
+    assert set(lowered) == {"TEAM"}
 
 
 def test_fillers_read_their_cells_in_the_same_way(engine):
