@@ -66,7 +66,7 @@ _MONTH_STARTS = "|".join(name[:3] for name in _MONTHS.split())
 # This rules out most text at a glance.
 _MOMENT_START = re.compile(rf"-?\d+\D|(?:q|(?:{_MONTH_STARTS})[a-z]*[-/.,'’ ]*)\d", re.I)
 _NUMBERED = re.compile(r"(\d{4})[-/](\d\d?)|\d\d?[-/]\d{4}")
-_NAMED = re.compile(r"[a-z]{3,9}[-/](\d\d)", re.I)
+_NAMED = re.compile(r"[a-z]{3,9}[-/]\d\d", re.I)
 
 
 def is_moment(word: str) -> bool:
@@ -131,8 +131,23 @@ def are_no_months(words: Collection[str]) -> bool:
     if 2 * len(numbered) > len(words):
         seasons = all(each[1] and (int(each[1]) + 1) % 100 == int(each[2]) for each in numbered)
         return seasons or not all(is_moment(each[0]) for each in numbered)
-    ends = [int(each[1]) for each in map(_NAMED.fullmatch, words) if each]
-    return 2 * len(ends) > len(words) and min(ends) == 1 and 28 <= max(ends) <= 31
+    named = [day_of(word, True) for word in words if _NAMED.fullmatch(word)]
+    parts = [(each.month, each.year % 100) for each in named if isinstance(each, date)]
+    return 2 * len(parts) > len(words) and _are_days(parts)
+
+
+def _are_days(parts: Collection[tuple[int, int]]) -> bool:
+    """Whether the numbers beside these months are days rather than years.
+
+    They are if they run through a whole month, or if they lie closer together as days.
+    """
+    numbers = [number for _, number in parts]
+    if min(numbers) < 1 or max(numbers) > 31:
+        return False
+    days = [31 * month + number for month, number in parts]
+    months = [12 * number + month for month, number in parts]
+    fill_a_month = min(numbers) == 1 and max(numbers) >= 28
+    return fill_a_month or max(days) - min(days) < max(months) - min(months)
 
 
 def clock_of(word: str) -> tuple[int, str]:

@@ -24,6 +24,7 @@ from funtree.core.schema import Schema
 from funtree.data.arff import ARFF, arff_tables
 from funtree.data.asides import kept_asides
 from funtree.data.columns import Categories, Written
+from funtree.data.dates import is_moment
 from funtree.data.delimited import check_unsplit, delimited, last_row_end
 from funtree.data.layout import (
     Grid,
@@ -204,7 +205,9 @@ def _may_be_amounts(text: Text) -> bool:
     if not isinstance(text.cells, Categories) and not satisfying(text.cells[:200], is_code).any():
         return False  # the first cells spare most columns the cost of listing their words
     words = text.unmarked
-    return len(words) > FEW and are_codes(words) and all(map(is_number, words.values()))
+    if len(words) <= FEW or not are_codes(words):
+        return False
+    return all(map(is_number, words.values())) and not all(map(is_moment, words.values()))
 
 
 def _header_in(

@@ -261,11 +261,20 @@ def test_a_month_quarter_or_week_is_its_first_day():
         ["2010-11", "2011-12", "2012-13"],
         [f"2024-{n:02}" for n in range(1, 16)],
         ["Jan-30", "Jan-31", "Feb-01"],
+        ["Jan-05", "Jan-12", "Feb-02", "Mar-09"],
+        [f"Jun-{day:02}" for day in range(5, 21)],
         ["1001-01", "1001-02"],
     ],
 )
 def test_seasons_serial_numbers_and_days_without_a_year_stay_text(words):
     assert column(*words) == words
+
+
+def test_months_with_a_point_are_not_said_to_be_codes():
+    rows = [f"{month:02}.{year},{month}.5" for year in (2023, 2024) for month in range(1, 13)]
+    data = ft.read(io.BytesIO("\n".join(["month,sales", *rows]).encode()))
+    assert data.column("month").cells()[0] == date(2023, 1, 1)
+    assert not data.notes
 
 
 def test_a_century_in_doubt_is_asked_for_and_remembered(cli):
