@@ -288,6 +288,16 @@ def test_a_certificate_with_a_huge_number_is_rejected_unread(cli):
     assert "60,000 digits" in found["message"]
 
 
+def test_a_certificate_whose_numbers_add_up_to_a_huge_one_is_rejected_early(cli):
+    proof = json.loads(ft.certificate(fitted({"x": [1, 9], "y": ["a", "b"]})))
+    tiny = [f"1/1{'0' * 45_000}{last}" for last in (1, 3, 7, 9)]
+    leaves = [{"children": 0, "stats": [each], "cost": "0"} for each in tiny]
+    root = {"children": len(leaves), "stats": ["1"], "cost": "0"}
+    write("proof.json", json.dumps(proof | {"nodes": [root, *leaves]}))
+    (found,) = cli.json("check proof.json", status=1)
+    assert "a sum has too many digits" in found["message"]
+
+
 @pytest.mark.parametrize("role", [{"ignore": ["sex"]}, {"weight": "sex"}], ids=str)
 def test_a_model_is_independent_of_a_column_that_was_no_feature(cli, role):
     model = fitted({"x": [1, 2, 3, 4], "sex": [1, 2, 1, 2], "y": list("aabb")}, **role)

@@ -138,7 +138,7 @@ def test_the_checker_runs_alone(tmp_path):
         for node in ast.walk(ast.parse(Path(checker.__file__).read_text()))
         if isinstance(node, ast.Import | ast.ImportFrom)
     ]
-    assert set(imports) <= sys.stdlib_module_names
+    assert {name.partition(".")[0] for name in imports} <= sys.stdlib_module_names
     command = [sys.executable, "-I", "-S", shutil.copy(checker.__file__, tmp_path), "proof.json"]
     for text, status, said in (STEPS, 0, "proved: "), (STEPS.replace("8/625", "9/625"), 1, "not"):
         (tmp_path / "proof.json").write_text(text)

@@ -16,6 +16,7 @@ it removes pays for itself. Above alpha 0 no margin is negative, so until then e
 import json
 import re
 import sys
+from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
@@ -39,9 +40,18 @@ def number(text: str) -> Fraction:
     return Fraction(*(int(Decimal(part)) for part in text.split("/")))  # int(text) has a limit
 
 
+def total(numbers: Iterable[Fraction]) -> Fraction:
+    """Their sum. Unrelated denominators multiply, so many short numbers can make a long one."""
+    found = Fraction(0)
+    for each in numbers:
+        found += each
+        require(found.denominator.bit_length() <= 8 * LONGEST, "a sum has too many digits")
+    return found
+
+
 FORMULAS: dict[str, Any] = {
-    "error": lambda mass: sum(mass) - max(mass),
-    "gini": lambda mass: sum(mass) - sum(m * m for m in mass) / (sum(mass) or 1),
+    "error": lambda mass: total(mass) - max(mass),
+    "gini": lambda mass: total(mass) - total(m * m for m in mass) / (total(mass) or 1),
     "squared error": lambda sums: sums[2] - sums[1] ** 2 / (sums[0] or 1),
 }
 
@@ -55,7 +65,7 @@ def read_tree(nodes: list[Any], cost: str) -> tuple[list[list[int]], list[Fracti
     for t, node in reversed(list(enumerate(nodes))):
         require(0 <= node["children"] != 1, f"node {t} has {node['children']} children")
         children[t] = [waiting.pop() for _ in range(node["children"])]
-        sums = [sum(parts) for parts in zip(*(stats[c] for c in children[t]), strict=True)]
+        sums = [total(parts) for parts in zip(*(stats[c] for c in children[t]), strict=True)]
         require(not children[t] or sums == stats[t], f"node {t} is not the sum of its children")
         require(
             cost == "given" or costs[t] == FORMULAS[cost](stats[t]), f"node {t}'s cost is wrong"
@@ -70,15 +80,15 @@ def prove(document: Any) -> str:
     nodes, steps = document["nodes"], document["steps"]
     children, costs = read_tree(nodes, document["cost"])
     alphas = [number(step["alpha"]) for step in steps]
-    leaves, total = children.count([]), number(document["root_cost"])
-    require(total == costs[0], "the root's cost is wrong")
+    leaves = children.count([])
+    require(number(document["root_cost"]) == costs[0], "the root's cost is wrong")
     require(steps[0] == {"alpha": "0", "leaves": leaves, "rise": "0", "cuts": []}, "T0 is wrong")
 
     standing = {t for t, below in enumerate(children) if below}
     margins: dict[int, Fraction] = {}
     for i, (step, alpha) in enumerate(zip(steps[1:], alphas[1:], strict=True), 1):
         require(alpha > alphas[i - 1] or (i == 1 and not alpha), f"alpha does not rise at step {i}")
-        cuts, rise = step["cuts"], Fraction(0)
+        cuts, savings = step["cuts"], []
         require(cuts and cuts == sorted(cuts), f"step {i} has no cuts, or has them out of order")
         for cut in cuts:
             require(cut in standing, f"step {i} cuts node {cut}, which is no split by then")
@@ -86,15 +96,16 @@ def prove(document: Any) -> str:
             for t in removed:
                 removed += [c for c in children[t] if c in standing]
             for t in reversed(removed):
-                saved, added = costs[t] - sum(costs[c] for c in children[t]), len(children[t]) - 1
-                below = sum(margins[c] for c in children[t] if c in standing and margins[c] > 0)
+                saved, added = costs[t] - total(costs[c] for c in children[t]), len(children[t]) - 1
+                below = total(margins[c] for c in children[t] if c in standing and margins[c] > 0)
                 margins[t] = saved - alpha * added + below
                 require(margins[t] == number(nodes[t]["margin"]), f"node {t}'s margin is wrong")
                 require(margins[t] >= 0 or not alpha, f"step {i} cuts node {t} too late")
-                rise, leaves = rise + saved, leaves - added
+                savings.append(saved)
+                leaves -= added
             require(margins[cut] <= 0, f"step {i} cuts node {cut} too early")
             standing.difference_update(removed)
-        require(number(step["rise"]) == rise, f"step {i}'s rise in cost is wrong")
+        require(number(step["rise"]) == total(savings), f"step {i}'s rise in cost is wrong")
         require(step["leaves"] == leaves, f"step {i}'s count of leaves is wrong")
     require(not standing, "the path stops before the root is a leaf")
     cost = "the costs given" if document["cost"] == "given" else document["cost"]
