@@ -8,7 +8,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from functools import partial
-from typing import cast
+from typing import TypeAlias, cast
 
 from attrs import evolve
 from toolz import concat, unique
@@ -29,15 +29,18 @@ from funtree.cli.reading import (
     table_in,
 )
 from funtree.cli.summary import Fit, Method
-from funtree.core.model import tree_of
+from funtree.core.model import TreeOrModel, fillers_of, tree_of
 from funtree.data.opening import file_name
 from funtree.export.series import Subject
 from funtree.grow.builders import tree_built
+from funtree.grow.model import filling
 from funtree.objectives.plain import objective_of
 from funtree.selection.folds import without_folds
 from funtree.small.optimal import Progress
 from funtree.support.figures import percent
 from funtree.support.table import printable
+
+Grown: TypeAlias = TreeOrModel | Mapping[int, TreeOrModel]
 
 # The first option of each way of pruning asks for it, and the others refine it.
 _OPTIONS: dict[Method, tuple[str, ...]] = {
@@ -137,7 +140,7 @@ def _grow_and_prune(
             index = bisect_right(path, args.alpha, key=lambda step: step.until)
             return Fit(method, grown, path[index].tree, path[index], index, sizes=sizes)
     if method == "validation":
-        trees = sizes or grown
+        trees = _with_fillers(sizes or grown, data, args) if args.fill_gaps else sizes or grown
         scores = study.validated(trees, _columns_asked(trees, data.schema), held_out[0], args)
         return _best_scored(method, scores, args)
     return unpruned
@@ -146,14 +149,24 @@ def _grow_and_prune(
 def _best_scored(method: Method, scores: Sequence[ft.Scored], args: Arguments) -> Fit:
     index = study.chosen_index(scores, args)
     step = scores[index].step
-    return Fit(method, scores[0].step.tree, step.tree, step, index, scores)
+    return Fit(method, tree_of(scores[0].step.tree), tree_of(step.tree), step, index, scores)
 
 
-def _columns_asked(grown: ft.Tree | Mapping[int, ft.Tree], schema: ft.Schema) -> ft.Schema:
+def _with_fillers(grown: Grown, data: AnyTable, args: Arguments) -> Grown:
+    """A tree or a family as it would be saved, since a held-out file may have gaps to fill."""
+    fill = filling(cast("ft.Dataset", data), dict(args.monotone or ()))
+    with working("growing fillers"):
+        if isinstance(grown, Mapping):
+            return {size: fill(ft.model(tree, data)) for size, tree in grown.items()}
+        return fill(ft.model(grown, data))
+
+
+def _columns_asked(grown: Grown, schema: ft.Schema) -> ft.Schema:
     """The part of the schema that a tree asks about, or that any tree of a family does."""
-    if not isinstance(grown, Mapping):
-        return ft.Model(grown, schema).needs
-    models = (ft.Model(tree, schema) for tree in grown.values())
+    trees = grown.values() if isinstance(grown, Mapping) else [grown]
+    models = [ft.Model(tree_of(tree), schema, fillers_of(tree)) for tree in trees]
+    if len(models) == 1:
+        return models[0].needs
     asked = {name: feature for model in models for name, feature in model.needs.items()}
     return evolve(schema, features=reversed(asked.values()))  # those of the largest trees first
 
@@ -192,9 +205,11 @@ def _report(fit: Fit, schema: ft.Schema, args: Arguments) -> str:
         about.append("already pruned pessimistically: fit --alpha does not select these trees")
     elif not args.is_by_size:
         about.append(f"fit {_selecting(args)} grows a step again")
+    later = dict(args.given("shrink", "fill_gaps"))
     if fit.method == "validation":
         about.append(f"validated on {file_name(args.validate)}")
-    if later := args.given("shrink", "fill_gaps"):
+        later.pop("fill_gaps", None)  # the steps were scored with their fillers, and keep them
+    if later:
         about.append(f"shown and downloaded without {' and '.join(map(flag, later))}")
     return ft.to_html(
         subject,

@@ -4,8 +4,8 @@ A filler is a small tree that predicts one feature from the others, for when its
 A Model whose tree is counted on further rows has its schema widened to them.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cache, partial
 
 import numpy as np
 from attrs import evolve
@@ -66,12 +66,18 @@ def model(
     check_dataset(data)
     assert isinstance(data, Dataset)
     plain = Model(tree, data.schema)
-    if not fill:
-        return plain
-    unread = trends_of(monotone, data)
-    complete = (name for name, feature in needs(plain).items() if not feature.gaps)
-    fillers = {name: _filler(data, name, unread) for name in complete}
-    return Model(plain.tree, plain.schema, fillers)
+    return filling(data, monotone)(plain) if fill else plain
+
+
+def filling(data: Dataset, monotone: Mapping[str, int] | None) -> Callable[[Model], Model]:
+    """What gives Models of this table their fillers. Each is grown once, however many need it."""
+    filler = cache(partial(_filler, data, unread=trends_of(monotone, data)))
+
+    def filled(plain: Model) -> Model:
+        complete = (name for name, feature in needs(plain).items() if not feature.gaps)
+        return Model(plain.tree, plain.schema, {name: filler(name) for name in complete})
+
+    return filled
 
 
 def _filler(data: Dataset, name: str, unread: Collection[str] = ()) -> Tree:

@@ -152,12 +152,12 @@ def test_gains(cli):
     assert cli.json("gains loan15.csv") == table.records()
 
 
-def test_fit_chooses_its_step_before_it_grows_the_fillers_that_path_uses(cli):
+@pytest.mark.parametrize("learner", ["", "--max-leaves 2"])
+def test_fit_validates_with_the_fillers_that_path_and_score_use(cli, learner):
     rows = [f"{x},{x},{'ab'[x > 5]}" for x in range(20)]
     write("train.csv", "\n".join(["x,twin,y", *rows]))
     write("held.csv", "x,twin,y\n,0,a\n0,0,a\n19,19,b\n")
-    fitted = cli.json("fit train.csv --validate held.csv --fill-gaps --save tree.json")
+    fitted = cli.json(f"fit train.csv {learner} --validate held.csv --fill-gaps --save tree.json")
     errors = [step["error"] for step in cli.json("path tree.json --validate held.csv")]
-    assert [score["error"] for score in fitted["scores"]] == [1 / 3, 2 / 3]
-    assert errors == [0, 2 / 3]
+    assert [score["error"] for score in fitted["scores"]] == errors == [0, 2 / 3]
     assert cli.json("score tree.json held.csv")["loss"] == 0
