@@ -17,6 +17,7 @@ from funtree.core.wording import format_value
 from funtree.errors import option
 from funtree.grow.builders import tree_built
 from funtree.grow.monotone import other_label, outcome_text
+from funtree.objectives.plain import objective_of
 from funtree.support.figures import figure, legible, percent
 from funtree.support.table import printable
 
@@ -189,10 +190,14 @@ def _last_alpha(fit: Fit, cost: ft.Cost) -> str:
 def _imbalance(tree: ft.Tree) -> str:
     """That one class outnumbers the others by far; empty if none does."""
     root = tree.stats
-    if root.task != "classification" or (share := max(root.mass) / root.n) < _MAJORITY:
+    if root.task != "classification":
         return ""
-    common = format_value(root.labels[root.heaviest])
-    return f"The class {common} is {percent(share)} of the rows, and the best guess everywhere."
+    is_stated = objective_of(root).states_population
+    shares, whole = (root.shares, "population") if is_stated else (root.bare.shares, "rows")
+    if (share := max(shares)) < _MAJORITY:
+        return ""
+    common = format_value(root.labels[shares.index(share)])
+    return f"The class {common} is {percent(share)} of the {whole}, and the best guess everywhere."
 
 
 def _likely_causes(

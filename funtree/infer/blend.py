@@ -1,10 +1,11 @@
 """Quinlan's blend: where a cell is missing, a row goes down every branch at once.
 
-Each branch counts for its share of the node's training weight. A row that no question stops takes
-one route, and gets exactly what `proba` gives, or for regression `predict`.
+Each branch counts for its share of the node's training weight, or under priors, of the node's part
+of that population. A row that no question stops takes one route, and gets exactly what `proba`
+gives, or for regression `predict`.
 """
 
-from operator import attrgetter
+from operator import attrgetter, mul
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -18,6 +19,7 @@ from funtree.core.tree_table import TreeTable
 from funtree.data.rows import columns_for
 from funtree.infer.novelty import Novelty, novelty
 from funtree.infer.predict import proportions, shares
+from funtree.objectives.plain import objective_of
 from funtree.routing.descend import NOWHERE, Array, Cells, Routes, cell_at, look_up, step
 from funtree.routing.layout import layout_of
 from funtree.routing.router import Blocks, filled, share_out
@@ -82,11 +84,20 @@ def _outcomes(table: TreeTable) -> NDArray[np.float64]:
 
 
 def _mixing(table: TreeTable) -> Mixing:
-    weights = table.stats.each(attrgetter("n"))
+    weights = _weights(table)
     portions = [part for below in table.children for part in proportions(weights[below].tolist())]
     mixes = np.zeros(len(table), bool)
     mixes[table.inner] = list(map(_mixes, table.tests))
     return Mixing(mixes, table.first_edges, table.heads, np.array(portions))
+
+
+def _weights(table: TreeTable) -> NDArray[Any]:
+    """Each node's weight in the population that its probabilities are for."""
+    root: Any = table.stats[0]
+    if not objective_of(root).states_population:
+        return table.stats.each(attrgetter("n"))
+    factors = objective_of(root).population_weights(root.labels)
+    return table.stats.each(lambda counts: sum(map(mul, cast("Counts", counts).mass, factors)))
 
 
 def _mixes(test: Question | Multiway) -> bool:

@@ -142,6 +142,20 @@ def test_rows_that_lack_a_class_cannot_stand_for_the_population(measure):
         measure(ft.cart(data), data=data.take([0, 3]))
 
 
+def test_a_blend_under_priors_mixes_branches_as_the_population_does():
+    rows = {"x": [0] * 5 + [1] * 5, "y": ["no"] * 4 + ["yes", "no"] + ["yes"] * 4}
+    model = model_of(rows, objective=ft.objectives.priors({"yes": 0.1}))
+    assert ft.leaf_count(model) == 2
+    with pytest.warns(ft.DataWarning, match="'x' is missing"):
+        assert ft.blend(model, {"x": [None]})[0] == pytest.approx([0.9, 0.1])
+
+
+def test_fit_names_a_class_that_is_common_only_in_the_population(cli):
+    rows = ["0,no"] * 40 + ["0,yes", "1,no"] * 10 + ["1,yes"] * 40
+    Path("t.csv").write_text("\n".join(["x,y", *rows]))
+    assert "The class no is 90% of the population" in cli.out("fit t.csv --prior yes=0.1")
+
+
 SHARES = {"share": [0, 0.2, 0.8, 1], "y": [*"aabb"]}
 
 
