@@ -141,17 +141,26 @@ def leaf_ids(subject, rows):
     return [addresses.index(route(subject, row)[0]) for row in rows]
 
 
-def blend(node, row):
+def population_weight(stats, root):
+    """Under priors, each class has as much of the population as the root gives it."""
+    if not repr(root.objective).startswith("priors"):
+        return weight(stats)
+    classes = zip(stats.mass, root.mass, outputs(root), strict=True)
+    return sum(float(here / whole) * prior for here, whole, prior in classes if whole)
+
+
+def blend(node, row, root=None):
     """A missing cell mixes the branches by weight, and an unseen category stops at its node."""
+    root = node.stats if root is None else root
     if not node.children:
         return outputs(node.stats)
     if (named := answer(node, row[node.feature])) is not None:
-        return blend(node.children[named], row)
+        return blend(node.children[named], row, root)
     if row[node.feature] is not None:
         return outputs(node.stats)
-    weights = [weight(child.stats) for child in node.children]
+    weights = [population_weight(child.stats, root) for child in node.children]
     weights = weights if any(weights) else [1] * len(weights)
-    parts = zip(*(blend(child, row) for child in node.children), strict=True)
+    parts = zip(*(blend(child, row, root) for child in node.children), strict=True)
     return [sum(w * p for w, p in zip(weights, part, strict=True)) / sum(weights) for part in parts]
 
 
