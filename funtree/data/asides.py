@@ -1,12 +1,14 @@
 """Rows that lie in a table and are no data: units under its header, and totals at either end.
 
 A label is not enough to make a row totals, since "Average" may be a grade and "Total" a brand. Its
-numbers must be the sums or the means of the others.
+numbers must be the sums or the means of the others. The totals of some larger table cannot be
+checked, so they stay, with a note.
 """
 
 import re
 from collections.abc import Iterator, Sequence
 from math import fsum, isclose
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +18,8 @@ from funtree.data.dates import is_moment
 from funtree.data.parsing import NumberParser, holds, row_of, sample_of, satisfying, selected
 from funtree.data.sources import listed
 from funtree.data.text import Strings, Style, Text, decimal_mark, is_number, parse_number
+
+Cells: TypeAlias = Sequence[tuple[str, Strings]]  # of one row, each with the rest of its column
 
 _FEW_ROWS = 4  # among fewer, any row may differ from the rest, or be their sum, by chance
 _DRIFT = 0.01  # how far a total may be from the sum of terms that were rounded after it was taken
@@ -32,6 +36,11 @@ def without_asides(grid: Sequence[Strings], style: Style) -> tuple[Sequence[Stri
         if len(grid[0]) > _FEW_ROWS + 1 and (at := find(grid, style)):
             notes.append(f"the row {listed(row_of(grid, at), 3)} holds {what}, so it is left out")
             grid = [selected(column, np.arange(len(column)) != at) for column in grid]
+    if len(grid[0]) > _FEW_ROWS + 1 and (at := _outsized_row(grid, style)):
+        notes.append(
+            f"the row {listed(row_of(grid, at), 3)} is kept, as its numbers are not the sums of "
+            "the others: remove it if it holds totals all the same"
+        )
     return grid, notes
 
 
@@ -57,17 +66,8 @@ def _units_row(grid: Sequence[Strings], style: Style) -> int | None:
 
 def _totals_row(grid: Sequence[Strings], style: Style) -> int | None:
     """The last or first row of data, if it sums up the others."""
-    ends = range(len(grid[0]) - 1, 1, -1)[:_FEW_ROWS]  # footnotes may follow the totals
-    last = next((at for at in ends if any(map(is_number, row_of(grid, at)))), ends[0])
-    for at, others in (last, slice(1, last)), (1, slice(2, None)):
-        cells = [
-            (cell, column[others]) for cell, column in zip(row_of(grid, at), grid, strict=True)
-        ]
-        words = [(cell, rest) for cell, rest in cells if cell and not is_number(cell)]
-        numbers = [(cell, rest) for cell, rest in cells if is_number(cell)]
-        if not numbers:
-            continue
-        for labels in (c for cell, c in words if _SUMMARY.fullmatch(cell) and not holds(c, cell)):
+    for at, words, numbers in _end_rows(grid):
+        for labels in _summary_labels(words):
             # The others may have subtotals among them, or else a grade that is called "Average".
             plain = ~satisfying(labels, lambda word: _SUMMARY.search(word) is not None)
             if any(_sum_up(numbers, rows, style) for rows in (plain, np.ones_like(plain))):
@@ -78,7 +78,35 @@ def _totals_row(grid: Sequence[Strings], style: Style) -> int | None:
     return None
 
 
-def _sum_up(numbers: Sequence[tuple[str, Strings]], rows: Mask, style: Style) -> bool:
+def _outsized_row(grid: Sequence[Strings], style: Style) -> int | None:
+    """The last or first row, if it is labelled as totals and has a number of about their size."""
+    for at, words, numbers in _end_rows(grid):
+        for cell, others in numbers if _summary_labels(words) else ():
+            for value, _, terms in _readings(cell, others, np.ones(len(others), bool), style):
+                if abs(value) > max(abs(terms).max(), abs(terms.sum()) / 2):
+                    return at
+    return None
+
+
+def _end_rows(grid: Sequence[Strings]) -> Iterator[tuple[int, Cells, Cells]]:
+    """The last and the first row of data, if they have numbers: each place, words and numbers."""
+    ends = range(len(grid[0]) - 1, 1, -1)[:_FEW_ROWS]  # footnotes may follow the totals
+    last = next((at for at in ends if any(map(is_number, row_of(grid, at)))), ends[0])
+    for at, others in (last, slice(1, last)), (1, slice(2, None)):
+        cells = [
+            (cell, column[others]) for cell, column in zip(row_of(grid, at), grid, strict=True)
+        ]
+        words = [(cell, rest) for cell, rest in cells if cell and not is_number(cell)]
+        if numbers := [(cell, rest) for cell, rest in cells if is_number(cell)]:
+            yield at, words, numbers
+
+
+def _summary_labels(words: Cells) -> list[Strings]:
+    """The columns in which a row, and no other, has a label such as "Total"."""
+    return [rest for cell, rest in words if _SUMMARY.fullmatch(cell) and not holds(rest, cell)]
+
+
+def _sum_up(numbers: Cells, rows: Mask, style: Style) -> bool:
     """Whether some numbers sum up these rows of their columns, as far as they were rounded.
 
     One sum that exceeds all its terms is enough, as a total may stand beside a rate. A row of data

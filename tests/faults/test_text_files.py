@@ -270,6 +270,13 @@ def test_seasons_serial_numbers_and_days_without_a_year_stay_text(words):
     assert column(*words) == words
 
 
+def test_the_totals_of_a_larger_table_stay_with_a_note():
+    rows = "shop,sales\n" + "north,10\nsouth,35\n" * 15
+    with pytest.warns(ft.DataWarning, match="'Total', '2000' is kept"):
+        assert len(ft.read(file(rows + "Total,2000\n"), task="regression", keep="shop")) == 31
+    assert not ft.read(file(rows + "Total,60\n"), task="regression", keep="shop").notes
+
+
 def test_months_with_a_point_are_not_said_to_be_codes():
     rows = [f"{month:02}.{year},{month}.5" for year in (2023, 2024) for month in range(1, 13)]
     data = ft.read(io.BytesIO("\n".join(["month,sales", *rows]).encode()))
