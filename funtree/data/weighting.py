@@ -112,6 +112,12 @@ def weighed_for(subject: TreeOrModel, data: Table) -> Table:
     return data
 
 
+def check_stored_exposure(name: str | None) -> None:
+    """Refuse any exposure for a Stored table."""
+    if name is not None:
+        raise DataError("an exposure needs the rows in memory: load the table with read()")
+
+
 def _weighed(schema: Schema, data: Dataset) -> Dataset:
     weight = weight_column(schema, data.names) if data.weights in (None, data.exposure) else None
     exposure = exposure_column(schema, data.names) if data.exposure is None else None
@@ -127,8 +133,7 @@ def _weighed(schema: Schema, data: Dataset) -> Dataset:
 
 def _check_stored(schema: Schema, stored: Schema) -> None:
     """A Scan's blocks got their weights when it was made."""
-    if schema.exposure is not None:
-        raise DataError("an exposure needs the rows in memory: load the table with read()")
+    check_stored_exposure(schema.exposure)
     if stored.weight is None and (name := weight_column(schema, list(stored))):
         either = option("weight", name) + ", or to count rows equally, " + option("ignore", name)
         raise DataError(f"the tree was grown with the weights in {name!r}: scan with " + either)

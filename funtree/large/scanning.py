@@ -17,6 +17,7 @@ from funtree.core.values import Value
 from funtree.core.verdicts import Objective
 from funtree.data.dataset import Dataset, Stored, check_stored_objective, task_for
 from funtree.data.sources import Names
+from funtree.data.weighting import check_stored_exposure
 from funtree.errors import DataError, DataWarning
 from funtree.grow.cart import CartOptions
 from funtree.large.engines import MEMORY, Budget
@@ -154,6 +155,7 @@ def scan(
     ignore: Names = (),
     keep: Names = (),
     weight: str | None = None,
+    exposure: str | None = None,
     drop_unlabelled: bool = False,
     objective: Objective | None = None,
     executor: Any = None,
@@ -169,6 +171,7 @@ def scan(
     from funtree.large.loading import loaded  # this loads Arrow
 
     check_stored_objective(objective)
+    check_stored_exposure(exposure)
     parts = loaded(
         source,
         executor,

@@ -64,7 +64,8 @@ def test_a_column_of_timestamps_is_what_strptime_makes_of_each_word(instants, da
         expected = [instant.replace(tzinfo=UTC) for instant in expected]
     if "%M" not in form:
         expected = [instant.date() for instant in expected]
-    assert inferred(text([*cells, "NA"], day_first=form[1] != "m")).cells() == [*expected, None]
+    column = text([*cells, "NA"], day_first=form[1] != "m", century=1969)  # as strptime has it
+    assert inferred(column).cells() == [*expected, None]
     assert all(map(is_moment, cells))
 
 

@@ -214,6 +214,14 @@ def test_an_impossible_exposure_is_refused(change, options, message):
         ft.dataset(POLICIES.assign(**change), exposure="years", **options)
 
 
+def test_a_scan_refuses_an_exposure(tmp_path):
+    POLICIES.to_parquet(tmp_path / "a.parquet")
+    with pytest.raises(ft.DataError, match="an exposure needs the rows in memory"):
+        ft.scan(tmp_path, exposure="years")
+    with pytest.raises(ft.DataError, match="an exposure needs the rows in memory"):
+        ft.evaluate(model_of(POLICIES, exposure="years"), ft.scan(tmp_path, task="regression"))
+
+
 def test_counts_are_not_scored_without_their_exposure():
     with pytest.raises(ft.DataError, match="a rate for each unit of 'years'"):
         ft.evaluate(model_of(POLICIES, exposure="years"), data=POLICIES.drop(columns="years"))

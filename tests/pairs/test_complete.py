@@ -24,6 +24,7 @@ ESTIMATORS = {"sklearn.TreeClassifier", "sklearn.TreeRegressor"}
 WITHOUT_A_MODEL = {
     *("c45", "cart", "id3", "leaf", "optimal_tree", "search", "unfold", "sklearn.from_sklearn"),
     *("textbook.c45", "textbook.cart", "textbook.id3", "strategies.datasets", "strategies.trees"),
+    *("strategies.models", "strategies.objectives_for"),
     *("dataset", "example", "read", "scan", "pipe", "stage"),
     *("candidates", "gains", "keep_features", "partition", "stats_of"),
     *("costs.entropy", "costs.error", "costs.gini"),

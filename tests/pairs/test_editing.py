@@ -193,6 +193,15 @@ def test_strategies(kind):
         assert isinstance(alpha, Fraction) and alpha >= 0
 
 
+@column("strategies.regions_for")
+def test_drawn_regions(kind):
+    """Each has a row, so a prover takes it, and the restricted model predicts alike in it."""
+    for region in drawn(ft.strategies.regions_for(kind.subject)):
+        rows = [row for row in kind.grid if any(plain.meets(part, row) for part in region.parts)]
+        restricted = ft.restrict(kind.subject, where=region)
+        assert predictions(restricted, rows) == predictions(kind.subject, rows)
+
+
 @column("strategies.check_pruner")
 def test_check_pruner(kind):
     def raising(subject):
