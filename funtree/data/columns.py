@@ -201,6 +201,8 @@ def decimals_of(column: Column) -> int | None:
     """
     if not isinstance(column, Numbers):
         return 0 if column.kind == "number" else None
+    if len(_unrounded_at(_MOST_DECIMALS, column.values[:64])):
+        return None
     places = 0
     for values in column.values[:64], column.values:  # the first few nearly always settle it
         while len(values := _unrounded_at(places, values)):

@@ -9,11 +9,12 @@ The evidence from some rows merges with that from others, so a Scan gets the sam
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import compress
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from toolz import unique
+from toolz import groupby, unique
 
 from funtree.data.columns import MISSING, Categories, Column, Mask, is_nominal, keys
 from funtree.data.sources import listed
@@ -35,6 +36,10 @@ class Link(NamedTuple):
     name: str
     nominal: bool
     by_absence: bool
+
+    @property
+    def by_category(self) -> bool:
+        return self.nominal and not self.by_absence
 
 
 class Pairs(NamedTuple):
@@ -72,11 +77,17 @@ def evidence_in(
             cells, targets = cells[~missing], targets[~missing]
         return _condensed(Pairs(cells, targets, np.ones(len(cells), np.intp)), link, classes)
 
-    for size in _COPY_ROWS, 50 * _COPY_ROWS:  # a few rows refute nearly every link
-        if size < len(target):
-            spread = np.linspace(0, len(target) - 1, size).astype(np.intp)
-            rows = np.append(spread, [target.argmin(), target.argmax()])
-            links = [link for link in links if pairs(link, rows)]
+    def sample(size: int) -> NDArray[np.intp]:
+        spread = np.linspace(0, len(target) - 1, size).astype(np.intp)
+        return np.append(spread, [target.argmin(), target.argmax()])
+
+    if len(target):  # a few rows refute nearly every link
+        few, more = sample(_COPY_ROWS), sample(min(len(target), 50 * _COPY_ROWS))
+        idle = _zigzagging(
+            {n: c[few] for n, c in columns.items()}, target[few], is_missing, classes
+        )
+        links = (link for link in links if link.name not in idle or link.by_category)
+        links = [link for link in links if pairs(link, more)]
     return {link: found for link in links if (found := pairs(link, slice(None)))}
 
 
@@ -142,6 +153,23 @@ def _evidence(target: Column, features: Sequence[Column]) -> Evidence:
         lambda cells: np.isnan(cells) if cells.dtype.kind == "f" else cells == MISSING,
         classes=isinstance(target, Categories),
     )
+
+
+def _zigzagging(
+    columns: Mapping[str, Keys], target: Keys, is_missing: Callable[[Keys], Mask], classes: bool
+) -> set[str]:
+    """The complete columns along which the target goes to and fro. A wide table has thousands."""
+    found: set[str] = set()
+    for names in groupby(lambda name: columns[name].dtype, columns).values():
+        cells = np.array([columns[name] for name in names])
+        along = target[cells.argsort(axis=1)]
+        rises, falls = along[:, 1:] > along[:, :-1], along[:, 1:] < along[:, :-1]
+        if classes:
+            zigzags = (rises | falls).sum(axis=1) >= len(np.unique(target))
+        else:
+            zigzags = rises.any(axis=1) & falls.any(axis=1)
+        found.update(compress(names, zigzags & ~is_missing(cells).any(axis=1)))
+    return found
 
 
 def _condensed(pairs: Pairs, link: Link, classes: bool) -> Pairs | None:
