@@ -22,7 +22,7 @@ from funtree.infer.blend import blended
 from funtree.infer.evaluation import report
 from funtree.infer.novelty import Novelty, noted
 from funtree.infer.predict import by_label, routed, with_kept
-from funtree.infer.segments import premises_met
+from funtree.infer.row_rules import premises_met
 from funtree.large.predicting import answered
 from funtree.objectives.plain import class_objective_of
 

@@ -41,7 +41,7 @@ _FIELDS = {
     **{"D": "%j", "E": "%a", "H": "%H", "h": "%I", "a": "%p", "m": "%M", "s": "%S"},
     **{"S": "%f", "z": "%z", "Z": "%z", "X": "%z"},
 }
-_YEARS_AHEAD = 20  # the most by which Java puts a year of two digits in the future
+_CENTURY = 1947  # where Java put two-digit years in 2026; it follows the clock, as no result may
 
 
 class _Attribute(NamedTuple):
@@ -65,7 +65,7 @@ def arff_tables(texts: Iterable[tuple[int, bytes]], style: Style) -> Iterator[Ra
             if in_data := keyword.lower() == "@data" and bool(attributes):
                 break
             if keyword.lower() == "@attribute" and len(rest) > 1:
-                attributes.append(_attribute(line, *rest))
+                attributes.append(_attribute(line, style.century or _CENTURY, *rest))
             elif keyword.lower() != "@relation":
                 raise _damaged(line, "declares no attribute")
         if in_data:
@@ -97,7 +97,7 @@ def _unquoted(word: bytes) -> str:
     return _ESCAPE.sub(unescaped, text[1:].removesuffix(text[0])) if text[0] in "'\"" else text
 
 
-def _attribute(line: int, name: str, declared: str, *more: str) -> _Attribute:
+def _attribute(line: int, century: int, name: str, declared: str, *more: str) -> _Attribute:
     match declared.lower(), more:
         case "numeric" | "real" | "integer", _:
             return _Attribute(name, "number", float, "number", 0)
@@ -106,7 +106,7 @@ def _attribute(line: int, name: str, declared: str, *more: str) -> _Attribute:
         case "date", ():
             return _Attribute(name, "date as text", str, omitted="1970-01-01")
         case "date", (pattern,):
-            read = partial(_moment, _strptime_format(line, pattern))
+            read = partial(_moment, _strptime_format(line, pattern), century)
             return _Attribute(name, "date", read, f"date such as {pattern}", date(1970, 1, 1))
         case "{", (*words, "}"):
             levels = _levels(words)
@@ -143,7 +143,7 @@ def _strptime_format(line: int, pattern: str) -> str:
     return _FIELD.sub(field, pattern)
 
 
-def _moment(form: str, word: str) -> date | time:
+def _moment(form: str, century: int, word: str) -> date | time:
     """A date, a time of day or both, as the format has fields for them."""
     if "%a" in form or "%b" in form:  # Java takes a name in full too
         word = re.sub(r"(?i)\b([a-z]{3})[a-z]+", r"\1", word)
@@ -155,8 +155,7 @@ def _moment(form: str, word: str) -> date | time:
     dated = re.search("%[Yy]", form)
     found = datetime.strptime(*((word, form) if dated else (f"1970 {word}", f"%Y {form}")))
     if "%y" in form:
-        latest = date.today().year + _YEARS_AHEAD
-        found = found.replace(year=latest - (latest - found.year) % 100)
+        found = found.replace(year=century + (found.year - century) % 100)
     if "%z" in form:
         return found
     if not re.search("%[HIMSf]", form):

@@ -3,8 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cache, partial
-from itertools import compress
+from functools import partial
 from operator import mul
 from typing import Any, NamedTuple, final
 
@@ -14,8 +13,7 @@ from numpy.typing import NDArray
 
 from funtree.core.conditions import conjunction
 from funtree.core.labels import for_table
-from funtree.core.model import TreeOrModel, fillers_of, needs, tree_of
-from funtree.core.nodes import tree_table
+from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.stats import Counts
 from funtree.core.values import Value
 from funtree.core.walk import leaves
@@ -23,7 +21,6 @@ from funtree.core.wording import format_value
 from funtree.data.columns import Categories
 from funtree.data.decimals import scaled
 from funtree.data.labels import label_meant
-from funtree.data.rows import columns_for
 from funtree.errors import TreeError
 from funtree.infer.holdout import (
     HeldRows,
@@ -38,8 +35,6 @@ from funtree.infer.predict import reached, routed
 from funtree.infer.premises import KnownCells, irregular_rows, levels_of, table_cells
 from funtree.infer.rules import LeafPath, Rule, leaf_paths
 from funtree.objectives.plain import objective_of
-from funtree.routing.layout import layout_of
-from funtree.routing.router import route
 from funtree.stage import stage
 from funtree.support.budget import DEFAULT_BUDGET
 from funtree.support.figures import figure, fixed, percent
@@ -115,39 +110,6 @@ def leaf_ids(tree: TreeOrModel, rows: Any) -> NDArray[np.intp]:
     [1, 0]
     """
     return reached(tree, rows).leaf_ids()
-
-
-def rules_met(tree: TreeOrModel, rows: Any) -> tuple[list[Rule], NDArray[np.intp]]:
-    """The rules that cover some rows, and the place of each row's rule among those.
-
-    Two rows share a rule if they share a leaf of the tree, and of each filler that they need.
-    """
-    (count, columns), paths = columns_for(rows, needs(tree)), list(leaf_paths(tree))
-    leaf = ids = routed(tree, rows).leaf_ids()
-    for name, filler in fillers_of(tree).items():
-        if (missing := columns[name].missing()).any():
-            table = tree_table(filler)
-            filled_by = np.where(missing, 1 + route(layout_of(table), count, columns), 0)
-            ids = np.unique(ids * (1 + len(table)) + filled_by, return_inverse=True)[1]
-    _, firsts, ids = np.unique(ids, return_index=True, return_inverse=True)
-    cells = {name: column.take(firsts).cells() for name, column in columns.items()}
-
-    def rule_of(place: int, way: LeafPath) -> Rule:
-        return next(way.rules(lambda step: step.takes(cells[step.feature][place])))
-
-    return [rule_of(place, paths[at]) for place, at in enumerate(leaf[firsts].tolist())], ids
-
-
-def premises_met(tree: TreeOrModel, rows: Any) -> list[str]:
-    """The conditions of each row's rule, in words that are true of that row."""
-    (rules, ids), irregular = rules_met(tree, rows), irregular_rows(tree, rows)
-
-    @cache
-    def words(place: int, *has: bool) -> str:
-        known = rules[place].known.besides(compress(irregular, has))
-        return known.premises(rules[place].conditions, room=None)
-
-    return list(map(words, ids.tolist(), *(mask.tolist() for mask in irregular.values())))
 
 
 @stage

@@ -1,4 +1,5 @@
 from datetime import date
+from io import BytesIO
 
 import pytest
 
@@ -72,3 +73,10 @@ def test_listed_cells_are_missing_in_every_kind_of_column():
     found = cells(read(DECLARED, missing=[3, 12, 1.5, "2024-01-02"]))
     assert [found[name][0] for name in ("code", "day", "size")] == [None] * 3
     assert found["the grade"] == [1, None, None]
+
+
+@pytest.mark.parametrize(("century", "years"), [(None, [2046, 1947]), (1900, [1946, 1947])])
+def test_two_digit_years_do_not_follow_the_clock(century, years):
+    text = b"@relation r\n@attribute d date yy-MM-dd\n@attribute y {a,b}\n@data\n"
+    data = ft.read(BytesIO(text + b"46-01-02,a\n47-01-02,b\n"), century=century)
+    assert [day.year for day in data.column("d").cells()] == years

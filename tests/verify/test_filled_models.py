@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import funtree as ft
 from funtree.core.schema import implied_schema
-from funtree.infer.segments import rules_met
+from funtree.infer.row_rules import rules_met
 from tests import grids, routes
 
 pytestmark = pytest.mark.filterwarnings("ignore::funtree.DataWarning")
