@@ -1,30 +1,22 @@
 """Stats and trees measured on a stored table. Each block is a Dataset, and their results add up."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from operator import add
-from typing import NamedTuple, TypeVar
-
-import numpy as np
-from attrs import evolve
-from toolz import identity
+from typing import TypeVar
 
 from funtree.core.model import TreeOrModel, needs, tree_of
 from funtree.core.nodes import Leaf, Tree
-from funtree.core.schema import Feature
 from funtree.core.stats import Stats
 from funtree.core.verdicts import Objective
-from funtree.data.columns import Column
 from funtree.data.dataset import NO_ROWS, Dataset, Stored, check_stored_objective
-from funtree.data.rows import clues_for, columns_for
-from funtree.data.sources import located, table_of
-from funtree.data.text import Notation
+from funtree.data.rows import columns_for
 from funtree.errors import DataError, counting_from
 from funtree.grow.refit import in_common, restated, rows_of_nodes, stats_of
 from funtree.grow.sums import bare_stats
 from funtree.infer.holdout import added, census_of, check_target
 from funtree.large.passes import extent_of
-from funtree.large.store import Block, BlockLayout, CategoryCoding, Store
+from funtree.large.store import Block, BlockLayout, Store
 from funtree.objectives.plain import objective_of
 
 T = TypeVar("T")
@@ -59,49 +51,19 @@ def sum_blocks(
     names = {name for tree in trees for name in columns_for(specimen, needs(tree))[1]}
     if not names <= set(specimen.names):  # some are written another way
         names = set(specimen.names)
-    each = partial(_measured, store.layout, names, _parsed_columns(store.layout, trees), measure)
+    each = partial(_measured, store.layout, names, measure)
     results: list[T] = store.sum(each, partial(_merged, merge))
     if not results:
         raise DataError(NO_ROWS)
     return results[0]
 
 
-class _Parsed(NamedTuple):
-    """A feature that the table holds as text, and how all of that text is written."""
-
-    feature: Feature
-    notation: Notation
-
-    def __call__(self, text: Column) -> Column:
-        rows = evolve(table_of({text.name: text}), notations={text.name: self.notation})
-        return columns_for(rows, {text.name: self.feature})[1][text.name]
-
-
-def _parsed_columns(layout: BlockLayout, trees: Sequence[TreeOrModel]) -> dict[str, _Parsed]:
-    """The trees' numbers and dates that are stored as text. Their levels are all their words."""
-    texts = {each.name: each for each in layout.codings if isinstance(each, CategoryCoding)}
-    names, parsed = [each.name for each in layout.codings], {}
-    for wanted in map(needs, trees):
-        for name, place in located(wanted, names, wanted).items():
-            if place in texts and place not in parsed:
-                feature = evolve(wanted[name], name=place)
-                words = texts[place].column(np.arange(len(texts[place].levels)))
-                for clues in clues_for(table_of({place: words}), {place: feature}).values():
-                    parsed[place] = _Parsed(feature, clues.notation())
-    return parsed
-
-
 def _measured(
-    layout: BlockLayout,
-    names: Collection[str],
-    parsed: Mapping[str, _Parsed],
-    measure: Callable[[Dataset], T],
-    block: Block,
+    layout: BlockLayout, names: Collection[str], measure: Callable[[Dataset], T], block: Block
 ) -> list[T]:
     data = layout.dataset(block, block.weight > 0, names)
     with counting_from(rows=block.start):
-        features = tuple(parsed.get(each.name, identity)(each) for each in data.features)
-    return [measure(evolve(data, features=features))] if len(data) else []
+        return [measure(data)] if len(data) else []
 
 
 def _merged(merge: Callable[[T, T], T], a: list[T], b: list[T]) -> list[T]:
