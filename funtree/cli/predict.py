@@ -86,7 +86,7 @@ def _answers(model: ft.Model, rows: RawTable, args: Arguments) -> tuple[Columns,
     if args.leaf:
         answers["leaf"] = found.leaf_ids().tolist()
     if args.rule:
-        answers["rule"] = premises_met(model, rows)
+        answers["rule"] = premises_met(model, found)
     return answers, found.novelty
 
 

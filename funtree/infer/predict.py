@@ -14,7 +14,7 @@ from funtree.core.stats import Counts, Stats
 from funtree.core.stats_column import Positions
 from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value
-from funtree.data.columns import Mask
+from funtree.data.columns import Column, Mask
 from funtree.data.rows import columns_for
 from funtree.data.text import cell_text
 from funtree.errors import TreeError
@@ -100,6 +100,7 @@ class Routed:
 
     table: TreeTable
     positions: Positions
+    columns: Mapping[str, Column]  # as the tree reads them, before any filling
     novelty: Novelty
 
     def predictions(self) -> NDArray[Any]:
@@ -133,7 +134,8 @@ def routed(subject: TreeOrModel, rows: Any, *, is_batch: bool = True) -> Routed:
     def asked(feature: str, among: Mask) -> int:
         return int(table.below(feature)[positions[among]].sum())
 
-    return Routed(table, positions, novelty(subject, count, given, columns, asked, is_batch))
+    new = novelty(subject, count, given, columns, asked, is_batch)
+    return Routed(table, positions, given, new)
 
 
 def _leaf_predictions(table: TreeTable) -> NDArray[Any]:

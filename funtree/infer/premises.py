@@ -6,7 +6,7 @@ such cells. A Model knows that of its table, and rows that are at hand are looke
 """
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Self, TypeAlias, final
+from typing import Self, TypeAlias, final
 
 import numpy as np
 from attrs import evolve, field, frozen
@@ -14,8 +14,7 @@ from attrs import evolve, field, frozen
 from funtree.core.conditions import CategorySet, Condition, alternatives, concise, joined, naming
 from funtree.core.model import Model, TreeOrModel, needs
 from funtree.core.wording import ROOM
-from funtree.data.columns import Mask, as_categories
-from funtree.data.rows import columns_for
+from funtree.data.columns import Column, Mask, as_categories
 
 Levels: TypeAlias = Mapping[str, CategorySet]  # by feature
 Irregular: TypeAlias = tuple[str, str]  # a feature, and "missing" or "unseen"
@@ -65,10 +64,10 @@ def levels_of(tree: TreeOrModel) -> Levels:
     return {name: each.categories for name, each in needs(tree).items() if each.levels}
 
 
-def irregular_rows(tree: TreeOrModel, rows: Any) -> dict[Irregular, Mask]:
+def irregular_rows(tree: TreeOrModel, columns: Mapping[str, Column]) -> dict[Irregular, Mask]:
     """For each kind of irregular cell that some of the rows have, which of them have it."""
     levels, found = levels_of(tree), {}
-    for name, column in columns_for(rows, needs(tree))[1].items():
+    for name, column in columns.items():
         found[name, "missing"] = column.missing()
         if name in levels:
             cells = as_categories(column)

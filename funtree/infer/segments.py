@@ -181,7 +181,8 @@ def _held_out(tree: TreeOrModel, labels: Sequence[Value], held: Holdout) -> _Lea
 
 
 def _route_block(tree: TreeOrModel, labels: Sequence[Value], rows: HeldRows) -> list[Any]:
-    found, irregular = routed(tree, rows.data), Counter(irregular_rows(tree, rows.data).keys())
+    found = routed(tree, rows.data)
+    irregular = Counter(irregular_rows(tree, found.columns).keys())
     return [found.novelty, irregular, *_by_leaf(tree, labels, rows, found.leaf_ids())]
 
 

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import funtree as ft
 from funtree.core.schema import implied_schema
+from funtree.infer.predict import routed
 from funtree.infer.row_rules import rules_met
 from tests import grids, routes
 
@@ -213,7 +214,7 @@ def test_smaller_models_predict_the_same(case):
 @given(cases())
 def test_each_row_has_one_rule(case):
     model, rules = case.model, list(ft.rules(case.model))
-    met, places = rules_met(model, case.rows)
+    met, places = rules_met(model, routed(model, case.rows))
     for row, place in zip(case.rows, places, strict=True):
         (rule,) = (each for each in rules if meets(each.conditions, row))
         assert rule.stats == stats(model, row)
