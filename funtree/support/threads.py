@@ -64,7 +64,7 @@ def stop_flag() -> Flag:
 
 def stop_if_abandoned() -> None:
     """Raise `CancelledError` on a pool's thread, if nothing waits for its result any more."""
-    if stop_flag()[0]:
+    if hasattr(_own, "flag") and _own.flag[0]:
         raise CancelledError
 
 
