@@ -6,6 +6,7 @@
 from hypothesis import HealthCheck, settings
 
 from tests.command import cli, folder  # noqa: F401
+from tests.pictures import tab  # noqa: F401
 
 common = {"deadline": None, "database": None, "suppress_health_check": [HealthCheck.too_slow]}
 settings.register_profile("long", max_examples=2000, derandomize=False, **common)

@@ -116,3 +116,9 @@ def chromium():
 
 def texts(page, selector):
     return page.locator(selector).all_text_contents()
+
+
+@pytest.fixture(scope="module")
+def tab():
+    with chromium() as browser:
+        yield browser.new_context(permissions=["clipboard-read", "clipboard-write"]).new_page()

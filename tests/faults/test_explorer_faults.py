@@ -13,12 +13,6 @@ from tests import pictures
 from tests.samples import binary, leaf
 
 
-@pytest.fixture(scope="module")
-def tab():
-    with pictures.chromium() as browser:
-        yield browser.new_context(permissions=["clipboard-read", "clipboard-write"]).new_page()
-
-
 @pytest.fixture
 def page(tab, folder):
     """Opens page.html, beside a table in which greedy growth misses the best small tree."""

@@ -1,13 +1,6 @@
 import pytest
 
 import funtree as ft
-from tests import pictures
-
-
-@pytest.fixture(scope="module")
-def tab():
-    with pictures.chromium() as browser:
-        yield browser.new_context(permissions=["clipboard-read", "clipboard-write"]).new_page()
 
 
 @pytest.fixture
