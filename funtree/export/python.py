@@ -16,6 +16,7 @@ from funtree.core.model import TreeOrModel, fillers_of, needs, tree_of
 from funtree.core.nodes import Tree
 from funtree.core.questions import AtMost, IsKnown
 from funtree.core.schema import Feature
+from funtree.core.stats import Stats
 from funtree.core.values import Value, canonical, kind
 from funtree.core.wording import format_value
 from funtree.data.rows import is_coded
@@ -122,11 +123,16 @@ def _statements(
 def _result(output: Output, label: Value, end: DecisionList) -> str:
     stats = end.otherwise
     if output != "proba":
-        return str(end.leaf) if output == "leaf" else _literal(stats.prediction)
+        return str(end.leaf) if output == "leaf" else _predicted(stats)
     shares = dict(zip(stats.labels, map(float, stats.shares), strict=True))
     if label is not None:
         return repr(shares[label])
     return "{" + ", ".join(f"{_literal(each)}: {share!r}" for each, share in shares.items()) + "}"
+
+
+def _predicted(stats: Stats) -> str:
+    """What a leaf predicts, as an expression that needs no brackets."""
+    return _literal(stats.prediction)
 
 
 def _known(feature: Feature) -> str:

@@ -21,6 +21,7 @@ from funtree.core.model import TreeOrModel, fillers_of, needs, tree_of
 from funtree.core.nodes import Tree, tree_table
 from funtree.core.questions import AtMost, IsKnown, Multiway, OneOf
 from funtree.core.schema import Feature, folded
+from funtree.core.stats import Stats
 from funtree.core.values import Value, canonical, kind
 from funtree.data.rows import is_coded
 from funtree.errors import TreeError
@@ -265,10 +266,14 @@ class _Writer:
         if self.output == "leaf":
             return str(end.leaf)
         if stats.task == "regression":
-            return self.engine.double(stats.prediction)
+            return self.predicted(stats)
         if self.output == "proba":
             return self.engine.double(float(stats.shares[stats.labels.index(self.label)]))
         return self.engine.label(stats.prediction, stats.labels)
+
+    def predicted(self, stats: Stats) -> str:
+        """The number that a leaf predicts, as an expression that needs no brackets."""
+        return self.engine.double(stats.prediction)
 
     def note(self, end: DecisionList) -> str:
         return f"  -- leaf {end.leaf}, n = {figure(end.otherwise.n)}" if self.notes else ""
