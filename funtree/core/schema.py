@@ -43,7 +43,7 @@ def opens_older_pickles(cls: type[T]) -> type[T]:
     """Let a value that was pickled before one of its optional fields existed open without it."""
     attributes: Any = cls
     restore = attributes.__setstate__
-    absent = {each.name: None for each in fields(attributes) if each.default is None}
+    absent = {each.name: each.default for each in fields(attributes) if each.default in (None, ())}
     attributes.__setstate__ = lambda self, state: restore(self, absent | state)
     return cls
 

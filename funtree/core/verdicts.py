@@ -6,7 +6,7 @@ those of `OnClasses` and `OnNumbers` in `funtree.objectives.plain`.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, ClassVar, Literal, Self, final
 
@@ -39,6 +39,11 @@ class Objective(ABC):
     states_population: ClassVar[bool] = False
 
     @property
+    def columns(self) -> tuple[str, ...]:
+        """The columns that it reads beside the target, such as an event. They are no features."""
+        return ()
+
+    @property
     def split_loss(self) -> str:
         """The name of the loss that splits lower by default: a criterion, poisson or pinball."""
         return self.criterion
@@ -65,6 +70,13 @@ class Objective(ABC):
 
     def check_targets(self, name: str, numerators: Any, denominator: int) -> None:  # noqa: B027
         """Refuse a numeric target, given as an array of integers, that has an impossible value."""
+
+    def check_rows(self, cells: Mapping[str, Any], used: Any) -> None:  # noqa: B027
+        """Refuse an impossible cell, by its row, if the objective has `columns`.
+
+        `cells` has an array for the target and then for each of `columns`, by name. Only the rows
+        of the mask `used` count, and none of those has a missing cell.
+        """
 
     def check(self, totals: Any) -> None:  # noqa: B027
         """Refuse a table, given the stats of all its rows, that this objective cannot suit."""

@@ -19,7 +19,15 @@ from attrs import evolve
 from funtree.core.schema import Task
 from funtree.core.verdicts import Objective
 from funtree.data.columns import Categories, Column, Numbers, keys, tidied
-from funtree.data.dataset import Dataset, Unnamed, as_weights, check_some_weight, task_for
+from funtree.data.dataset import (
+    Dataset,
+    Unnamed,
+    as_weights,
+    check_cells,
+    check_some_weight,
+    columns_read_by,
+    task_for,
+)
 from funtree.data.ids import is_counter
 from funtree.data.leaks import giveaway_notes, is_recoding, sources_of
 from funtree.data.plan import (
@@ -79,7 +87,7 @@ def dataset(
 
     `objective` is one of `funtree.objectives`, and settles the task if that is not given. With an
     `exposure`, such as years of cover, the target is a count: trees predict its rate, and the
-    objective is by default `poisson`.
+    objective is by default `poisson`. Columns that an objective reads are no features.
 
     >>> data = dataset({"size": [1, 2, 9], "kind": ["a", "a", "b"]})
     >>> len(data), data.target.name, data.task
@@ -87,7 +95,7 @@ def dataset(
     """
     task = task or task_for(objective)
     data = assemble(
-        table, target, task, categorical, ignore, weight, drop_unlabelled, keep, exposure
+        table, target, task, categorical, ignore, weight, drop_unlabelled, keep, exposure, objective
     )
     return announced(aimed(data, objective))
 
@@ -115,8 +123,9 @@ def assemble(
     drop_unlabelled: bool = False,
     keep: Names = (),
     exposure: Any = None,
+    objective: Objective | None = None,
 ) -> Dataset:
-    """The work of `dataset`, without the objective and the warnings."""
+    """The work of `dataset`, without the warnings. Of the objective, it reads only the columns."""
     if isinstance(source, Dataset):
         raise DataError("this is already a Dataset: dataset() takes the table that it came from")
     copied = type(source) is np.ndarray and source.ndim == 2
@@ -127,6 +136,7 @@ def assemble(
         raise DataError(option("exposure") + " is for a count, and the task is classification")
     weights, weight_name = _amounts("weight", weight, table)
     exposures, exposure_name = _amounts("exposure", exposure, table)
+    read = columns_read_by(objective, table.names, target=target)
     roles = roles_for(
         table.names,
         target=target,
@@ -136,6 +146,7 @@ def assemble(
         keep=keep,
         weight=weight_name,
         exposure=exposure_name,
+        auxiliary=read.values(),
         drop_unlabelled=drop_unlabelled,
     )
     sources = {name: table.source(name) for name in roles.features}
@@ -156,14 +167,21 @@ def assemble(
         check_some_weight(weights.name, positive=bool(used.any()))
     if exposures is not None:
         exposures = as_exposure(exposures, outcome, labelled)
+    auxiliary = tuple(
+        evolve(outcome_column(own, table.source(own), None), name=name)
+        for name, own in read.items()
+    )
+    if objective is not None:  # while the rows still have the table's numbers
+        check_cells(objective, outcome, auxiliary, labelled)
 
     texts = sum(isinstance(each, Text) for each in sources.values())
     threads = thread_count(None, cells=table.rows * texts * (table.rows > _SHORT))
     features = mapped(partial(_feature, sources, roles, copied), roles.features, threads)
-    data = Dataset(tuple(features), outcome, weights, header=table.names)
+    data = Dataset(tuple(features), outcome, weights, header=table.names, auxiliary=auxiliary)
     if labelled is not None:
         data = data.part(labelled)
         data = evolve(data, features=tuple(map(tidied, data.features)))
+        data = evolve(data, auxiliary=tuple(map(tidied, data.auxiliary)))
 
     summaries = {
         column.name: summarise_feature(column, labelled, limit=sys.maxsize)

@@ -175,6 +175,21 @@ def keys(column: Column) -> NDArray[Any]:
     return column.values if isinstance(column, Numbers) else column.codes
 
 
+def as_array(column: Column) -> NDArray[Any]:
+    """The cells as floats, as booleans if none is missing, or else as objects.
+
+    >>> as_array(Categories("arm", np.array([1, 0, -1]), ("a", "b")))
+    array(['b', 'a', None], dtype=object)
+    """
+    if isinstance(column, Numbers):
+        return column.values
+    found = as_categories(column)
+    cells = np.array([*found.levels, None], object)[found.codes]
+    if found.kind == "boolean" and not found.missing().any():
+        return cells.astype(bool)
+    return cells.astype(float) if found.kind == "number" else cells
+
+
 def feature_of(column: Column) -> Feature:
     """The column's kind, its levels or range, and whether any cell is missing."""
     missing = column.missing()

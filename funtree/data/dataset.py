@@ -4,7 +4,7 @@ A table that is too large to be one is `Stored`, and does the work of a few stag
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from fractions import Fraction
 from typing import Any, Self, TypeVar, final
@@ -15,11 +15,20 @@ from numpy.typing import ArrayLike, NDArray
 
 from funtree.core.model import TreeOrModel
 from funtree.core.nodes import Tree
-from funtree.core.schema import Schema, Task, opens_older_pickles
+from funtree.core.schema import Schema, Task, namesakes, opens_older_pickles
 from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.values import Value
 from funtree.core.verdicts import Objective
-from funtree.data.columns import Categories, Column, Numbers, Ranks, Rows, feature_of
+from funtree.data.columns import (
+    Categories,
+    Column,
+    Mask,
+    Numbers,
+    Ranks,
+    Rows,
+    as_array,
+    feature_of,
+)
 from funtree.data.decimals import Integers, magnitude, scaled, unrounded, wide_enough
 from funtree.errors import DataError, at_row, option
 from funtree.support.figures import counted, figure, ungrouped
@@ -54,6 +63,7 @@ class Dataset:
     not negative. `notes` say what looked doubtful in the table, and `header` holds the names of
     all its columns, in order. `objective` is what trees grown on it minimise. With an `exposure`,
     the target holds each row's rate, and the weights have been multiplied by the exposure.
+    `auxiliary` columns are those that an objective reads, such as an event. They are no features.
 
     >>> from funtree import dataset
     >>> data = dataset({"size": [1, None, 9], "kind": ["a", "a", "b"]})
@@ -70,12 +80,14 @@ class Dataset:
     header: tuple[str, ...] = field(default=(), eq=False, kw_only=True)
     objective: Objective | None = field(default=None, kw_only=True)
     exposure: Numbers | None = field(default=None, kw_only=True)
+    auxiliary: tuple[Column, ...] = field(default=(), kw_only=True)
 
     def __len__(self) -> int:
         return len(self.target)
 
     def __repr__(self) -> str:
         roles = [(column, "") for column in self.features] + [(self.target, "target")]
+        roles += [(column, "objective") for column in self.auxiliary]
         roles += [] if self.exposure is None else [(self.exposure, "exposure")]
         roles += [] if self.weights in (None, self.exposure) else [(self.weights, "weight")]
         table = aligned(_described(column, role) for column, role in roles)
@@ -110,16 +122,20 @@ class Dataset:
         return tuple(column.name for column in self.features)
 
     def column(self, name: str) -> Column:
-        """A feature, or the target. Its `cells()` are plain values, and `None` where missing."""
-        for column in (*self.features, self.target):
+        """A feature, the target or an auxiliary column. Its `cells()` are plain values, or None."""
+        for column in (*self.features, self.target, *self.auxiliary):
             if column.name == name:
                 return column
         likely = get_close_matches(str(name), self.names, n=1, cutoff=0.5)
         hint = f": did you mean {likely[0]!r}?" if likely else ""
         raise DataError(f"the table has no column {name!r}{hint}", column=name)
 
+    def arrays(self, names: Iterable[str]) -> list[NDArray[Any]]:
+        """Some columns, such as those that an objective reads, each `as_array`."""
+        return [as_array(self.column(name)) for name in names]
+
     def rows(self) -> Sequence[dict[str, Value]]:
-        """Each row's features and target, by name."""
+        """Each row's features, target and auxiliary cells, by name."""
         return Lazy(_rows, self, count=len)
 
     @property
@@ -161,6 +177,7 @@ class Dataset:
             target=self.target.take(chosen),
             weights=None if self.weights is None else self.weights.take(chosen),
             exposure=None if self.exposure is None else self.exposure.take(chosen),
+            auxiliary=tuple(column.take(chosen) for column in self.auxiliary),
         )
 
     def with_weights(self, weights: ArrayLike | None) -> Self:
@@ -187,11 +204,14 @@ class Dataset:
         """The same rows under one of `funtree.objectives`, or under plain error for `None`.
 
         What an objective needs of the whole table, such as its class shares, is counted now. The
-        parts that `partition` gives keep it, so that all of a tree's nodes have one aim.
+        parts that `partition` gives keep it, so that all of a tree's nodes have one aim. Features
+        that the objective reads become `auxiliary`, and stay so under any later objective.
         """
         if objective is None:
             return evolve(self, objective=None)
-        return evolve(self, objective=_settled(objective, self, checked=True))
+        data = self.carrying(objective)
+        check_cells(objective, data.target, data.auxiliary, None)
+        return evolve(data, objective=_settled(objective, data, checked=True))
 
     def resettled(self) -> Self:
         """The rows with what their objective needs of a table counted on them alone."""
@@ -201,7 +221,21 @@ class Dataset:
         """The rows under their own objective, or if they have none, under this one of a tree's."""
         if self.objective is not None or objective is None:
             return self
-        return evolve(self, objective=_settled(objective, self, checked=False))
+        data = self.carrying(objective)
+        return evolve(data, objective=_settled(objective, data, checked=False))
+
+    def carrying(self, objective: Objective | None) -> Self:
+        """The rows with the columns that an objective reads as `auxiliary`, and not as features."""
+        task_for(objective)  # which refuses anything else
+        held = {column.name for column in self.auxiliary}
+        if objective is None or held.issuperset(objective.columns):
+            return self
+        found = columns_read_by(objective, [*self.names, *held], target=self.target.name)
+        moved = [evolve(self.column(own), name=n) for n, own in found.items() if n not in held]
+        features = tuple(column for column in self.features if column.name not in found.values())
+        data = evolve(self, features=features, auxiliary=(*self.auxiliary, *moved))
+        check_cells(objective, data.target, data.auxiliary, None)
+        return data
 
 
 class Stored(ABC):
@@ -269,9 +303,51 @@ def task_for(objective: Objective | None) -> Task | None:
     return None if objective is None else objective.task
 
 
+def columns_read_by(
+    objective: Objective | None, names: Sequence[str], *, target: object = None
+) -> dict[str, str]:
+    """Which of a table's columns is each of those that an objective reads."""
+    found = {}
+    for name in () if objective is None else objective.columns:
+        alike = namesakes(name, names)
+        if isinstance(target, str) and target in (alike or namesakes(name, [target])):
+            raise DataError(
+                f"the objective {objective} reads the column {name!r}, so that cannot be the "
+                "target: name another with " + option("target"),
+                column=name,
+            )
+        if len(alike) != 1:
+            likely = alike or get_close_matches(name, names, n=1, cutoff=0.5)
+            hint = f": did you mean {likely[0]!r}?" if likely else ""
+            message = f"the objective {objective} reads the column {name!r}, which these rows lack"
+            raise DataError(message + hint, column=name)
+        found[name] = alike[0]
+    return found
+
+
+def check_cells(
+    objective: Objective, target: Column, auxiliary: Iterable[Column], used: Mask | None
+) -> None:
+    """Refuse, by its row, a cell of the columns of an objective that is missing or unsuitable."""
+    if not objective.columns:
+        return
+    used = np.ones(len(target), bool) if used is None else used
+    by_name = {column.name: column for column in auxiliary}
+    read = [by_name[name] for name in objective.columns]
+    for column in read:
+        if (missing := column.missing() & used).any():
+            raise DataError(
+                f"the column {column.name!r} is missing in "
+                + at_row(missing.argmax() + 1)
+                + f", but the objective {objective} reads it in every row",
+                column=column.name,
+            )
+    objective.check_rows({column.name: as_array(column) for column in (target, *read)}, used)
+
+
 def check_stored_objective(objective: Objective | None) -> None:
-    """Refuse, for a Stored table, an objective whose loss does not follow from sums."""
-    if task_for(objective) == "regression":
+    """Refuse, for a Stored table, an objective that needs more than the counts of classes."""
+    if task_for(objective) == "regression" or (objective is not None and objective.columns):
         raise DataError(f"{objective} needs the rows in memory: load the table with read()")
 
 
@@ -311,6 +387,7 @@ def scaled_weights(data: Dataset) -> tuple[Integers, int]:
 
 def _rows(data: Dataset) -> Iterator[dict[str, Value]]:
     columns = {column.name: column.cells() for column in (*data.features, data.target)}
+    columns |= {column.name: column.cells() for column in data.auxiliary}
     return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
 
 

@@ -4,7 +4,7 @@ The options give each column its role. The summaries of the whole table then giv
 and classes, the levels of each column of categories, the features to leave out, and the notes.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import starmap
 from typing import Any, final, get_args
 from unicodedata import normalize
@@ -102,11 +102,12 @@ def roles_for(
     weight: Any,
     drop_unlabelled: bool,
     exposure: str | None = None,
+    auxiliary: Collection[str] = (),
 ) -> Roles:
     """The roles that the options give to columns of these names.
 
     The target is by default the last column that has no other role. `weight` and `exposure` are
-    each a name, or `None`.
+    each a name, or `None`. `auxiliary` names the columns that an objective reads.
     """
     if task is not None and task not in get_args(Task):
         raise ValueError(f"task must be 'classification' or 'regression', not {task!r}")
@@ -120,6 +121,7 @@ def roles_for(
     if exposure is not None and exposure == weight:
         raise DataError(f"column {weight!r} cannot be both the weight and the exposure")
     taken = dict.fromkeys(ignored, "ignored") | {weight: "the weight", exposure: "the exposure"}
+    taken |= dict.fromkeys(auxiliary, "read by the objective")
     free = [name for name in names if name not in taken]
     if target is None and not free:
         raise DataError("the table has no column left to be the target")

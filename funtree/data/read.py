@@ -9,7 +9,7 @@ from funtree.core.schema import Feature, Schema, Task
 from funtree.core.stats import Stats
 from funtree.core.verdicts import Objective
 from funtree.data.assemble import aimed, announced, assemble
-from funtree.data.dataset import Dataset, task_for
+from funtree.data.dataset import Dataset, columns_read_by, task_for
 from funtree.data.opening import FileOptions, Missing, Source, file_name
 from funtree.data.rows import as_schema, columns_for
 from funtree.data.sources import (
@@ -84,7 +84,16 @@ def read(
         table = with_numbers(table, numeric, settled=ignore | categorical)
         task = task or task_for(objective)
         data = assemble(
-            table, target, task, categorical, ignore, weight, drop_unlabelled, keep, exposure
+            table,
+            target,
+            task,
+            categorical,
+            ignore,
+            weight,
+            drop_unlabelled,
+            keep,
+            exposure,
+            objective,
         )
         data = aimed(data, objective)
     return announced(data)
@@ -119,8 +128,8 @@ def read_for(
     """A labelled file as held-out data: the tree's features alone, as its schema knows them.
 
     The target, weight and exposure are by default a Model's own; `ignore` its weight column to
-    count rows equally. A bare tree's target is the last column that has no other role. The other
-    options are those of `read_rows`.
+    count rows equally. A bare tree's target is the last column that has no other role. Any
+    columns that the tree's objective reads come along. The other options are those of `read_rows`.
     """
     options |= {"target": target, "ignore": ignore, "weight": weight, "exposure": exposure}
     wanted, root = needs(tree), tree_of(tree).stats
@@ -157,8 +166,9 @@ def read_labelled(
             exposure = resolve("exposure", exposure, table.names)
         else:
             exposure = exposure_column(wanted, table.names)
+        others = [weight, exposure, *columns_read_by(root.objective, table.names).values()]
         if target is None or target == wanted.target:
-            target = _usual_target(table.names, {weight, exposure, *ignored}, wanted)
+            target = _usual_target(table.names, {*others, *ignored}, wanted)
         target = resolve("target", target, table.names)
         if target in places.values():
             raise DataError(
@@ -170,12 +180,11 @@ def read_labelled(
         if labels and isinstance(labels[0], str) and isinstance(outcome, Text):
             outcome = outcome.as_written()
         columns: dict[str, Any] = columns_for(table, wanted)[1]
-        columns |= {name: table.source(name) for name in (weight, exposure) if name is not None}
+        columns |= {name: table.source(name) for name in others if name is not None}
         columns[target] = outcome
         nominal = [name for name, each in wanted.items() if each.levels and not each.ordered]
-        return assemble(
-            columns, target, root.task, nominal, (), weight, drop_unlabelled, wanted, exposure
-        )
+        roles = nominal, (), weight, drop_unlabelled, wanted, exposure
+        return assemble(columns, target, root.task, *roles, root.objective)
 
 
 def raw_cells(rows: RawTable) -> list[list[str]]:

@@ -81,7 +81,7 @@ def table_of(table: object) -> RawTable:
         case np.ndarray():
             return _of_array(table)
         case Dataset():
-            columns = [*table.features, table.target, table.weights]
+            columns = [*table.features, table.target, table.weights, *table.auxiliary]
             named = {column.name: column for column in reversed(columns) if column is not None}
             return RawTable(len(table), tuple(named), list(named.values()).__getitem__)
         case Stored():

@@ -11,10 +11,17 @@ from typing import TypeVar
 import numpy as np
 from attrs import evolve
 
-from funtree.core.model import Model, TreeOrModel
+from funtree.core.model import Model, TreeOrModel, tree_of
+from funtree.core.nodes import tree_table
 from funtree.core.schema import Schema
 from funtree.data.columns import Column, Mask, Numbers
-from funtree.data.dataset import Dataset, Stored, as_weights, check_some_weight
+from funtree.data.dataset import (
+    Dataset,
+    Stored,
+    as_weights,
+    check_some_weight,
+    check_stored_objective,
+)
 from funtree.data.sources import find_columns
 from funtree.errors import DataError, at_row, option, warn
 
@@ -100,8 +107,15 @@ def exposure_column(schema: Schema, names: Sequence[str]) -> str | None:
 def weighed_for(subject: TreeOrModel, data: Table) -> Table:
     """Rows under the weights and exposure that a Model's table had, unless they have their own.
 
-    A table that was read without those roles has such columns among its features.
+    A table that was read without those roles has such columns among its features. So it has
+    those that the tree's objective reads, unless it has an objective of its own.
     """
+    objective = tree_table(tree_of(subject)).stats.objective
+    if objective is not None and objective.columns:
+        if isinstance(data, Stored):
+            check_stored_objective(objective)
+        elif isinstance(data, Dataset) and data.objective is None:
+            data = data.carrying(objective)  # type: ignore[assignment]
     if not isinstance(subject, Model):
         return data
     schema = subject.schema

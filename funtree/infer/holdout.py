@@ -27,7 +27,14 @@ from funtree.core.values import Value, kind, sort_key
 from funtree.core.verdicts import Objective
 from funtree.data.assemble import assemble
 from funtree.data.columns import Categories
-from funtree.data.dataset import NO_ROWS, Dataset, Stored, check_dataset, scaled_weights
+from funtree.data.dataset import (
+    NO_ROWS,
+    Dataset,
+    Stored,
+    check_dataset,
+    columns_read_by,
+    scaled_weights,
+)
 from funtree.data.decimals import Integers, scaled, wide_enough
 from funtree.data.rows import check_labels, check_task, columns_for, label_places
 from funtree.data.sources import find_columns, listed, table_of
@@ -189,9 +196,13 @@ def _labelled(trees: Sequence[TreeOrModel], data: Any) -> Dataset | Stored:
         raise DataError(f"the tree predicts {target!r}, but the table has no such column")
     weight = weight_column(subject.schema, table.names)
     exposure = exposure_column(subject.schema, table.names)
-    columns = {name: table.source(name) for name in (weight, exposure) if name is not None}
+    objective = tree.stats.objective
+    others = weight, exposure, *columns_read_by(objective, table.names).values()
+    columns = {name: table.source(name) for name in others if name is not None}
     columns[target] = table.source(place)
-    outcomes = assemble(columns, target, task_of(tree), weight=weight, exposure=exposure)
+    outcomes = assemble(
+        columns, target, task_of(tree), weight=weight, exposure=exposure, objective=objective
+    )
     features = merge(columns_for(table, needs(each))[1] for each in reversed(trees))
     return evolve(outcomes, features=tuple(features.values()))
 
