@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from funtree import costs, laws, measures, objectives, textbook
 from funtree.core.conditions import Condition, Region
+from funtree.core.equations import Effects, Equation, Slope
 from funtree.core.model import Model, needs
 from funtree.core.nodes import Binary, Leaf, Split, Tree
 from funtree.core.questions import AtMost, IsKnown, OneOf, Question
@@ -93,6 +94,8 @@ __all__ = [
     "DataWarning",
     "Dataset",
     "Difference",
+    "Effects",
+    "Equation",
     "Evaluation",
     "Feature",
     "FeatureGain",
@@ -112,6 +115,7 @@ __all__ = [
     "Schema",
     "Scored",
     "Segment",
+    "Slope",
     "Split",
     "Stats",
     "Step",

@@ -13,6 +13,7 @@ from unicodedata import normalize
 from attrs import field, fields, frozen
 from toolz import groupby
 
+from funtree.core.equations import Slope
 from funtree.core.nodes import Tree, stored_table, tree_table
 from funtree.core.questions import AtMost, Multiway, OneOf
 from funtree.core.tree_table import TreeTable
@@ -64,8 +65,8 @@ class Feature:
     file wrote numbers or dates, where the file showed that, and `century` is the first of the
     hundred years in which its two-digit years were said to lie.
 
-    Of a bare tree's feature, `levels` are those that it names, `range` spans its thresholds, and
-    `gaps` is `None`.
+    Of a bare tree's feature, `levels` are those that it names, `range` spans its thresholds and
+    the ranges of its slopes, and `gaps` is `None`.
     """
 
     name: str
@@ -183,7 +184,7 @@ def namesakes(name: str, names: Iterable[str]) -> list[str]:
 
 
 def implied_schema(tree: Tree) -> Schema:
-    """What a tree's questions show of its table. The features come in order of first use."""
+    """What a tree's questions, and then its equations, show of its table, in order of first use."""
     return tree_table(tree).derived(_implied_schema)
 
 
@@ -207,6 +208,12 @@ def _implied_schema(table: TreeTable) -> Schema:
             levels += {id(side): side for side in sides}.values()  # a builder shares equal ones
         elif topic.kind is Multiway:
             levels += [each.values for each in questions]
+    for term in (term for each in table.stats.equations() for term in each.terms):
+        thresholds, levels = named.setdefault(term.feature, ([], []))
+        if isinstance(term, Slope):
+            thresholds += term.low, term.high
+        else:
+            levels.append(term.levels)
     features = (_implied_feature(name, *found) for name, found in named.items())
     return Schema(features, task=table.stats.task)
 

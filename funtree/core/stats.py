@@ -5,7 +5,7 @@ one kind should name it. The rest use what every kind has:
 
 - `task`, on which a type checker narrows as it does on `isinstance`
 - `n`, `sums` and `+`; `bare` and `with_verdict`; `emptied`
-- `prediction`, `outputs`, `verdict` and `objective`; `error_ratio`
+- `prediction`, `outputs`, `verdict`, `objective` and `equation`; `error_ratio`
 """
 
 from collections.abc import Iterable, Sequence
@@ -20,6 +20,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Never, Self, TypeAlias
 from attrs import evolve, field, frozen
 
 from funtree.core.bulk import many, trusted
+from funtree.core.equations import Equation
 from funtree.core.values import Value, category, check_alike, sort_key, typed
 from funtree.core.verdicts import Objective, Verdict, stored_number
 from funtree.errors import TreeError
@@ -46,6 +47,11 @@ class _Judged:
     def objective(self) -> Objective | None:
         """The objective behind the verdict, if there is one."""
         return self.verdict.objective if self.verdict else None
+
+    @property
+    def equation(self) -> Equation | None:
+        """The linear model by which the node predicts, if it has one."""
+        return self.verdict.equation if self.verdict else None
 
     @property
     def bare(self) -> Self:
@@ -326,7 +332,7 @@ class Moments(_Judged):
 
     def emptied(self) -> "Moments":
         """Stats of no rows that predict as these do: those of a child that no row reaches."""
-        return Moments(0, 0, 0, Verdict(self.prediction, None, self.objective))
+        return Moments(0, 0, 0, Verdict(self.prediction, None, self.objective, None, self.equation))
 
     def averaged(self, other: "Moments") -> Verdict:
         """The mean of the two predictions, by weight."""

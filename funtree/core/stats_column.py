@@ -13,6 +13,7 @@ import numpy as np
 from attrs import evolve, frozen
 from numpy.typing import DTypeLike, NDArray
 
+from funtree.core.equations import Equation
 from funtree.core.stats import Moments, Stats, many_moments, scaled_sums
 from funtree.core.verdicts import Objective
 
@@ -41,8 +42,13 @@ class StatsColumn(Sequence[Stats]):
         """A function of each node's stats, as an array."""
         return np.fromiter(map(function, self), dtype, len(self))
 
+    def equations(self) -> list[Equation]:
+        """The equations of those nodes that have one."""
+        found = self.each(attrgetter("equation")) if self.task == "regression" else ()
+        return list(filter(None, found))
+
     def numbers(self) -> NDArray[np.float64]:
-        """What each node of a regression tree predicts."""
+        """What each node of a regression tree predicts, or its mean if it has an equation."""
         return self.each(attrgetter("prediction"), np.float64)
 
     def estimates(self) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -156,6 +162,9 @@ class MomentArrays(StatsColumn):
             # Python divides integers of any size with a single rounding, which numpy does not.
             means[mixed] = some.total.astype(object) / (some.n.astype(object) * some.per_target)
         return means
+
+    def equations(self) -> list[Equation]:
+        return []
 
     def as_moments(self) -> Self:
         return self

@@ -90,6 +90,11 @@ class TreeTable:
         )
 
     @cached_property
+    def has_equations(self) -> bool:
+        """Whether any node predicts by a linear model, and so not the same for all of its rows."""
+        return bool(self.stats.equations())
+
+    @cached_property
     def inner(self) -> Positions:
         """The positions of the nodes that ask a question."""
         return np.flatnonzero(self.arities)

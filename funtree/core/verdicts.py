@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Literal, Self, final
 
 from attrs import field, frozen
 
+from funtree.core.equations import Equation
 from funtree.core.values import Value, plain
 from funtree.errors import TreeError
 from funtree.support.numbers import Exact, Number, compact, exact
@@ -29,6 +30,8 @@ class Objective(ABC):
     criterion: ClassVar[Literal["gini", "entropy", "squared_error"]]
     # Whether a node's best prediction follows from sums over its rows, as a quantile does not.
     additive: ClassVar[bool] = True
+    # Whether a node predicts by an equation of a row's cells, and not one value for all its rows.
+    fits_equations: ClassVar[bool] = False
     # Whether the loss depends on the predicted label alone, and so on no probability or number.
     judges_labels: ClassVar[bool] = False
     # Whether `check` and `settled` read a table's totals. If not, nobody need count them.
@@ -143,6 +146,7 @@ class Verdict:
     Without `shares`, the probabilities are the node's own counts. `loss` is what the node's rows
     lose under an objective whose loss does not follow from their sums, such as absolute error.
     Where an edit has left that unknown, asking for the node's cost is an error until a `refit`.
+    With an `equation`, that is what predicts each row, and `prediction` is only the node's mean.
 
     >>> from funtree import Counts
     >>> Counts(("approve", "deny"), (9, 1), Verdict("deny")).prediction
@@ -153,14 +157,19 @@ class Verdict:
     shares: tuple[Fraction, ...] | None = field(default=None, converter=_shares)
     objective: Objective | None = None
     loss: Exact | None = field(default=None, converter=_loss)
+    equation: Equation | None = None
 
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.objective, Objective | None):
             raise TreeError(f"an objective is one of funtree.objectives, not {self.objective!r}")
         if self.loss is not None and (self.objective is None or self.loss < 0):
             raise TreeError("a verdict's loss needs an objective, and cannot be negative")
+        if not isinstance(self.equation, Equation | None):
+            raise TreeError(f"a verdict's equation is an Equation, not {self.equation!r}")
+        if self.equation is not None and not (self.objective and self.objective.fits_equations):
+            raise TreeError("a verdict's equation needs the objective objectives.linear()")
 
     def __repr__(self) -> str:
-        given = {"shares": self.shares, "objective": self.objective, "loss": self.loss}
+        given = {name: getattr(self, name) for name in self.__match_args__[1:]}
         rest = (f", {name}={value!r}" for name, value in given.items() if value is not None)
         return f"Verdict({self.prediction!r}{''.join(rest)})"

@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeAlias, overload
 
 import numpy as np
 
+from funtree.core.equations import Equation
 from funtree.core.labels import alike
 from funtree.core.model import Model, TreeOrModel, tree_of
 from funtree.core.nodes import Binary, Leaf, Tree, tree_from
@@ -26,6 +27,7 @@ from funtree.grow.candidates import Candidate
 from funtree.grow.model import joined_model
 from funtree.grow.refit import refit, stats_of
 from funtree.grow.training import feature_named, without_zero_weights
+from funtree.objectives import linear
 from funtree.routing.router import reach
 from funtree.routing.spans import Indices, Spans
 from funtree.stage import stage
@@ -35,7 +37,10 @@ Test: TypeAlias = Candidate | Question | str
 
 
 def leaf(prediction: Value) -> Leaf:
-    """A leaf of no rows that predicts a number, if given a float, and otherwise a label."""
+    """A leaf of no rows that predicts a float, by an `Equation`, or else a label."""
+    if isinstance(prediction, Equation):
+        blank = prediction(dict.fromkeys(prediction.features))  # it has no rows to give a mean
+        return Leaf(Moments(0, 0, 0, Verdict(blank, objective=linear(), equation=prediction)))
     predicted = plain(prediction)
     if is_missing(predicted):
         raise TreeError(f"a leaf predicts a label or a number, not {prediction!r}")

@@ -16,11 +16,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from funtree.core.bulk import many
+from funtree.core.equations import Equation
 from funtree.core.stats import Counts, Moments, Stats, many_moments
 from funtree.core.stats_column import DistinctStats, MomentArrays, StatsColumn
 from funtree.data.columns import Categories, Numbers
 from funtree.data.dataset import Dataset
 from funtree.data.decimals import Integers, magnitude, scaled, wide_enough
+from funtree.grow.regressions import node_equations
 from funtree.grow.training import Training
 from funtree.kernels.tally import Floats
 from funtree.objectives.plain import numeric_objective_of
@@ -188,6 +190,10 @@ class RowsOfNodes(NamedTuple):
 
     rows: Training
     spans: Spans
+
+    def equations(self, features: Sequence[str] | None) -> list[tuple[Equation, Exact] | None]:
+        """Each node's linear model, and its exact squared error."""
+        return node_equations(self.rows, self.spans, features)
 
     def quantiles(self, level: Fraction) -> list[float]:
         """Each node's weighted quantile: a sort of its rows, which are numbered by target."""

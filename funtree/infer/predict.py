@@ -19,8 +19,9 @@ from funtree.data.rows import columns_for
 from funtree.data.text import cell_text
 from funtree.errors import TreeError
 from funtree.infer.novelty import Novelty, novelty
+from funtree.routing.equations import equation_arrays, equation_values
 from funtree.routing.layout import layout_of
-from funtree.routing.one_row import leaf_of, row_for
+from funtree.routing.one_row import leaf_of, prediction_at, row_for
 from funtree.routing.router import filled, route
 from funtree.stage import stage
 from funtree.support.figures import figure
@@ -30,7 +31,7 @@ T = TypeVar("T")
 
 @stage
 def predict(tree: TreeOrModel, rows: Any) -> NDArray[Any]:
-    """The label, or the mean, of the leaf that each row reaches.
+    """The label, the mean or the equation's value, of the leaf that each row reaches.
 
     A `DataWarning` counts the rows that took a default branch for a missing cell or a category that
     a Model's training never met, and tells of a column that lies mostly outside its training range.
@@ -53,13 +54,14 @@ def proba(tree: TreeOrModel, rows: Any) -> NDArray[np.float64]:
 
 @stage
 def predict_one(tree: TreeOrModel, row: Any) -> Value:
-    """The prediction for one row, as a plain value. Only the cells on its route are read.
+    """The prediction for one row, as a plain value. Only the cells that it takes are read.
 
     >>> from funtree import cart, dataset
     >>> predict_one(cart(dataset({"x": [1, 2, 9], "y": ["a", "a", "b"]})), {"x": 7})
     'b'
     """
-    return leaf_of(tree_of(tree), *row_for(tree, row)).stats.prediction
+    cells, features = row_for(tree, row)
+    return prediction_at(leaf_of(tree_of(tree), cells, features), cells, features)
 
 
 @final
@@ -87,6 +89,8 @@ def predictor(tree: TreeOrModel, /) -> Predictor:
     table = tree_table(tree_of(tree))
     needs(tree)  # which refuses a tree that cannot be laid out
     layout_of(table)
+    if table.has_equations:
+        equation_arrays(table)
     table.derived(_leaf_predictions)
     # The steps of a path let go of their tables, so the predictor holds a twin that does not.
     twin = tree_from(table)
@@ -102,8 +106,11 @@ class Routed:
     positions: Positions
     columns: Mapping[str, Column]  # as the tree reads them, before any filling
     novelty: Novelty
+    completed: Mapping[str, Column]  # and after it
 
     def predictions(self) -> NDArray[Any]:
+        if self.table.has_equations:
+            return equation_values(self.table, self.completed, self.positions)
         return self.table.derived(_leaf_predictions).take(self.positions)
 
     def shares(self) -> NDArray[np.float64]:
@@ -135,7 +142,7 @@ def routed(subject: TreeOrModel, rows: Any, *, is_batch: bool = True) -> Routed:
         return int(table.below(feature)[positions[among]].sum())
 
     new = novelty(subject, count, given, columns, asked, is_batch)
-    return Routed(table, positions, given, new)
+    return Routed(table, positions, given, new, columns)
 
 
 def _leaf_predictions(table: TreeTable) -> NDArray[Any]:

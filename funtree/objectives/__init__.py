@@ -11,6 +11,7 @@ verdict, and is the cost that pruners minimise and the loss that validation meas
 
 from funtree.core.verdicts import Objective
 from funtree.objectives.decisions import balanced, matrix, priors
+from funtree.objectives.equations import linear
 from funtree.objectives.numbers import absolute, poisson, quantile
 from funtree.objectives.probabilities import brier, log_loss
 
@@ -19,6 +20,7 @@ __all__ = [
     "absolute",
     "balanced",
     "brier",
+    "linear",
     "log_loss",
     "matrix",
     "poisson",

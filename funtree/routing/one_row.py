@@ -51,6 +51,15 @@ def leaf_of(tree: Tree, cells: Cells, features: Features) -> Leaf:
     return node
 
 
+def prediction_at(node: Tree, cells: Cells, features: Features) -> Value:
+    """What a node predicts for the row."""
+    if (equation := node.stats.equation) is None:
+        return node.stats.prediction
+    return equation(
+        {f: cell_for(features[f], cell_of(f, cells, features)) for f in equation.features}
+    )
+
+
 def steps(
     tree: Tree, cells: Cells, features: Features
 ) -> Iterator[tuple[Split | Binary, Value, int]]:
