@@ -18,6 +18,7 @@ from funtree.cli.arguments import OPTIMAL_DEPTH, Arguments
 from funtree.cli.output import with_flags
 from funtree.cli.reading import AnyTable
 from funtree.cli.study import alpha_cells, step_record, trend_lines, trend_record
+from funtree.core.stats import is_squared
 from funtree.core.verdicts import Objective
 from funtree.core.wording import loss_text
 from funtree.data.columns import is_nominal
@@ -200,9 +201,12 @@ def _proof_text(best: ft.Optimum, data: AnyTable, args: Arguments) -> str:
 
 def _error_text(fit: Fit, data: AnyTable, args: Arguments) -> str:
     root, own = fit.tree.stats, _training_error(fit.tree, data, args)
-    figures = f"{loss_text(root, own, baseline=nearest(ft.costs.error(root) / root.n))} in training"
+    variance = nearest(ft.costs.error(root.bare) / root.n) if is_squared(root) else None
+    figures = f"{loss_text(root, own, baseline=variance)} in training"
     if fit.scores:
-        best, baseline = fit.scores[fit.index], fit.scores[-1].error
+        best, baseline = fit.scores[fit.index], fit.scores[-1].error if not root.equation else None
+        if root.equation and fit.method == "cross-validation":  # whose rows are the table's own
+            baseline = variance
         figures += f", {loss_text(root, best.error, best.se, baseline)} in {fit.method}"
     name = objective_of(root).score_title
     return f"{name[0].upper()}{name[1:]}: {figures}."

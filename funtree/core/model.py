@@ -20,7 +20,7 @@ from typing import (
 
 from attrs import evolve, field, frozen
 
-from funtree.core.nodes import Tree, check_tree
+from funtree.core.nodes import Tree, check_tree, tree_table
 from funtree.core.schema import Feature, Schema, implied_schema
 from funtree.core.values import kind
 from funtree.errors import TreeError
@@ -161,6 +161,8 @@ def _in_use(fillers: Mapping[str, Tree], tree: Tree) -> dict[str, Tree]:
 def _filling(feature: Feature, filler: Tree) -> Schema:
     """What a filler asks about, if it gives values that its feature can hold."""
     shown = implied_schema(filler)
+    if tree_table(filler).has_equations:
+        raise TreeError(f"the filler of {feature.name!r} must have constant leaves, not equations")
     if (given := kind(filler.stats.prediction)) != feature.kind:
         raise TreeError(f"{feature.name!r} holds {feature.kind}, but its filler gives {given}")
     return shown

@@ -431,7 +431,7 @@ def scaled_sums(stats: Sequence[Stats]) -> tuple[list[int], list[int], list[int]
 
 def is_squared(root: Stats) -> bool:
     """Whether a tree with this root is judged by its squared error."""
-    return isinstance(root, Moments) and root.objective is None
+    return isinstance(root, Moments) and (root.objective is None or root.objective.fits_equations)
 
 
 def is_like(stats: Stats, other: Stats) -> bool:

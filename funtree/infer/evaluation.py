@@ -375,7 +375,7 @@ def _parts(found: Evaluation, label: Value) -> Iterator[str]:
 
 def _headline(found: Evaluation) -> tuple[str, float, float]:
     """The loss's name, mean and standard error. A squared error is given in the target's unit."""
-    if found.objective is not None:
+    if found.objective is not None and not found.objective.fits_equations:
         return f"mean {found.objective.title}", found.loss, found.se
     if found.labels:
         return "error rate", found.loss, found.se

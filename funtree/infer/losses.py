@@ -17,15 +17,20 @@ import numpy as np
 from attrs import evolve
 from numpy.typing import NDArray
 
+from funtree.core.model import TreeOrModel, tree_of
+from funtree.core.nodes import tree_table
 from funtree.core.stats import Counts
 from funtree.core.stats_column import Positions, StatsColumn
 from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value
 from funtree.data.columns import Categories, Column, Numbers, Ranks
+from funtree.data.dataset import Dataset
 from funtree.data.decimals import Integers, scaled
 from funtree.infer.exact_sums import ExactSums, Scaled, exact_sums, joined
 from funtree.infer.holdout import HeldRows, truths_for
 from funtree.objectives.plain import Floats, OnClasses, OnNumbers
+from funtree.routing.equations import EquationArrays, as_floats, equation_arrays
+from funtree.routing.router import complete_columns
 from funtree.routing.spans import ListedRows, Spans
 from funtree.support.numbers import with_common_denominator
 
@@ -110,14 +115,38 @@ class _NumberLosses(NamedTuple):
         return _minus(scaled(self.target.take(rows)), (above[nodes], below[nodes]))
 
 
+class _EquationLosses(NamedTuple):
+    """Where nodes have equations, each visit is judged as if it were to a node of its own."""
+
+    objective: OnNumbers
+    target: Numbers | Ranks
+    truths: Floats
+    equations: EquationArrays
+    readings: Sequence[Floats]
+    positions: Positions  # of the nodes, in the tree
+
+    def floats(self, batch: ListedRows) -> tuple[Scaled, bool]:
+        return _NumberLosses.floats(*self._singly(batch))
+
+    def exactly(self, batch: ListedRows) -> _Ratios:
+        return _NumberLosses.exactly(*self._singly(batch))
+
+    def _singly(self, batch: ListedRows) -> tuple[_NumberLosses, ListedRows]:
+        predicted = self.equations.values(self.readings, batch.each(self.positions), batch.rows)
+        (above, below), count = scaled(Numbers("", predicted)), len(predicted)
+        estimates = above.astype(object), np.full(count, below, object)
+        losses = _NumberLosses(self.objective, self.target, estimates, self.truths, predicted)
+        return losses, ListedRows(np.arange(count), batch.rows, np.ones(count, np.intp))
+
+
 class Visits(NamedTuple):
-    """Some nodes, and the rows that visit each. It holds neither the tree nor the features."""
+    """Some nodes, and the rows that visit each. It holds only the features that equations read."""
 
     nodes: Positions  # where they stand among those that were asked for, less any without rows
     spans: Spans
     weights: Integers
     float_weights: Scaled | None  # if it is `None`, `weights` count rows of weight 1
-    losses: _LabelLosses | _NumberLosses
+    losses: _LabelLosses | _NumberLosses | _EquationLosses
 
     def sums(self, *, for_se: bool = False) -> tuple[list[ExactSums], bool]:
         """For each node that has rows, Σ we of their weights and losses; and whether any rounded.
@@ -154,9 +183,9 @@ class Visits(NamedTuple):
         return self._replace(spans=self.spans._replace(bounds=self.spans.bounds * wanted))
 
 
-def visits(table: TreeTable, positions: Positions, rows: HeldRows, reached: Positions) -> Visits:
+def visits(tree: TreeOrModel, positions: Positions, rows: HeldRows, reached: Positions) -> Visits:
     """The visits to the nodes at some positions, given the leaf that each row reaches."""
-    target, weights = rows.data.target, rows.weights
+    table, target, weights = tree_table(tree_of(tree)), rows.data.target, rows.weights
     if isinstance(target, Categories) and rows.float_weights is None:
         # The rows of one label in one leaf lose alike at every node, so one stands for them all.
         cells, weights = np.unique(reached * len(target.levels) + target.codes, return_counts=True)
@@ -164,7 +193,10 @@ def visits(table: TreeTable, positions: Positions, rows: HeldRows, reached: Posi
         target = evolve(target, codes=codes)
     order, bounds = Spans.of(reached, np.stack([positions, table.ends[positions]]))
     nodes = np.flatnonzero(bounds[0] < bounds[1])
-    losses = _losses(table, positions[nodes], target, rows.objective)
+    if table.has_equations:
+        losses: Any = _equation_losses(tree, positions[nodes], rows.data, rows.objective)
+    else:
+        losses = _losses(table, positions[nodes], target, rows.objective)
     return Visits(nodes, Spans(order, bounds[:, nodes]), weights, rows.float_weights, losses)
 
 
@@ -177,10 +209,17 @@ def _losses(
     if objective.degree is not None and (origin := table.derived(_offset)):
         floats = _minus(scaled(target), origin), _minus(estimates, origin)
         return _NumberLosses(objective, target, estimates, *map(_nearest, floats))
-    truths = target.values if isinstance(target, Numbers) else target.levels[target.codes]
-    return _NumberLosses(
-        objective, target, estimates, np.asarray(truths, float), _nearest(estimates)
-    )
+    return _NumberLosses(objective, target, estimates, as_floats(target), _nearest(estimates))
+
+
+def _equation_losses(
+    tree: TreeOrModel, positions: Positions, data: Dataset, objective: Any
+) -> _EquationLosses:
+    assert not isinstance(data.target, Categories)
+    equations = equation_arrays(tree_table(tree_of(tree)))
+    readings = equations.read(complete_columns(tree, data)[1])
+    truths = as_floats(data.target)
+    return _EquationLosses(objective, data.target, truths, equations, readings, positions)
 
 
 def _label_losses(

@@ -145,8 +145,7 @@ def tree_sums(subject: TreeOrModel, rows: HeldRows, reached: Positions) -> LossS
 
 def total_loss(subject: TreeOrModel, rows: HeldRows, reached: Positions) -> Fraction:
     """Just the Σ we of those sums, where no standard error is wanted."""
-    table = tree_table(tree_of(subject))
-    (losses,), _ = visits(table, table.leaves, rows, reached).sums()
+    (losses,), _ = visits(subject, tree_table(tree_of(subject)).leaves, rows, reached).sums()
     return losses.total()
 
 
@@ -198,7 +197,7 @@ def _visit(trees: Sequence[StepLeaves], rows: HeldRows) -> list[_Visited]:
 
 
 def _visited(leaves: StepLeaves, rows: HeldRows, reached: Positions) -> _Visited:
-    found = visits(tree_table(tree_of(leaves.subject)), leaves.positions, rows, reached)
+    found = visits(leaves.subject, leaves.positions, rows, reached)
     return _Visited(found, leaves.first[found.nodes], leaves.end[found.nodes], leaves.steps)
 
 

@@ -48,7 +48,7 @@ def prune_reduced_error(tree: TreeOrModel, /, data: Any) -> Tree:
     """
     tree = for_table(tree, data)
     rows, table = holdout([tree], data).in_memory(), tree_table(tree_of(tree))
-    everywhere = visits(table, np.arange(len(table)), rows, reach(tree, rows.data))
+    everywhere = visits(tree, np.arange(len(table)), rows, reach(tree, rows.data))
     ((floats,), rounded), losses = everywhere.sums(), np.zeros(len(table), object)
     losses[everywhere.nodes] = floats.integers(floats.finest)
     gains = _gains(table, losses.tolist())

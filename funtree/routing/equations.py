@@ -21,15 +21,20 @@ from funtree.support.numbers import nearest
 _BLOCK = 1 << 14  # rows, few enough for their sums to stay in the cache
 
 
+def as_floats(column: Column) -> Floats:
+    """The float nearest to each of a column's numbers, and NaN for a missing one."""
+    if isinstance(column, Numbers):
+        return column.values
+    return np.array([*map(nearest, column.levels), np.nan]).take(column.codes)
+
+
 class NumberSlot(NamedTuple):
-    """The float nearest to each cell."""
+    """A feature that has slopes."""
 
     feature: str
 
     def read(self, column: Column) -> Floats:
-        if isinstance(column, Numbers):
-            return column.values
-        return np.array([*map(nearest, column.levels), np.nan])[column.codes]
+        return as_floats(column)
 
 
 class EquationArrays(NamedTuple):
