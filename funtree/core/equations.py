@@ -23,7 +23,8 @@ from funtree.support.numbers import exact, nearest
 
 def _finite(number: Any) -> float:
     with suppress(ValueError):
-        if isfinite(near := number if isinstance(number, float) else nearest(exact(number))):
+        near = number if isinstance(number, float) else nearest(exact(number))
+        if isfinite(near) and not isinstance(number, bool):
             return float(near) + 0.0  # -0.0 becomes 0.0
     raise TreeError(f"an equation holds finite numbers, not {number!r}")
 

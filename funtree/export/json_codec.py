@@ -33,9 +33,10 @@ from funtree.core.values import (
     kind,
     sort_key,
 )
-from funtree.core.verdicts import Objective, Verdict
+from funtree.core.verdicts import Objective
 from funtree.errors import TreeError
 from funtree.objectives.decisions import Balanced, Matrix, Priors
+from funtree.objectives.equations import Linear
 from funtree.objectives.numbers import Absolute, Poisson, Quantile
 from funtree.objectives.probabilities import Brier, LogLoss
 from funtree.support.figures import figure
@@ -205,6 +206,7 @@ def _read_sums(items: Any, count: int) -> Amounts:
 
 # Each objective's class, and the keys under which its fields are written. A field is a number, or
 # rows that give a number for each label or each pair of labels: beside the key is how many.
+_NAMES = -1  # or it is the names of some columns, or null
 _OBJECTIVES: dict[str, tuple[Any, dict[str, int]]] = {
     "matrix": (Matrix, {"prices": 2}),
     "balanced": (Balanced, {"weights": 1}),
@@ -214,7 +216,14 @@ _OBJECTIVES: dict[str, tuple[Any, dict[str, int]]] = {
     "poisson": (Poisson, {"rate": 0}),
     "absolute": (Absolute, {}),
     "quantile": (Quantile, {"q": 0}),
+    "linear": (Linear, {"features": _NAMES}),
 }
+_IN_VERSION_2 = (Matrix, Balanced, Priors, Brier, LogLoss, Poisson, Absolute, Quantile)
+
+
+def objectives_version(objectives: Iterable[Objective]) -> int:
+    """The oldest version of the format that can hold some objectives."""
+    return max((2 if type(each) in _IN_VERSION_2 else 3 for each in objectives), default=1)
 
 
 def write_objective(objective: Objective) -> dict[str, Any]:
@@ -250,6 +259,8 @@ def _read_objective(record: Any) -> Objective:
 
 
 def _write_field(labels: int, content: Any) -> Any:
+    if labels == _NAMES:
+        return None if content is None else write_values(content)
     if not labels:
         return write_exact(content)
     rows = content if labels > 1 else (((label,), number) for label, number in content)
@@ -257,6 +268,8 @@ def _write_field(labels: int, content: Any) -> Any:
 
 
 def _read_field(key: str, labels: int, item: Any) -> Any:
+    if labels == _NAMES:
+        return None if item is None else tuple(map(_name, _list(item)))
     if not labels:
         return _positive(read_exact(item))
     width = labels + 1
@@ -274,38 +287,6 @@ def _positive(number: Any) -> Any:
     if number <= 0:
         raise TreeError(f"expected a positive number, not {number}")
     return number
-
-
-def write_verdict(stats: Stats, objectives: Sequence[Objective]) -> dict[str, Any]:
-    """The parts that a node's verdict has. It names its objective by its index in the file."""
-    verdict = stats.verdict
-    assert verdict is not None
-    record = {"prediction": write_value(stats.prediction)}
-    if verdict.shares is not None:
-        record["shares"] = list(map(write_exact, verdict.shares))
-    if verdict.objective is not None:
-        record["objective"] = objectives.index(verdict.objective)
-    if verdict.loss is not None:
-        record["loss"] = write_exact(verdict.loss)
-    return record
-
-
-def read_verdict(record: Any, objectives: Sequence[Objective]) -> Verdict:
-    """The inverse of `write_verdict`."""
-    keys = {"prediction", "shares", "objective", "loss"}
-    if type(record) is not dict or not {"prediction"} <= record.keys() <= keys:
-        raise TreeError("a verdict has a prediction, and perhaps shares, an objective and a loss")
-    shares, index = record.get("shares", []), record.get("objective")
-    if type(shares) is not list:
-        raise TreeError(f"a verdict's shares are a list, not {brief(shares)}")
-    if "objective" in record and not (type(index) is int and 0 <= index < len(objectives)):
-        raise TreeError(f"the file lists no objective {brief(index)}")
-    return Verdict(
-        read_value(record["prediction"]),
-        list(map(read_exact, shares)) if "shares" in record else None,
-        None if index is None else objectives[index],
-        read_exact(record["loss"]) if "loss" in record else None,
-    )
 
 
 def write_test(test: Question | Multiway) -> dict[str, Any]:

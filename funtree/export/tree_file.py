@@ -24,6 +24,7 @@ from funtree.core.verdicts import Objective
 from funtree.errors import TreeError, naming
 from funtree.export import json_codec as codec
 from funtree.export.json_codec import Amounts, Labels
+from funtree.export.json_verdicts import read_verdict, write_verdict
 from funtree.stage import stage
 from funtree.support.figures import figure
 from funtree.support.numbers import Exact
@@ -135,9 +136,10 @@ def _head(
         )
         extras["fillers"] = "[\n" + ",\n".join(pairs) + "\n]"
     version = 2 if extras or has_verdicts else 1
+    version = codec.schema_version(tree.schema) if isinstance(tree, Model) else version
     members = {
         "format": '"funtree"',
-        "version": codec.schema_version(tree.schema) if isinstance(tree, Model) else version,
+        "version": max(version, codec.objectives_version(objectives)),
         "labels": _encode(labels and codec.write_values(labels)),
         **extras,
     }
@@ -168,7 +170,7 @@ def _node_lines(
                 record = codec.write_test(test) | {"default": default}
             record["stats"] = list(map(codec.write_exact, sums))
             if own.verdict is not None:
-                record["verdict"] = codec.write_verdict(own, objectives)
+                record["verdict"] = write_verdict(own, objectives)
         except TreeError as error:
             raise type(error)(f"cannot save node {position} of the tree: {error}") from None
         yield _encode(record)
@@ -217,6 +219,8 @@ def _tree_in(document: Any) -> Tree:
         labels = codec.read_labels(document["labels"])
     with _damage_at("its objectives"):
         objectives = codec.read_objectives(document.get("objectives", []))
+        if codec.objectives_version(objectives) > document["version"]:
+            raise TreeError(f"version {document['version']} has no such objective")
     return tree_from(_table_in(records, labels, objectives, document["version"]))
 
 
@@ -260,7 +264,7 @@ def _table_in(
                 tests.append(test)
                 defaults.append(default)
             if "verdict" in record:
-                stats = stats.with_verdict(codec.read_verdict(record["verdict"], objectives))
+                stats = stats.with_verdict(read_verdict(record["verdict"], objectives))
             _check_stats(stats, sums, arity, pending)
         except TreeError as error:
             raise _damaged(f"node {position}", error) from None
