@@ -49,10 +49,12 @@ from funtree.grow.training import (
     kernel_weights,
     presorted,
     training,
+    weight_digits,
     with_class_weights,
 )
 from funtree.kernels.binary import SPLIT, Workspace, split_bounded, split_plain, workspace
 from funtree.kernels.bounded import BoundedWork, bounded_work
+from funtree.kernels.limits import weight_limit
 from funtree.kernels.losses import ENTROPY, PINBALL, POISSON, SQUARED, Loss
 from funtree.kernels.pooling import MIN_LEVEL
 from funtree.kernels.subsets import EXHAUSTIVE
@@ -80,6 +82,7 @@ def cart(
     max_depth: int | None = None,
     min_split: int = 2,
     min_leaf: Number = 1,
+    min_weight: Number = 0,
     min_impurity: Number = 0,
     categories: Grouping = "subsets",
     min_level: int = MIN_LEVEL,
@@ -92,10 +95,11 @@ def cart(
     `criterion` defaults to "gini" for classes and "squared_error" for regression. A node is left
     whole at `max_depth`, with fewer than `min_split` rows, or with an impurity (Gini index,
     entropy in bits, or variance) of at most `min_impurity`. No leaf has fewer than `min_leaf`
-    rows, which is a share of the table if it is below 1. `categories="one"` tests one level
-    against the rest. If a column has more than 32 unordered levels, and some have fewer than
-    `min_level` rows, then at each node those with so few there are searched as one, and unseen
-    levels follow them. `threads` defaults to every core, and never changes the tree.
+    rows, which is a share of the table if it is below 1, and none weighs less than `min_weight`,
+    in the unit of the table's weights or exposure. `categories="one"` tests one level against the
+    rest. If a column has more than 32 unordered levels, and some have fewer than `min_level` rows,
+    then at each node those with so few there are searched as one, and unseen levels follow them.
+    `threads` defaults to every core, and never changes the tree.
 
     An objective that prices labels weighs each class in the impurity by what can be lost on it,
     for splits and `min_impurity` alike, and `log_loss` makes entropy the default. Under an
@@ -111,6 +115,7 @@ def cart(
         max_depth,
         min_split,
         min_leaf,
+        min_weight,
         min_impurity,
         categories,
         min_level,
@@ -133,6 +138,7 @@ class CartOptions(NamedTuple):
     max_depth: int | None
     min_split: int
     min_leaf: Number
+    min_weight: Number
     min_impurity: Number
     categories: Grouping
     min_level: int
@@ -144,6 +150,8 @@ class CartOptions(NamedTuple):
         """Check the options, and state them for a table like `data` that has so many rows."""
         criterion = self.criterion_for(data)
         non_negative("min_impurity", self.min_impurity)
+        min_weight = non_negative("min_weight", self.min_weight)
+        rows_needed = min(ceil(min_weight), rows) if data.weights is None else 0
         thread_count(self.threads, cells=0)
         trends_of(self.monotone, data, self.label)
         return Settings(
@@ -153,7 +161,7 @@ class CartOptions(NamedTuple):
             one_against_rest=one_against_rest(self.categories),
             max_depth=depth_limit(self.max_depth),
             min_split=min(whole("min_split", self.min_split, least=1), NO_LIMIT),
-            min_leaf=leaf_size(self.min_leaf, rows),
+            min_leaf=max(leaf_size(self.min_leaf, rows), rows_needed),
             min_level=min(whole("min_level", self.min_level, least=1), NO_LIMIT),
         )
 
@@ -216,7 +224,9 @@ def cart_table(
         by_row = _targets(rows, loss), kernel_weights(with_class_weights(rows))
         sample = kernel_sample(rows, presorted(columns, rows.source, threads), *by_row, crowded)
         note_contrary(data, sample, trends, options.label)
-        calls, order = list(_kernel_calls(rows, sample, settings, loss, threads)), sample.order
+        digits = weight_digits(rows, 0 if data.weights is None else options.min_weight)
+        calls = list(_kernel_calls(rows, sample, settings, loss, digits, threads))
+        order = sample.order
         del sample  # its keys are as large as the data, and the table is about to need the room
 
     splits, codes = _all_splits(calls, len(rows))
@@ -263,7 +273,12 @@ class _Call(NamedTuple):
 
 
 def _kernel_calls(
-    rows: Training, sample: Sample, settings: Settings, loss: Loss | None, threads: int
+    rows: Training,
+    sample: Sample,
+    settings: Settings,
+    loss: Loss | None,
+    digits: tuple[Floats, Floats],
+    threads: int,
 ) -> Iterator[_Call]:
     """Split the root, and every node below it that can be split.
 
@@ -282,7 +297,7 @@ def _kernel_calls(
     def arrays(rows_held: int) -> tuple[Workspace, Ints | BoundedWork]:
         seen = np.zeros((2, rows.classes), dtype=np.int64)
         search = seen if loss is None else bounded_work(loss, rows_held)
-        return workspace(rows_held, rows.classes, levels), search
+        return workspace(rows_held, rows.classes, levels, weight_limit(*digits, levels)), search
 
     def call(kernel: Callable[..., tuple[int, int, int, int]], node: Pending) -> _Call:
         if not hasattr(own, "arrays"):

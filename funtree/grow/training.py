@@ -6,7 +6,7 @@ still tie add the same amounts, so every float sum is the same however the table
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
-from math import inf
+from math import ceil, inf
 from typing import TypeGuard, cast, final
 
 import numpy as np
@@ -18,12 +18,13 @@ from funtree.data.dataset import Dataset, check_dataset, scaled_weights
 from funtree.data.decimals import Integers, scaled, wide_enough
 from funtree.errors import DataError, whole
 from funtree.kernels.binary import sort_by_rank
+from funtree.kernels.limits import DIGIT_BITS
 from funtree.kernels.pooling import MANY_LEVELS
 from funtree.kernels.tally import MISSING_RANK, ROW, Floats, Keys, Sample
 from funtree.objectives.plain import objective_of
 from funtree.routing.spans import Spans
 from funtree.support.jit import is_loaded, runner
-from funtree.support.numbers import with_common_denominator
+from funtree.support.numbers import Number, non_negative, with_common_denominator
 from funtree.support.threads import mapped, thread_count
 
 NO_LIMIT = 2**62  # more rows or levels than any tree has, in a number that a kernel can hold
@@ -162,6 +163,23 @@ def kernel_weights(rows: Training) -> Floats:
     if weight.sum() < 2**52:
         return np.asarray(weight, dtype=np.float64)
     return np.asarray(weight / weight.max(), dtype=np.float64).clip(min=1e-280)
+
+
+def least_weight(rows: Training, min_weight: Number) -> int:
+    """`min_weight` in the unit of `rows.weight`. A leaf is allowed if it weighs this or more."""
+    return ceil(non_negative("min_weight", min_weight) * rows.denominator)
+
+
+def weight_digits(rows: Training, min_weight: Number) -> tuple[Floats, Floats]:
+    """The digits of each row's weight and of `min_weight`; none, if every row weighs enough."""
+    least = min(least_weight(rows, min_weight), int(rows.weight.sum()) if min_weight else 0)
+    count = ceil(least.bit_length() / DIGIT_BITS) if least and least > rows.weight.min() else 0
+    digits = np.zeros((len(rows) + 1, count))
+    if count:  # a row that is enough by itself need weigh no more than that
+        capped = np.append(np.minimum(rows.weight, least), np.array([least], rows.weight.dtype))
+        for k in range(count):
+            digits[:, k] = capped >> DIGIT_BITS * k & (1 << DIGIT_BITS) - 1
+    return digits[:-1], digits[-1]
 
 
 def kernel_targets(rows: Training) -> Floats:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from funtree.kernels.bounded import BoundedWork, bound_children, choose_bounded
+from funtree.kernels.limits import allowed_cuts
 from funtree.kernels.pooling import POOL, has_pool, list_pool, pool_node
 from funtree.kernels.subsets import LevelArrays, best_subset, blank_levels
 from funtree.kernels.tally import (
@@ -30,6 +31,7 @@ from funtree.kernels.tally import (
     Sample,
     Settings,
     Tally,
+    WeightLimit,
     add_missing,
     blank_tally,
     clear,
@@ -75,10 +77,10 @@ class Workspace(NamedTuple):
     stop: Flag  # once it is raised, the output is not wanted
 
 
-def workspace(rows: int, classes: int, levels: int) -> Workspace:
+def workspace(rows: int, classes: int, levels: int, limit: WeightLimit) -> Workspace:
     """A workspace for a table of this size, in which no column has more than so many levels."""
     return Workspace(
-        blank_tally(rows, classes),
+        blank_tally(rows, classes, limit),
         blank_levels(levels, classes),
         side=np.empty(rows, dtype=np.uint8),
         spare=np.empty(rows, dtype=np.int64),
@@ -126,7 +128,7 @@ def search_column(
     if nominal:
         kind, cut = SUBSET, 0
         found, side = best_subset(
-            column[:known], counts, missing, settings, levels, tally, node, best.bar
+            column, counts, known, missing, settings, levels, tally, node, best.bar
         )
     else:
         kind = THRESHOLD
@@ -139,7 +141,8 @@ def search_column(
     if min_leaf <= missing.rows <= node.rows - min_leaf:
         clear(tally.left, node.width)
         found = split_score(tally, node, missing.weight, 1.0)
-        if found > best.bar:
+        first, last = allowed_cuts(column, 0, known, known, tally.limit)
+        if found > best.bar and first <= last:
             best = BestSplit(feature, KNOWN, known, 1, found + node.tolerance)
     return best
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from funtree.kernels.limits import allowed_cuts
 from funtree.kernels.losses import (
     PINBALL,
     SQUARED,
@@ -77,6 +78,8 @@ def scan_loss(
     node: BoundedNode, bar: float,
 ) -> tuple[float, int]:  # fmt: skip
     """The scan that suits the node's loss."""
+    if first <= last:
+        first, last = allowed_cuts(column, 0, first, last, tally.limit)
     if first > last:
         return NOTHING, 0
     if node.kind == PINBALL:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from funtree.kernels.limits import allows_levels, is_limited, move_level, weigh_levels
 from funtree.kernels.tally import (
     NOTHING,
     Floats,
@@ -93,11 +94,11 @@ def place_missing(
 ) -> tuple[float, int]:
     """The score of splitting off `tally.left`, with missing cells on their better side."""
     best, side = NOTHING, 1
-    if min_leaf <= rows <= node.rows - min_leaf:
+    if min_leaf <= rows <= node.rows - min_leaf and allows_levels(tally.limit, 0.0):
         best = split_score(tally, node, weight, 0.0)
     if missing.rows and min_leaf <= rows + missing.rows <= node.rows - min_leaf:
         found = split_score(tally, node, weight + missing.weight, 1.0)
-        if found > best - node.tolerance:
+        if found > best - node.tolerance and allows_levels(tally.limit, 1.0):
             best, side = found, 0
     return best, side
 
@@ -123,6 +124,7 @@ def by_ordering(
             tally.left[0] += levels.amount[g]
         else:
             add_rows(column[levels.start[g] : levels.start[g + 1]], tally, node, tally.left)
+        move_level(tally.limit, g, 1, i == 0)
         rows += levels.rows[g]
         weight += levels.weight[g]
         found, missing_side = place_missing(rows, weight, missing, min_leaf, tally, node)
@@ -153,6 +155,7 @@ def exhaustively(
         sign = 1 if subset >> g & 1 else -1
         for k in range(node.width):
             tally.left[k] += sign * levels.sums[g, k]
+        move_level(tally.limit, g, sign, step == 1)
         rows += sign * levels.rows[g]
         weight += sign * levels.weight[g]
         found, missing_side = place_missing(rows, weight, missing, min_leaf, tally, node)
@@ -173,6 +176,7 @@ def one_at_a_time(
     for g in range(count):
         clear(tally.left, node.width)
         weight = add_rows(column[levels.start[g] : levels.start[g + 1]], tally, node, tally.left)
+        move_level(tally.limit, g, 1, True)
         found, missing_side = place_missing(levels.rows[g], weight, missing, min_leaf, tally, node)
         if found > bar:
             best, side, chosen, bar = found, missing_side, g, found + node.tolerance
@@ -183,13 +187,15 @@ def one_at_a_time(
 
 @kernel
 def best_subset(
-    column: Keys, counts: Ints | None, missing: Missing, settings: Settings, levels: LevelArrays,
-    tally: Tally, node: OpenNode, bar: float,
+    column: Keys, counts: Ints | None, known: int, missing: Missing, settings: Settings,
+    levels: LevelArrays, tally: Tally, node: OpenNode, bar: float,
 ) -> tuple[float, int]:  # fmt: skip
-    """Search a column of known cells in the way that suits its levels and the classes."""
-    count, min_leaf = find_levels(column, counts, levels), settings.min_leaf
+    """Search a column's known cells in the way that suits its levels and the classes."""
+    count, min_leaf = find_levels(column[:known], counts, levels), settings.min_leaf
     if count < 2:
         return NOTHING, 1
+    if is_limited(tally.limit):
+        weigh_levels(column, levels.start[: count + 1], tally.limit)
     if settings.one_against_rest:
         return one_at_a_time(column, count, missing, min_leaf, levels, tally, node, bar)
     if settings.classes > 2 and count <= EXHAUSTIVE:

@@ -27,7 +27,7 @@ from funtree.kernels.tally import (
     Ints,
     Settings,
 )
-from funtree.large.gains import BinnedNode, binned_node
+from funtree.large.gains import BinnedNode, LeastWeight, binned_node
 from funtree.large.passes import (
     ROWS,
     WEIGHT,
@@ -45,12 +45,16 @@ _NO_SPLIT = BestSplit(-1, 0, 0, 0, NOTHING)
 
 
 def best_splits(
-    store: Store, group: NodeGroup, settings: Settings, crowded: Sequence[int]
+    store: Store,
+    group: NodeGroup,
+    settings: Settings,
+    crowded: Sequence[int],
+    limits: Sequence[LeastWeight],
 ) -> list[KeySplit | None]:
     """Each node's split, or `None` if it has none."""
     layout, searches = store.layout, []
-    for sums, squares in zip(*histograms(store, group), strict=True):
-        node = binned_node(sums[: len(layout.edges[0])].sum(axis=0), squares, settings)
+    for sums, squares, least in zip(*histograms(store, group), limits, strict=True):
+        node = binned_node(sums[: len(layout.edges[0])].sum(axis=0), squares, settings, least)
         columns = [
             _column_search(layout, feature, node, bins.T[node.channels].copy(), feature in crowded)
             for feature, bins in enumerate(np.split(sums, group.offsets[1:-1]))

@@ -8,14 +8,19 @@ convex function of what lies on the left, so over a box it is greatest at a corn
 and BOAT).
 """
 
-from typing import final
+from fractions import Fraction
+from math import ceil
+from typing import NamedTuple, final
 
 import numpy as np
 from attrs import frozen
+from numpy.typing import NDArray
 
 from funtree.kernels.binary import search_bins
+from funtree.kernels.limits import weight_limit
 from funtree.kernels.subsets import EXHAUSTIVE, blank_levels
 from funtree.kernels.tally import (
+    EPSILON,
     NOTHING,
     BestSplit,
     Floats,
@@ -27,11 +32,36 @@ from funtree.kernels.tally import (
     weigh_classes,
     weigh_targets,
 )
-from funtree.large.passes import ROWS, SLOTS, WEIGHT
+from funtree.large.passes import ROWS, SLOTS, WEIGHT, NodeGroup
 from funtree.support.jit import is_loaded, runner
+from funtree.support.numbers import nearest
 
 # A tie goes to the earlier split, so a chain of near ties can matter. This many links are followed.
 _CHAIN = 16
+
+
+class LeastWeight(NamedTuple):
+    """The least weight of a side, in the unit of one node's histograms."""
+
+    amount: float
+    class_weights: Floats | None  # which those hold, and the limit does not
+
+
+def least_weights(group: NodeGroup, min_weight: Fraction, *, lenient: bool) -> list[LeastWeight]:
+    """The limit at each node. Where weights were rounded, it is moved by as much as they can err.
+
+    If `lenient`, no side that weighs enough is refused, and otherwise none that does not is taken.
+    """
+    units, nodes = group.units, group.nodes
+    if not min_weight:
+        return [LeastWeight(0.0, None)] * len(nodes.rows)
+    whole = nearest(ceil(min_weight * Fraction(units.per_weight)))
+    least = whole or nearest(min_weight / Fraction(2) ** units.weight_exponent)
+    grid = np.ldexp(EPSILON, np.frexp(nodes.weight)[1])
+    error = 4 * nodes.rows * grid / (1 if units.class_weights is None else min(units.class_weights))
+    error[(nodes.weight < 2**52) & bool(whole)] = 0
+    amounts = (least + (-error if lenient else error)) * (grid.clip(min=EPSILON) / grid)
+    return [LeastWeight(amount, units.class_weights) for amount in amounts.tolist()]
 
 
 @final
@@ -45,6 +75,7 @@ class BinnedNode:
     settings: Settings
     tally: Tally  # the node as the kernel takes it
     opened: OpenNode
+    least: LeastWeight
 
     @property
     def margin(self) -> float:
@@ -58,7 +89,8 @@ class BinnedNode:
         else:
             gains = self._terms(left[self.scored], left[WEIGHT]).sum(axis=0)
         smaller = np.minimum(left[ROWS], self.total[ROWS] - left[ROWS])
-        return np.where(smaller >= self.settings.min_leaf, gains, NOTHING)
+        allowed = (smaller >= self.settings.min_leaf) & self._weigh_enough(left, left)
+        return np.where(allowed, gains, NOTHING)
 
     def ceiling(self, before: Floats, inside: Floats) -> Floats:
         """The most that a cut within each bin can gain, given the sums to the left of the bin."""
@@ -70,7 +102,8 @@ class BinnedNode:
         else:
             most = self._numeric_ceiling(before, inside, after)
         with_bin = np.minimum(after[ROWS], self.total[ROWS] - before[ROWS])  # on either side
-        return np.where((with_bin > self.settings.min_leaf) & (inside[ROWS] > 1), most, NOTHING)
+        allowed = (with_bin > self.settings.min_leaf) & (inside[ROWS] > 1)
+        return np.where(allowed & self._weigh_enough(after, before), most, NOTHING)
 
     def try_bins(
         self, feature: int, nominal: bool, ranks: Ints, sums: Floats, best: BestSplit
@@ -85,9 +118,14 @@ class BinnedNode:
         else:
             bins, slot = np.nonzero(sums[SLOTS:].T)
             weight = amount = sums[SLOTS + slot, bins]
+        limit = self.tally.limit
+        if self.least.amount:  # a bin's first key carries its weight, as one long digit
+            own = self._own_weight(sums)[bins] * (np.diff(bins, prepend=-1) > 0)
+            limit = weight_limit(own.reshape(-1, 1), np.array([self.least.amount]), len(ranks))
         keys, bins = ranks[bins] << 32 | np.arange(len(bins)), np.append(bins, len(ranks))
         counts = np.append(0, sums[ROWS].cumsum()).astype(np.int64)[bins]
-        tally = self.tally._replace(weight=weight, amount=amount, slot=slot.astype(np.int32))
+        slot = slot.astype(np.int32)
+        tally = self.tally._replace(weight=weight, amount=amount, slot=slot, limit=limit)
         levels, width = blank_levels(len(ranks), len(self.total)), self.opened.width
         subsets = 2 ** min(len(ranks), EXHAUSTIVE) if nominal and self.settings.classes > 2 else 0
         run = runner(search_bins, work=(len(keys) + subsets) * width * (100 if is_loaded() else 1))
@@ -104,6 +142,20 @@ class BinnedNode:
         else:
             unsplit = masses @ masses / weight
         return float(split.bar - self.opened.tolerance - unsplit)
+
+    def _own_weight(self, sums: Floats) -> Floats:
+        """The weight of some rows, without any class weights."""
+        if (by_class := self.least.class_weights) is None:
+            return np.asarray(sums[WEIGHT])
+        present = by_class[self.channels[SLOTS:] - SLOTS, np.newaxis]
+        return np.asarray((sums[SLOTS:] / present).sum(axis=0))
+
+    def _weigh_enough(self, left: Floats, not_right: Floats) -> NDArray[np.bool_] | bool:
+        """Whether the rows of `left` weigh enough, and so do all but those of `not_right`."""
+        if not self.least.amount:
+            return True
+        right = self.total[:, np.newaxis] - not_right
+        return np.minimum(self._own_weight(left), self._own_weight(right)) >= self.least.amount
 
     def _excess(self, sums: Floats) -> Floats:
         """How much more these rows have in the node's one slot than their weight's share."""
@@ -141,7 +193,9 @@ def _surprise(mass: Floats, expected: Floats) -> Floats:
     return np.asarray(mass * np.log2(np.where(mass > 0, mass, 1) / np.where(mass > 0, expected, 1)))
 
 
-def binned_node(total: Floats, squares: float, settings: Settings) -> BinnedNode:
+def binned_node(
+    total: Floats, squares: float, settings: Settings, least: LeastWeight
+) -> BinnedNode:
     """The node with these sums, by the channels of a histogram: `open_node` without the rows."""
     channels = np.flatnonzero((total > 0) | (not settings.classes))
     total = total[channels]
@@ -156,4 +210,4 @@ def binned_node(total: Floats, squares: float, settings: Settings) -> BinnedNode
         scored = slice(lighter, lighter + 1)
     else:
         opened = weigh_targets(rows, weight, max(squares - masses.sum() ** 2 / weight, 0.0), True)
-    return BinnedNode(total, channels, scored, settings, tally, opened)
+    return BinnedNode(total, channels, scored, settings, tally, opened, least)

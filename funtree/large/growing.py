@@ -30,6 +30,7 @@ from funtree.kernels.pooling import MANY_LEVELS
 from funtree.kernels.tally import NO_MISSING, Ints, Settings
 from funtree.large.choosing import best_splits
 from funtree.large.engines import Job, packed
+from funtree.large.gains import least_weights
 from funtree.large.passes import (
     Frontier,
     KeySplit,
@@ -44,6 +45,7 @@ from funtree.large.store import Block, BlockLayout, Coding, Store, is_unordered
 from funtree.objectives.plain import objective_of
 from funtree.routing.spans import Spans
 from funtree.support.figures import counted
+from funtree.support.numbers import exact
 
 # Searching one node's histograms takes about as long as sorting this many of its rows.
 _ROWS_PER_NODE = 2500
@@ -62,12 +64,24 @@ def reporting(callback: Callable[[str], object]) -> Iterator[None]:
         _report.reset(token)
 
 
-def cart_on(store: Store, objective: Objective | None, options: CartOptions) -> Tree:
-    """The tree that `cart` would grow on these rows in memory."""
+def cart_on(
+    store: Store, objective: Objective | None, options: CartOptions, *, lenient: bool = True
+) -> Tree:
+    """The tree that `cart` would grow on these rows in memory.
+
+    Histograms may round the weights, so a side that is within rounding of `min_weight` is at first
+    taken to weigh enough. If exact sums then show that one does not, the tree is grown again.
+    """
     layout, specimen = store.layout, store.layout.specimen(objective)
     if options.monotone:
         raise DataError(option("monotone") + " needs the rows in memory: use read(), not scan()")
     options.settings(specimen, 1, [])  # refuses a bad option before any pass
+    min_weight = exact(options.min_weight if layout.weight is not None else 0)
+    if min_weight and 0 in (class_factors(specimen) or ()):
+        raise DataError(
+            option("min_weight") + " needs the rows in memory where a class counts for nothing: "
+            "use read(), not scan()"
+        )
     if not (extent := extent_of(store)).rows:
         raise DataError("there are no rows of positive weight to learn from")
     if extent.rows > store.budget.gathered(len(layout.codings)):
@@ -98,7 +112,8 @@ def cart_on(store: Store, objective: Objective | None, options: CartOptions) -> 
             these = [level[i] for i in some]
             summaries = NodeSummaries._make(each[some] for each in nodes)
             group = NodeGroup(frontier.at(these), summaries, *facts)
-            found = zip(these, best_splits(store, group, settings, crowded), strict=True)
+            limits = least_weights(group, min_weight, lenient=lenient)
+            found = zip(these, best_splits(store, group, settings, crowded, limits), strict=True)
             top |= {address: split for address, split in found if split is not None}
         level = [(*address, side) for address in level if address in top for side in (0, 1)]
 
@@ -109,6 +124,8 @@ def cart_on(store: Store, objective: Objective | None, options: CartOptions) -> 
     if leaves := [address for address in ends if address not in top and address not in below]:
         stats = store.sum(partial(_counted, layout, frontier.at(leaves)), added)
         below |= zip(leaves, map(Leaf, objective_of(specimen).judged(stats, None)), strict=True)
+    if top and lenient and any(tree.stats.n < min_weight for tree in below.values()):
+        return cart_on(store, objective, options, lenient=False)
     return tree_from(options.stopped(_whole_table(layout, top, ends, below), specimen))
 
 

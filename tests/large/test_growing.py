@@ -13,6 +13,7 @@ import funtree as ft
 from funtree import objectives
 from funtree.large import choosing, loading, passes
 from funtree.support import jit
+from tests.grow import test_min_weight
 from tests.grow.tables import tables
 from tests.large.folders import TINY, both, mixed, written
 
@@ -38,6 +39,7 @@ def test_any_parts_and_a_tiny_budget_give_the_tree_grown_in_memory(table, data):
             "criterion": st.just("entropy" if classes else None),
             "max_depth": st.integers(0, 3),
             "min_leaf": st.sampled_from([2, 3, 0.1]),
+            "min_weight": st.sampled_from([1, 2.5, 4]),
             "min_split": st.integers(2, 6),
             "min_impurity": st.just(0.2),
             "categories": st.just("one"),
@@ -47,6 +49,20 @@ def test_any_parts_and_a_tiny_budget_give_the_tree_grown_in_memory(table, data):
     with tempfile.TemporaryDirectory() as folder:
         loaded, scanned = both(written(Path(folder), table, cuts), memory, **roles)
     assert grow(scanned) == grow(loaded)
+
+
+@pytest.mark.parametrize("classes", [0, 3])
+@pytest.mark.parametrize("weights", ["tenths", "long", "thirds"])
+def test_a_least_weight_is_exact_at_its_boundary(tmp_path, weights, classes):
+    objective = objectives.balanced if classes else None
+    folder = written(tmp_path, test_min_weight.table(6, weights, classes), [9])
+    loaded, scanned = both(folder, TINY, weight="w", objective=objective)
+    least = test_min_weight.lightest(ft.cart(loaded, max_depth=1, min_weight=1))
+    at, over = (ft.cart(max_depth=1, min_weight=least + x) for x in (0, test_min_weight.HAIR))
+    assert at(scanned) == at(loaded)
+    assert test_min_weight.lightest(over(scanned)) > least
+    if weights != "thirds":  # whose sums lie within rounding of the limit on both sides of it
+        assert over(scanned) == over(loaded)
 
 
 @pytest.mark.parametrize(
