@@ -12,6 +12,7 @@ from inspect import getsource, isfunction
 from math import isinf
 
 from funtree.core import clock
+from funtree.core.equations import Slope, Term
 from funtree.core.model import TreeOrModel, fillers_of, needs, tree_of
 from funtree.core.nodes import Tree
 from funtree.core.questions import AtMost, IsKnown
@@ -71,13 +72,14 @@ def to_python(tree: TreeOrModel, /, *, output: Output = "prediction", label: Val
     `label`, or without one a dict of every label's.
     """
     used, root, fillers = needs(tree), tree_of(tree), fillers_of(tree)
-    result = partial(_result, output, label_for(root, output, label, every=True))
+    result = partial(_result, used, output, label_for(root, output, label, every=True))
     readers = {name: _reader(feature) for name, feature in used.items()}
     body = "\n".join(_statements(decision_list(root), used, result))
     filling = "".join(_filler(i, name, fillers[name], used) for i, name in enumerate(fillers))
     table = "".join(f"    {name!r}: _fill_{i},\n" for i, name in enumerate(fillers))
     called = {name for each in readers.values() for name in compile(each, "", "eval").co_names}
-    helpers = _helpers({"_read", *called, *["_known"] * ("_known(" in body + filling)})
+    called |= {name for name in ("_known", "_equation", "_slope") if f"{name}(" in body + filling}
+    helpers = _helpers({"_read", *called})
     modules = [name for name in _LIBRARIES if re.search(rf"\b{name}\.", helpers + body + filling)]
     return _MODULE.format(
         imports="".join(f"import {name}\n" for name in modules),
@@ -117,22 +119,36 @@ def _statements(
     for clause in decisions.clauses:
         yield f"{margin}if {_condition(clause, used[clause.test.feature])}:"
         yield from _statements(clause.then, used, result, margin + "    ")
-    yield f"{margin}return {result(decisions)}"
+    yield f"{margin}return " + result(decisions).replace("\n", "\n" + margin)
 
 
-def _result(output: Output, label: Value, end: DecisionList) -> str:
+def _result(used: Mapping[str, Feature], output: Output, label: Value, end: DecisionList) -> str:
     stats = end.otherwise
     if output != "proba":
-        return str(end.leaf) if output == "leaf" else _predicted(stats)
+        return str(end.leaf) if output == "leaf" else _predicted(stats, used)
     shares = dict(zip(stats.labels, map(float, stats.shares), strict=True))
     if label is not None:
         return repr(shares[label])
     return "{" + ", ".join(f"{_literal(each)}: {share!r}" for each, share in shares.items()) + "}"
 
 
-def _predicted(stats: Stats) -> str:
+def _predicted(stats: Stats, used: Mapping[str, Feature]) -> str:
     """What a leaf predicts, as an expression that needs no brackets."""
-    return _literal(stats.prediction)
+    if (equation := stats.equation) is None:
+        return _literal(stats.prediction)
+    terms = "".join(f"\n    {_term(term, used[term.feature])}," for term in equation.terms)
+    limits = f"low={equation.low!r}, high={equation.high!r}"
+    return f"_equation(\n    {equation.intercept!r},{terms}\n    {limits},\n)"
+
+
+def _term(term: Term, feature: Feature) -> str:
+    cell = f"cell({term.feature!r})"
+    if isinstance(term, Slope):
+        limits = f"low={term.low!r}, high={term.high!r}"
+        return f"_slope({term.coefficient!r}, {cell}, {limits}, missing={term.missing!r})"
+    amounts = ", ".join(f"{_comparand(level)}: {amount!r}" for level, amount in term.amounts)
+    rest = f" if {_known(feature)} else {term.missing!r}" * (term.missing != term.other)
+    return f"{{{amounts}}}.get({cell}, {term.other!r}{rest})"
 
 
 def _known(feature: Feature) -> str:

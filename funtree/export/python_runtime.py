@@ -33,6 +33,18 @@ def _read(row: Any, name: str, kind: Any) -> Any:
         raise ValueError(f"{name!r} holds {cell!r}, but the tree tests it as {wanted}") from None
 
 
+def _equation(intercept: float, *terms: float, low: float, high: float) -> float:
+    """The terms are added one by one, as `sum` would round otherwise."""
+    total = intercept
+    for term in terms:
+        total += term
+    return min(max(total, low), high)
+
+
+def _slope(coefficient: float, cell: float, *, low: float, high: float, missing: float) -> float:
+    return missing if cell != cell else coefficient * min(max(cell, low), high)
+
+
 def _known(cell: Any) -> bool:
     return bool(cell.strip()) if isinstance(cell, str) else cell is not MISSING
 

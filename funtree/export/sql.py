@@ -15,8 +15,9 @@ from itertools import count
 from math import isinf
 
 from attrs import evolve, field, frozen
-from toolz import concat, unique
+from toolz import concat, groupby, unique
 
+from funtree.core.equations import Slope, Term
 from funtree.core.model import TreeOrModel, fillers_of, needs, tree_of
 from funtree.core.nodes import Tree, tree_table
 from funtree.core.questions import AtMost, IsKnown, Multiway, OneOf
@@ -25,6 +26,7 @@ from funtree.core.stats import Stats
 from funtree.core.values import Value, canonical, kind
 from funtree.data.rows import is_coded
 from funtree.errors import TreeError
+from funtree.export import sql_equation
 from funtree.export.decision_list import Clause, DecisionList, Output, decision_list, label_for
 from funtree.export.sql_dialects import SqlDialect, SQLite, membership
 from funtree.export.sql_typed import DuckDB, Postgres
@@ -66,6 +68,7 @@ def to_sql(
       case or spacing. Rows that are spelt as in training take the first copy, which is quicker.
     - A CASE on the column's type: from 2⁵³ up, DuckDB and PostgreSQL would round an integer to
       compare it with a float.
+    - A CASE for each term of an equation, which clips its cell and gives the term of a missing one.
     """
     if dialect not in DIALECTS:
         raise ValueError(f"dialect must be one of {', '.join(DIALECTS)}, not {dialect!r}")
@@ -74,6 +77,7 @@ def to_sql(
     engine = _Readable(DIALECTS[dialect]) if readable else DIALECTS[dialect]
     fillers = fillers_of(tree)
     nesting = engine.nesting - bool(fillers) * 2  # subqueries take their share of a parser's stack
+    nesting -= tree_table(root).has_equations * sql_equation.NESTING
     plain = _Writer(
         engine, _columns(engine, used), used, nesting, notes=readable, respells=not readable
     )
@@ -152,6 +156,12 @@ class _Readable(SqlDialect):
     def double(self, number: float) -> str:
         return self._engine.double(number) if isinf(number) else repr(number)
 
+    def real(self, number: float) -> str:
+        return repr(number) if self._engine.decimals_are_floats else self._engine.double(number)
+
+    def clipped(self, number: str, low: str, high: str) -> str:
+        return self._engine.clipped(number, low, high)
+
     def compared(self, column: str, operator: str, threshold: Value) -> str:
         if kind(threshold) in _PLAIN:
             return f"{column} {operator} {self.literal(threshold)}"
@@ -207,18 +217,21 @@ class _Writer:
 
         A level that the engine may be unable to write is left to the slow form.
         """
-        tests = tree_table(tree).tests
-        for name in unique(test.feature for test in tests if isinstance(test, OneOf | Multiway)):
+        table = tree_table(tree)
+        asked = [test.feature for test in table.tests if isinstance(test, OneOf | Multiway)]
+        if self.output != "leaf":
+            asked += concat(each.features for each in table.stats.take(table.leaves).equations())
+        for name in unique(asked):
             if (feature := self.used[name]).kind == "text":
                 levels = [level for level in feature.levels if level.isprintable()]
                 yield self.engine.among(self.columns[name], levels or feature.levels)
 
     def expression(self, decisions: DecisionList, level: int) -> str:
         if not decisions.clauses:
-            return self.result(decisions)
+            return self.result(decisions, level)
         margin = "\n" + "  " * level
         arms = list(self.arms(decisions, level + 1, ()))
-        arms.append(f"ELSE {self.result(decisions)}{self.note(decisions)}")
+        arms.append(f"ELSE {self.result(decisions, level + 1)}{self.note(decisions)}")
         return "CASE" + "".join(f"{margin}  {arm}" for arm in arms) + f"{margin}END"
 
     def arms(self, decisions: DecisionList, level: int, guards: tuple[str, ...]) -> Iterator[str]:
@@ -227,7 +240,7 @@ class _Writer:
             conditions = (*guards, self.condition(clause))
             if not clause.then.clauses or level + clause.then.nesting > self.nesting:
                 yield from self.arms(clause.then, level, conditions)
-                result = self.result(clause.then) + self.note(clause.then)
+                result = self.result(clause.then, level) + self.note(clause.then)
             else:
                 result = self.expression(clause.then, level)
             yield f"WHEN {' AND '.join(conditions)} THEN {result}"
@@ -246,10 +259,13 @@ class _Writer:
                 return (engine.above if clause.branch else engine.at_most)(column, threshold)
             case IsKnown():
                 return self.known(clause.test.feature, column)
-        feature, exact = self.used[clause.test.feature], engine.among(column, clause.categories)
+        return self.among(clause.test.feature, column, clause.categories)
+
+    def among(self, name: str, column: str, categories: list[Value]) -> str:
+        feature, exact = self.used[name], self.engine.among(column, categories)
         if not self.respells or feature.kind != "text" or column != self.columns[feature.name]:
             return exact
-        others = list(_respelt(engine, column, feature, clause.categories))
+        others = list(_respelt(self.engine, column, feature, categories))
         return f"({' OR '.join([exact, *others])})" if others else exact
 
     def known(self, name: str, column: str = "") -> str:
@@ -261,19 +277,35 @@ class _Writer:
             return f"({known} OR {self.engine.among(column, feature.blanks)})"
         return known
 
-    def result(self, end: DecisionList) -> str:
+    def result(self, end: DecisionList, level: int) -> str:
         stats = end.otherwise
         if self.output == "leaf":
             return str(end.leaf)
         if stats.task == "regression":
-            return self.predicted(stats)
+            return self.predicted(stats, level)
         if self.output == "proba":
             return self.engine.double(float(stats.shares[stats.labels.index(self.label)]))
         return self.engine.label(stats.prediction, stats.labels)
 
-    def predicted(self, stats: Stats) -> str:
+    def predicted(self, stats: Stats, level: int) -> str:
         """The number that a leaf predicts, as an expression that needs no brackets."""
-        return self.engine.double(stats.prediction)
+        if (equation := stats.equation) is None:
+            return self.engine.double(stats.prediction)
+        terms = map(self.term, equation.terms)
+        return sql_equation.clipped_sum(self.engine, equation, terms, level)
+
+    def term(self, term: Term) -> str:
+        name, real = term.feature, self.engine.real
+        columns = [each[name] for each in (self.columns, self.fills) if name in each]
+        if isinstance(term, Slope):
+            return sql_equation.slope(self.engine, term, columns)
+        arms = [
+            (" OR ".join(self.among(name, column, levels) for column in columns), real(amount))
+            for amount, levels in groupby(dict(term.amounts).get, term.levels).items()
+        ]
+        if name in self.fills or term.missing == term.other:
+            return sql_equation.case(arms, real(term.other))
+        return sql_equation.case([*arms, (self.known(name), real(term.other))], real(term.missing))
 
     def note(self, end: DecisionList) -> str:
         return f"  -- leaf {end.leaf}, n = {figure(end.otherwise.n)}" if self.notes else ""

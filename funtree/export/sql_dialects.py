@@ -40,6 +40,7 @@ class SqlDialect(ABC):
     name: str
     nesting = 64  # how many CASEs may stand inside one another
     largest_integer: float
+    decimals_are_floats = False  # whether a plain 0.1 is typed as a double
 
     @abstractmethod
     def column(self, feature: str) -> str:
@@ -85,6 +86,22 @@ class SqlDialect(ABC):
         over = self.compared(column, ">", threshold)
         return f"{over} AND {self.known(column, 'number')}" if kind(threshold) == "number" else over
 
+    def real(self, number: float) -> str:
+        """A float to calculate with."""
+        return self.double(number)
+
+    def as_double(self, column: str) -> str:
+        """A cell that holds a number of any type, in a form that a double can multiply."""
+        return column
+
+    def product(self, coefficient: float, column: str) -> str:
+        """A float times a cell that holds a number."""
+        return f"{self.real(coefficient)} * {self.as_double(column)}"
+
+    def clipped(self, number: str, low: str, high: str) -> str:
+        """The nearest point of a range to a number that is never NULL or NaN."""
+        return f"LEAST({high}, GREATEST({low}, {number}))"
+
     def known_code(self, column: str, kind: str | None) -> str:
         """As `known`, of numbers or dates that name categories: a word among them is a new one."""
         return self.known(column, kind)
@@ -122,6 +139,7 @@ class SQLite(SqlDialect):
     name = "SQLite"
     nesting = 8  # its parser holds 100 symbols, and each CASE takes six
     largest_integer = 2**63 - 1
+    decimals_are_floats = True
 
     def column(self, feature: str) -> str:
         self.check_text(feature, nul=False)
@@ -186,6 +204,9 @@ class SQLite(SqlDialect):
         for old, new in _SQUEEZING if phrases else ():
             cell = f"replace({cell}, {old}, {new})"
         return f"lower({cell})"
+
+    def clipped(self, number: str, low: str, high: str) -> str:
+        return f"min({high}, max({low}, {number}))"
 
     def known_code(self, column: str, kind: str | None) -> str:
         markers = ", ".join(map(self.literal, sorted(MARKERS)))

@@ -7,7 +7,7 @@ type is not known here, so each condition is written to be exact for every type 
 from abc import abstractmethod
 from collections.abc import Sequence
 from datetime import timedelta
-from math import inf, isinf
+from math import inf, isinf, ulp
 
 import numpy as np
 
@@ -180,6 +180,9 @@ class DuckDB(_Typed):
     def as_text(self, column: str) -> str:
         return f"{column}::VARCHAR"
 
+    def as_double(self, column: str) -> str:
+        return f"{column}::DOUBLE"
+
     def _lower(self, text: str) -> str:
         """DuckDB would drop the dot of a Turkish İ, and so take it for another letter's capital."""
         return f"lower(replace({text}, chr(304), 'I' || chr(775)))"
@@ -241,11 +244,22 @@ class Postgres(_Typed):
     def as_text(self, column: str) -> str:
         return f'{column}::text COLLATE "C"'  # or the locale would decide what a letter's case is
 
-    def _operand(self, column: str, values: Sequence[Value]) -> str:
+    def as_double(self, column: str) -> str:
         """A `real` is fetched as the decimal that prints it, and trees are grown on that."""
+        is_real = f"{_base_type(column)} = 'float4'::regtype"
+        return f"CASE WHEN {is_real} THEN {column}::text::float8 ELSE {column} END"
+
+    def product(self, coefficient: float, column: str) -> str:
+        """A product that rounds to zero would be an error."""
+        product = super().product(coefficient, column)
+        if not 0 < abs(coefficient) < 1:
+            return product
+        least = self.double(ulp(0) / abs(coefficient))
+        return f"CASE WHEN abs({column}::float8) < {least} THEN 0 ELSE {product} END"
+
+    def _operand(self, column: str, values: Sequence[Value]) -> str:
         if kind(values[0]) == "number" and any(map(_is_between_real_and_print, values)):
-            is_real = f"{_base_type(column)} = 'float4'::regtype"
-            return f"CASE WHEN {is_real} THEN {column}::text::float8 ELSE {column} END"
+            return self.as_double(column)
         return super()._operand(column, values)
 
 

@@ -1,0 +1,45 @@
+"""A leaf's equation in SQL. It multiplies and adds doubles in the order that `predict` does.
+
+A number is clipped by a CASE, whose conditions are those of a tree's questions: LEAST and GREATEST
+would pass over a NULL, and take NaN for the greatest number. A sum of such terms is never NULL.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from toolz import partition_all
+
+from funtree.core.equations import Equation, Slope
+from funtree.export.sql_dialects import SqlDialect
+
+NESTING = 3  # an equation takes as much of a parser's stack as so many CASEs
+
+_CHAIN = 500  # additions in a row. SQLite and DuckDB refuse an expression that is 1,000 deep.
+
+
+def clipped_sum(engine: SqlDialect, equation: Equation, terms: Iterable[str], level: int) -> str:
+    """The equation, given its terms, with one on each line."""
+    margin = "\n" + "  " * level
+    plus = f"{margin}  + "
+    first, *others = map(
+        plus.join, partition_all(_CHAIN, [engine.real(equation.intercept), *terms])
+    )
+    total = plus.join([first, *(f"({each})" for each in others)])
+    return engine.clipped(total + margin, engine.real(equation.low), engine.real(equation.high))
+
+
+def slope(engine: SqlDialect, term: Slope, columns: Sequence[str]) -> str:
+    """The term of the first of these columns that holds a number."""
+    arms = []
+    for column in columns:
+        arms += [
+            (engine.at_most(column, term.low), engine.real(term(term.low))),
+            (engine.at_most(column, term.high), engine.product(term.coefficient, column)),
+            (engine.known(column, "number"), engine.real(term(term.high))),
+        ]
+    return case(arms, engine.real(term.missing))
+
+
+def case(arms: Iterable[tuple[str, str]], otherwise: str) -> str:
+    """The result of the first condition that is true."""
+    whens = "".join(f" WHEN {condition} THEN {result}" for condition, result in arms)
+    return f"CASE{whens} ELSE {otherwise} END"
