@@ -66,7 +66,7 @@ from funtree.pruning.optimal import loss, prune, prune_bottom_up
 from funtree.pruning.path import Step, pruning_path
 from funtree.pruning.shrink import shrink
 from funtree.pruning.study import Link, count_pruned_subtrees, pruned_subtrees, weakest_links
-from funtree.selection import Compared, Scored, compare, cross_validate, select, validate
+from funtree.selection import Compared, Forward, Scored, compare, cross_validate, select, validate
 from funtree.small.optimal import Optimum, optimal_tree
 from funtree.small.search import search
 from funtree.stage import pipe, stage
@@ -99,6 +99,7 @@ __all__ = [
     "Evaluation",
     "Feature",
     "FeatureGain",
+    "Forward",
     "GainTable",
     "IsKnown",
     "Leaf",

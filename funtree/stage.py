@@ -1,6 +1,6 @@
 """Stages: functions of one subject that can be configured now and applied later."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import wraps
 from inspect import signature
 from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar, cast, final, overload
@@ -86,9 +86,15 @@ def stage(function: Callable[Concatenate[A, Options], B]) -> Stage[A, Options, B
             parameters.bind(None, **options)
         except TypeError as error:
             raise TypeError(f"{function.__name__}(): {error}") from None
-        return Configured(staged, tuple(sorted(options.items())))
+        return Configured(staged, tuple((k, _lasting(options[k])) for k in sorted(options)))
 
     return cast("Stage[A, Options, B]", staged)
+
+
+def _lasting(option: object) -> object:
+    """A generator, `zip` or the like as a tuple, since a stage may run twice. A file stays one."""
+    is_plain = isinstance(option, Iterator) and type(option).__module__ in ("builtins", "itertools")
+    return tuple(cast("Iterator[Any]", option)) if is_plain else option
 
 
 @overload

@@ -18,7 +18,7 @@ from attrs import evolve
 
 from funtree.core.schema import Task
 from funtree.core.verdicts import Objective
-from funtree.data.columns import Categories, Column, Numbers, keys, tidied
+from funtree.data.columns import Categories, Column, Numbers, keys, sealed, tidied
 from funtree.data.dataset import (
     Dataset,
     Unnamed,
@@ -180,7 +180,7 @@ def assemble(
     data = Dataset(tuple(features), outcome, weights, header=table.names, auxiliary=auxiliary)
     if labelled is not None:
         data = data.part(labelled)
-        data = evolve(data, features=tuple(map(tidied, data.features)))
+        data = evolve(data, features=tuple(map(tidied, data.features)), labelled=sealed(labelled))
         data = evolve(data, auxiliary=tuple(map(tidied, data.auxiliary)))
 
     summaries = {

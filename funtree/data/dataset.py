@@ -64,6 +64,7 @@ class Dataset:
     all its columns, in order. `objective` is what trees grown on it minimise. With an `exposure`,
     the target holds each row's rate, and the weights have been multiplied by the exposure.
     `auxiliary` columns are those that an objective reads, such as an event. They are no features.
+    If rows without a target were dropped, `labelled` marks the others among all that were given.
 
     >>> from funtree import dataset
     >>> data = dataset({"size": [1, None, 9], "kind": ["a", "a", "b"]})
@@ -81,6 +82,7 @@ class Dataset:
     objective: Objective | None = field(default=None, kw_only=True)
     exposure: Numbers | None = field(default=None, kw_only=True)
     auxiliary: tuple[Column, ...] = field(default=(), kw_only=True)
+    labelled: Mask | None = field(default=None, eq=False, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.target)
@@ -178,6 +180,7 @@ class Dataset:
             weights=None if self.weights is None else self.weights.take(chosen),
             exposure=None if self.exposure is None else self.exposure.take(chosen),
             auxiliary=tuple(column.take(chosen) for column in self.auxiliary),
+            labelled=None,
         )
 
     def with_weights(self, weights: ArrayLike | None) -> Self:

@@ -3,5 +3,15 @@
 from funtree.selection.comparison import Compared, compare
 from funtree.selection.cross_validation import cross_validate
 from funtree.selection.scores import Scored, chosen, select, validate
+from funtree.selection.splitters import Forward
 
-__all__ = ["Compared", "Scored", "chosen", "compare", "cross_validate", "select", "validate"]
+__all__ = [
+    "Compared",
+    "Forward",
+    "Scored",
+    "chosen",
+    "compare",
+    "cross_validate",
+    "select",
+    "validate",
+]

@@ -3,12 +3,18 @@
 Folds share most of their training rows, so their errors are correlated, and the usual s²/k makes
 differences look surer than they are. Nadeau and Bengio (2003, "Inference for the generalization
 error") add s² times the held-out rows over the training rows, which for k folds is s²/(k − 1).
+That term stays however often the folds are repeated.
+
+A single split has no spread over folds. Its test rows are dealt into blocks, whose errors under the
+same trees are independent.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
+from fractions import Fraction
 from functools import partial
 from math import hypot, sqrt
+from operator import sub
 from statistics import fmean
 from typing import NamedTuple, final
 
@@ -16,14 +22,17 @@ from attrs import field, frozen
 
 from funtree.core.walk import leaf_count
 from funtree.data.dataset import Dataset, check_dataset
+from funtree.errors import DataError
 from funtree.grow.builders import Built, tree_built
-from funtree.infer.holdout import check_target
+from funtree.infer.holdout import Holdout, census_of, check_target
 from funtree.infer.scorer import mean_losses, measured, one_step_each
-from funtree.selection.folds import Fold, Folds, divided, started
+from funtree.selection.folds import Fold, Folds, Groups, divided, shuffled, started
 from funtree.stage import stage
 from funtree.support.table import Record, Table
 
 Methods = Mapping[str, Callable[[Dataset], Built]]
+
+_BLOCKS = 30
 
 
 class Estimate(NamedTuple):
@@ -31,6 +40,32 @@ class Estimate(NamedTuple):
 
     mean: float
     se: float
+
+
+class _Sample(NamedTuple):
+    """Errors on several sets of held-out rows."""
+
+    errors: tuple[float, ...]
+    shares: tuple[float, ...]  # of all the held-out weight
+    overlap: float  # the held-out weight over the training weight; 0 for the blocks of one split
+
+    def estimate(self) -> Estimate:
+        k, mean = len(self.errors), fmean(self.errors, self.shares)
+        pairs = zip(self.errors, self.shares, strict=True)
+        spread = hypot(*(sqrt(p) * (x - mean) for x, p in pairs))
+        return Estimate(mean, spread * sqrt(k / (k - 1) * (1 / k + self.overlap)))
+
+    def less(self, other: "_Sample") -> "_Sample":
+        return self._replace(errors=tuple(map(sub, self.errors, other.errors)))
+
+
+class _Tested(NamedTuple):
+    """What the methods did in one fold."""
+
+    training_share: Fraction
+    shares: list[Fraction]  # of the table's weight, in each block of the held-out rows
+    errors: list[list[float]]  # by block and method
+    leaves: list[int]  # by method
 
 
 @final
@@ -51,12 +86,13 @@ class Compared:
     fold_errors: tuple[float, ...] = field(repr=False)
     fold_leaves: tuple[int, ...] = field(repr=False)
     fold_shares: tuple[float, ...] = field(repr=False)
+    _sample: _Sample = field(repr=False)
 
     def versus(self, other: "Compared") -> Estimate:
         """This method's error less that of any other in the same comparison."""
-        if other.fold_shares != self.fold_shares:
+        if other._sample.shares != self._sample.shares:
             raise ValueError(f"{self.method!r} and {other.method!r} did not have the same folds")
-        return _paired(self.fold_errors, other.fold_errors, self.fold_shares)
+        return self._sample.less(other._sample).estimate()
 
     def cells(self) -> Record:
         names = "method", "error", "se", "leaves", "difference", "difference_se"
@@ -74,6 +110,7 @@ def compare(
     *,
     methods: Methods,
     folds: Folds = 10,
+    groups: Groups = None,
     seed: int = 0,
     executor: Executor | None = None,
 ) -> Table[Compared]:
@@ -90,41 +127,41 @@ def compare(
             f"not {methods!r}"
         )
     check_dataset(data)
-    tasks = [partial(_of_fold, fold, dict(methods)) for fold in divided(data, folds, seed)[1]]
+    _, each_fold = divided(data, folds, seed, groups)
+    blocks = _BLOCKS if len(each_fold) == 1 else 1
+    tasks = [partial(_of_fold, fold, dict(methods), blocks, seed) for fold in each_fold]
     with started(tasks, executor) as results:
-        shares, errors_by_fold, leaves_by_fold = zip(*results, strict=True)
-    by_method = list(
-        zip(zip(*errors_by_fold, strict=True), zip(*leaves_by_fold, strict=True), strict=True)
-    )
-    baseline, _ = by_method[0]
-    return Table(
-        Compared(
-            name,
-            *_estimate(errors, shares),
-            fmean(leaves),
-            *_paired(errors, baseline, shares),
-            errors,
-            leaves,
-            shares,
-        )
-        for name, (errors, leaves) in zip(methods, by_method, strict=True)
-    )
+        tested = list(results)
+    held = [share for each in tested for share in each.shares]
+    total, trained = sum(held), sum(each.training_share for each in tested)
+    shares = tuple(float(share / total) for share in held)
+    overlap = float(total / trained) if blocks == 1 else 0
+    by_method = zip(*(errors for each in tested for errors in each.errors), strict=True)
+    samples = [_Sample(errors, shares, overlap) for errors in by_method]
+    sizes = zip(*(each.leaves for each in tested), strict=True)
+
+    def compared(name: str, sample: _Sample, leaves: tuple[int, ...]) -> Compared:
+        own, difference = sample.estimate(), sample.less(samples[0]).estimate()
+        errors, weights = (sample.errors, shares) if blocks == 1 else ((own.mean,), (1.0,))
+        return Compared(name, *own, fmean(leaves), *difference, errors, leaves, weights, sample)
+
+    return Table(map(compared, methods, samples, sizes))
 
 
-def _of_fold(fold: Fold, methods: Methods) -> tuple[float, list[float], list[int]]:
-    """A fold's share of the weight, and each method's error and leaves in it."""
+def _of_fold(fold: Fold, methods: Methods, blocks: int, seed: int) -> _Tested:
     training, held = fold.training(), fold.held_out()
+    parts = [held] if blocks == 1 else _in_blocks(held, min(blocks, held.rows), seed)
     trees = [tree_built(grow(training), f"the method {name!r}") for name, grow in methods.items()]
     check_target(trees, held.census)
-    errors = mean_losses(measured(one_step_each(trees), held))
-    return float(fold.share_of(held)), errors.tolist(), list(map(leaf_count, trees))
+    errors = [mean_losses(measured(one_step_each(trees), part)).tolist() for part in parts]
+    shares, leaves = list(map(fold.share_of, parts)), list(map(leaf_count, trees))
+    return _Tested(fold.training_share(held), shares, errors, leaves)
 
 
-def _paired(a: Sequence[float], b: Sequence[float], shares: Sequence[float]) -> Estimate:
-    return _estimate([x - y for x, y in zip(a, b, strict=True)], shares)
-
-
-def _estimate(values: Sequence[float], shares: Sequence[float]) -> Estimate:
-    k, mean = len(values), fmean(values, shares)
-    spread = hypot(*(sqrt(p) * (x - mean) for x, p in zip(values, shares, strict=True)))
-    return Estimate(mean, spread * sqrt(k / (k - 1) * (1 / k + 1 / (k - 1))))
+def _in_blocks(held: Holdout, count: int, seed: int) -> list[Holdout]:
+    if count < 2:
+        raise DataError("a standard error needs two test rows, and the folds have one")
+    data = held.in_memory().data
+    order = shuffled(data, seed)
+    parts = (data.part(order[block::count]) for block in range(count))
+    return [held._replace(data=part, census=census_of(part)) for part in parts]

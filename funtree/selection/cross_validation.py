@@ -29,7 +29,7 @@ from funtree.objectives.plain import Floats
 from funtree.pruning.path import path_of
 from funtree.pruning.schedule import Schedule, schedule
 from funtree.pruning.screening import SAFE, SLACK
-from funtree.selection.folds import Fold, Folds, divided, started
+from funtree.selection.folds import Fold, Folds, Groups, divided, started
 from funtree.selection.scores import Scored, scored, steps_of
 from funtree.stage import Configured, stage
 from funtree.support.table import Table
@@ -55,6 +55,7 @@ class _FoldPath(NamedTuple):
 class _Options(TypedDict, total=False):
     cost: Cost
     folds: Folds
+    groups: Groups
     seed: int
     executor: Executor | None
 
@@ -88,14 +89,19 @@ def cross_validate(
     grow: Builder = cart,
     cost: Cost = error,
     folds: Folds = 10,
+    groups: Groups = None,
     seed: int = 0,
     executor: Executor | None = None,
 ) -> Table[Scored[Any]]:
     """Every step of the path of `grow(data)`, with its cross-validated error.
 
     `folds` is a count, dealt at random from `seed` and evenly within each class; one label per
-    row; or the name of a column that holds each row's fold or group, and is then no feature. Folds
-    run on `executor` if there is one, with the same result. If `grow` gives a mapping from sizes to
+    row; the name of a column that holds each row's fold or group, and is then no feature; one of
+    scikit-learn's splitters; (train, test) pairs of indices; or `Forward` folds by date. `groups`,
+    a column or one label per row, goes to a splitter, or keeps rows together in a count of folds.
+    Testing a row again does not shrink the standard errors.
+
+    Folds run on any `executor`, with the same result. If `grow` gives a mapping from sizes to
     trees, as `search` does, each of those is a step. If it gives Models, the steps hold Models, and
     each fold's rows pass through that fold's fillers. Of an `Optimum`, the tree is taken.
 
@@ -106,7 +112,7 @@ def cross_validate(
         raise ValueError(f"grow must be a builder, such as cart(min_leaf=5), not {grow!r}")
     if isinstance(data, Stored) and executor is not None:
         raise ValueError("the folds of a Scan run where its parts are: give scan the executor")
-    data, each_fold = divided(data, folds, seed)
+    data, each_fold = divided(data, folds, seed, groups)
     own_grow, threads = _for_folds(grow, data)
     tasks = [partial(_of_fold, fold, own_grow, cost) for fold in each_fold]
     with started(tasks, executor, threads=threads if traits(cost).thread_safe else 1) as results:
@@ -125,7 +131,7 @@ def cross_validate(
                 by_fold.append(part.sums.losses.over(part.sums.weight))
                 yield part
 
-        return scored(steps, pooled(matched()), by_fold)
+        return scored(steps, pooled(matched()), by_fold, each_fold[0].repeats)
 
 
 def _for_folds(grow: Builder, data: Dataset | Stored) -> tuple[Builder, int]:
@@ -145,7 +151,7 @@ def _of_fold(fold: Fold, grow: Builder, cost: Cost) -> tuple[_FoldPath | list[in
         return list(grown), measured(one_step_each(trees), held)
     check_target([grown], held.census)
     plan = schedule(tree_of(grown), cost)
-    path = _FoldPath(1 - fold.share_of(held), plan.alphas, plan.float_alphas)
+    path = _FoldPath(fold.training_share(held), plan.alphas, plan.float_alphas)
     return path, measured(along_path(grown, plan.collapse_steps), held)
 
 

@@ -3,30 +3,48 @@
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from concurrent.futures import Executor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from numbers import Integral
+from typing import Any, NamedTuple, TypeAlias, TypeGuard, TypeVar, cast
 
 import numpy as np
 from attrs import evolve
+from numpy.typing import NDArray
 
 from funtree.core.stats_column import Positions
 from funtree.core.values import is_missing
 from funtree.data.columns import Categories, Column, keys
-from funtree.data.dataset import Dataset, Stored, check_dataset
+from funtree.data.dataset import Dataset, Stored, check_dataset, scaled_weights
 from funtree.errors import DataError, option, whole
 from funtree.grow.training import with_ranks
 from funtree.infer.holdout import Census, Holdout, census_of
 from funtree.objectives.plain import objective_of
+from funtree.selection.splitters import (
+    NEITHER,
+    TEST,
+    Forward,
+    Pair,
+    Sides,
+    Splitter,
+    as_given,
+    check_known,
+    forward_sides,
+    has_weight,
+    is_pair,
+    sides_of,
+    split_by,
+)
 from funtree.support.figures import figure
 from funtree.support.threads import thread_pool
 
-Folds: TypeAlias = int | str | Iterable[Hashable]
+Folds: TypeAlias = int | str | Iterable[Hashable] | Iterable[Pair] | Splitter | Forward
+Groups: TypeAlias = str | Iterable[Hashable] | None
 
 T = TypeVar("T")
 
-NO_FOLD = -1
+NO_FOLD = NEITHER
 
 _MOST_FOLDS = 20  # a column of more values than this holds groups, such as customers
 _GROUP_FOLDS = 10
@@ -35,8 +53,10 @@ _GROUP_FOLDS = 10
 class Fold(NamedTuple):
     """One fold of a table. Its rows are taken only when it runs, perhaps in another process."""
 
-    rows: Callable[[bool], Any]  # those that are held out, or else all the others
+    rows: Callable[[bool], Any]  # those that are held out, or else those to train on
     whole: Census
+    unused: Fraction = Fraction(0)  # the share of the weight that is on neither side
+    repeats: float = 1  # how many of the table's folds test a row that is tested, on average
 
     def training(self) -> Any:
         return self.rows(False)
@@ -50,24 +70,84 @@ class Fold(NamedTuple):
         """The part of the table's weight that some held-out rows have."""
         return held.census.weight / self.whole.weight
 
+    def training_share(self, held: Holdout) -> Fraction:
+        """The part that the training rows have, given the fold's held-out rows."""
+        return 1 - self.unused - self.share_of(held)
 
-def divided(data: Dataset | Stored, folds: Folds, seed: int) -> tuple[Dataset | Stored, list[Fold]]:
+
+def divided(
+    data: Dataset | Stored, folds: Folds, seed: int, groups: Groups = None
+) -> tuple[Dataset | Stored, list[Fold]]:
     """The table to grow trees on, and its folds."""
+    seed = whole("seed", seed, least=0)
     if isinstance(data, Stored):
-        if hasattr(folds, "__iter__"):
-            raise DataError("for a Scan, " + option("folds") + " is a count, and not labels")
-        count, seed = whole("folds", folds, least=2), whole("seed", seed, least=0)
-        census = census_of(data)
+        if groups is not None or isinstance(folds, Iterable | Forward) or _is_splitter(folds):
+            raise DataError(
+                "for a Scan, " + option("folds") + " is a count, and not labels, groups, dates, "
+                "pairs or a splitter"
+            )
+        count, census = whole("folds", folds, least=2), census_of(data)
         _check_count(count, int(census.by_class.sum()))
         return data, [Fold(partial(data.fold, k, count, seed), census) for k in range(count)]
     check_dataset(data)
-    data = with_ranks(data)
-    table, census, assigned = without_folds(data, folds), census_of(data), assign(data, folds, seed)
+    data, folds = with_ranks(data), _read_once(folds)
+    table, census = without_folds(without_folds(data, folds), groups), census_of(data)
+    if groups is not None and not (isinstance(folds, Integral) or _is_splitter(folds)):
+        raise ValueError("groups goes with a count of folds or a splitter, such as GroupKFold()")
+    if (sides := _sides(data, folds, groups)) is not None:
+        return table, _of_sides(table, list(sides), census)
+    assigned = assign(data, cast("int | str | Iterable[Hashable]", folds), seed, groups)
     numbers = range(assigned.max() + 1)
     return table, [Fold(partial(_rows_of, table, assigned, k), census) for k in numbers]
 
 
-def _rows_of(data: Dataset, assigned: Positions, fold: int, held_out: bool) -> Dataset:
+def _is_splitter(folds: object) -> TypeGuard[Splitter]:
+    return callable(getattr(folds, "split", None)) and not isinstance(folds, Iterable)
+
+
+def _read_once(folds: Folds) -> Folds:
+    """Labels or pairs as a list."""
+    if isinstance(folds, bytes | Mapping | Set):
+        raise ValueError(
+            "folds must be a count, a column's name, a splitter, (train, test) pairs or one "
+            f"label per row, not a {type(folds).__name__}"
+        )
+    if isinstance(folds, str) or not isinstance(folds, Iterable):
+        return folds
+    if not (items := list(folds)):
+        raise DataError("folds is empty. A generator gives its folds only once: keep a list")
+    return items
+
+
+def _sides(data: Dataset, folds: Folds, groups: Groups) -> Iterator[Sides] | None:
+    """Each fold's two sides; `None` for folds that divide the rows among them."""
+    if isinstance(folds, Forward):
+        return forward_sides(data, _fold_column(data, folds.column), folds.folds)
+    if _is_splitter(folds):
+        return sides_of(
+            split_by(folds, data, None if groups is None else _groups(data, groups)), data
+        )
+    return sides_of(folds, data) if isinstance(folds, list) and is_pair(folds[0]) else None
+
+
+def _of_sides(table: Dataset, by_fold: Sequence[Sides], census: Census) -> list[Fold]:
+    """A row that is tested c times counts c times, and at worst its c losses are all alike.
+
+    The variance of a mean over the tests is then Σ w²c² / Σ w²c times that of separate rows.
+    """
+    weights, _ = scaled_weights(table)
+    tests = sum((sides == TEST for sides in by_fold), np.zeros(len(table)))
+    own, tests = weights[tests > 0], tests[tests > 0]
+    squares = np.asarray(own / own.max(), float) ** 2 * tests
+    repeats, total = float(np.average(tests, weights=squares)), int(weights.sum())
+    unused = (Fraction(int(weights[sides == NEITHER].sum()), total) for sides in by_fold)
+    return [
+        Fold(partial(_rows_of, table, sides, TEST), census, share, repeats)
+        for sides, share in zip(by_fold, unused, strict=True)
+    ]
+
+
+def _rows_of(data: Dataset, assigned: Positions | Sides, fold: int, held_out: bool) -> Dataset:
     """A fold's tree knows only its own rows, but all the folds are scored by one measure."""
     rows = np.flatnonzero(((assigned == fold) == held_out) & (assigned != NO_FOLD))
     return data.part(rows) if held_out else data.take(rows)
@@ -78,35 +158,33 @@ def _check_count(folds: int, rows: int, kind: str = "") -> None:
         raise DataError(f"{folds} folds need as many rows{kind}, but the table has {figure(rows)}")
 
 
-def assign(data: Dataset, folds: Folds, seed: int) -> Positions:
+def assign(
+    data: Dataset, folds: int | str | Iterable[Hashable], seed: int, groups: Groups = None
+) -> Positions:
     """Each row's fold, numbered from 0 with none empty."""
-    seed = whole("seed", seed, least=0)
-    counted = np.ones(len(data), bool) if data.weights is None else data.weights.values > 0
-    assigned = np.full(len(data), NO_FOLD)
-    if isinstance(folds, bytes | Mapping | Set):
-        raise ValueError(
-            "folds must be a count, a column's name or one label per row, "
-            f"not a {type(folds).__name__}"
-        )
+    counted, assigned = has_weight(data), np.full(len(data), NO_FOLD)
     if isinstance(folds, str):
-        assigned[counted] = _by_column(_fold_column(data, folds).take(counted), seed)
+        assigned[counted] = _by_column(_groups(data, folds)[counted], folds, seed)
     elif isinstance(folds, Iterable):
-        groups, assigned[counted] = np.unique(
-            _codes(folds, len(data))[counted], return_inverse=True
-        )
-        if len(groups) < 2:
+        codes = _labels_kept(data, _codes(folds, "fold"), "folds")
+        labels, assigned[counted] = np.unique(codes[counted], return_inverse=True)
+        if len(labels) < 2:
             raise DataError("folds needs at least two labels among the rows that have weight")
+    elif groups is not None:
+        cells = _labels_kept(data, _groups(data, groups), "groups")[counted]
+        assigned[counted] = _dealt_whole(cells, whole("folds", folds, least=2), seed)
     else:
         count = whole("folds", folds, least=2)
         assigned[counted] = _dealt(data if counted.all() else data.part(counted), count, seed)
     return assigned
 
 
-def without_folds(data: Dataset, folds: Folds) -> Dataset:
-    """The table without the column that `folds` names, if it names one."""
-    if not isinstance(folds, str):
+def without_folds(data: Dataset, folds: Folds | Groups) -> Dataset:
+    """The table without the column of folds, groups or dates that is named, if one is."""
+    name = folds.column if isinstance(folds, Forward) else folds
+    if not isinstance(name, str):
         return data
-    column = _fold_column(data, folds)
+    column = _fold_column(data, name)
     return evolve(data, features=tuple(each for each in data.features if each is not column))
 
 
@@ -118,38 +196,65 @@ def _fold_column(data: Dataset, name: str) -> Column:
     return data.column(name)
 
 
-def _by_column(column: Column, seed: int) -> Positions:
+def _groups(data: Dataset, groups: str | Iterable[Hashable]) -> NDArray[Any]:
+    """Each row's group, as numbers in the groups' own order, by which splitters go."""
+    if isinstance(groups, str):
+        column = _fold_column(data, groups)
+        check_known(data, column, "a fold")
+        cells = keys(column)
+        return np.where(column.missing(), cells[has_weight(data)][0], cells)
+    if not isinstance(groups, Iterable):
+        raise ValueError(f"groups must be a column's name or one label per row, not {groups!r}")
+    labels = list(groups)
+    codes = _codes(labels, "group")
+    _labels_kept(data, codes, "groups")
+    distinct = list(dict.fromkeys(labels))
+    with suppress(TypeError):  # labels of several kinds have no order
+        return np.argsort(sorted(range(len(distinct)), key=distinct.__getitem__))[codes]  # type: ignore[arg-type]
+    return codes
+
+
+def _by_column(cells: NDArray[Any], name: str, seed: int) -> Positions:
     """A fold for each value; or where values are many, ten folds that keep each value together."""
-    if missing := int(column.missing().sum()):
-        raise DataError(
-            f"every row needs a fold, but {column.name!r} is missing in {figure(missing)}"
-        )
-    _, groups, sizes = np.unique(keys(column), return_inverse=True, return_counts=True)
-    if len(sizes) < 2:
-        raise DataError(f"folds needs at least two values in {column.name!r}")
-    if len(sizes) <= _MOST_FOLDS:
-        return groups
-    shuffled = np.random.default_rng(seed).permutation(len(sizes))
-    largest_first = shuffled[np.argsort(-sizes[shuffled], kind="stable")]
-    return np.argsort(largest_first)[groups] % _GROUP_FOLDS
+    values, places = np.unique(cells, return_inverse=True)
+    if len(values) < 2:
+        raise DataError(f"folds needs at least two values in {name!r}")
+    return places if len(values) <= _MOST_FOLDS else _dealt_whole(places, _GROUP_FOLDS, seed)
 
 
-def _codes(labels: Iterable[Hashable], rows: int) -> Positions:
+def _dealt_whole(cells: NDArray[Any], count: int, seed: int) -> Positions:
+    """Deal groups round, the largest first."""
+    _, groups, sizes = np.unique(cells, return_inverse=True, return_counts=True)
+    if count > len(sizes):
+        raise DataError(f"{count} folds need as many groups, but there are {figure(len(sizes))}")
+    order = np.random.default_rng(seed).permutation(len(sizes))
+    largest_first = order[np.argsort(-sizes[order], kind="stable")]
+    return np.argsort(largest_first)[groups] % count
+
+
+def _codes(labels: Iterable[Hashable], what: str) -> Positions:
     seen: dict[Hashable, int] = {}
     codes = []
     for row, label in enumerate(labels):
         if not isinstance(label, Hashable) or is_missing(label):
-            raise DataError(f"row {row} needs a fold label, but has {label!r}")
+            raise DataError(f"row {row} needs a {what} label, but has {label!r}")
         codes.append(seen.setdefault(label, len(seen)))
-    if len(codes) != rows:
-        raise DataError(f"folds has {len(codes)} labels, but the table has {rows} rows")
     return np.array(codes)
+
+
+def _labels_kept(data: Dataset, labels: NDArray[Any], name: str) -> NDArray[Any]:
+    """The labels of a table's rows, given theirs or those of all the rows that the user gave."""
+    if len(labels) == len(given := as_given(data)):
+        return np.asarray(labels[given])
+    if len(labels) != len(data):
+        raise DataError(f"{name} has {len(labels)} labels, but the table has {len(data)} rows")
+    return labels
 
 
 def _dealt(data: Dataset, count: int, seed: int) -> Positions:
     """Shuffle the rows, gather each class, and deal them round like cards."""
     _check_count(count, len(data), "" if data.weights is None else " of positive weight")
-    order = np.random.default_rng(seed).permutation(_by_content(data))
+    order = shuffled(data, seed)
     if isinstance(data.target, Categories):
         order = order[np.argsort(data.target.codes[order], kind="stable")]
     folds = np.empty(len(data), np.intp)
@@ -157,10 +262,16 @@ def _dealt(data: Dataset, count: int, seed: int) -> Positions:
     return folds
 
 
+def shuffled(data: Dataset, seed: int) -> Positions:
+    """The rows in an order that depends on their cells and the seed alone."""
+    return np.random.default_rng(seed).permutation(_by_content(data))
+
+
 def _by_content(data: Dataset) -> Positions:
     """The rows sorted by their cells, so that the order in which they came changes nothing."""
     ranks = np.zeros(len(data), np.intp)
-    for column in (*data.features, data.target, *([data.weights] if data.weights else [])):
+    weights = [data.weights] if data.weights else []
+    for column in (*data.features, data.target, *weights, *data.auxiliary):
         refined = ranks * len(data) + np.unique(keys(column), return_inverse=True)[1]
         distinct, ranks = np.unique(refined, return_inverse=True)
         if len(distinct) == len(data):

@@ -7,7 +7,7 @@ The steps are those of a pruning path, or the trees of a family by size, such as
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import repeat
-from math import inf, isnan, ulp
+from math import inf, isnan, sqrt, ulp
 from typing import Any, Generic, Protocol, cast, final, overload
 
 from attrs import field, frozen
@@ -139,11 +139,12 @@ def chosen(scores: Iterable[Scored[Any]], /, *, within_se: Number = 0) -> Scored
 
 
 def scored(
-    steps: Sequence[Step[Any]], found: Measured, by_fold: Sequence[Floats] = ()
+    steps: Sequence[Step[Any]], found: Measured, by_fold: Sequence[Floats] = (), repeats: float = 1
 ) -> Table[Scored[Any]]:
-    """The steps, given what was measured of them."""
+    """The steps, given what was measured of them, on rows that were each tested `repeats` times."""
     errors = mean_losses(found)
-    figures = {"error": errors.tolist(), "se": standard_errors(found.sums, errors).tolist()}
+    spreads = standard_errors(found.sums, errors) * sqrt(repeats)
+    figures = {"error": errors.tolist(), "se": spreads.tolist()}
     folds = zip(*(each.tolist() for each in by_fold), strict=True) if by_fold else repeat(())
     return Table(many(Scored, len(steps), step=steps, fold_errors=folds, **figures))
 

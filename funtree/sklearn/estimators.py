@@ -109,7 +109,9 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-    def _fit(self, X: Any, y: NDArray[Any], name: Any, weight: Any, task: Task) -> Self:
+    def _fit(
+        self, X: Any, y: NDArray[Any], name: Any, weight: Any, groups: Any, task: Task
+    ) -> Self:
         trends = taken_apart(self.grow)[1].get("monotone") or {}
         if self.shrink and trends:
             raise ValueError("shrink cannot be combined with monotone, whose trends it can break")
@@ -122,7 +124,8 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         if isinstance(name, str) and name not in columns:
             data = evolve(data, target=evolve(data.target, name=name))
         data = _in_cases(_under(data, self.objective))
-        grown = self.grow(data)
+        grow = self.grow if groups is None else _reconfigured("grow", self.grow, {"groups": groups})
+        grown = grow(data)
         fitted = tree_built(grown, "grow") if self.prune is None else self.prune(grown)
         fitted = shrink(fitted, strength=self.shrink) if self.shrink else fitted
         if self.fill or not isinstance(fitted, Model):
@@ -158,17 +161,17 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
 
     `categorical` names columns of numbers to read as categories. `objective` is as for `dataset`,
     `shrink` is the strength of shrinkage after pruning, and `fill` is as for `model`, whose result
-    is kept as `model_`.
+    is kept as `model_`. The `groups` of `fit` go to `grow`, such as `cross_validate`.
 
     >>> model = TreeClassifier(cart(max_depth=1)).fit([[1], [2], [9]], ["a", "a", "b"])
     >>> model.predict([[7]]).tolist(), model.tree_.test
     (['b'], AtMost(feature='x0', threshold=5.5))
     """
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         name, y = getattr(y, "name", None), self._target(y)
         check_classification_targets(y)
-        self._fit(X, y, name, sample_weight, "classification")
+        self._fit(X, y, name, sample_weight, groups, "classification")
         self.classes_ = np.array(root_counts(self.tree_, "TreeClassifier").labels, y.dtype)
         return self
 
@@ -196,8 +199,9 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
     Its options are those of `TreeClassifier`.
     """
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        return self._fit(X, self._target(y), getattr(y, "name", None), sample_weight, "regression")
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        name = getattr(y, "name", None)
+        return self._fit(X, self._target(y), name, sample_weight, groups, "regression")
 
     def predict(self, X: Any) -> NDArray[np.float64]:
         rows = self._columns(X, reset=False)

@@ -92,7 +92,7 @@ def test_many_groups_are_dealt_whole_into_ten_folds():
 @pytest.mark.parametrize(
     ("cells", "name", "message"),
     [
-        ([None] + [1, 2] * 44 + [1], "site", "'site' is missing in 1"),
+        ([None] + [1, 2] * 44 + [1], "site", "'site' is missing in row"),
         ([1] * 90, "site", "two values in 'site'"),
         ([1, 2] * 45, "sight", "did you mean 'site'"),
         ([1, 2] * 45, "y", "names the target"),
