@@ -11,6 +11,7 @@ from funtree.core.nodes import Binary, Leaf, Split, Tree
 from funtree.core.questions import AtMost, IsKnown, OneOf, Question
 from funtree.core.schema import Feature, Schema
 from funtree.core.stats import Counts, Moments, Stats
+from funtree.core.sums import Sums
 from funtree.core.tree_table import Address
 from funtree.core.verdicts import Verdict
 from funtree.core.walk import (
@@ -120,6 +121,7 @@ __all__ = [
     "Split",
     "Stats",
     "Step",
+    "Sums",
     "Table",
     "Tree",
     "TreeError",

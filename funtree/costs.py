@@ -116,6 +116,8 @@ def impurity(root: Stats, criterion: str | None = None) -> Cost:
     """
     objective = objective_of(root)
     name = criterion or objective.split_loss
+    if objective.term_loss is not None:
+        return error
     if root.task != "classification":
         return (lambda stats: error(stats.bare)) if name == "squared_error" else error
     cost, weights = entropy if name == "entropy" else gini, objective.class_weights(root.labels)

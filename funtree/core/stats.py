@@ -1,7 +1,7 @@
 """What a node knows about the training rows that reached it, exactly.
 
-`Counts` are the stats of classes, and `Moments` those of a number. Only code that makes or reads
-one kind should name it. The rest use what every kind has:
+`Counts` are the stats of classes, `Moments` those of a number, and `Sums` those of an objective's
+terms. Only code that makes or reads one kind should name it. The rest use what every kind has:
 
 - `task`, on which a type checker narrows as it does on `isinstance`
 - `n`, `sums` and `+`; `bare` and `with_verdict`; `emptied`
@@ -14,13 +14,20 @@ from functools import reduce
 from itertools import pairwise, repeat
 from math import lcm
 from operator import add, attrgetter
-from sys import float_info
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Never, Self, TypeAlias, final
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Never, TypeAlias, final
 
-from attrs import evolve, field, frozen
+from attrs import field, frozen
 
 from funtree.core.bulk import many, trusted
-from funtree.core.equations import Equation
+from funtree.core.judged import (
+    Judged,
+    checked_verdict,
+    mean_verdict,
+    numeric_verdict,
+    pooled_verdict,
+    verdict_repr,
+)
+from funtree.core.sums import Sums
 from funtree.core.values import Value, category, check_alike, sort_key, typed
 from funtree.core.verdicts import Objective, Verdict, stored_number
 from funtree.errors import TreeError
@@ -37,43 +44,9 @@ def _labels(labels: Iterable[Value]) -> tuple[Value, ...]:
     return tuple(map(category, labels))
 
 
-class _Judged:
-    """What stats of either kind do with a verdict."""
-
-    __slots__ = ()
-    verdict: Verdict | None
-
-    @property
-    def objective(self) -> Objective | None:
-        """The objective behind the verdict, if there is one."""
-        return self.verdict.objective if self.verdict else None
-
-    @property
-    def equation(self) -> Equation | None:
-        """The linear model by which the node predicts, if it has one."""
-        return self.verdict.equation if self.verdict else None
-
-    @property
-    def bare(self) -> Self:
-        """The same sums, without a verdict."""
-        return self.with_verdict(None) if self.verdict else self
-
-    def with_verdict(self, verdict: Verdict | None) -> Self:
-        """The same sums, under another verdict."""
-        raise NotImplementedError
-
-
-def _checked(verdict: object, task: str) -> Verdict:
-    if not isinstance(verdict, Verdict):
-        raise TreeError(f"a verdict is a Verdict, not {verdict!r}")
-    if verdict.objective is not None and verdict.objective.task != task:
-        raise TreeError(f"{verdict.objective} is not an objective for {task}")
-    return verdict
-
-
 @final
 @frozen(weakref_slot=False, repr=False, getstate_setstate=False)
-class Counts(_Judged):
+class Counts(Judged):
     """The weight of each class. `labels` is sorted, and is the same throughout a tree.
 
     >>> Counts(("no", "yes"), (1, 3)).prediction
@@ -113,14 +86,14 @@ class Counts(_Judged):
     def _check_verdict(self) -> None:
         if self.verdict is None:
             return
-        verdict = _checked(self.verdict, "classification")
+        verdict = checked_verdict(self.verdict, "classification")
         if verdict.prediction not in self.labels:
             raise TreeError(f"the verdict {verdict.prediction!r} is not among {self.labels!r}")
         if verdict.shares is not None and len(verdict.shares) != len(self.labels):
             raise TreeError(f"{len(self.labels)} labels cannot have {len(verdict.shares)} shares")
 
     def __repr__(self) -> str:
-        return f"Counts(labels={self.labels!r}, mass={self.mass!r}{_shown(self.verdict)})"
+        return f"Counts(labels={self.labels!r}, mass={self.mass!r}{verdict_repr(self.verdict)})"
 
     def __getstate__(self) -> dict[str, Any]:
         state = {"labels": self.labels, "mass": self.mass}
@@ -135,7 +108,7 @@ class Counts(_Judged):
             raise TreeError("class counts add only to counts of the same labels")
         total = trusted(Counts, self.labels, _masses(map(add, self.mass, other.mass)), None)
         if self.verdict or other.verdict:
-            return total.with_verdict(_pooled(total, self, other))
+            return total.with_verdict(pooled_verdict(total, self, other))
         return total
 
     @property
@@ -218,7 +191,7 @@ class Counts(_Judged):
     init=False,
     repr=False,
 )
-class Moments(_Judged):
+class Moments(Judged):
     """The weight, weighted sum and weighted sum of squares of a numeric target.
 
     >>> Moments(2, 3, 5).prediction
@@ -261,29 +234,33 @@ class Moments(_Judged):
         if self._squares * self._n < self._total**2:
             raise TreeError(f"no numbers have these moments: {self!r}")
         if verdict is not None:
-            object.__setattr__(self, "verdict", _numeric(verdict))
+            object.__setattr__(self, "verdict", numeric_verdict(verdict))
 
     def with_verdict(self, verdict: Verdict | None) -> "Moments":
         """The same sums, under another verdict."""
         moments = object.__new__(Moments)
         for name in Moments.__slots__:
             object.__setattr__(moments, name, getattr(self, name))
-        object.__setattr__(moments, "verdict", None if verdict is None else _numeric(verdict))
+        object.__setattr__(
+            moments, "verdict", None if verdict is None else numeric_verdict(verdict)
+        )
         return moments
 
     def __repr__(self) -> str:
         sums = f"n={self.n!r}, total={self.total!r}, squares={self.squares!r}"
-        return f"Moments({sums}{_shown(self.verdict)})"
+        return f"Moments({sums}{verdict_repr(self.verdict)})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Moments, (self.n, self.total, self.squares, self.verdict)
 
-    def __add__(self, other: "Stats") -> "Moments":
+    def __add__(self, other: "Stats") -> "Moments | Sums":
+        if isinstance(other, Sums) and not (self.n and other.n):
+            return self if self.n else other + self
         if not isinstance(other, Moments):
             raise TreeError("moments add only to moments")
         total = Moments(self.n + other.n, self.total + other.total, self.squares + other.squares)
         if self.verdict or other.verdict:
-            return total.with_verdict(_pooled(total, self, other))
+            return total.with_verdict(pooled_verdict(total, self, other))
         return total
 
     @property
@@ -334,10 +311,7 @@ class Moments(_Judged):
         """Stats of no rows that predict as these do: those of a child that no row reaches."""
         return Moments(0, 0, 0, Verdict(self.prediction, None, self.objective, None, self.equation))
 
-    def averaged(self, other: "Moments") -> Verdict:
-        """The mean of the two predictions, by weight."""
-        both = self.n * self.estimate + other.n * other.estimate
-        return Verdict(float(both / (self.n + other.n)))
+    averaged = mean_verdict
 
     def error_ratio(self) -> tuple[int, int]:
         """The objective's loss or the squared error, as a fraction that may not be reduced."""
@@ -350,22 +324,6 @@ class Moments(_Judged):
             return self.objective.loss(self).as_integer_ratio()
         predicted = self.estimate
         return (self.squares - predicted * (2 * self.total - predicted * self.n)).as_integer_ratio()
-
-
-def _numeric(verdict: Verdict) -> Verdict:
-    """The verdict with a float for its prediction, as every regression tree predicts."""
-    predicted = _checked(verdict, "regression").prediction
-    if verdict.shares is not None:
-        raise TreeError("a verdict on a numeric target has no shares")
-    if isinstance(predicted, bool) or not isinstance(predicted, int | float | Fraction):
-        raise TreeError(f"a verdict on a numeric target is a number, not {predicted!r}")
-    if not -float_info.max <= predicted <= float_info.max:
-        raise TreeError(f"a verdict must be finite, unlike {predicted!r}")
-    return verdict if type(predicted) is float else evolve(verdict, prediction=float(predicted))
-
-
-def _shown(verdict: Verdict | None) -> str:
-    return "" if verdict is None else f", verdict={verdict!r}"
 
 
 def many_moments(
@@ -393,24 +351,7 @@ def with_predictions(
     return many(Moments, count, **sums, verdict=verdicts)
 
 
-Stats: TypeAlias = Counts | Moments
-
-
-def _pooled(total: Stats, one: Stats, other: Stats) -> Verdict | None:
-    """The verdict on the rows of two nodes together. A node without rows has no say.
-
-    An objective judges the rows afresh. Without one, the two predictions are averaged by weight.
-    """
-    if not total.n:
-        return one.verdict or other.verdict
-    if not one.n or not other.n:
-        return one.verdict if one.n else other.verdict
-    if one.objective != other.objective:
-        first, second = (each.objective or "plain error" for each in (one, other))
-        raise TreeError(f"stats under {first} do not add to stats under {second}: add their .bare")
-    if one.objective is not None:
-        return one.objective.pooled(total, one, other)
-    return one.verdict if one.verdict == other.verdict else one.averaged(other)  # type: ignore[arg-type]
+Stats: TypeAlias = Counts | Moments | Sums
 
 
 def scaled_sums(stats: Sequence[Stats]) -> tuple[list[int], list[int], list[int], int, int] | None:
@@ -435,10 +376,17 @@ def is_squared(root: Stats) -> bool:
 
 
 def is_like(stats: Stats, other: Stats) -> bool:
-    """Whether two stats can be in one tree: both are of numbers, or of the same labels."""
+    """Whether two stats can be in one tree: they are of one kind, and of the same labels.
+
+    A numeric node without rows, such as a hand-written leaf, is like any other numeric node.
+    """
     if isinstance(stats, Counts) and isinstance(other, Counts):
         return stats.labels is other.labels or typed(stats.labels) == typed(other.labels)
-    return stats.task == other.task
+    if stats.task != other.task:
+        return False
+    if isinstance(stats, Sums) and isinstance(other, Sums):
+        return len(stats.totals) == len(other.totals)
+    return type(stats) is type(other) or not (stats.n and other.n)
 
 
 def combined(parts: Iterable[Stats]) -> Stats:

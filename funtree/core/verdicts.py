@@ -13,6 +13,7 @@ from typing import Any, ClassVar, Literal, Self, final
 from attrs import field, frozen
 
 from funtree.core.equations import Equation
+from funtree.core.terms import TermLoss
 from funtree.core.values import Value, plain
 from funtree.errors import TreeError
 from funtree.support.numbers import Exact, Number, compact, exact
@@ -34,6 +35,8 @@ class Objective(ABC):
     fits_equations: ClassVar[bool] = False
     # Whether the loss depends on the predicted label alone, and so on no probability or number.
     judges_labels: ClassVar[bool] = False
+    # Whether a loss may be negative, as one that leaves out a constant may.
+    signed: ClassVar[bool] = False
     # Whether `check` and `settled` read a table's totals. If not, nobody need count them.
     needs_totals: ClassVar[bool] = True
     # Whether weights have a unit, such as years at risk, and so must never be rescaled.
@@ -50,6 +53,16 @@ class Objective(ABC):
     def split_loss(self) -> str:
         """The name of the loss that splits lower by default: a criterion, poisson or pinball."""
         return self.criterion
+
+    @property
+    def term_loss(self) -> TermLoss | None:
+        """The loss that splits lower by default, if it is stated by terms and is no kernel's."""
+        return None
+
+    @property
+    def portable(self) -> Self:
+        """An equal objective that can be pickled, for a tree to take with it."""
+        return self
 
     @property
     def total_title(self) -> str:
@@ -162,7 +175,8 @@ class Verdict:
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.objective, Objective | None):
             raise TreeError(f"an objective is one of funtree.objectives, not {self.objective!r}")
-        if self.loss is not None and (self.objective is None or self.loss < 0):
+        may_be_negative = self.objective is not None and self.objective.signed
+        if self.loss is not None and not (may_be_negative or (self.objective and self.loss >= 0)):
             raise TreeError("a verdict's loss needs an objective, and cannot be negative")
         if not isinstance(self.equation, Equation | None):
             raise TreeError(f"a verdict's equation is an Equation, not {self.equation!r}")

@@ -17,6 +17,7 @@ from funtree.core.model import TreeOrModel
 from funtree.core.nodes import Tree
 from funtree.core.schema import Schema, Task, namesakes, opens_older_pickles
 from funtree.core.stats import Counts, Moments, Stats
+from funtree.core.terms import TermLoss
 from funtree.core.values import Value
 from funtree.core.verdicts import Objective
 from funtree.data.columns import (
@@ -31,6 +32,7 @@ from funtree.data.columns import (
 )
 from funtree.data.decimals import Integers, magnitude, scaled, unrounded, wide_enough
 from funtree.errors import DataError, at_row, option
+from funtree.objectives.terms import terms_objective
 from funtree.support.figures import counted, figure, ungrouped
 from funtree.support.lazy import Lazy
 from funtree.support.table import aligned, printable
@@ -135,6 +137,22 @@ class Dataset:
     def arrays(self, names: Iterable[str]) -> list[NDArray[Any]]:
         """Some columns, such as those that an objective reads, each `as_array`."""
         return [as_array(self.column(name)) for name in names]
+
+    def terms(self, loss: TermLoss) -> NDArray[np.float64]:
+        """The terms of a loss, with a column for each row. They are finite where it has weight."""
+        arrays = self.arrays([self.target.name, *loss.columns])
+        with np.errstate(all="ignore"):
+            given = loss.terms(*(each.copy() for each in arrays))
+        terms = np.array([np.broadcast_to(term, len(self)) for term in given], np.float64)
+        used = True if self.weights is None else self.weights.values > 0
+        if (bad := ~np.isfinite(terms) & used).any():
+            row, term = np.argwhere(bad.T)[0]
+            raise DataError(
+                f"term {term + 1} of the objective {loss} is {terms[term, row]} in "
+                + at_row(row + 1)
+                + ", but terms must be finite"
+            )
+        return terms
 
     def rows(self) -> Sequence[dict[str, Value]]:
         """Each row's features, target and auxiliary cells, by name."""
@@ -401,6 +419,13 @@ def _settled(objective: Objective, data: Dataset, *, checked: bool) -> Objective
             f"the objective {objective} is for {objective.task}, but {data.target.name!r} was "
             f"read for {data.task}: give " + option("task", objective.task)
         )
+    if of_terms := terms_objective(objective):
+        weights = np.ones(len(data)) if data.weights is None else data.weights.values
+        objective = of_terms.settled_on(
+            weights, *data.arrays([data.target.name, *of_terms.columns])
+        )
+    if checked and objective.term_loss is not None:
+        data.terms(objective.term_loss)
     if not objective.needs_totals:
         return objective
     weight, per_weight = scaled_weights(data)

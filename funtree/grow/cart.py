@@ -38,6 +38,8 @@ from funtree.grow.candidates import Grouping, one_against_rest
 from funtree.grow.cuts import questions_of
 from funtree.grow.monotone import note_contrary, trends_of, within_bounds
 from funtree.grow.sums import node_stats
+from funtree.grow.term_search import Grown, splits_on_terms
+from funtree.grow.totals import completed
 from funtree.grow.training import (
     NO_LIMIT,
     Training,
@@ -104,7 +106,7 @@ def cart(
     An objective that prices labels weighs each class in the impurity by what can be lost on it,
     for splits and `min_impurity` alike, and `log_loss` makes entropy the default. Under an
     objective on numbers, splits lower that objective's own loss, unless a `criterion` is given,
-    and `min_impurity` is still a variance.
+    and `min_impurity` is still a variance; under one that is stated by terms, it is the mean loss.
 
     `monotone={"age": +1, "debt": -1}` makes the prediction never fall with age and never rise with
     debt, in the tree and all its prunings. For two classes that is the probability of `label`, by
@@ -153,7 +155,8 @@ class CartOptions(NamedTuple):
         min_weight = non_negative("min_weight", self.min_weight)
         rows_needed = min(ceil(min_weight), rows) if data.weights is None else 0
         thread_count(self.threads, cells=0)
-        trends_of(self.monotone, data, self.label)
+        if trends_of(self.monotone, data, self.label) and objective_of(data).term_loss:
+            raise DataError(f"monotone does not work with the objective {data.objective}")
         return Settings(
             classes=int(np.count_nonzero(by_class)),
             entropy=criterion == "entropy",
@@ -215,8 +218,10 @@ def cart_table(
     data, order = rows.data, np.arange(len(rows), dtype=np.int32)
     threads = thread_count(options.threads, cells=len(rows) * len(data.features))
     trends = trends_of(options.monotone, data, options.label)
-    loss, calls = _loss(data, options.criterion, trends), []
-    impure = rows.label[0] != rows.label[-1]
+    loss = _loss(data, options.criterion, trends)
+    on_terms = None if options.criterion else objective_of(data).term_loss
+    calls: Sequence[_Call | Grown] = []
+    impure = on_terms or rows.label[0] != rows.label[-1]
     if impure and data.features and settings.max_depth and len(rows) >= settings.min_split:
         columns = list(data.features)
         if loss is not None and loss.kind == PINBALL:
@@ -225,7 +230,10 @@ def cart_table(
         sample = kernel_sample(rows, presorted(columns, rows.source, threads), *by_row, crowded)
         note_contrary(data, sample, trends, options.label)
         digits = weight_digits(rows, 0 if data.weights is None else options.min_weight)
-        calls = list(_kernel_calls(rows, sample, settings, loss, digits, threads))
+        if on_terms:
+            calls = list(splits_on_terms(rows, sample, settings, on_terms, digits, threads))
+        else:
+            calls = list(_kernel_calls(rows, sample, settings, loss, digits, threads))
         order = sample.order
         del sample  # its keys are as large as the data, and the table is about to need the room
 
@@ -236,6 +244,7 @@ def cart_table(
     heavier = weight[inner + 1] < weight[inner] - weight[inner + 1]  # doubling could overflow
     defaults = np.where(missing_side == NO_MISSING, heavier, missing_side)
     table = binary_table(leaves, node_stats(rows, spans), tests, defaults)
+    table = completed(table, rows)
     return within_bounds(table, rows, spans, trends) if trends else table
 
 
@@ -328,7 +337,7 @@ def _kernel_calls(
                 running |= {pool.submit(call, kernel, node) for node in done.unfinished}
 
 
-def _all_splits(calls: list[_Call], rows: int) -> tuple[Records, Ints]:
+def _all_splits(calls: Sequence[_Call | Grown], rows: int) -> tuple[Records, Ints]:
     """The splits in preorder (by where their rows start, the longest first), and their codes."""
     splits, codes, written = [np.empty(0, SPLIT)], [np.empty(0, np.int64)], 0
     for call in calls:

@@ -14,6 +14,8 @@ from funtree.core.labels import all_labels, for_table, with_labels
 from funtree.core.model import Model, TreeOrModel, fillers_of, lifted, tree_of
 from funtree.core.nodes import Leaf, Tree, tree_from, tree_table
 from funtree.core.stats import Counts, Moments, Stats
+from funtree.core.sums import Sums
+from funtree.core.tree_table import TreeTable
 from funtree.core.verdicts import Objective, Verdict
 from funtree.core.walk import graft, subtree_at
 from funtree.data.columns import MISSING, Categories
@@ -25,8 +27,10 @@ from funtree.grow.builders import Built, tree_built
 from funtree.grow.cart import cart
 from funtree.grow.model import table_for, widened
 from funtree.grow.sums import RowsOfNodes, node_stats
+from funtree.grow.totals import completed
 from funtree.grow.training import training, without_zero_weights
 from funtree.objectives.plain import objective_of
+from funtree.objectives.terms import terms_objective
 from funtree.routing.router import reach
 from funtree.routing.spans import Spans
 from funtree.stage import stage
@@ -45,9 +49,13 @@ def stats_of(data: Dataset | Stored, /) -> Stats:
     if not len(without_zero_weights(data)):
         if isinstance(data.target, Categories):
             return Counts(data.target.levels, [0] * len(data.target.levels))
+        if objective := terms_objective(data.objective):
+            return Sums(0, [0] * len(data.terms(objective)))
         return Moments(0, 0, 0)
     rows = training(data)
-    return node_stats(rows, Spans.of_all(len(rows)))[0]
+    return completed(TreeTable([0], node_stats(rows, Spans.of_all(len(rows))), [], []), rows).stats[
+        0
+    ]
 
 
 @lifted(Model.with_tree, sees_model=True, prepare=widened)
@@ -69,7 +77,8 @@ def refit(tree: TreeOrModel, /, data: Dataset | Stored, *, keep_predictions: boo
     common, data = in_common(tree_of(tree), data)
     data = data.under(common.stats.objective)
     rows = rows_of_nodes(tree, data)
-    return restated(common, node_stats(*rows), objective_of(data), rows, keep_predictions)
+    counted = completed(tree_table(common).with_stats(node_stats(*rows)), rows.rows).stats
+    return restated(common, counted, objective_of(data), rows, keep_predictions)
 
 
 def rows_of_nodes(tree: TreeOrModel, data: Dataset) -> RowsOfNodes:

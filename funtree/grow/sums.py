@@ -23,9 +23,11 @@ from funtree.data.columns import Categories, Numbers
 from funtree.data.dataset import Dataset
 from funtree.data.decimals import Integers, magnitude, scaled, wide_enough
 from funtree.grow.regressions import node_equations
+from funtree.grow.totals import node_sums
 from funtree.grow.training import Training
 from funtree.kernels.tally import Floats
 from funtree.objectives.plain import numeric_objective_of
+from funtree.objectives.terms import terms_objective
 from funtree.routing.spans import Indices, Spans
 from funtree.support.numbers import Exact, quotient, with_common_denominator
 
@@ -40,11 +42,15 @@ def node_stats(rows: Training, spans: Spans) -> Sequence[Stats]:
     stats = bare_stats(rows, spans)
     if rows.data.objective is None:
         return stats
+    if objective := terms_objective(rows.data.objective):
+        return objective.judged(stats)
     return rows.data.objective.judged(list(stats), RowsOfNodes(rows, spans))
 
 
 def bare_stats(rows: Training, spans: Spans) -> StatsColumn:
     """The stats of some nodes, without verdicts."""
+    if objective := terms_objective(rows.data.objective):
+        return node_sums(rows, spans, objective)
     if rows.classes > _MANY_CLASSES:
         return sparse_counts(rows, spans)
     if rows.classes:

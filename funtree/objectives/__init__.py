@@ -10,6 +10,7 @@ verdict, and is the cost that pruners minimise and the loss that validation meas
 """
 
 from funtree.core.verdicts import Objective
+from funtree.objectives.custom import additive
 from funtree.objectives.decisions import balanced, matrix, priors
 from funtree.objectives.equations import linear
 from funtree.objectives.numbers import absolute, poisson, quantile
@@ -18,6 +19,7 @@ from funtree.objectives.probabilities import brier, log_loss
 __all__ = [
     "Objective",
     "absolute",
+    "additive",
     "balanced",
     "brier",
     "linear",

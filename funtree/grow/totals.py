@@ -1,0 +1,82 @@
+"""From rows to `Sums`, under an objective that is stated by terms.
+
+A term is a float, which stands for its shortest decimal as a target does. Totals are then exact.
+"""
+
+import numpy as np
+
+from funtree.core.sum_arrays import SumArrays
+from funtree.core.terms import Floats, TermLoss
+from funtree.core.tree_table import TreeTable
+from funtree.data.columns import Numbers
+from funtree.data.decimals import Integers, magnitude, scaled, wide_enough
+from funtree.errors import DataError, at_row
+from funtree.grow.training import Training
+from funtree.objectives.terms import OnTerms, terms_objective
+from funtree.routing.spans import Indices, Spans
+
+
+def row_terms(rows: Training, loss: TermLoss) -> Floats:
+    """The terms, with a column for each canonical row."""
+    return rows.data.terms(loss)[:, rows.source]
+
+
+def weighted_terms(terms: Floats, weight: Integers, per_weight: int) -> SumArrays:
+    """The sums of each row alone, in a type that can hold those of any rows together."""
+    numerators, denominators = [weight], [per_weight]
+    for term in terms:
+        whole, per_term = scaled(Numbers("", term))
+        bound = int(weight.sum()) * max(magnitude(whole), 1)
+        numerators.append(wide_enough(whole, bound=bound) * wide_enough(weight, bound=bound))
+        denominators.append(per_term * per_weight)
+    return SumArrays.bare(numerators, denominators)
+
+
+def span_totals(by_row: SumArrays, spans: Spans) -> SumArrays:
+    """The sums of some nodes, without verdicts."""
+    return SumArrays.bare(list(map(spans.sums, by_row.numerators)), by_row.denominators)
+
+
+def node_sums(rows: Training, spans: Spans, objective: OnTerms) -> SumArrays:
+    """`span_totals` of the training rows."""
+    terms = row_terms(rows, objective)
+    return span_totals(weighted_terms(terms, rows.weight, rows.denominator), spans)
+
+
+def completed(table: TreeTable, rows: Training) -> TreeTable:
+    """The tree of these rows, with a verdict even for a node whose own rows give no finite loss.
+
+    It predicts as the nearest node above it that has one, and has its weight's share of that loss.
+    """
+    stats, objective = table.stats, terms_objective(rows.data.objective)
+    if not objective or not isinstance(stats, SumArrays) or np.isfinite(stats.losses).all():
+        return table
+    if not np.isfinite(stats.losses[0]):
+        raise _no_root_loss(rows, objective)
+    above, n = nearest_defined(stats.losses, table.parents), stats.floats()[0]
+    losses = stats.losses[above] * (n / n[above])
+    return table.with_stats(stats.under(objective, stats.predictions[above], losses))
+
+
+def nearest_defined(losses: Floats, parents: Indices) -> Indices:
+    """For each node, the nearest at or above it whose loss is finite, as the root's must be."""
+    above = np.where(np.isfinite(losses), np.arange(len(losses)), parents)
+    while not np.isfinite(losses[above]).all():  # by jumps that double in length
+        above = above[above]
+    return above
+
+
+def _no_root_loss(rows: Training, objective: OnTerms) -> DataError:
+    root = node_sums(rows, Spans.of_all(len(rows)), objective).floats()
+    prediction, loss = objective.judge(root)
+    alone = np.vstack([np.ones(len(rows)), row_terms(rows, objective)])
+    bad = ~np.isfinite(objective.losses_at(alone, prediction.repeat(len(rows))))
+    first, last = int(rows.source.min()) + 1, int(rows.source.max()) + 1
+    if bad.any() and not bad.all():
+        where = ", first of all in " + at_row(rows.source[bad].min() + 1)
+    else:
+        where = ", on all the rows from " + at_row(first) + " to " + at_row(last)
+    return DataError(
+        f"the objective {objective} needs a finite loss at the root, but it predicts "
+        f"{prediction.item():.6g} and loses {loss.item():.6g}" + where
+    )
