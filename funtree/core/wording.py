@@ -5,7 +5,7 @@ as far as the spread of its rows makes harmless.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from fractions import Fraction
 from itertools import accumulate
@@ -47,7 +47,7 @@ def format_value(value: Value) -> str:
         return "missing"
     match value := plain(value):
         case str():
-            return _quoted(value) if _misreadable(value) else value
+            return quoted(value) if _misreadable(value) else value
         case float():
             return repr(value).removesuffix(".0")
         case timedelta():
@@ -91,7 +91,11 @@ def listing(values: Iterable[Value], room: int | None = None) -> str:
     >>> listing(["red", "green", "blue", "black"], 12)
     'black, blue, … 2 more'
     """
-    words = list(map(format_value, in_order(values)))
+    return within_room(list(map(format_value, in_order(values))), room)
+
+
+def within_room(words: Sequence[str], room: int | None) -> str:
+    """The same for words that are already in their order."""
     if room is None:
         return ", ".join(words)
     kept = max(1, sum(end <= room + 2 for end in accumulate(len(word) + 2 for word in words)))
@@ -155,7 +159,8 @@ def _misreadable(text: str) -> bool:
     )
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
+    """Text in double quotes, on one line."""
     return '"' + printable(text.replace("\\", "\\\\").replace('"', '\\"')) + '"'
 
 

@@ -8,6 +8,8 @@ from typing import Literal, TypeAlias
 
 from attrs import frozen
 
+from funtree.core.equation_wording import summands_in_full
+from funtree.core.equations import Equation
 from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import Binary, Leaf, Split, Tree, question_of
 from funtree.core.stats import Stats, combined
@@ -54,6 +56,11 @@ class NodeBox:
     def kind(self) -> Literal["question", "leaf", "folded"]:
         return "folded" if self.hidden else "leaf" if isinstance(self.node, Leaf) else "question"
 
+    @property
+    def equation(self) -> Equation | None:
+        """A linear leaf's equation, which stands in the place of its heading."""
+        return self.stats.equation if self.kind == "leaf" else None
+
     def heading(self, prefix: str) -> str:
         """A leaf's prediction after the prefix, a question's feature, or what is folded away."""
         if self.node is None or self.hidden:
@@ -71,6 +78,8 @@ class NodeBox:
         if isinstance(self.node, Split | Binary):
             lines.append(f"asks {format_value(self.node.feature)}")
         lines += [f"n = {figure(self.stats.n)}", *captions.breakdown(self.stats)]
+        if self.equation:
+            lines += summands_in_full(self.equation)
         if self.hidden:
             lines.append(f"{figure(self.hidden)} leaves hidden")
         return lines
@@ -105,7 +114,7 @@ def picture_of(tree: TreeOrModel, max_depth: MaxDepth, room: int | None = None) 
     else:
         boxes = list(_boxes(tree, _overview_depth(root), FOLDED_BRANCHES, room))
     colours = palette(root.stats, (box.stats for box in boxes))
-    notes = captions.filler_notes(tree)
+    notes = captions.notes(tree)
     if hidden := sum(box.hidden for box in boxes):
         total = leaf_count(root)
         notes.append(f"{figure(hidden)} of {figure(total)} leaves are hidden in folded boxes")

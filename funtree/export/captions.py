@@ -10,9 +10,12 @@ from typing import NamedTuple
 
 from funtree.core.branches import question_branches
 from funtree.core.conditions import Condition, briefly, naming, unchecked
+from funtree.core.equation_wording import EQUATION_NOTE, summands
+from funtree.core.equations import Equation
 from funtree.core.model import Model, TreeOrModel, fillers_of, tree_of
+from funtree.core.nodes import tree_table
 from funtree.core.questions import AtMost, IsKnown, Multiway, Question
-from funtree.core.stats import Stats
+from funtree.core.stats import Stats, is_squared
 from funtree.core.values import canonical
 from funtree.core.wording import ROOM, accuracy, format_value, listing, outcome, stated, support
 from funtree.costs import error
@@ -22,7 +25,9 @@ from funtree.support.figures import figure, percent, square_root
 
 DEFAULT_NOTE = "the branch that missing and unseen values take"
 BRANCH_ROOM = 96  # the characters of a list of categories on a branch of a picture
+BOX_TERMS = 4  # of an equation in a box
 
+_TERM_ROOM = 30  # the characters of a category's amounts there
 _TERSE = 5  # the characters of labels such as yes, 0 and False, which mean nothing alone
 
 
@@ -90,6 +95,22 @@ def filler_notes(*trees: TreeOrModel) -> list[str]:
     return [f"gaps are first filled in for {listing(names, ROOM)}"] if names else []
 
 
+def equation_notes(*trees: TreeOrModel) -> list[str]:
+    """A line on what the equations leave unsaid in brief, if there are any."""
+    return [EQUATION_NOTE] * any(tree_table(tree_of(tree)).has_equations for tree in trees)
+
+
+def notes(*trees: TreeOrModel) -> list[str]:
+    """The lines under a picture or an outline."""
+    return [*filler_notes(*trees), *equation_notes(*trees)]
+
+
+def box_lines(equation: Equation, terms: int = BOX_TERMS) -> list[str]:
+    """An equation as a box shows it: the intercept, the largest terms, and a count of the rest."""
+    fits = len(equation.terms) <= terms + 1  # the count would take the last term's line
+    return summands(equation, terms=None if fits else terms, room=_TERM_ROOM)
+
+
 def banner(tree: TreeOrModel) -> str:
     """The line above a picture, which names the target. Only a Model knows that."""
     target = _target(tree)
@@ -125,7 +146,8 @@ def remarks(stats: Stats, *, leaf: bool) -> tuple[str, ...]:
         return (support(stats),)
     n = figure(stats.n)
     if stats.task == "regression":
-        return (f"n = {n}",) if leaf else (named_prediction(stats), f"n = {n}")
+        is_heading = leaf and stats.equation is None
+        return (f"n = {n}",) if is_heading else (named_prediction(stats), f"n = {n}")
     return tuple(f"{accuracy(stats)} of {n}{stated(stats)}".split(", ")) if leaf else (f"n = {n}",)
 
 
@@ -140,7 +162,9 @@ def breakdown(stats: Stats) -> list[str]:
         ]
     predicted = named_prediction(stats)
     if not n:
-        return [predicted]
+        return [] if stats.equation else [predicted]
     if stats.verdict and stats.objective and stats.verdict.loss is not None:
-        return [predicted, f"{stats.objective.score_title} {figure(error(stats) / n, 4)}"]
+        loss = Fraction(error(stats) / n)
+        score = square_root(loss) if is_squared(stats) else figure(loss, 4)
+        return [predicted, f"{stats.objective.score_title} {score}"]
     return [predicted, f"standard deviation {square_root(error(stats.bare) / n)}"]

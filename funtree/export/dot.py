@@ -10,13 +10,14 @@ from toolz import partition_all
 
 from funtree.core.model import TreeOrModel
 from funtree.export.boxes import MaxDepth, NodeBox, Picture, picture_of
-from funtree.export.captions import DEFAULT_NOTE, breakdown
+from funtree.export.captions import DEFAULT_NOTE, box_lines, breakdown
 from funtree.export.layout import Font
 from funtree.export.palette import INK, LINE, MUTED
 from funtree.stage import stage
 
 FONT = Font(11)
 TEXT_WIDTH = 220
+TERMS = 12
 
 # Graphviz gives a meaning to backslashes and, even in plain strings, to entities such as &lt;.
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;", "\n": "\\n"})
@@ -29,6 +30,7 @@ def to_dot(tree: TreeOrModel, /, *, max_depth: MaxDepth = None) -> str:
 
     Boxes list their class shares, and text is wrapped but never cut. Draw it with
     `dot -Tpdf tree.dot -o tree.pdf`. Graphviz is slow on thousands of nodes, so fold a large tree.
+    A linear leaf shows its twelve largest terms, and counts the rest.
     """
     picture = picture_of(tree, max_depth)
     arrow = f"bold arrow: default, {DEFAULT_NOTE}" if len(picture.boxes) > 1 else ""
@@ -44,7 +46,9 @@ def to_dot(tree: TreeOrModel, /, *, max_depth: MaxDepth = None) -> str:
 
 
 def _statements(index: int, box: NodeBox, picture: Picture) -> Iterator[str]:
-    words, stats = [*FONT.wrap(box.heading(picture.prefix), TEXT_WIDTH), *box.remarks()], box.stats
+    heading = box_lines(box.equation, TERMS) if box.equation else [box.heading(picture.prefix)]
+    words = [*(line for each in heading for line in FONT.wrap(each, TEXT_WIDTH)), *box.remarks()]
+    stats = box.stats
     if stats.task == "classification" and stats.mass[stats.predicted] < stats.n:
         words += [line for share in breakdown(stats) for line in FONT.wrap(share, TEXT_WIDTH)]
     fill, outline = box.paint(picture.colours)

@@ -15,7 +15,7 @@ from toolz import groupby
 from funtree.core.model import TreeOrModel
 from funtree.core.wording import outcome
 from funtree.export.boxes import MaxDepth, NodeBox, Picture, picture_of
-from funtree.export.captions import BRANCH_ROOM, DEFAULT_NOTE, named_prediction
+from funtree.export.captions import BRANCH_ROOM, DEFAULT_NOTE, box_lines, named_prediction
 from funtree.export.layout import FAMILY, Font, centres
 from funtree.export.palette import INK, LINE, MUTED, PAPER, WASH, Palette, RampColours, ramp
 from funtree.stage import stage
@@ -23,11 +23,13 @@ from funtree.stage import stage
 TITLE = Font(14, bold=True)
 HEADING = Font(12, bold=True)
 SMALL = Font(11)
+EQUATION = Font(12)
 
 MARGIN = 18
 GAP = 10  # between neighbours in a row
 BEND = 26  # the least height of the band between rows
 TEXT_WIDTH = 168  # for a line of text
+TERM_WIDTH = 200
 LINES = 5  # of a name or a list of categories; the tooltip has the rest
 PADDING = 7
 BAR = 6
@@ -49,6 +51,8 @@ def to_svg(tree: TreeOrModel, /, *, max_depth: MaxDepth = "auto") -> str:
     Sans; a few very broad glyphs of scripts other than Latin and Chinese may overflow. The ten
     heaviest classes get hues of their own. The picture has a white background and no ids or style
     sheet, so it suits dark themes, and pages that hold several.
+
+    A linear leaf shows its largest terms and counts the rest. Its tooltip has the whole equation.
     """
     picture = picture_of(tree, max_depth, BRANCH_ROOM)
     cards, legend = [_Card(box, picture.prefix) for box in picture.boxes], _legend(picture)
@@ -82,27 +86,33 @@ class _Card:
         self.box = box
         self.label = SMALL.wrap(box.edge.answer, TEXT_WIDTH, lines=LINES) if box.edge else ()
         self.label_height = len(self.label) * SMALL.leading + 5 if self.label else 0
-        self.heading = HEADING.wrap(box.heading(prefix), TEXT_WIDTH, lines=LINES)
+        self.font, self.heading = _heading(box, prefix)
         self.remarks = box.remarks()
-        widths = (*map(HEADING.width, self.heading), *map(SMALL.width, self.remarks))
+        widths = (*map(self.font.width, self.heading), *map(SMALL.width, self.remarks))
         self.width = round(max(40, *widths)) + 2 * PADDING
-        words = len(self.heading) * HEADING.leading + len(self.remarks) * SMALL.leading
+        words = len(self.heading) * self.font.leading + len(self.remarks) * SMALL.leading
         self.height = words + BAR + 2 * PADDING + 2
 
     def drawn(self, x: float, top: float, colours: Palette) -> str:
         """The card centred on `x`, with the top of its box at `top`."""
         edge = self.box.edge
-        remarks_top = top + PADDING - 2 + len(self.heading) * HEADING.leading
+        remarks_top = top + PADDING - 2 + len(self.heading) * self.font.leading
         return _element(
             "g",
             _tooltip(self.box.tooltip()),
             _label(self.label, x, top - self.label_height, default=edge.default) if edge else "",
             self._frame(x, top, colours),
-            _text(self.heading, x, top + PADDING - 2, HEADING),
+            self._title(x, top + PADDING - 2),
             _text(self.remarks, x, remarks_top, SMALL, fill=MUTED),
             self._bar(x, top + self.height - PADDING - BAR, colours),
             class_=f"funtree-{self.box.kind}",
         )
+
+    def _title(self, x: float, top: float) -> str:
+        if self.box.equation is None:
+            return _text(self.heading, x, top, self.font)
+        left = x - self.width / 2 + PADDING
+        return _text(self.heading, left, top, self.font, text_anchor="start")
 
     def _frame(self, x: float, top: float, colours: Palette) -> str:
         fill, stroke = self.box.paint(colours)
@@ -120,6 +130,13 @@ class _Card:
             pieces.append(_rect(left, top, share * length, BAR, fill=colour))
             left += share * length
         return "".join(pieces)
+
+
+def _heading(box: NodeBox, prefix: str) -> tuple[Font, Sequence[str]]:
+    if box.equation is None:
+        return HEADING, HEADING.wrap(box.heading(prefix), TEXT_WIDTH, lines=LINES)
+    wrapped = (EQUATION.wrap(each, TERM_WIDTH, lines=3) for each in box_lines(box.equation))
+    return EQUATION, ["   " * bool(row) + line for each in wrapped for row, line in enumerate(each)]
 
 
 def _label_width(lines: Sequence[str]) -> float:

@@ -8,13 +8,15 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 
 from funtree.core.conditions import Condition, alternatives, briefly
+from funtree.core.equation_wording import summands_in_full, summands_within
+from funtree.core.equations import Equation
 from funtree.core.model import TreeOrModel, fillers_of, tree_of
 from funtree.core.nodes import Leaf, Tree, question_of
 from funtree.core.stats import Stats
 from funtree.core.walk import leaf_count
 from funtree.core.wording import MARK, MARK_NOTE, ROOM, format_value, outcome, stated, support
 from funtree.errors import whole
-from funtree.export.captions import Branch, branches_of, filler_notes, named_prediction
+from funtree.export.captions import Branch, branches_of, filler_notes, named_prediction, notes
 from funtree.infer.premises import Levels, table_cells
 from funtree.infer.rules import rules
 from funtree.stage import stage
@@ -23,9 +25,11 @@ from funtree.support.figures import figure
 
 PART_DEPTH = 32
 LISTED_LABELS = 10
+LINE = 72  # the characters of an equation on one line
 
 Subtree = tuple[Tree, int, Levels]  # with its depth in the whole tree, and the levels that reach it
 Phrase = Callable[[Branch], str]
+Lines = Callable[[Equation], list[str]]
 
 
 @stage
@@ -41,6 +45,9 @@ def to_text(
 
     A default branch is marked `*`, and a list of categories ends after `width` characters.
     `full=True` says in words what each default takes, and lists every category.
+
+    A linear leaf's equation stands under it, and ends after three times `width`. With `full=True`
+    it is whole and unrounded, with the ranges that it clips to and its terms for missing cells.
     """
     limit = None if max_depth is None else whole("max_depth", max_depth, least=0)
     room = None if width is None or full else whole("width", width, least=1)
@@ -53,13 +60,18 @@ def to_text(
         marked |= bool(branch.others)
         return branch.phrase(room) + MARK * bool(branch.others)
 
+    def lines(equation: Equation) -> list[str]:
+        if full:
+            return summands_in_full(equation)
+        return _flowed(summands_within(equation, room and 3 * room))
+
     parts: list[Subtree] = [(tree_of(tree), 0, table_cells(tree).levels)]
     # Writing a part may add others to the list, which this loop then reaches too.
     text = "\n\n".join(
-        "\n".join(_outline(f"part {i + 1}" if i else "all rows", part, limit, parts, phrase))
+        "\n".join(_outline(f"part {i + 1}" if i else "all rows", part, limit, parts, phrase, lines))
         for i, part in enumerate(parts)
     )
-    return "\n".join([text, *[MARK_NOTE] * marked, *filler_notes(tree)])
+    return "\n".join([text, *[MARK_NOTE] * marked, *(filler_notes if full else notes)(tree)])
 
 
 def rule_lines(
@@ -76,18 +88,23 @@ def rule_lines(
         words = alternatives(condition, width)
         return f"({' or '.join(words)})" if words[1:] else words[0]
 
-    lines = (rule.worded(phrase) for rule in rules(tree, budget=budget))
-    return chain(lines, [MARK_NOTE] if tree_of(tree).children else [], filler_notes(tree))
+    lines = (rule.worded(phrase, width) for rule in rules(tree, budget=budget))
+    return chain(lines, [MARK_NOTE] if tree_of(tree).children else [], notes(tree))
 
 
 def _outline(
-    title: str, part: Subtree, limit: int | None, parts: list[Subtree], phrase: Phrase
+    title: str, part: Subtree, limit: int | None, parts: list[Subtree], phrase: Phrase, lines: Lines
 ) -> Iterator[str]:
     _, start, _ = part
     pending = [(*part, title, "")]
     while pending:
         node, depth, levels, line, indent = pending.pop()
-        if isinstance(node, Leaf):
+        if isinstance(node, Leaf) and node.stats.equation:
+            first, *others = lines(node.stats.equation)
+            yield f"{line}  [{_summary(node.stats)}]"
+            yield f"{indent}→ {first}"
+            yield from (f"{indent}  {each}" for each in others)
+        elif isinstance(node, Leaf):
             yield f"{line} → {outcome(node.stats)}  [{_support(node.stats)}]"
         elif depth == limit:
             hidden = figure(leaf_count(node))
@@ -103,6 +120,14 @@ def _outline(
             for child, way, (fork, stem) in reversed(branches):
                 words = indent + fork + phrase(way)
                 pending.append((child, depth + 1, way.levels, words, indent + stem))
+
+
+def _flowed(summands: list[str]) -> list[str]:
+    """Lines that break only between summands."""
+    lines = summands[:1]
+    for each in summands[1:]:
+        lines[-1:] = [f"{lines[-1]} {each}"] if len(lines[-1] + each) < LINE else [lines[-1], each]
+    return lines
 
 
 def _support(stats: Stats) -> str:

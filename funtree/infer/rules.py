@@ -12,6 +12,8 @@ from toolz import unique
 
 from funtree.core.branches import Path, branches, extended
 from funtree.core.conditions import Condition, concise, conjunction
+from funtree.core.equation_wording import format_prediction, summands_within
+from funtree.core.equations import Equation
 from funtree.core.filling import Filler, demands_of, laid_out_fillers, unfilled
 from funtree.core.model import TreeOrModel, fillers_of, needs, tree_of
 from funtree.core.nodes import Leaf, Tree
@@ -20,11 +22,11 @@ from funtree.core.schema import Feature
 from funtree.core.stats import Stats
 from funtree.core.values import Value
 from funtree.core.walk import leaf_count
-from funtree.core.wording import format_cell, format_value, outcome, support
+from funtree.core.wording import ROOM, format_cell, format_value, outcome, support
 from funtree.errors import TreeError
 from funtree.infer.premises import KnownCells, table_cells
 from funtree.infer.selectors import Scope, meets, scope_text
-from funtree.routing.one_row import filled_in, row_for, steps
+from funtree.routing.one_row import filled_in, prediction_at, row_for, steps
 from funtree.stage import stage
 from funtree.support.budget import DEFAULT_BUDGET, StepBudget
 from funtree.support.figures import figure
@@ -47,11 +49,13 @@ def _conditions(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
 @final
 @frozen(weakref_slot=False)
 class Rule:
-    """If a row meets all the conditions, the prediction.
+    """If a row meets all the conditions, the prediction, which for a linear leaf is an `Equation`.
 
     `needs` lets a tree's rule read cells as the tree does. `defaults` holds the cells that sent an
-    explained row down a default branch, and `filled` those that a Model's fillers gave it. `stats`
-    are its leaf's: unless the rule is `counted`, they count rows of that leaf's other rules too.
+    explained row down a default branch, `filled` those that a Model's fillers gave it, and `value`
+    is what `predict` gives that row. `stats` are its leaf's: unless the rule is `counted`, they
+    count rows of that leaf's other rules too.
+
     `scope` is that of the proof that gave it, and `known` is what a Model knows of its table's
     cells. Only the first three fields count in comparisons.
 
@@ -67,11 +71,12 @@ class Rule:
     """
 
     conditions: tuple[Condition, ...] = field(converter=_conditions)
-    prediction: Value
+    prediction: Value | Equation
     stats: Stats | None = None
     needs: Mapping[str, Feature] = field(factory=dict, eq=False, repr=False, kw_only=True)
     defaults: Mapping[str, Value] = field(factory=dict, eq=False, repr=False, kw_only=True)
     filled: Mapping[str, Value] = field(factory=dict, eq=False, repr=False, kw_only=True)
+    value: Value = field(default=None, eq=False, repr=False, kw_only=True)
     counted: bool = field(default=True, eq=False, repr=False, kw_only=True)
     scope: Scope = field(default="all", eq=False, repr=False, kw_only=True)
     known: KnownCells = field(factory=KnownCells, eq=False, repr=False, kw_only=True)
@@ -83,21 +88,29 @@ class Rule:
     def record(self) -> Record:
         """The rule as a row of a `Table`."""
         weight = float(self.stats.n) if self.stats is not None and self.counted else None
-        return {"if": conjunction(self._named()), "then": self.prediction, "weight": weight}
+        return {"if": conjunction(self._named()), "then": self.recorded(), "weight": weight}
+
+    def recorded(self) -> Value:
+        """The prediction as a cell of a table, where an equation is its full text."""
+        is_equation = isinstance(self.prediction, Equation)
+        return format_prediction(self.prediction) if is_equation else self.prediction
 
     def cells(self) -> Record:
         if self.stats is None:
-            return {"if": conjunction(self.conditions), "then": format_value(self.prediction)}
+            return {"if": conjunction(self.conditions), "then": self._outcome()}
         premises = self.known.premises(self.conditions)
         return {"if": premises, "then": self._outcome(), "rows": self._support(self.stats)}
 
     def in_full(self) -> str:
         """The rule in words that say exactly which rows it covers, and what it predicts."""
-        return f"{premise(self._named())} {format_value(self.prediction)}{self._notes()}"
+        return f"{premise(self._named())} {format_prediction(self.prediction)}{self._notes()}"
 
-    def worded(self, phrase: Callable[[Condition], str]) -> str:
-        """The rule with each condition in these words, followed by its leaf's size and rate."""
-        return self._sentence(" and ".join(phrase(concise(each)) for each in self._named()))
+    def worded(self, phrase: Callable[[Condition], str], room: int | None) -> str:
+        """The rule with each condition in these words, followed by its leaf's size and rate.
+
+        An equation ends after `room` characters.
+        """
+        return self._sentence(" and ".join(phrase(concise(each)) for each in self._named()), room)
 
     def __str__(self) -> str:
         if self.stats is None:
@@ -107,12 +120,14 @@ class Rule:
     def _named(self) -> tuple[Condition, ...]:
         return tuple(map(self.known.named, self.conditions))
 
-    def _sentence(self, premises: str) -> str:
+    def _sentence(self, premises: str, room: int | None = ROOM) -> str:
         start = f"if {premises} then" if premises else "always"
         size = "" if self.stats is None else f"  [{self._support(self.stats)}]"
-        return f"{start} {self._outcome()}{size}{self._notes()}"
+        return f"{start} {self._outcome(room)}{size}{self._notes()}"
 
-    def _outcome(self) -> str:
+    def _outcome(self, room: int | None = ROOM) -> str:
+        if isinstance(self.prediction, Equation):
+            return " ".join(summands_within(self.prediction, room))
         if self.stats is None or self.stats.prediction != self.prediction:
             return format_value(self.prediction)
         return outcome(self.stats)
@@ -125,7 +140,9 @@ class Rule:
             format_cell(name, cell) + ("" if cell is None else " is unseen")
             for name, cell in self.defaults.items()
         )
-        notes = [
+        is_worked_out = isinstance(self.prediction, Equation) and self.value is not None
+        notes = [f"this row gets {figure(self.value)}"] if is_worked_out else []
+        notes += [
             f"{format_value(name)} was missing, and was filled in as {_rounded(cell)}"
             for name, cell in self.filled.items()
         ]
@@ -171,7 +188,8 @@ def explain(tree: TreeOrModel, row: Any) -> Rule:
 
     way = LeafPath(path, node.stats, known, laid_out_fillers(tree), table_cells(tree))
     (rule,) = way.rules(is_met)
-    return evolve(rule, defaults=defaults, filled=filled_in(cells))
+    value = prediction_at(node, cells, known)  # an equation may fill in further cells
+    return evolve(rule, defaults=defaults, filled=filled_in(cells), value=value)
 
 
 @final
@@ -226,8 +244,18 @@ class LeafPath:
     def _rule(self, rows: Path, counted: bool) -> Rule:
         stats, known = self.stats, self.known
         return Rule(
-            rows.values(), stats.prediction, stats, needs=self.needs, counted=counted, known=known
+            rows.values(),
+            predicted_by(stats),
+            stats,
+            needs=self.needs,
+            counted=counted,
+            known=known,
         )
+
+
+def predicted_by(stats: Stats) -> Value | Equation:
+    """What a leaf's rows all have in common: one prediction, or else one equation."""
+    return stats.equation or stats.prediction
 
 
 def leaf_paths(tree: TreeOrModel) -> Iterator[LeafPath]:

@@ -72,7 +72,7 @@ class Segment:
     def record(self) -> Record:
         """The segment as a row of a `Table`."""
         premises = conjunction(map(self.known.named, self.rule.conditions)) + self._filling()
-        rule = {"rule": premises, "prediction": self.rule.prediction}
+        rule = {"rule": premises, "prediction": self.rule.recorded()}
         found = (
             {"mean": self.mean} if self.label is None else {"label": self.label, "rate": self.rate}
         )
