@@ -89,7 +89,7 @@ def run_fit(args: Arguments) -> None:
             data = without_folds(data, args.folds)
         retry = partial(_retry, cast("Input", source), method, held_out)
         reason = None if fit.tree.children else why_one_leaf(fit, data, args, retry)
-    kept = _model(fit.tree, data, args)
+        kept = _model(fit.tree, data, args)
 
     # Files come first, so that a reader who closes the pipe does not lose them.
     for option, name in outputs.items():

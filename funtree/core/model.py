@@ -3,7 +3,7 @@
 `lifted` is the one way in which a function that gives trees comes to give Models for a Model.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import wraps
 from typing import (
     TYPE_CHECKING,
@@ -20,11 +20,14 @@ from typing import (
 
 from attrs import evolve, field, frozen
 
+from funtree.core.guarantees import Digest, Guarantee, Guarantees, Honesty
 from funtree.core.nodes import Tree, check_tree, tree_table
-from funtree.core.schema import Feature, Schema, implied_schema
+from funtree.core.schema import Feature, Schema, implied_schema, opens_older_pickles
 from funtree.core.values import kind
 from funtree.errors import TreeError
 from funtree.stage import stage
+
+G = TypeVar("G", bound=Guarantee)
 
 
 @final
@@ -56,7 +59,12 @@ def _fillers(trees: Mapping[str, Tree]) -> Fillers:
     return Fillers({name: trees[name] for name in sorted(trees)})
 
 
+def _digests(digests: Iterable[Digest]) -> tuple[Digest, ...]:
+    return tuple(sorted(set(digests)))
+
+
 @final
+@opens_older_pickles
 @frozen(repr=False)
 class Model:
     """A tree that is ready to be shipped: its schema says how to read new rows.
@@ -64,12 +72,23 @@ class Model:
     Before a row is routed, each of its missing cells that has one of the `fillers` is replaced by
     that tree's prediction from the row as it came. `needs` is the part of the schema that the tree
     and its fillers ask about.
+
+    By its `digests`, which play no part in `==`, it recognises the tables that it has learnt from.
+    Its `guarantees`, such as that its counts are `honest`, end with a note when its tree or fillers
+    change.
     """
 
     tree: Tree
     schema: Schema
     fillers: Fillers = field(default=Fillers({}), converter=_fillers)
+    digests: tuple[Digest, ...] = field(default=(), converter=_digests, eq=False, kw_only=True)
+    guarantees: Guarantees | None = field(default=None, kw_only=True)
     needs: Schema = field(init=False, eq=False)
+
+    def __attrs_post_init__(self) -> None:
+        if self.guarantees is not None:  # every way of making a Model from another comes here
+            carried = self.guarantees.carried_to(self.tree, self.fillers)
+            object.__setattr__(self, "guarantees", carried)
 
     @needs.default
     def _asked(self) -> Schema:
@@ -93,10 +112,15 @@ class Model:
         """Another tree for the same table, such as a pruning of this one."""
         return evolve(self, tree=tree, fillers=_in_use(self.fillers, tree))
 
+    @property
+    def honest(self) -> bool:
+        """Whether its counts are of rows that played no part in choosing its questions."""
+        return guarantee_of(self, Honesty) is not None
+
     def __repr__(self) -> str:
         target = "" if self.schema.target is None else f" of {self.schema.target!r}"
         fills = f" and fills in {list(self.fillers)}" if self.fillers else ""
-        return f"<Model{target} that asks about {list(self.needs)}{fills}>"
+        return f"<{'Honest ' * self.honest}Model{target} that asks about {list(self.needs)}{fills}>"
 
     def _repr_svg_(self) -> str:
         from funtree.export.svg import to_svg
@@ -138,7 +162,29 @@ def fillers_of(subject: TreeOrModel) -> Mapping[str, Tree]:
     return subject.fillers if isinstance(subject, Model) else {}
 
 
-def joined(host: TreeOrModel, tree: Tree, parts: Iterable[TreeOrModel]) -> TreeOrModel:
+def guarantee_of(subject: TreeOrModel, kind: type[G]) -> G | None:
+    """A Model's guarantee of one class, if it has one. A bare tree has none."""
+    held = subject.guarantees.held if isinstance(subject, Model) and subject.guarantees else ()
+    return next((each for each in held if isinstance(each, kind)), None)
+
+
+def guaranteed(model: Model, guarantee: Guarantee) -> Model:
+    """The Model with a guarantee about its present tree and fillers, in place of any such."""
+    guarantee.check(model.tree)
+    held = model.guarantees.held if model.guarantees else ()
+    others = (each for each in held if type(each) is not type(guarantee))
+    given = Guarantees(frozenset([*others, guarantee]), model.tree, model.fillers)
+    return evolve(model, guarantees=given)
+
+
+def unguaranteed(subject: "Held") -> "Held":
+    """A tree or Model that can be varied without a note, for work that no caller sees."""
+    if isinstance(subject, Model) and subject.guarantees:
+        return evolve(subject, guarantees=None)
+    return subject
+
+
+def joined(host: TreeOrModel, tree: Tree, parts: Sequence[TreeOrModel]) -> TreeOrModel:
     """The tree that was made of a host and some parts: in the host's Model, with their fillers."""
     fillers = dict(fillers_of(host))
     for name, filler in (each for part in parts for each in fillers_of(part).items()):
@@ -150,7 +196,8 @@ def joined(host: TreeOrModel, tree: Tree, parts: Iterable[TreeOrModel]) -> TreeO
             )
     if not isinstance(host, Model):
         return tree
-    return evolve(host, tree=tree, fillers=_in_use(fillers, tree))
+    digests = [d for each in (host, *parts) if isinstance(each, Model) for d in each.digests]
+    return evolve(host, tree=tree, fillers=_in_use(fillers, tree), digests=digests)
 
 
 def _in_use(fillers: Mapping[str, Tree], tree: Tree) -> dict[str, Tree]:

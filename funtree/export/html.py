@@ -20,7 +20,7 @@ from toolz import valmap
 
 from funtree.core.branches import branch_conditions, path_finder
 from funtree.core.conditions import briefly, concise
-from funtree.core.model import Model, TreeOrModel, fillers_of, tree_of
+from funtree.core.model import Model, TreeOrModel, tree_of
 from funtree.core.nodes import tree_table
 from funtree.core.schema import Schema
 from funtree.core.stats import Stats, is_squared
@@ -83,8 +83,7 @@ def to_html(
     if (step := whole("step", step, least=0)) >= len(series.steps):
         raise ValueError(f"step is {step}, but the path ends at step {len(series.steps) - 1}")
     if schema is not None:
-        models = [Model(tree_of(tree), schema, fillers_of(tree)) for tree in series.trees]
-        series = evolve(series, trees=models)
+        series = evolve(series, trees=[_with_schema(tree, schema) for tree in series.trees])
     if title is None:
         title = "Pruning explorer" if series.schedule else "Trees by size"
     data = json.dumps(_payload(series, step, within_se), separators=(",", ":"))
@@ -96,6 +95,10 @@ def to_html(
         data=b64encode(zlib.compress(data.encode())).decode(),
         script="\n".join(map(_asset, _SCRIPTS)),
     )
+
+
+def _with_schema(tree: TreeOrModel, schema: Schema) -> Model:
+    return evolve(tree, schema=schema) if isinstance(tree, Model) else Model(tree, schema)
 
 
 def _about(series: Series, given: list[str]) -> list[str]:
@@ -180,13 +183,17 @@ def _file(tree: TreeOrModel) -> Json:
     """The tree's file, from whose lines the page makes that of any step; or why it has none.
 
     Fillers are kept apart, since a step's file may hold only those of the features that it tests.
+    So are guarantees, which only the whole tree keeps.
     """
     try:
-        if not isinstance(tree, Model) or not tree.fillers:
+        if not isinstance(tree, Model) or not (tree.fillers or tree.guarantees):
             return {"file": to_json(tree), "fillers": []}
-        records = map(json.dumps, json.loads(to_json(tree))["fillers"])
+        document = json.loads(to_json(tree))
+        records = map(json.dumps, document.get("fillers", []))
         fillers = list(zip(map(format_value, tree.fillers), records, strict=True))
-        return {"file": to_json(Model(tree.tree, tree.schema)), "fillers": fillers}
+        plain = to_json(evolve(tree, fillers={}, guarantees=None))
+        guarantees = tree.guarantees and json.dumps(document["guarantees"])
+        return {"file": plain, "fillers": fillers, "guarantees": guarantees}
     except TreeError as error:
         return {"unsaved": str(error)}
 

@@ -7,6 +7,7 @@ Writing and reading apply the same checks, so whatever is written can be read.
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import reduce
 from itertools import accumulate, islice
 from operator import add
 from pathlib import Path
@@ -14,7 +15,9 @@ from reprlib import repr as brief
 from textwrap import shorten
 from typing import Any, NoReturn
 
-from funtree.core.model import Model, TreeOrModel, fillers_of, needs, tree_of
+from attrs import evolve
+
+from funtree.core.model import Model, TreeOrModel, fillers_of, guaranteed, needs, tree_of
 from funtree.core.nodes import Tree, check_branching, nodes, stored_table, tree_from, tree_table
 from funtree.core.questions import Multiway, Question
 from funtree.core.schema import Schema, implied_schema
@@ -23,6 +26,7 @@ from funtree.core.tree_table import TreeTable
 from funtree.core.verdicts import Objective
 from funtree.errors import TreeError, naming
 from funtree.export import json_codec as codec
+from funtree.export import json_guarantees
 from funtree.export.json_codec import Amounts, Labels
 from funtree.export.json_verdicts import read_verdict, write_verdict
 from funtree.stage import stage
@@ -34,7 +38,7 @@ VERSION = 3
 MAX_NODES = 5_000_000
 MAX_CHARACTERS = 500_000_000
 
-_OPTIONAL = ("schema", "objectives", "fillers")  # the keys that version 2 adds
+_ADDED_IN = {"schema": 2, "objectives": 2, "fillers": 2, "digests": 3, "guarantees": 3}  # version
 _INNER_KEYS = {"kind", "feature", "default", "stats"}
 _NODE_KEYS = {
     "leaf": {"kind", "stats"},
@@ -72,7 +76,10 @@ def model_in(content: bytes, name: str) -> Model:
 
 @stage
 def to_json(tree: TreeOrModel, /) -> str:
-    """The tree or Model as a JSON document in ASCII. Equal ones give equal text."""
+    """The tree or Model as a JSON document in ASCII. Equal ones give equal text.
+
+    The exception is a Model's line of `digests`, which `==` overlooks.
+    """
     table = _table_within_limit(tree_of(tree))
     stats = list(table.stats)
     verdicts = [each.verdict for each in stats if each.verdict is not None]
@@ -108,10 +115,13 @@ def model_from_json(text: str) -> Model:
                 raise TreeError(f"it has keys that version {document['version']} does not")
     else:
         model = Model(tree, implied_schema(tree))
-    if "fillers" not in document:
-        return model
     with _damage_at("its fillers"):
-        return Model(tree, model.schema, _fillers_in(document["fillers"]))
+        model = evolve(model, fillers=_fillers_in(document.get("fillers", [])))
+    with _damage_at("its digests"):
+        model = evolve(model, digests=json_guarantees.read_digests(document.get("digests", [])))
+    with _damage_at("its guarantees"):
+        guarantees = json_guarantees.read_guarantees(document.get("guarantees", {}))
+        return reduce(guaranteed, guarantees, model)
 
 
 def _table_within_limit(tree: Tree) -> TreeTable:
@@ -129,14 +139,19 @@ def _head(
     extras = {"schema": _schema_text(tree.schema)} if isinstance(tree, Model) else {}
     if objectives:
         extras["objectives"] = _encode(list(map(codec.write_objective, objectives)))
+    if isinstance(tree, Model) and tree.digests:
+        extras["digests"] = _encode(json_guarantees.write_digests(tree.digests))
+    if isinstance(tree, Model) and tree.guarantees:
+        extras["guarantees"] = _encode(json_guarantees.write_guarantees(tree.guarantees.held))
     if fillers := fillers_of(tree):
         pairs = (
             f"[{_encode(codec.write_value(name))}, {to_json(filler).rstrip()}]"
             for name, filler in fillers.items()
         )
         extras["fillers"] = "[\n" + ",\n".join(pairs) + "\n]"
-    version = 2 if extras or has_verdicts else 1
-    version = codec.schema_version(tree.schema) if isinstance(tree, Model) else version
+    version = max([2 if has_verdicts else 1, *(_ADDED_IN[key] for key in extras)])
+    if isinstance(tree, Model):
+        version = max(version, codec.schema_version(tree.schema))
     members = {
         "format": '"funtree"',
         "version": max(version, codec.objectives_version(objectives)),
@@ -204,7 +219,8 @@ def _fillers_in(records: Any) -> dict[str, Tree]:
     if type(records) is not list or any(type(r) is not list or len(r) != 2 for r in records):
         raise TreeError("they are not a list of pairs, each a name and a tree")
     fillers = {codec.read_value(name): _tree_in(document) for name, document in records}
-    if len(fillers) < len(records) or any(d.keys() & {"schema", "fillers"} for _, d in records):
+    of_models = _ADDED_IN.keys() - {"objectives"}
+    if len(fillers) < len(records) or any(d.keys() & of_models for _, d in records):
         raise TreeError("a feature has one filler at most, which is a bare tree")
     return fillers
 
@@ -236,7 +252,7 @@ def _check_head(document: Any) -> None:
             f"the tree file is in format version {brief(version)}, and this funtree reads up to "
             f"version {VERSION}: upgrade funtree to open it"
         )
-    optional = _OPTIONAL if version > 1 else ()
+    optional = [key for key, since in _ADDED_IN.items() if since <= version]
     if document.keys() - optional != {"format", "version", "labels", "nodes"}:
         perhaps = "".join(f", perhaps {key}" for key in optional)
         raise TreeError(

@@ -6,9 +6,11 @@ A Model whose tree is counted on further rows has its schema widened to them.
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache, partial
+from typing import cast
 
 import numpy as np
 from attrs import evolve
+from toolz import concat
 
 from funtree.core.labels import for_table
 from funtree.core.model import Model, TreeOrModel, fillers_of, needs, tree_of
@@ -27,6 +29,7 @@ from funtree.data.columns import (
     most_decimals,
 )
 from funtree.data.dataset import Dataset, Stored, check_dataset
+from funtree.data.digests import digest_of
 from funtree.data.rows import columns_for
 from funtree.data.sources import find_columns
 from funtree.errors import TreeError
@@ -48,7 +51,7 @@ def model(
     fill: bool = False,
     monotone: Mapping[str, int] | None = None,
 ) -> Model:
-    """The tree with the schema of the table that it was grown on.
+    """The tree with the schema of the table that it was grown on, and that table's digest.
 
     The tree learnt nothing about missing cells in a column that had none. With `fill=True`, each
     such column that it asks about gets a filler, which predicts it from the other features.
@@ -60,13 +63,16 @@ def model(
     >>> model(cart(data), data=data)
     <Model of 'y' that asks about ['x']>
     """
-    tree = for_table(tree_of(tree), data)
-    if isinstance(data, Stored) and not fill:
-        return Model(tree, data.schema)
-    check_dataset(data)
-    assert isinstance(data, Dataset)
-    plain = Model(tree, data.schema)
-    return filling(data, monotone)(plain) if fill else plain
+    bare = for_table(tree_of(tree), data)
+    if fill or not isinstance(data, Stored):
+        check_dataset(data)
+    # A tree that was written by hand has counted no rows, and has learnt from none.
+    made = Model(bare, data.schema, digests=[digest_of(data)] if bare.stats.n else [])
+    if fill:
+        made = filling(cast("Dataset", data), monotone)(made)
+    if not isinstance(tree, Model):
+        return made
+    return evolve(made, digests=(*tree.digests, *made.digests), guarantees=tree.guarantees)
 
 
 def filling(data: Dataset, monotone: Mapping[str, int] | None) -> Callable[[Model], Model]:
@@ -75,7 +81,7 @@ def filling(data: Dataset, monotone: Mapping[str, int] | None) -> Callable[[Mode
 
     def filled(plain: Model) -> Model:
         complete = (name for name, feature in needs(plain).items() if not feature.gaps)
-        return Model(plain.tree, plain.schema, {name: filler(name) for name in complete})
+        return evolve(plain, fillers={name: filler(name) for name in complete})
 
     return filled
 
@@ -142,7 +148,7 @@ def _in_place_of(column: Column, filled: Column) -> Column:
 
 
 def widened(model: Model, data: Dataset | Stored, **_: object) -> Model:
-    """The Model with a schema that has this table's levels, ranges and missing cells too."""
+    """The Model with this table's digest, and its levels, ranges and missing cells too."""
     schema, asked = model.schema, model.needs
     # The features that the Model asks about count as it reads them, however the table holds them.
     if isinstance(data, Stored):
@@ -154,7 +160,8 @@ def widened(model: Model, data: Dataset | Stored, **_: object) -> Model:
     others = [evolve(whole[own], name=name) for name, own in names.items()]
     features = _united(schema.features, [*read, *others])
     weight, exposure = whole.weight or schema.weight, whole.exposure or schema.exposure
-    return evolve(model, schema=evolve(schema, features=features, weight=weight, exposure=exposure))
+    schema = evolve(schema, features=features, weight=weight, exposure=exposure)
+    return evolve(model, schema=schema, digests=(*model.digests, digest_of(data)))
 
 
 def _as_read(asked: Schema, data: Dataset) -> list[Feature]:
@@ -197,8 +204,10 @@ def joined_model(tree: Binary, left: TreeOrModel, right: TreeOrModel) -> Model:
                 f"a Model fills in {name!r} before any question is asked, which would change the "
                 "test or the other side: branch on the Model's tree, then make a model of the whole"
             )
-    schemas = [side.schema for side in (left, right) if isinstance(side, Model)]
+    models = [side for side in (left, right) if isinstance(side, Model)]
+    schemas, digests = [each.schema for each in models], concat(each.digests for each in models)
     features = _united(schemas[0].features, schemas[-1].features)
     known = {each.name for each in features}
     features += [each for each in implied_schema(tree).features if each.name not in known]
-    return Model(tree, evolve(schemas[0], features=features), fillers)
+    schema, given = evolve(schemas[0], features=features), models[0].guarantees
+    return Model(tree, schema, fillers, digests=digests, guarantees=given or models[-1].guarantees)

@@ -42,14 +42,14 @@ def settled_on(store: Store, objective: Objective) -> Objective:
 
 def sum_blocks(
     store: Store,
-    trees: Sequence[TreeOrModel],
+    trees: Sequence[TreeOrModel] | None,
     measure: Callable[[Dataset], T],
     merge: Callable[[T, T], T],
 ) -> T:
     """One pass, which merges the measure of each block that has rows of positive weight."""
     specimen = store.layout.specimen(None)
-    names = {name for tree in trees for name in columns_for(specimen, needs(tree))[1]}
-    if not names <= set(specimen.names):  # some are written another way
+    names = {name for tree in trees or () for name in columns_for(specimen, needs(tree))[1]}
+    if trees is None or not names <= set(specimen.names):  # as some are written another way
         names = set(specimen.names)
     each = partial(_measured, store.layout, names, measure)
     results: list[T] = store.sum(each, partial(_merged, merge))

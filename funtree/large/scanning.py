@@ -124,7 +124,7 @@ class Scan(Stored):
 
     def sum_blocks(
         self,
-        trees: Sequence[TreeOrModel],
+        trees: Sequence[TreeOrModel] | None,
         measure: Callable[[Dataset], T],
         merge: Callable[[T, T], T],
     ) -> T:

@@ -9,7 +9,7 @@ result is additive and still predicts as before.
 
 from collections.abc import Mapping, Sequence
 
-from funtree.core.model import Model, TreeOrModel, lifted, tree_of
+from funtree.core.model import Model, TreeOrModel, lifted, tree_of, unguaranteed
 from funtree.core.nodes import Tree, tree_from, tree_table
 from funtree.core.questions import Multiway, Question
 from funtree.core.stats import Stats, resummed
@@ -51,8 +51,10 @@ def simplify(tree: TreeOrModel, /, *, scope: Scope = "all", budget: int = DEFAUL
     A Model gives a Model, with the fillers of the features that it still asks about.
     """
 
+    own = unguaranteed(tree)
+
     def domain_of(smaller: Tree) -> Domain:
-        return Domain([tree.with_tree(smaller) if isinstance(tree, Model) else smaller], (), scope)
+        return Domain([own.with_tree(smaller) if isinstance(own, Model) else smaller], (), scope)
 
     steps, whole = StepBudget(budget), tree_of(tree)
     table = tree_table(whole)

@@ -31,7 +31,7 @@ def named():
 
 def unnamed():
     data = ft.dataset([[0.5, 1], [1.5, 2]], target=0)
-    return ft.model(ft.cart(data), data=data)
+    return ft.Model(ft.cart(data), data.schema)
 
 
 def weighted():

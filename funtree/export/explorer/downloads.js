@@ -2,7 +2,7 @@
 
 // The file has a line for each node, which ends in its stats. They are handled as text, because
 // parsing would round their integers to floats.
-function fileOf({ file, fillers }, { nodes, step }) {
+function fileOf({ file, fillers, guarantees }, { nodes, step }) {
   const opening = '\n"nodes": [\n';
   const [start, end] = [file.lastIndexOf(opening) + opening.length, file.lastIndexOf("\n]")];
   const lines = file.slice(start, end).split(",\n");
@@ -13,7 +13,8 @@ function fileOf({ file, fillers }, { nodes, step }) {
   const asked = new Set(nodes.filter((node) => node.collapseStep > step).map((node) => node.name));
   const records = fillers.filter(([name]) => asked.has(name)).map(([, record]) => record);
   const filling = records.length ? `\n"fillers": [\n${records.join(",\n")}\n],` : "";
-  return file.slice(0, start - opening.length) + filling + opening + kept.join(",\n") + file.slice(end);
+  const claims = guarantees && kept.length === lines.length ? `\n"guarantees": ${guarantees},` : "";
+  return file.slice(0, start - opening.length) + claims + filling + opening + kept.join(",\n") + file.slice(end);
 }
 
 function rulesOf({ nodes, step }, { markNote, notes }) {

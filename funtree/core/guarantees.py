@@ -1,0 +1,89 @@
+"""What a Model knows of the rows behind it.
+
+A `Digest` says which table it has learnt from, and stays true however the tree is edited. A
+`Guarantee` is a statistical claim about one tree and its fillers, and ends when either changes.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from math import isfinite
+from typing import ClassVar, NamedTuple, final
+
+from attrs import field, frozen
+
+from funtree.core.nodes import Tree, stored_table, tree_table
+from funtree.errors import TreeError, warn
+
+
+class Digest(NamedTuple):
+    """A table's checksums, which the order of its rows does not affect.
+
+    One is of the target, and one of each feature beside the target, in order of their names. So a
+    table can be recognised by whichever of its columns are at hand.
+    """
+
+    target: int
+    features: tuple[tuple[str, int], ...]
+
+
+class Guarantee(ABC):
+    """A claim that holds of one tree with its fillers. A Model has at most one of each class."""
+
+    __slots__ = ()
+    ended: ClassVar[str]  # what no longer holds after a change, and how to get it back
+
+    @abstractmethod
+    def check(self, tree: Tree) -> None:
+        """Raise a `TreeError` if this cannot be about the tree, as in a damaged file."""
+
+
+def _floats(numbers: Iterable[float]) -> tuple[float, ...]:
+    return tuple(map(float, numbers))
+
+
+@final
+@frozen
+class Honesty(Guarantee):
+    """The tree's counts are of rows that played no part in choosing its questions.
+
+    `effective_sizes` has, for each leaf, the number of unweighted rows that its own are worth.
+    """
+
+    effective_sizes: tuple[float, ...] = field(converter=_floats)
+
+    ended = "its counts are no longer honest: prune and edit within the grow= of honest()"
+
+    def check(self, tree: Tree) -> None:
+        sizes = self.effective_sizes
+        if len(sizes) != len(tree_table(tree).leaves):
+            raise TreeError("an honest tree has one effective size for each leaf")
+        if not all(isfinite(size) and size >= 0 for size in sizes):
+            raise TreeError("an effective size is a finite number, and not negative")
+
+
+@final
+@frozen(repr=False)
+class Guarantees:
+    """Some guarantees, with the tree and the fillers that they were given for."""
+
+    held: frozenset[Guarantee]
+    tree: Tree = field(eq=False)
+    fillers: Mapping[str, Tree] = field(eq=False)
+
+    def carried_to(self, tree: Tree, fillers: Mapping[str, Tree]) -> "Guarantees | None":
+        """The one rule: they hold of an equal tree with equal fillers, and else end with a note."""
+        if not _is_same(self.tree, tree):
+            change = "the Model's tree has changed"
+        elif self.fillers != fillers:
+            change = "the Model's fillers have changed"
+        else:
+            return Guarantees(self.held, tree, fillers)
+        for ended in sorted(each.ended for each in self.held):
+            warn(f"{change}, so {ended}")
+        return None
+
+
+def _is_same(one: Tree, other: Tree) -> bool:
+    """Two trees of one table are equal, without a walk over their nodes."""
+    table = stored_table(one)
+    return (table is not None and table is stored_table(other)) or one == other

@@ -1,0 +1,71 @@
+"""What a Model knows of the rows behind it, as the tree file holds it."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from funtree.core.guarantees import Digest, Guarantee, Honesty
+from funtree.core.values import canonical
+from funtree.errors import TreeError
+from funtree.export.json_codec import read_value, write_value
+
+
+def write_digests(digests: Iterable[Digest]) -> list[Any]:
+    """Each is its target's checksum, and then a pair for each feature."""
+    return [
+        [f"{target:016x}", *([write_value(name), f"{each:016x}"] for name, each in features)]
+        for target, features in digests
+    ]
+
+
+def read_digests(records: Any) -> list[Digest]:
+    """The inverse of `write_digests`."""
+    if type(records) is not list or not all(type(each) is list and each for each in records):
+        raise TreeError("they are a list of lists, each with the checksums of one table")
+    return [Digest(_checksum(target), tuple(map(_named, rest))) for target, *rest in records]
+
+
+def _named(pair: Any) -> tuple[str, int]:
+    if type(pair) is not list or len(pair) != 2 or type(name := read_value(pair[0])) is not str:
+        raise TreeError("a feature's checksum comes in a pair, after its name")
+    return name, _checksum(pair[1])
+
+
+def _checksum(item: Any) -> int:
+    if type(item) is not str or not re.fullmatch("[0-9a-f]{16}", item):
+        raise TreeError("a checksum is text of 16 hexadecimal digits")
+    return int(item, 16)
+
+
+def _write_honesty(honesty: Honesty) -> list[Any]:
+    return list(map(canonical, honesty.effective_sizes))
+
+
+def _read_honesty(sizes: Any) -> Honesty:
+    if type(sizes) is not list or not all(
+        type(n) in (int, float) and abs(n) < 2**64 for n in sizes
+    ):
+        raise TreeError("honest holds a list of numbers, one for each leaf")
+    return Honesty(sizes)
+
+
+class _Codec(NamedTuple):
+    kind: type[Guarantee]
+    write: Callable[[Any], Any]
+    read: Callable[[Any], Guarantee]
+
+
+_CODECS = {"honest": _Codec(Honesty, _write_honesty, _read_honesty)}
+
+
+def write_guarantees(guarantees: Iterable[Guarantee]) -> dict[str, Any]:
+    """An object with a key for each guarantee."""
+    held = {type(each): each for each in guarantees}
+    return {key: write(held[kind]) for key, (kind, write, _) in _CODECS.items() if kind in held}
+
+
+def read_guarantees(record: Any) -> list[Guarantee]:
+    """The inverse of `write_guarantees`."""
+    if type(record) is not dict or record.keys() - _CODECS:
+        raise TreeError(f"they are an object whose keys are among {', '.join(_CODECS)}")
+    return [_CODECS[key].read(content) for key, content in record.items()]

@@ -1,0 +1,68 @@
+"""One seeded division of a table in two, for methods that need rows which a tree has not seen."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from funtree.core.stats_column import Positions
+from funtree.data.columns import Categories, Mask, keys
+from funtree.data.dataset import Dataset, check_dataset
+from funtree.errors import DataError, whole
+from funtree.selection.folds import _by_content
+from funtree.support.figures import counted
+from funtree.support.numbers import Number, finite
+
+_FEW = 5  # a class is rare if the smaller part would expect fewer of its rows than this
+
+
+def hold_back(
+    data: Dataset, share: Number, seed: int, groups: Positions | None = None
+) -> tuple[Dataset, Dataset]:
+    """The rows that are kept, and a `share` of them that is held back. Both keep their order.
+
+    The draw depends on the seed and on what the rows hold, and not on their order. Rows of no
+    weight are in neither part. Given a number for each row, as `groups`, whole groups are drawn.
+
+    It is a simple random sample, as intervals assume: matching the two parts' class shares would
+    tie each to the other. Only a rare class is divided on its own, so that both parts have it.
+
+    >>> from funtree import example
+    >>> [len(part) for part in hold_back(example("lenses"), 0.25, seed=0)]
+    [18, 6]
+    """
+    check_dataset(data)
+    fraction, seed = finite("share", share), whole("seed", seed, least=0)
+    if not 0 < fraction < 1:
+        raise ValueError(f"share must lie between 0 and 1, and be neither, not {share}")
+    rows = np.flatnonzero(data.weights.values) if data.weights else np.arange(len(data))
+    table, random = data.part(rows), np.random.default_rng(seed)
+    if groups is None:
+        held = _rows_drawn(table, fraction, random)
+    else:
+        held = _groups_drawn(groups[rows], fraction, random)
+    return table.take(~held), table.take(held)
+
+
+def _rows_drawn(data: Dataset, share: Fraction, random: np.random.Generator) -> Mask:
+    order = random.permutation(_by_content(data))
+    strata = np.zeros(len(data), np.intp)
+    if isinstance(data.target, Categories):
+        codes = keys(data.target)
+        is_rare = np.bincount(codes) * float(min(share, 1 - share)) < _FEW
+        strata = np.where(is_rare[codes], codes + 1, 0)
+    held = np.empty(len(data), bool)
+    held[order[np.argsort(strata[order], kind="stable")]] = _spread(len(data), share, "row")
+    return held
+
+
+def _groups_drawn(groups: Positions, share: Fraction, random: np.random.Generator) -> Mask:
+    distinct, places = np.unique(groups, return_inverse=True)
+    return random.permutation(_spread(len(distinct), share, "group"))[places]
+
+
+def _spread(count: int, share: Fraction, unit: str) -> Mask:
+    """That share of so many places, evenly spaced. At least one is taken, and one is left."""
+    if count < 2:
+        raise DataError(f"the table has {counted(count, unit)}, so none can be held back")
+    taken = min(max(round(count * share), 1), count - 1)
+    return np.diff(np.arange(count + 1) * taken // count) > 0
