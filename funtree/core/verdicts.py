@@ -84,8 +84,8 @@ class Objective(ABC):
         """What a verdict or a table holds as its `objective`, which is `None` for a plain one."""
         return self
 
-    def check_targets(self, name: str, numerators: Any, denominator: int) -> None:  # noqa: B027
-        """Refuse a numeric target, given as an array of integers, that has an impossible value."""
+    def check_targets(self, name: str, targets: Any, used: Any) -> None:  # noqa: B027
+        """Refuse a numeric target that has an impossible value in a row of the mask `used`."""
 
     def check_rows(self, cells: Mapping[str, Any], used: Any) -> None:  # noqa: B027
         """Refuse an impossible cell, by its row, if the objective has `columns`.

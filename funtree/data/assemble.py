@@ -25,6 +25,7 @@ from funtree.data.dataset import (
     as_weights,
     check_cells,
     check_some_weight,
+    check_targets,
     columns_read_by,
     task_for,
 )
@@ -45,7 +46,7 @@ from funtree.data.summaries import TableSummary, summarise_feature, summarise_ta
 from funtree.data.text import Text
 from funtree.data.weighting import as_exposure, counts_as_rates, per_exposure
 from funtree.errors import DataError, DataWarning, option
-from funtree.objectives.numbers import poisson
+from funtree.objectives.deviances import poisson
 from funtree.stage import stage
 from funtree.support.figures import figure
 from funtree.support.threads import mapped, thread_count
@@ -173,6 +174,7 @@ def assemble(
     )
     if objective is not None:  # while the rows still have the table's numbers
         check_cells(objective, outcome, auxiliary, labelled)
+        check_targets(objective, outcome, weights, exposures, used=labelled)
 
     texts = sum(isinstance(each, Text) for each in sources.values())
     threads = thread_count(None, cells=table.rows * texts * (table.rows > _SHORT))

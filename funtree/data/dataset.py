@@ -366,6 +366,17 @@ def check_cells(
     objective.check_rows({column.name: as_array(column) for column in (target, *read)}, used)
 
 
+def check_targets(
+    objective: Objective, target: Column, *weights: Numbers | None, used: Mask | None = None
+) -> None:
+    """Refuse, by its row, a number that the objective rules out. Rows of no weight are spared."""
+    if objective.task == "regression" and not isinstance(target, Categories):
+        used = np.ones(len(target), bool) if used is None else used
+        for factor in weights:
+            used = used if factor is None else used & (factor.values > 0)
+        objective.check_targets(target.name, as_array(target), used)
+
+
 def check_stored_objective(objective: Objective | None) -> None:
     """Refuse, for a Stored table, an objective that needs more than the counts of classes."""
     if task_for(objective) == "regression" or (objective is not None and objective.columns):
@@ -436,7 +447,7 @@ def _settled(objective: Objective, data: Dataset, *, checked: bool) -> Objective
         totals = Counts(data.target.levels, [Fraction(m, per_weight) for m in mass.tolist()])
     else:
         y, per_target = scaled(data.target)
-        objective.check_targets(data.target.name, y, per_target)
+        check_targets(objective, data.target, data.weights)
         powers = ((weight * y.astype(object) ** k).sum() for k in range(3))
         n, total, squares = (Fraction(s, per_weight * per_target**k) for k, s in enumerate(powers))
         totals = Moments(n, total, squares)

@@ -36,8 +36,9 @@ from funtree.core.values import (
 from funtree.core.verdicts import Objective
 from funtree.errors import TreeError
 from funtree.objectives.decisions import Balanced, Matrix, Priors
+from funtree.objectives.deviances import Gamma, Poisson, Tweedie
 from funtree.objectives.equations import Linear
-from funtree.objectives.numbers import Absolute, Poisson, Quantile
+from funtree.objectives.numbers import Absolute, Quantile
 from funtree.objectives.probabilities import Brier, LogLoss
 from funtree.support.figures import figure
 from funtree.support.numbers import Exact, quotient
@@ -214,6 +215,8 @@ _OBJECTIVES: dict[str, tuple[Any, dict[str, int]]] = {
     "brier": (Brier, {"extra": 1}),
     "log_loss": (LogLoss, {"extra": 1}),
     "poisson": (Poisson, {"rate": 0}),
+    "gamma": (Gamma, {}),
+    "tweedie": (Tweedie, {"power": 0, "rate": 0, "frequency": 0}),
     "absolute": (Absolute, {}),
     "quantile": (Quantile, {"q": 0}),
     "linear": (Linear, {"features": _NAMES}),

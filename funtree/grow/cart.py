@@ -57,7 +57,7 @@ from funtree.grow.training import (
 from funtree.kernels.binary import SPLIT, Workspace, split_bounded, split_plain, workspace
 from funtree.kernels.bounded import BoundedWork, bounded_work
 from funtree.kernels.limits import weight_limit
-from funtree.kernels.losses import ENTROPY, PINBALL, POISSON, SQUARED, Loss
+from funtree.kernels.losses import ENTROPY, PINBALL, POISSON, SQUARED, TWEEDIE, Loss
 from funtree.kernels.pooling import MIN_LEVEL
 from funtree.kernels.subsets import EXHAUSTIVE
 from funtree.kernels.tally import NO_MISSING, Floats, Ints, Records, Sample, Settings
@@ -256,7 +256,8 @@ def _loss(data: Dataset, criterion: str | None, trends: Mapping[str, int]) -> Lo
         level = numeric_objective_of(data).level
         return Loss(PINBALL, max(float(level or 0), 1e-100), by_feature)
     if name == "poisson":
-        return Loss(POISSON, 0.0, by_feature)
+        power = float(numeric_objective_of(data).power)
+        return Loss(POISSON if power == 1 else TWEEDIE, power, by_feature)
     return Loss(ENTROPY if name == "entropy" else SQUARED, 0.0, by_feature) if trends else None
 
 
@@ -266,7 +267,7 @@ def _targets(rows: Training, loss: Loss | None) -> Floats:
         return kernel_targets(rows)
     if rows.classes:
         return rows.label.astype(np.float64)
-    if loss.kind == POISSON:
+    if loss.kind in (POISSON, TWEEDIE):
         return np.asarray(rows.target / int(rows.target[-1]), dtype=np.float64)
     targets = kernel_targets(rows)
     return np.asarray(np.ldexp(targets, -np.frexp(np.abs(targets).max())[1]))

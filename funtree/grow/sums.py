@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache
 from itertools import repeat
-from math import log
 from sys import float_info
 from typing import Any, NamedTuple
 
@@ -26,6 +25,7 @@ from funtree.grow.regressions import node_equations
 from funtree.grow.totals import node_sums
 from funtree.grow.training import Training
 from funtree.kernels.tally import Floats
+from funtree.objectives.deviances import integral
 from funtree.objectives.plain import numeric_objective_of
 from funtree.objectives.terms import terms_objective
 from funtree.routing.spans import Indices, Spans
@@ -34,7 +34,6 @@ from funtree.support.numbers import Exact, quotient, with_common_denominator
 _MANY_CLASSES = 64
 # Sums that wait keep their rows' targets alive. A small tree is summed at once, and stays small.
 _ROWS_KEPT_PER_NODE = 32
-_PER_NAT = 1 << 110  # a float's logarithm is a whole number of these
 
 
 def node_stats(rows: Training, spans: Spans) -> Sequence[Stats]:
@@ -241,25 +240,37 @@ class RowsOfNodes(NamedTuple):
         losses = low * (b * total - a * n) + (low + high) * (a * n_below - b * total_below)
         return list(map(quotient, losses, repeat(b * parts * rows.scale * rows.denominator)))
 
-    def deviances(self, predictions: Sequence[float]) -> list[Exact]:
-        """2 Σ w (y·ln(y / p) - y + p). Logarithms are rounded, and their sums are exact."""
+    def deviances(self, power: float, predictions: Sequence[float]) -> list[Exact]:
+        """2 Σ w (y·(F(y) - F(p)) - (G(y) - G(p))), with F and G as in `objectives.deviances`."""
         rows, spans = self
-        rates = [max(p, 0) or float_info.epsilon for p in predictions]
-        firsts = np.flatnonzero(np.diff(rows.label, prepend=-1))
-        logs = [_whole_log(y / rows.scale) if y else 0 for y in rows.target[firsts].tolist()]
+        means = [max(p, 0) or float_info.epsilon for p in predictions]
+        targets = rows.target[np.flatnonzero(np.diff(rows.label, prepend=-1))].tolist()
+        distinct = [y / rows.scale for y in targets]
         bound = int(rows.weight.sum()) * max(magnitude(rows.target), 1)
         events = wide_enough(rows.weight, bound=bound) * wide_enough(rows.target, bound=bound)
         n, total = spans.sums(rows.weight).astype(object), spans.sums(events).astype(object)
-        y_log_y = spans.sums(np.array(logs, object)[rows.label] * events)
-        surprise = y_log_y - total * (np.array(list(map(_whole_log, rates)), object) + _PER_NAT)
-        (a, b), unit = _decimals(rates), rows.scale * _PER_NAT
-        deviances = np.maximum(2 * b * surprise + n * a * (2 * unit), 0)
-        return list(map(quotient, deviances, repeat(b * unit * rows.denominator)))
+
+        def rises(exponent: float, by_row: Integers, by_node: Integers) -> tuple[Integers, int]:
+            values = [integral(x, exponent) if x or exponent > 0 else 0.0 for x in distinct + means]
+            whole, unit = _binary_fractions(values)
+            return spans.sums(whole[rows.label] * by_row) - whole[len(distinct) :] * by_node, unit
+
+        f, per_f = rises(1 - power, events, total)
+        if power == 1:  # G is the number itself
+            a, b = _decimals(means)
+            g, per_g = total * b - n * a * rows.scale, b * rows.scale
+        else:
+            g, per_g = rises(2 - power, rows.weight, n)
+        deviances = np.maximum(f * (2 * per_g) - g * (2 * per_f * rows.scale), 0)
+        return list(map(quotient, deviances, repeat(per_f * per_g * rows.scale * rows.denominator)))
 
 
-def _whole_log(number: float) -> int:
-    """The natural logarithm, in units of 1 / _PER_NAT."""
-    return int(log(number) * _PER_NAT)
+def _binary_fractions(floats: Sequence[float]) -> tuple[Integers, int]:
+    """Floats exactly, as numerators and their common denominator."""
+    mantissas, exponents = np.frexp(floats)
+    lowest = min(int(exponents.min()) - 53, 0)
+    numerators = np.ldexp(mantissas, 53).astype(np.int64).astype(object)
+    return numerators << (exponents - 53 - lowest).astype(object), 1 << -lowest
 
 
 def _decimals(predictions: Sequence[float]) -> tuple[Integers, int]:

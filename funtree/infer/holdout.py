@@ -32,6 +32,7 @@ from funtree.data.dataset import (
     Dataset,
     Stored,
     check_dataset,
+    check_targets,
     columns_read_by,
     scaled_weights,
 )
@@ -262,6 +263,5 @@ def _with_labels_of(subject: TreeOrModel, totals: Any) -> Counts | None:
 
 
 def _check_numbers(objective: Objective, data: Dataset) -> int:
-    assert not isinstance(data.target, Categories)
-    objective.check_targets(data.target.name, *scaled(data.target))
+    check_targets(objective, data.target, data.weights)
     return len(data)

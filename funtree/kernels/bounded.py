@@ -1,4 +1,4 @@
-"""Choosing a binary split under any `Loss`: Poisson, pinball, or one with monotone constraints.
+"""Choosing a binary split under any `Loss`: a deviance, pinball, or any that must be monotone.
 
 Every search here is a scan for the best cut of some arrangement of a column: with its missing cells
 moved to the front, or with its levels in another order.
@@ -7,6 +7,7 @@ A split on a constrained feature must follow its trend. A boundary between its c
 predictions then limits all that is predicted below them, as `grow.monotone` describes.
 """
 
+from math import log
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ from funtree.kernels.limits import allowed_cuts
 from funtree.kernels.losses import (
     PINBALL,
     SQUARED,
+    TINY,
+    TWEEDIE,
     BoundedNode,
     Loss,
     Ranking,
@@ -46,6 +49,7 @@ from funtree.kernels.tally import (
     round_weights,
     sort,
 )
+from funtree.kernels.tweedie import open_ratios, scan_tweedie
 from funtree.support.jit import kernel
 from funtree.support.threads import Flag, stop_flag
 
@@ -64,7 +68,7 @@ class BoundedWork(NamedTuple):
 
 def bounded_work(loss: Loss, rows: int) -> BoundedWork:
     """Working arrays for a table of this size."""
-    size = rows + 2 if loss.kind == PINBALL else 0
+    size = rows + 2 if loss.kind in (PINBALL, TWEEDIE) else 0
     place, below, above = np.zeros((3, size), dtype=np.int32)
     target, weight, weights, totals, *by_cut = np.zeros((7, size))
     ranking = Ranking(place, target, weight, below, above, weights, totals, *by_cut)
@@ -84,6 +88,8 @@ def scan_loss(
         return NOTHING, 0
     if node.kind == PINBALL:
         return scan_pinball(column, first, last, trend, ranking, node, bar)
+    if node.kind == TWEEDIE:
+        return scan_tweedie(column, first, last, trend, tally, ranking.totals, node, bar)
     return scan_divergence(column, first, last, trend, tally, node, bar)
 
 
@@ -122,7 +128,10 @@ def order_levels(
     count, low, high = find_levels(column, None, levels), np.inf, -np.inf
     for g in range(count):
         keys = column[levels.start[g] : levels.start[g + 1]]
-        levels.amount[g] = predicted = free_prediction(keys, target, tally, node)
+        predicted = free_prediction(keys, target, tally, node)
+        if node.kind == TWEEDIE:  # which tells tiny means apart
+            predicted = log(max(predicted, TINY))
+        levels.amount[g] = predicted
         low, high = min(low, predicted), max(high, predicted)
     for g in range(count):
         share = (levels.amount[g] - low) / (high - low) if high > low else 0.0
@@ -232,6 +241,8 @@ def choose_bounded(
         round_weights(rows, sample.weight, tally)
     kind = SQUARED if loss.kind == PINBALL else loss.kind
     means = open_means(rows, sample.target, tally, kind, settings.weighted, low, high)
+    if loss.kind == TWEEDIE:
+        means = open_ratios(rows, sample.target, tally, loss.level, means)
     node, best = means, BestSplit(-1, 0, 0, 0, NOTHING)
     if is_pinned(rows, sample.target, low, high):
         return best, node

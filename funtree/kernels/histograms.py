@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from funtree.kernels.pooling import MIN_LEVEL
 from funtree.kernels.subsets import LEVEL, ordering_key
 from funtree.kernels.tally import NOTHING, ROW, Floats, Ints, sort
+from funtree.kernels.tweedie import tweedie
 from funtree.support.jit import kernel
 
 RowNumbers: TypeAlias = NDArray[np.uint32]
@@ -51,6 +52,7 @@ class LeafCost(NamedTuple):
     prices: Floats  # prediction by truth; empty if all errors cost the same
     min_leaf: int
     tolerance: float
+    power: float = 0.0  # if it is above 1, the impurity is the Tweedie deviance of this power
 
 
 class BestSplits(NamedTuple):
@@ -63,11 +65,19 @@ class BestSplits(NamedTuple):
 
 
 @kernel
-def leaf_score(sums: Floats, logarithmic: bool) -> float:
+def tweedie_score(amount: float, weight: float, power: float) -> float:
+    """`leaf_score` under a Tweedie deviance. A positive amount may have been rounded to 0."""
+    return weight * tweedie((amount if power < 2 else max(amount, 1.0)) / weight, power)
+
+
+@kernel
+def leaf_score(sums: Floats, cost: LeafCost) -> float:
     """Minus the impurity of a leaf, but for a term that every tree on these rows shares."""
+    if cost.power > 1:
+        return tweedie_score(sums[AMOUNTS], sums[WEIGHT], cost.power)
     total = 0.0
     for k in range(AMOUNTS, len(sums)):
-        if not logarithmic:
+        if not cost.logarithmic:
             total += sums[k] * sums[k] / sums[WEIGHT]
         elif sums[k] > 0:
             total += sums[k] * log(sums[k] / sums[WEIGHT])
@@ -77,7 +87,7 @@ def leaf_score(sums: Floats, logarithmic: bool) -> float:
 @kernel
 def leaf_cost(sums: Floats, cost: LeafCost) -> float:
     """Impurity, and errors if they count. Errors alone are blind to a split that is half done."""
-    impurity = -leaf_score(sums, cost.logarithmic)
+    impurity = -leaf_score(sums, cost)
     if not cost.errors:
         return impurity
     if len(sums) == AMOUNTS + 1:
@@ -143,6 +153,10 @@ def best_prefix(
         if width == AMOUNTS + 1 and not logarithmic:
             amount += bins[at, AMOUNTS]
             on_left, on_right = amount * amount, (sums[AMOUNTS] - amount) ** 2
+        elif cost.power > 1:
+            amount += bins[at, AMOUNTS]
+            on_left = weight * tweedie_score(amount, weight, cost.power)
+            on_right = rest * tweedie_score(sums[AMOUNTS] - amount, rest, cost.power)
         else:
             on_left = on_right = 0.0
             for k in range(AMOUNTS, width):
@@ -231,7 +245,7 @@ def best_split(
     splits: BestSplits,
 ) -> tuple[int, float]:  # fmt: skip
     """The best of these features, and what its split gains; -1 and 0 if none gains anything."""
-    best, gain, own = -1, 0.0, leaf_score(sums, cost.logarithmic)
+    best, gain, own = -1, 0.0, leaf_score(sums, cost)
     for i in range(len(features)):
         feature = features[i] & ROW
         split_feature(table, cost, histogram, sums, feature, splits)

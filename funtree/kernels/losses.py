@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from funtree.kernels.tally import EPSILON, NOTHING, ROW, Floats, Ints, Keys, Tally
 from funtree.support.jit import kernel
 
-SQUARED, POISSON, ENTROPY, PINBALL = range(4)
+SQUARED, POISSON, ENTROPY, PINBALL, TWEEDIE = range(5)
 TINY = 1e-300
 
 
@@ -28,7 +28,7 @@ class Loss(NamedTuple):
     """What splits are to lower, and under which constraints."""
 
     kind: int
-    level: float  # the quantile that the pinball loss asks for
+    level: float  # the quantile that the pinball loss asks for, or the power of a Tweedie deviance
     trends: Ints  # by feature: +1 if predictions must not fall with it, -1 if not rise, or 0
 
 

@@ -117,8 +117,8 @@ class NodeRows(Protocol):
     ) -> list[Exact]:
         """The pinball loss of these predictions."""
 
-    def deviances(self, predictions: Sequence[float]) -> list[Exact]:
-        """The Poisson deviance of these predictions."""
+    def deviances(self, power: float, predictions: Sequence[float]) -> list[Exact]:
+        """The Tweedie deviance of these predictions."""
 
 
 class OnNumbers(Objective):
@@ -131,6 +131,9 @@ class OnNumbers(Objective):
     # If the loss depends only on the residual, the truth less the prediction, this is its degree:
     # a residual k times as large loses k**degree times as much.
     degree: ClassVar[int | None] = None
+
+    # Its deviance is that of a target whose variance is the mean to this power, if it has one.
+    power: Exact = 0
 
     @property
     def level(self) -> Fraction | None:
