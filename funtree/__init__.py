@@ -47,6 +47,8 @@ from funtree.grow.model import model
 from funtree.grow.multiway import c45, id3
 from funtree.grow.refit import refit, regrow, stats_of
 from funtree.infer.blend import blend
+from funtree.infer.conformal import conformal
+from funtree.infer.covering import predict_interval, predict_set
 from funtree.infer.evaluation import Evaluation, evaluate, score
 from funtree.infer.importances import importances
 from funtree.infer.predict import Predictor, predict, predict_one, predictor, proba
@@ -136,6 +138,7 @@ __all__ = [
     "certificate",
     "collapse",
     "compare",
+    "conformal",
     "costs",
     "count_pruned_subtrees",
     "counterexample",
@@ -172,8 +175,10 @@ __all__ = [
     "partition",
     "pipe",
     "predict",
+    "predict_interval",
     "predict_into",
     "predict_one",
+    "predict_set",
     "predictor",
     "proba",
     "prune",

@@ -20,6 +20,7 @@ from typing import (
 
 from attrs import evolve, field, frozen
 
+from funtree.core.calibration import Calibration
 from funtree.core.guarantees import Digest, Guarantee, Guarantees, Honesty
 from funtree.core.nodes import Tree, check_tree, tree_table
 from funtree.core.schema import Feature, Schema, implied_schema, opens_older_pickles
@@ -117,9 +118,15 @@ class Model:
         """Whether its counts are of rows that played no part in choosing its questions."""
         return guarantee_of(self, Honesty) is not None
 
+    @property
+    def calibration(self) -> Calibration | None:
+        """What `conformal` gave it: its `level`, and the number of `rows` behind that."""
+        return guarantee_of(self, Calibration)
+
     def __repr__(self) -> str:
         target = "" if self.schema.target is None else f" of {self.schema.target!r}"
         fills = f" and fills in {list(self.fillers)}" if self.fillers else ""
+        fills += f", with {self.calibration.title}" if self.calibration else ""
         return f"<{'Honest ' * self.honest}Model{target} that asks about {list(self.needs)}{fills}>"
 
     def _repr_svg_(self) -> str:

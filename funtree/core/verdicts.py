@@ -43,6 +43,8 @@ class Objective(ABC):
     weights_are_exposure: ClassVar[bool] = False
     # Whether the class weights turn the table into the population that every figure should be of.
     states_population: ClassVar[bool] = False
+    # Why no interval or set can promise to hold a row's target, if none can.
+    why_no_coverage: ClassVar[str | None] = None
 
     @property
     def columns(self) -> tuple[str, ...]:

@@ -17,10 +17,11 @@ from funtree.core.questions import Multiway, OneOf, Question
 from funtree.core.stats import Stats
 from funtree.core.values import Value, in_order
 from funtree.data.labels import label_meant
-from funtree.errors import option
+from funtree.errors import Message, option
 from funtree.infer.predict import root_counts
 
-Output: TypeAlias = Literal["prediction", "leaf", "proba"]  # what the code gives at a leaf
+# What the code gives at a leaf.
+Output: TypeAlias = Literal["prediction", "leaf", "proba", "low", "high", "interval", "set"]
 
 _PLAIN = 2  # a child that nests no deeper than this is nested rather than have a condition negated
 
@@ -87,14 +88,20 @@ def _joined(test: Question | Multiway, default: int, below: Sequence[DecisionLis
 
 
 def label_for(tree: Tree, output: Output, label: Value, *, every: bool) -> Value:
-    """The label whose probability is to be given, if any. The code may be able to give `every`."""
+    """The label that the code is to answer for, if any. It may be able to answer for `every`."""
     if output not in get_args(Output):
         raise ValueError(f"output must be one of {', '.join(get_args(Output))}, not {output!r}")
-    if output != "proba":
+    if output not in ("proba", "set"):
         if label is not None:
-            raise ValueError(
-                option("label") + " is for " + option("gives", "proba", python="output='proba'")
-            )
+            either = gives("proba") + " or " + gives("set")
+            raise ValueError(option("label") + " is for " + either)
         return None
+    if output == "set":
+        return None if label is None else label_meant(tree.stats.labels, label)
     labels = root_counts(tree, "proba").labels
     return None if every and label is None else label_meant(labels, label)
+
+
+def gives(output: Output) -> Message:
+    """The mention of an output."""
+    return option("gives", output, python=f"output={output!r}")

@@ -4,9 +4,11 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from funtree.core.calibration import LabelSets, Margins
 from funtree.core.guarantees import Digest, Guarantee, Honesty
 from funtree.core.values import canonical
 from funtree.errors import TreeError
+from funtree.export.json_calibration import read_margins, read_sets, write_margins, write_sets
 from funtree.export.json_codec import read_value, write_value
 
 
@@ -55,7 +57,11 @@ class _Codec(NamedTuple):
     read: Callable[[Any], Guarantee]
 
 
-_CODECS = {"honest": _Codec(Honesty, _write_honesty, _read_honesty)}
+_CODECS = {
+    "honest": _Codec(Honesty, _write_honesty, _read_honesty),
+    "intervals": _Codec(Margins, write_margins, read_margins),
+    "sets": _Codec(LabelSets, write_sets, read_sets),
+}
 
 
 def write_guarantees(guarantees: Iterable[Guarantee]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from math import isinf
 
 from funtree.core import clock
 from funtree.core.equations import Slope, Term
-from funtree.core.model import TreeOrModel, fillers_of, needs, tree_of
+from funtree.core.model import TreeOrModel, fillers_of, needs
 from funtree.core.nodes import Tree
 from funtree.core.questions import AtMost, IsKnown
 from funtree.core.schema import Feature
@@ -23,6 +23,7 @@ from funtree.core.wording import format_value
 from funtree.data.rows import is_coded
 from funtree.errors import TreeError
 from funtree.export import python_runtime
+from funtree.export.covers import Covers, covers_for
 from funtree.export.decision_list import Clause, DecisionList, Output, decision_list, label_for
 from funtree.stage import stage
 
@@ -61,7 +62,15 @@ def _fill_{number}(row):
 
 """
 _READ = "_read(row, name, FEATURES[name])"
-_GIVES = {"prediction": "prediction", "leaf": "leaf's number", "proba": "probability"}
+_GIVES = {
+    "prediction": "prediction",
+    "leaf": "leaf's number",
+    "proba": "probability",
+    "low": "low end of the interval",
+    "high": "high end of the interval",
+    "interval": "ends of the interval",
+    "set": "set of labels",
+}
 
 
 @stage
@@ -70,9 +79,15 @@ def to_python(tree: TreeOrModel, /, *, output: Output = "prediction", label: Val
 
     With `output="leaf"` it gives what `leaf_ids` does. With `"proba"` it gives the probability of
     `label`, or without one a dict of every label's.
+
+    From a Model that `conformal` has calibrated, `"low"` and `"high"` give the ends of the
+    interval, and `"interval"` both. `"set"` gives a frozenset, or with a `label`, whether that is
+    in it.
     """
-    used, root, fillers = needs(tree), tree_of(tree), fillers_of(tree)
-    result = partial(_result, used, output, label_for(root, output, label, every=True))
+    used, covers, fillers = needs(tree), covers_for(tree, output), fillers_of(tree)
+    root = covers.tree
+    label = label_for(root, output, label, every=True)
+    result = partial(_result, used, covers, output, label)
     readers = {name: _reader(feature) for name, feature in used.items()}
     body = "\n".join(_statements(decision_list(root), used, result))
     filling = "".join(_filler(i, name, fillers[name], used) for i, name in enumerate(fillers))
@@ -83,7 +98,9 @@ def to_python(tree: TreeOrModel, /, *, output: Output = "prediction", label: Val
     modules = [name for name in _LIBRARIES if re.search(rf"\b{name}\.", helpers + body + filling)]
     return _MODULE.format(
         imports="".join(f"import {name}\n" for name in modules),
-        what=_GIVES[output],
+        what="answer to whether the set holds the label"
+        if output == "set" and label is not None
+        else _GIVES[output],
         cell=f"FILLERS[name](row) if name in FILLERS else {_READ}" if fillers else _READ,
         body=body,
         fillers=filling,
@@ -122,8 +139,17 @@ def _statements(
     yield f"{margin}return " + result(decisions).replace("\n", "\n" + margin)
 
 
-def _result(used: Mapping[str, Feature], output: Output, label: Value, end: DecisionList) -> str:
+def _result(
+    used: Mapping[str, Feature], covers: Covers, output: Output, label: Value, end: DecisionList
+) -> str:
     stats = end.otherwise
+    if output == "set":
+        labels = covers.sets[end.leaf]
+        listed = ", ".join(map(_literal, labels))
+        return f"frozenset([{listed}])" if label is None else repr(label in labels)
+    if covers.margins:
+        sides = ("low", "high") if output == "interval" else (output,)
+        return ", ".join(covers.end(end, side, _predicted(stats, used), _literal) for side in sides)
     if output != "proba":
         return str(end.leaf) if output == "leaf" else _predicted(stats, used)
     shares = dict(zip(stats.labels, map(float, stats.shares), strict=True))

@@ -18,7 +18,7 @@ from attrs import evolve, field, frozen
 from toolz import concat, groupby, unique
 
 from funtree.core.equations import Slope, Term
-from funtree.core.model import TreeOrModel, fillers_of, needs, tree_of
+from funtree.core.model import TreeOrModel, fillers_of, needs
 from funtree.core.nodes import Tree, tree_table
 from funtree.core.questions import AtMost, IsKnown, Multiway, OneOf
 from funtree.core.schema import Feature, folded
@@ -27,9 +27,18 @@ from funtree.core.values import Value, canonical, kind
 from funtree.data.rows import is_coded
 from funtree.errors import TreeError
 from funtree.export import sql_equation
-from funtree.export.decision_list import Clause, DecisionList, Output, decision_list, label_for
+from funtree.export.covers import Covers, covers_for
+from funtree.export.decision_list import (
+    Clause,
+    DecisionList,
+    Output,
+    decision_list,
+    gives,
+    label_for,
+)
 from funtree.export.sql_dialects import SqlDialect, SQLite, membership
 from funtree.export.sql_typed import DuckDB, Postgres
+from funtree.infer.covering import set_text
 from funtree.stage import stage
 from funtree.support.figures import figure
 
@@ -58,6 +67,9 @@ def to_sql(
     trusts each column to have its proper type, NULL to be the only missing cell, and each
     category to be spelt as in training.
 
+    From a Model that `conformal` has calibrated, `"low"` and `"high"` give the ends of the
+    interval. `"set"` gives the set as a JSON array, or with a `label`, whether that is in it.
+
     The default form is exact, which takes some odd wording:
 
     - `x > 5 AND x <= 'inf'`: DuckDB and PostgreSQL sort NaN above infinity, and SQLite sorts text
@@ -72,14 +84,18 @@ def to_sql(
     """
     if dialect not in DIALECTS:
         raise ValueError(f"dialect must be one of {', '.join(DIALECTS)}, not {dialect!r}")
-    root, used = tree_of(tree), needs(tree)
+    if output == "interval":
+        either = gives("low") + " and " + gives("high")
+        raise ValueError("an SQL expression has one value, so ask for each end: " + either)
+    covers, used = covers_for(tree, output), needs(tree)
+    root = covers.tree
     label = label_for(root, output, label, every=False)
     engine = _Readable(DIALECTS[dialect]) if readable else DIALECTS[dialect]
     fillers = fillers_of(tree)
     nesting = engine.nesting - bool(fillers) * 2  # subqueries take their share of a parser's stack
     nesting -= tree_table(root).has_equations * sql_equation.NESTING
     plain = _Writer(
-        engine, _columns(engine, used), used, nesting, notes=readable, respells=not readable
+        engine, _columns(engine, used), used, nesting, covers, notes=readable, respells=not readable
     )
     writer = evolve(plain, output=output, label=label)
     if not fillers:
@@ -191,6 +207,7 @@ class _Writer:
     columns: Mapping[str, str]
     used: Mapping[str, Feature]
     nesting: int
+    covers: Covers
     notes: bool
     respells: bool  # whether a category also matches in another case or spacing
     output: Output = "prediction"
@@ -281,6 +298,14 @@ class _Writer:
         stats = end.otherwise
         if self.output == "leaf":
             return str(end.leaf)
+        if self.output == "set":
+            labels = self.covers.sets[end.leaf]
+            return self.engine.literal(
+                set_text(labels) if self.label is None else self.label in labels
+            )
+        if self.output in ("low", "high"):
+            literal = self.engine.real if stats.equation else self.engine.double
+            return self.covers.end(end, self.output, self.predicted(stats, level), literal)
         if stats.task == "regression":
             return self.predicted(stats, level)
         if self.output == "proba":
@@ -308,4 +333,6 @@ class _Writer:
         return sql_equation.case([*arms, (self.known(name), real(term.other))], real(term.missing))
 
     def note(self, end: DecisionList) -> str:
-        return f"  -- leaf {end.leaf}, n = {figure(end.otherwise.n)}" if self.notes else ""
+        if not self.notes:
+            return ""
+        return f"  -- leaf {self.covers.leaves[end.leaf]}, n = {figure(end.otherwise.n)}"

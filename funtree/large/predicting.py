@@ -19,6 +19,7 @@ from funtree.data.parts import would_join
 from funtree.data.sources import Names, RawTable, located, resolve_all, table_of
 from funtree.data.text import Notation, Style
 from funtree.errors import DataError, counting_from, naming, option
+from funtree.infer.covering import covering_columns
 from funtree.infer.novelty import Novelty
 from funtree.infer.predict import by_label, root_counts, routed, with_kept
 from funtree.large.engines import MEMORY, Budget, engine_for
@@ -50,7 +51,8 @@ def predict_into(
     """Predict the rows of a source that `scan` would take into a new folder, and count them.
 
     Its Parquet files hold the columns named in `keep`, then `prediction`, and with `proba` a
-    `p_LABEL` for each class. In the order of their names, their rows are in the source's order.
+    `p_LABEL` for each class. A Model that `conformal` has calibrated adds `low` and `high`, or
+    `set`. In the order of their names, the files' rows are in the source's order.
     They appear only once all are complete. The folder may exist if it is empty, and may not lie
     among the source's parts. A cluster's workers must all be able to write it.
     """
@@ -106,6 +108,8 @@ class _Answers:
         answers = {"prediction": pa.array(found.predictions(), predicted)}
         if self.shares:
             answers |= by_label(root, found.shares().T)
+        for name, cells in covering_columns(self.tree, found, list).items():
+            answers[name] = pa.array(cells, pa.list_(predicted) if name == "set" else predicted)
         kept = ((name, table[name]) for name in self.kept)
         return pa.table(with_kept(answers, kept)), found.novelty
 

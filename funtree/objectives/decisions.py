@@ -133,6 +133,7 @@ class Priors(_Reweighted):
 
     title = "error under the priors"
     states_population = True
+    why_no_coverage = "the held-out rows are no sample of the population that priors describe"
 
     shares: ByLabel = field(converter=_priors)
 

@@ -48,6 +48,7 @@ class Deviance(OnNumbers):
     needs_totals = True
     weights_are_exposure = True
     split_loss = "poisson"
+    least_target = 0.0
 
     power: Exact
     rate: Exact  # the mean of the whole table

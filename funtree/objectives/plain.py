@@ -131,6 +131,7 @@ class OnNumbers(Objective):
     # If the loss depends only on the residual, the truth less the prediction, this is its degree:
     # a residual k times as large loses k**degree times as much.
     degree: ClassVar[int | None] = None
+    least_target: ClassVar[float] = -np.inf
 
     # Its deviance is that of a target whose variance is the mean to this power, if it has one.
     power: Exact = 0

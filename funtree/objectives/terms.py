@@ -27,6 +27,7 @@ class OnTerms(TermLoss, Objective):
     split_loss = "terms"
     needs_totals = False
     signed = True
+    why_no_coverage: ClassVar[str | None] = "what it predicts need not be a row's target"
     degree: ClassVar[None] = None
     level: ClassVar[None] = None
 

@@ -1,0 +1,79 @@
+"""How noisy each leaf is, and how likely each label, with small leaves borrowing from ancestors.
+
+A leaf of a few rows always looks quiet and pure. So each node counts `strength` more rows, which
+are like its parent. Only the tree's own stats are read, and never the rows that it is calibrated
+on, so a poor estimate here costs width and not coverage.
+"""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from funtree.core.stats import Counts, Moments
+from funtree.core.tree_table import TreeTable
+from funtree.core.verdicts import Verdict
+from funtree.infer.predict import proportions
+from funtree.support.numbers import nearest
+
+T = TypeVar("T", float, NDArray[np.float64])
+
+_NOISE_STRENGTH = 30
+_SHARE_STRENGTH = 10
+_LEAST_SCALE = 1e-9  # of the root's, since scores are divided by a scale
+
+
+def leaf_shares(table: TreeTable) -> Iterator[NDArray[np.float64]]:
+    """Each leaf's probability of each label."""
+
+    def own(counts: Counts) -> NDArray[np.float64]:
+        return np.array(proportions(counts.mass if counts.n else counts.odds))
+
+    return _borrowed(table, table.stats.each(own), _SHARE_STRENGTH)
+
+
+def leaf_scales(table: TreeTable) -> NDArray[np.float64]:
+    """The standard deviation of each leaf's residuals, as a share of the root's.
+
+    A node lends the noise that its leaves leave, and not the differences between them. Each leaf
+    fits one row exactly, so for each leaf one more row counts at the node's whole variance.
+    """
+    errors = [_squared_error(stats) for stats in table.stats]
+    if not errors[0]:
+        return np.ones(len(table.leaves))
+    whole = np.array([nearest(each / errors[0]) for each in errors])
+    weight = table.stats.each(lambda stats: nearest(stats.n / table.stats[0].n), np.float64)
+    n = weight * nearest(table.stats[0].n)
+    left, leaves = (_below(table, each) for each in (whole, np.ones(len(table))))
+    with np.errstate(invalid="ignore", divide="ignore"):
+        noise = np.where(weight, (left + whole * np.minimum(leaves / n, 1)) / weight, 0)
+    variances = list(_borrowed(table, noise.tolist(), _NOISE_STRENGTH))
+    return np.maximum(np.sqrt(variances), _LEAST_SCALE)
+
+
+def _squared_error(stats: Any) -> Fraction:
+    """Of a node's own prediction, whatever objective chose it."""
+    if stats.objective is not None and stats.equation is None and isinstance(stats, Moments):
+        stats = stats.with_verdict(Verdict(stats.prediction))
+    return Fraction(*stats.error_ratio())
+
+
+def _below(table: TreeTable, amounts: NDArray[np.float64]) -> NDArray[np.float64]:
+    """For each node, the total of its leaves' amounts."""
+    totals = np.where(table.arities, 0, amounts).tolist()
+    for child, parent in reversed(list(enumerate(table.parents.tolist()))[1:]):
+        totals[parent] += totals[child]
+    return np.array(totals)
+
+
+def _borrowed(table: TreeTable, estimates: Iterable[T], strength: int) -> Iterator[T]:
+    """The leaves' estimates, after each node's has been drawn towards its parent's."""
+    trust = table.stats.each(lambda stats: float(stats.n / (stats.n + strength)), np.float64)
+    parents: list[T] = []  # one for each node that is still to be visited
+    for arity, kept, own in zip(table.arities.tolist(), trust.tolist(), estimates, strict=True):
+        estimate = kept * own + (1 - kept) * parents.pop() if parents else own
+        parents += [estimate] * arity
+        if not arity:
+            yield estimate
