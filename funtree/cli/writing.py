@@ -20,6 +20,7 @@ from funtree.cli.output import print_records, write_file
 from funtree.core.values import Value
 from funtree.data.text import cell_text
 from funtree.errors import option, warn
+from funtree.infer.covering import set_text
 from funtree.large.engines import no_room
 from funtree.large.predicting import BATCH
 from funtree.support.figures import counted
@@ -125,7 +126,7 @@ def _print_rows(batch: Columns) -> int:
 
     @lru_cache(maxsize=None, typed=True)  # a tree has few answers
     def cell(value: Value) -> str:
-        text = cell_text(value)
+        text = set_text(value) if type(value) is tuple else cell_text(value)
         if _is_formula(text):
             formulas.add(value)
             text = "'" + text

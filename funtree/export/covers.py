@@ -1,17 +1,20 @@
-"""A calibration's intervals or sets by leaf, for code that gives them."""
+"""A calibration's intervals or sets by leaf, for the code and the text that give them."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from funtree.core.calibration import LabelSets, Margins
-from funtree.core.model import TreeOrModel, tree_of
+from funtree.core.calibration import Calibration, LabelSets, Margins, level_text
+from funtree.core.model import TreeOrModel, guarantee_of, tree_of
 from funtree.core.nodes import Tree, tree_from, tree_table
+from funtree.core.stats import Stats
 from funtree.core.values import Value
 from funtree.core.walk import graft
+from funtree.core.wording import format_value
 from funtree.export.decision_list import DecisionList, Output, gives
 from funtree.infer.covering import calibration_for
 from funtree.infer.ties import tie_tree
 from funtree.objectives.plain import numeric_objective_of
+from funtree.support.figures import counted, figure
 
 
 class Covers(NamedTuple):
@@ -32,9 +35,7 @@ class Covers(NamedTuple):
         stats, margin = at.otherwise, self.margins[at.leaf]
         if stats.equation is not None:
             return f"{predicted} {'-' if side == 'low' else '+'} {literal(margin)}"
-        if side == "high":
-            return literal(stats.prediction + margin)
-        return literal(max(stats.prediction - margin, numeric_objective_of(stats).least_target))
+        return literal(_ends(stats, margin)[side == "high"])
 
 
 def covers_for(subject: TreeOrModel, output: Output) -> Covers:
@@ -62,3 +63,41 @@ def covers_for(subject: TreeOrModel, output: Output) -> Covers:
         [*before, *[tie.leaf] * len(parts), *after],
         sets=[sets[each] for each in (*before, *parts, *after)],
     )
+
+
+def cover_texts(subject: TreeOrModel) -> dict[int, str]:
+    """Each leaf's interval or set in a few words, by its position. Without a calibration, none."""
+    if (calibration := guarantee_of(subject, Calibration)) is None:
+        return {}
+    table = tree_table(tree_of(subject))
+    if isinstance(calibration, Margins):
+        texts = list(map(_interval_text, table.stats.take(table.leaves), calibration.margins))
+    else:
+        assert isinstance(calibration, LabelSets)
+        names = list(map(format_value, table.stats[0].labels))
+        texts = ["{" + ", ".join(names[at] for at in each) + "}" for each in calibration.sets]
+        if tie := calibration.tie:
+            texts[tie.leaf] += f", and {names[tie.place]} for some rows"
+    level = level_text(calibration.level)
+    return {at: f"{level}: {text}" for at, text in zip(table.leaves.tolist(), texts, strict=True)}
+
+
+def calibration_notes(*trees: TreeOrModel) -> list[str]:
+    """A line on each calibration."""
+    found = filter(None, (guarantee_of(tree, Calibration) for tree in trees))
+    return [
+        f"{each.title} were calibrated on {counted(each.rows, 'held-out row')}: "
+        "the level holds over all rows, and not in each leaf"
+        for each in found
+    ]
+
+
+def _interval_text(stats: Stats, margin: float) -> str:
+    if stats.equation is not None:
+        return f"± {figure(margin, 4)}"
+    return " to ".join(map(figure, _ends(stats, margin)))
+
+
+def _ends(stats: Stats, margin: float) -> tuple[float, float]:
+    least = numeric_objective_of(stats).least_target
+    return max(stats.prediction - margin, least), stats.prediction + margin

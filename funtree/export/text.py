@@ -4,19 +4,22 @@ Indenting every level would make a deep tree's text quadratic in size and too wi
 outline stops at a fixed depth and its deeper branches continue in numbered parts below.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from itertools import chain
+from typing import NamedTuple
 
 from funtree.core.conditions import Condition, alternatives, briefly
 from funtree.core.equation_wording import summands_in_full, summands_within
 from funtree.core.equations import Equation
 from funtree.core.model import TreeOrModel, fillers_of, tree_of
-from funtree.core.nodes import Leaf, Tree, question_of
+from funtree.core.nodes import Leaf, Tree, question_of, tree_table
 from funtree.core.stats import Stats
+from funtree.core.tree_table import TreeTable
 from funtree.core.walk import leaf_count
 from funtree.core.wording import MARK, MARK_NOTE, ROOM, format_value, outcome, stated, support
 from funtree.errors import whole
 from funtree.export.captions import Branch, branches_of, filler_notes, named_prediction, notes
+from funtree.export.covers import calibration_notes, cover_texts
 from funtree.infer.premises import Levels, table_cells
 from funtree.infer.rules import rules
 from funtree.stage import stage
@@ -27,7 +30,8 @@ PART_DEPTH = 32
 LISTED_LABELS = 10
 LINE = 72  # the characters of an equation on one line
 
-Subtree = tuple[Tree, int, Levels]  # with its depth in the whole tree, and the levels that reach it
+# A subtree, its position and depth in the whole tree, and the levels that reach it.
+Subtree = tuple[Tree, int, int, Levels]
 Phrase = Callable[[Branch], str]
 Lines = Callable[[Equation], list[str]]
 
@@ -48,6 +52,7 @@ def to_text(
 
     A linear leaf's equation stands under it, and ends after three times `width`. With `full=True`
     it is whole and unrounded, with the ranges that it clips to and its terms for missing cells.
+    If `conformal` has calibrated a Model, each leaf ends with its interval or set.
     """
     limit = None if max_depth is None else whole("max_depth", max_depth, least=0)
     room = None if width is None or full else whole("width", width, least=1)
@@ -65,13 +70,15 @@ def to_text(
             return summands_in_full(equation)
         return _flowed(summands_within(equation, room and 3 * room))
 
-    parts: list[Subtree] = [(tree_of(tree), 0, table_cells(tree).levels)]
+    parts: list[Subtree] = [(tree_of(tree), 0, 0, table_cells(tree).levels)]
+    outline = _Outline(tree_table(tree_of(tree)), cover_texts(tree), limit, parts, phrase, lines)
     # Writing a part may add others to the list, which this loop then reaches too.
     text = "\n\n".join(
-        "\n".join(_outline(f"part {i + 1}" if i else "all rows", part, limit, parts, phrase, lines))
+        "\n".join(_outline(f"part {i + 1}" if i else "all rows", part, outline))
         for i, part in enumerate(parts)
     )
-    return "\n".join([text, *[MARK_NOTE] * marked, *(filler_notes if full else notes)(tree)])
+    under = (filler_notes if full else notes)(tree)
+    return "\n".join([text, *[MARK_NOTE] * marked, *under, *calibration_notes(tree)])
 
 
 def rule_lines(
@@ -92,34 +99,47 @@ def rule_lines(
     return chain(lines, [MARK_NOTE] if tree_of(tree).children else [], notes(tree))
 
 
-def _outline(
-    title: str, part: Subtree, limit: int | None, parts: list[Subtree], phrase: Phrase, lines: Lines
-) -> Iterator[str]:
-    _, start, _ = part
+class _Outline(NamedTuple):
+    """What the parts of an outline share."""
+
+    table: TreeTable
+    covers: Mapping[int, str]
+    limit: int | None
+    parts: list[Subtree]
+    phrase: Phrase
+    lines: Lines
+
+
+def _outline(title: str, part: Subtree, outline: _Outline) -> Iterator[str]:
+    table, covers, limit, parts, phrase, lines = outline
+    _, _, start, _ = part
     pending = [(*part, title, "")]
     while pending:
-        node, depth, levels, line, indent = pending.pop()
+        node, position, depth, levels, line, indent = pending.pop()
+        cover = f"  {covers[position]}" if position in covers else ""
         if isinstance(node, Leaf) and node.stats.equation:
             first, *others = lines(node.stats.equation)
-            yield f"{line}  [{_summary(node.stats)}]"
+            yield f"{line}  [{_summary(node.stats)}]{cover}"
             yield f"{indent}→ {first}"
             yield from (f"{indent}  {each}" for each in others)
         elif isinstance(node, Leaf):
-            yield f"{line} → {outcome(node.stats)}  [{_support(node.stats)}]"
+            yield f"{line} → {outcome(node.stats)}  [{_support(node.stats)}]{cover}"
         elif depth == limit:
             hidden = figure(leaf_count(node))
             yield f"{line} … {hidden} leaves hidden  [{_summary(node.stats)}]"
         elif depth == start + PART_DEPTH:
-            parts.append((node, depth, levels))
+            parts.append((node, position, depth, levels))
             yield f"{line} … see part {len(parts)}"
         else:
             yield f"{line}  [{_summary(node.stats)}]"
             strokes = [("├─ ", "│  ")] * (len(node.children) - 1) + [("└─ ", "   ")]
             ways = branches_of(question_of(node), node.default, levels)
-            branches = list(zip(node.children, ways, strokes, strict=True))
-            for child, way, (fork, stem) in reversed(branches):
+            branches = list(
+                zip(node.children, table.children_of(position), ways, strokes, strict=True)
+            )
+            for child, at, way, (fork, stem) in reversed(branches):
                 words = indent + fork + phrase(way)
-                pending.append((child, depth + 1, way.levels, words, indent + stem))
+                pending.append((child, at, depth + 1, way.levels, words, indent + stem))
 
 
 def _flowed(summands: list[str]) -> list[str]:

@@ -1,30 +1,32 @@
 """Each row's interval or set of labels, from a Model that `conformal` has calibrated."""
 
 import json
-from collections import Counter
-from collections.abc import Callable, Iterable
-from operator import attrgetter
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from operator import attrgetter, contains
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from funtree.core.calibration import Calibration, LabelSets, Margins
+from funtree.core.calibration import Calibration, LabelSets, Margins, level_text
 from funtree.core.model import Model, TreeOrModel, guarantee_of, tree_of
 from funtree.core.nodes import tree_table
 from funtree.core.stats_column import Positions
 from funtree.core.values import Value
-from funtree.data.columns import Categories, Column, as_array
-from funtree.data.rows import label_places
+from funtree.data.columns import Categories, as_array
 from funtree.data.text import cell_text
 from funtree.errors import TreeError
 from funtree.infer.exact_sums import Scaled, exact_total
-from funtree.infer.predict import Routed, reached
+from funtree.infer.holdout import HeldRows, Holdout, truths_for
+from funtree.infer.predict import Routed, reached, routed
 from funtree.infer.ties import tie_tree
 from funtree.objectives.plain import Floats, numeric_objective_of
 from funtree.routing.layout import layout_of
 from funtree.routing.router import route
 from funtree.stage import stage
+from funtree.support.figures import figure
+from funtree.support.numbers import Exact, exact, nearest
 
 Kind = TypeVar("Kind", bound=Calibration)
 
@@ -107,20 +109,34 @@ def set_text(labels: Iterable[Value]) -> str:
     return json.dumps(list(labels), ensure_ascii=False, default=cell_text)
 
 
-def covered(subject: TreeOrModel, found: Routed, target: Column) -> NDArray[Any]:
+def coverage(subject: TreeOrModel, held: Holdout) -> dict[str, Any]:
+    """The `level`, `coverage` and `mean_size` on some rows, if there is a calibration."""
+    if (calibration := guarantee_of(subject, Calibration)) is None:
+        return {}
+    hits, size = held.sums([subject], partial(_covered, subject, calibration))
+    level = float(calibration.level)
+    return {"level": level, "coverage": hits / held.rows, "mean_size": nearest(size, held.rows)}
+
+
+def _covered(subject: TreeOrModel, calibration: Calibration, rows: HeldRows) -> list[Exact]:
     """How many rows have their target covered, and the exact total of their sizes or widths."""
-    match guarantee_of(subject, Calibration):
-        case LabelSets() as sets if isinstance(target, Categories):
-            truths = label_places(target, tree_of(subject).stats.labels)[target.codes]
-            distinct, codes = sets.coded
-            pairs = Counter(
-                zip(codes[_outcomes(sets, found)].tolist(), truths.tolist(), strict=True)
-            )
-            hits = sum(n for (code, truth), n in pairs.items() if truth in distinct[code])
-            size = sum(n * len(distinct[code]) for (code, _), n in pairs.items())
-            return np.array([hits, size], object)
-        case Margins() as margins:
-            (low, high), amounts = intervals(margins, found), np.asarray(as_array(target), float)
-            hits = int(np.count_nonzero((low <= amounts) & (amounts <= high)))
-            return np.array([hits, exact_total([Scaled(high - low, 0)])], object)
-    return np.zeros(2, object)
+    found, target = routed(subject, rows.data), rows.data.target
+    if isinstance(calibration, Margins):
+        (low, high), amounts = intervals(calibration, found), np.asarray(as_array(target), float)
+        hits = int(np.count_nonzero((low <= amounts) & (amounts <= high)))
+        return [hits, exact_total([Scaled(high - low, 0)])]
+    assert isinstance(calibration, LabelSets) and isinstance(target, Categories)
+    sets = label_sets(calibration, found, frozenset).tolist()
+    truths = truths_for(target, tree_of(subject).stats.labels)
+    hits = sum(map(contains, sets, map(truths.__getitem__, target.codes.tolist())))
+    return [hits, sum(map(len, sets))]
+
+
+def coverage_text(figures: Mapping[str, Any], *, of_sets: bool) -> str:
+    """The figures of `coverage` as a sentence."""
+    noun, size = ("sets", "hold {} labels") if of_sets else ("intervals", "are {} wide")
+    return (
+        f"The {level_text(exact(figures['level']))} {noun} cover "
+        f"{figure(100 * figures['coverage'], 3)}% of the rows, and "
+        f"{size.format(figure(figures['mean_size'], 3))} on average."
+    )

@@ -22,7 +22,7 @@ from toolz import groupby
 
 from funtree import objectives
 from funtree.core.labels import for_table
-from funtree.core.model import TreeOrModel, tree_of
+from funtree.core.model import TreeOrModel, tree_of, unguaranteed
 from funtree.core.nodes import tree_table
 from funtree.core.stats_column import Positions
 from funtree.core.values import Value
@@ -32,6 +32,7 @@ from funtree.data.columns import Categories, Numbers
 from funtree.data.decimals import scaled
 from funtree.data.labels import label_meant
 from funtree.errors import TreeError, whole
+from funtree.infer.covering import coverage, coverage_text
 from funtree.infer.exact_sums import Scaled
 from funtree.infer.holdout import (
     HeldRows,
@@ -51,6 +52,7 @@ from funtree.support.numbers import nearest, root_mean
 from funtree.support.table import SCREENFUL, Record, Table, aligned, printable
 
 _NAMES = {"auc": "AUC", "log_loss": "log loss", "brier": "Brier score", "r2": "R²"}
+_COVERING = ("level", "coverage", "mean_size")
 _MOST_COLUMNS = 10  # of a confusion matrix that is still easy to read
 
 _Measure: TypeAlias = Callable[[HeldRows, Positions], Any]  # of rows and the leaves that they reach
@@ -135,6 +137,10 @@ class Evaluation:
     Under priors the classes are reweighted, so that every figure is for the stated population.
     `labels` are the tree's, then any others that the rows hold. Among more than two, `auc` is the
     mean of each label's against the rest.
+
+    Of a Model that `conformal` calibrated at some `level`, `coverage` is the share of rows whose
+    interval or set held the target, and `mean_size` their mean width or number of labels. These two
+    count rows alike, as that promise does.
     """
 
     rows: int
@@ -150,6 +156,9 @@ class Evaluation:
     r2: float | None = None
     labels: tuple[Value, ...] = ()
     _groups: tuple[Group, ...] = field(default=())
+    level: float | None = field(default=None, kw_only=True)
+    coverage: float | None = field(default=None, kw_only=True)
+    mean_size: float | None = field(default=None, kw_only=True)
 
     @property
     def confusion(self) -> Mapping[tuple[Value, Value], float]:
@@ -186,7 +195,8 @@ class Evaluation:
     def record(self) -> Record:
         """The single figures that the task has, as a row of a `Table`."""
         names = ("accuracy", "auc", "log_loss", "brier") if self.labels else ("rmse", "mae", "r2")
-        return {name: getattr(self, name) for name in ("rows", "loss", "se", *names)}
+        covering = _COVERING if self.level else ()
+        return {name: getattr(self, name) for name in ("rows", "loss", "se", *names, *covering)}
 
     def __repr__(self) -> str:
         return report(self)
@@ -234,6 +244,10 @@ def evaluate(tree: TreeOrModel, /, data: Any) -> Evaluation:
     """
     tree = for_table(tree, data)
     held = holdout([tree], data)
+    return evolve(_evaluated(unguaranteed(tree), held), **coverage(tree, held))
+
+
+def _evaluated(tree: TreeOrModel, held: Holdout) -> Evaluation:
     if held.objective.task == "classification":
         return _of_classes(with_labels_met(tree, held), held)
     losses = (
@@ -361,10 +375,12 @@ def report(found: Evaluation, label: Value = None) -> str:
 
 def _parts(found: Evaluation, label: Value) -> Iterator[str]:
     title, loss, se = _headline(found)
-    measures: Any = list(found.record().items())[3:]
+    measures: Any = list(evolve(found, level=None).record().items())[3:]
     named = ((_NAMES.get(k, k if found.labels else k.upper()), v) for k, v in measures)
     others = [f"{name} {figure(v, 4)}" for name, v in named if v is not None and name != title]
     yield (f"{counted(found.rows, 'row')}: {title} {plus_minus(loss, se)}\n" + ", ".join(others))
+    if found.level:
+        yield coverage_text(found.record(), of_sets=bool(found.labels))
     if found.objective is not None and found.objective.states_population:
         yield f"The classes are reweighted to {printable(repr(found.objective))} in every figure."
     if found.labels:

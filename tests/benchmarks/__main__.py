@@ -5,6 +5,7 @@ import os
 import platform
 
 from tests.benchmarks import (
+    covering,
     decisions,
     growing,
     large,
@@ -17,7 +18,18 @@ from tests.benchmarks import (
 )
 from tests.benchmarks.timing import Unavailable
 
-MODULES = growing, pruning, serving, scaling, showing, proving, decisions, small_trees, large
+MODULES = (
+    growing,
+    pruning,
+    serving,
+    scaling,
+    showing,
+    proving,
+    decisions,
+    covering,
+    small_trees,
+    large,
+)
 BENCHMARKS = {f.__name__: f for module in MODULES for f in module.BENCHMARKS}
 
 parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)

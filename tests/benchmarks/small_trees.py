@@ -1,7 +1,5 @@
 """The quality and speed of `search` and `optimal_tree`, on public tables beside the project."""
 
-import json
-import warnings
 from functools import partial
 from itertools import compress
 from time import process_time
@@ -10,11 +8,9 @@ import numpy as np
 
 import funtree as ft
 from funtree.data.columns import is_nominal
-from tests.benchmarks.tables import synthetic
+from tests.benchmarks.tables import public_tables, splits, synthetic
 from tests.benchmarks.timing import Unavailable, against, optional, timed
-from tests.reference import FOLDER
 
-TABLES = FOLDER.parent / "tables"
 SIZES = 4, 8, 16, 32
 THRESHOLDS = 15  # quantiles of each column, for the peers that need yes-or-no features
 CELLS = 35_000  # the peers would take hours on larger tables
@@ -30,7 +26,7 @@ LEAST_ERRORS = {
 
 def small_trees():
     """Held-out points of accuracy or R² over CART's best subtree, at 4, 8, 16 and 32 leaves."""
-    tables = _tables()
+    tables = public_tables()
     for task in "classification", "regression":
         chosen = {name: data for name, data in tables.items() if data.task == task}
         baseline = _scores(_greedy, chosen)
@@ -57,7 +53,7 @@ def searching():
     drawn = map(synthetic, (20_000, 200_000))
     made = {f"{len(y):,} × 20": ft.dataset(x, target=y) for x, y in drawn}
     ft.search(made["20,000 × 20"], max_leaves=4)  # loads the kernels
-    for name, data in (_tables() | made).items():
+    for name, data in (public_tables() | made).items():
         seconds = []
         for taught in False, True:
             start = process_time()
@@ -68,7 +64,7 @@ def searching():
 
 def proving():
     """`optimal_tree` at depth 3, against pycontree with a minute to spend."""
-    tables = _tables()
+    tables = public_tables()
     for name, expected in LEAST_ERRORS.items():
         data, found = tables[name], {}
 
@@ -87,30 +83,10 @@ def proving():
         yield f"proved {expected[0]:,} errors at depth 2, and {expected[1]:,} at depth 3"
 
 
-def _tables():
-    if not TABLES.is_dir():
-        raise Unavailable("the tables are not beside the project")
-    index = json.loads((TABLES / "index.json").read_text(encoding="utf-8"))
-    with warnings.catch_warnings(action="ignore", category=ft.DataWarning):
-        return {
-            name: ft.read(
-                TABLES / f"{name}.csv.gz",
-                **{k: about[k] for k in ("target", "task", "categorical")},
-            )
-            for name, about in index.items()
-        }
-
-
 def _scores(contender, tables):
-    """Table by size: the mean over random splits, of which 70% train."""
-
-    def splits(data):
-        rows = len(data)
-        for seed in range(5 if rows < 2600 else 3 if rows < 7000 else 2):
-            order = np.random.default_rng(seed).permutation(rows)
-            yield contender(*map(data.take, np.split(order, [int(0.7 * rows)])))
-
-    return 100 * np.array([np.mean(list(splits(data)), axis=0) for data in tables.values()])
+    """Table by size: the mean over the table's splits."""
+    scores = ([contender(*parts) for parts in splits(data)] for data in tables.values())
+    return 100 * np.array([np.mean(each, axis=0) for each in scores])
 
 
 def _line(name, cells):

@@ -1,6 +1,7 @@
 """The tables that the benchmarks use."""
 
 import json
+import warnings
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -8,9 +9,11 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import make_classification, make_regression
 
+import funtree as ft
 from tests.benchmarks.timing import Unavailable
 from tests.reference import FOLDER
 
+TABLES = FOLDER.parent / "tables"
 FEATURES = [
     "month",
     "day",
@@ -50,10 +53,33 @@ def flights():
 
 def ames():
     """House prices in Ames (De Cock, 2011), from the tables beside the project."""
-    folder = FOLDER.parent / "tables"
-    if not folder.is_dir():
-        raise Unavailable("the tables are not beside the project")
-    about = json.loads((folder / "index.json").read_text(encoding="utf-8"))["ames"]
+    about = _index()["ames"]
     text = dict.fromkeys(about["categorical"], str)
-    table = pd.read_csv(folder / "ames.csv.gz", keep_default_na=False, na_values=[""], dtype=text)
+    table = pd.read_csv(TABLES / "ames.csv.gz", keep_default_na=False, na_values=[""], dtype=text)
     return table, table.pop(about["target"]).to_numpy(float)
+
+
+def public_tables():
+    """All the tables beside the project, as Datasets by name."""
+    with warnings.catch_warnings(action="ignore", category=ft.DataWarning):
+        return {
+            name: ft.read(
+                TABLES / f"{name}.csv.gz",
+                **{k: about[k] for k in ("target", "task", "categorical")},
+            )
+            for name, about in _index().items()
+        }
+
+
+def splits(data):
+    """The seeded splits of such a table: 70% of its rows to train, and the rest to hold out."""
+    rows = len(data)
+    for seed in range(5 if rows < 2600 else 3 if rows < 7000 else 2):
+        order = np.random.default_rng(seed).permutation(rows)
+        yield tuple(map(data.take, np.split(order, [int(0.7 * rows)])))
+
+
+def _index():
+    if not TABLES.is_dir():
+        raise Unavailable("the tables are not beside the project")
+    return json.loads((TABLES / "index.json").read_text(encoding="utf-8"))
