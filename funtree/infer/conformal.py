@@ -18,20 +18,18 @@ from numpy.typing import NDArray
 from funtree.core.calibration import LabelSets, Margins, Tie, level_text
 from funtree.core.labels import for_table
 from funtree.core.model import Model, TreeOrModel, guaranteed, tree_of
-from funtree.core.nodes import tree_table
 from funtree.core.schema import implied_schema
 from funtree.core.tree_table import TreeTable
 from funtree.core.verdicts import Objective
 from funtree.data.columns import MISSING, Categories, as_array
 from funtree.data.dataset import Dataset
-from funtree.data.digests import is_training_table
 from funtree.data.rows import label_places
 from funtree.errors import DataError, TreeError, option, whole
-from funtree.grow.refit import refit, stats_of
 from funtree.infer.borrowing import leaf_scales, leaf_shares
 from funtree.infer.holdout import holdout
 from funtree.infer.predict import Routed, reached
 from funtree.infer.ties import first_rows
+from funtree.infer.training_rows import has_learnt_from
 from funtree.objectives.plain import objective_of
 from funtree.stage import stage
 from funtree.support.figures import counted, figure
@@ -171,23 +169,12 @@ def _calibration_rows(tree: TreeOrModel, data: Any) -> Dataset:
     held = holdout([tree], data)
     rows = held.in_memory().data
     check_table(rows)
-    if is_training_table(tree, rows) or _has_their_counts(tree, rows):
+    if has_learnt_from(tree, rows):
         raise DataError(
             "these are the rows that the tree was trained on, which it fits too well to show its "
             "errors: give conformal rows that were held out"
         )
     return rows
-
-
-def _has_their_counts(subject: TreeOrModel, rows: Dataset) -> bool:
-    """Without a digest, a tree knows its rows only by finding their very sums in each leaf."""
-    tree = tree_of(subject)
-    if (isinstance(subject, Model) and subject.digests) or not tree.children:
-        return False
-    if stats_of(rows).sums != tree.stats.sums:
-        return False
-    own, counted = (tree_table(each).stats for each in (tree, refit(tree, rows)))
-    return all(one.sums == other.sums for one, other in zip(own, counted, strict=True))
 
 
 def _check_labels_known(unknown: int, rows: int, level: Fraction) -> None:

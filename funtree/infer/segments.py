@@ -1,11 +1,11 @@
 """A tree's leaves as segments of a population: who is in each, how many, and how they fare."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import partial
 from operator import mul
-from typing import Any, NamedTuple, final
+from typing import Any, Literal, NamedTuple, TypeAlias, final
 
 import numpy as np
 from attrs import evolve, field, frozen
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from funtree.core.conditions import conjunction
 from funtree.core.labels import for_table
-from funtree.core.model import TreeOrModel, tree_of
+from funtree.core.model import Model, TreeOrModel, tree_of, unguaranteed
 from funtree.core.stats import Counts
 from funtree.core.values import Value
 from funtree.core.walk import leaves
@@ -31,16 +31,33 @@ from funtree.infer.holdout import (
     weights_by,
     with_labels_met,
 )
+from funtree.infer.intervals import (
+    LEVEL,
+    Interval,
+    Sample,
+    checked_level,
+    honest_samples,
+    interval_of,
+    power_sums,
+    predicts_rates,
+    samples_of,
+    why_no_intervals,
+)
 from funtree.infer.predict import reached, routed
 from funtree.infer.premises import KnownCells, irregular_rows, levels_of, table_cells
 from funtree.infer.rules import LeafPath, Rule, leaf_paths
+from funtree.infer.training_rows import has_learnt_from
 from funtree.objectives.plain import objective_of
 from funtree.stage import stage
 from funtree.support.budget import DEFAULT_BUDGET
 from funtree.support.figures import figure, fixed, percent
 from funtree.support.lazy import Lazy
-from funtree.support.numbers import Exact, nearest, total, with_common_denominator
+from funtree.support.numbers import Exact, Number, nearest, total, with_common_denominator
 from funtree.support.table import Record, Table
+
+Source: TypeAlias = Literal["training", "held-out", "honest"]
+
+_ROWS = {"training": "training rows", "held-out": "held-out rows", "honest": "honest counts"}
 
 
 @final
@@ -51,6 +68,9 @@ class Segment:
     For classes, `rate` is the share of `label` among them; for numbers, `mean` is their mean.
     `lift` is that figure over the same one for all rows. Each is `None` where it is undefined.
     Under priors, all but `size` are for the stated population.
+
+    The `source` of the figures is the "training" rows, "held-out" ones or a Model's "honest"
+    counts. Only the last two give `low` and `high`, the ends of a confidence interval at `level`.
 
     Where the way to the leaf asks about features that a Model has `filled`, `rule` covers the rows
     that have those cells. `rules` are all the leaf's rules, which cover every row that is counted.
@@ -65,6 +85,11 @@ class Segment:
     label: Value = None
     rate: float | None = None
     mean: float | None = None
+    low: float | None = field(default=None, kw_only=True)
+    high: float | None = field(default=None, kw_only=True)
+    level: float | None = field(default=None, repr=False, kw_only=True)
+    source: Source = field(default="training", kw_only=True)
+    footnote: str = field(default="", eq=False, repr=False, kw_only=True)
     filled: tuple[str, ...] = field(default=(), repr=False, kw_only=True)
     rules: Sequence[Rule] = field(default=(), eq=False, repr=False, kw_only=True)
     known: KnownCells = field(factory=KnownCells, eq=False, repr=False, kw_only=True)
@@ -77,7 +102,8 @@ class Segment:
             {"mean": self.mean} if self.label is None else {"label": self.label, "rate": self.rate}
         )
         sizes = {"size": self.size, "share": self.share}
-        return {"leaf": self.leaf, **rule, **sizes, **found, "lift": self.lift}
+        trust = {"low": self.low, "high": self.high, "level": self.level, "source": self.source}
+        return {"leaf": self.leaf, **rule, **sizes, **found, "lift": self.lift, **trust}
 
     def cells(self) -> Record:
         found: Record = {"mean": "-" if self.mean is None else figure(self.mean, 4)}
@@ -91,9 +117,16 @@ class Segment:
             "size": figure(self.size),
             "share": percent(self.share),
             **found,
+            **self._ends(),
             "lift": fixed(self.lift, 2),
             "rule": self.known.premises(self.rule.conditions) + self._filling() or "all rows",
         }
+
+    def _ends(self) -> Record:
+        if self.low is None or self.high is None:
+            return {} if self.level is None else {"low": "-", "high": "-"}
+        low, high = Interval(self.low, self.high).formatted(as_percent=self.label is not None)
+        return {"low": low, "high": high}
 
     def _filling(self) -> str:
         return " (after filling)" if self.filled else ""
@@ -113,15 +146,21 @@ def leaf_ids(tree: TreeOrModel, rows: Any) -> NDArray[np.intp]:
 
 
 @stage
-def segments(tree: TreeOrModel, /, data: Any = None, *, label: Value = None) -> Table[Segment]:
+def segments(
+    tree: TreeOrModel, /, data: Any = None, *, label: Value = None, level: Number = LEVEL
+) -> Table[Segment]:
     """One `Segment` for each leaf, counted on `data` or else on the training rows.
 
     Rates are those of `label`: by default the second of two, or among more, each leaf's prediction.
     `data` is a Dataset or a Scan. A Model also takes a plain table that holds its target.
+
+    Held-out rows and an honest Model's own counts also give each leaf an interval at `level`:
+    Wilson's for a rate, and Student's for a mean. The training table gives none.
     """
-    tree = for_table(tree, data)
+    tree, level = for_table(tree, data), checked_level(level)
     held = None if data is None else holdout([tree], data, plain=True)
-    tree = tree if held is None else with_labels_met(tree, held)
+    source = _source(tree, held)
+    tree = tree if held is None else with_labels_met(unguaranteed(tree), held)
     root, found = tree_of(tree).stats, list(leaf_paths(tree))
     if root.task == "regression" and label is not None:
         raise TreeError("a label needs classes, and this is a regression tree")
@@ -133,10 +172,42 @@ def segments(tree: TreeOrModel, /, data: Any = None, *, label: Value = None) -> 
             if per_leaf
             else [label_meant(root.labels, label)] * len(found)
         )
-    totals = _trained(tree, labels) if held is None else _held_out(tree, labels, held)
+    if held is None:
+        totals = _trained(tree, labels)._replace(samples=honest_samples(tree) or ())
+    else:
+        totals = _held_out(tree, labels, held)
     if not totals.weight:
         raise TreeError("this tree has counted no rows: give its segments some as data=")
-    return Table(_segment(leaf, found[leaf], labels[leaf], totals) for leaf in range(len(found)))
+    figures = (_segment(leaf, found[leaf], labels[leaf], totals) for leaf in range(len(found)))
+    return Table(_with_intervals(figures, totals.samples, tree, held, source, level))
+
+
+def _source(tree: TreeOrModel, held: Holdout | None) -> Source:
+    if held is None:
+        return "honest" if isinstance(tree, Model) and tree.honest else "training"
+    return "training" if has_learnt_from(tree, held.data) else "held-out"
+
+
+def _with_intervals(
+    segments: Iterable[Segment],
+    samples: Sequence[Sample],
+    tree: TreeOrModel,
+    held: Holdout | None,
+    source: Source,
+    level: float,
+) -> Iterator[Segment]:
+    data = None if held is None else held.data
+    obstacle = why_no_intervals(tree, data)
+    if obstacle or source == "training":
+        reason = obstacle or "only rows that did not choose the splits give them"
+        footnote = f"from {_ROWS[source]}, with no intervals: {reason}"
+        yield from (evolve(each, source=source, footnote=footnote) for each in segments)
+        return
+    footnote = f"from {_ROWS[source]}, with {percent(level, 15)} intervals"
+    is_rate = predicts_rates(tree, data)
+    for each, sample in zip(segments, samples, strict=True):
+        low, high = interval_of(sample, each.rate, level, is_rate=is_rate) or (None, None)
+        yield evolve(each, low=low, high=high, level=level, source=source, footnote=footnote)
 
 
 class _LeafTotals(NamedTuple):
@@ -152,6 +223,7 @@ class _LeafTotals(NamedTuple):
     sizes: Sequence[Exact]
     amounts: Sequence[Exact]
     overall: Sequence[Exact]
+    samples: Sequence[Sample] = ()
 
 
 def _trained(tree: TreeOrModel, labels: Sequence[Value]) -> _LeafTotals:
@@ -173,17 +245,23 @@ def _trained(tree: TreeOrModel, labels: Sequence[Value]) -> _LeafTotals:
 
 
 def _held_out(tree: TreeOrModel, labels: Sequence[Value], held: Holdout) -> _LeafTotals:
-    new, irregular, *sums = held.sums([tree], partial(_route_block, tree, labels))
+    of_block = partial(_route_block, tree, labels, predicts_rates(tree, held.data))
+    new, irregular, powers, *sums = held.sums([tree], of_block)
     new.note()
     note_absent_classes(tree, held)
     known = KnownCells(levels_of(tree), frozenset(irregular))
-    return _LeafTotals(known, held.census.weight, *(each * held.census.unit for each in sums))
+    totals = _LeafTotals(known, held.census.weight, *(each * held.census.unit for each in sums))
+    return totals._replace(samples=samples_of(powers))
 
 
-def _route_block(tree: TreeOrModel, labels: Sequence[Value], rows: HeldRows) -> list[Any]:
+def _route_block(
+    tree: TreeOrModel, labels: Sequence[Value], is_rate: bool, rows: HeldRows
+) -> list[Any]:
     found = routed(tree, rows.data)
     irregular = Counter(irregular_rows(tree, found.columns).keys())
-    return [found.novelty, irregular, *_by_leaf(tree, labels, rows, found.leaf_ids())]
+    leaf = found.leaf_ids()
+    powers = power_sums(rows, leaf, len(labels), is_rate=is_rate)
+    return [found.novelty, irregular, powers, *_by_leaf(tree, labels, rows, leaf)]
 
 
 def _by_leaf(

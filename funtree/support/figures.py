@@ -84,14 +84,14 @@ def r_squared(error: float, baseline: float) -> float | None:
     return round(1 - error / baseline, 4) if baseline and isfinite(error / baseline) else None
 
 
-def percent(share: Number) -> str:
+def percent(share: Number, digits: int = 2) -> str:
     """A share as a percentage. Only none is 0%, and only all is 100%.
 
     >>> print(*map(percent, [0.875, 1, 0.9996, 0.0123]))
     88% 100% 99.96% 1.2%
     """
     value = 100 * exact(share)
-    shown = (figure(value, digits) for digits in count(2))
+    shown = (figure(value, each) for each in count(digits))
     return next(text for text in shown if text != "100" or value == 100) + "%"
 
 

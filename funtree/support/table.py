@@ -47,7 +47,7 @@ class Table(Sequence[R]):
     """An immutable sequence of steps, scores or links, which shows as a table, in notebooks too.
 
     Among scores, the one that `select` takes by default is marked as chosen. A long table shows
-    its ends and the rows around that one; `text()` has them all.
+    its ends and the rows around that one; `text()` has them all. A row's `footnote` goes below.
     """
 
     __slots__ = ("_rows",)
@@ -86,7 +86,7 @@ class Table(Sequence[R]):
     def text(self) -> str:
         """Every row, in aligned columns."""
         lines, note = self._shown(short=False)
-        return aligned(lines) or note
+        return "\n".join(filter(None, [aligned(lines), note]))
 
     def records(self) -> list[Record]:
         """One dict per row, for a DataFrame."""
@@ -101,11 +101,12 @@ class Table(Sequence[R]):
             | ({} if best is None else {"chosen": "*" * (index == best)})
             for index in shown
         }
+        footnote = getattr(self._rows[0], "footnote", "") if lines else "(no rows)"
         if hidden := len(self) - len(lines):
             share = f"{figure(hidden)} of {figure(len(self))}"
             note = f"{share} rows are hidden: print(table.text()) shows all"
-            return numbered("row", lines), note
-        return list(lines.values()), "" if lines else "(no rows)"
+            return numbered("row", lines), "\n".join(filter(None, [note, footnote]))
+        return list(lines.values()), footnote
 
 
 def _cells(row: TableRow) -> Record:
