@@ -36,6 +36,7 @@ from funtree.errors import DataError, whole
 from funtree.grow.builders import thread_safe
 from funtree.grow.candidates import Grouping, one_against_rest
 from funtree.grow.cuts import questions_of
+from funtree.grow.linear import default_min_leaf, linear_table
 from funtree.grow.monotone import note_contrary, trends_of, within_bounds
 from funtree.grow.sums import node_stats
 from funtree.grow.term_search import Grown, splits_on_terms
@@ -49,6 +50,7 @@ from funtree.grow.training import (
     kernel_sample,
     kernel_targets,
     kernel_weights,
+    least_weight,
     presorted,
     training,
     weight_digits,
@@ -83,7 +85,7 @@ def cart(
     criterion: Criterion | None = None,
     max_depth: int | None = None,
     min_split: int = 2,
-    min_leaf: Number = 1,
+    min_leaf: Number | None = None,
     min_weight: Number = 0,
     min_impurity: Number = 0,
     categories: Grouping = "subsets",
@@ -108,6 +110,9 @@ def cart(
     objective on numbers, splits lower that objective's own loss, unless a `criterion` is given,
     and `min_impurity` is still a variance; under one that is stated by terms, it is the mean loss.
 
+    `min_leaf` is 1 by default. Under `objectives.linear` it is a tenth of the table, but from 3 to
+    20, and a node is split only where its rows are likelier under two equations than under one.
+
     `monotone={"age": +1, "debt": -1}` makes the prediction never fall with age and never rise with
     debt, in the tree and all its prunings. For two classes that is the probability of `label`, by
     default the second in sorted order. A `DataWarning` names any trend that the rows run against.
@@ -129,7 +134,11 @@ def cart(
         return data.cart(options)
     rows = training(data)
     settings = options.settings(data, len(rows), np.bincount(rows.label) if rows.classes else [])
-    table = cart_table(rows, options, settings, crowded_features(rows, settings.min_level))
+    crowded = crowded_features(rows, settings.min_level)
+    if objective_of(data).fits_equations and criterion is None:
+        table = linear_table(rows, settings, least_weight(rows, min_weight), crowded)
+    else:
+        table = cart_table(rows, options, settings, crowded)
     return tree_from(options.stopped(table, data))
 
 
@@ -139,7 +148,7 @@ class CartOptions(NamedTuple):
     criterion: Criterion | None
     max_depth: int | None
     min_split: int
-    min_leaf: Number
+    min_leaf: Number | None
     min_weight: Number
     min_impurity: Number
     categories: Grouping
@@ -155,8 +164,11 @@ class CartOptions(NamedTuple):
         min_weight = non_negative("min_weight", self.min_weight)
         rows_needed = min(ceil(min_weight), rows) if data.weights is None else 0
         thread_count(self.threads, cells=0)
-        if trends_of(self.monotone, data, self.label) and objective_of(data).term_loss:
+        objective, trends = objective_of(data), trends_of(self.monotone, data, self.label)
+        if trends and (objective.term_loss or objective.fits_equations):
             raise DataError(f"monotone does not work with the objective {data.objective}")
+        usual = default_min_leaf(rows) if objective.fits_equations else 1
+        min_leaf = usual if self.min_leaf is None else leaf_size(self.min_leaf, rows)
         return Settings(
             classes=int(np.count_nonzero(by_class)),
             entropy=criterion == "entropy",
@@ -164,7 +176,7 @@ class CartOptions(NamedTuple):
             one_against_rest=one_against_rest(self.categories),
             max_depth=depth_limit(self.max_depth),
             min_split=min(whole("min_split", self.min_split, least=1), NO_LIMIT),
-            min_leaf=max(leaf_size(self.min_leaf, rows), rows_needed),
+            min_leaf=max(min_leaf, rows_needed),
             min_level=min(whole("min_level", self.min_level, least=1), NO_LIMIT),
         )
 

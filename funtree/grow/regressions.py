@@ -1,44 +1,123 @@
-"""The equations of some nodes, from their rows."""
+"""From nodes' rows to their equations, in the columns' own units, and what those lose exactly.
 
-from collections.abc import Sequence
+A node keeps its parent's equation if its own would lose more on its rows. So no split is harmful,
+whoever chose it, and the pruning path is lawful.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from math import floor, log10, sqrt
+from typing import NamedTuple
 
 import numpy as np
 
 from funtree.core.equations import Effects, Equation, Slope, Term
-from funtree.data.columns import Categories, Numbers
-from funtree.data.decimals import scaled
+from funtree.data.columns import Categories, Column, Numbers
+from funtree.data.decimals import Integers, scaled
+from funtree.grow.design import Design
+from funtree.grow.ridge import Regression, regression, screened_design
 from funtree.grow.training import Training
+from funtree.kernels.tally import Floats
 from funtree.routing.equations import EquationArrays
 from funtree.routing.spans import Indices, Spans
-from funtree.support.numbers import Exact, quotient
+from funtree.support.threads import stop_if_abandoned
+
+DIGITS = 8  # of the target's standard deviation, to which each number of an equation is rounded
+
+
+class RowLosses(NamedTuple):
+    """What each of some rows loses, exactly. They are numbered as in the `Training`."""
+
+    numerators: Integers
+    denominator: int
+
+    def total(self, places: Indices | slice = slice(None)) -> Fraction:
+        return Fraction(self.numerators[places].sum(), self.denominator)
+
+
+def row_losses(
+    equation: Equation, rows: Training, own: Indices, columns: Mapping[str, Column]
+) -> RowLosses:
+    """The weighted squared errors of the very floats that the equation predicts."""
+    arrays, each = EquationArrays.of([equation]), np.arange(len(own))
+    readings = arrays.read({f: columns[f].take(rows.source[own]) for f in equation.features})
+    above, below = scaled(Numbers("", arrays.values(readings, 0 * each, each)))
+    misses = rows.target[own].astype(object) * below - above.astype(object) * rows.scale
+    squares = misses * misses
+    weighted = squares if rows.data.weights is None else squares * rows.weight[own].astype(object)
+    return RowLosses(weighted, rows.denominator * (below * rows.scale) ** 2)
+
+
+class _Fitted(NamedTuple):
+    """A node, as those below it need it."""
+
+    span: range
+    rows: Indices
+    coefficients: Floats
+    equation: Equation
+    losses: RowLosses
 
 
 def node_equations(
-    rows: Training, spans: Spans, features: Sequence[str] | None
-) -> list[tuple[Equation, Exact] | None]:
-    """Each node's ridge regression, and its exact squared error."""
-    return [_fit(rows, np.sort(own), features) if len(own) > 9 else None for own in spans.each()]
+    rows: Training, spans: Spans, means: Sequence[float]
+) -> Iterator[tuple[Equation, Fraction] | None]:
+    """Each node's equation and its loss; `None` if it has no rows, or just predicts their mean.
+
+    The nodes are in preorder, so a node's parent is the latest whose span holds its own.
+    """
+    design, columns = screened_design(rows), {c.name: c for c in rows.data.features}
+    renumbered, above = np.argsort(design.order)[spans.order], list[_Fitted]()
+    for (start, end), mean in zip(spans.bounds.T.tolist(), means, strict=True):
+        stop_if_abandoned()
+        if start == end:
+            yield None
+            continue
+        while above and not (start in above[-1].span and end - 1 in above[-1].span):
+            above.pop()
+        own, parent = np.sort(renumbered[start:end]), above[-1] if above else None
+        fit = regression(design, own, parent and parent.coefficients)
+        equation = _equation(design, fit) or Equation(mean, (), mean, mean)
+        losses = row_losses(equation, rows, design.order[own], columns)
+        if parent is not None:
+            kept = parent.losses.numerators[np.searchsorted(parent.rows, own)]
+            if (inherited := RowLosses(kept, parent.losses.denominator)).total() < losses.total():
+                equation, losses = parent.equation, inherited
+        above.append(_Fitted(range(start, end), own, fit.raw, equation, losses))
+        yield (equation, losses.total()) if equation.terms or equation.low != mean else None
 
 
-def _fit(rows: Training, own: Indices, names: Sequence[str] | None) -> tuple[Equation, Exact]:
-    columns = [c.take(rows.source[own]) for c in rows.data.features if not names or c.name in names]
-    y = left = (rows.target[own] / rows.scale).astype(float)
-    intercept, terms = y.mean(), list[Term]()
-    for c in columns:
-        left = left - left.mean()
-        if isinstance(c, Numbers) and np.isfinite(x := c.values).all() and x.std():
-            b = (x - x.mean()) @ left / (x.var() * (len(x) + 3))
-            terms.append(Slope(c.name, b, x.min(), x.max(), b * x.mean(), abs(b) * x.std()))
-            intercept, left = intercept - b * x.mean(), left - b * x
-        elif isinstance(c, Categories) and c.codes.min() >= 0:
-            by = np.bincount(c.codes, left) / (np.bincount(c.codes) + 3)
-            amounts = dict(zip(c.levels, by, strict=False))
-            terms.append(Effects(c.name, amounts, 0, 0, by[c.codes].std()))
-            left = left - by[c.codes]
-    equation = Equation(intercept, terms, y.min(), y.max())
-    arrays, each = EquationArrays.of([equation]), np.arange(len(own))
-    found = arrays.values(arrays.read({c.name: c for c in columns}), each * 0, each)
-    above, below = scaled(Numbers("", found))
-    miss = rows.target[own].astype(object) * below - above.astype(object) * rows.scale
-    total = (miss * miss * rows.weight[own].astype(object)).sum()
-    return equation, quotient(total, rows.denominator * (below * rows.scale) ** 2)
+def _equation(design: Design, fit: Regression) -> Equation | None:
+    """The model in the columns' own units, without the terms that round to nothing.
+
+    A cell that is unlike any in the node's rows, by its level or by being missing, gets the mean of
+    the term over those rows.
+    """
+    node, terms = fit.node, list[Term]()
+    if not (spread := sqrt(node.mean((node.target - node.mean(node.target)) ** 2))):
+        return None
+    by_row = node.terms(fit.standard)
+    means = node.mean(by_row)
+    sizes = np.sqrt(node.mean((by_row - means) ** 2))
+    is_met = np.bincount(node.columns.ravel(), minlength=design.starts[-1]) > 0
+    intercept = float(node.mean(node.target))
+    for place in np.flatnonzero(sizes > spread / 10**DIGITS).tolist():
+        block, column = slice(*design.starts[place : place + 2]), design.features[place]
+        amounts = np.where(is_met[block], fit.standard[block] - means[place], 0.0).tolist()
+        size = _rounded(sizes[place], spread)
+        if isinstance(column, Categories):
+            missing, other, *own = (_rounded(amount, spread) for amount in amounts)
+            named = zip(design.levels[place], own, is_met[block][2:], strict=True)
+            if levels := {level: amount for level, amount, met in named if met}:
+                terms.append(Effects(column.name, levels, other, missing, size))
+            continue
+        low, high, mean, deviation = (float(each[place]) for each in node.scales)
+        slope = _rounded(fit.raw[block][1], spread / deviation) if deviation else 0.0
+        intercept -= (average := slope * mean + means[place])
+        missing = _rounded(average + amounts[0], spread)
+        terms.append(Slope(column.name, slope, low, high, missing, size))
+    ends = node.target.min(), node.target.max()
+    return Equation(_rounded(intercept, spread), terms, *ends) if terms else None
+
+
+def _rounded(number: float, scale: float) -> float:
+    return round(float(number), DIGITS - 1 - floor(log10(scale)))

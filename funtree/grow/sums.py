@@ -5,7 +5,7 @@ target. A node's rows are a span, and its sums are a difference of two running t
 is exactly the sum of its children. The table's objective then gives each node its verdict.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import cache
 from itertools import repeat
@@ -196,9 +196,9 @@ class RowsOfNodes(NamedTuple):
     rows: Training
     spans: Spans
 
-    def equations(self, features: Sequence[str] | None) -> list[tuple[Equation, Exact] | None]:
+    def equations(self, means: Sequence[float]) -> Iterable[tuple[Equation, Exact] | None]:
         """Each node's linear model, and its exact squared error."""
-        return node_equations(self.rows, self.spans, features)
+        return node_equations(self.rows, self.spans, means)
 
     def quantiles(self, level: Fraction) -> list[float]:
         """Each node's weighted quantile: a sort of its rows, which are numbered by target."""

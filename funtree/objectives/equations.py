@@ -19,7 +19,7 @@ _SQUARED = SquaredError()
 class LinearRows(Protocol):
     """The training rows of some nodes, as linear models ask about them."""
 
-    def equations(self, features: Sequence[str] | None) -> list[tuple[Equation, Exact] | None]:
+    def equations(self, means: Sequence[float]) -> Iterable[tuple[Equation, Exact] | None]:
         """Each node's equation and its exact squared error; `None` if the mean does as well."""
 
 
@@ -50,6 +50,10 @@ class Linear(OnNumbers):
     def __repr__(self) -> str:
         return "linear()" if self.features is None else f"linear({list(self.features)})"
 
+    @property
+    def equation_features(self) -> tuple[str, ...] | None:
+        return self.features
+
     def losses(self, truth: Floats, predicted: Floats) -> Floats:
         return _SQUARED.losses(truth, predicted)
 
@@ -57,7 +61,7 @@ class Linear(OnNumbers):
         return _SQUARED.exact_losses(residuals)
 
     def judged(self, nodes: Sequence[Moments], rows: LinearRows) -> list[Moments]:
-        fits = rows.equations(self.features)
+        fits = rows.equations([each.prediction if each.n else 0.0 for each in nodes])
         return [self.fitted(sums, *fit or ()) for sums, fit in zip(nodes, fits, strict=True)]
 
     def fitted(

@@ -141,6 +141,11 @@ class OnNumbers(Objective):
         """Which quantile a node predicts; `None` if it predicts a mean."""
         return None
 
+    @property
+    def equation_features(self) -> tuple[str, ...] | None:
+        """If it `fits_equations`, the features that those may read; `None` for any."""
+        return None
+
     @abstractmethod
     def losses(self, truth: Floats, predicted: Floats) -> Floats:
         """What each row loses. The arrays broadcast."""
