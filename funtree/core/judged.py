@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from attrs import evolve
 
+from funtree.core.curves import SurvivalCurve
 from funtree.core.equations import Equation
 from funtree.core.verdicts import Objective, Verdict
 from funtree.errors import TreeError
@@ -26,6 +27,11 @@ class Judged:
     def equation(self) -> Equation | None:
         """The linear model by which the node predicts, if it has one."""
         return self.verdict.equation if self.verdict else None
+
+    @property
+    def curve(self) -> SurvivalCurve | None:
+        """The survival curve of the node's rows, if it is known."""
+        return self.verdict.curve if self.verdict else None
 
     @property
     def bare(self) -> Self:

@@ -32,6 +32,7 @@ class SumArrays(StatsColumn):
     predictions: Floats
     losses: Floats
     judge: Objective | None = None
+    curves: NDArray[np.object_] | None = None
 
     @classmethod
     def bare(cls, numerators: Sequence[NDArray[Any]], denominators: Sequence[int]) -> Self:
@@ -63,19 +64,23 @@ class SumArrays(StatsColumn):
             map(quotient, above.tolist(), repeat(below))
             for above, below in zip(self.numerators, self.denominators, strict=True)
         )
-        verdicts = map(self._verdict, self.predictions.tolist(), self.losses.tolist())
+        curves = repeat(None) if self.curves is None else self.curves
+        verdicts = map(self._verdict, self.predictions.tolist(), self.losses.tolist(), curves)
         return iter(many(Sums, len(self), n=n, totals=zip(*totals, strict=True), verdict=verdicts))
 
-    def _verdict(self, prediction: float, loss: float) -> Verdict | None:
+    def _verdict(self, prediction: float, loss: float, curve: Any) -> Verdict | None:
         if not isfinite(loss):
             return None
         exact = int(loss) if loss.is_integer() else Fraction(loss)
-        return trusted(Verdict, prediction, None, self.judge, exact, None)
+        return trusted(Verdict, prediction, None, self.judge, exact, None, curve)
 
     def take(self, positions: Positions | slice) -> Self:
         numerators = tuple(each[positions] for each in self.numerators)
         predictions, losses = self.predictions[positions], self.losses[positions]
-        return evolve(self, numerators=numerators, predictions=predictions, losses=losses)
+        curves = None if self.curves is None else self.curves[positions]
+        return evolve(
+            self, numerators=numerators, predictions=predictions, losses=losses, curves=curves
+        )
 
     def equations(self) -> list[Equation]:
         return []

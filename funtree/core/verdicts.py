@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Literal, Self, final
 
 from attrs import field, frozen
 
+from funtree.core.curves import SurvivalCurve
 from funtree.core.equations import Equation
 from funtree.core.terms import TermLoss
 from funtree.core.values import Value, plain
@@ -41,6 +42,8 @@ class Objective(ABC):
     needs_totals: ClassVar[bool] = True
     # Whether weights have a unit, such as years at risk, and so must never be rescaled.
     weights_are_exposure: ClassVar[bool] = False
+    # Whether the target may be a count over an exposure.
+    takes_exposure: ClassVar[bool] = True
     # Whether the class weights turn the table into the population that every figure should be of.
     states_population: ClassVar[bool] = False
     # Why no interval or set can promise to hold a row's target, if none can.
@@ -103,6 +106,10 @@ class Objective(ABC):
         """The objective with what it needs to know of a whole table, such as its class shares."""
         return self
 
+    def for_held_out(self, trained: "Objective | None") -> "Objective":
+        """The objective that scores its rows on a tree that was trained under another."""
+        return self
+
     def class_weights(self, labels: Sequence[Value]) -> list[Exact]:
         """How much a row of each label counts in the choice of a split."""
         return [1] * len(labels)
@@ -162,6 +169,7 @@ class Verdict:
     lose under an objective whose loss does not follow from their sums, such as absolute error.
     Where an edit has left that unknown, asking for the node's cost is an error until a `refit`.
     With an `equation`, that is what predicts each row, and `prediction` is only the node's mean.
+    A node of a survival tree has the Kaplan–Meier `curve` of its rows.
 
     >>> from funtree import Counts
     >>> Counts(("approve", "deny"), (9, 1), Verdict("deny")).prediction
@@ -173,6 +181,7 @@ class Verdict:
     objective: Objective | None = None
     loss: Exact | None = field(default=None, converter=_loss)
     equation: Equation | None = None
+    curve: SurvivalCurve | None = None
 
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.objective, Objective | None):
@@ -180,6 +189,8 @@ class Verdict:
         may_be_negative = self.objective is not None and self.objective.signed
         if self.loss is not None and not (may_be_negative or (self.objective and self.loss >= 0)):
             raise TreeError("a verdict's loss needs an objective, and cannot be negative")
+        if not isinstance(self.curve, SurvivalCurve | None):
+            raise TreeError(f"a verdict's curve is a SurvivalCurve, not {self.curve!r}")
         if not isinstance(self.equation, Equation | None):
             raise TreeError(f"a verdict's equation is an Equation, not {self.equation!r}")
         if self.equation is not None and not (self.objective and self.objective.fits_equations):

@@ -430,11 +430,14 @@ def _settled(objective: Objective, data: Dataset, *, checked: bool) -> Objective
             f"the objective {objective} is for {objective.task}, but {data.target.name!r} was "
             f"read for {data.task}: give " + option("task", objective.task)
         )
+    if data.exposure is not None and not objective.takes_exposure:
+        raise DataError(option("exposure") + f" does not work with the objective {objective}")
     if of_terms := terms_objective(objective):
         weights = np.ones(len(data)) if data.weights is None else data.weights.values
-        objective = of_terms.settled_on(
-            weights, *data.arrays([data.target.name, *of_terms.columns])
-        )
+        arrays = data.arrays([data.target.name, *of_terms.columns])
+        objective = of_terms = of_terms.settled_on(weights, *arrays)
+        if checked:
+            of_terms.check_training(weights, *arrays)
     if checked and objective.term_loss is not None:
         data.terms(objective.term_loss)
     if not objective.needs_totals:

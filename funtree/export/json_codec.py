@@ -38,10 +38,11 @@ from funtree.errors import TreeError
 from funtree.objectives.decisions import Balanced, Matrix, Priors
 from funtree.objectives.deviances import Gamma, Poisson, Tweedie
 from funtree.objectives.equations import Linear
+from funtree.objectives.hazards import Survival
 from funtree.objectives.numbers import Absolute, Quantile
 from funtree.objectives.probabilities import Brier, LogLoss
 from funtree.support.figures import figure
-from funtree.support.numbers import Exact, quotient
+from funtree.support.numbers import Exact, nearest, quotient
 
 Labels: TypeAlias = tuple[Value, ...] | None  # `None` where the stats are not of classes
 Amounts: TypeAlias = tuple[Exact, ...]
@@ -208,6 +209,7 @@ def _read_sums(items: Any, count: int) -> Amounts:
 # Each objective's class, and the keys under which its fields are written. A field is a number, or
 # rows that give a number for each label or each pair of labels: beside the key is how many.
 _NAMES = -1  # or it is the names of some columns, or null
+_CELL, _FLOATS = -10, -11  # or it is one value or null, or a list of floats
 _OBJECTIVES: dict[str, tuple[Any, dict[str, int]]] = {
     "matrix": (Matrix, {"prices": 2}),
     "balanced": (Balanced, {"weights": 1}),
@@ -217,6 +219,10 @@ _OBJECTIVES: dict[str, tuple[Any, dict[str, int]]] = {
     "poisson": (Poisson, {"rate": 0}),
     "gamma": (Gamma, {}),
     "tweedie": (Tweedie, {"power": 0, "rate": 0, "frequency": 0}),
+    "survival": (
+        Survival,
+        {"event": _CELL, "value": _CELL, "censored": _CELL, "times": _FLOATS, "hazards": _FLOATS},
+    ),
     "absolute": (Absolute, {}),
     "quantile": (Quantile, {"q": 0}),
     "linear": (Linear, {"features": _NAMES}),
@@ -261,7 +267,16 @@ def _read_objective(record: Any) -> Objective:
     return objective
 
 
+def read_floats(items: Any) -> list[float]:
+    """Floats that were written as JSON's own numbers, which hold them exactly."""
+    if type(items) is not list or not {*map(type, items)} <= {int, float}:
+        raise TreeError(f"expected a list of numbers, not {brief(items)}")
+    return list(map(nearest, items))
+
+
 def _write_field(labels: int, content: Any) -> Any:
+    if labels in (_CELL, _FLOATS):
+        return write_value(content) if labels == _CELL else list(content)
     if labels == _NAMES:
         return None if content is None else write_values(content)
     if not labels:
@@ -271,6 +286,8 @@ def _write_field(labels: int, content: Any) -> Any:
 
 
 def _read_field(key: str, labels: int, item: Any) -> Any:
+    if labels in (_CELL, _FLOATS):
+        return read_value(item) if labels == _CELL else read_floats(item)
     if labels == _NAMES:
         return None if item is None else tuple(map(_name, _list(item)))
     if not labels:

@@ -1,16 +1,17 @@
-"""A node's verdict as JSON, with its equation if it has one."""
+"""A node's verdict as JSON, with any equation or survival curve."""
 
 from collections.abc import Sequence
 from reprlib import repr as brief
 from typing import Any
 
-from attrs import fields
+from attrs import asdict, fields
 
+from funtree.core.curves import SurvivalCurve
 from funtree.core.equations import Effects, Equation, Slope, Term
 from funtree.core.stats import Stats
 from funtree.core.verdicts import Objective, Verdict
 from funtree.errors import TreeError
-from funtree.export.json_codec import read_exact, read_value, write_exact, write_value
+from funtree.export.json_codec import read_exact, read_floats, read_value, write_exact, write_value
 
 
 def write_verdict(stats: Stats, objectives: Sequence[Objective]) -> dict[str, Any]:
@@ -26,15 +27,18 @@ def write_verdict(stats: Stats, objectives: Sequence[Objective]) -> dict[str, An
         record["loss"] = write_exact(verdict.loss)
     if verdict.equation is not None:
         record["equation"] = _write_part(verdict.equation)
+    if verdict.curve is not None:
+        record["curve"] = asdict(verdict.curve)
     return record
 
 
 def read_verdict(record: Any, objectives: Sequence[Objective]) -> Verdict:
     """The inverse of `write_verdict`."""
-    keys = {"prediction", "shares", "objective", "loss", "equation"}
+    keys = {"prediction", "shares", "objective", "loss", "equation", "curve"}
     if type(record) is not dict or not {"prediction"} <= record.keys() <= keys:
         raise TreeError(
-            "a verdict has a prediction, and perhaps shares, an objective, a loss and an equation"
+            "a verdict has a prediction, and perhaps shares, an objective, a loss, and an equation "
+            "or a curve"
         )
     shares, index = record.get("shares", []), record.get("objective")
     if type(shares) is not list:
@@ -47,7 +51,14 @@ def read_verdict(record: Any, objectives: Sequence[Objective]) -> Verdict:
         None if index is None else objectives[index],
         read_exact(record["loss"]) if "loss" in record else None,
         _read_equation(record["equation"]) if "equation" in record else None,
+        _read_curve(record["curve"]) if "curve" in record else None,
     )
+
+
+def _read_curve(record: Any) -> SurvivalCurve:
+    _check_keys("a curve", SurvivalCurve, record)
+    times, shares, (end,) = map(read_floats, (record["times"], record["shares"], [record["end"]]))
+    return SurvivalCurve(times, shares, end)
 
 
 def _write_part(part: Equation | Term) -> dict[str, Any]:

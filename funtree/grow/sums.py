@@ -21,11 +21,13 @@ from funtree.core.stats_column import DistinctStats, MomentArrays, StatsColumn
 from funtree.data.columns import Categories, Numbers
 from funtree.data.dataset import Dataset
 from funtree.data.decimals import Integers, magnitude, scaled, wide_enough
+from funtree.grow.curves import KEPT_LEVELS, node_curves
 from funtree.grow.regressions import node_equations
 from funtree.grow.totals import node_sums
 from funtree.grow.training import Training
 from funtree.kernels.tally import Floats
 from funtree.objectives.deviances import integral
+from funtree.objectives.hazards import Survival
 from funtree.objectives.plain import numeric_objective_of
 from funtree.objectives.terms import terms_objective
 from funtree.routing.spans import Indices, Spans
@@ -42,7 +44,7 @@ def node_stats(rows: Training, spans: Spans) -> Sequence[Stats]:
     if rows.data.objective is None:
         return stats
     if objective := terms_objective(rows.data.objective):
-        return objective.judged(stats)
+        return objective.judged(stats, RowsOfNodes(rows, spans))
     return rows.data.objective.judged(list(stats), RowsOfNodes(rows, spans))
 
 
@@ -199,6 +201,10 @@ class RowsOfNodes(NamedTuple):
     def equations(self, means: Sequence[float]) -> Iterable[tuple[Equation, Exact] | None]:
         """Each node's linear model, and its exact squared error."""
         return node_equations(self.rows, self.spans, means)
+
+    def curves(self, objective: Survival) -> Any:
+        """Each node's Kaplan–Meier curve, in as few steps as a tree keeps."""
+        return node_curves(self.rows, self.spans, objective, KEPT_LEVELS)
 
     def quantiles(self, level: Fraction) -> list[float]:
         """Each node's weighted quantile: a sort of its rows, which are numbered by target."""

@@ -31,6 +31,7 @@ from funtree.data.dataset import (
     NO_ROWS,
     Dataset,
     Stored,
+    check_cells,
     check_dataset,
     check_targets,
     columns_read_by,
@@ -116,7 +117,10 @@ def holdout(trees: Sequence[TreeOrModel], data: Any, *, plain: bool = False) -> 
     if plain and not (data.objective or objective or held.objective).states_population:
         return held._replace(objective=PLAIN_OBJECTIVES[data.task])
     if data.objective is not None or objective is None:
-        return held
+        scoring = held.objective.for_held_out(objective)
+        if isinstance(data, Dataset) and scoring is not held.objective:
+            check_cells(scoring, data.target, data.auxiliary, None)
+        return held._replace(objective=scoring)
     if objective.task == "classification":
         totals = _with_labels_of(subject, stats_of(data))
         objective = objective.settled(totals, held.rows) if totals else objective

@@ -14,6 +14,7 @@ from funtree.objectives.custom import additive
 from funtree.objectives.decisions import balanced, matrix, priors
 from funtree.objectives.deviances import gamma, poisson, tweedie
 from funtree.objectives.equations import linear
+from funtree.objectives.hazards import survival
 from funtree.objectives.numbers import absolute, quantile
 from funtree.objectives.probabilities import brier, log_loss
 
@@ -30,5 +31,6 @@ __all__ = [
     "poisson",
     "priors",
     "quantile",
+    "survival",
     "tweedie",
 ]

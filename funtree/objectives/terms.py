@@ -39,6 +39,9 @@ class OnTerms(TermLoss, Objective):
         """The objective with what it needs to know of a table's rows, such as a baseline hazard."""
         return self
 
+    def check_training(self, weights: Floats, y: Floats, /, *columns: Any) -> None:
+        """Refuse a table that nothing can be learnt from, once the objective has settled on it."""
+
     def judged(self, nodes: Sequence[Any], rows: object = None) -> Sequence[Sums]:
         """A node whose prediction or loss is not finite gets no verdict."""
         assert isinstance(nodes, SumArrays)
