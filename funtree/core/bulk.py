@@ -49,3 +49,13 @@ def once_each(function: Callable[[T], R], values: Sequence[T]) -> list[R]:
     distinct = dict(zip(map(id, values), values, strict=True))
     results = dict(zip(distinct, map(function, distinct.values()), strict=True))
     return list(map(results.__getitem__, map(id, values)))
+
+
+def opens_older_pickles(cls: type[T]) -> type[T]:
+    """Let a value that was pickled before one of its optional fields existed open without it."""
+    attributes: Any = cls
+    restore = attributes.__setstate__
+    every = attrs.fields(attributes)
+    absent = {each.name: each.default for each in every if each.default in (None, ())}
+    attributes.__setstate__ = lambda self, state: restore(self, absent | state)
+    return cls

@@ -7,12 +7,13 @@ schema of the same form.
 import re
 from collections.abc import Iterable, Iterator, Mapping, Set
 from functools import cached_property
-from typing import Any, Literal, TypeAlias, TypeVar, final
+from typing import Literal, TypeAlias, final
 from unicodedata import normalize
 
-from attrs import field, fields, frozen
+from attrs import field, frozen
 from toolz import groupby
 
+from funtree.core.bulk import opens_older_pickles
 from funtree.core.equations import Slope
 from funtree.core.nodes import Tree, stored_table, tree_table
 from funtree.core.questions import AtMost, Multiway, OneOf
@@ -21,7 +22,6 @@ from funtree.core.values import Value, in_order, kind, sort_key
 from funtree.errors import TreeError
 
 Task: TypeAlias = Literal["classification", "regression"]
-T = TypeVar("T")
 
 CENTURIES = range(1000, 9901)  # the years at which one may begin
 
@@ -38,15 +38,6 @@ def _names(names: Iterable[str]) -> tuple[str, ...]:
 
 def _features(features: Iterable["Feature"]) -> tuple["Feature", ...]:
     return tuple(features)
-
-
-def opens_older_pickles(cls: type[T]) -> type[T]:
-    """Let a value that was pickled before one of its optional fields existed open without it."""
-    attributes: Any = cls
-    restore = attributes.__setstate__
-    absent = {each.name: each.default for each in fields(attributes) if each.default in (None, ())}
-    attributes.__setstate__ = lambda self, state: restore(self, absent | state)
-    return cls
 
 
 @final

@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Literal, Self, final
 
 from attrs import field, frozen
 
+from funtree.core.bulk import opens_older_pickles
 from funtree.core.curves import SurvivalCurve
 from funtree.core.equations import Equation
 from funtree.core.terms import TermLoss
@@ -161,6 +162,7 @@ def _loss(number: Number | None) -> Exact | None:
 
 
 @final
+@opens_older_pickles
 @frozen(weakref_slot=False, repr=False)
 class Verdict:
     """A node's prediction, perhaps with a probability for each label and the objective behind it.

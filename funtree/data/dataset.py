@@ -13,9 +13,10 @@ import numpy as np
 from attrs import evolve, field, frozen
 from numpy.typing import ArrayLike, NDArray
 
+from funtree.core.bulk import opens_older_pickles
 from funtree.core.model import TreeOrModel
 from funtree.core.nodes import Tree
-from funtree.core.schema import Schema, Task, namesakes, opens_older_pickles
+from funtree.core.schema import Schema, Task, namesakes
 from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.terms import TermLoss
 from funtree.core.values import Value

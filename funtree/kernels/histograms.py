@@ -52,7 +52,7 @@ class LeafCost(NamedTuple):
     prices: Floats  # prediction by truth; empty if all errors cost the same
     min_leaf: int
     tolerance: float
-    power: float = 0.0  # if it is above 1, the impurity is the Tweedie deviance of this power
+    power: float  # if it is above 1, the impurity is the Tweedie deviance of this power
 
 
 class BestSplits(NamedTuple):

@@ -27,7 +27,7 @@ from funtree.grow.training import (
 from funtree.kernels.histograms import AMOUNTS, SIDES, BestSplits, BinnedRows, LeafCost
 from funtree.kernels.pooling import MIN_LEVEL
 from funtree.kernels.tally import NO_MISSING, Floats, Ints
-from funtree.objectives.plain import class_objective_of, objective_of
+from funtree.objectives.plain import class_objective_of, numeric_objective_of, objective_of
 
 Ranks: TypeAlias = NDArray[np.int32]
 
@@ -232,7 +232,13 @@ def leaf_cost_for(table: BinnedRows, rows: Training, min_leaf: int) -> LeafCost:
     weight = table.weight.repeat(np.diff(table.first_entry))
     scale = table.amount.sum() if logarithmic else (table.amount**2 / weight).sum()
     prices = _relative_prices(rows)
-    return LeafCost(logarithmic, objective.judges_labels, prices, min_leaf, float(scale) * 2.0**-40)
+    power = (
+        float(numeric_objective_of(rows.data).power) if not rows.classes and logarithmic else 0.0
+    )
+    if power > 1:
+        scale = (weight * ((table.amount.clip(min=1) / weight) ** (2 - power) + 1)).sum()
+    tolerance = float(scale) * 2.0**-40
+    return LeafCost(logarithmic, objective.judges_labels, prices, min_leaf, tolerance, power)
 
 
 def _relative_prices(rows: Training) -> Floats:
