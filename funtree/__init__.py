@@ -49,6 +49,8 @@ from funtree.grow.refit import refit, regrow, stats_of
 from funtree.infer.blend import blend
 from funtree.infer.conformal import conformal
 from funtree.infer.covering import predict_interval, predict_set
+from funtree.infer.drift import drift
+from funtree.infer.drift_report import Drift
 from funtree.infer.evaluation import Evaluation, evaluate, score
 from funtree.infer.importances import importances
 from funtree.infer.predict import Predictor, predict, predict_one, predictor, proba
@@ -70,6 +72,7 @@ from funtree.pruning.path import Step, pruning_path
 from funtree.pruning.shrink import shrink
 from funtree.pruning.study import Link, count_pruned_subtrees, pruned_subtrees, weakest_links
 from funtree.selection import Compared, Forward, Scored, compare, cross_validate, select, validate
+from funtree.selection.stability import Stability, stability
 from funtree.small.optimal import Optimum, optimal_tree
 from funtree.small.search import search
 from funtree.stage import pipe, stage
@@ -97,6 +100,7 @@ __all__ = [
     "DataWarning",
     "Dataset",
     "Difference",
+    "Drift",
     "Effects",
     "Equation",
     "Evaluation",
@@ -121,6 +125,7 @@ __all__ = [
     "Segment",
     "Slope",
     "Split",
+    "Stability",
     "Stats",
     "Step",
     "Sums",
@@ -148,6 +153,7 @@ __all__ = [
     "dependence",
     "depth",
     "diff",
+    "drift",
     "evaluate",
     "example",
     "explain",
@@ -206,6 +212,7 @@ __all__ = [
     "select",
     "shrink",
     "simplify",
+    "stability",
     "stage",
     "stats_of",
     "subset",

@@ -25,6 +25,7 @@ from funtree.cli.output import Status, controls_shown, print_error
 from funtree.cli.predict import run_predict, run_score
 from funtree.cli.review import run_check, run_diff, run_export
 from funtree.cli.study import run_demo, run_gains, run_path
+from funtree.cli.watch import run_drift, run_stability
 from funtree.core.schema import Task
 from funtree.errors import message_of
 from funtree.export.decision_list import Output
@@ -171,6 +172,12 @@ def _one_of(*members: Entry) -> Entry:
     return lambda parser: _declare(parser.add_mutually_exclusive_group(), members)
 
 
+def _as_fit(parser: ArgumentParser) -> None:
+    """Those of `fit`'s options that a command lacks count as not given."""
+    _declare(fit := ArgumentParser(), _COMMANDS[run_fit][1:])
+    parser.set_defaults(**dict.fromkeys(vars(fit.parse_args(["FILE"]))))
+
+
 def _columns(flag: str, about: str) -> Entry:
     return _option(f"{flag} COL", f"{about}; repeat it, or write A,B", action="append")
 
@@ -247,17 +254,34 @@ _OBJECTIVE = _group(
         _option("--quantile Q", "predict this quantile, such as 0.9", amount),
     ),
 )
+_SMALL_TREES = _group(
+    "small trees",
+    _option("--max-leaves N", "choose a size up to N (search: 32)", at_least(1)),
+    _option("--no-teacher", "search: fit the real rows alone"),
+    _option("--budget N", "optimal: stop after this many steps", at_least(1)),
+)
+_PRUNING = (
+    _option("--alpha A", "the price of a leaf, such as 0.5 or 8/625", amount),
+    _cost("what that price is added to"),
+    _option("--confidence X", "prune pessimistically (c45: 0.25)", arguments.confidence),
+    _option("--no-prune", "keep the whole tree"),
+)
+_FOLDS = (
+    _option("--folds N|COL", "cross-validate in N folds, or by a column", arguments.folds),
+    _option("--forward COL", "test later dates on earlier ones, in --folds N (default: 5)"),
+)
+_WITHIN_SE = _option(
+    "--within-se X",
+    "choose the smallest tree within X standard errors of the best (default: 0)",
+    amount,
+)
 _VALIDATION = _group(
     "estimating errors",
-    _option("--folds N|COL", "cross-validate in N folds, or by a column", arguments.folds),
+    *_FOLDS,
     _option("--seed N", "how rows are dealt into folds (default: 0)", at_least(0)),
     _option("--validate FILE", "measure errors on this labelled file"),
     _option("--validate-sheet NAME", "the sheet of that file, if it is a workbook"),
-    _option(
-        "--within-se X",
-        "choose the smallest tree within X standard errors of the best (default: 0)",
-        amount,
-    ),
+    _WITHIN_SE,
 )
 _FORMAT = _group(
     "file format",
@@ -289,18 +313,10 @@ _COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
         _ROLES,
         _OBJECTIVE,
         _growing(*LEARNERS),
-        _group(
-            "small trees",
-            _option("--max-leaves N", "choose a size up to N (search: 32)", at_least(1)),
-            _option("--no-teacher", "search: fit the real rows alone"),
-            _option("--budget N", "optimal: stop after this many steps", at_least(1)),
-        ),
+        _SMALL_TREES,
         _group(
             "pruning",
-            _option("--alpha A", "the price of a leaf, such as 0.5 or 8/625", amount),
-            _cost("what that price is added to"),
-            _option("--confidence X", "prune pessimistically (c45: 0.25)", arguments.confidence),
-            _option("--no-prune", "keep the whole tree"),
+            *_PRUNING,
             _option("--shrink X", "steady small leaves (10)", amount, nargs="?", const=10),
         ),
         _VALIDATION,
@@ -356,6 +372,32 @@ _COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
         _FORMAT,
     ),
     run_gains: ("FILE", _TABLE, _JSON, _ROLES, _OBJECTIVE, _FORMAT),
+    run_stability: (
+        "FILE",
+        _as_fit,
+        _TABLE,
+        _option("--repeats N", "how many trees to grow (default: 30)", at_least(2)),
+        _option("--seed N", "how their rows are drawn (default: 0)", at_least(0)),
+        _option("--plot FILE", "draw the result in this .png, .svg or .pdf file"),
+        _JSON,
+        _ALL,
+        _ROLES,
+        _OBJECTIVE,
+        _growing(*LEARNERS),
+        _SMALL_TREES,
+        _group("pruning", *_PRUNING, *_FOLDS, _WITHIN_SE),
+        _FORMAT,
+    ),
+    run_drift: (
+        "TREE FILE",
+        _TREE,
+        _TABLE,
+        _option("--limit X", "the most that the index may be (default: 0.1 over chance)", amount),
+        _option("--baseline FILE", "compare with these rows, and not the tree's counts"),
+        _JSON,
+        _ALL,
+        _FORMAT,
+    ),
     run_export: (
         "TREE --to FORMAT",
         _TREE,

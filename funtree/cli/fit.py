@@ -48,7 +48,7 @@ _OPTIONS: dict[Method, tuple[str, ...]] = {
     "alpha": ("alpha", "cost"),
     "validation": ("validate", "validate_sheet", "within_se", "cost"),
     "pessimistic": ("confidence",),
-    "cross-validation": ("folds", "seed", "within_se", "cost"),
+    "cross-validation": ("folds", "forward", "seed", "within_se", "cost"),
 }
 
 
@@ -57,7 +57,8 @@ def run_fit(args: Arguments) -> None:
 
     By default the pruned tree is the one with the least error in 10-fold
     cross-validation, and c45 prunes pessimistically. --alpha, --folds,
-    --validate, --confidence and --no-prune each choose a way of their own.
+    --forward, --validate, --confidence and --no-prune each choose a way of
+    their own.
 
     --learner search finds better small trees than greedy growth does, and
     --learner optimal proves which is the best within a depth (default: 3).
@@ -65,6 +66,7 @@ def run_fit(args: Arguments) -> None:
     examples:
       funtree fit flights.csv --target late --save tree.json
       funtree fit flights.csv --min-leaf 5 --within-se 1 --report path.html
+      funtree fit flights.csv --target late --forward day
       funtree fit loans.csv --learner id3 --cost entropy --alpha 1/2
       funtree fit churn.csv --learner search --max-leaves 16
       funtree fit churn.csv --learner optimal --max-depth 3
@@ -114,6 +116,12 @@ def run_fit(args: Arguments) -> None:
             print_tree(fit.grown, short=args.on_screen)
 
 
+def fitting(args: Arguments) -> Callable[[ft.Dataset], ft.Tree]:
+    """The builder that grows and prunes a table's tree as `fit` would under these options."""
+    grow, method, args = builder_from(args), _method_from(args), study.keeping_folds(args)
+    return lambda data: _grow_and_prune(data, grow, method, (), args).tree
+
+
 def _grow_and_prune(
     data: AnyTable, grow: Builder, method: Method, held_out: Sequence[Input], args: Arguments
 ) -> Fit:
@@ -125,7 +133,7 @@ def _grow_and_prune(
         with working("proving", total=1) as update:
             best = grow(data, alpha=args.alpha or 0, progress=partial(_show_gap, update))
         return Fit(method, best.tree, best.tree, optimum=best)
-    if method == "cross-validation" and study.fold_count(data, args) > 1:  # one row grows one leaf
+    if method == "cross-validation" and study.folds_from(data, args) != 1:  # one row, one leaf
         return _best_scored(method, study.cross_validated(data, grow, args), args)
 
     with working("growing and pruning"):
@@ -232,7 +240,7 @@ def _by_size(fit: Fit, args: Arguments) -> Subject:
 def _selecting(args: Arguments) -> str:
     """The options that take the place of this fit's way of pruning, to select by an alpha."""
     cost = ["--cost", args.cost] if args.cost else []
-    folds = ["--ignore", args.folds] if isinstance(args.folds, str) else []
+    folds = ["--ignore", column] if (column := study.fold_column(args)) else []
     return " ".join(["--alpha A", *map(shlex.quote, cost + folds)])
 
 
@@ -244,6 +252,8 @@ def _method_from(args: Arguments) -> Method:
     if args.is_by_size:
         args.refuse(["confidence"], "prunes one tree, and cannot choose among sizes")
     asked = [method for method, options in _OPTIONS.items() if args.given(*options[:1])]
+    if args.forward is not None:
+        asked.append("cross-validation")
     if args.learner == "optimal" and not args.is_by_size and {*asked[:1]} <= {"none", "alpha"}:
         method, reason = "optimum", "plays no part in finding the optimal tree"
         used = {"no_prune"} if args.no_prune else {"alpha"}

@@ -19,7 +19,7 @@ from io import TextIOBase
 from itertools import count, islice
 from math import isfinite
 from pathlib import Path
-from threading import current_thread, main_thread
+from threading import Lock, current_thread, main_thread
 from typing import IO, TextIO
 
 import funtree as ft
@@ -40,6 +40,7 @@ _LONGEST_LINE = 400  # a test may list thousands of categories
 _CONTROLS = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 _OPPOSITES = {"day_first": "--month-first"}
 _COMPILING = "Compiling kernels for large tables. Later runs reuse them."
+_BAR = Lock()  # held while one is shown
 
 
 class Status(IntEnum):
@@ -175,9 +176,12 @@ def _as_flags(option: Option) -> str:
 
 @contextmanager
 def working(description: str, *, total: int | None = None) -> Iterator[Callable[..., None]]:
-    """Show a bar on a terminal while the block runs. The block is given a function to update it."""
+    """Show a bar on a terminal while the block runs. The block is given a function to update it.
+
+    Within another such block, the outer bar stays.
+    """
     with _killed_by_ctrl_c():
-        if sys.stderr is None or not sys.stderr.isatty():
+        if sys.stderr is None or not sys.stderr.isatty() or _BAR.locked():
             yield lambda **changes: None
             return
         from rich.console import Console
@@ -187,7 +191,7 @@ def working(description: str, *, total: int | None = None) -> Iterator[Callable[
         columns = "{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
         bar = Progress(*columns, console=console, transient=True, redirect_stdout=False)
         task = bar.add_task(description, total=total)
-        with bar, announcing(cache(lambda: console.print(_COMPILING))):
+        with _BAR, bar, announcing(cache(lambda: console.print(_COMPILING))):
             console.show_cursor()  # Ctrl-C would leave it hidden
             yield partial(bar.update, task)
 

@@ -43,8 +43,7 @@ def run_predict(args: Arguments) -> None:
       funtree predict tree.json customers.csv --keep id --leaf --rule
       cat patients.csv | funtree predict tree.json - --blend --json
     """
-    if args.tree == args.file == "-":
-        raise ValueError("only one of the inputs can be standard input (-)")
+    reading.check_one_pipe(args.tree, args.file)
     check_destinations(args.given("output"), [args.tree, args.file])
     form = form_of(args)
     (saved,) = reading.opened(args.tree)

@@ -56,9 +56,14 @@ class Input:
 
 def opened(*paths: str) -> list[Input]:
     """The content of each file, of which one may be standard input."""
+    check_one_pipe(*paths)
+    return list(map(_opened, paths))
+
+
+def check_one_pipe(*paths: str | None) -> None:
+    """Refuse to read standard input twice."""
     if paths.count("-") > 1:
         raise ValueError("only one of the inputs can be standard input (-)")
-    return list(map(_opened, paths))
 
 
 def _opened(path: str) -> Input:
@@ -150,6 +155,7 @@ def scanned(args: Arguments) -> Iterator[ft.Scan]:
     args.refuse([*FORMAT, "numeric", "exposure", "confidence", "monotone", "max_leaves"], reason)
     if args.learner not in (None, "cart"):
         raise ValueError(f"--learner {args.learner} needs the rows in memory, so it {reason}")
+    args.refuse(["forward"], reason)
     if isinstance(args.folds, str):
         raise ValueError(f"--folds with a column {reason}")
     with ExitStack() as stack:

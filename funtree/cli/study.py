@@ -40,7 +40,7 @@ from funtree.errors import naming
 from funtree.grow.builders import is_thread_safe, tree_built
 from funtree.grow.monotone import label_followed, outcome_text
 from funtree.selection import chosen
-from funtree.selection.folds import assign
+from funtree.selection.folds import Folds, divided
 from funtree.support.figures import counted, r_squared, ratio, shortest, step_cells
 from funtree.support.numbers import root_mean
 from funtree.support.table import Record, aligned, numbered, printable, worth_showing
@@ -110,7 +110,8 @@ def run_path(args: Arguments) -> None:
 
     A step's alpha, given to fit --alpha with the same options, selects it. cp
     is where the step starts, as a share of the root's cost; --json is exact.
-    --folds or --validate adds each step's error, and marks fit's choice.
+    --folds, --forward or --validate adds each step's error, and marks fit's
+    choice.
 
     examples:
       funtree path flights.csv --target late --min-leaf 5
@@ -142,10 +143,10 @@ def run_path(args: Arguments) -> None:
 
 def _check_scoring(args: Arguments) -> None:
     if args.validate is not None:
-        args.refuse(["folds", "seed"], "cannot be combined with --validate")
+        args.refuse(["folds", "forward", "seed"], "cannot be combined with --validate")
         return
     args.refuse(["validate_sheet"], "needs --validate")
-    if args.folds is None:
+    if not args.given("folds", "forward"):
         args.refuse(["seed"], "needs --folds")
         args.refuse(["within_se"], "needs --folds or --validate")
 
@@ -154,12 +155,13 @@ def _path_steps(source: Input, held_out: Sequence[Input], args: Arguments) -> Se
     """The path of the saved tree or of the table's, with scores if any were asked for."""
     if source.is_tree:
         for_held_out = {*LABELLING, *FORMAT} - {"sheet"} if held_out else set()
-        for_tables = (*ROLES, "learner", *concat(LEARNERS.values()), *FORMAT, "folds")
+        for_tables = (*ROLES, "learner", *concat(LEARNERS.values()), *FORMAT, "folds", "forward")
         unused = (name for name in for_tables if name not in for_held_out)
         args.refuse(unused, f"is for a table, and {source.name} is a saved tree")
         model = model_of(source)
     else:
-        grow, data = builder_from(args), table_in(source, keeping_folds(args))
+        grow, args = builder_from(args), keeping_folds(args)
+        data = table_in(source, args)
         check_cost(data, args)
         for line in trend_lines(data, args):
             note(line[0].lower() + line[1:-1])
@@ -191,9 +193,18 @@ def trend_record(data: AnyTable, args: Arguments) -> dict[str, object]:
 
 
 def keeping_folds(args: Arguments) -> Arguments:
-    """The options, with a column of folds kept even if it looks like an id."""
-    is_column = isinstance(args.folds, str)
-    return args.replace(keep=[*(args.keep or ()), args.folds]) if is_column else args
+    """The options with `--forward` as the folds, and their column kept even if it is like an id."""
+    column = fold_column(args)
+    if args.forward is not None:
+        if isinstance(args.folds, str):
+            raise ValueError(f"with --forward, --folds is a count, and not {args.folds!r}")
+        args = args.replace(folds=ft.Forward(args.forward, folds=args.folds))
+    return args if column is None else args.replace(keep=[*(args.keep or ()), column])
+
+
+def fold_column(args: Arguments) -> str | None:
+    """The column that makes the folds, if one does."""
+    return args.folds if isinstance(args.folds, str) else cast("str | None", args.forward)
 
 
 def check_cost(data: AnyTable, args: Arguments) -> None:
@@ -205,10 +216,8 @@ def check_cost(data: AnyTable, args: Arguments) -> None:
         )
 
 
-def fold_count(data: AnyTable, args: Arguments) -> int:
+def folds_from(data: AnyTable, args: Arguments) -> Folds:
     """The folds asked for; by default ten, or one for each row of a smaller table."""
-    if isinstance(data, ft.Dataset) and isinstance(args.folds, str):
-        return int(assign(data, args.folds, args.seed or 0).max()) + 1
     weights = data.weights if isinstance(data, ft.Dataset) else None
     rows = len(data) if weights is None else int(np.count_nonzero(weights.values))
     return args.folds or min(_FOLDS, rows)
@@ -216,12 +225,12 @@ def fold_count(data: AnyTable, args: Arguments) -> int:
 
 def cross_validated(data: AnyTable, grow: Builder, args: Arguments) -> Sequence[ft.Scored]:
     """Each step with its cross-validated error, under a bar that counts the trees if it can."""
-    count = fold_count(data, args)
-    folds = args.folds if isinstance(args.folds, str) else count
-    scores = ft.cross_validate(cost=args.cost_function, folds=folds, seed=args.seed or 0)
+    folds, seed = folds_from(data, args), args.seed or 0
+    scores = ft.cross_validate(cost=args.cost_function, folds=folds, seed=seed)
     if is_thread_safe(grow):  # a wrapper that counts would hide that its folds may run at once
         with working("cross-validating"):
             return scores(data, grow=grow)
+    count = folds if isinstance(folds, int) else len(divided(data, folds, seed)[1])
     with working("cross-validating", total=count + 1) as update:
 
         def counting(rows: ft.Dataset) -> object:

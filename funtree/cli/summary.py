@@ -161,6 +161,9 @@ def _method_text(fit: Fit, args: Arguments) -> str:
             return f"pessimistically, at confidence {figure(args.confidence or CONFIDENCE)}"
         case "validation":
             return f"by validation on {printable(file_name(args.validate))}{rule}"
+        case "cross-validation" if args.forward:
+            folds = counted(len(fit.scores[0].fold_errors), "forward fold")
+            return f"by {folds} on {printable(args.forward)}{rule}"
         case "cross-validation":
             column = f" on {printable(args.folds)}" if isinstance(args.folds, str) else ""
             return f"by {len(fit.scores[0].fold_errors)}-fold cross-validation{column}{rule}"

@@ -84,7 +84,11 @@ def _outcomes(table: TreeTable) -> NDArray[np.float64]:
 
 
 def _mixing(table: TreeTable) -> Mixing:
-    weights = _weights(table)
+    return mixing_of(table, _weights(table))
+
+
+def mixing_of(table: TreeTable, weights: NDArray[Any]) -> Mixing:
+    """Each node shares out a row in proportion to these weights of its children."""
     portions = [part for below in table.children for part in proportions(weights[below].tolist())]
     mixes = np.zeros(len(table), bool)
     mixes[table.inner] = list(map(_mixes, table.tests))

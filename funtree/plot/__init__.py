@@ -9,5 +9,6 @@ except ImportError:
 
 from funtree.plot.curves import calibration, cost, pruning, roc, validation
 from funtree.plot.plane import regions
+from funtree.plot.resampled import stability
 
-__all__ = ["calibration", "cost", "pruning", "regions", "roc", "validation"]
+__all__ = ["calibration", "cost", "pruning", "regions", "roc", "stability", "validation"]

@@ -23,14 +23,14 @@ from funtree.costs import Cost, error, traits
 from funtree.data.dataset import Dataset, Stored
 from funtree.grow.builders import Built, HoldsTree, on_one_thread, trees_built
 from funtree.grow.cart import cart
-from funtree.infer.holdout import check_target
+from funtree.infer.holdout import census_of, check_target
 from funtree.infer.scorer import Measured, along_path, measured, one_step_each, pooled
 from funtree.objectives.plain import Floats
 from funtree.pruning.path import path_of
 from funtree.pruning.schedule import Schedule, schedule
 from funtree.pruning.screening import SAFE, SLACK
 from funtree.selection.folds import Fold, Folds, Groups, divided, started
-from funtree.selection.scores import Scored, scored, steps_of
+from funtree.selection.scores import Scored, scored, select, steps_of
 from funtree.stage import Configured, stage
 from funtree.support.table import Table
 
@@ -132,6 +132,12 @@ def cross_validate(
                 yield part
 
         return scored(steps, pooled(matched()), by_fold, each_fold[0].repeats)
+
+
+def pruned_cart(data: Dataset) -> Tree:
+    """The step of `cart`'s path with the least error in ten folds, or in one for each row."""
+    folds = min(10, census_of(data).by_class.sum())
+    return select(cross_validate(data, folds=int(folds))) if folds > 1 else cart(data)
 
 
 def _for_folds(grow: Builder, data: Dataset | Stored) -> tuple[Builder, int]:

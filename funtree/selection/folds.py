@@ -13,6 +13,7 @@ import numpy as np
 from attrs import evolve
 from numpy.typing import NDArray
 
+from funtree.core.schema import namesakes
 from funtree.core.stats_column import Positions
 from funtree.core.values import is_missing
 from funtree.data.columns import Categories, Column, keys
@@ -189,6 +190,8 @@ def without_folds(data: Dataset, folds: Folds | Groups) -> Dataset:
 
 
 def _fold_column(data: Dataset, name: str) -> Column:
+    alike = namesakes(name, [*data.header, *data.names])
+    name = alike[0] if len(alike) == 1 else name
     if name == data.target.name:
         raise DataError(f"folds names the target {name!r}, so no fold could learn its own rows")
     if name in data.header and name not in data.names:

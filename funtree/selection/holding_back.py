@@ -37,13 +37,14 @@ def hold_back(
     rows = np.flatnonzero(data.weights.values) if data.weights else np.arange(len(data))
     table, random = data.part(rows), np.random.default_rng(seed)
     if groups is None:
-        held = _rows_drawn(table, fraction, random)
+        held = rows_drawn(table, fraction, random)
     else:
         held = _groups_drawn(groups[rows], fraction, random)
     return table.take(~held), table.take(held)
 
 
-def _rows_drawn(data: Dataset, share: Fraction, random: np.random.Generator) -> Mask:
+def rows_drawn(data: Dataset, share: Fraction, random: np.random.Generator) -> Mask:
+    """The rows that `hold_back` takes of a table in which all have weight."""
     order = random.permutation(_by_content(data))
     strata = np.zeros(len(data), np.intp)
     if isinstance(data.target, Categories):

@@ -12,14 +12,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from funtree.data.columns import Categories, Column, Mask, is_nominal, keys
 from funtree.data.dataset import Dataset
-from funtree.errors import DataError, at_row, option, warn, whole
+from funtree.errors import DataError, at_row, warn, whole
 from funtree.support.figures import counted, figure
 
 Pair: TypeAlias = tuple[ArrayLike, ArrayLike]
 Sides: TypeAlias = NDArray[np.int8]  # for each row of a table, one of these three:
 NEITHER, TEST, TRAIN = -1, 0, 1
 
-FORWARD_FOLDS = 5
+_FORWARD_FOLDS = 5
 
 
 class Splitter(Protocol):
@@ -34,24 +34,26 @@ class Forward:
     """Folds that test later rows with trees of earlier ones. The `column` of dates is no feature.
 
     The rows are cut into `folds` + 1 periods of about equal size, never between equal dates. Each
-    period but the first is tested by a tree that is grown on all before it.
+    period but the first is tested by a tree that is grown on all before it. By default there
+    are five folds, or as many as the dates allow.
 
     >>> from funtree import compare, cart, dataset
     >>> data = dataset({"year": [2021, 2022, 2023, 2023], "x": [1, 2, 1, 2], "y": [0.5, 2.5] * 2})
-    >>> compare(data, methods={"cart": cart}, folds=Forward("year", folds=2))[0].fold_errors
+    >>> compare(data, methods={"cart": cart}, folds=Forward("year"))[0].fold_errors
     (4.0, 0.0)
     """
 
     column: str
-    folds: int = field(default=FORWARD_FOLDS, kw_only=True)
+    folds: int | None = field(default=None, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.column, str):
             raise ValueError(f"Forward needs the name of a column of dates, not {self.column!r}")
-        whole("folds", self.folds, least=1)
+        if self.folds is not None:
+            whole("folds", self.folds, least=1)
 
 
-def forward_sides(data: Dataset, dates: Column, folds: int) -> Iterator[Sides]:
+def forward_sides(data: Dataset, dates: Column, folds: int | None) -> Iterator[Sides]:
     """The folds of `Forward`."""
     used = has_weight(data)
     if is_nominal(dates):
@@ -61,11 +63,11 @@ def forward_sides(data: Dataset, dates: Column, folds: int) -> Iterator[Sides]:
         )
     check_known(data, dates, "a date")
     _, places, sizes = np.unique(keys(dates)[used], return_inverse=True, return_counts=True)
+    folds = folds or min(max(len(sizes) - 1, 1), _FORWARD_FOLDS)
     if len(sizes) <= folds:
         raise DataError(
-            f"{counted(folds, 'forward fold')} take {folds + 1} different dates, but "
-            f"{dates.name!r} has {figure(len(sizes))}"
-            + (": give " + option("folds", len(sizes) - 1) if len(sizes) > 2 else ""),
+            f"{dates.name!r} needs {folds + 1} different dates for "
+            f"{counted(folds, 'forward fold')}, but has {figure(len(sizes))}",
             column=dates.name,
         )
     periods = _periods(sizes, folds + 1)[places]

@@ -18,6 +18,8 @@ OPERANDS = {
     "score": "t.json t.csv",
     "path": "t.csv",
     "gains": "t.csv",
+    "stability": "t.csv",
+    "drift": "t.json t.csv",
     "export": "t.json --to text",
     "check": "t.json",
     "diff": "a.json b.json --tolerance 1",

@@ -178,7 +178,7 @@ def test_forward_folds_never_part_equal_dates(days):
     ("days", "message"),
     [
         ([1, 2, None, 4, None], "'day' is missing in row 3 and 1 more"),
-        ([1, 1, 2, 2, 2], "2 forward folds take 3 different dates, but 'day' has 2"),
+        ([1, 1, 2, 2, 2], "'day' needs 3 different dates for 2 forward folds, but has 2"),
         (list("abcde"), "'day' holds categories"),
     ],
 )

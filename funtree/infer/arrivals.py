@@ -1,0 +1,151 @@
+"""How much of some rows arrives at each leaf, counted as the tree's own rows were.
+
+The counts add up over batches. Rows need no target, but they need the columns of weights and
+exposure that a Model's table had, since its leaves hold weights and not numbers of rows.
+"""
+
+from collections import Counter
+from collections.abc import Mapping
+from functools import partial
+from operator import add, attrgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+from attrs import evolve
+
+from funtree.core.model import TreeOrModel, needs, tree_of
+from funtree.core.nodes import tree_table
+from funtree.core.schema import Feature, Schema
+from funtree.core.tree_table import TreeTable
+from funtree.data.columns import Column
+from funtree.data.dataset import Dataset, Stored, as_weights
+from funtree.data.rows import columns_for
+from funtree.data.sources import find_columns, table_of
+from funtree.errors import DataError, option
+from funtree.infer.blend import Mixing, mixing_of
+from funtree.infer.holdout import added
+from funtree.infer.novelty import Novelty
+from funtree.infer.predict import routed
+from funtree.infer.premises import Irregular, irregular_rows
+from funtree.objectives.plain import Floats
+from funtree.routing.descend import Array, Cells, Routes, cell_at, step
+from funtree.routing.layout import layout_of
+from funtree.routing.router import Blocks, filled, share_out
+from funtree.support.jit import kernel, runner
+
+
+class Arrivals(NamedTuple):
+    """Sums over rows of weight w. The arrays go by position in the tree's table."""
+
+    weights: Floats  # Σ w, at the leaf that predicts the row
+    squares: Floats  # Σ w²
+    divided: Floats  # Σ w, where a row with a missing cell is shared among branches, as in C4.5
+    novelty: Novelty
+    irregular: Counter[Irregular]
+
+    def __add__(self, other: Any) -> "Arrivals":
+        return Arrivals(*added(self, other))
+
+
+def arrivals(subject: TreeOrModel, rows: Any, *, weighed: bool) -> Arrivals:
+    """Any rows, a batch of more, or a Scan. Unless they are `weighed`, they count equally."""
+    if isinstance(rows, Stored):
+        return rows.sum_blocks([subject], partial(arrivals, subject, weighed=weighed), add)
+    table = rows if isinstance(rows, Dataset) else table_of(rows)
+    found = routed(subject, table)
+    weights = _weights(needs(subject), table) if weighed else np.ones(len(found.positions))
+    whole, squares = (
+        np.bincount(found.positions, w, len(found.table)) for w in (weights, weights**2)
+    )
+    irregular = irregular_rows(subject, found.columns)
+    has_gaps = any(kind == "missing" for _, kind in irregular)
+    divides = weighed and has_gaps and found.table.derived(_has_fractions)
+    divided = _divided(subject, filled(subject, dict(found.columns)), weights) if divides else whole
+    return Arrivals(whole, squares, divided, found.novelty, Counter(irregular.keys()))
+
+
+def with_amounts(schema: Schema) -> Schema:
+    """What is read of new rows: some features, and any weights and exposure."""
+    names = (name for name in (schema.weight, schema.exposure) if name and name not in schema)
+    amounts = (Feature(name, "number", True, decimal_mark=schema.decimal_mark) for name in names)
+    return evolve(schema, features=(*schema.features, *amounts))
+
+
+def lacking(name: str) -> DataError:
+    """The error for rows that cannot be weighed as the tree's were."""
+    return DataError(
+        f"the tree's leaves hold totals of {name!r}, which these rows lack: add that column, or "
+        "to compare numbers of rows, give the training rows as " + option("baseline"),
+        column=name,
+    )
+
+
+def _weights(schema: Schema, rows: Any) -> Floats:
+    """Each row's weight times its exposure. A Dataset may have either already."""
+    table, columns = table_of(rows), {"weight": schema.weight, "exposure": schema.exposure}
+    weights = np.ones(table.rows)
+    if isinstance(rows, Dataset) and rows.weights is not None:
+        weights = rows.weights.values
+        columns["weight"] = schema.weight if rows.weights == rows.exposure else None
+        columns["exposure"] = schema.exposure if rows.exposure is None else None
+    wanted = with_amounts(schema)
+    for role, name in columns.items():
+        if name is not None:
+            if not find_columns([name], table.names, wanted):
+                raise lacking(name)
+            _, found = columns_for(table, evolve(wanted, features=[wanted[name]]))
+            weights = weights * as_weights(found[name], None, role).values
+    return weights
+
+
+def _has_fractions(table: TreeTable) -> bool:
+    return any(n % 1 for n in table.stats.take(table.leaves).each(attrgetter("n")))
+
+
+def _divided(subject: TreeOrModel, columns: Mapping[str, Column], weights: Floats) -> Floats:
+    """Only a feature that was missing in training can have divided the training rows."""
+    table, features = tree_table(tree_of(subject)), needs(subject)
+    layout, mixing = layout_of(table), mixing_of(table, table.stats.each(attrgetter("n")))
+    mixing.mixes[table.inner] &= [features[test.feature].gaps is not False for test in table.tests]
+    missing = sum(int(np.count_nonzero(column.missing())) for column in columns.values())
+    work = len(weights) * layout.depth + min(missing, len(weights)) * len(table)
+    run, totals = runner(_share_rows, work=work), []
+
+    def serve(blocks: Blocks) -> None:
+        stack, own = (np.empty(len(table), np.intp), np.empty(len(table))), np.zeros(len(table))
+        for span, cells in blocks:
+            run(layout.routes, cells, mixing, np.array(weights[span]), stack, own)
+        totals.append(own)
+
+    share_out(serve, layout, len(weights), columns, work=work)
+    return sum(totals, np.zeros(len(table)))
+
+
+@kernel
+def _share_rows(
+    routes: Routes,
+    cells: Cells,
+    mixing: Mixing,
+    weights: Array,
+    stack: tuple[Array, Array],
+    totals: Array,
+) -> None:
+    """Add to each leaf's total the parts of the rows' weights that reach it."""
+    mixes, first, heads, portions = mixing
+    pending, parts = stack
+    for row in range(len(weights)):
+        pending[0], parts[0], top = 0, weights[row], 1
+        while top:
+            top -= 1
+            node, part = pending[top], parts[top]
+            if first[node] == first[node + 1]:
+                totals[node] += part
+                continue
+            cell = cell_at(node, row, routes, cells)
+            if cell == cell or not mixes[node]:
+                pending[top] = step(node, cell, routes)
+                top += 1
+                continue
+            for edge in range(first[node], first[node + 1]):
+                pending[top], parts[top] = heads[edge], part * portions[edge]
+                top += 1
