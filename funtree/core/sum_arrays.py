@@ -105,4 +105,7 @@ def float_sums(nodes: Sequence[Sums]) -> Floats:
 def _nearest(above: NDArray[Any], below: int) -> Floats:
     if above.dtype != object and max(np.abs(above).max(initial=0), below) < 2**53:
         return np.asarray(above / below)
-    return np.fromiter(map(nearest, above.tolist(), repeat(below)), float, len(above))
+    try:  # Python divides integers of any size with a single rounding, which numpy does not
+        return np.asarray(above.astype(object, copy=False) / below, float)
+    except OverflowError:
+        return np.array(list(map(nearest, above.tolist(), repeat(below))))

@@ -14,6 +14,7 @@ from math import ceil, log10
 import numpy as np
 
 from funtree.core.stats import Counts, Moments, Stats, is_squared
+from funtree.core.sums import Sums
 from funtree.core.values import Value, in_order, is_missing, plain
 from funtree.support.figures import figure, fixed, percent, plus_minus, r_squared
 from funtree.support.numbers import root_mean
@@ -68,6 +69,8 @@ def format_stats(stats: Stats) -> str:
     if stats.task == "classification":
         pairs = zip(stats.labels, stats.mass, strict=True)
         return "{" + ", ".join(f"{format_value(label)}: {mass}" for label, mass in pairs) + "}"
+    if isinstance(stats, Sums):
+        return f"{{n: {stats.n}, totals: {', '.join(map(str, stats.totals))}}}"
     return f"{{n: {stats.n}, total: {stats.total}, squares: {stats.squares}}}"
 
 
@@ -172,8 +175,10 @@ def _clipped(text: str, room: int) -> str:
     return f"{start.rsplit(' ', 1)[0]} … {end.split(' ', 1)[-1]}"
 
 
-def _telling_digits(stats: Moments) -> int:
-    """At least four, and enough to show a hundredth of the standard deviation."""
+def _telling_digits(stats: Moments | Sums) -> int:
+    """At least four, and enough to show a hundredth of the standard deviation, if that is known."""
+    if isinstance(stats, Sums):
+        return 4
     n = stats.n
     if not n or not (estimate := stats.estimate):
         return 6

@@ -28,7 +28,9 @@ from funtree.data.dataset import Dataset
 from funtree.data.decimals import Integers, scaled
 from funtree.infer.exact_sums import ExactSums, Scaled, exact_sums, joined
 from funtree.infer.holdout import HeldRows, truths_for
+from funtree.infer.term_losses import Tangents, tangents
 from funtree.objectives.plain import Floats, OnClasses, OnNumbers
+from funtree.objectives.terms import terms_objective
 from funtree.routing.equations import EquationArrays, as_floats, equation_arrays
 from funtree.routing.router import complete_columns
 from funtree.routing.spans import ListedRows, Spans
@@ -101,11 +103,7 @@ class _NumberLosses(NamedTuple):
 
     def exactly(self, batch: ListedRows) -> _Ratios:
         if self.objective.degree is None:  # an irrational loss is defined as its float
-            mantissas, exponents = np.frexp(self.floats(batch)[0].values)
-            least = min(int(exponents.min()), 0)
-            whole = np.ldexp(mantissas, 53).astype(np.int64).astype(object)
-            common = np.full(len(whole), 1 << 53 - least, object)
-            return whole << (exponents - least).astype(object), common
+            return _as_ratios(self.floats(batch)[0].values)
         above, below = self._residuals(batch.rows, np.repeat(batch.nodes, batch.sizes))
         losses, parts = self.objective.exact_losses(above)
         return losses, below**self.objective.degree * parts
@@ -139,6 +137,18 @@ class _EquationLosses(NamedTuple):
         return losses, ListedRows(np.arange(count), batch.rows, np.ones(count, np.intp))
 
 
+class _TermLosses(NamedTuple):
+    """Under an objective that is stated by terms, a loss is defined as its float."""
+
+    tangents: Tangents
+
+    def floats(self, batch: ListedRows) -> tuple[Scaled, bool]:
+        return Scaled(self.tangents.losses(batch), 0), True
+
+    def exactly(self, batch: ListedRows) -> _Ratios:
+        return _as_ratios(self.tangents.losses(batch))
+
+
 class Visits(NamedTuple):
     """Some nodes, and the rows that visit each. It holds only the features that equations read."""
 
@@ -146,7 +156,7 @@ class Visits(NamedTuple):
     spans: Spans
     weights: Integers
     float_weights: Scaled | None  # if it is `None`, `weights` count rows of weight 1
-    losses: _LabelLosses | _NumberLosses | _EquationLosses
+    losses: _LabelLosses | _NumberLosses | _EquationLosses | _TermLosses
 
     def sums(self, *, for_se: bool = False) -> tuple[list[ExactSums], bool]:
         """For each node that has rows, Σ we of their weights and losses; and whether any rounded.
@@ -193,8 +203,11 @@ def visits(tree: TreeOrModel, positions: Positions, rows: HeldRows, reached: Pos
         target = evolve(target, codes=codes)
     order, bounds = Spans.of(reached, np.stack([positions, table.ends[positions]]))
     nodes = np.flatnonzero(bounds[0] < bounds[1])
-    if table.has_equations:
-        losses: Any = _equation_losses(tree, positions[nodes], rows.data, rows.objective)
+    losses: Any
+    if objective := terms_objective(rows.objective):
+        losses = _TermLosses(tangents(table, positions[nodes], rows.data, reached, objective))
+    elif table.has_equations:
+        losses = _equation_losses(tree, positions[nodes], rows.data, rows.objective)
     else:
         losses = _losses(table, positions[nodes], target, rows.objective)
     return Visits(nodes, Spans(order, bounds[:, nodes]), weights, rows.float_weights, losses)
@@ -245,6 +258,13 @@ def _offset(table: TreeTable) -> _Ratios | None:
     sample = _nearest((above, below))
     alike = len(sample) > 1 and np.ptp(sample / 2) < abs(sample[0]) / 64
     return (above[0], below[0]) if alike else None
+
+
+def _as_ratios(floats: Floats) -> _Ratios:
+    mantissas, exponents = np.frexp(floats)
+    least = min(int(exponents.min()), 0)
+    whole = np.ldexp(mantissas, 53).astype(np.int64).astype(object)
+    return whole << (exponents - least).astype(object), np.full(len(whole), 1 << 53 - least, object)
 
 
 def _minus(a: _Ratios, b: _Ratios) -> _Ratios:

@@ -14,6 +14,7 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import partial, reduce
+from math import isqrt
 from operator import add, itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
@@ -176,10 +177,18 @@ def standard_errors(sums: LossSums, means: Floats) -> Floats:
     unit = min(sums.losses.finest, sums.cross.finest, sums.squares.finest // 2)
     losses, cross = sums.losses.integers(unit), sums.cross.integers(unit)
     squares, weight = sums.squares.integers(2 * unit), sums.weight
-    # This is Σ w²(e - m)² times (Σ w)². Over (Σ w Σ we)², it has no unit and is at most 2.
+    # This is Σ w²(e - m)² times (Σ w)². Over (Σ w Σ we)², it has no unit and is at most 2,
+    # unless losses of both signs cancel.
     spread = squares * weight**2 + losses * (losses * sums.weight_squares - cross * (2 * weight))
-    relative = np.sqrt((spread / np.maximum(losses * weight, 1) ** 2).astype(float).clip(min=0))
-    return np.where(relative > ROUNDING, relative * means, 0.0)
+    cancels = np.flatnonzero(spread > 2 * (losses * weight) ** 2)
+    errors = [isqrt(each << 128) / (weight**2 << 64 - unit) for each in spread[cancels]]
+    spread[cancels] = 0
+    relative = np.sqrt(
+        (spread / np.maximum(abs(losses) * weight, 1) ** 2).astype(float).clip(min=0)
+    )
+    found = np.where(relative > ROUNDING, relative * np.abs(means), 0.0)
+    found[cancels] = errors
+    return found
 
 
 def _block_sums(trees: Sequence[StepLeaves], rows: HeldRows) -> LossSums:
@@ -267,9 +276,14 @@ def _means(losses: Integers, unit: int, weight: int) -> Floats:
         means = (ordered / (weight << -unit)).astype(float)
     except OverflowError:
         raise DataError(BEYOND_FLOATS) from None
-    if ((means < sys.float_info.min) & (ordered != 0)).any():
+    if ((np.abs(means) < sys.float_info.min) & (ordered != 0)).any():
         raise DataError(BEYOND_FLOATS)
     ranks = np.cumsum(np.append(False, ordered[1:] != ordered[:-1]))
     bits = means.view(np.int64)  # read as integers, consecutive floats are consecutive
-    bits[order] = np.maximum.accumulate(bits - ranks) + ranks
+    bits[order] = _in_order(np.maximum.accumulate(_in_order(bits) - ranks) + ranks)
     return means
+
+
+def _in_order(bits: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The bits of floats, with those of negative ones turned so that they too count upwards."""
+    return bits ^ (bits >> 63 & (2**63 - 1))

@@ -8,7 +8,8 @@ Each row's amounts are whole numbers, in units that suit its node. So every sum 
 that has none of something has exactly 0 of it.
 """
 
-from typing import Any, NamedTuple
+from math import frexp, ldexp
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,6 +42,7 @@ from funtree.kernels.tally import (
     count_known,
     is_constant,
     record,
+    run_end,
     sort,
 )
 from funtree.support.jit import inlined, kernel
@@ -55,13 +57,15 @@ NODE = np.dtype(
     ]
 )
 SCAN = record("node", "search", "end")  # its candidates end where those of the next begin
+PURE = -np.inf  # the bar of a node that is not searched
 
 
 class Batch(NamedTuple):
     """Some nodes that are searched together."""
 
     nodes: Records  # NODE
-    amounts: Ints  # sum by row
+    amounts: Ints  # row by sum: the weight, and then each weighted term
+    totals: Ints  # sum by node
     units: Floats  # sum by node: what an amount of 1 stands for
     searches: Ints  # each is a feature and an ordering
     first_level: Ints  # node by feature: where its levels begin among the scores
@@ -69,15 +73,54 @@ class Batch(NamedTuple):
 
 
 class Candidates(NamedTuple):
-    """One thread's list. A candidate sends left a stretch of a column, and perhaps its missing."""
+    """One thread's list. A candidate sends left the keys of a column from `begin` up to `cut`.
+
+    Where cells are missing, candidates come in pairs: with those on the left, and on the right.
+    """
 
     scans: Records  # SCAN
-    begin: Ints
-    cut: Ints
-    missing_left: Ints
-    running: Ints  # by position in the column in hand
+    begin: Ints  # written only for a single level against the rest, and otherwise 0
+    cut: Ints  # of a pair, only the first has these two
+    missing: Ints  # by sum, over the missing cells of the column in hand
     sums: Floats  # side by sum by candidate
-    losses: Floats  # side by candidate
+    losses: Floats  # of both sides together
+
+
+@kernel
+def round_amounts(
+    batch: Batch, sample: Sample, weighted: bool, terms: Floats, spare: Floats
+) -> None:
+    """Give each node the finest units in which its sums fit an integer, and add up its rows.
+
+    Weights are rounded first, so that a term of 0 or 1 adds up to just the weight of its rows.
+    """
+    amounts = batch.amounts
+    for at in range(len(batch.nodes)):
+        node = batch.nodes[at]
+        keys = sample.keys[node["listed_by"]][node["start"] : node["end"]]
+        for k in range(len(batch.totals)):
+            largest, total = 0.0, 0
+            for i in range(len(keys)):
+                row = keys[i] & ROW
+                amount = terms[row, k - 1] if k else 1.0
+                if weighted:
+                    amount *= amounts[row, 0] * batch.units[0, at] if k else sample.weight[row]
+                spare[i], largest = amount, abs(amount) if abs(amount) > largest else largest
+            unit = ldexp(1.0, max(frexp(largest)[1] + frexp(float(len(keys)))[1] - 62, -1022))
+            per_unit = 1 / unit
+            for i in range(len(keys)):
+                whole = int(np.rint(spare[i] * per_unit))
+                amounts[keys[i] & ROW, k] = whole = whole if k else max(whole, 1)
+                total += whole
+            batch.totals[k, at], batch.units[k, at] = total, unit
+
+
+@kernel
+def add_up(keys: Keys, amounts: Ints) -> int:
+    total = 0
+    for i in range(len(keys)):
+        total += amounts[keys[i] & ROW]
+    return total
 
 
 @kernel
@@ -95,11 +138,9 @@ def sum_levels(
                 continue
             batch.first_level[at, feature] = count
             for g in range(find_levels(column[: count_known(column)], None, work.levels)):
-                for k in range(len(batch.amounts)):
-                    total = 0
-                    for i in range(work.levels.start[g], work.levels.start[g + 1]):
-                        total += batch.amounts[k, column[i] & ROW]
-                    sums[k, count] = total * batch.units[k, at]
+                keys = column[work.levels.start[g] : work.levels.start[g + 1]]
+                for k in range(len(batch.totals)):
+                    sums[k, count] = add_up(keys, batch.amounts[:, k]) * batch.units[k, at]
                 count += 1
     return count
 
@@ -121,82 +162,67 @@ def order_levels(column: Keys, scores: Floats, levels: LevelArrays, ordered: Key
     for turn in range(count):
         g = levels.order[turn] & LEVEL
         for i in range(levels.start[g], levels.start[g + 1]):
-            ordered[place] = column[i]
+            ordered[place & ROW] = column[i & ROW]
             place += 1
     for i in range(known, len(column)):
         ordered[i] = column[i]
 
 
 @inlined
-def scanned_column(
-    at: int, search: int, batch: Batch, sample: Sample, settings: Settings, work: Workspace
-) -> Any:
-    """A node's keys, in the order in which a search cuts them."""
-    feature, ordering = batch.searches[search, 0], batch.searches[search, 1]
-    column = sample.keys[feature][batch.nodes[at]["start"] : batch.nodes[at]["end"]]
-    if not sample.nominal[feature] or settings.one_against_rest or is_constant(column):
-        return column
-    scores = batch.scores[ordering][batch.first_level[at, feature] :]
-    order_levels(column, scores, work.levels, work.spare)
-    return work.spare[: len(column)]
-
-
-@inlined
-def list_cuts(
-    column: Keys, known: int, one_each: bool, min_leaf: int, listed: Candidates, count: int
+def list_prefixes(
+    column: Keys, known: int, at: int, batch: Batch, weighted: bool, listed: Candidates, first: int
 ) -> int:
-    """Add a column's candidates to a list of `count`, and return its new length."""
-    missing, most, begin = len(column) - known, len(column) - min_leaf, 0
-    for cut in range(1, known + int(one_each)):
-        if cut < known and column[cut] >> 32 == column[cut - 1] >> 32:
-            continue
-        for turn in range(0 if missing else 1, 2):
-            if min_leaf <= cut - begin + missing * (1 - turn) <= most and cut - begin < known:
-                listed.begin[count], listed.cut[count] = begin, cut
-                listed.missing_left[count] = 1 - turn
-                count += 1
-        begin = cut if one_each else 0
-    if min_leaf <= missing <= most:  # the known cells against the missing ones
-        listed.begin[count], listed.cut[count], listed.missing_left[count] = 0, known, 0
-        count += 1
-    return count
+    """List every cut between unequal cells, from the place `first` on. Returns where they end.
+
+    The loops do not branch: each row writes to the next place, and only a cut moves on from it.
+    """
+    last, stride, end = min(known, len(column) - 1), 2 if known < len(column) else 1, first
+    left, right = listed.sums[0, 0], listed.sums[1, 0]
+    for i in range(last):
+        listed.cut[end & ROW] = i + 1
+        left[end & ROW], right[end & ROW] = i + 1, len(column) - i - 1  # the weights, as a rule
+        end += stride if column[i] ^ column[i + 1] > ROW else 0
+    for k in range(0 if weighted or stride == 2 else 1, len(batch.totals)):
+        amounts, total, unit = batch.amounts[:, k], batch.totals[k, at], batch.units[k, at]
+        left, right, amount, c = listed.sums[0, k], listed.sums[1, k], 0, first
+        if stride == 2:
+            missing = add_up(column[known:], amounts)
+            for i in range(last):
+                amount += amounts[column[i] & ROW]
+                left[c & ROW], left[c + 1 & ROW] = (amount + missing) * unit, amount * unit
+                right[c & ROW] = (total - amount - missing) * unit
+                right[c + 1 & ROW] = (total - amount) * unit
+                c += 2 if column[i] ^ column[i + 1] > ROW else 0
+        else:
+            for i in range(last):
+                amount += amounts[column[i] & ROW]
+                left[c & ROW], right[c & ROW] = amount * unit, (total - amount) * unit
+                c += 1 if column[i] ^ column[i + 1] > ROW else 0
+    return end
 
 
 @kernel
-def keep_heavy(
-    column: Keys, known: int, limit: WeightLimit, listed: Candidates, first: int, end: int
+def list_singly(
+    column: Keys, known: int, at: int, batch: Batch, listed: Candidates, first: int
 ) -> int:
-    """Strike out the candidates from `first` on that have too light a side. Returns the new end."""
-    weigh(column, limit, WHOLE)
-    weigh(column[known:], limit, MISSING)
-    count, weighed_from, weighed_to = first, -1, 0
-    for c in range(first, end):
-        begin, cut, fresh = listed.begin[c], listed.cut[c], listed.begin[c] != weighed_from
-        weigh(column[begin if fresh else weighed_to : cut], limit, LEVELS)
-        move_level(limit, 0, 1, fresh)
-        weighed_from, weighed_to = begin, cut
-        if allows_levels(limit, float(listed.missing_left[c])):
-            listed.begin[count], listed.cut[count] = begin, cut
-            listed.missing_left[count] = listed.missing_left[c]
-            count += 1
-    return count
-
-
-@inlined
-def sum_sides(
-    column: Keys, known: int, amounts: Ints, unit: float, listed: Candidates, first: int, end: int,
-    left: Floats, right: Floats,
-) -> None:  # fmt: skip
-    """Write one sum, on either side of the candidates from `first` to `end`."""
-    running, total = listed.running, 0
-    for i in range(len(column)):
-        total += amounts[column[i] & ROW]
-        running[i + 1] = total
-    missing = total - running[known]
-    for c in range(first, end):
-        amount = running[listed.cut[c] & ROW] - running[listed.begin[c] & ROW]
-        amount += missing * listed.missing_left[c]
-        left[c], right[c] = amount * unit, (total - amount) * unit
+    """List each level against the rest, and then any missing cells against the known ones."""
+    stride, cut, end = 2 if known < len(column) else 1, 0, first
+    while cut < len(column):
+        listed.begin[end] = begin = cut if cut < known else 0
+        cut = run_end(column, cut)
+        listed.cut[end] = min(cut, known)
+        for k in range(len(batch.totals)):
+            amounts, total, unit = batch.amounts[:, k], batch.totals[k, at], batch.units[k, at]
+            amount = add_up(column[begin : min(cut, known)], amounts)
+            listed.sums[0, k, end + stride - 1] = amount * unit
+            listed.sums[1, k, end + stride - 1] = (total - amount) * unit
+            if stride == 2:
+                if end == first:
+                    listed.missing[k] = add_up(column[known:], amounts)
+                listed.sums[0, k, end] = (amount + listed.missing[k]) * unit
+                listed.sums[1, k, end] = (total - amount - listed.missing[k]) * unit
+        end += stride
+    return end
 
 
 @kernel
@@ -209,29 +235,44 @@ def list_candidates(
     Returns the scans done in all, those listed now, and their candidates.
     """
     scans, count, width = 0, 0, len(batch.searches)
-    while count < enough and done < len(batch.nodes) * width:
-        at, search = done // width, done % width
-        done += 1
-        column = scanned_column(at, search, batch, sample, settings, work)
-        if is_constant(column):
-            continue
-        one_each = settings.one_against_rest and sample.nominal[batch.searches[search, 0]]
-        known, first = count_known(column), count
-        count = list_cuts(column, known, one_each, settings.min_leaf, listed, first)
-        if is_limited(work.tally.limit):
-            count = keep_heavy(column, known, work.tally.limit, listed, first, count)
-        if count == first:
-            continue
-        for k in range(len(batch.amounts)):
-            amounts, unit = batch.amounts[k], batch.units[k, at]
-            left, right = listed.sums[0, k], listed.sums[1, k]
-            sum_sides(column, known, amounts, unit, listed, first, count, left, right)
-        scan = listed.scans[scans]
-        scan["node"], scan["search"], scan["end"] = at, search, count
-        scans += 1
-        if len(column) == 2:  # they part in one way, so all other columns tie
-            done = (at + 1) * width
-    return done, scans, count
+    at, search = done // width, done % width
+    while count < enough and at < len(batch.nodes):
+        node, feature, ordering = (
+            batch.nodes[at],
+            batch.searches[search, 0],
+            batch.searches[search, 1],
+        )
+        column, is_last = sample.keys[feature][node["start"] : node["end"]], node["bar"] == PURE
+        if not is_last and not is_constant(column):
+            known = count_known(column)
+            if sample.nominal[feature] and settings.one_against_rest:
+                count = list_singly(column, known, at, batch, listed, count)
+            else:
+                if sample.nominal[feature]:
+                    scores = batch.scores[ordering][batch.first_level[at, feature] :]
+                    order_levels(column, scores, work.levels, work.spare)
+                    column = work.spare[: len(column)]
+                count = list_prefixes(column, known, at, batch, settings.weighted, listed, count)
+            scan = listed.scans[scans]
+            scan["node"], scan["search"], scan["end"] = at, search, count
+            scans, is_last = scans + 1, len(column) == 2  # two rows part in only one way
+        at, search = (at + 1, 0) if is_last or search + 1 == width else (at, search + 1)
+    return at * width + search, scans, count
+
+
+@kernel
+def is_heavy_enough(
+    column: Keys, known: int, begin: int, cut: int, missing_left: int, weighed: int,
+    limit: WeightLimit,
+) -> bool:  # fmt: skip
+    """Whether both sides of a candidate weigh enough. Its scan has `weighed` up to some key."""
+    if not weighed:
+        weigh(column, limit, WHOLE)
+        weigh(column[known:], limit, MISSING)
+    fresh = not weighed or begin > 0 or cut == known
+    weigh(column[begin if fresh else weighed : cut], limit, LEVELS)
+    move_level(limit, 0, 1, fresh)
+    return allows_levels(limit, float(missing_left))
 
 
 @kernel
@@ -239,29 +280,51 @@ def pick_best(
     batch: Batch, sample: Sample, settings: Settings, work: Workspace, listed: Candidates,
     scans: int, rounding: float,
 ) -> None:  # fmt: skip
-    """Let each candidate whose loss is finite, and surely less, replace its node's best."""
-    first, on_left, on_right = 0, listed.losses[0], listed.losses[1]
+    """Let each candidate replace its node's best, if it is allowed and surely loses less."""
+    end, losses = 0, listed.losses
     for s in range(scans):
         scan = listed.scans[s]
-        node, best = batch.nodes[scan["node"]], -1
-        bar = node["bar"]
-        for c in range(first, scan["end"]):
-            left, right = on_left[c & ROW], on_right[c & ROW]
-            if left + right < bar and left + right > -np.inf:
-                tolerance = node["tolerance"] + rounding * abs(left) + rounding * abs(right)
-                best, bar = c, left + right - tolerance
-        first = scan["end"]
-        if best < 0:
+        node, first, end = batch.nodes[scan["node"]], end, scan["end"]
+        bar, start = node["bar"], first
+        while start < end and not losses[start & ROW] < bar:
+            start += 1
+        if start == end:
             continue
-        column = scanned_column(scan["node"], scan["search"], batch, sample, settings, work)
-        feature, known = batch.searches[scan["search"], 0], count_known(column)
-        begin, cut = listed.begin[best], listed.cut[best]
-        kind = KNOWN if cut - begin == known else SUBSET if sample.nominal[feature] else THRESHOLD
-        node["bar"], node["feature"], node["kind"] = bar, feature, kind
-        node["cut"] = cut - begin
-        node["side"] = 1 - listed.missing_left[best] if known < len(column) else NO_MISSING
-        for i in range(known if kind == SUBSET else 0):  # the left rows first, for `split_batch`
-            sample.order[node["start"] + i] = column[(begin + i) % known] & ROW
+        feature, ordering = batch.searches[scan["search"], 0], batch.searches[scan["search"], 1]
+        column = sample.keys[feature][node["start"] : node["end"]]
+        singly = sample.nominal[feature] and settings.one_against_rest
+        if sample.nominal[feature] and not singly:
+            scores = batch.scores[ordering][batch.first_level[scan["node"], feature] :]
+            order_levels(column, scores, work.levels, work.spare)
+            column = work.spare[: len(column)]
+        known, weighed, best = count_known(column), 0, (0, 0, 0)
+        missing = len(column) - known
+        for c in range(start, end):
+            if not -np.inf < losses[c & ROW] < bar:
+                continue
+            side = (c - first) % 2 if missing else 0
+            begin, cut = listed.begin[c - side] if singly else 0, listed.cut[c - side]
+            rows = cut - begin + missing * (1 - side)
+            if min(rows, len(column) - rows) < settings.min_leaf:
+                continue
+            if is_limited(work.tally.limit):
+                before, weighed = weighed, cut
+                if not is_heavy_enough(
+                    column, known, begin, cut, 1 - side, before, work.tally.limit
+                ):
+                    continue
+            best = int(begin), int(cut), side
+            bar = losses[c] - (node["tolerance"] + rounding * abs(losses[c]))
+        begin, cut, side = best
+        if cut:
+            kind = SUBSET if sample.nominal[feature] else THRESHOLD
+            node["bar"], node["feature"], node["cut"] = bar, feature, cut - begin
+            node["kind"] = KNOWN if cut - begin == known else kind
+            node["side"] = side if missing else NO_MISSING
+            for i in range(
+                known if kind == SUBSET else 0
+            ):  # the left rows first, for `split_batch`
+                sample.order[node["start"] + i] = column[(begin + i) % known if begin else i] & ROW
 
 
 @kernel

@@ -1,0 +1,75 @@
+"""What held-out rows lose under an objective that is stated by terms.
+
+A node loses `loss(n, totals, prediction)`, of its held-out totals and its own prediction. Where
+those totals leave that undefined, as when they lack a control row, the node's rows are taken to be
+like those of the nearest node above it where it is defined.
+
+A standard error needs a loss for each row, and such a loss need not be a sum over rows. So a row is
+charged its node's mean loss, and what its own terms add to that to first order: the delta method.
+If the loss is a sum over rows, that is just the row's own loss.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from funtree.core.stats_column import Positions
+from funtree.core.terms import Floats
+from funtree.core.tree_table import TreeTable
+from funtree.data.dataset import Dataset, scaled_weights
+from funtree.errors import DataError
+from funtree.grow.totals import nearest_defined, span_totals, weighted_terms
+from funtree.objectives.terms import OnTerms
+from funtree.routing.spans import ListedRows, Spans
+
+
+class Tangents(NamedTuple):
+    """Each node's loss for a unit of weight, as a linear function of a row's terms."""
+
+    terms: Floats  # term by row
+    means: Floats  # term by node
+    slopes: Floats  # term by node
+    mean_losses: Floats
+
+    def losses(self, batch: ListedRows) -> Floats:
+        """The loss of each visit."""
+        losses = batch.each(self.mean_losses)
+        for term, mean, slope in zip(self.terms, self.means, self.slopes, strict=True):
+            losses += batch.each(slope) * (term[batch.rows] - batch.each(mean))
+        return losses
+
+
+def tangents(
+    table: TreeTable, positions: Positions, data: Dataset, reached: Positions, objective: OnTerms
+) -> Tangents:
+    """Those of the nodes at some positions, each of which some row visits."""
+    if table.has_equations:
+        raise DataError(f"the objective {objective} cannot judge a tree with linear leaves")
+    terms, predictions = data.terms(objective), table.stats.numbers()
+    spans = Spans.of(reached, np.stack([np.arange(len(table)), table.ends]))
+    visited = np.flatnonzero(spans.bounds[0] < spans.bounds[1])
+    by_row = weighted_terms(terms, *scaled_weights(data))
+    sums = np.zeros((len(terms) + 1, len(table)))
+    sums[:, visited] = span_totals(by_row, Spans(spans.order, spans.bounds[:, visited])).floats()
+    losses = np.zeros(len(table))
+    losses[visited] = objective.losses_at(sums[:, visited], predictions[visited])
+    _check_finite(losses[:1], predictions, objective)
+
+    own, predictions = sums[:, positions], predictions[positions]
+    alike = sums[:, nearest_defined(losses, table.parents)[positions]]
+    alike *= own[0] / alike[0]
+    losses = objective.losses_at(alike, predictions)
+    _check_finite(losses, predictions, objective)
+    # A total may be 0 although its terms are not, so their mean size sets the least step.
+    typical = np.append(1.0, np.sort(np.abs(terms)).mean(axis=1))[:, None] * own[0]
+    slopes = objective.slopes(alike, predictions, np.maximum(np.abs(alike), typical / 1024))
+    return Tangents(terms, own[1:] / own[0], slopes[1:], losses / own[0])
+
+
+def _check_finite(losses: Floats, predictions: Floats, objective: OnTerms) -> None:
+    if not np.isfinite(losses).all():
+        first = np.isfinite(losses).argmin()
+        raise DataError(
+            f"under the objective {objective}, the held-out rows lose {losses[first]} by a node "
+            f"that predicts {predictions[first]:.6g}, but a loss must be finite"
+        )
