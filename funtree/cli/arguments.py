@@ -30,6 +30,7 @@ LEARNERS = {
         "criterion",
         "min_split",
         "min_leaf",
+        "min_weight",
         "min_impurity",
         "categories",
         "min_level",
@@ -108,6 +109,11 @@ class Arguments(Namespace):
             return ft.objectives.priors({_label(text, labels): x for text, x in self.prior})
         if self.quantile is not None:
             return ft.objectives.quantile(self.quantile)
+        if self.tweedie is not None:
+            return ft.objectives.tweedie(self.tweedie)
+        if self.event is not None:
+            return ft.objectives.survival(self.event, value=self.event_value)
+        self.refuse(["event_value"], "names a cell of the column that --event names")
         return getattr(ft.objectives, self.objective) if self.objective else None
 
 

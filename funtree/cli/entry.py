@@ -194,6 +194,7 @@ def _growing(*learners: str) -> Entry:
         _option("--criterion", "cart: the impurity to lower", choices=get_args(Criterion)),
         _option("--min-split N", "cart: split no node of fewer rows", at_least(1)),
         _option("--min-leaf N", "cart, search: a leaf's fewest rows, or 1%%", arguments.row_count),
+        _option("--min-weight X", "cart: a leaf's least weight or exposure", amount),
         _option("--min-impurity X", "cart: split no node this pure or purer", amount),
         _option("--categories", "cart: test sets of levels, or one level", choices=_CATEGORIES),
         _option("--min-level N", "cart: pool rarer levels, of over 32", at_least(1)),
@@ -208,7 +209,7 @@ def _growing(*learners: str) -> Entry:
 
 _CATEGORIES = ("subsets", "one")
 _EXPORTS = ("text", "rules", "dot", "svg", "html", "sql", "python")
-_OBJECTIVES = ("balanced", "brier", "log_loss", "poisson", "absolute")
+_OBJECTIVES = ("balanced", "brier", "log_loss", "poisson", "gamma", "absolute")
 _TABLE_KINDS = "a CSV, TSV, ARFF, Parquet or xlsx file, a folder of Parquet files"
 _SAVED_TREE = "a tree that fit saved, or - for standard input"
 
@@ -252,7 +253,10 @@ _OBJECTIVE = _group(
             action="append",
         ),
         _option("--quantile Q", "predict this quantile, such as 0.9", amount),
+        _option("--tweedie POWER", "for amounts that are often 0; 1.5 is usual", amount),
+        _option("--event COL", "the target is a time, censored where this has no event"),
     ),
+    _option("--event-value CELL", "the cell that means an event (default: 1, true, yes, R's 2)"),
 )
 _SMALL_TREES = _group(
     "small trees",

@@ -34,6 +34,7 @@ _INSTEAD = "in place of any other pruning option"
 _RELAXED: dict[str, dict[str, object]] = {
     "min_split": {"min_split": None},
     "min_leaf": {"min_leaf": None},
+    "min_weight": {"min_weight": None},
     "min_impurity": {"min_impurity": None},
     "monotone": {"monotone": None, "label": None},
     "min_level": {"min_level": 1},
@@ -43,6 +44,7 @@ _RELAXED: dict[str, dict[str, object]] = {
 _FORBIDS = {
     "min_split": "The table has fewer rows than --min-split asks.",
     "min_leaf": "No question leaves as many rows on each side as --min-leaf asks.",
+    "min_weight": "No question leaves as much weight on each side as --min-weight asks.",
     "min_impurity": "The table is already as pure as --min-impurity asks.",
     "monotone": "The splits run against --monotone.",
     "min_level": "The categories are so rare that they would fit noise, and are searched as one.",

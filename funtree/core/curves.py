@@ -9,6 +9,7 @@ from typing import final
 from attrs import field, frozen
 
 from funtree.errors import TreeError
+from funtree.support.figures import figure
 
 HALF_TOLERANCE = 1e-9  # a product of fractions that is this near a half is taken to be one
 
@@ -52,3 +53,12 @@ class SurvivalCurve:
                 ends = self.times[step : step + 1 + (share >= 0.5 - HALF_TOLERANCE)]
                 return ends[0] + (ends[-1] - ends[0]) / 2
         return None
+
+
+def median_text(curve: SurvivalCurve) -> str:
+    """The median time. One that was not reached lies beyond the follow-up.
+
+    >>> median_text(SurvivalCurve((2,), (0.75,), end=9))
+    '> 9'
+    """
+    return f"> {figure(curve.end, 4)}" if curve.median is None else figure(curve.median, 4)

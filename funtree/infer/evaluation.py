@@ -45,13 +45,21 @@ from funtree.infer.holdout import (
 )
 from funtree.infer.predict import proportions, routed
 from funtree.infer.scorer import estimate, total_loss, tree_sums
+from funtree.infer.survival import concordance
+from funtree.objectives.hazards import survival_objective
 from funtree.objectives.plain import PLAIN_OBJECTIVES
 from funtree.stage import stage
 from funtree.support.figures import counted, figure, fixed, plus_minus
 from funtree.support.numbers import nearest, root_mean
 from funtree.support.table import SCREENFUL, Record, Table, aligned, printable
 
-_NAMES = {"auc": "AUC", "log_loss": "log loss", "brier": "Brier score", "r2": "R²"}
+_NAMES = {
+    "auc": "AUC",
+    "log_loss": "log loss",
+    "brier": "Brier score",
+    "r2": "R²",
+    "concordance": "concordance",
+}
 _COVERING = ("level", "coverage", "mean_size")
 _MOST_COLUMNS = 10  # of a confusion matrix that is still easy to read
 
@@ -136,7 +144,7 @@ class Evaluation:
     weighted, and is `None` where the task has no such measure or the rows leave it undefined.
     Under priors the classes are reweighted, so that every figure is for the stated population.
     `labels` are the tree's, then any others that the rows hold. Among more than two, `auc` is the
-    mean of each label's against the rest.
+    mean of each label's against the rest. For censored times, `concordance` is Harrell's C.
 
     Of a Model that `conformal` calibrated at some `level`, `coverage` is the share of rows whose
     interval or set held the target, and `mean_size` their mean width or number of labels. These two
@@ -156,6 +164,7 @@ class Evaluation:
     r2: float | None = None
     labels: tuple[Value, ...] = ()
     _groups: tuple[Group, ...] = field(default=())
+    concordance: float | None = field(default=None, kw_only=True)
     level: float | None = field(default=None, kw_only=True)
     coverage: float | None = field(default=None, kw_only=True)
     mean_size: float | None = field(default=None, kw_only=True)
@@ -194,7 +203,9 @@ class Evaluation:
 
     def record(self) -> Record:
         """The single figures that the task has, as a row of a `Table`."""
+        names: tuple[str, ...]
         names = ("accuracy", "auc", "log_loss", "brier") if self.labels else ("rmse", "mae", "r2")
+        names = ("concordance",) if survival_objective(self.objective) else names
         covering = _COVERING if self.level else ()
         return {name: getattr(self, name) for name in ("rows", "loss", "se", *names, *covering)}
 
@@ -250,6 +261,9 @@ def evaluate(tree: TreeOrModel, /, data: Any) -> Evaluation:
 def _evaluated(tree: TreeOrModel, held: Holdout) -> Evaluation:
     if held.objective.task == "classification":
         return _of_classes(with_labels_met(tree, held), held)
+    if timed := survival_objective(held.objective):
+        own, ordered = _tally(tree, held, partial(tree_sums, tree), partial(concordance, tree))
+        return Evaluation(held.rows, timed, *estimate(own), concordance=ordered)
     losses = (
         partial(_loss, tree, each) for each in (PLAIN_OBJECTIVES["regression"], objectives.absolute)
     )
@@ -271,9 +285,13 @@ def score(tree: TreeOrModel, data: Any) -> float:
     """The accuracy of a classification tree, or the R² of a regression tree, under the weights.
 
     Where the target is constant, R² is 1 for exact predictions and 0 for any others. It takes the
-    same tables as `evaluate`, and under priors is for the stated population too.
+    same tables as `evaluate`, and under priors is for the stated population too. The score of a
+    survival tree is its concordance, or a half if no two rows can be compared.
     """
     tree = for_table(tree, data)
+    if survival_objective(tree_of(tree).stats.objective):
+        (ordered,) = _tally(tree, holdout([tree], data), partial(concordance, tree))
+        return 0.5 if ordered is None else float(ordered)
     held = holdout([tree], data, plain=True)
     if held.objective.task == "classification":
         errors, weight = _tally(tree, held, partial(total_loss, tree), _weight)

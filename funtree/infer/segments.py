@@ -12,6 +12,7 @@ from attrs import evolve, field, frozen
 from numpy.typing import NDArray
 
 from funtree.core.conditions import conjunction
+from funtree.core.curves import SurvivalCurve, median_text
 from funtree.core.labels import for_table
 from funtree.core.model import Model, TreeOrModel, tree_of, unguaranteed
 from funtree.core.stats import Counts
@@ -46,8 +47,11 @@ from funtree.infer.intervals import (
 from funtree.infer.predict import reached, routed
 from funtree.infer.premises import KnownCells, irregular_rows, levels_of, table_cells
 from funtree.infer.rules import LeafPath, Rule, leaf_paths
+from funtree.infer.survival import FollowUp, follow_ups
 from funtree.infer.training_rows import has_learnt_from
+from funtree.objectives.hazards import survival_objective
 from funtree.objectives.plain import objective_of
+from funtree.objectives.terms import terms_objective
 from funtree.stage import stage
 from funtree.support.budget import DEFAULT_BUDGET
 from funtree.support.figures import figure, fixed, percent
@@ -69,6 +73,9 @@ class Segment:
     `lift` is that figure over the same one for all rows. Each is `None` where it is undefined.
     Under priors, all but `size` are for the stated population.
 
+    For censored times, `events` is the weight of those that ended in one, and `median` is when
+    their Kaplan–Meier `curve` reaches a half, if it does. `lift` is their hazard over that of all.
+
     The `source` of the figures is the "training" rows, "held-out" ones or a Model's "honest"
     counts. Only the last two give `low` and `high`, the ends of a confidence interval at `level`.
 
@@ -85,6 +92,9 @@ class Segment:
     label: Value = None
     rate: float | None = None
     mean: float | None = None
+    events: float | None = field(default=None, kw_only=True)
+    median: float | None = field(default=None, kw_only=True)
+    curve: SurvivalCurve | None = field(default=None, repr=False, kw_only=True)
     low: float | None = field(default=None, kw_only=True)
     high: float | None = field(default=None, kw_only=True)
     level: float | None = field(default=None, repr=False, kw_only=True)
@@ -101,6 +111,8 @@ class Segment:
         found = (
             {"mean": self.mean} if self.label is None else {"label": self.label, "rate": self.rate}
         )
+        if self.events is not None:
+            found = {"events": self.events, "median": self.median}
         sizes = {"size": self.size, "share": self.share}
         trust = {"low": self.low, "high": self.high, "level": self.level, "source": self.source}
         return {"leaf": self.leaf, **rule, **sizes, **found, "lift": self.lift, **trust}
@@ -112,6 +124,9 @@ class Segment:
                 "of": format_value(self.label),
                 "rate": "-" if self.rate is None else percent(self.rate),
             }
+        if self.events is not None:
+            median = "-" if self.curve is None else median_text(self.curve)
+            found = {"events": figure(self.events), "median": median}
         return {
             "leaf": self.leaf,
             "size": figure(self.size),
@@ -158,7 +173,8 @@ def segments(
     Wilson's for a rate, and Student's for a mean. The training table gives none.
     """
     tree, level = for_table(tree, data), checked_level(level)
-    held = None if data is None else holdout([tree], data, plain=True)
+    is_timed = survival_objective(tree_of(tree).stats.objective) is not None
+    held = None if data is None else holdout([tree], data, plain=not is_timed)
     source = _source(tree, held)
     tree = tree if held is None else with_labels_met(unguaranteed(tree), held)
     root, found = tree_of(tree).stats, list(leaf_paths(tree))
@@ -178,7 +194,8 @@ def segments(
         totals = _held_out(tree, labels, held)
     if not totals.weight:
         raise TreeError("this tree has counted no rows: give its segments some as data=")
-    figures = (_segment(leaf, found[leaf], labels[leaf], totals) for leaf in range(len(found)))
+    figures = [_segment(leaf, found[leaf], labels[leaf], totals) for leaf in range(len(found))]
+    figures = _with_events(figures, follow_ups(tree, held)) if is_timed else figures
     return Table(_with_intervals(figures, totals.samples, tree, held, source, level))
 
 
@@ -186,6 +203,21 @@ def _source(tree: TreeOrModel, held: Holdout | None) -> Source:
     if held is None:
         return "honest" if isinstance(tree, Model) and tree.honest else "training"
     return "training" if has_learnt_from(tree, held.data) else "held-out"
+
+
+def _with_events(segments: Sequence[Segment], parts: Sequence[FollowUp]) -> list[Segment]:
+    overall = Fraction(sum(part.events for part in parts), sum(part.expected for part in parts))
+    return [
+        evolve(
+            each,
+            mean=None,
+            events=nearest(events),
+            median=curve and curve.median,
+            curve=curve,
+            lift=nearest(events / (expected * overall)) if expected * overall else None,
+        )
+        for each, (_, events, expected, curve) in zip(segments, parts, strict=True)
+    ]
 
 
 def _with_intervals(
@@ -230,6 +262,8 @@ def _trained(tree: TreeOrModel, labels: Sequence[Value]) -> _LeafTotals:
     root: Any = tree_of(tree).stats
     parts: list[Any] = [leaf.stats for leaf in leaves(tree)]
     known, counted = table_cells(tree), [part.n for part in parts]
+    if terms_objective(root.objective):  # whose sums hold no total of the target
+        return _LeafTotals(known, root.n, counted, counted, (), ())
     if root.task == "regression":
         amounts = [part.total for part in parts]
         return _LeafTotals(known, root.n, counted, counted, amounts, [root.total] * len(parts))
@@ -300,7 +334,7 @@ def _segment(leaf: int, way: LeafPath, label: Value, totals: _LeafTotals) -> Seg
         rules=Lazy(LeafPath.rules_within, way, DEFAULT_BUDGET),
         known=totals.known,
     )
-    if not size:
+    if not size or not len(totals.amounts):
         return segment
     own, overall = totals.amounts[leaf] / size, Fraction(totals.overall[leaf]) / totals.weight
     segment = (

@@ -8,7 +8,17 @@ except ImportError:
     raise missing_extra("funtree.plot", "plot") from None
 
 from funtree.plot.curves import calibration, cost, pruning, roc, validation
+from funtree.plot.lifetimes import survival
 from funtree.plot.plane import regions
 from funtree.plot.resampled import stability
 
-__all__ = ["calibration", "cost", "pruning", "regions", "roc", "stability", "validation"]
+__all__ = [
+    "calibration",
+    "cost",
+    "pruning",
+    "regions",
+    "roc",
+    "stability",
+    "survival",
+    "validation",
+]
