@@ -11,7 +11,7 @@ from attrs import frozen
 from funtree.core.equation_wording import summands_in_full
 from funtree.core.equations import Equation
 from funtree.core.model import TreeOrModel, tree_of
-from funtree.core.nodes import Binary, Leaf, Split, Tree, question_of
+from funtree.core.nodes import Binary, Leaf, Split, Tree, question_of, tree_table
 from funtree.core.stats import Stats, combined
 from funtree.core.walk import depth, leaf_count
 from funtree.core.wording import format_value, outcome
@@ -51,6 +51,7 @@ class NodeBox:
     depth: int
     edge: InEdge | None
     hidden: int  # the leaves folded into it
+    interval: tuple[str, ...] = ()  # a line for a leaf of an honest Model
 
     @property
     def kind(self) -> Literal["question", "leaf", "folded"]:
@@ -70,14 +71,14 @@ class NodeBox:
         return format_value(self.node.feature)
 
     def remarks(self) -> tuple[str, ...]:
-        return captions.remarks(self.stats, leaf=self.kind == "leaf")
+        return *captions.remarks(self.stats, leaf=self.kind == "leaf"), *self.interval
 
     def tooltip(self) -> list[str]:
         """All that is known of the box, uncut."""
         lines = [self.edge.condition] if self.edge else []
         if isinstance(self.node, Split | Binary):
             lines.append(f"asks {format_value(self.node.feature)}")
-        lines += [f"n = {figure(self.stats.n)}", *captions.breakdown(self.stats)]
+        lines += [f"n = {figure(self.stats.n)}", *captions.breakdown(self.stats), *self.interval]
         if self.equation:
             lines += summands_in_full(self.equation)
         if self.hidden:
@@ -114,7 +115,7 @@ def picture_of(tree: TreeOrModel, max_depth: MaxDepth, room: int | None = None) 
     else:
         boxes = list(_boxes(tree, _overview_depth(root), FOLDED_BRANCHES, room))
     colours = palette(root.stats, (box.stats for box in boxes))
-    notes = captions.notes(tree)
+    notes = [*captions.notes(tree), *captions.source_notes(tree)]
     if hidden := sum(box.hidden for box in boxes):
         total = leaf_count(root)
         notes.append(f"{figure(hidden)} of {figure(total)} leaves are hidden in folded boxes")
@@ -144,26 +145,30 @@ def _kept(node: Tree, branches: int | None) -> list[int]:
 def _boxes(
     tree: TreeOrModel, max_depth: int | None, branches: int | None, room: int | None
 ) -> Iterator[NodeBox]:
-    def box_of(node: Tree, level: int, edge: InEdge | None) -> NodeBox:
-        folded = level == max_depth and node.children
-        return NodeBox(node, node.stats, level, edge, leaf_count(node) if folded else 0)
+    table, intervals = tree_table(tree_of(tree)), captions.interval_texts(tree)
 
-    pending, index = [(box_of(tree_of(tree), 0, None), table_cells(tree).levels)], -1
+    def box_of(node: Tree, position: int, level: int, edge: InEdge | None) -> NodeBox:
+        folded = level == max_depth and node.children
+        interval = (intervals[position],) if position in intervals else ()
+        return NodeBox(node, node.stats, level, edge, leaf_count(node) if folded else 0, interval)
+
+    pending, index = [(box_of(tree_of(tree), 0, 0, None), 0, table_cells(tree).levels)], -1
     while pending:
-        box, arriving = pending.pop()
+        box, position, arriving = pending.pop()
         yield box
         index += 1
         node, level = box.node, box.depth + 1
         if node is None or isinstance(node, Leaf) or box.hidden:
             continue
         ways = captions.branches_of(question_of(node), node.default, arriving)
-        kept = _kept(node, branches)
+        kept, below = _kept(node, branches), table.children_of(position)
         if rest := [node.children[i] for i in set(range(len(ways))).difference(kept)]:
             others = f"{figure(len(rest))} more values"
             stats, hidden = combined(child.stats for child in rest), sum(map(leaf_count, rest))
-            pending.append((NodeBox(None, stats, level, InEdge(index, others, others), hidden), {}))
+            edge = InEdge(index, others, others)
+            pending.append((NodeBox(None, stats, level, edge, hidden), position, {}))
         for i in reversed(kept):
             way = ways[i]
             condition = way.phrase() + (way.others and f", or {way.others}")
             edge = InEdge(index, way.answer(room), condition, i == node.default)
-            pending.append((box_of(node.children[i], level, edge), way.levels))
+            pending.append((box_of(node.children[i], below[i], level, edge), below[i], way.levels))

@@ -19,11 +19,13 @@ from funtree.core.stats import Stats, is_squared
 from funtree.core.values import canonical
 from funtree.core.wording import ROOM, accuracy, format_value, listing, outcome, stated, support
 from funtree.costs import error
+from funtree.infer.intervals import LEVEL, honest_intervals, predicts_rates, why_no_intervals
 from funtree.infer.premises import Levels
 from funtree.objectives.plain import objective_of
 from funtree.support.figures import figure, percent, square_root
 
 DEFAULT_NOTE = "the branch that missing and unseen values take"
+TRAINING_NOTE = "counts are of training rows"
 BRANCH_ROOM = 96  # the characters of a list of categories on a branch of a picture
 BOX_TERMS = 4  # of an equation in a box
 
@@ -103,6 +105,29 @@ def equation_notes(*trees: TreeOrModel) -> list[str]:
 def notes(*trees: TreeOrModel) -> list[str]:
     """The lines under a picture or an outline."""
     return [*filler_notes(*trees), *equation_notes(*trees)]
+
+
+def interval_texts(tree: TreeOrModel) -> dict[int, str]:
+    """By the position of an honest Model's leaf, the interval of its label's rate or its mean."""
+    has_classes = tree_of(tree).stats.task == "classification"
+    name = "rate" if has_classes or predicts_rates(tree) else "mean"
+    return {
+        position: f"{name} {' to '.join(interval.formatted(as_percent=has_classes))}"
+        for position, interval in honest_intervals(tree).items()
+    }
+
+
+def honesty_notes(tree: TreeOrModel) -> list[str]:
+    """A line that says that a Model's counts are honest, if they are."""
+    if not (isinstance(tree, Model) and tree.honest):
+        return []
+    return ["honest counts" + f", with {percent(LEVEL)} intervals" * (not why_no_intervals(tree))]
+
+
+def source_notes(tree: TreeOrModel) -> list[str]:
+    """A line on which rows a picture's counts are of, if rows may have chosen its splits."""
+    root = tree_of(tree)
+    return honesty_notes(tree) or [TRAINING_NOTE] * bool(root.stats.n and root.children)
 
 
 def box_lines(equation: Equation, terms: int = BOX_TERMS) -> list[str]:

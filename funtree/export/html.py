@@ -20,7 +20,7 @@ from toolz import valmap
 
 from funtree.core.branches import branch_conditions, path_finder
 from funtree.core.conditions import briefly, concise
-from funtree.core.model import Model, TreeOrModel, tree_of
+from funtree.core.model import Model, TreeOrModel, tree_of, unguaranteed
 from funtree.core.nodes import tree_table
 from funtree.core.schema import Schema
 from funtree.core.stats import Stats, is_squared
@@ -121,6 +121,7 @@ def _asset(name: str) -> str:
 
 def _payload(series: Series, opening: int, within_se: Number) -> Json:
     """All that the page's scripts read, in plain values."""
+    first = series.trees[0]
     return {
         "trees": [_tree(tree, series.schedule) for tree in series.trees],
         "isPath": series.schedule is not None,
@@ -131,8 +132,10 @@ def _payload(series: Series, opening: int, within_se: Number) -> Json:
         "training": _training(series),
         "validation": _validation(series, within_se) if series.is_scored else None,
         "opening": opening,
-        "banner": captions.banner(series.trees[0]),
-        "prefix": captions.leaf_prefix(series.trees[0]),
+        "banner": captions.banner(first),
+        "prefix": captions.leaf_prefix(first),
+        # for the first step and for the rest, since pruning by honest counts ends their honesty
+        "sources": [captions.source_notes(each) for each in (first, unguaranteed(first))],
         "defaultNote": captions.DEFAULT_NOTE,
         "markNote": MARK_NOTE,
         "notes": captions.filler_notes(*series.trees),
@@ -150,6 +153,7 @@ def _tree(tree: TreeOrModel, plan: Schedule | None) -> Json:
         "costs": cost and [_finite(nearest(*cost(stats))) for stats in distinct],
         # one per node
         "statsOf": stats_of,
+        "intervals": captions.interval_texts(tree),
         "arities": table.arities.tolist(),
         "conditions": _conditions(table, known),
         # one per inner node

@@ -18,7 +18,15 @@ from funtree.core.tree_table import TreeTable
 from funtree.core.walk import leaf_count
 from funtree.core.wording import MARK, MARK_NOTE, ROOM, format_value, outcome, stated, support
 from funtree.errors import whole
-from funtree.export.captions import Branch, branches_of, filler_notes, named_prediction, notes
+from funtree.export.captions import (
+    Branch,
+    branches_of,
+    filler_notes,
+    honesty_notes,
+    interval_texts,
+    named_prediction,
+    notes,
+)
 from funtree.export.covers import calibration_notes, cover_texts
 from funtree.infer.premises import Levels, table_cells
 from funtree.infer.rules import rules
@@ -52,6 +60,7 @@ def to_text(
 
     A linear leaf's equation stands under it, and ends after three times `width`. With `full=True`
     it is whole and unrounded, with the ranges that it clips to and its terms for missing cells.
+    An honest Model's counts come with the 95% interval of their rate or mean.
     If `conformal` has calibrated a Model, each leaf ends with its interval or set.
     """
     limit = None if max_depth is None else whole("max_depth", max_depth, least=0)
@@ -71,14 +80,17 @@ def to_text(
         return _flowed(summands_within(equation, room and 3 * room))
 
     parts: list[Subtree] = [(tree_of(tree), 0, 0, table_cells(tree).levels)]
-    outline = _Outline(tree_table(tree_of(tree)), cover_texts(tree), limit, parts, phrase, lines)
+    table, intervals = tree_table(tree_of(tree)), interval_texts(tree)
+    outline = _Outline(table, intervals, cover_texts(tree), limit, parts, phrase, lines)
     # Writing a part may add others to the list, which this loop then reaches too.
     text = "\n\n".join(
         "\n".join(_outline(f"part {i + 1}" if i else "all rows", part, outline))
         for i, part in enumerate(parts)
     )
     under = (filler_notes if full else notes)(tree)
-    return "\n".join([text, *[MARK_NOTE] * marked, *under, *calibration_notes(tree)])
+    return "\n".join(
+        [text, *[MARK_NOTE] * marked, *under, *honesty_notes(tree), *calibration_notes(tree)]
+    )
 
 
 def rule_lines(
@@ -103,6 +115,7 @@ class _Outline(NamedTuple):
     """What the parts of an outline share."""
 
     table: TreeTable
+    intervals: Mapping[int, str]
     covers: Mapping[int, str]
     limit: int | None
     parts: list[Subtree]
@@ -111,19 +124,20 @@ class _Outline(NamedTuple):
 
 
 def _outline(title: str, part: Subtree, outline: _Outline) -> Iterator[str]:
-    table, covers, limit, parts, phrase, lines = outline
+    table, intervals, covers, limit, parts, phrase, lines = outline
     _, _, start, _ = part
     pending = [(*part, title, "")]
     while pending:
         node, position, depth, levels, line, indent = pending.pop()
+        interval = f"; {intervals[position]}" if position in intervals else ""
         cover = f"  {covers[position]}" if position in covers else ""
         if isinstance(node, Leaf) and node.stats.equation:
             first, *others = lines(node.stats.equation)
-            yield f"{line}  [{_summary(node.stats)}]{cover}"
+            yield f"{line}  [{_summary(node.stats)}{interval}]{cover}"
             yield f"{indent}→ {first}"
             yield from (f"{indent}  {each}" for each in others)
         elif isinstance(node, Leaf):
-            yield f"{line} → {outcome(node.stats)}  [{_support(node.stats)}]{cover}"
+            yield f"{line} → {outcome(node.stats)}  [{_support(node.stats)}{interval}]{cover}"
         elif depth == limit:
             hidden = figure(leaf_count(node))
             yield f"{line} … {hidden} leaves hidden  [{_summary(node.stats)}]"
