@@ -119,7 +119,8 @@ def impurity(root: Stats, criterion: str | None = None) -> Cost:
     if objective.term_loss is not None:
         return error
     if root.task != "classification":
-        return (lambda stats: error(stats.bare)) if name == "squared_error" else error
+        of_means = name == "squared_error" and not objective.fits_equations
+        return (lambda stats: error(stats.bare)) if of_means else error
     cost, weights = entropy if name == "entropy" else gini, objective.class_weights(root.labels)
     if set(weights) == {1}:
         return cost

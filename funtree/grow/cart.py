@@ -200,7 +200,7 @@ class CartOptions(NamedTuple):
         if not (floor := exact(self.min_impurity)):
             return table
         root: Any = table.stats[0]
-        cost = costs.impurity(root, self.criterion_for(data))
+        cost = costs.impurity(root.bare if root.equation else root, self.criterion_for(data))
         weights = objective_of(root).class_weights(root.labels) if class_factors(data) else None
 
         def is_pure_enough(stats: Any) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from attrs import evolve
 
 from funtree.core.labels import all_labels, for_table, with_labels
-from funtree.core.model import Model, TreeOrModel, fillers_of, lifted, tree_of
+from funtree.core.model import Model, TreeOrModel, fillers_of, lifted, schema_of, tree_of
 from funtree.core.nodes import Leaf, Tree, tree_from, tree_table
 from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.sums import Sums
@@ -21,17 +21,20 @@ from funtree.core.walk import graft, subtree_at
 from funtree.data.columns import MISSING, Categories
 from funtree.data.dataset import Dataset, Stored, check_dataset
 from funtree.data.rows import check_labels, check_task, label_places
+from funtree.data.sources import find_columns
 from funtree.data.weighting import weighed_for
 from funtree.errors import TreeError
 from funtree.grow.builders import Built, tree_built
 from funtree.grow.cart import cart
 from funtree.grow.model import table_for, widened
+from funtree.grow.regressions import with_equations_of
 from funtree.grow.sums import RowsOfNodes, node_stats
 from funtree.grow.totals import completed
 from funtree.grow.training import training, without_zero_weights
+from funtree.objectives import linear
 from funtree.objectives.plain import objective_of
 from funtree.objectives.terms import terms_objective
-from funtree.routing.router import reach
+from funtree.routing.router import complete_columns, reach
 from funtree.routing.spans import Spans
 from funtree.stage import stage
 
@@ -75,8 +78,11 @@ def refit(tree: TreeOrModel, /, data: Dataset | Stored, *, keep_predictions: boo
         return data.refit(tree, keep_predictions=keep_predictions)
     check_dataset(data)
     common, data = in_common(tree_of(tree), data)
-    data = data.under(common.stats.objective)
+    has_equations = tree_table(common).has_equations  # which a root made by hand may not show
+    data = data.under(common.stats.objective or (linear() if has_equations else None))
     rows = rows_of_nodes(tree, data)
+    if objective_of(data).fits_equations:
+        rows = rows._replace(rows=evolve(rows.rows, data=_as_equations_read(tree, data)))
     counted = completed(tree_table(common).with_stats(node_stats(*rows)), rows.rows).stats
     return restated(common, counted, objective_of(data), rows, keep_predictions)
 
@@ -88,13 +94,30 @@ def rows_of_nodes(tree: TreeOrModel, data: Dataset) -> RowsOfNodes:
     return RowsOfNodes(rows, Spans.of(reach(tree, data)[rows.source], runs))
 
 
+def _as_equations_read(tree: TreeOrModel, data: Dataset) -> Dataset:
+    """The table with its features as the tree reads them. A Model keeps to those that it knows."""
+    known, asked = schema_of(tree), complete_columns(tree, data)[1]
+    own = table_for(tree, data) if isinstance(tree, Model) else data
+    taken = find_columns(asked, own.names, known).values()
+    others = [c for c in own.features if c.name not in taken]
+    if isinstance(tree, Model):
+        others = [c for c in others if c.name in known and c.kind == known[c.name].kind]
+    places = {name: place for place, name in enumerate(own.names)}
+    features = sorted([*asked.values(), *others], key=lambda c: places.get(c.name, -1))
+    return evolve(data, features=tuple(features))
+
+
 def restated(
     tree: Tree, counted: Sequence[Stats], objective: Any, rows: RowsOfNodes | None, keep: bool
 ) -> Tree:
     """The tree with new stats, which are already judged. An objective on numbers reads `rows`."""
     table = tree_table(tree)
     kept = counted = list(counted)
-    if keep and objective.task == "regression":
+    if keep and table.has_equations:
+        if not objective.fits_equations or rows is None:
+            raise TreeError("equations are kept only under objectives.linear, on rows in memory")
+        kept = list(with_equations_of(table.stats, counted, objective, *rows))
+    elif keep and objective.task == "regression":
         kept = objective.predicting(counted, table.stats.numbers().tolist(), rows)
     olds = table.stats if keep else counted  # they are read only to be kept
     stats: list[Stats] = []
@@ -115,7 +138,7 @@ def _predicting_as(old: Stats, new: Stats, objective: Objective | None) -> Stats
     stated = old.verdict.shares if old.verdict else None
     if old.task == "classification" and old.n and not new.n:
         stated = old.shares
-    return new.with_verdict(Verdict(old.prediction, stated, objective))
+    return new.with_verdict(Verdict(old.prediction, stated, objective, equation=old.equation))
 
 
 @lifted(Model.with_tree, sees_model=True, prepare=widened)

@@ -12,6 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from funtree.core.equations import Effects, Equation, Slope, Term
+from funtree.core.stats import Stats
+from funtree.core.verdicts import Objective, Verdict
 from funtree.data.columns import Categories, Column, Numbers
 from funtree.data.decimals import Integers, scaled
 from funtree.grow.design import Design
@@ -84,6 +86,17 @@ def node_equations(
                 equation, losses = parent.equation, inherited
         above.append(_Fitted(range(start, end), own, fit.raw, equation, losses))
         yield (equation, losses.total()) if equation.terms or equation.low != mean else None
+
+
+def with_equations_of(
+    olds: Sequence[Stats], news: Sequence[Stats], objective: Objective, rows: Training, spans: Spans
+) -> Iterator[Stats]:
+    """The stats of some nodes on new rows, predicting as the old ones did."""
+    columns = {column.name: column for column in rows.data.features}
+    for old, new, own in zip(olds, news, spans.each(), strict=True):
+        equation = old.equation
+        loss = row_losses(equation, rows, own, columns).total() if equation and new.n else None
+        yield new.with_verdict(Verdict(old.prediction, None, objective, loss, equation))
 
 
 def _equation(design: Design, fit: Regression) -> Equation | None:

@@ -30,6 +30,8 @@ def shrink(tree: Tree, /, *, strength: Number = 10) -> Tree:
     [[0.75, 0.25]]
     """
     damping = non_negative("strength", strength)
+    if objective_of(tree.stats).fits_equations or tree_table(tree).has_equations:
+        raise TreeError("shrink moves means, and linear leaves are already shrunk to their parents")
     if not objective_of(tree.stats).additive:
         raise TreeError("shrink moves means and probabilities, and this tree predicts quantiles")
     if not tree.stats.n:

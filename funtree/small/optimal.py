@@ -80,7 +80,8 @@ def optimal_tree(
     """
     rows = training(data)
     objective = objective_of(data)
-    if not objective.judges_labels and objective.split_loss != "squared_error":
+    is_squared = objective.split_loss == "squared_error" and not objective.fits_equations
+    if not objective.judges_labels and not is_squared:
         raise DataError(
             f"optimal_tree has proofs for errors, their prices and squared error, not {objective}"
         )
