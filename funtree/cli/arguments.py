@@ -209,6 +209,21 @@ def confidence(text: str) -> Fraction:
     return level
 
 
+def level(text: str) -> Fraction:
+    """A share of the rows to cover.
+
+    >>> level("0.9"), level("95%")
+    (Fraction(9, 10), Fraction(19, 20))
+    """
+    if not 0 < (share := _share(text)) < 1:
+        raise ArgumentTypeError(f"must lie between 0 and 1, as 0.9 or 90% does, not {text!r}")
+    return share
+
+
+def _share(text: str) -> Fraction:
+    return amount(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+
+
 def folds(text: str) -> int | str:
     """A count, or else the name of the column that holds each row's fold or group."""
     return at_least(2)(text) if text.lstrip("-").replace(".", "", 1).isdecimal() else text
@@ -222,8 +237,7 @@ def row_count(text: str) -> int | Fraction:
     """
     if text.lstrip("-").isdecimal():
         return at_least(1)(text)
-    share = amount(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-    if not 0 < share < 1:
+    if not 0 < (share := _share(text)) < 1:
         raise ArgumentTypeError(f"must be a whole number, or a share such as 1%, not {text!r}")
     return share
 

@@ -11,10 +11,10 @@ from functools import partial
 from typing import TypeAlias, cast
 
 from attrs import evolve
-from toolz import concat, unique
+from toolz import concat, unique, valfilter
 
 import funtree as ft
-from funtree.cli import study, summary
+from funtree.cli import covering, study, summary
 from funtree.cli.arguments import Arguments, Builder, builder_from, flag
 from funtree.cli.one_leaf import is_tiny, why_one_leaf
 from funtree.cli.output import check_destinations, print_json, print_tree, working, write_file
@@ -30,6 +30,7 @@ from funtree.cli.reading import (
 )
 from funtree.cli.summary import Fit, Method
 from funtree.core.model import TreeOrModel, fillers_of, tree_of
+from funtree.data.digests import digest_of
 from funtree.data.opening import file_name
 from funtree.export.series import Subject
 from funtree.grow.builders import tree_built
@@ -63,6 +64,9 @@ def run_fit(args: Arguments) -> None:
     --learner search finds better small trees than greedy growth does, and
     --learner optimal proves which is the best within a depth (default: 3).
 
+    --cover holds back a quarter of the rows, or fewer of a large table, to give
+    each prediction an interval or a set of labels.
+
     examples:
       funtree fit flights.csv --target late --save tree.json
       funtree fit flights.csv --min-leaf 5 --within-se 1 --report path.html
@@ -70,6 +74,7 @@ def run_fit(args: Arguments) -> None:
       funtree fit loans.csv --learner id3 --cost entropy --alpha 1/2
       funtree fit churn.csv --learner search --max-leaves 16
       funtree fit churn.csv --learner optimal --max-depth 3
+      funtree fit houses.csv --target price --cover 0.9 --save tree.json
       funtree fit train.csv --validate test.csv --ignore id,name
       cat survey.csv | funtree fit - --learner c45 --missing '?'
     """
@@ -77,21 +82,27 @@ def run_fit(args: Arguments) -> None:
     outputs = args.given("save", "report")
     check_destinations(outputs, args.input_paths)
     if args.given(*SCANNING):
-        args.refuse(["fill_gaps"], "needs the rows in memory")
+        args.refuse(["fill_gaps", "cover"], "needs the rows in memory")
         source, held_out = None, opened(*args.input_paths[1:])
     else:
         source, *held_out = opened(*args.input_paths)
 
-    with nullcontext(table_in(source, args)) if source else scanned(args) as data:
-        study.check_cost(data, args)
-        _check_shrink(data, args)
+    with nullcontext(table_in(source, args)) if source else scanned(args) as table:
+        study.check_cost(table, args)
+        _check_shrink(table, args)
+        data, calibrating = _without_calibrating(table, args)
         with noting():
             fit = _grow_and_prune(data, grow, method, held_out, args)
         if isinstance(data, ft.Dataset):
-            data = without_folds(data, args.folds)
+            data, table = (
+                without_folds(cast("ft.Dataset", each), args.folds) for each in (data, table)
+            )
         retry = partial(_retry, cast("Input", source), method, held_out)
         reason = None if fit.tree.children else why_one_leaf(fit, data, args, retry)
-        kept = _model(fit.tree, data, args)
+        kept, cover = _model(fit.tree, data, args), None
+        if calibrating is not None:
+            kept, cover = covering.calibrated(kept, calibrating, args)
+            kept = evolve(kept, digests=[*kept.digests, digest_of(table)])
 
     # Files come first, so that a reader who closes the pipe does not lose them.
     for option, name in outputs.items():
@@ -99,13 +110,14 @@ def run_fit(args: Arguments) -> None:
             text = ft.to_json(kept) if option == "save" else _report(fit, kept.schema, args)
         write_file(name, text)
     if args.json:
-        print_json(
-            summary.fit_record(fit, kept, data, args) | ({"reason": reason} if reason else {})
-        )
+        more = valfilter(bool, {"rows": len(table), "reason": reason, "cover": cover})
+        print_json(summary.fit_record(fit, kept, data, args) | more)
         return
-    print(*summary.table_summary(data, short=args.on_screen), sep="\n", end="\n\n")
+    print(*summary.table_summary(table, short=args.on_screen), sep="\n", end="\n\n")
     print_tree(kept, short=args.on_screen)
     print("", *summary.fit_summary(fit, kept, data, args), sep="\n")
+    if cover:
+        print(covering.summary(kept, cover, args))
     for option, name in outputs.items():
         print(f"Saved the {'tree' if option == 'save' else option} in {printable(name)}.")
 
@@ -186,7 +198,13 @@ def _show_gap(update: Callable[..., None], progress: Progress) -> None:
 
 def _retry(source: Input, method: Method, held_out: Sequence[Input], args: Arguments) -> Fit:
     """The fit that other options would give."""
-    return _grow_and_prune(read_table(source, args), builder_from(args), method, held_out, args)
+    data, _ = _without_calibrating(read_table(source, args), args)
+    return _grow_and_prune(data, builder_from(args), method, held_out, args)
+
+
+def _without_calibrating(table: AnyTable, args: Arguments) -> tuple[AnyTable, ft.Dataset | None]:
+    """The rows to fit on, and any that `--cover` holds back."""
+    return covering.divided(cast("ft.Dataset", table), args) if args.cover else (table, None)
 
 
 def _model(tree: ft.Tree, data: AnyTable, args: Arguments) -> ft.Model:
@@ -213,7 +231,7 @@ def _report(fit: Fit, schema: ft.Schema, args: Arguments) -> str:
         about.append("already pruned pessimistically: fit --alpha does not select these trees")
     elif not args.is_by_size:
         about.append(f"fit {_selecting(args)} grows a step again")
-    later = dict(args.given("shrink", "fill_gaps"))
+    later = dict(args.given("shrink", "fill_gaps", "cover"))
     if fit.method == "validation":
         about.append(f"validated on {file_name(args.validate)}")
         later.pop("fill_gaps", None)  # the steps were scored with their fillers, and keep them
@@ -267,7 +285,7 @@ def _method_from(args: Arguments) -> Method:
         return "cross-validation"
     if args.report or (args.max_leaves and args.learner != "search"):
         used.add("cost")
-    if args.learner == "search" and not args.no_teacher:
+    if (args.learner == "search" and not args.no_teacher) or args.given("cover"):
         used.add("seed")
     args.refuse((name for name in unique(concat(_OPTIONS.values())) if name not in used), reason)
     return method

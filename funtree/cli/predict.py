@@ -10,15 +10,15 @@ from attrs import evolve
 import funtree as ft
 from funtree.cli import reading
 from funtree.cli.arguments import Arguments
-from funtree.cli.output import check_destinations, print_json, working
+from funtree.cli.output import check_destinations, note, print_json, working
 from funtree.cli.writing import Columns, form_of, held_back, write_parquet, write_text
 from funtree.core.schema import task_of
-from funtree.core.stats import Stats
 from funtree.core.values import Value
 from funtree.data.read import raw_cells
 from funtree.data.sources import RawTable, resolve
 from funtree.errors import naming
 from funtree.infer.blend import blended
+from funtree.infer.covering import covering_columns
 from funtree.infer.evaluation import report
 from funtree.infer.novelty import Novelty, noted
 from funtree.infer.predict import by_label, routed, with_kept
@@ -32,6 +32,7 @@ def run_predict(args: Arguments) -> None:
 
     Prints CSV with a prediction column: one row for each row of the table, in
     the same order. The table needs only the columns that the tree asks about.
+    A tree from fit --cover adds the columns low and high, or set.
 
     In CSV, text that a spreadsheet would run as a formula gets an apostrophe
     before it. Parquet and JSON keep every text exactly.
@@ -52,11 +53,13 @@ def run_predict(args: Arguments) -> None:
         raise ValueError(f"--proba needs classes, and {saved.name} is a regression tree")
     if args.blend and (args.leaf or args.rule):
         raise ValueError("--blend sends a row to several leaves, so it has no --leaf or --rule")
+    if args.blend and model.calibration:
+        note(f"the {model.calibration.title} are left out, since they are not for blended answers")
     answer = partial(_output, model, args)
     batches = noted(answered(args.file, model.needs, reading.file_format(args), answer))
     with reading.noting(), held_back(args.output) as file, working("predicting"):
         if form == "parquet":
-            write_parquet(batches, file, _arrow_types(model.tree.stats))
+            write_parquet(batches, file, _arrow_types(model, args))
         else:
             write_text(batches, file, form)
 
@@ -82,6 +85,7 @@ def _answers(model: ft.Model, rows: RawTable, args: Arguments) -> tuple[Columns,
     answers: Columns = {"prediction": found.predictions().tolist()}
     if args.proba:
         answers |= by_label(model.tree.stats, found.shares().T.tolist())
+    answers |= {name: each.tolist() for name, each in covering_columns(model, found, tuple).items()}
     if args.leaf:
         answers["leaf"] = found.leaf_ids().tolist()
     if args.rule:
@@ -105,14 +109,22 @@ def _kept(rows: RawTable, args: Arguments) -> Iterable[tuple[str, Any]]:
     return zip(rows.names, raw_cells(rows), strict=True)
 
 
-def _arrow_types(root: Stats) -> dict[str, Any]:
+def _arrow_types(model: ft.Model, args: Arguments) -> dict[str, Any]:
     """The types of the answers in Parquet, which must not depend on the rows of a batch."""
     import pyarrow as pa
 
+    root, is_covered = model.tree.stats, model.calibration and not args.blend
+    types = {"leaf": pa.int64()} if args.leaf else {}
     if root.task == "regression":
-        return {"prediction": pa.float64(), "leaf": pa.int64()}
-    shares = by_label(root, [pa.float64()] * len(root.labels))
-    return {"prediction": pa.array(root.labels).type, "leaf": pa.int64(), **shares}
+        return types | dict.fromkeys(
+            ["prediction", *["low", "high"] * bool(is_covered)], pa.float64()
+        )
+    types["prediction"] = pa.array(root.labels).type
+    if is_covered:
+        types["set"] = pa.list_(types["prediction"])
+    if args.proba or args.blend:
+        types |= by_label(root, [pa.float64()] * len(root.labels))
+    return types
 
 
 def run_score(args: Arguments) -> None:
@@ -121,6 +133,7 @@ def run_score(args: Arguments) -> None:
     Prints the loss with its standard error. For classes it adds the confusion
     matrix, precision and recall, AUC, log loss, the Brier score and calibration;
     for numbers, RMSE, MAE and R². The objective is by default the tree's own.
+    Of a tree from fit --cover, it gives the share of rows that are covered.
 
     examples:
       funtree score tree.json test.csv

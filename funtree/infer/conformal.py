@@ -24,7 +24,7 @@ from funtree.core.verdicts import Objective
 from funtree.data.columns import MISSING, Categories, as_array
 from funtree.data.dataset import Dataset
 from funtree.data.rows import label_places
-from funtree.errors import DataError, TreeError, option, whole
+from funtree.errors import DataError, TreeError, whole
 from funtree.infer.borrowing import leaf_scales, leaf_shares
 from funtree.infer.holdout import holdout
 from funtree.infer.predict import Routed, reached
@@ -160,8 +160,7 @@ def check_table(data: Dataset) -> None:
     if weights is not None and len(np.unique(weights.values[weights.values > 0])) > 1:
         raise DataError(
             f"conformal covers a share of the rows, and cannot promise coverage by the weights "
-            f"{weights.name!r}: to count rows alike, leave them out with "
-            + option("ignore", weights.name)
+            f"{weights.name!r}: to count rows alike, leave that column out"
         )
 
 

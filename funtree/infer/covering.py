@@ -25,7 +25,7 @@ from funtree.objectives.plain import Floats, numeric_objective_of
 from funtree.routing.layout import layout_of
 from funtree.routing.router import route
 from funtree.stage import stage
-from funtree.support.figures import figure
+from funtree.support.figures import figure, percent
 from funtree.support.numbers import Exact, exact, nearest
 
 Kind = TypeVar("Kind", bound=Calibration)
@@ -134,9 +134,14 @@ def _covered(subject: TreeOrModel, calibration: Calibration, rows: HeldRows) -> 
 
 def coverage_text(figures: Mapping[str, Any], *, of_sets: bool) -> str:
     """The figures of `coverage` as a sentence."""
-    noun, size = ("sets", "hold {} labels") if of_sets else ("intervals", "are {} wide")
     return (
-        f"The {level_text(exact(figures['level']))} {noun} cover "
-        f"{figure(100 * figures['coverage'], 3)}% of the rows, and "
-        f"{size.format(figure(figures['mean_size'], 3))} on average."
+        f"The {level_text(exact(figures['level']))} {'sets' if of_sets else 'intervals'} cover "
+        f"{percent(figures['coverage'], 3)} of the rows, and "
+        f"{size_text(figures['mean_size'], of_sets=of_sets)}."
     )
+
+
+def size_text(mean_size: Any, *, of_sets: bool) -> str:
+    if of_sets:
+        return f"hold {figure(mean_size, 3)} label{'s' * (mean_size >= 1.005)} on average"
+    return f"are {figure(mean_size, 4)} wide on average"

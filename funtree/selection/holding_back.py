@@ -1,14 +1,18 @@
 """One seeded division of a table in two, for methods that need rows which a tree has not seen."""
 
 from fractions import Fraction
+from math import ceil
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from funtree.core.stats_column import Positions
 from funtree.data.columns import Categories, Mask, keys
 from funtree.data.dataset import Dataset, check_dataset
 from funtree.errors import DataError, whole
 from funtree.selection.folds import _by_content
+from funtree.selection.splitters import has_weight
 from funtree.support.figures import counted
 from funtree.support.numbers import Number, finite
 
@@ -16,7 +20,12 @@ _FEW = 5  # a class is rare if the smaller part would expect fewer of its rows t
 
 
 def hold_back(
-    data: Dataset, share: Number, seed: int, groups: Positions | None = None
+    data: Dataset,
+    share: Number,
+    seed: int,
+    groups: Positions | None = None,
+    *,
+    by_class: bool = True,
 ) -> tuple[Dataset, Dataset]:
     """The rows that are kept, and a `share` of them that is held back. Both keep their order.
 
@@ -24,7 +33,8 @@ def hold_back(
     weight are in neither part. Given a number for each row, as `groups`, whole groups are drawn.
 
     It is a simple random sample, as intervals assume: matching the two parts' class shares would
-    tie each to the other. Only a rare class is divided on its own, so that both parts have it.
+    tie each to the other. Only a rare class is divided on its own, so that both parts have it, and
+    without `by_class` not even that is.
 
     >>> from funtree import example
     >>> [len(part) for part in hold_back(example("lenses"), 0.25, seed=0)]
@@ -37,17 +47,29 @@ def hold_back(
     rows = np.flatnonzero(data.weights.values) if data.weights else np.arange(len(data))
     table, random = data.part(rows), np.random.default_rng(seed)
     if groups is None:
-        held = rows_drawn(table, fraction, random)
+        held = rows_drawn(table, fraction, random, by_class=by_class)
     else:
         held = _groups_drawn(groups[rows], fraction, random)
     return table.take(~held), table.take(held)
 
 
-def rows_drawn(data: Dataset, share: Fraction, random: np.random.Generator) -> Mask:
+def hold_back_latest(
+    data: Dataset, share: Fraction, dates: NDArray[Any]
+) -> tuple[Dataset, Dataset]:
+    """`hold_back` of the latest rows: as few whole dates as make up the share, but never all."""
+    used = has_weight(data)
+    known = np.sort(dates[used])
+    start = max(known[-ceil(share * len(known))], known[known > known[0]][0])
+    return data.take(used & (dates < start)), data.take(used & (dates >= start))
+
+
+def rows_drawn(
+    data: Dataset, share: Fraction, random: np.random.Generator, *, by_class: bool = True
+) -> Mask:
     """The rows that `hold_back` takes of a table in which all have weight."""
     order = random.permutation(_by_content(data))
     strata = np.zeros(len(data), np.intp)
-    if isinstance(data.target, Categories):
+    if by_class and isinstance(data.target, Categories):
         codes = keys(data.target)
         is_rare = np.bincount(codes) * float(min(share, 1 - share)) < _FEW
         strata = np.where(is_rare[codes], codes + 1, 0)
