@@ -24,6 +24,7 @@ from funtree.core.cells import EXAMPLES
 from funtree.core.questions import AtMost, IsKnown, Multiway, OneOf, Question, feature_name
 from funtree.core.schema import CENTURIES, Feature, Schema, Task
 from funtree.core.stats import Counts, Moments, Stats
+from funtree.core.sums import Sums
 from funtree.core.values import (
     Value,
     canonical,
@@ -35,12 +36,14 @@ from funtree.core.values import (
 )
 from funtree.core.verdicts import Objective
 from funtree.errors import TreeError
+from funtree.objectives.custom import Additive
 from funtree.objectives.decisions import Balanced, Matrix, Priors
 from funtree.objectives.deviances import Gamma, Poisson, Tweedie
 from funtree.objectives.equations import Linear
 from funtree.objectives.hazards import Survival
 from funtree.objectives.numbers import Absolute, Quantile
 from funtree.objectives.probabilities import Brier, LogLoss
+from funtree.objectives.terms import terms_objective
 from funtree.support.figures import figure
 from funtree.support.numbers import Exact, nearest, quotient
 
@@ -189,8 +192,18 @@ def read_labels(items: Any) -> Labels:
     return labels
 
 
-def read_stats(items: Any, labels: Labels) -> tuple[Stats, Amounts]:
-    """A node's stats and their `sums`, as which they are written. The labels tell the kind."""
+def write_stats(stats: Stats, sums: Amounts) -> list[int | str]:
+    """A node's `sums`, provided that `read_stats` could tell their kind."""
+    if isinstance(stats, Sums) != bool(terms_objective(stats.objective)):
+        raise TreeError("a node holds Sums if, and only if, its objective is stated by terms")
+    return list(map(write_exact, sums))
+
+
+def read_stats(items: Any, labels: Labels, objective: Objective | None) -> tuple[Stats, Amounts]:
+    """A node's stats and their `sums`. The labels and its verdict's objective tell the kind."""
+    if labels is None and terms_objective(objective):
+        sums = _read_sums(items, max(len(_list(items)), 2))
+        return Sums(sums[0], sums[1:]), sums
     if labels is None:
         n, total, squares = sums = _read_sums(items, 3)
         return Moments(n, total, squares), sums
@@ -225,6 +238,7 @@ _OBJECTIVES: dict[str, tuple[Any, dict[str, int]]] = {
     ),
     "absolute": (Absolute, {}),
     "quantile": (Quantile, {"q": 0}),
+    "additive": (Additive, {"title": _CELL, "columns": _NAMES}),
     "linear": (Linear, {"features": _NAMES}),
 }
 _IN_VERSION_2 = (Matrix, Balanced, Priors, Brier, LogLoss, Poisson, Absolute, Quantile)
@@ -238,12 +252,16 @@ def objectives_version(objectives: Iterable[Objective]) -> int:
 def write_objective(objective: Objective) -> dict[str, Any]:
     """An objective's name, and all that it has settled on."""
     for name, (cls, keys) in _OBJECTIVES.items():
-        names = [each.name for each in fields(cls)]
         if type(objective) is cls:
-            contents = (getattr(objective, each) for each in names)
+            contents = (getattr(objective, each) for each in _saved_fields(cls))
             written = map(_write_field, keys.values(), contents)
             return {"name": name} | dict(zip(keys, written, strict=True))
     raise TreeError(f"a tree file holds only funtree's own objectives, not {objective!r}")
+
+
+def _saved_fields(cls: Any) -> list[str]:
+    """Those that `==` compares, which a user's functions are not."""
+    return [each.name for each in fields(cls) if each.eq]
 
 
 def read_objectives(items: Any) -> list[Objective]:
@@ -259,7 +277,7 @@ def _read_objective(record: Any) -> Objective:
     if record.keys() != {"name", *keys}:
         raise TreeError(f"the objective {name} has the keys {', '.join(['name', *keys])}")
     contents = [_read_field(key, labels, record[key]) for key, labels in keys.items()]
-    named = {each.name: content for each, content in zip(fields(cls), contents, strict=True)}
+    named = dict(zip(_saved_fields(cls), contents, strict=True))
     try:
         objective: Objective = cls(**named)
     except ValueError as error:

@@ -21,7 +21,7 @@ from funtree.core.model import Model, TreeOrModel, fillers_of, guaranteed, needs
 from funtree.core.nodes import Tree, check_branching, nodes, stored_table, tree_from, tree_table
 from funtree.core.questions import Multiway, Question
 from funtree.core.schema import Schema, implied_schema
-from funtree.core.stats import Stats
+from funtree.core.stats import Stats, is_like
 from funtree.core.tree_table import TreeTable
 from funtree.core.verdicts import Objective
 from funtree.errors import TreeError, naming
@@ -183,7 +183,7 @@ def _node_lines(
             if arity:
                 test, default = questions.pop()
                 record = codec.write_test(test) | {"default": default}
-            record["stats"] = list(map(codec.write_exact, sums))
+            record["stats"] = codec.write_stats(own, sums)
             if own.verdict is not None:
                 record["verdict"] = write_verdict(own, objectives)
         except TreeError as error:
@@ -266,21 +266,23 @@ def _table_in(
     """Read the nodes last to first, so that each finds its children's sums already known."""
     arities, column, tests, defaults = list[int](), list[Stats](), [], []
     pending = list[Amounts]()
-    leaves: dict[str, tuple[Stats, Amounts]] = {}  # by their text, so that equal ones are read once
+    leaves: dict[object, tuple[Stats, Amounts]] = {}  # so that equal ones are read once
     for position, record in reversed(list(enumerate(records))):
         try:
-            arity = 0
-            if _kind_of(record, version) == "leaf":
-                if (text := repr(record["stats"])) not in leaves:
-                    leaves[text] = codec.read_stats(record["stats"], labels)
+            arity, is_leaf = 0, _kind_of(record, version) == "leaf"
+            verdict = read_verdict(record["verdict"], objectives) if "verdict" in record else None
+            objective = verdict.objective if verdict else None
+            if is_leaf:
+                if (text := (repr(record["stats"]), id(objective))) not in leaves:
+                    leaves[text] = codec.read_stats(record["stats"], labels, objective)
                 stats, sums = leaves[text]
             else:
-                stats, sums = codec.read_stats(record["stats"], labels)
+                stats, sums = codec.read_stats(record["stats"], labels, objective)
                 test, arity, default = _branching_in(record, len(pending))
                 tests.append(test)
                 defaults.append(default)
-            if "verdict" in record:
-                stats = stats.with_verdict(read_verdict(record["verdict"], objectives))
+            if verdict is not None:
+                stats = stats.with_verdict(verdict)
             _check_stats(stats, sums, arity, pending)
         except TreeError as error:
             raise _damaged(f"node {position}", error) from None
@@ -289,6 +291,8 @@ def _table_in(
     if len(pending) > 1:
         end = list(accumulate(arity - 1 for arity in reversed(arities))).index(-1) + 1
         raise _damaged(f"node {end}", TreeError("the tree is complete before it"))
+    if objectives and not all(is_like(each, column[-1]) for each in column):
+        raise _damaged("its nodes", TreeError("they hold different kinds of stats"))
     return TreeTable(arities[::-1], column[::-1], tests[::-1], defaults[::-1])
 
 
@@ -332,6 +336,10 @@ def _check_stats(stats: Stats, sums: Amounts, arity: int, pending: list[Amounts]
 
 
 def _check_sum(whole: Amounts, children: Sequence[Amounts]) -> None:
+    if any(len(each) != len(whole) for each in children):  # a leaf written by hand has no terms
+        children = [each if any(each) else (0,) * len(whole) for each in children]
+        if any(len(each) != len(whole) for each in children):
+            raise NotAdditive("its stats are not of the same terms as its children's")
     first, *others, last = children
     for other in others:
         first = tuple(map(add, first, other))
