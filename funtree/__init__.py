@@ -9,6 +9,7 @@ from funtree.core.equations import Effects, Equation, Slope
 from funtree.core.model import Model, needs
 from funtree.core.nodes import Binary, Leaf, Split, Tree
 from funtree.core.questions import AtMost, IsKnown, OneOf, Question
+from funtree.core.rewards import Rewards
 from funtree.core.schema import Feature, Schema
 from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.sums import Sums
@@ -118,6 +119,7 @@ __all__ = [
     "Predictor",
     "Question",
     "Region",
+    "Rewards",
     "Rule",
     "Scan",
     "Schema",

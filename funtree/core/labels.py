@@ -10,6 +10,7 @@ from attrs import evolve
 
 from funtree.core.model import Held, Model, tree_of
 from funtree.core.nodes import Tree, tree_from, tree_table
+from funtree.core.rewards import Rewards, no_rewards
 from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.values import Value, check_alike, in_order
 from funtree.core.verdicts import Verdict
@@ -18,6 +19,9 @@ from funtree.errors import TreeError
 
 def alike(one: Tree, other: Tree) -> tuple[Tree, Tree]:
     """Two trees in forms that can be parts of one: with the same labels, or both numeric."""
+    for root in one.stats, other.stats:
+        if isinstance(root, Rewards):
+            return _with_actions(one, root.labels), _with_actions(other, root.labels)
     if one.stats.task == "classification" and other.stats.task == "classification":
         labels = all_labels(one.stats.labels, other.stats.labels)
         return with_labels(one, labels), with_labels(other, labels)
@@ -53,6 +57,16 @@ def with_labels(tree: Tree, labels: tuple[Value, ...]) -> Tree:
         return Counts(labels, padded(stats.mass), verdict)
 
     return _with_each(tree, widened)
+
+
+def _with_actions(tree: Tree, actions: tuple[Value, ...]) -> Tree:
+    """A policy tree as it is, or a tree without rows as one. No reward can be made up."""
+    root = tree.stats
+    if isinstance(root, Rewards) and root.labels == actions:
+        return tree
+    if root.n or root.task != "classification" or not set(root.labels) <= set(actions):
+        raise TreeError(f"one tree cannot have the rewards of {actions!r}, and other stats too")
+    return _with_each(tree, lambda stats: no_rewards(actions, Verdict(stats.prediction)))
 
 
 def for_table(subject: Held, data: object) -> Held:

@@ -298,7 +298,9 @@ def _read(table: TreeTable, start: int) -> Tree:
 
 def _check_stats(stats: object) -> None:
     if not isinstance(stats, Stats):
-        raise TreeError(f"a node's stats are Counts, Moments or Sums, not {type(stats).__name__}")
+        raise TreeError(
+            f"a node's stats are Counts, Moments, Sums or Rewards, not {type(stats).__name__}"
+        )
 
 
 def _check_inner(node: Split | Binary) -> None:

@@ -1,7 +1,8 @@
 """What a node knows about the training rows that reached it, exactly.
 
-`Counts` are the stats of classes, `Moments` those of a number, and `Sums` those of an objective's
-terms. Only code that makes or reads one kind should name it. The rest use what every kind has:
+`Counts` are the stats of classes, `Moments` those of a number, `Sums` those of an objective's
+terms, and `Rewards` those of actions. Only code that makes or reads one kind should name it. The
+rest use what every kind has:
 
 - `task`, on which a type checker narrows as it does on `isinstance`
 - `n`, `sums` and `+`; `bare` and `with_verdict`; `emptied`
@@ -27,6 +28,7 @@ from funtree.core.judged import (
     pooled_verdict,
     verdict_repr,
 )
+from funtree.core.rewards import Rewards
 from funtree.core.sums import Sums
 from funtree.core.values import Value, category, check_alike, sort_key, typed
 from funtree.core.verdicts import Objective, Verdict, stored_number
@@ -351,7 +353,7 @@ def with_predictions(
     return many(Moments, count, **sums, verdict=verdicts)
 
 
-Stats: TypeAlias = Counts | Moments | Sums
+Stats: TypeAlias = Counts | Moments | Sums | Rewards
 
 
 def scaled_sums(stats: Sequence[Stats]) -> tuple[list[int], list[int], list[int], int, int] | None:
@@ -380,8 +382,9 @@ def is_like(stats: Stats, other: Stats) -> bool:
 
     A numeric node without rows, such as a hand-written leaf, is like any other numeric node.
     """
-    if isinstance(stats, Counts) and isinstance(other, Counts):
-        return stats.labels is other.labels or typed(stats.labels) == typed(other.labels)
+    if stats.task == "classification" and other.task == "classification":
+        same = stats.labels is other.labels or typed(stats.labels) == typed(other.labels)
+        return same and type(stats) is type(other)
     if stats.task != other.task:
         return False
     if isinstance(stats, Sums) and isinstance(other, Sums):

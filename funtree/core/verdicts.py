@@ -56,6 +56,11 @@ class Objective(ABC):
         return ()
 
     @property
+    def actions(self) -> tuple[Value, ...]:
+        """The actions, if `columns` hold their rewards. The rows then have no other target."""
+        return ()
+
+    @property
     def split_loss(self) -> str:
         """The name of the loss that splits lower by default: a criterion, poisson or pinball."""
         return self.criterion

@@ -18,15 +18,14 @@ from attrs import evolve
 
 from funtree.core.schema import Task
 from funtree.core.verdicts import Objective
+from funtree.data.auxiliary import best_actions, check_cells, columns_read_by
 from funtree.data.columns import Categories, Column, Numbers, keys, sealed, tidied
 from funtree.data.dataset import (
     Dataset,
     Unnamed,
     as_weights,
-    check_cells,
     check_some_weight,
     check_targets,
-    columns_read_by,
     task_for,
 )
 from funtree.data.ids import is_counter
@@ -47,6 +46,7 @@ from funtree.data.text import Text
 from funtree.data.weighting import as_exposure, counts_as_rates, per_exposure
 from funtree.errors import DataError, DataWarning, option
 from funtree.objectives.deviances import poisson
+from funtree.objectives.regret import Regret
 from funtree.stage import stage
 from funtree.support.figures import figure
 from funtree.support.threads import mapped, thread_count
@@ -66,6 +66,7 @@ def dataset(
     keep: Names = (),
     weight: Any = None,
     exposure: Any = None,
+    rewards: Mapping[Any, Any] | None = None,
     drop_unlabelled: bool = False,
     objective: Objective | None = None,
 ) -> Dataset:
@@ -90,20 +91,34 @@ def dataset(
     `exposure`, such as years of cover, the target is a count: trees predict its rate, and the
     objective is by default `poisson`. Columns that an objective reads are no features.
 
+    `rewards` take the place of a target. They map each action to a column's name or to values: what
+    each row would gain by that action. Trees then predict an action, and their loss is regret.
+
     >>> data = dataset({"size": [1, 2, 9], "kind": ["a", "a", "b"]})
     >>> len(data), data.target.name, data.task
     (3, 'kind', 'classification')
     """
     task = task or task_for(objective)
     data = assemble(
-        table, target, task, categorical, ignore, weight, drop_unlabelled, keep, exposure, objective
+        table,
+        target,
+        task,
+        categorical,
+        ignore,
+        weight,
+        drop_unlabelled,
+        keep,
+        exposure,
+        objective,
+        rewards,
     )
     return announced(aimed(data, objective))
 
 
 def aimed(data: Dataset, objective: Objective | None) -> Dataset:
     """A new table under the objective that was asked for, or else the one that it implies."""
-    data = data.with_objective(objective or (None if data.exposure is None else poisson))
+    implied = data.objective if data.exposure is None else poisson
+    data = data.with_objective(objective or implied)
     return evolve(data, notes=(*data.notes, *counts_as_rates(data)))
 
 
@@ -125,6 +140,7 @@ def assemble(
     keep: Names = (),
     exposure: Any = None,
     objective: Objective | None = None,
+    rewards: Mapping[Any, Any] | None = None,
 ) -> Dataset:
     """The work of `dataset`, without the warnings. Of the objective, it reads only the columns."""
     if isinstance(source, Dataset):
@@ -137,7 +153,21 @@ def assemble(
         raise DataError(option("exposure") + " is for a count, and the task is classification")
     weights, weight_name = _amounts("weight", weight, table)
     exposures, exposure_name = _amounts("exposure", exposure, table)
-    read = columns_read_by(objective, table.names, target=target)
+    if rewards is None:
+        read = columns_read_by(objective, table.names, target=target)
+        kind = "regression" if objective is not None and objective.actions else None
+        auxiliary = [
+            evolve(outcome_column(own, table.source(own), kind), name=name)
+            for name, own in read.items()
+        ]
+    else:
+        _check_beside_rewards(objective=objective)
+        objective, auxiliary, read = _rewards(rewards, table)
+    if policy := objective if objective is not None and objective.actions else None:
+        _check_beside_rewards(target=target, exposure=exposure, task=task == "regression" or None)
+        target = best_actions(policy, auxiliary)
+        if not drop_unlabelled:
+            check_cells(policy, target, auxiliary, None)
     roles = roles_for(
         table.names,
         target=target,
@@ -153,14 +183,17 @@ def assemble(
     sources = {name: table.source(name) for name in roles.features}
 
     given = target if roles.target is None else roles.target
-    outcome, is_own = _outcome("target", given, table, roles.task)
+    outcome, is_own = (target, False) if policy else _outcome("target", given, table, roles.task)
     if is_own:
         roles = evolve(roles, features=tuple(n for n in roles.features if n != outcome.name))
     elif outcome.name in roles.kept:
         outcome = evolve(outcome, name="(target)")
     outcome = as_target(outcome, roles.task)
     target_summary = summarise_target(outcome, roles.task)
-    outcome = as_classes(outcome, labels_from(target_summary, roles))
+    labels = labels_from(target_summary, roles)
+    outcome = (
+        outcome if policy else as_classes(outcome, labels)
+    )  # even an action that is never best
     labelled = ~outcome.missing() if target_summary.missing else None
     if weights is not None:
         weights = as_weights(weights, labelled)
@@ -168,10 +201,6 @@ def assemble(
         check_some_weight(weights.name, positive=bool(used.any()))
     if exposures is not None:
         exposures = as_exposure(exposures, outcome, labelled)
-    auxiliary = tuple(
-        evolve(outcome_column(own, table.source(own), None), name=name)
-        for name, own in read.items()
-    )
     if objective is not None:  # while the rows still have the table's numbers
         check_cells(objective, outcome, auxiliary, labelled)
         check_targets(objective, outcome, weights, exposures, used=labelled)
@@ -179,7 +208,14 @@ def assemble(
     texts = sum(isinstance(each, Text) for each in sources.values())
     threads = thread_count(None, cells=table.rows * texts * (table.rows > _SHORT))
     features = mapped(partial(_feature, sources, roles, copied), roles.features, threads)
-    data = Dataset(tuple(features), outcome, weights, header=table.names, auxiliary=auxiliary)
+    data = Dataset(
+        tuple(features),
+        outcome,
+        weights,
+        header=table.names,
+        objective=policy,
+        auxiliary=tuple(auxiliary),
+    )
     if labelled is not None:
         data = data.part(labelled)
         data = evolve(data, features=tuple(map(tidied, data.features)), labelled=sealed(labelled))
@@ -194,13 +230,13 @@ def assemble(
     free = [column for column in data.features if column.name not in declared]
     # Without names, and beside a target of its own, a table is scikit-learn's X: all features.
     counters = [c.name for c in free if is_counter(c)] if is_own and not roles.named else []
-    leaks = [] if is_own else sources_of(data.target, free, named=roles.named)
+    leaks = [] if is_own or policy else sources_of(data.target, free, named=roles.named)
     summary = TableSummary(target_summary, summaries)
     plan = plan_from(summary, roles, sources, counters=counters, leaks=leaks)
     planned = set(plan.features)
     features = [column for column in data.features if column.name in planned]
     notes = [*table.notes, *plan.notes]
-    if len(features) > 1 and (is_own or roles.named):
+    if len(features) > 1 and (is_own or roles.named) and not policy:
         notes += giveaway_notes(data.target, [c for c in features if c.name not in roles.kept])
     data = evolve(data, features=tuple(features), notes=tuple(notes))
     if exposures is None:
@@ -214,6 +250,24 @@ def _feature(sources: Mapping[str, Any], roles: Roles, copied: bool, name: str) 
     if copied and values.dtype.kind == "f" and name not in roles.categorical:
         return Numbers(name, values.astype(np.float64, copy=False))
     return feature_column(name, values, roles)
+
+
+def _check_beside_rewards(**options: object) -> None:
+    for name in (name for name, value in options.items() if value is not None):
+        why = " stand for the target and its loss, and cannot be combined with "
+        raise DataError("the columns of " + option("rewards") + why + option(name))
+
+
+def _rewards(given: Any, table: RawTable) -> tuple[Regret, list[Column], dict[str, str]]:
+    """The objective of some rewards, their columns, and which of those are the table's own."""
+    names, columns, own = {}, {}, {}
+    for action, values in given.items() if isinstance(given, Mapping) else ():
+        column, is_own = _outcome("rewards", values, table, "regression")
+        names[action] = name = column.name if is_own else f"(reward of {action})"
+        columns[name] = evolve(column, name=name)
+        own |= {name: name} if is_own else {}
+    objective = Regret(names)
+    return objective, [columns[name] for name in dict.fromkeys(objective.columns)], own
 
 
 def _amounts(role: str, given: Any, table: RawTable) -> tuple[Column | None, str | None]:

@@ -16,11 +16,18 @@ from numpy.typing import ArrayLike, NDArray
 from funtree.core.bulk import opens_older_pickles
 from funtree.core.model import TreeOrModel
 from funtree.core.nodes import Tree
-from funtree.core.schema import Schema, Task, namesakes
+from funtree.core.schema import Schema, Task
 from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.terms import TermLoss
 from funtree.core.values import Value
 from funtree.core.verdicts import Objective
+from funtree.data.auxiliary import (
+    best_actions,
+    check_cells,
+    columns_read_by,
+    read_by,
+    scaled_rewards,
+)
 from funtree.data.columns import (
     Categories,
     Column,
@@ -33,6 +40,7 @@ from funtree.data.columns import (
 )
 from funtree.data.decimals import Integers, magnitude, scaled, unrounded, wide_enough
 from funtree.errors import DataError, at_row, option
+from funtree.objectives.plain import objective_of
 from funtree.objectives.terms import terms_objective
 from funtree.support.figures import counted, figure, ungrouped
 from funtree.support.lazy import Lazy
@@ -155,6 +163,10 @@ class Dataset:
             )
         return terms
 
+    def rewards(self) -> tuple[Integers, int]:
+        """A policy's rewards exactly: numerators by row and action, and their denominator."""
+        return scaled_rewards(read_by(objective_of(self), self.auxiliary))
+
     def rows(self) -> Sequence[dict[str, Value]]:
         """Each row's features, target and auxiliary cells, by name."""
         return Lazy(_rows, self, count=len)
@@ -247,15 +259,20 @@ class Dataset:
         return evolve(data, objective=_settled(objective, data, checked=False))
 
     def carrying(self, objective: Objective | None) -> Self:
-        """The rows with the columns that an objective reads as `auxiliary`, and not as features."""
+        """The rows with the columns that an objective reads as `auxiliary`, and not as features.
+
+        If those are rewards, each row's best action becomes its target, under that objective.
+        """
         task_for(objective)  # which refuses anything else
         held = {column.name for column in self.auxiliary}
-        if objective is None or held.issuperset(objective.columns):
+        if objective is None or (held.issuperset(objective.columns) and not objective.actions):
             return self
         found = columns_read_by(objective, [*self.names, *held], target=self.target.name)
         moved = [evolve(self.column(own), name=n) for n, own in found.items() if n not in held]
         features = tuple(column for column in self.features if column.name not in found.values())
         data = evolve(self, features=features, auxiliary=(*self.auxiliary, *moved))
+        if objective.actions:
+            data = evolve(data, target=best_actions(objective, data.auxiliary), objective=objective)
         check_cells(objective, data.target, data.auxiliary, None)
         return data
 
@@ -323,48 +340,6 @@ def task_for(objective: Objective | None) -> Task | None:
             f"objectives.quantile(0.9), not {objective!r}"
         )
     return None if objective is None else objective.task
-
-
-def columns_read_by(
-    objective: Objective | None, names: Sequence[str], *, target: object = None
-) -> dict[str, str]:
-    """Which of a table's columns is each of those that an objective reads."""
-    found = {}
-    for name in () if objective is None else objective.columns:
-        alike = namesakes(name, names)
-        if isinstance(target, str) and target in (alike or namesakes(name, [target])):
-            raise DataError(
-                f"the objective {objective} reads the column {name!r}, so that cannot be the "
-                "target: name another with " + option("target"),
-                column=name,
-            )
-        if len(alike) != 1:
-            likely = alike or get_close_matches(name, names, n=1, cutoff=0.5)
-            hint = f": did you mean {likely[0]!r}?" if likely else ""
-            message = f"the objective {objective} reads the column {name!r}, which these rows lack"
-            raise DataError(message + hint, column=name)
-        found[name] = alike[0]
-    return found
-
-
-def check_cells(
-    objective: Objective, target: Column, auxiliary: Iterable[Column], used: Mask | None
-) -> None:
-    """Refuse, by its row, a cell of the columns of an objective that is missing or unsuitable."""
-    if not objective.columns:
-        return
-    used = np.ones(len(target), bool) if used is None else used
-    by_name = {column.name: column for column in auxiliary}
-    read = [by_name[name] for name in objective.columns]
-    for column in read:
-        if (missing := column.missing() & used).any():
-            raise DataError(
-                f"the column {column.name!r} is missing in "
-                + at_row(missing.argmax() + 1)
-                + f", but the objective {objective} reads it in every row",
-                column=column.name,
-            )
-    objective.check_rows({column.name: as_array(column) for column in (target, *read)}, used)
 
 
 def check_targets(

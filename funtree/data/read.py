@@ -9,7 +9,8 @@ from funtree.core.schema import Feature, Schema, Task
 from funtree.core.stats import Stats
 from funtree.core.verdicts import Objective
 from funtree.data.assemble import aimed, announced, assemble
-from funtree.data.dataset import Dataset, columns_read_by, task_for
+from funtree.data.auxiliary import columns_read_by
+from funtree.data.dataset import Dataset, task_for
 from funtree.data.opening import FileOptions, Missing, Source, file_name
 from funtree.data.rows import as_schema, columns_for
 from funtree.data.sources import (
@@ -26,6 +27,7 @@ from funtree.data.sources import (
 from funtree.data.text import Text, cell_text
 from funtree.data.weighting import exposure_column, weight_column
 from funtree.errors import DataError, naming, option, warn
+from funtree.objectives.regret import Regret
 from funtree.stage import stage
 
 # Giving the separator saves loading the library that would find it.
@@ -50,6 +52,7 @@ def read(
     keep: Names = (),
     weight: Any = None,
     exposure: Any = None,
+    rewards: Mapping[Any, Any] | None = None,
     drop_unlabelled: bool = False,
     objective: Objective | None = None,
     numeric: Names = (),
@@ -94,6 +97,7 @@ def read(
             keep,
             exposure,
             objective,
+            rewards,
         )
         data = aimed(data, objective)
     return announced(data)
@@ -122,6 +126,7 @@ def read_for(
     ignore: Names = (),
     weight: str | None = None,
     exposure: str | None = None,
+    rewards: Mapping[Any, str] | None = None,
     drop_unlabelled: bool = False,
     **options: Any,
 ) -> Dataset:
@@ -129,11 +134,14 @@ def read_for(
 
     The target, weight and exposure are by default a Model's own; `ignore` its weight column to
     count rows equally. A bare tree's target is the last column that has no other role. Any
-    columns that the tree's objective reads come along. The other options are those of `read_rows`.
+    columns that the tree's objective reads come along, such as its rewards, unless `rewards` names
+    others. The other options are those of `read_rows`.
     """
     options |= {"target": target, "ignore": ignore, "weight": weight, "exposure": exposure}
     wanted, root = needs(tree), tree_of(tree).stats
-    return read_labelled(path, wanted, root, drop_unlabelled=drop_unlabelled, **options)
+    return read_labelled(
+        path, wanted, root, rewards=rewards, drop_unlabelled=drop_unlabelled, **options
+    )
 
 
 def read_labelled(
@@ -146,6 +154,7 @@ def read_labelled(
     ignore: Names = (),
     weight: str | None = None,
     exposure: str | None = None,
+    rewards: Mapping[Any, str] | None = None,
     drop_unlabelled: bool = False,
     **options: Any,
 ) -> Dataset:
@@ -166,25 +175,18 @@ def read_labelled(
             exposure = resolve("exposure", exposure, table.names)
         else:
             exposure = exposure_column(wanted, table.names)
-        others = [weight, exposure, *columns_read_by(root.objective, table.names).values()]
-        if target is None or target == wanted.target:
-            target = _usual_target(table.names, {*others, *ignored}, wanted)
-        target = resolve("target", target, table.names)
-        if target in places.values():
-            raise DataError(
-                f"column {target!r} is a feature of the tree: name the " + option("target"),
-                column=target,
-            )
-        outcome = table.source(target)
-        labels = root.labels if root.task == "classification" else ()
-        if labels and isinstance(labels[0], str) and isinstance(outcome, Text):
-            outcome = outcome.as_written()
+        objective = root.objective if rewards is None else Regret(rewards)
+        others = [weight, exposure, *columns_read_by(objective, table.names).values()]
         columns: dict[str, Any] = columns_for(table, wanted)[1]
         columns |= {name: table.source(name) for name in others if name is not None}
-        columns[target] = outcome
+        if objective is None or not objective.actions:
+            if target is None or target == wanted.target:
+                target = _usual_target(table.names, {*others, *ignored}, wanted)
+            target = resolve("target", target, table.names)
+            columns[target] = _outcome(table, target, places.values(), root)
         nominal = [name for name, each in wanted.items() if each.levels and not each.ordered]
         roles = nominal, (), weight, drop_unlabelled, wanted, exposure
-        return assemble(columns, target, root.task, *roles, root.objective)
+        return assemble(columns, target, root.task, *roles, objective)
 
 
 def raw_cells(rows: RawTable) -> list[list[str]]:
@@ -203,6 +205,16 @@ def example(name: str) -> Dataset:
     table, separator = _EXAMPLES[name]
     with (files("funtree.data") / "tables" / table).open("rb") as file:
         return read(file, separator=separator)
+
+
+def _outcome(table: RawTable, target: str, features: Collection[str], root: Stats) -> Any:
+    """The cells of a file's target. Where a tree's labels are text, they stay as written."""
+    if target in features:
+        message = f"column {target!r} is a feature of the tree: name the " + option("target")
+        raise DataError(message, column=target)
+    outcome = table.source(target)
+    has_words = root.task == "classification" and isinstance(root.labels[0], str)
+    return outcome.as_written() if has_words and isinstance(outcome, Text) else outcome
 
 
 def _usual_target(

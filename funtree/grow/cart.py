@@ -32,7 +32,7 @@ from funtree.core.nodes import Tree, tree_from
 from funtree.core.tree_table import TreeTable, binary_table
 from funtree.core.values import Value
 from funtree.data.dataset import Dataset, Stored
-from funtree.errors import DataError, whole
+from funtree.errors import DataError, option, whole
 from funtree.grow.builders import thread_safe
 from funtree.grow.candidates import Grouping, one_against_rest
 from funtree.grow.cuts import questions_of
@@ -188,6 +188,8 @@ class CartOptions(NamedTuple):
             return objective_of(data).criterion
         if criterion not in (known := get_args(Criterion)):
             raise ValueError(f"criterion must be one of {', '.join(known)}, not {criterion!r}")
+        if objective_of(data).actions:
+            raise DataError("rewards choose their own splits, and take no " + option("criterion"))
         if criterion not in suitable:
             raise DataError(
                 f"the criterion {criterion} does not suit {data.task} on "

@@ -13,11 +13,13 @@ from attrs import evolve
 from funtree.core.labels import all_labels, for_table, with_labels
 from funtree.core.model import Model, TreeOrModel, fillers_of, lifted, schema_of, tree_of
 from funtree.core.nodes import Leaf, Tree, tree_from, tree_table
+from funtree.core.rewards import no_rewards
 from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.sums import Sums
 from funtree.core.tree_table import TreeTable
 from funtree.core.verdicts import Objective, Verdict
 from funtree.core.walk import graft, subtree_at
+from funtree.data.auxiliary import check_actions
 from funtree.data.columns import MISSING, Categories
 from funtree.data.dataset import Dataset, Stored, check_dataset
 from funtree.data.rows import check_labels, check_task, label_places
@@ -50,6 +52,8 @@ def stats_of(data: Dataset | Stored, /) -> Stats:
     if isinstance(data, Stored):
         return data.stats()
     if not len(without_zero_weights(data)):
+        if actions := objective_of(data).actions:
+            return no_rewards(actions)
         if isinstance(data.target, Categories):
             return Counts(data.target.levels, [0] * len(data.target.levels))
         if objective := terms_objective(data.objective):
@@ -135,9 +139,9 @@ def restated(
 def _predicting_as(old: Stats, new: Stats, objective: Objective | None) -> Stats:
     if new.task == "regression" and new.n:
         return new
-    stated = old.verdict.shares if old.verdict else None
-    if old.task == "classification" and old.n and not new.n:
-        stated = old.shares
+    stated = None
+    if isinstance(old, Counts) and isinstance(new, Counts):
+        stated = old.shares if old.n and not new.n else old.verdict.shares if old.verdict else None
     return new.with_verdict(Verdict(old.prediction, stated, objective, equation=old.equation))
 
 
@@ -188,6 +192,9 @@ def in_common(tree: Tree, data: Dataset, *, is_block: bool = False) -> tuple[Tre
 
     Labels that the tree never saw are noted, but not in a block of a table that is judged whole.
     """
+    if (objective := objective_of(data)).actions:
+        check_actions(tree.stats, objective)
+        return tree, data
     if tree.stats.task == "classification" and isinstance(data.target, Categories):
         own, target = tree.stats.labels, data.target
         if own == target.levels:

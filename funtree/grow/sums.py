@@ -23,12 +23,13 @@ from funtree.data.dataset import Dataset
 from funtree.data.decimals import Integers, magnitude, scaled, wide_enough
 from funtree.grow.curves import KEPT_LEVELS, node_curves
 from funtree.grow.regressions import node_equations
+from funtree.grow.rewards import node_rewards
 from funtree.grow.totals import node_sums
 from funtree.grow.training import Training
 from funtree.kernels.tally import Floats
 from funtree.objectives.deviances import integral
 from funtree.objectives.hazards import Survival
-from funtree.objectives.plain import numeric_objective_of
+from funtree.objectives.plain import numeric_objective_of, objective_of
 from funtree.objectives.terms import terms_objective
 from funtree.routing.spans import Indices, Spans
 from funtree.support.numbers import Exact, quotient, with_common_denominator
@@ -52,6 +53,8 @@ def bare_stats(rows: Training, spans: Spans) -> StatsColumn:
     """The stats of some nodes, without verdicts."""
     if objective := terms_objective(rows.data.objective):
         return node_sums(rows, spans, objective)
+    if objective_of(rows.data).actions:
+        return node_rewards(rows, spans)
     if rows.classes > _MANY_CLASSES:
         return sparse_counts(rows, spans)
     if rows.classes:

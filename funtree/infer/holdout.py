@@ -26,6 +26,7 @@ from funtree.core.stats_column import Positions
 from funtree.core.values import Value, kind, sort_key
 from funtree.core.verdicts import Objective
 from funtree.data.assemble import assemble
+from funtree.data.auxiliary import check_actions, columns_read_by
 from funtree.data.columns import Categories
 from funtree.data.dataset import (
     NO_ROWS,
@@ -34,7 +35,6 @@ from funtree.data.dataset import (
     check_cells,
     check_dataset,
     check_targets,
-    columns_read_by,
     scaled_weights,
 )
 from funtree.data.decimals import Integers, scaled, wide_enough
@@ -112,6 +112,10 @@ def holdout(trees: Sequence[TreeOrModel], data: Any, *, plain: bool = False) -> 
     if isinstance(data, Dataset) and data.weights is not None:  # long decimals are slow to scale
         data = evolve(data, weights=evolve(data.weights, scaled=scaled(data.weights)))
     held = Holdout(data, census_of(data), objective_of(data))
+    if held.objective.actions:  # no other loss means anything on rows that have only rewards
+        for each in trees:
+            check_actions(tree_of(each).stats, held.objective)
+        return held
     check_target(trees, held.census)
     objective = tree_table(tree_of(subject)).stats.objective
     if plain and not (data.objective or objective or held.objective).states_population:
@@ -194,17 +198,20 @@ def _labelled(trees: Sequence[TreeOrModel], data: Any) -> Dataset | Stored:
     if not isinstance(subject, Model):
         check_dataset(data)
     assert isinstance(subject, Model)
-    table, target = table_of(data), subject.schema.target
-    if target is None:
+    table, target, columns = table_of(data), subject.schema.target, {}
+    if objective_of(tree.stats).actions:
+        target = None
+    elif target is None:
         raise DataError("this Model does not know its target's name: give it a dataset(...)")
-    if (place := find_columns([target], table.names, subject.schema).get(target)) is None:
+    elif (place := find_columns([target], table.names, subject.schema).get(target)) is None:
         raise DataError(f"the tree predicts {target!r}, but the table has no such column")
+    else:
+        columns[target] = table.source(place)
     weight = weight_column(subject.schema, table.names)
     exposure = exposure_column(subject.schema, table.names)
     objective = tree.stats.objective
     others = weight, exposure, *columns_read_by(objective, table.names).values()
-    columns = {name: table.source(name) for name in others if name is not None}
-    columns[target] = table.source(place)
+    columns |= {name: table.source(name) for name in others if name is not None}
     outcomes = assemble(
         columns, target, task_of(tree), weight=weight, exposure=exposure, objective=objective
     )

@@ -28,6 +28,7 @@ from funtree.data.dataset import Dataset
 from funtree.data.decimals import Integers, scaled
 from funtree.infer.exact_sums import ExactSums, Scaled, exact_sums, joined
 from funtree.infer.holdout import HeldRows, truths_for
+from funtree.infer.regrets import Regrets, regrets
 from funtree.infer.term_losses import Tangents, tangents
 from funtree.objectives.plain import Floats, OnClasses, OnNumbers
 from funtree.objectives.terms import terms_objective
@@ -156,7 +157,7 @@ class Visits(NamedTuple):
     spans: Spans
     weights: Integers
     float_weights: Scaled | None  # if it is `None`, `weights` count rows of weight 1
-    losses: _LabelLosses | _NumberLosses | _EquationLosses | _TermLosses
+    losses: _LabelLosses | _NumberLosses | _EquationLosses | _TermLosses | Regrets
 
     def sums(self, *, for_se: bool = False) -> tuple[list[ExactSums], bool]:
         """For each node that has rows, Σ we of their weights and losses; and whether any rounded.
@@ -196,7 +197,7 @@ class Visits(NamedTuple):
 def visits(tree: TreeOrModel, positions: Positions, rows: HeldRows, reached: Positions) -> Visits:
     """The visits to the nodes at some positions, given the leaf that each row reaches."""
     table, target, weights = tree_table(tree_of(tree)), rows.data.target, rows.weights
-    if isinstance(target, Categories) and rows.float_weights is None:
+    if isinstance(target, Categories) and rows.float_weights is None and not rows.objective.actions:
         # The rows of one label in one leaf lose alike at every node, so one stands for them all.
         cells, weights = np.unique(reached * len(target.levels) + target.codes, return_counts=True)
         reached, codes = np.divmod(cells, len(target.levels))
@@ -206,6 +207,8 @@ def visits(tree: TreeOrModel, positions: Positions, rows: HeldRows, reached: Pos
     losses: Any
     if objective := terms_objective(rows.objective):
         losses = _TermLosses(tangents(table, positions[nodes], rows.data, reached, objective))
+    elif rows.objective.actions:
+        losses = regrets(table.stats.take(positions[nodes]), rows.data)
     elif table.has_equations:
         losses = _equation_losses(tree, positions[nodes], rows.data, rows.objective)
     else:

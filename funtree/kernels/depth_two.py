@@ -31,7 +31,7 @@ class RowLosses(NamedTuple):
     """What rows can lose. For regression `gains` is empty."""
 
     weight: Lanes  # by row: a whole number
-    label: Ints  # by row: the class, or the rank of a numeric target
+    label: Ints  # by row: the class, which under rewards is the row itself; or its target's rank
     target: Lanes  # by row: within ±1; or what the second of two labels gains over the first
     baseline: Floats  # by row: its loss under its dearest label, or under a prediction of 0
     worst: Floats  # by row: the most that it can add to any tree's loss
@@ -171,7 +171,7 @@ def cut_two_labels(keys: Keys, edges: Ints, losses: RowLosses, arrays: LaneArray
 @kernel
 def group_labels(keys: Keys, edges: Ints, losses: RowLosses, arrays: LaneArrays) -> None:
     """Given the labels of the two leaves, each level takes the one that suits it."""
-    sums, best, labels = arrays.sums, arrays.best, len(losses.first_gain) - 1
+    sums, best, labels = arrays.sums, arrays.best, len(arrays.sums)
     clear_lanes(arrays.pairs)
     for run in range(len(edges) - 1):
         clear_lanes(sums)
@@ -256,7 +256,7 @@ def try_column(
     """Raise each lane's best saving by the splits of a column between these edges."""
     if len(losses.gains) and nominal:
         group_labels(keys, edges, losses, arrays)
-    elif len(losses.first_gain) == 3:
+    elif len(losses.gains) and len(arrays.sums) == 2:
         cut_two_labels(keys, edges, losses, arrays)
     elif len(losses.gains) and len(edges) * len(arrays.sums) < 2 * len(keys):
         cut_few_values(keys, edges, losses, arrays)

@@ -12,7 +12,8 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from funtree.data.decimals import magnitude
+from funtree.data.decimals import Integers, magnitude
+from funtree.grow.rewards import row_rewards
 from funtree.grow.training import Training
 from funtree.kernels.depth_two import NOMINAL, ORDERED, STAND_IN, RowLosses
 from funtree.kernels.subsets import EXHAUSTIVE
@@ -138,6 +139,7 @@ def run_edges(column: Keys) -> Ints:
 def problem_of(rows: Training) -> Problem:
     """The rows under their objective, which prices labels or is squared error."""
     table = ranked_rows(rows, {})
+    rows = table.rows
     # Weights become whole numbers whose sums are exact in floats.
     shared = int(np.gcd.reduce(rows.weight))
     shared <<= max(0, (int(rows.weight.sum()) // shared).bit_length() - 52)
@@ -150,30 +152,42 @@ def problem_of(rows: Training) -> Problem:
     return Problem(table, orderings, losses, savings, unit, constant)
 
 
-def _priced(rows: Training, weight: Floats) -> tuple[RowLosses, Floats, Fraction, Fraction]:
-    labels = labels_of(rows)
-    matrix = class_objective_of(rows.data).price_matrix(labels, labels) or []
+def _prices(rows: Training) -> tuple[Ints, Integers, int]:
+    """Each row's class, and the prices of class by prediction, with their denominator.
+
+    Under rewards, each row is a class of its own, whose prices are its regrets.
+    """
+    objective, labels = class_objective_of(rows.data), labels_of(rows)
+    if objective.actions:
+        rewards, below = row_rewards(rows)
+        regrets = rewards.max(axis=1, keepdims=True) - rewards
+        return np.arange(len(rows)), regrets.astype(object), below
+    matrix = objective.price_matrix(labels, labels) or []
     *flat, below = with_common_denominator([price for row in matrix for price in row])
-    prices = np.array(flat, object).reshape(len(labels), -1)  # truth by prediction
+    return rows.label.astype(np.int64), np.array(flat, object).reshape(len(labels), -1), below
+
+
+def _priced(rows: Training, weight: Floats) -> tuple[RowLosses, Floats, Fraction, Fraction]:
+    label, prices, below = _prices(rows)
     least = prices.min(axis=1)
-    constant = Fraction(int((least[rows.label] * rows.weight).sum()), below * rows.denominator)
+    constant = Fraction(int((least[label] * rows.weight).sum()), below * rows.denominator)
     saved = prices.max(axis=1)[:, None] - prices
     scale = 1 << max(0, magnitude(saved).bit_length() - 52)
     gains = np.asarray(saved / scale, float)
-    baseline = weight * gains.max(axis=1)[rows.label]
+    baseline = weight * gains.max(axis=1)[label]
     lanes: Any = np.float32 if max(baseline.sum(), weight.max()) < 2**24 else np.float64
-    truth, predicted = np.nonzero(gains + np.eye(len(labels)) * ~gains.any(axis=1))
+    truth, predicted = np.nonzero(gains + np.eye(*gains.shape) * ~gains.any(axis=1, keepdims=True))
     losses = RowLosses(
         weight=weight.astype(lanes),
-        label=rows.label.astype(np.int64),
-        target=(gains[:, -1] - gains[:, 0]).astype(lanes)[rows.label],
+        label=label,
+        target=(gains[:, -1] - gains[:, 0]).astype(lanes)[label],
         baseline=baseline,
         worst=baseline,
-        first_gain=truth.searchsorted(np.arange(len(labels) + 1)),
+        first_gain=truth.searchsorted(np.arange(len(gains) + 1)),
         predicted=predicted.copy(),
         gains=gains[truth, predicted].astype(lanes),
     )
-    return losses, weight[:, None] * gains[rows.label], Fraction(scale, below), constant
+    return losses, weight[:, None] * gains[label], Fraction(scale, below), constant
 
 
 def _squared(rows: Training, weight: Floats) -> tuple[RowLosses, Floats, Fraction, Fraction]:

@@ -15,7 +15,9 @@ from numpy.typing import NDArray
 from funtree.core.questions import IsKnown, OneOf, Question
 from funtree.core.values import Value
 from funtree.data.columns import Categories, Column, Mask, is_nominal, keys
+from funtree.data.decimals import magnitude
 from funtree.grow.cuts import questions_between
+from funtree.grow.rewards import row_rewards
 from funtree.grow.training import (
     Training,
     has_many_levels,
@@ -100,7 +102,8 @@ def ranked_rows(rows: Training, rare: Mapping[int, Mask]) -> RankedRows:
         ranks[feature, known] = inverse + 1
         examples.append(rows.source[known[first]])
     ties = (np.diff(rows.label) == 0) & (rows.weight[1:] == rows.weight[:-1])
-    order = np.lexsort((*ranks, np.append(0, np.cumsum(~ties))))
+    auxiliary = (keys(column)[rows.source] for column in rows.data.auxiliary)
+    order = np.lexsort((*auxiliary, *ranks, np.append(0, np.cumsum(~ties))))
     ordered = evolve(rows, source=rows.source[order])
     return RankedRows(ordered, np.ascontiguousarray(ranks[:, order]), examples, rare)
 
@@ -151,11 +154,28 @@ def real_rows(table: RankedRows) -> SoftRows:
     rows, each = table.rows, np.arange(len(table.rows))
     weight = kernel_weights(rows)
     weight = weight / weight.max()
+    if objective_of(rows.data).actions:
+        return _rewarded_rows(table, weight)
     if _slot_count(rows) > 1:
         slot, value = rows.label.astype(np.int64), np.ones(len(rows))
     else:
         slot, value = 0 * each, unit_targets(rows)
     return SoftRows(table.ranks, table.pool, weight, each, slot, value)
+
+
+def _rewarded_rows(table: RankedRows, weight: Floats) -> SoftRows:
+    """Each action is a class, which has as much of a row as it gains there over the row's worst.
+
+    The weight that a leaf misclassifies is then its regret, and a sum that no tree changes.
+    """
+    rewards, _ = row_rewards(table.rows)
+    exact = rewards - rewards.min(axis=1, keepdims=True)
+    gains = np.asarray(exact / magnitude(exact), float)
+    stakes = gains.sum(axis=1)
+    shares = (gains / np.where(stakes, stakes, 1)[:, None])[:, -_slot_count(table.rows) :]
+    row, slot = np.indices(shares.shape).reshape(2, -1)
+    weight = (weight * stakes).clip(min=_LEAST_CLASS_WEIGHT)
+    return SoftRows(table.ranks, table.pool, weight, row, slot, shares.ravel())
 
 
 def _slot_count(rows: Training) -> int:
@@ -174,7 +194,7 @@ def unit_targets(rows: Training) -> Floats:
 
 def class_weighted(sample: SoftRows, rows: Training) -> SoftRows:
     """The rows with each class weighted by what its objective can lose on it."""
-    if not rows.classes or rows.data.objective is None:
+    if not rows.classes or rows.data.objective is None or rows.data.objective.actions:
         return sample
     by_class = np.array(rows.data.objective.class_weights(labels_of(rows)), float)
     by_class = by_class.clip(min=_LEAST_CLASS_WEIGHT)
@@ -243,7 +263,8 @@ def leaf_cost_for(table: BinnedRows, rows: Training, min_leaf: int) -> LeafCost:
 
 def _relative_prices(rows: Training) -> Floats:
     """Prediction by truth, for each unit of a weight that already holds the truth's mean price."""
-    if rows.classes < 3 or not (objective := class_objective_of(rows.data)).mistakes_differ:
+    objective = class_objective_of(rows.data)
+    if rows.classes < 3 or objective.actions or not objective.mistakes_differ:
         return np.zeros((0, 0))
     prices = np.array(objective.price_matrix(labels_of(rows), labels_of(rows)), float).T.copy()
     prices -= prices.min(axis=0)
