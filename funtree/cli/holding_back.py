@@ -5,7 +5,7 @@ from fractions import Fraction
 import funtree as ft
 from funtree.cli import study
 from funtree.cli.arguments import Arguments
-from funtree.selection.folds import _groups, divided
+from funtree.selection.folds import divided, row_groups
 from funtree.selection.holding_back import hold_back, hold_back_latest
 from funtree.support.table import printable
 
@@ -18,7 +18,7 @@ def hold_back_for(
     if (column := study.fold_column(args)) is None:
         return hold_back(data, share, seed, by_class=by_class)
     divided(data, args.folds, seed)  # which refuses a bad column by the rows of the whole table
-    groups = _groups(data, column)
+    groups = row_groups(data, column)
     return (
         hold_back_latest(data, share, groups)
         if args.forward

@@ -1,6 +1,7 @@
 """A calibration's intervals or sets by leaf, for the code and the text that give them."""
 
 from collections.abc import Callable, Sequence
+from math import ceil, log10
 from typing import NamedTuple
 
 from funtree.core.calibration import Calibration, LabelSets, Margins, level_text
@@ -95,7 +96,9 @@ def calibration_notes(*trees: TreeOrModel) -> list[str]:
 def _interval_text(stats: Stats, margin: float) -> str:
     if stats.equation is not None:
         return f"± {figure(margin, 4)}"
-    return " to ".join(map(figure, _ends(stats, margin)))
+    ends = _ends(stats, margin)
+    spare = log10(max(map(abs, ends)) / margin) if margin else 3  # digits that the ends share
+    return " to ".join(figure(end, 3 + ceil(min(spare, 14))) for end in ends)
 
 
 def _ends(stats: Stats, margin: float) -> tuple[float, float]:

@@ -126,7 +126,7 @@ def _sides(data: Dataset, folds: Folds, groups: Groups) -> Iterator[Sides] | Non
         return forward_sides(data, _fold_column(data, folds.column), folds.folds)
     if _is_splitter(folds):
         return sides_of(
-            split_by(folds, data, None if groups is None else _groups(data, groups)), data
+            split_by(folds, data, None if groups is None else row_groups(data, groups)), data
         )
     return sides_of(folds, data) if isinstance(folds, list) and is_pair(folds[0]) else None
 
@@ -165,14 +165,14 @@ def assign(
     """Each row's fold, numbered from 0 with none empty."""
     counted, assigned = has_weight(data), np.full(len(data), NO_FOLD)
     if isinstance(folds, str):
-        assigned[counted] = _by_column(_groups(data, folds)[counted], folds, seed)
+        assigned[counted] = _by_column(row_groups(data, folds)[counted], folds, seed)
     elif isinstance(folds, Iterable):
         codes = _labels_kept(data, _codes(folds, "fold"), "folds")
         labels, assigned[counted] = np.unique(codes[counted], return_inverse=True)
         if len(labels) < 2:
             raise DataError("folds needs at least two labels among the rows that have weight")
     elif groups is not None:
-        cells = _labels_kept(data, _groups(data, groups), "groups")[counted]
+        cells = _labels_kept(data, row_groups(data, groups), "groups")[counted]
         assigned[counted] = _dealt_whole(cells, whole("folds", folds, least=2), seed)
     else:
         count = whole("folds", folds, least=2)
@@ -199,7 +199,7 @@ def _fold_column(data: Dataset, name: str) -> Column:
     return data.column(name)
 
 
-def _groups(data: Dataset, groups: str | Iterable[Hashable]) -> NDArray[Any]:
+def row_groups(data: Dataset, groups: str | Iterable[Hashable]) -> NDArray[Any]:
     """Each row's group, as numbers in the groups' own order, by which splitters go."""
     if isinstance(groups, str):
         column = _fold_column(data, groups)

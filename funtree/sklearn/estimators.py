@@ -25,6 +25,8 @@ from funtree.errors import DataError, message_of
 from funtree.grow.builders import criterion_of, tree_built
 from funtree.grow.cart import cart
 from funtree.grow.model import model
+from funtree.infer.conformal import conformal
+from funtree.infer.covering import predict_interval, predict_set
 from funtree.infer.importances import importances
 from funtree.infer.predict import predict, proba, proportions, reached, root_counts
 from funtree.infer.segments import leaf_ids
@@ -98,6 +100,15 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         """The place of each row's leaf in `leaves(tree_)` and `rules(tree_)`."""
         rows = self._columns(X, reset=False)
         return leaf_ids(self._predicting, rows)
+
+    def calibrate(self, X: Any, y: Any, *, level: Number = 0.9, seed: int = 0) -> Self:
+        """Apply `conformal` to `model_`, on rows that `fit` has not seen."""
+        columns, task = self._columns(X, reset=False), self.tree_.stats.task
+        data = dataset(
+            columns, target=self._target(y), task=task, categorical=self.categorical, keep=columns
+        )
+        self.model_ = conformal(self.model_, data=data, level=level, seed=seed)
+        return self
 
     @property
     def _predicting(self) -> TreeOrModel:
@@ -192,6 +203,11 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         by_leaf = [proportions(_votes(leaf)) for leaf in found.table.stats.take(visited)]
         return np.reshape(by_leaf, (len(visited), len(self.classes_)))[places]
 
+    def predict_set(self, X: Any) -> NDArray[np.object_]:
+        """A frozenset of labels for each row, after `calibrate`."""
+        rows = self._columns(X, reset=False)
+        return predict_set(self.model_, rows)
+
 
 class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
     """A regressor that fits `prune(grow(data))`, and keeps the result as `tree_`.
@@ -206,6 +222,11 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> NDArray[np.float64]:
         rows = self._columns(X, reset=False)
         return predict(self._predicting, rows)
+
+    def predict_interval(self, X: Any) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """The low and high ends of each row's interval, after `calibrate`."""
+        rows = self._columns(X, reset=False)
+        return predict_interval(self.model_, rows)
 
 
 def _votes(leaf: Any) -> list[Exact]:

@@ -60,6 +60,7 @@ def made_up_row(random):
 
 _random = Random(3).random
 TABLE = [made_up_row(_random) for _ in range(60)]
+LATER = [made_up_row(_random) for _ in range(40)]
 small_cart = ft.cart(max_depth=3, min_leaf=6)
 
 
@@ -99,6 +100,11 @@ class Kind:
     def names(self):
         return self.features.split()
 
+    @property
+    def covering(self):
+        """The columns that a calibration adds to a file of predictions."""
+        return (["set"] if self.labels else ["low", "high"]) * ("calibrated" in self.traits)
+
     def like(self, tree):
         """Another tree in the subject's place: a Model, if that is one."""
         return plain.with_tree(self.subject, tree)
@@ -131,6 +137,10 @@ class Kind:
             "shared_rows": not (self.weight or self.exposure)
             and any(plain.weight(n.stats) % 1 for n in every),
             "three_features": len(plain.asked(self.tree)) > 2,
+            "calibrated": is_model and self.subject.calibration,
+            "tie": is_model and getattr(self.subject.calibration, "tie", None),
+            "weights": self.weight,
+            "priors": self.objective == "priors",
             "fillers": any(filler.children for filler in fillers.values()),
             "mutual_fillers": any(
                 name in plain.asked(fillers.get(other, ft.leaf(0)))
@@ -290,6 +300,18 @@ def shrunk(data):
     return ft.shrink(small_cart(data), strength=30)
 
 
+def calibrated(target, grow=small_cart):
+    """On more rows that are made up in the same way."""
+
+    def builder(data):
+        names = [*data.names, target]
+        rows = [{name: row[name] for name in names} for row in LATER]
+        held = ft.dataset(rows, target=target, task=data.task)
+        return ft.conformal(ft.model(grow(data), data, fill=True), data=held)
+
+    return builder
+
+
 def monotone(**trends):
     return small_cart(monotone=trends)
 
@@ -336,6 +358,9 @@ KINDS = [
     Kind("fillers of categories", "colour size", grow=filling, has="mutual_fillers"),
     Kind("fillers, regression", "x shape flag", "amount", filling, has="fillers"),
     Kind("fillers, priced", "day colour", grow=filling, objective="matrix", weight="w"),
+    # Intervals and sets.
+    Kind("conformal", grow=calibrated("label"), has="calibrated tie fillers"),
+    Kind("conformal, regression", "gappy shape", "amount", calibrated("amount"), has="calibrated"),
     # Trees from elsewhere.
     Kind("scan", "gappy colour", "bought", on_a_scan),
     Kind("sklearn.from_sklearn", "gappy z", grow=imported),

@@ -20,6 +20,8 @@ def with_tree(subject, tree):
     """A Model keeps its schema, and the fillers of the features that its new tree asks about."""
     if not isinstance(subject, ft.Model):
         return tree
+    if tree == subject.tree:  # only then do its guarantees hold
+        return subject
     fillers = {name: filler for name, filler in subject.fillers.items() if name in asked(tree)}
     return ft.Model(tree, subject.schema, fillers)
 

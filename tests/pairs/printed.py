@@ -74,7 +74,7 @@ def check_filler_note(kind, text):
 
 
 def check_text(kind, text):
-    lines = re.findall(r"(?m)(?:^|─ )(?!.*─)(.+?)(\*?)(?: → (.+?))?  \[(.*)\]$", text)
+    lines = re.findall(r"(?m)(?:^|─ )(?!.*─)(.+?)(\*?)(?: → (.+?))?  \[(.*)\](?:  90%: .+)?$", text)
     check_boxes(kind, [(phrase, bool(mark), heading) for phrase, mark, heading, _ in lines])
     sizes = [re.search(r"(?:of|n =) ([\d.]+)|no rows", size)[1] for *_, leaf, size in lines if leaf]
     weights = [float(plain.weight(leaf.stats)) for _, leaf in plain.leaves(kind.tree)]

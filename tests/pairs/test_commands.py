@@ -35,7 +35,7 @@ def test_predict(kind, command):
 def test_predict_into_parquet(kind, command):
     command("predict tree.json grid.parquet --keep-all -o answers.parquet")
     expected = [row | {"prediction": y} for row, y in zip(kind.grid, kind.predictions, strict=True)]
-    assert pl.read_parquet("answers.parquet").to_dicts() == expected
+    assert pl.read_parquet("answers.parquet").drop(kind.covering).to_dicts() == expected
 
 
 @column("funtree predict")

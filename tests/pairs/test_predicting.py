@@ -72,7 +72,9 @@ def test_predict_into(kind, files):
     found = pl.read_parquet(folder / "*.parquet")
     assert (count, found["prediction"].to_list()) == (len(kind.grid), kind.predictions)
     if kind.labels:
-        assert list(map(list, found.drop("prediction").rows())) == close(grid_shares(kind))
+        assert list(map(list, found.drop("prediction", *kind.covering).rows())) == close(
+            grid_shares(kind)
+        )
 
 
 @column("sklearn.TreeClassifier", "sklearn.TreeRegressor")
