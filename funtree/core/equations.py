@@ -22,10 +22,11 @@ from funtree.support.numbers import exact, nearest
 
 
 def _finite(number: Any) -> float:
+    if type(number) is float and isfinite(number):
+        return number + 0.0  # -0.0 becomes 0.0
     with suppress(ValueError):
-        near = number if isinstance(number, float) else nearest(exact(number))
-        if isfinite(near) and not isinstance(number, bool):
-            return float(near) + 0.0  # -0.0 becomes 0.0
+        if not isinstance(number, bool) and isfinite(near := nearest(exact(number))):
+            return near
     raise TreeError(f"an equation holds finite numbers, not {number!r}")
 
 

@@ -6,7 +6,7 @@ whoever chose it, and the pruning path is lawful.
 
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from math import floor, log10, sqrt
+from math import floor, log, log10, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ import numpy as np
 from funtree.core.equations import Effects, Equation, Slope, Term
 from funtree.core.stats import Stats
 from funtree.core.verdicts import Objective, Verdict
-from funtree.data.columns import Categories, Column, Numbers
+from funtree.data.columns import Categories, Column, Mask, Numbers
 from funtree.data.decimals import Integers, scaled
 from funtree.grow.design import Design
 from funtree.grow.ridge import Regression, regression, screened_design
@@ -25,6 +25,7 @@ from funtree.routing.spans import Indices, Spans
 from funtree.support.threads import stop_if_abandoned
 
 DIGITS = 8  # of the target's standard deviation, to which each number of an equation is rounded
+_SLIGHT = 0.02  # of that deviation, so that such a term explains under 0.04% of the variance
 
 
 class RowLosses(NamedTuple):
@@ -100,7 +101,7 @@ def with_equations_of(
 
 
 def _equation(design: Design, fit: Regression) -> Equation | None:
-    """The model in the columns' own units, without the terms that round to nothing.
+    """The model in the columns' own units, without its negligible terms.
 
     A cell that is unlike any in the node's rows, by its level or by being missing, gets the mean of
     the term over those rows.
@@ -113,7 +114,7 @@ def _equation(design: Design, fit: Regression) -> Equation | None:
     sizes = np.sqrt(node.mean((by_row - means) ** 2))
     is_met = np.bincount(node.columns.ravel(), minlength=design.starts[-1]) > 0
     intercept = float(node.mean(node.target))
-    for place in np.flatnonzero(sizes > spread / 10**DIGITS).tolist():
+    for place in np.flatnonzero(sizes > _negligible(design, fit, is_met, spread)).tolist():
         block, column = slice(*design.starts[place : place + 2]), design.features[place]
         amounts = np.where(is_met[block], fit.standard[block] - means[place], 0.0).tolist()
         size = _rounded(sizes[place], spread)
@@ -130,6 +131,14 @@ def _equation(design: Design, fit: Regression) -> Equation | None:
         terms.append(Slope(column.name, slope, low, high, missing, size))
     ends = node.target.min(), node.target.max()
     return Equation(_rounded(intercept, spread), terms, *ends) if terms else None
+
+
+def _negligible(design: Design, fit: Regression, is_met: Mask, spread: float) -> Floats:
+    """The size up to which each term is left out: it is slight, and noise could have made it."""
+    rows, noise = len(fit.residual), fit.node.mean(fit.residual**2)
+    columns = np.diff(np.searchsorted(np.flatnonzero(is_met), design.starts))
+    by_chance = np.sqrt(noise / rows * (columns + log(rows)))
+    return np.asarray(by_chance.clip(spread / 10**DIGITS, spread * _SLIGHT))
 
 
 def _rounded(number: float, scale: float) -> float:

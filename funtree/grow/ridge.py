@@ -10,7 +10,7 @@ from math import log
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from funtree.data.columns import Categories
 from funtree.grow.design import Design, NodeDesign, design_of, node_design
@@ -84,13 +84,13 @@ class Problem(NamedTuple):
     def likeliest(self, *parts: Path) -> tuple[float, float]:
         """The best penalty for a regression on each part of the rows, and its `deviance`."""
         squares, volumes = sum(p.squares for p in parts), sum(p.volumes for p in parts)
-        deviances = np.add(list(map(self.deviance, np.asarray(squares).tolist())), volumes)
+        deviances = self.deviance(squares) + volumes
         best = len(deviances) - 1 - int(deviances[::-1].argmin())  # a tie goes to the simpler
         return float(self.penalties[best]), float(deviances[best])
 
-    def deviance(self, squares: float) -> float:
+    def deviance(self, squares: ArrayLike) -> Floats:
         """-2 × the log-likelihood of rows that have this squared error, but for a constant."""
-        return (len(self.weight) - 1) * log(max(squares, 1e-300))
+        return np.asarray((len(self.weight) - 1) * np.log(np.maximum(squares, 1e-300)))
 
     def solution(self, path: Path, penalty: float) -> Floats:
         """-1, the coefficients, and the intercept."""
