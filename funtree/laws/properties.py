@@ -6,9 +6,8 @@ leave a claim that holds of something other than what was meant.
 """
 
 import tomllib
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from math import isfinite
-from operator import attrgetter
 from sys import float_info
 from typing import Any, NamedTuple, final
 
@@ -55,7 +54,7 @@ class Finding:
 class _Proof(NamedTuple):
     statement: str
     rows: tuple[Row, ...] | None  # those that break it
-    shown: Callable[[Any], Value] = attrgetter("prediction")  # of the leaf of such a row
+    label: Value = None  # whose probability is shown for such a row, in place of its prediction
 
 
 def findings(
@@ -110,16 +109,21 @@ def _finding(model: TreeOrModel, name: str, claim: TomlTable, budget: int) -> Fi
     _check_keys(claim, ["name", "where", "scope", *kinds, *options])
     where = _region(claim.get("where", {}))
     scope = claim["scope"]
-    statement, rows, shown = prove(model, claim, where=where, scope=scope, budget=budget)
+    statement, rows, label = prove(model, claim, where=where, scope=scope, budget=budget)
     statement += "" if where.parts == ((),) else f" where {where}"
     statement += f" ({scope_text(scope, claim.get('missing'))})"
     if rows is None:
         return Finding(name, statement, None, scope)
-    answers = [(row, shown(explain(model, row).stats)) for row in rows]
+    answers = [(row, _shown(model, row, label)) for row in rows]
     message = ", but ".join(
         f"{format_row(row)} gets {format_value(answer)}" for row, answer in answers
     )
     return Finding(name, statement, Violation(name, message, rows if rows[1:] else rows[0]), scope)
+
+
+def _shown(model: TreeOrModel, row: Row, label: Value) -> Value:
+    rule: Any = explain(model, row)
+    return rule.value if label is None else amount_of(model, label)(rule.stats)
 
 
 def _predicts(model: TreeOrModel, claim: TomlTable, **options: Any) -> _Proof:
@@ -139,7 +143,7 @@ def _between(model: TreeOrModel, claim: TomlTable, **options: Any) -> _Proof:
         raise DataError(f"a probability lies from 0 to 1, unlike {claim['between']}")
     low, high = map(format_value, claim["between"])
     statement = f"{_quantity(label)} is between {low} and {high}"
-    return _Proof(statement, None if row is None else (row,), amount_of(model, label))
+    return _Proof(statement, None if row is None else (row,), label)
 
 
 def _independent(model: TreeOrModel, claim: TomlTable, **options: Any) -> _Proof:
@@ -167,7 +171,7 @@ def _trend(model: TreeOrModel, claim: TomlTable, **options: Any) -> _Proof:
     else:
         trend = f"{_quantity(label)} never {'falls' if increasing else 'rises'}"
     statement = f"{trend} as {format_value(feature)} rises"
-    return _Proof(statement, pair) if decision else _Proof(statement, pair, amount_of(model, label))
+    return _Proof(statement, pair, None if decision else label)
 
 
 _TREND = ("label", "decision", "order", "missing")

@@ -8,7 +8,7 @@ short of the whole. The shortfall then leads to that row, one feature at a time.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial, reduce
 from itertools import accumulate, islice
 from math import prod
@@ -26,7 +26,7 @@ from funtree.core.wording import format_row, format_stats
 from funtree.errors import TreeError
 from funtree.infer.rules import Rule
 from funtree.support.budget import DEFAULT_BUDGET, StepBudget
-from funtree.verify.space import Atoms, Box, Space, lowest
+from funtree.verify.space import Atoms, Box, Space, lowest, runs
 
 INDEX_SIZE = 4096  # boxes to an index, which bounds the size of its ints
 
@@ -157,7 +157,7 @@ def _uncovered(boxes: Sequence[Box], space: Space, budget: StepBudget) -> Box | 
         changes = [0] * (sizes[name] + 1)
         for atoms, group in spanning.items():
             share = sum(map(itemgetter(1), group)) // atoms.bit_count()
-            for start, stop in _runs(atoms):
+            for start, stop in runs(atoms):
                 changes[start] += share
                 changes[stop] -= share
         filled = accumulate(changes[:-1])
@@ -169,19 +169,6 @@ def _uncovered(boxes: Sequence[Box], space: Space, budget: StepBudget) -> Box | 
             for box, volume in group
         ]
     return found
-
-
-def _runs(bits: int) -> Iterator[tuple[int, int]]:
-    """The start and stop of each run of set bits.
-
-    >>> list(_runs(0b110111))
-    [(0, 3), (4, 6)]
-    """
-    while bits:
-        start = lowest(bits)
-        carried = bits + (1 << start)
-        yield start, lowest(carried)
-        bits &= carried
 
 
 def _union(a: Box, b: Box, space: Space) -> Box | None:
@@ -212,7 +199,7 @@ def _index(boxes: Sequence[Box], space: Space, budget: StepBudget) -> Callable[[
         changes = [0] * (len(space.axes[name].cells) + 1)
         changes[0] = everyone ^ reduce(or_, held.values())  # those that leave it unrestricted
         for atoms, places in held.items():
-            for start, stop in _runs(atoms):
+            for start, stop in runs(atoms):
                 changes[start] ^= places
                 changes[stop] ^= places
         by_atom[name] = list(accumulate(changes, xor))
@@ -222,6 +209,6 @@ def _index(boxes: Sequence[Box], space: Space, budget: StepBudget) -> Callable[[
         if name not in by_atom:
             return everyone
         budget.spend(atoms.bit_count())
-        return reduce(or_, (reduce(or_, by_atom[name][start:stop]) for start, stop in _runs(atoms)))
+        return reduce(or_, (reduce(or_, by_atom[name][start:stop]) for start, stop in runs(atoms)))
 
     return taking

@@ -1,14 +1,13 @@
 """Claims about what one tree predicts: throughout a region, or as one feature changes.
 
-The first kind looks at the leaves that the region reaches. For the second, the tree is laid over a
-copy of itself that reads its own cell for that feature and shares all the others. Each pair of
-leaves that meet is then reached by two rows that differ in that feature only.
+The first kind looks at the leaves that the region reaches, and the second at the pairs of leaves
+that `twins` finds.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
-from itertools import product
 from math import inf
+from operator import gt, lt, ne
 from typing import Any
 
 from toolz import identity
@@ -18,7 +17,7 @@ from funtree.core.model import TreeOrModel, schema_of, tree_of
 from funtree.core.nodes import Tree
 from funtree.core.schema import Feature
 from funtree.core.stats import Stats
-from funtree.core.values import Value, category, kind, kind_of
+from funtree.core.values import Value, category, kind, kind_of, sort_key
 from funtree.core.wording import format_value
 from funtree.data.rows import cell_for
 from funtree.errors import DataError, TreeError
@@ -26,17 +25,11 @@ from funtree.infer.selectors import Scope, Where
 from funtree.stage import stage
 from funtree.support.budget import DEFAULT_BUDGET, StepBudget
 from funtree.verify.domain import Domain, narrowed
+from funtree.verify.extremes import linear_bounds, linear_violation
 from funtree.verify.features import features_of, find_feature, is_closed, resolved
-from funtree.verify.filled import meeting
-from funtree.verify.overlay import (
-    Diagram,
-    Outcome,
-    Side,
-    any_true,
-    may_differ,
-    prediction_number,
-)
-from funtree.verify.space import Atoms, Box, Row, highest, lowest, within
+from funtree.verify.overlay import Diagram, Outcome, any_true, may_differ, prediction_number
+from funtree.verify.space import Atoms, Box, Row, highest, lowest
+from funtree.verify.twins import Twins
 
 
 @stage
@@ -62,6 +55,8 @@ def violation(
     """
     accepts, steps = acceptance(tree_of(tree), predicts, label), StepBudget(budget)
     domain = Domain([tree], where, scope)
+    if domain.has_equations:
+        return linear_violation(domain, *_range(predicts), steps)
     is_wrong = domain.diagram(lambda stats: not accepts(stats))
 
     def search(boxes: list[Box]) -> tuple[Row] | None:
@@ -87,6 +82,8 @@ def bounds(
     For classes they bound the probability of `label`, by default the second of two.
     """
     amount, steps, domain = amount_of(tree, label), StepBudget(budget), Domain([tree], where, scope)
+    if domain.has_equations:
+        return linear_bounds(domain, steps)
     low, high = inf, -inf
 
     def may_widen(node: Diagram, _: Box) -> bool:
@@ -115,8 +112,10 @@ def dependence(
     """
     steps, name = StepBudget(budget), find_feature(feature, features_of(tree)).name
     domain = Domain([tree], where, scope, extra=[anything(name)])
-    outcome = prediction_number(*domain.trees)
-    return _two_rows(domain, domain.boxes, name, outcome, may_differ, lambda *both: both, steps)
+    twins = Twins(domain, domain.boxes, name, steps)
+    if domain.has_equations:
+        return twins.of_equations(ne)
+    return twins.of_constants(prediction_number(*domain.trees), may_differ, lambda *both: both)
 
 
 @stage
@@ -171,7 +170,13 @@ def monotonicity_violation(
     boxes = narrowed(domain.boxes, complete | domain.space.box([scale]))
     if not boxes:
         raise DataError("every row of this region has a missing cell, so none would be compared")
-    return _two_rows(domain, boxes, name, lambda s: sign * amount(s), may_fall, in_order, steps)
+    twins = Twins(domain, boxes, name, steps)
+    if not domain.has_equations:
+        return twins.of_constants(lambda stats: sign * amount(stats), may_fall, in_order)
+    rank: Callable[[Value], Any] = levels.index if levels else sort_key
+    precedes = lt if increasing else gt
+    found = twins.of_equations(lambda more, less: precedes(rank(more), rank(less)))
+    return found if increasing or found is None else (found[1], found[0])
 
 
 def label_of(tree: TreeOrModel, label: Value) -> Value:
@@ -209,12 +214,15 @@ def acceptance(tree: Tree, wanted: Any, label: Value = None) -> Callable[[Stats]
     if tree.stats.task == "classification" and label is None:
         labels = {_label(each, tree.stats.labels) for each in (wanted if several else [wanted])}
         return lambda stats: stats.prediction in labels
-    amount = amount_of(tree, label)
+    amount, (low, high) = amount_of(tree, label), _range(wanted)
+    return lambda stats: low <= amount(stats) <= high
+
+
+def _range(wanted: Any) -> tuple[float, float]:
     ends = list(map(category, wanted if isinstance(wanted, tuple | list) else [wanted] * 2))
     if len(ends) != 2 or set(map(kind, ends)) != {"number"} or not ends[0] <= ends[1]:
         raise ValueError(f"expected a number, or a range as (low, high), not {wanted!r}")
-    low, high = ends
-    return lambda stats: low <= amount(stats) <= high
+    return ends[0], ends[1]
 
 
 def _label(label: Value, labels: tuple[Value, ...]) -> Value:
@@ -225,54 +233,6 @@ def _label(label: Value, labels: tuple[Value, ...]) -> Value:
             f"label must be one of {', '.join(map(format_value, labels))}, not {label!r}"
         )
     return label
-
-
-def _two_rows(
-    domain: Domain,
-    boxes: list[Box],
-    feature: str,
-    outcome: Outcome,
-    worthwhile: Callable[[Diagram, Diagram, Atoms, Atoms], bool],
-    choose: Callable[[Atoms, Atoms], Sequence[Atoms]],
-    budget: StepBudget,
-) -> tuple[Row, Row] | None:
-    """Two rows that differ only in the feature, and reach two `worthwhile` leaves.
-
-    `worthwhile` also sees the two rows' atoms of the feature, which `choose` may then narrow.
-    """
-    twin, axis = domain.space.spare(""), domain.space.axes[feature]  # the second row's cell
-    readers = domain.readers[0].twins(feature, twin)
-    copies: dict[Diagram, Diagram] = {}
-
-    def starts(boxes: list[Box]) -> Iterator[Box]:
-        for ours, theirs in product(boxes, repeat=2):
-            if start := within({**ours, twin: theirs[feature]}, {**theirs, feature: -1}):
-                yield start
-
-    def with_copy(_: int, name: str, sides: Sequence[Side]) -> Diagram:
-        node = readers[0].split(name, sides)
-        copied = [(atoms, copies.get(child, child)) for atoms, child in sides]
-        copies[node] = readers[1].split(name, copied)
-        return node
-
-    def of_both(a: Diagram, b: Diagram, box: Box) -> bool:
-        return worthwhile(a, b, box[feature], box[twin])
-
-    def search(boxes: list[Box]) -> tuple[Row, Row] | None:
-        for start in starts(boxes):
-            for *_, box in meeting(tree, copies.get(tree, tree), start, readers, of_both, budget):
-                cells = choose(box[feature], box[twin])
-                ours, theirs = (domain.space.row({**box, feature: cell}) for cell in cells)
-                return ours, theirs
-        return None
-
-    if not any(axis.holds_several(start[feature] | start[twin]) for start in starts(boxes)):
-        limit = "where" if axis.holds_several(domain.universe[feature]) else "the scope"
-        raise DataError(
-            f"{limit} holds {feature!r} to one value, so there is no pair of rows to compare"
-        )
-    tree = domain.diagram(outcome, join=with_copy)
-    return domain.plainest(search, boxes)
 
 
 def _declared(feature: Feature) -> list[Value] | None:

@@ -15,16 +15,17 @@ from numpy.typing import NDArray
 from toolz import concat, unique
 
 from funtree.core.branches import branch_conditions
-from funtree.core.conditions import Condition
+from funtree.core.conditions import Condition, anything
 from funtree.core.filling import Filler, laid_out_fillers
 from funtree.core.model import TreeOrModel, schema_of, tree_of
-from funtree.core.nodes import tree_table
+from funtree.core.nodes import Tree, tree_table
 from funtree.core.schema import Feature, Schema, implied_schema
 from funtree.data.rows import cell_for
 from funtree.errors import DataError, TreeError, option
 from funtree.infer.selectors import Scope, Where
 from funtree.support.budget import StepBudget
 from funtree.verify.features import (
+    Restate,
     can_share,
     features_of,
     is_closed,
@@ -59,6 +60,7 @@ class Domain:
         disjoint: bool = False,
     ) -> None:
         tables = _tables_kept_to(scope, subjects)
+        self.subjects = subjects
         self.trees, self.features = list(map(tree_of, subjects)), features_of(*subjects)
         self.restate = [restating(subject, self.features) for subject in subjects]
         self.branches = [
@@ -75,6 +77,7 @@ class Domain:
         conditions = [
             *concat(each.values() for each in self.branches),
             *concat(filler.steps for own in self.fillers for filler in own.values()),
+            *concat(map(_read_by_equations, self.trees, self.restate)),
             *extra,
             *concat(parts),
         ]
@@ -94,24 +97,30 @@ class Domain:
             rows = "row with the table's categories and missing cells" if tables else "possible row"
             raise DataError(f"no {rows} lies in this region, so any claim about it would hold")
 
+    @property
+    def has_equations(self) -> bool:
+        return any(tree_table(tree).has_equations for tree in self.trees)
+
     def diagram(
         self,
         outcome: Outcome,
         side: int = 0,
         *,
+        upper: Outcome | None = None,
         as_leaves: NDArray[np.bool_] | None = None,
         join: Callable[[int, str, list[Side]], Diagram] | None = None,
     ) -> Diagram:
         """One of the trees as tests on the grid. It ends at the nodes of the mask `as_leaves`.
 
-        From the leaves up, `join` draws each split, given its position, feature and sides. By
-        default the tree's reader does.
+        With `upper`, a leaf's outcomes range from `outcome` to that. From the leaves up, `join`
+        draws each split, given its position, feature and sides. By default the tree's reader does.
         """
         table, branches = tree_table(self.trees[side]), self.branches[side]
         is_leaf = table.arities == 0 if as_leaves is None else as_leaves
         ends = np.flatnonzero(is_leaf)
-        values, positions = table.stats.take(ends).each(outcome, float).tolist(), ends.tolist()
-        terminals = map(Terminal, values, values, positions)
+        stats, positions = table.stats.take(ends), ends.tolist()
+        lows = stats.each(outcome, float).tolist()
+        terminals = map(Terminal, lows, map(upper, stats) if upper else lows, positions)
         drawn: dict[int, Diagram] = dict(zip(positions, terminals, strict=True))
         split = self.readers[side].split
         for position in reversed(np.flatnonzero(~is_leaf).tolist()):
@@ -178,6 +187,15 @@ class Domain:
 def narrowed(boxes: Iterable[Box], limits: Box) -> list[Box]:
     """The rows of some boxes that keep to the limits."""
     return [box for each in boxes if (box := within(each, limits)) is not None]
+
+
+def _read_by_equations(tree: Tree, restate: Restate) -> list[Condition]:
+    """Conditions that put the features of a tree's equations on the grid, with their levels."""
+    features = implied_schema(tree).features if tree_table(tree).has_equations else ()
+    return [
+        restate(Condition(each.name, among=each.levels) if each.levels else anything(each.name))
+        for each in features
+    ]
 
 
 def _tables_kept_to(scope: Scope, subjects: Sequence[TreeOrModel]) -> list[Schema]:

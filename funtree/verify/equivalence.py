@@ -21,16 +21,19 @@ from funtree.core.model import TreeOrModel
 from funtree.core.nodes import Tree, tree_table
 from funtree.core.schema import Feature
 from funtree.core.values import Value
-from funtree.core.wording import format_value
+from funtree.core.wording import format_row, format_value
+from funtree.errors import TreeError
 from funtree.infer.rules import premise
 from funtree.infer.selectors import Scope, Where, meets
 from funtree.stage import stage
 from funtree.support.budget import DEFAULT_BUDGET, StepBudget
 from funtree.support.lazy import Lazy
 from funtree.verify.domain import Domain
+from funtree.verify.excess import Excess, Worthwhile, first_excess
 from funtree.verify.filled import as_seen, by_entry, meeting
-from funtree.verify.overlay import Diagram, may_differ, overlay, prediction_number
+from funtree.verify.overlay import Diagram, Terminal, may_differ, overlay, prediction_number
 from funtree.verify.space import Box, Row, within
+from funtree.verify.terms import TermReader, greatest, least
 
 _CACHED_MEETS = 4096  # pairs of conditions; neighbouring regions merge mostly the same ones
 
@@ -67,10 +70,13 @@ def counterexample(
     """A row of `where` for which the trees predict differently, or `None` if there is none.
 
     Amounts differ if they are more than `tolerance` apart. Two leaves that differ give the empty
-    row, so test the result with `is None`.
+    row, so test the result with `is None`. Between linear leaves, a few claims are too close to
+    decide, and are refused.
     """
     steps, domain = StepBudget(budget), Domain([a, b], where, scope)
     _check_tolerance(domain.trees, tolerance)
+    if domain.has_equations:
+        return _linear_counterexample(domain, tolerance, steps)
     ours, theirs = _diagrams(domain)
     apart = partial(may_differ, tolerance=tolerance)
 
@@ -96,10 +102,19 @@ def diff(
 
     Under `scope="seen"`, a region speaks only of the columns that it names. It may thus hold rows
     outside the scope too, and on those the trees differ in the same way.
+
+    Trees with linear leaves differ in no such regions. They are refused, unless they do not differ.
     """
     StepBudget(budget)  # a bad budget is refused now, and not when the result is read
     domain = Domain([a, b], where, scope, disjoint=True)
     _check_tolerance(domain.trees, tolerance)
+    if domain.has_equations and (
+        (row := _linear_counterexample(domain, tolerance, StepBudget(budget))) is not None
+    ):
+        raise TreeError(
+            "diff needs constant leaves: linear leaves do not differ by one amount throughout a "
+            f"region. These trees do differ, as counterexample shows, on {format_row(row)}"
+        )
     return Lazy(_differences, domain, tolerance, budget)
 
 
@@ -124,7 +139,32 @@ def _diagrams(domain: Domain) -> Iterator[Diagram]:
         yield domain.diagram(outcome, side, as_leaves=uniform_subtrees(tree))
 
 
+def _linear_counterexample(domain: Domain, tolerance: float, budget: StepBudget) -> Row | None:
+    """A row that gets more from the first tree, or else from the second."""
+    if any(tree.stats.task != "regression" for tree in domain.trees):
+        raise TreeError("a tree with linear leaves can be compared only with a regression tree")
+    drawn = [domain.diagram(least, side, upper=greatest) for side in (0, 1)]
+    terms = [TermReader(domain, *each) for each in enumerate(domain.readers)]
+
+    def pairs(
+        side: int, boxes: list[Box], worthwhile: Worthwhile
+    ) -> Iterator[tuple[Terminal, Terminal, Box]]:
+        for box in boxes:
+            yield from meeting(
+                drawn[side], drawn[1 - side], box, domain.readers, worthwhile, budget
+            )
+
+    searches = [
+        Excess(terms[side], terms[1 - side], partial(pairs, side), budget, tolerance=tolerance)
+        for side in (0, 1)
+    ]
+    found = first_excess(searches, domain.boxes)
+    return found and found[0]
+
+
 def _differences(domain: Domain, tolerance: float, budget: int) -> Iterator[Difference]:
+    if domain.has_equations:  # `diff` has proved that there are none
+        return
     tables, axes, steps = list(map(tree_table, domain.trees)), domain.space.axes, StepBudget(budget)
     paths = [path_finder(table, branch_conditions(table)) for table in tables]
     old, new = (table.stats.each(attrgetter("prediction")) for table in tables)

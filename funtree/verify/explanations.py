@@ -23,8 +23,9 @@ from funtree.core.values import Value, is_missing, kind, plain, sort_key
 from funtree.core.wording import format_cell, format_value
 from funtree.data.rows import cell_for, named_cells
 from funtree.data.sources import located
+from funtree.errors import TreeError
 from funtree.infer.predict import predict_one
-from funtree.infer.rules import Rule, explain
+from funtree.infer.rules import Rule, explain, predicted_by
 from funtree.infer.selectors import Scope
 from funtree.stage import stage
 from funtree.support.budget import DEFAULT_BUDGET, StepBudget
@@ -75,10 +76,10 @@ def sufficient_reason(
 
     Every row that meets them gets the prediction, whatever its other cells are or lack. Several
     such sets may exist: conditions are dropped from the root down, which need not leave the fewest.
-    The rule can span many leaves, so it has no stats.
+    The rule can span many leaves, so it has no stats. In a linear tree, it forces an equation.
     """
     rule, steps, domain = explain(tree, row), StepBudget(budget), Domain([tree], scope=scope)
-    otherwise = domain.diagram(lambda stats: stats.prediction != rule.prediction)
+    otherwise = domain.diagram(lambda stats: predicted_by(stats) != rule.prediction)
     universe, own = domain.universe, domain.space.box(rule.conditions)
     # A cell that the row has and the scope lacks can be all that meets a condition.
     box = {**universe, **{name: atoms & universe[name] or atoms for name, atoms in own.items()}}
@@ -124,6 +125,11 @@ def counterfactual(
     `fixed` the distance is the row's robustness radius.
     """
     domain, steps = Domain([tree], scope=scope, missing=missing), StepBudget(budget)
+    if domain.has_equations:
+        raise TreeError(
+            "counterfactual needs constant leaves: linear leaves change their prediction at the "
+            "least step, and have no exact nearest row. explain gives the row's equation"
+        )
     predicted, asked = predict_one(tree, row), needs(tree)
     known, axes, given = domain.features, domain.space.axes, dict(named_cells(row, asked))
     keys = located(list(asked), list(given), asked)

@@ -13,9 +13,10 @@ from typing import TypeAlias
 
 from attrs import define
 
-from funtree.core.nodes import Tree
+from funtree.core.nodes import Tree, tree_table
 from funtree.core.stats import Stats
 from funtree.core.values import kind_of
+from funtree.infer.rules import predicted_by
 from funtree.support.budget import StepBudget
 from funtree.verify.space import Atoms, Box
 
@@ -23,7 +24,7 @@ from funtree.verify.space import Atoms, Box
 # No node is changed once it is made, but frozen ones would take longer to make.
 @define(eq=False)
 class Terminal:
-    """The leaf at a position of its tree's table. `low` and `high` are both its outcome."""
+    """The leaf at a position of its tree's table. Only an equation's `low` and `high` differ."""
 
     low: float
     high: float
@@ -52,14 +53,15 @@ Outcome: TypeAlias = Callable[[Stats], float]  # the number that a claim reads f
 def prediction_number(*trees: Tree) -> Outcome:
     """An outcome that gives equal predictions, and only those, the same number.
 
-    Where all the trees predict amounts, it is the amount itself.
+    Where all the trees predict constant amounts, it is the amount itself. An equation counts as one
+    prediction, which equals only the same equation.
     """
-    if all(tree.stats.task == "regression" for tree in trees):
+    if all(t.stats.task == "regression" and not tree_table(t).has_equations for t in trees):
         return lambda stats: stats.prediction
     numbers: dict[object, int] = {}
 
     def number(stats: Stats) -> int:
-        label = stats.prediction
+        label = predicted_by(stats)
         return numbers.setdefault((label, kind_of(label)), len(numbers))  # True is not the label 1
 
     return number

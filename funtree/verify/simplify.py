@@ -14,6 +14,7 @@ from funtree.core.nodes import Tree, tree_from, tree_table
 from funtree.core.questions import Multiway, Question
 from funtree.core.stats import Stats, resummed
 from funtree.core.tree_table import TreeTable
+from funtree.infer.rules import predicted_by
 from funtree.infer.selectors import Scope, Where
 from funtree.support.budget import DEFAULT_BUDGET, StepBudget
 from funtree.verify.domain import Domain
@@ -152,4 +153,4 @@ def _without_leaves(tree: Tree, heirs: Mapping[int, int | None]) -> Tree:
 def _summed(heir: Stats, old: Stats) -> Stats:
     """The sum of two leaves that predict alike. Judged afresh, it could predict something else."""
     total = heir + old
-    return total if total.prediction == heir.prediction else total.with_verdict(heir.verdict)
+    return total if predicted_by(total) == predicted_by(heir) else total.with_verdict(heir.verdict)

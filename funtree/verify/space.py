@@ -6,7 +6,7 @@ atom holds a real cell, so a box is empty only if it looks empty.
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import TypeAlias
 
@@ -101,6 +101,32 @@ class Axis:
         """The same for its plain cells."""
         return [cell for edge in self.edges(atom) for cell in self._plain_cells(edge, atom)]
 
+    def plain_near(self, cell: Value) -> list[Value]:
+        """The plain cells of a number's atom that are nearest to it, first those in range."""
+        if kind(cell) != "number" or self._feature.range is None:
+            return []
+        (low, high), atom = self._feature.range, self.atom(cell)
+        near = (min(max(cell, low), high), cell)
+        return [
+            c for each in near if self.atom(each) == atom for c in self._plain_cells(each, atom)
+        ]
+
+    def stretches(self, atoms: Atoms, marks: Collection[float] = ()) -> Iterator[list[Value]]:
+        """Some known atoms as unbroken stretches, each told by a few cells in rising order.
+
+        Those are its two ends, or cells far enough out where it has none, and any of the `marks`
+        that lie in it. A category is a stretch of its own.
+        """
+        atoms &= self.known
+        alone = atoms if isinstance(self.cells[0], str | bool) else atoms & self._named
+        for start, stop in runs(alone):
+            yield from ([cell] for cell in self.cells[start:stop])
+        for start, stop in runs(atoms & ~alone):
+            cells = [*self.edges(1 << start), *self.edges(1 << (stop - 1))]
+            inside = [each for each in marks if start <= lowest(self.atom(each)) < stop]
+            ends = min(cells + inside, key=sort_key), max(cells + inside, key=sort_key)
+            yield sorted({*inside, *ends}, key=sort_key)
+
     def holds_several(self, atoms: Atoms) -> bool:
         """Whether there are two different cells in some atoms."""
         if atoms.bit_count() > 1 or not self._is_cut:
@@ -179,6 +205,19 @@ def lowest(bits: int) -> int:
 def highest(bits: int) -> int:
     """The place of the highest bit that is set."""
     return bits.bit_length() - 1
+
+
+def runs(bits: int) -> Iterator[tuple[int, int]]:
+    """The start and stop of each run of set bits.
+
+    >>> list(runs(0b110111))
+    [(0, 3), (4, 6)]
+    """
+    while bits:
+        start = lowest(bits)
+        carried = bits + (1 << start)
+        yield start, lowest(carried)
+        bits &= carried
 
 
 def _check_one_kind(feature: str, values: Iterable[Value]) -> None:
