@@ -103,6 +103,10 @@ class Arguments(Namespace):
 
     def objective_for(self, labels: tuple[Value, ...]) -> Objective | None:
         """The objective. Labels are typed as text, and are matched here to the target's own."""
+        if self.objective == "linear":
+            self.refuse(["event_value"], "plays no part in --objective linear")
+            return ft.objectives.linear(self.terms)
+        self.refuse(["terms"], "needs --objective linear")
         if self.price:
             return ft.objectives.matrix({_pair(text, labels): x for text, x in self.price})
         if self.prior:

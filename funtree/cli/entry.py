@@ -209,7 +209,7 @@ def _growing(*learners: str) -> Entry:
 
 _CATEGORIES = ("subsets", "one")
 _EXPORTS = ("text", "rules", "dot", "svg", "html", "sql", "python")
-_OBJECTIVES = ("balanced", "brier", "log_loss", "poisson", "gamma", "absolute")
+_OBJECTIVES = ("balanced", "brier", "log_loss", "poisson", "gamma", "absolute", "linear")
 _TABLE_KINDS = "a CSV, TSV, ARFF, Parquet or xlsx file, a folder of Parquet files"
 _SAVED_TREE = "a tree that fit saved, or - for standard input"
 
@@ -257,6 +257,7 @@ _OBJECTIVE = _group(
         _option("--event COL", "the target is a time, censored where this has no event"),
     ),
     _option("--event-value CELL", "the cell that means an event (default: 1, true, yes, R's 2)"),
+    _columns("--terms", "linear: put only these in the equations"),
 )
 _SMALL_TREES = _group(
     "small trees",

@@ -294,6 +294,8 @@ def _method_from(args: Arguments) -> Method:
 def _check_shrink(data: AnyTable, args: Arguments) -> None:
     if args.monotone:
         args.refuse(["shrink"], "cannot be combined with --monotone, whose trends it can break")
+    if objective_of(data).fits_equations:
+        args.refuse(["shrink"], "is not needed: linear leaves are already shrunk to their parents")
     if not objective_of(data).additive:
         args.refuse(["shrink"], "moves means and probabilities, and this tree predicts quantiles")
     if args.learner == "search" and not args.no_teacher and data.task == "regression":

@@ -75,6 +75,8 @@ def _fault_of_table(fit: Fit, data: AnyTable) -> str:
         return f"Every {rows} has {_target(data)} = {format_value(root.prediction)}."
     if not data.schema.features:
         return f"The table has no column to ask about, besides {_target(data)}."
+    if isinstance(data, ft.Dataset) and objective_of(data).fits_equations:
+        data = data.with_objective(None)  # whose trees split wherever they can
     if not ft.cart(data, max_depth=1, min_level=1).children:
         return f"Every {rows} has the same features, so no question can tell them apart."
     return ""
@@ -136,6 +138,8 @@ def _no_gain(fit: Fit, args: Arguments) -> str:
             f"No column gains enough by itself for {args.learner} to keep a split on it.\n"
             "Try --learner cart, which splits even so, since the gain may come a level later."
         )
+    if objective_of(fit.grown.stats).fits_equations:
+        return "No two equations fit the rows better than one does, by more than luck."
     found = "No tree that was found"
     if fit.optimum and fit.optimum.proven:
         found = f"No tree within depth {args.max_depth or OPTIMAL_DEPTH}"
@@ -161,6 +165,8 @@ def _why_pruned(fit: Fit, data: AnyTable, args: Arguments, retry: Retry) -> str:
         return f"None saves as much as a leaf costs.\nGive --alpha {alpha} to keep the best."
     if fit.scores and min(each.error for each in fit.scores) < fit.scores[-1].error:
         return "Some help, but by less than the margin allowed.\nGive --within-se 0 to keep them."
+    if fit.tree.stats.equation:
+        return "One equation predicts new rows as well as several do."
     if args.monotone and _is_useful(retry(args.replace(**_RELAXED["monotone"]))):
         return _against_trends(data, args, lambda other: _is_useful(retry(other)))
     if is_tiny(data):

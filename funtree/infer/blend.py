@@ -5,6 +5,7 @@ of that population. A row that no question stops takes one route, and gets exact
 gives, or for regression `predict`.
 """
 
+from collections.abc import Mapping
 from operator import attrgetter, mul
 from typing import Any, NamedTuple, cast
 
@@ -16,15 +17,19 @@ from funtree.core.nodes import tree_table
 from funtree.core.questions import IsKnown, Multiway, Question
 from funtree.core.stats import Counts
 from funtree.core.tree_table import TreeTable
+from funtree.data.columns import Column
 from funtree.data.rows import columns_for
 from funtree.infer.novelty import Novelty, novelty
 from funtree.infer.predict import proportions, shares
 from funtree.objectives.plain import objective_of
 from funtree.routing.descend import NOWHERE, Array, Cells, Routes, cell_at, look_up, step
+from funtree.routing.equations import equation_arrays
 from funtree.routing.layout import layout_of
 from funtree.routing.router import Blocks, filled, share_out
 from funtree.stage import stage
 from funtree.support.jit import kernel, runner
+
+_PARTS = 1 << 22  # of rows at nodes, that are held at once
 
 
 class Mixing(NamedTuple):
@@ -59,11 +64,34 @@ def blended(tree: TreeOrModel, rows: Any) -> tuple[NDArray[np.float64], Novelty]
     columns = filled(tree, given)
     new = novelty(tree, count, given, columns, asked=None, is_batch=True)
     table = tree_table(tree_of(tree))
-    layout, mixing, outcomes = layout_of(table), table.derived(_mixing), table.derived(_outcomes)
+    if table.has_equations:
+        return _mixed_equations(table, count, columns), new
+    mixed = _mixed(table, count, columns, table.derived(_outcomes))
+    if table.stats.task == "regression":
+        return mixed.ravel(), new
+    return np.minimum(mixed, 1, out=mixed), new  # a sum of rounded parts can come to just over 1
+
+
+def _mixed_equations(table: TreeTable, count: int, columns: Mapping[str, Column]) -> Array:
+    """Wherever a part of a row stops, that node's equation is worked out for the row."""
+    equations, mixed, size = equation_arrays(table), np.zeros(count), _PARTS // len(table) + 1
+    for start in range(0, count, size):
+        block = np.arange(start, min(start + size, count))
+        own = {name: column.take(block) for name, column in columns.items()}
+        parts = _mixed(table, len(block), own, np.empty((len(table), 0)))
+        rows, nodes = parts.nonzero()
+        values = equations.values(equations.read(own), nodes, rows)
+        mixed[block] = np.bincount(rows, parts[rows, nodes] * values)
+    return mixed
+
+
+def _mixed(table: TreeTable, count: int, columns: Mapping[str, Column], outcomes: Array) -> Array:
+    """Each row's mixture of the nodes' outcomes; if those are empty, its part at each node."""
+    layout, mixing = layout_of(table), table.derived(_mixing)
     missing = sum(int(np.count_nonzero(column.missing())) for column in columns.values())
     work = count * (layout.depth + outcomes.shape[1]) + min(missing, count) * len(table)
     run = runner(_mix, work=work)
-    mixed = np.zeros((count, outcomes.shape[1]))
+    mixed = np.zeros((count, outcomes.shape[1] or len(table)))
 
     def serve(blocks: Blocks) -> None:
         stack = np.empty(len(table), np.intp), np.empty(len(table))
@@ -71,9 +99,7 @@ def blended(tree: TreeOrModel, rows: Any) -> tuple[NDArray[np.float64], Novelty]
             run(layout.routes, cells, mixing, outcomes, stack, mixed[span])
 
     share_out(serve, layout, count, columns, work=work)
-    if table.stats.task == "regression":
-        return mixed.ravel(), new
-    return np.minimum(mixed, 1, out=mixed), new  # a sum of rounded parts can come to just over 1
+    return mixed
 
 
 def _outcomes(table: TreeTable) -> NDArray[np.float64]:
@@ -134,6 +160,8 @@ def _mix(
                     pending[top], parts[top] = heads[edge], part * portions[edge]
                     top += 1
             elif leaf or (named and look_up(node, cell, routes) == NOWHERE):
+                if not outcomes.shape[1]:
+                    mixed[row, node] = part
                 for label in range(outcomes.shape[1]):
                     mixed[row, label] += part * outcomes[node, label]
             else:
