@@ -21,6 +21,7 @@ from funtree.cli.output import note, print_progress, working
 from funtree.data.columns import Categories
 from funtree.data.dataset import check_stored_objective
 from funtree.data.opening import content, file_name, is_many
+from funtree.data.sources import resolve
 from funtree.errors import message_of, missing_extra, naming
 from funtree.export.tree_file import model_in
 
@@ -85,13 +86,29 @@ def table_in(source: Input, args: Arguments) -> ft.Dataset:
         raise ft.DataError(f"{source.name} holds JSON, where a table is expected")
     file_format(args)
     with noting(), working("reading the table"):
-        return read_table(source, args)
+        try:
+            return read_table(source, args)
+        except ft.DataError as error:
+            _check_fold_column(source, args, error.column)
+            raise
+
+
+def _check_fold_column(source: Input, args: Arguments, culprit: str | None) -> None:
+    """Such a column is read as one to keep. If it is not there, name the option that was typed."""
+    for role, name in args.given("forward", "folds").items():
+        if name == culprit:
+            with naming(source.name):
+                resolve(role, name, _header(source, args))
+
+
+def _header(source: Input, args: Arguments) -> Sequence[str]:
+    return ft.read_rows(source.file(), ft.Schema(), **args.given(*FORMAT)).names
 
 
 def read_table(source: Input, args: Arguments) -> ft.Dataset:
     """The table to learn from. Its notes are warnings."""
     options = args.given(*FORMAT)
-    roles = _roles(args, lambda: ft.read_rows(source.file(), ft.Schema(), **options).names)
+    roles = _roles(args, lambda: _header(source, args))
     if roles["task"] == "regression":  # so the objective names no labels, and need not wait
         return ft.read(source.file(), objective=args.objective_for(()), **roles, **options)
     return under_objective(ft.read(source.file(), **roles, **options), args)

@@ -18,7 +18,7 @@ from funtree.errors import naming
 from funtree.infer.arrivals import Arrivals, arrivals, lacking, with_amounts
 from funtree.infer.drift import check_counts, drift_from
 from funtree.large.predicting import answered
-from funtree.selection.folds import divided, without_folds
+from funtree.selection.folds import divided, row_groups, without_folds
 from funtree.support.figures import figure
 from funtree.support.numbers import nearest
 
@@ -43,7 +43,8 @@ def run_stability(args: Arguments) -> None:
     with reading.noting(), working("resampling", total=1) as update:
         if args.folds is not None:
             divided(data, args.folds, seed)  # so that an error names a row of the file
-        measure = ft.stability(grow=grow, seed=seed, **args.given("repeats"))
+        groups = row_groups(data, args.folds) if isinstance(args.folds, str) else None
+        measure = ft.stability(grow=grow, groups=groups, seed=seed, **args.given("repeats"))
         found = measure(data, progress=lambda so_far: update(completed=so_far.done))
     features = without_folds(data, args.folds).names
     found = evolve(found, features=ft.Table(f for f in found.features if f.feature in features))

@@ -33,6 +33,8 @@ from funtree.routing.layout import layout_of
 from funtree.routing.router import Blocks, filled, share_out
 from funtree.support.jit import kernel, runner
 
+_FINER = 10_000  # than a sum of weights is likely to be made by chance
+
 
 class Arrivals(NamedTuple):
     """Sums over rows of weight w. The arrays go by position in the tree's table."""
@@ -53,13 +55,16 @@ def arrivals(subject: TreeOrModel, rows: Any, *, weighed: bool) -> Arrivals:
         return rows.sum_blocks([subject], partial(arrivals, subject, weighed=weighed), add)
     table = rows if isinstance(rows, Dataset) else table_of(rows)
     found = routed(subject, table)
-    weights = _weights(needs(subject), table) if weighed else np.ones(len(found.positions))
+    own = _weights(subject, table) if weighed else None
+    weights = np.ones(len(found.positions)) if own is None else own
     whole, squares = (
         np.bincount(found.positions, w, len(found.table)) for w in (weights, weights**2)
     )
     irregular = irregular_rows(subject, found.columns)
     has_gaps = any(kind == "missing" for _, kind in irregular)
-    divides = weighed and has_gaps and found.table.derived(_has_fractions)
+    divides = (
+        weighed and has_gaps and found.table.derived(_finer_by) > (1 if own is None else _FINER)
+    )
     divided = _divided(subject, filled(subject, dict(found.columns)), weights) if divides else whole
     return Arrivals(whole, squares, divided, found.novelty, Counter(irregular.keys()))
 
@@ -71,23 +76,29 @@ def with_amounts(schema: Schema) -> Schema:
     return evolve(schema, features=(*schema.features, *amounts))
 
 
-def lacking(name: str) -> DataError:
+def lacking(name: str | None) -> DataError:
     """The error for rows that cannot be weighed as the tree's were."""
+    totals = "weights" if name is None else repr(name)
     return DataError(
-        f"the tree's leaves hold totals of {name!r}, which these rows lack: add that column, or "
-        "to compare numbers of rows, give the training rows as " + option("baseline"),
+        f"the tree's leaves hold totals of {totals}, which these rows lack: give them that column, "
+        "or to compare numbers of rows, give the training rows as " + option("baseline"),
         column=name,
     )
 
 
-def _weights(schema: Schema, rows: Any) -> Floats:
-    """Each row's weight times its exposure. A Dataset may have either already."""
+def _weights(subject: TreeOrModel, rows: Any) -> Floats | None:
+    """Each row's weight times its exposure, if any. A Dataset may have either already."""
+    schema = needs(subject)
     table, columns = table_of(rows), {"weight": schema.weight, "exposure": schema.exposure}
     weights = np.ones(table.rows)
     if isinstance(rows, Dataset) and rows.weights is not None:
         weights = rows.weights.values
         columns["weight"] = schema.weight if rows.weights == rows.exposure else None
         columns["exposure"] = schema.exposure if rows.exposure is None else None
+    elif not any(columns.values()):
+        if tree_of(subject).stats.n % 1:
+            raise lacking(None)
+        return None
     wanted = with_amounts(schema)
     for role, name in columns.items():
         if name is not None:
@@ -98,8 +109,10 @@ def _weights(schema: Schema, rows: Any) -> Floats:
     return weights
 
 
-def _has_fractions(table: TreeTable) -> bool:
-    return any(n % 1 for n in table.stats.take(table.leaves).each(attrgetter("n")))
+def _finer_by(table: TreeTable) -> int:
+    """How many times finer the leaves' fractions are than the root's: a sign of divided rows."""
+    denominators = table.stats.take(table.leaves).each(attrgetter("n.denominator"))
+    return int(denominators.max() // table.stats[0].n.denominator)
 
 
 def _divided(subject: TreeOrModel, columns: Mapping[str, Column], weights: Floats) -> Floats:

@@ -125,9 +125,8 @@ def _sides(data: Dataset, folds: Folds, groups: Groups) -> Iterator[Sides] | Non
     if isinstance(folds, Forward):
         return forward_sides(data, _fold_column(data, folds.column), folds.folds)
     if _is_splitter(folds):
-        return sides_of(
-            split_by(folds, data, None if groups is None else row_groups(data, groups)), data
-        )
+        numbers = None if groups is None else _group_numbers(data, groups)
+        return sides_of(split_by(folds, data, numbers), data)
     return sides_of(folds, data) if isinstance(folds, list) and is_pair(folds[0]) else None
 
 
@@ -172,7 +171,7 @@ def assign(
         if len(labels) < 2:
             raise DataError("folds needs at least two labels among the rows that have weight")
     elif groups is not None:
-        cells = _labels_kept(data, row_groups(data, groups), "groups")[counted]
+        cells = row_groups(data, groups)[counted]
         assigned[counted] = _dealt_whole(cells, whole("folds", folds, least=2), seed)
     else:
         count = whole("folds", folds, least=2)
@@ -200,7 +199,12 @@ def _fold_column(data: Dataset, name: str) -> Column:
 
 
 def row_groups(data: Dataset, groups: str | Iterable[Hashable]) -> NDArray[Any]:
-    """Each row's group, as numbers in the groups' own order, by which splitters go."""
+    """A number for the group of each of the table's rows."""
+    return _labels_kept(data, _group_numbers(data, groups), "groups")
+
+
+def _group_numbers(data: Dataset, groups: str | Iterable[Hashable]) -> NDArray[Any]:
+    """The groups as they were given, but as numbers in their own order, by which splitters go."""
     if isinstance(groups, str):
         column = _fold_column(data, groups)
         check_known(data, column, "a fold")
@@ -265,7 +269,7 @@ def _dealt(data: Dataset, count: int, seed: int) -> Positions:
     return folds
 
 
-def shuffled(data: Dataset, seed: int) -> Positions:
+def shuffled(data: Dataset, seed: int | np.random.Generator) -> Positions:
     """The rows in an order that depends on their cells and the seed alone."""
     return np.random.default_rng(seed).permutation(_by_content(data))
 

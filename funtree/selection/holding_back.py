@@ -11,7 +11,7 @@ from funtree.core.stats_column import Positions
 from funtree.data.columns import Categories, Mask, keys
 from funtree.data.dataset import Dataset, check_dataset
 from funtree.errors import DataError, whole
-from funtree.selection.folds import _by_content
+from funtree.selection.folds import shuffled
 from funtree.selection.splitters import has_weight
 from funtree.support.figures import counted
 from funtree.support.numbers import Number, finite
@@ -49,7 +49,7 @@ def hold_back(
     if groups is None:
         held = rows_drawn(table, fraction, random, by_class=by_class)
     else:
-        held = _groups_drawn(groups[rows], fraction, random)
+        held = groups_drawn(groups[rows], fraction, random)
     return table.take(~held), table.take(held)
 
 
@@ -67,7 +67,7 @@ def rows_drawn(
     data: Dataset, share: Fraction, random: np.random.Generator, *, by_class: bool = True
 ) -> Mask:
     """The rows that `hold_back` takes of a table in which all have weight."""
-    order = random.permutation(_by_content(data))
+    order = shuffled(data, random)
     strata = np.zeros(len(data), np.intp)
     if by_class and isinstance(data.target, Categories):
         codes = keys(data.target)
@@ -78,7 +78,8 @@ def rows_drawn(
     return held
 
 
-def _groups_drawn(groups: Positions, share: Fraction, random: np.random.Generator) -> Mask:
+def groups_drawn(groups: Positions, share: Fraction, random: np.random.Generator) -> Mask:
+    """The same, given a number for each row's group."""
     distinct, places = np.unique(groups, return_inverse=True)
     return random.permutation(_spread(len(distinct), share, "group"))[places]
 

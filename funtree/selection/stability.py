@@ -27,7 +27,7 @@ from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value, plain, sort_key
 from funtree.core.wording import format_value
 from funtree.data.columns import Column, Mask, Numbers, factorised, keys
-from funtree.data.dataset import Dataset
+from funtree.data.dataset import Dataset, check_dataset
 from funtree.data.rows import check_task
 from funtree.errors import DataError, whole
 from funtree.grow.builders import tree_built
@@ -35,8 +35,9 @@ from funtree.grow.training import with_ranks, without_zero_weights
 from funtree.infer.predict import routed
 from funtree.objectives.plain import Floats
 from funtree.selection.cross_validation import Builder, pruned_cart
-from funtree.selection.folds import started
-from funtree.selection.holding_back import rows_drawn
+from funtree.selection.folds import Groups, row_groups, started, without_folds
+from funtree.selection.holding_back import groups_drawn, rows_drawn
+from funtree.selection.splitters import has_weight
 from funtree.stage import stage
 from funtree.support.figures import counted, figure, percent
 from funtree.support.table import Record, Table, aligned
@@ -162,6 +163,7 @@ def stability(
     *,
     grow: Builder = pruned_cart,
     repeats: int = 30,
+    groups: Groups = None,
     seed: int = 0,
     executor: Executor | None = None,
     progress: Callable[[Resampling], object] | None = None,
@@ -170,8 +172,8 @@ def stability(
 
     `grow` is any builder, by default `cart` pruned by cross-validation. Of a mapping by size, the
     largest tree is taken. It is given the rows in their order, each at most once, with their own
-    weights. Trees are grown on `executor` if there is one, with the same result, and `progress` is
-    called after each.
+    weights. With `groups`, as for `cross_validate`, it is given half of the groups. Trees are grown
+    on `executor` if there is one, with the same result, and `progress` is called after each.
 
     >>> from funtree import cart, dataset
     >>> data = dataset({"x": [1, 9] * 20, "y": ["a", "b"] * 20})
@@ -184,10 +186,12 @@ def stability(
     if not (progress is None or callable(progress)):
         raise ValueError(f"progress must be a function, not {progress!r}")
     repeats, seed = whole("repeats", repeats, least=2), whole("seed", seed, least=0)
-    data = with_ranks(without_zero_weights(data))
+    check_dataset(data)
+    members = None if groups is None else row_groups(data, groups)[has_weight(data)]
+    data = with_ranks(without_zero_weights(without_folds(data, groups)))
     if len(data) < 2:
         raise DataError("stability needs at least two rows of positive weight")
-    tasks = [partial(_of_half, data, grow, (seed, repeat)) for repeat in range(repeats)]
+    tasks = [partial(_of_half, data, members, grow, (seed, repeat)) for repeat in range(repeats)]
     weights = np.ones(len(data)) if data.weights is None else data.weights.values
     weights = weights / weights.max()
     shapes, predictions = [], (_Votes if data.task == "classification" else _Amounts)(weights)
@@ -203,10 +207,13 @@ def stability(
 
 
 def _of_half(
-    data: Dataset, grow: Builder, seed: Sequence[int]
+    data: Dataset, groups: NDArray[Any] | None, grow: Builder, seed: Sequence[int]
 ) -> tuple[_Shape, Mask, NDArray[Any]]:
     """A tree's shape, the rows that it did not see, and its predictions for them."""
-    unseen = rows_drawn(data, Fraction(1, 2), np.random.default_rng(seed))
+    half, random = Fraction(1, 2), np.random.default_rng(seed)
+    unseen = (
+        rows_drawn(data, half, random) if groups is None else groups_drawn(groups, half, random)
+    )
     tree, rows = tree_built(grow(data.take(~unseen)), "grow"), data.part(unseen)
     check_task(tree_of(tree), rows)
     return _shape_of(tree_table(tree_of(tree))), unseen, routed(tree, rows).predictions()

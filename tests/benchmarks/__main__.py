@@ -15,6 +15,7 @@ from tests.benchmarks import (
     serving,
     showing,
     small_trees,
+    watching,
 )
 from tests.benchmarks.timing import Unavailable
 
@@ -28,6 +29,7 @@ MODULES = (
     decisions,
     covering,
     small_trees,
+    watching,
     large,
 )
 BENCHMARKS = {f.__name__: f for module in MODULES for f in module.BENCHMARKS}

@@ -31,7 +31,7 @@ WITHOUT_A_MODEL = {
     *("objectives.matrix", "objectives.priors", "objectives.quantile"),
     *("measures.conditional_entropy", "measures.entropy", "measures.gain", "measures.gain_ratio"),
     *("measures.gini", "measures.split_information", "measures.squared_error"),
-    *("funtree demo", "funtree fit", "funtree gains"),
+    *("funtree demo", "funtree fit", "funtree gains", "funtree stability", "plot.stability"),
 }
 
 

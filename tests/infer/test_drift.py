@@ -1,0 +1,136 @@
+"""`drift`: the index, what sampling explains, and where a shift enters."""
+
+import pickle
+from math import isfinite, log
+
+import numpy as np
+import polars as pl
+import pytest
+
+import funtree as ft
+
+pytestmark = pytest.mark.filterwarnings("error::funtree.DataWarning")
+
+
+def cells(counts):
+    """So many rows of each pair of a and b."""
+    pairs = [
+        pair
+        for pair, n in zip([(0, 0), (0, 1), (1, 0), (1, 1)], counts, strict=False)
+        for _ in range(n)
+    ]
+    return dict(zip("ab", map(list, zip(*pairs, strict=True)), strict=True))
+
+
+def grid_tree(rows, **roles):
+    """It asks about a, and then about b on both sides."""
+    data = ft.dataset(rows | {"y": ["no", "yes"] * (len(rows["a"]) // 2)}, target="y", **roles)
+    by_b = ft.branch(ft.AtMost("b", 0.5), ft.leaf("no"), ft.leaf("yes"))
+    return ft.model(ft.refit(ft.branch(ft.AtMost("a", 0.5), by_b, by_b), data), data)
+
+
+TRAINING = cells([100, 100, 100, 100])
+MODEL = grid_tree(TRAINING)
+
+
+def test_the_index_is_the_textbook_sum_and_divides_among_leaves_and_splits():
+    found = ft.drift(MODEL, cells([20, 100, 200, 80]))
+    expected = [(q - 0.25) * log(q / 0.25) for q in (0.05, 0.25, 0.5, 0.2)]
+    assert [leaf.psi for leaf in found.leaves] == pytest.approx(expected)
+    assert [leaf.moved for leaf in found.leaves] == [True, False, True, False]
+    assert found.psi == pytest.approx(sum(expected))
+    assert found.psi == pytest.approx(sum(split.psi for split in found.splits))
+    assert found.drifted and found == pickle.loads(pickle.dumps(found))
+
+
+@pytest.mark.parametrize(
+    ("counts", "address", "branch", "among"),
+    [
+        ([40, 40, 160, 160], (), "a > 0.5", "all rows"),
+        ([100, 100, 160, 40], (1,), "b <= 0.5", "a > 0.5"),
+    ],
+)
+def test_only_the_split_where_a_shift_enters_has_moved(counts, address, branch, among):
+    (split,) = ft.drift(MODEL, cells(counts)).splits
+    assert (split.address, split.branch, split.rule) == (address, branch, among)
+    assert (split.before, split.now) == (0.5, 0.8)
+
+
+def test_empty_leaves_on_either_side_leave_the_index_finite():
+    gone = ft.drift(MODEL, cells([400, 0, 0, 0]))
+    assert gone.psi == pytest.approx(0.75 * log(4) + 3 * (0.25 - 1 / 800) * log(200))
+    new = ft.drift(grid_tree(cells([400, 0, 0, 0])), TRAINING)
+    assert new.psi == pytest.approx(gone.psi) and isfinite(new.noise) and new.drifted
+
+
+def test_many_leaves_or_few_rows_raise_no_false_alarm():
+    random = np.random.default_rng(0)
+    tree = ft.cart(ft.dataset({"x": random.random(120), "y": random.random(120)}))
+    for rows in 1, 10, 100, 1000:
+        found = ft.drift(tree, {"x": random.random(rows)})
+        assert found.psi > 0.1 and not found.drifted and not found.splits
+    assert ft.drift(tree, {"x": random.random(1000) / 4}).drifted
+
+
+@pytest.mark.parametrize("role", ["weight", "exposure"])
+def test_rows_are_weighed_as_the_training_rows_were(role):
+    rows = TRAINING | {"w": [0.1 + 5 * a for a in TRAINING["a"]]}
+    data = ft.dataset(
+        rows | {"y": [a + b for a, b in zip(*TRAINING.values(), strict=False)]},
+        target="y",
+        task="regression",
+        **{role: "w"},
+    )
+    model = ft.model(ft.cart(data), data)
+    assert ft.drift(model, rows).psi == ft.drift(model, data).psi == 0
+    assert ft.drift(model, {k: v[::-1] for k, v in rows.items()}) == ft.drift(model, rows)
+    with pytest.raises(ft.DataError, match=r"totals of 'w', which these rows lack.*baseline="):
+        ft.drift(model, TRAINING)
+    assert ft.drift(model, TRAINING, baseline=rows).psi == 0
+    with pytest.raises(ft.DataError, match=f"the {role} 'w' is -1 in row 2"):
+        ft.drift(model, rows | {"w": [1, -1] * 200})
+
+
+def test_a_bare_tree_with_fractions_of_weight_needs_weighted_rows():
+    data = ft.dataset({"x": [1, 9], "y": ["a", "b"]}, weight=[0.5, 2])
+    assert ft.drift(ft.cart(data), data).psi == 0
+    with pytest.raises(ft.DataError, match="totals of weights"):
+        ft.drift(ft.cart(data), {"x": [1, 9]})
+
+
+@pytest.mark.parametrize("weight", [None, [0.3, 1, 2, 1, 1] * 41])
+def test_c45_divides_new_rows_as_it_divided_its_own_but_not_newly_missing_ones(weight):
+    x, z = [1, 1, 9, None, None] * 41, [0, 1] * 102 + [0]
+    y = ["abc"[2 if a == 9 else b] for a, b in zip(x, z, strict=True)]
+    data = ft.dataset({"x": x, "z": z, "y": y}, weight=weight)
+    model = ft.model(ft.c45(data), data)
+    assert any(leaf.stats.n % 1 for leaf in ft.leaves(model))
+    assert ft.drift(model, data).psi < 1e-12
+    assert ft.drift(
+        model, ft.dataset({"x": x, "z": [None] * len(x), "y": y}, weight=weight)
+    ).drifted
+
+
+def test_a_tree_without_counts_needs_a_baseline():
+    rule = ft.branch(ft.AtMost("a", 0.5), ft.leaf("no"), ft.leaf("yes"))
+    with pytest.raises(ft.TreeError, match=r"counted no rows.*baseline="):
+        ft.drift(rule, TRAINING)
+    assert ft.drift(rule, cells([80, 0, 20, 0]), baseline=TRAINING).splits[0].now == 0.8
+    with pytest.raises(ft.DataError, match="no rows"):
+        ft.drift(MODEL, {"a": [], "b": []})
+
+
+@pytest.mark.parametrize("fill", [False, True])
+def test_new_kinds_of_cell_are_counted_by_column(fill):
+    table = {"x": [1, 1, 9, 9] * 3, "kind": [*"abab"] * 3, "y": [*"nyyy"] * 3}
+    model = ft.model(ft.cart(data := ft.dataset(table)), data, fill=fill)
+    found = ft.drift(model, {"x": [None, 0, 10, 5], "kind": ["c", "c", "d", "a"]})
+    by_name = {c.feature: (c.missing, c.unseen, c.outside, c.categories) for c in found.columns}
+    assert by_name == {"x": (1, 0, 2, ()), "kind": (0, 3, 0, ("c", "d"))}
+    assert "new: c, d" in found.text() and "was 1 to 9" in found.text()
+
+
+def test_a_scan_gives_the_figures_of_its_rows(tmp_path):
+    rows = cells([20, 100, 200, 80])
+    pl.DataFrame(rows | {"y": ["no", "yes"] * 200}).write_parquet(tmp_path / "part.parquet")
+    assert ft.drift(MODEL, ft.scan(tmp_path)) == ft.drift(MODEL, rows)
