@@ -1,75 +1,66 @@
-"""How much of a tree's work each feature does."""
+"""How much of a tree's work each feature does, on its training rows or on others."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from math import fsum
-from typing import TypeAlias
+from typing import Any
 
-from funtree.core.equations import Equation
 from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import tree_table
-from funtree.core.stats import Stats
-from funtree.core.tree_table import TreeTable
-from funtree.core.verdicts import Verdict
-from funtree.costs import Cost, exactly, impurity
+from funtree.costs import Cost, exactly, impurity, traits
+from funtree.errors import TreeError, warn
+from funtree.infer.holdout import holdout
+from funtree.infer.savings import held_savings, impurity_loss, savings, shares_saved, unpruned
+from funtree.infer.training_rows import has_learnt_from
+from funtree.objectives.probabilities import brier, log_loss
 from funtree.stage import stage
 
-NodeCosts: TypeAlias = Callable[[TreeTable], Sequence[Fraction]]
-Savings: TypeAlias = Iterator[tuple[str, Fraction]]
+_ON_NEW_ROWS = {"gini": brier, "entropy": log_loss}
 
 
 @stage
-def importances(tree: TreeOrModel, /, *, cost: Cost | None = None) -> dict[str, float]:
+def importances(
+    tree: TreeOrModel, /, data: Any = None, *, cost: Cost | None = None
+) -> dict[str, float]:
     """Each tested feature's share of the cost that the splits save, the largest first.
 
     The cost is by default what `cart`'s splits lower under the tree's objective: for a plain tree,
     Gini or squared error. A tree does not record another criterion, so give `costs.entropy` for
     one that was grown by entropy. The shares sum to 1, or are all 0 if the tree saves nothing.
     What an equation saves over its node's mean goes to its terms, by the squares of their sizes.
+
+    Training rows favour a column that offers many splits, even of noise. With held-out `data`, each
+    figure is the share of the root's loss there that the feature saves, or 0 if it saves nothing.
+    That loss is the objective's, or for plain classes the Brier score, which is Gini on new rows.
     """
-    tree = tree_of(tree)
-    price = exactly(impurity(tree.stats) if cost is None else cost)
-    savings: defaultdict[str, list[Fraction]] = defaultdict(list)
-    for feature, saved in _savings(tree_table(tree), lambda table: list(map(price, table.stats))):
-        savings[feature].append(saved)
+    if data is not None:
+        return _held_out(tree, data, cost)
+    table = tree_table(tree_of(tree))
+    price = exactly(impurity(table.stats[0]) if cost is None else cost)
+    amounts: defaultdict[str, list[Fraction]] = defaultdict(list)
+    for found in savings(table, lambda own: own.stats.each(price), unpruned(table)):
+        if saved := found.at(0):
+            amounts[found.feature] += saved
     # Exact sums have enormous denominators, and unscaled squared errors can overflow a float.
-    unit = max((abs(saved) for each in savings.values() for saved in each), default=0) or 1
-    totals = {name: fsum(saved / unit for saved in each) for name, each in savings.items()}
+    unit = max((abs(saved) for each in amounts.values() for saved in each), default=0) or 1
+    totals = {name: fsum(saved / unit for saved in each) for name, each in amounts.items()}
     whole = fsum(totals.values())
     ranked = sorted(totals, key=totals.__getitem__, reverse=True)
     return {name: totals[name] / whole if whole else 0.0 for name in ranked}
 
 
-def _savings(table: TreeTable, costs_of: NodeCosts) -> Savings:
-    """Amounts that add up to what the tree saves over one constant, each with its feature.
-
-    Splits and equations can do each other's work. So each gets the mean of its due if the root's
-    equation comes first and then the splits, and if the splits do and then the leaves' equations.
-    """
-    costs = costs_of(table)
-    if not table.has_equations:
-        yield from _of_splits(table, costs)
-        return
-    of_means = costs_of(table.with_stats(map(_constant, table.stats)))
-    dues = [*_of_splits(table, costs), *_of_splits(table, of_means)]
-    for position in 0, *table.leaves.tolist():
-        if equation := table.stats[position].equation:
-            dues += _of_terms(equation, of_means[position] - costs[position])
-    yield from ((feature, due / 2) for feature, due in dues)
-
-
-def _constant(stats: Stats) -> Stats:
-    return stats.with_verdict(Verdict(stats.prediction, None, stats.objective))
-
-
-def _of_splits(table: TreeTable, costs: Sequence[Fraction]) -> Savings:
-    for position, test in zip(table.inner.tolist(), table.tests, strict=True):
-        yield test.feature, costs[position] - sum(costs[c] for c in table.children[position])
-
-
-def _of_terms(equation: Equation, saved: Fraction) -> Savings:
-    squares = [Fraction(term.size) ** 2 for term in equation.terms]
-    whole = sum(squares)
-    for feature, square in zip(equation.features, squares, strict=True):
-        yield feature, saved * square / whole if whole else saved / len(squares)
+def _held_out(tree: TreeOrModel, data: Any, cost: Cost | None) -> dict[str, float]:
+    root = tree_of(tree)
+    if not root.stats.n:
+        raise TreeError("this tree has counted no rows, so its splits save nothing: refit it first")
+    held = holdout([tree], data)
+    if cost is None:
+        held = held._replace(objective=impurity_loss(held.objective))
+    elif (name := traits(cost).name) in _ON_NEW_ROWS:
+        cost(root.stats)  # which refuses a tree that has no counts of classes
+        held = held._replace(objective=_ON_NEW_ROWS[name])
+    elif not traits(cost).is_loss:
+        raise ValueError("with data=, cost is error, gini or entropy: no other has a loss by row")
+    if has_learnt_from(tree, held.data):
+        warn("these are the tree's training rows, on which even a split on noise saves some loss")
+    return shares_saved([(1, held_savings(tree, held, unpruned(tree_table(root))), 0)])

@@ -16,7 +16,7 @@ from funtree.core.stats import Counts
 from funtree.core.values import Value
 from funtree.core.verdicts import Verdict
 from funtree.objectives.plain import OnClasses, normalised
-from funtree.support.numbers import Exact
+from funtree.support.numbers import Exact, with_common_denominator
 
 
 @frozen(repr=False)
@@ -48,9 +48,11 @@ class Brier(_Smoothed):
         return "brier"
 
     def prices(self, truths: Sequence[Value], node: Counts) -> list[Exact]:
-        shares = dict(zip(node.labels, node.shares, strict=True))
-        squares, parts = sum(p * p for p in shares.values()), 2 if len(shares) == 2 else 1
-        return [Fraction(1 + squares - 2 * shares.get(truth, 0), parts) for truth in truths]
+        """1 + Σp² - 2p, in integers, where each p is a label's odds over their total n."""
+        odds = dict(zip(node.labels, with_common_denominator(node.odds), strict=False))
+        n, parts = sum(odds.values()), 2 if len(odds) == 2 else 1
+        squares = n * n + sum(each * each for each in odds.values())
+        return [Fraction(squares - 2 * n * odds.get(truth, 0), parts * n * n) for truth in truths]
 
 
 @final

@@ -29,6 +29,7 @@ from funtree.objectives.plain import Floats
 from funtree.pruning.path import path_of
 from funtree.pruning.schedule import Schedule, schedule
 from funtree.pruning.screening import SAFE, SLACK
+from funtree.selection.fold_importances import FoldImportances, FoldSavings, of_family, of_path
 from funtree.selection.folds import Fold, Folds, Groups, divided, started
 from funtree.selection.scores import Scored, scored, select, steps_of
 from funtree.stage import Configured, stage
@@ -58,6 +59,7 @@ class _Options(TypedDict, total=False):
     groups: Groups
     seed: int
     executor: Executor | None
+    importances: bool
 
 
 class _CrossValidate(Protocol):
@@ -92,6 +94,7 @@ def cross_validate(
     groups: Groups = None,
     seed: int = 0,
     executor: Executor | None = None,
+    importances: bool = False,
 ) -> Table[Scored[Any]]:
     """Every step of the path of `grow(data)`, with its cross-validated error.
 
@@ -104,6 +107,7 @@ def cross_validate(
     Folds run on any `executor`, with the same result. If `grow` gives a mapping from sizes to
     trees, as `search` does, each of those is a step. If it gives Models, the steps hold Models, and
     each fold's rows pass through that fold's fillers. Of an `Optimum`, the tree is taken.
+    With `importances`, each score has those of its stand-ins, on the rows that they held out.
 
     The last step is scored by each fold's root. Folds send back losses, never trees. If one fails,
     its exception is raised and those not started are cancelled.
@@ -114,7 +118,7 @@ def cross_validate(
         raise ValueError("the folds of a Scan run where its parts are: give scan the executor")
     data, each_fold = divided(data, folds, seed, groups)
     own_grow, threads = _for_folds(grow, data)
-    tasks = [partial(_of_fold, fold, own_grow, cost) for fold in each_fold]
+    tasks = [partial(_of_fold, fold, own_grow, cost, importances) for fold in each_fold]
     with started(tasks, executor, threads=threads if traits(cost).thread_safe else 1) as results:
         grown = trees_built(own_grow(cast("Dataset", data)), "grow")
         stand_ins: Callable[[Any], Positions]
@@ -124,20 +128,27 @@ def cross_validate(
             plan = schedule(tree_of(grown), cost)
             steps, stand_ins = path_of(plan, grown), partial(_at_geometric_means, plan)
         by_fold: list[Floats] = []
+        saved: list[tuple[FoldSavings, Positions]] = []
 
         def matched() -> Iterator[Measured]:
-            for own_steps, found in results:
-                part = found.at(stand_ins(own_steps))
+            for own_steps, found, savings in results:
+                part = found.at(places := stand_ins(own_steps))
+                if savings:
+                    saved.append((savings, places))
                 by_fold.append(part.sums.losses.over(part.sums.weight))
                 yield part
 
-        return scored(steps, pooled(matched()), by_fold, each_fold[0].repeats)
+        found = pooled(matched())
+    shares = [FoldImportances(saved, step) for step in range(len(steps))] if saved else None
+    return scored(steps, found, by_fold, each_fold[0].repeats, shares)
 
 
-def pruned_cart(data: Dataset) -> Tree:
-    """The step of `cart`'s path with the least error in ten folds, or in one for each row."""
-    folds = min(10, census_of(data).by_class.sum())
-    return select(cross_validate(data, folds=int(folds))) if folds > 1 else cart(data)
+def pruned_cart(data: Dataset, *, groups: Positions | None = None) -> Tree:
+    """The step of `cart`'s path with the least error in ten folds, or one for each row or group."""
+    units = census_of(data).by_class.sum() if groups is None else len(np.unique(groups))
+    if units < 2:
+        return cart(data, max_depth=0)
+    return select(cross_validate(data, folds=min(10, int(units)), groups=groups))
 
 
 def _for_folds(grow: Builder, data: Dataset | Stored) -> tuple[Builder, int]:
@@ -149,16 +160,20 @@ def _for_folds(grow: Builder, data: Dataset | Stored) -> tuple[Builder, int]:
     return grow, 1
 
 
-def _of_fold(fold: Fold, grow: Builder, cost: Cost) -> tuple[_FoldPath | list[int], Measured]:
+def _of_fold(
+    fold: Fold, grow: Builder, cost: Cost, importances: bool
+) -> tuple[_FoldPath | list[int], Measured, FoldSavings | None]:
     """A fold's path or the sizes of its family, and what its steps lose on its held-out rows."""
     grown, held = trees_built(grow(fold.training()), "grow"), fold.held_out()
     if isinstance(grown, Mapping):
         check_target(trees := list(grown.values()), held.census)
-        return list(grown), measured(one_step_each(trees), held)
+        savings = of_family(trees, fold, held) if importances else None
+        return list(grown), measured(one_step_each(trees), held), savings
     check_target([grown], held.census)
     plan = schedule(tree_of(grown), cost)
     path = _FoldPath(fold.training_share(held), plan.alphas, plan.float_alphas)
-    return path, measured(along_path(grown, plan.collapse_steps), held)
+    savings = of_path(grown, plan.collapse_steps, fold, held) if importances else None
+    return path, measured(along_path(grown, plan.collapse_steps), held), savings
 
 
 def _within_sizes(sizes: Sequence[int], own_sizes: Sequence[int]) -> Positions:

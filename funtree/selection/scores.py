@@ -12,7 +12,7 @@ from typing import Any, Generic, Protocol, cast, final, overload
 
 from attrs import field, frozen
 
-from funtree.core.bulk import many
+from funtree.core.bulk import many, opens_older_pickles
 from funtree.core.labels import for_table
 from funtree.core.model import Held, Held_co, TreeOrModel, tree_of
 from funtree.core.stats import is_squared
@@ -38,17 +38,20 @@ from funtree.support.table import Ranked, Record, Table
 
 
 @final
+@opens_older_pickles
 @frozen(weakref_slot=False)
 class Scored(Ranked, Generic[Held_co]):
     """A step, its weighted mean loss per held-out row, and the standard error of that mean.
 
-    After cross-validation, `fold_errors` has the mean loss in each fold.
+    After cross-validation, `fold_errors` has the mean loss in each fold, and `importances`, if
+    they were asked for, have what each feature saves on the folds' held-out rows.
     """
 
     step: Step[Held_co]
     error: float
     se: float
     fold_errors: tuple[float, ...] = field(default=(), repr=False)
+    importances: Mapping[str, float] | None = field(default=None, eq=False, repr=False)
 
     @property
     def rank(self) -> tuple[float, int]:
@@ -139,12 +142,20 @@ def chosen(scores: Iterable[Scored[Any]], /, *, within_se: Number = 0) -> Scored
 
 
 def scored(
-    steps: Sequence[Step[Any]], found: Measured, by_fold: Sequence[Floats] = (), repeats: float = 1
+    steps: Sequence[Step[Any]],
+    found: Measured,
+    by_fold: Sequence[Floats] = (),
+    repeats: float = 1,
+    importances: Iterable[Mapping[str, float]] | None = None,
 ) -> Table[Scored[Any]]:
     """The steps, given what was measured of them, on rows that were each tested `repeats` times."""
     errors = mean_losses(found)
     spreads = standard_errors(found.sums, errors) * sqrt(repeats)
-    figures = {"error": errors.tolist(), "se": spreads.tolist()}
+    figures = {
+        "error": errors.tolist(),
+        "se": spreads.tolist(),
+        "importances": importances or repeat(None),
+    }
     folds = zip(*(each.tolist() for each in by_fold), strict=True) if by_fold else repeat(())
     return Table(many(Scored, len(steps), step=steps, fold_errors=folds, **figures))
 
