@@ -48,6 +48,7 @@ from funtree.infer.scorer import estimate, total_loss, tree_sums
 from funtree.infer.survival import concordance
 from funtree.objectives.hazards import survival_objective
 from funtree.objectives.plain import PLAIN_OBJECTIVES
+from funtree.objectives.terms import predicts_target
 from funtree.stage import stage
 from funtree.support.figures import counted, figure, fixed, plus_minus
 from funtree.support.numbers import nearest, root_mean
@@ -264,6 +265,9 @@ def _evaluated(tree: TreeOrModel, held: Holdout) -> Evaluation:
     if timed := survival_objective(held.objective):
         own, ordered = _tally(tree, held, partial(tree_sums, tree), partial(concordance, tree))
         return Evaluation(held.rows, timed, *estimate(own), concordance=ordered)
+    if not predicts_target(held.objective):
+        (own,) = _tally(tree, held, partial(tree_sums, tree))
+        return Evaluation(held.rows, held.objective, *estimate(own))
     losses = (
         partial(_loss, tree, each) for each in (PLAIN_OBJECTIVES["regression"], objectives.absolute)
     )
@@ -292,6 +296,11 @@ def score(tree: TreeOrModel, data: Any) -> float:
     if survival_objective(tree_of(tree).stats.objective):
         (ordered,) = _tally(tree, holdout([tree], data), partial(concordance, tree))
         return 0.5 if ordered is None else float(ordered)
+    if not predicts_target(objective := tree_of(tree).stats.objective):
+        raise TreeError(
+            f"R² compares predictions with the target, which a tree under {objective} does not "
+            "predict: use the loss that evaluate gives"
+        )
     held = holdout([tree], data, plain=True)
     if held.objective.task == "classification":
         errors, weight = _tally(tree, held, partial(total_loss, tree), _weight)
@@ -396,7 +405,8 @@ def _parts(found: Evaluation, label: Value) -> Iterator[str]:
     measures: Any = list(evolve(found, level=None).record().items())[3:]
     named = ((_NAMES.get(k, k if found.labels else k.upper()), v) for k, v in measures)
     others = [f"{name} {figure(v, 4)}" for name, v in named if v is not None and name != title]
-    yield (f"{counted(found.rows, 'row')}: {title} {plus_minus(loss, se)}\n" + ", ".join(others))
+    headline = f"{counted(found.rows, 'row')}: {title} {plus_minus(loss, se)}"
+    yield "\n".join(filter(None, [headline, ", ".join(others)]))
     if found.level:
         yield coverage_text(found.record(), of_sets=bool(found.labels))
     if found.objective is not None and found.objective.states_population:

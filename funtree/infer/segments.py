@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import partial
+from math import isfinite
 from operator import mul
 from typing import Any, Literal, NamedTuple, TypeAlias, final
 
@@ -15,6 +16,7 @@ from funtree.core.conditions import conjunction
 from funtree.core.curves import SurvivalCurve, median_text
 from funtree.core.labels import for_table
 from funtree.core.model import Model, TreeOrModel, tree_of, unguaranteed
+from funtree.core.nodes import tree_table
 from funtree.core.stats import Counts
 from funtree.core.values import Value
 from funtree.core.walk import leaves
@@ -48,6 +50,7 @@ from funtree.infer.predict import reached, routed
 from funtree.infer.premises import KnownCells, irregular_rows, levels_of, table_cells
 from funtree.infer.rules import LeafPath, Rule, leaf_paths
 from funtree.infer.survival import FollowUp, follow_ups
+from funtree.infer.term_losses import visiting_sums
 from funtree.infer.training_rows import has_learnt_from
 from funtree.objectives.hazards import survival_objective
 from funtree.objectives.plain import objective_of
@@ -73,6 +76,9 @@ class Segment:
     `lift` is that figure over the same one for all rows. Each is `None` where it is undefined.
     Under priors, all but `size` are for the stated population.
 
+    Under an objective that is stated by terms, `value` takes the place of `mean`: it is what that
+    objective would predict for just these rows, such as the effect of a treatment on them.
+
     For censored times, `events` is the weight of those that ended in one, and `median` is when
     their Kaplan–Meier `curve` reaches a half, if it does. `lift` is their hazard over that of all.
 
@@ -92,6 +98,7 @@ class Segment:
     label: Value = None
     rate: float | None = None
     mean: float | None = None
+    value: float | None = field(default=None, kw_only=True)
     events: float | None = field(default=None, kw_only=True)
     median: float | None = field(default=None, kw_only=True)
     curve: SurvivalCurve | None = field(default=None, repr=False, kw_only=True)
@@ -111,6 +118,8 @@ class Segment:
         found = (
             {"mean": self.mean} if self.label is None else {"label": self.label, "rate": self.rate}
         )
+        if self.is_valued:
+            found = {"value": self.value}
         if self.events is not None:
             found = {"events": self.events, "median": self.median}
         sizes = {"size": self.size, "share": self.share}
@@ -124,6 +133,8 @@ class Segment:
                 "of": format_value(self.label),
                 "rate": "-" if self.rate is None else percent(self.rate),
             }
+        if self.is_valued:
+            found = {"value": "-" if self.value is None else figure(self.value, 4)}
         if self.events is not None:
             median = "-" if self.curve is None else median_text(self.curve)
             found = {"events": figure(self.events), "median": median}
@@ -136,6 +147,12 @@ class Segment:
             "lift": fixed(self.lift, 2),
             "rule": self.known.premises(self.rule.conditions) + self._filling() or "all rows",
         }
+
+    @property
+    def is_valued(self) -> bool:
+        """Whether its figure is `value`."""
+        stats = self.rule.stats
+        return stats is not None and terms_objective(stats.objective) is not None
 
     def _ends(self) -> Record:
         if self.low is None or self.high is None:
@@ -173,8 +190,8 @@ def segments(
     Wilson's for a rate, and Student's for a mean. The training table gives none.
     """
     tree, level = for_table(tree, data), checked_level(level)
-    is_timed = survival_objective(tree_of(tree).stats.objective) is not None
-    held = None if data is None else holdout([tree], data, plain=not is_timed)
+    objective = terms_objective(tree_of(tree).stats.objective)
+    held = None if data is None else holdout([tree], data, plain=not objective)
     source = _source(tree, held)
     tree = tree if held is None else with_labels_met(unguaranteed(tree), held)
     root, found = tree_of(tree).stats, list(leaf_paths(tree))
@@ -195,7 +212,10 @@ def segments(
     if not totals.weight:
         raise TreeError("this tree has counted no rows: give its segments some as data=")
     figures = [_segment(leaf, found[leaf], labels[leaf], totals) for leaf in range(len(found))]
-    figures = _with_events(figures, follow_ups(tree, held)) if is_timed else figures
+    if survival_objective(objective):
+        figures = _with_events(figures, follow_ups(tree, held))
+    elif objective:
+        figures = _with_values(figures, *_values(tree, held))
     return Table(_with_intervals(figures, totals.samples, tree, held, source, level))
 
 
@@ -218,6 +238,30 @@ def _with_events(segments: Sequence[Segment], parts: Sequence[FollowUp]) -> list
         )
         for each, (_, events, expected, curve) in zip(segments, parts, strict=True)
     ]
+
+
+def _values(tree: TreeOrModel, held: Holdout | None) -> list[float]:
+    """What the objective predicts for all the rows, and then for those of each leaf."""
+    table = tree_table(tree_of(tree))
+    places = np.append(0, table.leaves)
+    if held is None:
+        return list(table.stats.take(places).numbers().tolist())
+    if not (objective := terms_objective(held.objective)):
+        own = table.stats.objective
+        raise TreeError(f"a tree under {own} has no segments under {held.objective}")
+    data = held.in_memory().data
+    sums = visiting_sums(table, data.terms(objective), data, routed(tree, data).positions)
+    return list(objective.judge(sums[:, places])[0].tolist())
+
+
+def _with_values(segments: Sequence[Segment], overall: float, *values: float) -> list[Segment]:
+    def valued(segment: Segment, value: float) -> Segment:
+        if not segment.size or not isfinite(value):
+            return evolve(segment, mean=None, lift=None)
+        lift = value / overall if overall and isfinite(overall) else None
+        return evolve(segment, mean=None, value=value, lift=lift)
+
+    return list(map(valued, segments, values))
 
 
 def _with_intervals(

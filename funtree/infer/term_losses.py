@@ -39,6 +39,16 @@ class Tangents(NamedTuple):
         return losses
 
 
+def visiting_sums(table: TreeTable, terms: Floats, data: Dataset, reached: Positions) -> Floats:
+    """The sums of the rows that visit each node, given the leaf that each row reaches."""
+    order, bounds = Spans.of(reached, np.stack([np.arange(len(table)), table.ends]))
+    visited = np.flatnonzero(bounds[0] < bounds[1])
+    by_row = weighted_terms(terms, *scaled_weights(data))
+    sums = np.zeros((len(terms) + 1, len(table)))
+    sums[:, visited] = span_totals(by_row, Spans(order, bounds[:, visited])).floats()
+    return sums
+
+
 def tangents(
     table: TreeTable, positions: Positions, data: Dataset, reached: Positions, objective: OnTerms
 ) -> Tangents:
@@ -46,13 +56,8 @@ def tangents(
     if table.has_equations:
         raise DataError(f"the objective {objective} cannot judge a tree with linear leaves")
     terms, predictions = data.terms(objective), table.stats.numbers()
-    spans = Spans.of(reached, np.stack([np.arange(len(table)), table.ends]))
-    visited = np.flatnonzero(spans.bounds[0] < spans.bounds[1])
-    by_row = weighted_terms(terms, *scaled_weights(data))
-    sums = np.zeros((len(terms) + 1, len(table)))
-    sums[:, visited] = span_totals(by_row, Spans(spans.order, spans.bounds[:, visited])).floats()
-    losses = np.zeros(len(table))
-    losses[visited] = objective.losses_at(sums[:, visited], predictions[visited])
+    sums = visiting_sums(table, terms, data, reached)
+    losses = objective.losses_at(sums, predictions)
     _check_finite(losses[:1], predictions, objective)
 
     own, predictions = sums[:, positions], predictions[positions]

@@ -73,8 +73,19 @@ class OnTerms(TermLoss, Objective):
 
     def loss(self, stats: Sums) -> Exact:
         if stats.verdict is None or stats.verdict.loss is None:
-            raise TreeError(f"a node's loss under {self} is not known: refit the tree")
+            raise TreeError(
+                f"a node's loss under {self} is not known, or is undefined for its prediction: "
+                "refit the tree, without keep_predictions"
+            )
         return stats.verdict.loss
+
+
+def predicts_target(objective: Objective | None) -> bool:
+    """Whether predictions can be compared with targets, as an effect or a hazard cannot.
+
+    An objective of terms that reads other columns is taken to predict something else.
+    """
+    return not (isinstance(objective, OnTerms) and objective.columns)
 
 
 def terms_objective(objective: Objective | None) -> OnTerms | None:

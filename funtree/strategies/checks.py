@@ -25,10 +25,10 @@ from funtree.core.nodes import Binary, Leaf
 from funtree.core.questions import AtMost
 from funtree.core.schema import Task
 from funtree.core.stats import Counts, Moments, Stats
-from funtree.core.verdicts import Verdict
+from funtree.core.verdicts import Objective, Verdict
 from funtree.core.wording import format_value
 from funtree.costs import Cost
-from funtree.data.dataset import Dataset
+from funtree.data.dataset import Dataset, task_for
 from funtree.errors import DataError, DataWarning, TreeError, whole
 from funtree.export.text import to_text
 from funtree.grow.builders import Built
@@ -39,7 +39,7 @@ from funtree.strategies import drawing
 from funtree.strategies.aiming import alphas_for, datasets_for
 from funtree.strategies.contracts import Request, of_builder, of_pruner
 from funtree.strategies.drawing import quiet_dataset, tasks_of
-from funtree.strategies.judging import OBJECTIVES, of_task
+from funtree.strategies.judging import OBJECTIVES, of_task, tables_for
 from funtree.support.figures import counted
 from funtree.support.table import aligned
 
@@ -89,6 +89,7 @@ def check_builder(
     *,
     task: Task | None = None,
     datasets: st.SearchStrategy[Dataset] | None = None,
+    objective: Objective | None = None,
     max_examples: int | None = None,
     seed: int | None = 0,
 ) -> None:
@@ -97,7 +98,8 @@ def check_builder(
     It may give a tree, a Model, a mapping from sizes to either, or an `Optimum`. Under an
     objective, its nodes must have that objective's verdicts. It may decline a sort of table with
     `NotImplementedError` or `DataError`, and a `NotChecked` warning then says so. `task` keeps the
-    check to one task.
+    check to one task. With an `objective`, every table is under that one, and has 0 or 1 in each
+    column that it reads.
     """
     declined: list[DataError] = []
 
@@ -110,6 +112,9 @@ def check_builder(
         if violation := of_builder(data, result):
             raise LawBroken(violation, data)
 
+    if objective is not None:
+        plain = drawing.datasets(task=task_for(objective)) if datasets is None else datasets
+        datasets = tables_for(plain, objective)
     cases = _accepted_data(builder, task) if datasets is None else datasets
     _search(cases, check, max_examples, seed)
     if declined:

@@ -11,6 +11,7 @@ import numpy as np
 
 from funtree.core.model import Model, TreeOrModel, tree_of
 from funtree.core.stats import Counts, Moments, Stats, combined
+from funtree.core.sums import Sums
 from funtree.core.tree_table import Address
 from funtree.core.walk import is_pruning_of, leaf_count, walk
 from funtree.core.wording import format_stats
@@ -18,9 +19,11 @@ from funtree.costs import Cost, exactly, traits
 from funtree.data.dataset import Dataset
 from funtree.grow.builders import trees_built
 from funtree.infer.holdout import holdout
+from funtree.infer.losses import visits
 from funtree.infer.rules import rules
 from funtree.laws.paths import envelope, least_costs, monotone, nested, optimal
 from funtree.laws.trees import Violation, additive, exclusive_and_complete
+from funtree.objectives.terms import terms_objective
 from funtree.pruning.path import Step
 from funtree.pruning.penalised import Penalty
 from funtree.routing.router import reach
@@ -62,6 +65,7 @@ def _faithful(tree: TreeOrModel, data: Dataset) -> Violation | None:
 
     Leaves are excused if cells are missing, since C4.5 shares such rows among its branches.
     """
+    data = data.under(terms_objective(tree_of(tree).stats.objective))
     rows, places = _row_stats(data), list(walk(tree_of(tree)))
     expected: dict[int, list[Stats]] = {}
     if not any(None in column.cells() for column in data.features):
@@ -82,6 +86,9 @@ def _faithful(tree: TreeOrModel, data: Dataset) -> Violation | None:
 def _row_stats(data: Dataset) -> list[Stats | None]:
     """Each row's own stats; `None` for a row of no weight."""
     labels = tuple(sorted(set(data.target.cells())))
+    if objective := terms_objective(data.objective):
+        rows = zip(data.terms(objective).T.tolist(), _targets_and_weights(data), strict=True)
+        return [Sums(w, [w * exact(t) for t in terms]) if w else None for terms, (_, w) in rows]
 
     def own(target: Any, weight: Fraction) -> Stats:
         if data.task == "classification":
@@ -214,12 +221,26 @@ def _costs_as_leaf(asked: Request) -> dict[Address, Fraction]:
         return {address: exactly(asked.cost)(node.stats) for address, node in places}
     nodes, costs = dict(places), {address: Fraction(0) for address, _ in places}
     objective = holdout([asked.tree], asked.data).objective
+    if terms_objective(objective):  # whose loss need not be a sum over rows
+        return _scored_as_leaves(asked.tree, asked.data, list(costs))
     rows = zip(reach(asked.tree, asked.data), _targets_and_weights(asked.data), strict=True)
     for position, (y, weight) in rows:
         leaf, _ = places[position]
         for address in (leaf[:depth] for depth in range(len(leaf) + 1)):
             costs[address] += weight * _row_loss(objective, nodes[address].stats, y)
     return costs
+
+
+def _scored_as_leaves(
+    tree: TreeOrModel, data: Dataset, addresses: list[Address]
+) -> dict[Address, Fraction]:
+    held, everywhere = holdout([tree], data), np.arange(len(addresses))
+    rows = held.in_memory()
+    found = visits(tree, everywhere, rows, reach(tree, rows.data))
+    (losses,), _ = found.sums()
+    unit = held.census.unit / 2**-losses.finest
+    costs = dict(zip(found.nodes.tolist(), losses.integers(losses.finest), strict=True))
+    return {address: costs.get(place, 0) * unit for place, address in enumerate(addresses)}
 
 
 def _row_loss(objective: Any, node: Stats, truth: Any) -> Fraction:

@@ -11,6 +11,8 @@ from itertools import permutations
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from attrs import evolve
+from hypothesis import reject
 from hypothesis import strategies as st
 
 from funtree import objectives
@@ -21,6 +23,7 @@ from funtree.core.values import Value
 from funtree.core.verdicts import Objective, Verdict
 from funtree.data.columns import Categories, Numbers
 from funtree.data.dataset import Dataset, check_dataset
+from funtree.errors import DataError
 from funtree.grow.refit import stats_of
 from funtree.grow.sums import node_stats
 from funtree.grow.training import training
@@ -57,6 +60,19 @@ class Family(NamedTuple):
     others: Callable[[Sequence[Value]], Objectives] | None = None
 
 
+def _terms(y: Any) -> tuple[Any, ...]:
+    return (y,)
+
+
+def _mean(n: Any, totals: Any) -> Any:
+    return totals[0] / n
+
+
+def _signed_squares(n: Any, totals: Any, prediction: Any) -> Any:
+    """Squared error less the squared targets, so that losses are negative, as a user's may be."""
+    return prediction * (n * prediction - 2 * totals[0])
+
+
 OBJECTIVES: Mapping[str, Family] = {
     "matrix": Family(objectives.matrix({("a", "b"): 5}), _matrices),
     "balanced": Family(objectives.balanced),
@@ -66,6 +82,9 @@ OBJECTIVES: Mapping[str, Family] = {
     "absolute": Family(objectives.absolute),
     "quantile": Family(objectives.quantile(0.9), _quantiles),
     "poisson": Family(objectives.poisson),
+    "additive": Family(
+        objectives.additive(name="signed squares", terms=_terms, best=_mean, loss=_signed_squares)
+    ),
 }
 
 
@@ -106,6 +125,24 @@ def tables_under(data: Dataset, names: Sequence[str]) -> st.SearchStrategy[Datas
     """The table under one of the named objectives, or as it is if none of them suits it."""
     suitable = objectives_for(data, among=names)
     return st.just(data) if suitable.is_empty else suitable.map(data.with_objective)
+
+
+@st.composite
+def tables_for(
+    draw: st.DrawFn, tables: st.SearchStrategy[Dataset], objective: Objective
+) -> Dataset:
+    """Those of some tables that suit an objective, with 0 or 1 in each column that it reads."""
+    data = draw(tables)
+    cells = st.lists(st.sampled_from([0.0, 1.0]), min_size=len(data), max_size=len(data))
+    columns = tuple(Numbers(name, np.array(draw(cells))) for name in objective.columns)
+    kept = tuple(each for each in data.features if each.name not in objective.columns)
+    target = evolve(data.target, name="_".join(["y", *objective.columns]))
+    try:
+        data = evolve(data, features=kept, target=target, auxiliary=columns)
+        stats_of(data := data.with_objective(objective))
+    except DataError:
+        reject()
+    return data
 
 
 def judges(task: Task, names: Sequence[str], *, verdicts: bool) -> st.SearchStrategy[Judge]:

@@ -27,6 +27,7 @@ from funtree.grow.sums import node_stats, predicting
 from funtree.grow.training import Training, training
 from funtree.kernels.histograms import FEATURE
 from funtree.objectives.plain import objective_of
+from funtree.objectives.terms import terms_objective
 from funtree.pruning.by_size import BySize, cheapest_by_size
 from funtree.pruning.optimal import Priced, prune
 from funtree.routing.spans import Spans
@@ -103,6 +104,11 @@ def search(
     if not objective_of(data).additive:
         raise DataError(
             f"search needs a loss that follows from sums over rows, unlike {data.objective}: use "
+            + option("learner", "cart", python="best_by_size on the tree that cart grows")
+        )
+    if terms_objective(data.objective):
+        raise DataError(
+            f"search cannot lower the loss of {data.objective}: use "
             + option("learner", "cart", python="best_by_size on the tree that cart grows")
         )
     most, least = whole("max_leaves", max_leaves, least=1), leaf_size(min_leaf, len(rows))
