@@ -173,11 +173,13 @@ def baseline(time: Floats, events: Floats, weight: Floats) -> tuple[Floats, Floa
     """Some times, and the cumulative hazard up to each: Nelson and Aalen's, without its jumps.
 
     Each interval ends at the time of an event, and the last with the follow-up. Within it the
-    hazard is constant, at its events over the time that rows spent in it.
+    hazard is constant, at its events over the time that rows spent in it. So the rows have just as
+    many events as are expected of them.
     """
     order = np.lexsort((weight, events, time))  # so that no sum depends on the rows' order
     time, events, weight = time[order], events[order], weight[order] / weight.max()
     ends = np.append(_distinct(time[(events > 0) & (time > 0)])[:-1], time[-1])
+    time = np.where(time > 0, time, ends[0] / 2)
     starts, place = np.append(0, ends[:-1]), np.searchsorted(ends, time)
 
     def by_interval(amounts: Floats) -> Floats:
