@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable
+from fractions import Fraction
 from itertools import pairwise
 from math import isfinite
 from typing import final
@@ -62,3 +63,8 @@ def median_text(curve: SurvivalCurve) -> str:
     '> 9'
     """
     return f"> {figure(curve.end, 4)}" if curve.median is None else figure(curve.median, 4)
+
+
+def events_text(events: Fraction | float) -> str:
+    """A weight of events, in words."""
+    return f"{figure(events)} event{'s' * (events != 1)}"

@@ -95,6 +95,14 @@ class Objective(ABC):
         """What a verdict or a table holds as its `objective`, which is `None` for a plain one."""
         return self
 
+    def predicted_of(self, target: str) -> str:
+        """What is predicted, in words, given those for the target."""
+        return target
+
+    def facts(self, stats: Any) -> tuple[str, ...]:
+        """What a reader should know of a node beside its weight, in a few words each."""
+        return ()
+
     def check_targets(self, name: str, targets: Any, used: Any) -> None:  # noqa: B027
         """Refuse a numeric target that has an impossible value in a row of the mask `used`."""
 

@@ -130,11 +130,16 @@ def stated(stats: Counts) -> str:
     return "" if given == seen else f", probability {given}"
 
 
+def facts(stats: Stats) -> tuple[str, ...]:
+    """What its objective tells of a node that has rows, such as their events."""
+    return stats.objective.facts(stats) if stats.objective else ()
+
+
 def support(stats: Stats) -> str:
     """A leaf's size, and for classes its accuracy and any stated probability."""
     if not stats.n:
         return "no rows"
-    size = f"n = {figure(stats.n)}"
+    size = ", ".join([f"n = {figure(stats.n)}", *facts(stats)])
     return f"{size}, {accuracy(stats)}{stated(stats)}" if stats.task == "classification" else size
 
 

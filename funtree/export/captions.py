@@ -17,7 +17,16 @@ from funtree.core.nodes import tree_table
 from funtree.core.questions import AtMost, IsKnown, Multiway, Question
 from funtree.core.stats import Stats, is_squared
 from funtree.core.values import canonical
-from funtree.core.wording import ROOM, accuracy, format_value, listing, outcome, stated, support
+from funtree.core.wording import (
+    ROOM,
+    accuracy,
+    facts,
+    format_value,
+    listing,
+    outcome,
+    stated,
+    support,
+)
 from funtree.costs import error
 from funtree.infer.intervals import LEVEL, honest_intervals, predicts_rates, why_no_intervals
 from funtree.infer.premises import Levels
@@ -138,8 +147,8 @@ def box_lines(equation: Equation, terms: int = BOX_TERMS) -> list[str]:
 
 def banner(tree: TreeOrModel) -> str:
     """The line above a picture, which names the target. Only a Model knows that."""
-    target = _target(tree)
-    return "" if target is None else f"Predicting {format_value(target)}"
+    target, objective = _target(tree), objective_of(tree_of(tree).stats)
+    return "" if target is None else f"Predicting {objective.predicted_of(format_value(target))}"
 
 
 def leaf_prefix(tree: TreeOrModel) -> str:
@@ -172,7 +181,7 @@ def remarks(stats: Stats, *, leaf: bool) -> tuple[str, ...]:
     n = figure(stats.n)
     if stats.task == "regression":
         is_heading = leaf and stats.equation is None
-        return (f"n = {n}",) if is_heading else (named_prediction(stats), f"n = {n}")
+        return (f"n = {n}", *facts(stats)) if is_heading else (named_prediction(stats), f"n = {n}")
     return tuple(f"{accuracy(stats)} of {n}{stated(stats)}".split(", ")) if leaf else (f"n = {n}",)
 
 
@@ -191,5 +200,5 @@ def breakdown(stats: Stats) -> list[str]:
     if stats.verdict and stats.objective and stats.verdict.loss is not None:
         loss = Fraction(error(stats) / n)
         score = square_root(loss) if is_squared(stats) else figure(loss, 4)
-        return [predicted, f"{stats.objective.score_title} {score}"]
+        return [predicted, *facts(stats), f"{stats.objective.score_title} {score}"]
     return [predicted, f"standard deviation {square_root(error(stats.bare) / n)}"]

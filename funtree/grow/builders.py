@@ -98,10 +98,14 @@ def criterion_of(grow: object) -> str | None:
     >>> [criterion_of(each) for each in (cart, c45, cross_validate(grow=cart(criterion="gini")))]
     [None, 'entropy', 'gini']
     """
-    function, options = (grow.func, grow.keywords) if type(grow) is partial else taken_apart(grow)
-    if "grow" in options:
-        return criterion_of(options["grow"])
+    function, options = innermost(grow)
     return options.get("criterion") or getattr(function, "criterion", None)
+
+
+def innermost(grow: object) -> tuple[Any, Mapping[str, Any]]:
+    """The builder and its options, from within any stages that were given it as `grow`."""
+    function, options = (grow.func, grow.keywords) if type(grow) is partial else taken_apart(grow)
+    return innermost(options["grow"]) if "grow" in options else (function, options)
 
 
 def on_one_thread(grow: Callable[..., Any], *, cells: int) -> tuple[Callable[..., Any], int]:

@@ -13,11 +13,13 @@ from typing import Any, Self, final
 import numpy as np
 from attrs import evolve, field, frozen
 
+from funtree.core.curves import events_text, median_text
 from funtree.core.sum_arrays import SumArrays
 from funtree.core.sums import Sums
 from funtree.core.terms import Floats, TermLoss, Totals
 from funtree.core.values import Value, plain
 from funtree.core.verdicts import Objective
+from funtree.core.wording import format_value
 from funtree.errors import DataError, at_row
 from funtree.objectives.events import event_coding
 from funtree.objectives.terms import OnTerms
@@ -72,6 +74,13 @@ class Survival(OnTerms):
     @property
     def term_loss(self) -> TermLoss:
         return _Likelihood(self)
+
+    def predicted_of(self, target: str) -> str:
+        return f"the relative hazard of {format_value(self.event)} over {target}"
+
+    def facts(self, stats: Sums) -> tuple[str, ...]:
+        events = events_text(stats.totals[0])
+        return (events, f"median {median_text(stats.curve)}") if stats.curve else (events,)
 
     def check_rows(self, cells: Mapping[str, Any], used: Any) -> None:
         (name, times), (_, status) = cells.items()

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from funtree.core.curves import median_text
+from funtree.core.curves import events_text, median_text
 from funtree.core.model import Model, TreeOrModel, tree_of
 from funtree.core.walk import leaf_count
 from funtree.errors import TreeError
@@ -65,4 +65,4 @@ def _rule(segment: Segment) -> str:
 
 
 def _counts(segment: Segment) -> str:
-    return f"n = {figure(segment.size)}, events {figure(segment.events or 0)}"
+    return f"n = {figure(segment.size)}, {events_text(segment.events or 0)}"

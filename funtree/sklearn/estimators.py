@@ -22,16 +22,19 @@ from funtree.data.assemble import dataset
 from funtree.data.dataset import Dataset
 from funtree.data.sources import unnamed
 from funtree.errors import DataError, message_of
-from funtree.grow.builders import criterion_of, tree_built
+from funtree.grow.builders import criterion_of, innermost, tree_built
 from funtree.grow.cart import cart
 from funtree.grow.model import model
 from funtree.infer.conformal import conformal
 from funtree.infer.covering import predict_interval, predict_set
+from funtree.infer.evaluation import score
 from funtree.infer.importances import importances
 from funtree.infer.predict import predict, proba, proportions, reached, root_counts
 from funtree.infer.segments import leaf_ids
+from funtree.objectives.hazards import survival_objective
 from funtree.objectives.plain import class_objective_of, objective_of
 from funtree.pruning.shrink import shrink
+from funtree.sklearn.outcomes import target_and_columns
 from funtree.stage import taken_apart
 from funtree.support.numbers import Exact, Number
 
@@ -103,10 +106,8 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
     def calibrate(self, X: Any, y: Any, *, level: Number = 0.9, seed: int = 0) -> Self:
         """Apply `conformal` to `model_`, on rows that `fit` has not seen."""
-        columns, task = self._columns(X, reset=False), self.tree_.stats.task
-        data = dataset(
-            columns, target=self._target(y), task=task, categorical=self.categorical, keep=columns
-        )
+        check_is_fitted(self)
+        data = self._table(X, y, None, self.tree_.stats.task, reset=False)
         self.model_ = conformal(self.model_, data=data, level=level, seed=seed)
         return self
 
@@ -120,21 +121,13 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-    def _fit(
-        self, X: Any, y: NDArray[Any], name: Any, weight: Any, groups: Any, task: Task
-    ) -> Self:
+    def _fit(self, X: Any, y: Any, weight: Any, groups: Any, task: Task) -> Self:
         trends = taken_apart(self.grow)[1].get("monotone") or {}
         if self.shrink and trends:
             raise ValueError("shrink cannot be combined with monotone, whose trends it can break")
-        columns = self._columns(X, reset=True)
-        if weight is not None:  # scikit-learn pairs weights by position, whatever their name
-            weight = np.full(len(y), weight) if np.isscalar(weight) else np.asarray(weight)
-        data = dataset(
-            columns, target=y, task=task, categorical=self.categorical, keep=columns, weight=weight
-        )
-        if isinstance(name, str) and name not in columns:
-            data = evolve(data, target=evolve(data.target, name=name))
-        data = _in_cases(_under(data, self.objective))
+        data = _under(self._table(X, y, weight, task, reset=True), self.objective)
+        if not innermost(self.grow)[1].get("min_weight"):  # which gives the weights a unit
+            data = _in_cases(data)
         grow = self.grow if groups is None else _reconfigured("grow", self.grow, {"groups": groups})
         grown = grow(data)
         fitted = tree_built(grown, "grow") if self.prune is None else self.prune(grown)
@@ -143,6 +136,19 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
             fitted = model(fitted, data=data, fill=self.fill, monotone=trends)
         self.model_ = fitted
         return self
+
+    def _table(self, X: Any, y: Any, weight: Any, task: Task, *, reset: bool) -> Dataset:
+        """The rows with their targets, and any columns of the objective that `y` holds."""
+        y, name, read = target_and_columns(y, self.objective)
+        y, columns = self._target(y), self._columns(X, reset=reset) | read
+        if weight is not None:  # scikit-learn pairs weights by position, whatever their name
+            weight = np.full(len(y), weight) if np.isscalar(weight) else np.asarray(weight)
+        data = dataset(
+            columns, target=y, task=task, categorical=self.categorical, keep=columns, weight=weight
+        )
+        if isinstance(name, str) and name not in columns:
+            data = evolve(data, target=evolve(data.target, name=name))
+        return data
 
     def _target(self, y: Any) -> NDArray[Any]:
         if y is None:
@@ -180,10 +186,9 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
     """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        name, y = getattr(y, "name", None), self._target(y)
-        check_classification_targets(y)
-        self._fit(X, y, name, sample_weight, groups, "classification")
-        self.classes_ = np.array(root_counts(self.tree_, "TreeClassifier").labels, y.dtype)
+        check_classification_targets(labels := self._target(y))
+        self._fit(X, y if hasattr(y, "name") else labels, sample_weight, groups, "classification")
+        self.classes_ = np.array(root_counts(self.tree_, "TreeClassifier").labels, labels.dtype)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -212,12 +217,18 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
 class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
     """A regressor that fits `prune(grow(data))`, and keeps the result as `tree_`.
 
-    Its options are those of `TreeClassifier`.
+    Its options are those of `TreeClassifier`. Under `objectives.survival`, `y` is a frame or a
+    structured array that holds the time and the event.
     """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        name = getattr(y, "name", None)
-        return self._fit(X, self._target(y), name, sample_weight, groups, "regression")
+        return self._fit(X, y, sample_weight, groups, "regression")
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R², or for censored times the concordance."""
+        if not survival_objective(self.objective):
+            return float(super().score(X, y, sample_weight))
+        return score(self._predicting, self._table(X, y, sample_weight, "regression", reset=False))
 
     def predict(self, X: Any) -> NDArray[np.float64]:
         rows = self._columns(X, reset=False)

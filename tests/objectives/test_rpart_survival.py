@@ -9,7 +9,7 @@ import pytest
 
 import funtree as ft
 
-# Without surrogates, rpart leaves a row with a missing cell at its node, so those rows are left out.
+# Without surrogates, rpart stops a row with a missing cell at its node, so such rows are left out.
 SCRIPT = """
 library(survival); library(rpart)
 tables <- list(
