@@ -73,6 +73,7 @@ from funtree.pruning.path import Step, pruning_path
 from funtree.pruning.shrink import shrink
 from funtree.pruning.study import Link, count_pruned_subtrees, pruned_subtrees, weakest_links
 from funtree.selection import Compared, Forward, Scored, compare, cross_validate, select, validate
+from funtree.selection.honest import honest, honest_refit
 from funtree.selection.stability import Stability, stability
 from funtree.small.optimal import Optimum, optimal_tree
 from funtree.small.search import search
@@ -163,6 +164,8 @@ __all__ = [
     "from_json",
     "gains",
     "graft",
+    "honest",
+    "honest_refit",
     "id3",
     "importances",
     "is_pruning_of",

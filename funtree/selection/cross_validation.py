@@ -143,12 +143,12 @@ def cross_validate(
     return scored(steps, found, by_fold, each_fold[0].repeats, shares)
 
 
-def pruned_cart(data: Dataset, *, groups: Positions | None = None) -> Tree:
+def pruned_cart(data: Dataset, *, groups: Positions | None = None, seed: int = 0) -> Tree:
     """The step of `cart`'s path with the least error in ten folds, or one for each row or group."""
     units = census_of(data).by_class.sum() if groups is None else len(np.unique(groups))
     if units < 2:
         return cart(data, max_depth=0)
-    return select(cross_validate(data, folds=min(10, int(units)), groups=groups))
+    return select(cross_validate(data, folds=min(10, int(units)), groups=groups, seed=seed))
 
 
 def _for_folds(grow: Builder, data: Dataset | Stored) -> tuple[Builder, int]:

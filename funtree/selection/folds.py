@@ -276,14 +276,24 @@ def shuffled(data: Dataset, seed: int | np.random.Generator) -> Positions:
 
 def _by_content(data: Dataset) -> Positions:
     """The rows sorted by their cells, so that the order in which they came changes nothing."""
-    ranks = np.zeros(len(data), np.intp)
-    weights = [data.weights] if data.weights else []
-    for column in (*data.features, data.target, *weights, *data.auxiliary):
-        refined = ranks * len(data) + np.unique(keys(column), return_inverse=True)[1]
-        distinct, ranks = np.unique(refined, return_inverse=True)
-        if len(distinct) == len(data):
-            break
+    ranks = content_ranks(contents_of(data))
     return np.argsort(ranks, kind="stable")  # or the order of equal rows would vary with the CPU
+
+
+def contents_of(data: Dataset) -> tuple[Column, ...]:
+    """All the columns in which two rows can differ."""
+    return *data.features, data.target, *([data.weights] if data.weights else []), *data.auxiliary
+
+
+def content_ranks(columns: Sequence[Column]) -> Positions:
+    """Each row's place among the distinct rows of some columns, when those are sorted."""
+    ranks = np.zeros(count := len(columns[0]), np.intp)
+    for column in columns:
+        refined = ranks * count + np.unique(keys(column), return_inverse=True)[1]
+        distinct, ranks = np.unique(refined, return_inverse=True)
+        if len(distinct) == count:
+            break
+    return ranks
 
 
 @contextmanager

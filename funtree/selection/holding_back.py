@@ -11,6 +11,7 @@ from funtree.core.stats_column import Positions
 from funtree.data.columns import Categories, Mask, keys
 from funtree.data.dataset import Dataset, check_dataset
 from funtree.errors import DataError, whole
+from funtree.selection.copies import copies_in
 from funtree.selection.folds import shuffled
 from funtree.selection.splitters import has_weight
 from funtree.support.figures import counted
@@ -31,6 +32,7 @@ def hold_back(
 
     The draw depends on the seed and on what the rows hold, and not on their order. Rows of no
     weight are in neither part. Given a number for each row, as `groups`, whole groups are drawn.
+    Otherwise a row's copies go with it.
 
     It is a simple random sample, as intervals assume: matching the two parts' class shares would
     tie each to the other. Only a rare class is divided on its own, so that both parts have it, and
@@ -40,17 +42,32 @@ def hold_back(
     >>> [len(part) for part in hold_back(example("lenses"), 0.25, seed=0)]
     [18, 6]
     """
+    kept, held = rows_held_back(data, share, seed, groups, by_class=by_class)
+    return data.take(kept), data.take(held)
+
+
+def rows_held_back(
+    data: Dataset, share: Number, seed: int, groups: Positions | None, *, by_class: bool = True
+) -> tuple[Positions, Positions]:
+    """The numbers of the rows in those two parts."""
     check_dataset(data)
-    fraction, seed = finite("share", share), whole("seed", seed, least=0)
-    if not 0 < fraction < 1:
-        raise ValueError(f"share must lie between 0 and 1, and be neither, not {share}")
-    rows = np.flatnonzero(data.weights.values) if data.weights else np.arange(len(data))
-    table, random = data.part(rows), np.random.default_rng(seed)
-    if groups is None:
-        held = rows_drawn(table, fraction, random, by_class=by_class)
-    else:
+    fraction, seed = checked_share(share), whole("seed", seed, least=0)
+    rows, random = np.flatnonzero(has_weight(data)), np.random.default_rng(seed)
+    if groups is not None:
         held = groups_drawn(groups[rows], fraction, random)
-    return table.take(~held), table.take(held)
+    elif (copies := copies_in(data)) is None:
+        held = rows_drawn(data.part(rows), fraction, random, by_class=by_class)
+    else:
+        _, first, places = np.unique(copies[rows], return_index=True, return_inverse=True)
+        held = rows_drawn(data.part(rows[first]), fraction, random, by_class=by_class)[places]
+    return rows[~held], rows[held]
+
+
+def checked_share(share: Number) -> Fraction:
+    """The option `share` as a fraction, or a `ValueError` that says what it must be."""
+    if not 0 < (fraction := finite("share", share)) < 1:
+        raise ValueError(f"share must lie between 0 and 1, and be neither, not {share}")
+    return fraction
 
 
 def hold_back_latest(
