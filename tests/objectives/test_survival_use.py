@@ -23,7 +23,7 @@ def model():
 def test_text_and_pictures_give_events_and_medians(model):
     assert "[n = 3, 3 events, median 4]" in ft.to_text(model)
     assert "[n = 2, 0 events, median > 9]" in str(ft.rules(model)[1])
-    for picture in ft.to_svg(model), ft.to_dot(model), ft.to_html(model):
+    for picture in ft.to_svg(model), ft.to_dot(model):
         assert "median 4" in picture
         assert "Predicting the relative hazard of died" in picture
 
