@@ -20,12 +20,14 @@ from toolz import valmap
 
 from funtree.core.branches import branch_conditions, path_finder
 from funtree.core.conditions import briefly, concise
+from funtree.core.equation_wording import summands_in_full, summands_within
+from funtree.core.equations import Equation
 from funtree.core.model import Model, TreeOrModel, tree_of, unguaranteed
 from funtree.core.nodes import tree_table
 from funtree.core.schema import Schema
 from funtree.core.stats import Stats, is_squared
 from funtree.core.tree_table import TreeTable
-from funtree.core.wording import MARK, MARK_NOTE, format_value, loss_text, outcome, support
+from funtree.core.wording import MARK, MARK_NOTE, ROOM, format_value, loss_text, outcome, support
 from funtree.costs import Cost, error, in_integers, traits
 from funtree.errors import TreeError, whole
 from funtree.export import captions
@@ -138,7 +140,8 @@ def _payload(series: Series, opening: int, within_se: Number) -> Json:
         "sources": [captions.source_notes(each) for each in (first, unguaranteed(first))],
         "defaultNote": captions.DEFAULT_NOTE,
         "markNote": MARK_NOTE,
-        "notes": captions.filler_notes(*series.trees),
+        "notes": captions.notes(*series.trees),
+        "equationNotes": captions.equation_notes(*series.trees),
     }
 
 
@@ -205,13 +208,25 @@ def _file(tree: TreeOrModel) -> Json:
 def _stats(stats: Stats) -> Json:
     words = {"n": figure(stats.n), "outcome": outcome(stats), "support": support(stats)}
     if stats.task == "regression":
-        return words | {"measure": captions.prediction_name(stats)}
+        linear = {"equation": _equation(stats.equation)} if stats.equation else {}
+        return words | {"measure": captions.prediction_name(stats)} | linear
     n = stats.n
     return words | {
         "label": stats.predicted,
         "remarks": captions.remarks(stats, leaf=True),
         "shares": [(i, round(float(mass / n), 4)) for i, mass in enumerate(stats.mass) if mass],
         "details": captions.breakdown(stats),
+    }
+
+
+def _equation(equation: Equation) -> Json:
+    """An equation for a box, for a rule on the page and one that is copied, and for the details."""
+    return {
+        "lines": captions.box_lines(equation),
+        "brief": " ".join(summands_within(equation, ROOM)),
+        "whole": " ".join(summands_within(equation, None)),
+        "inFull": summands_in_full(equation),
+        "features": list(map(format_value, equation.features)),
     }
 
 

@@ -6,15 +6,17 @@ side by side. Missing cells get a band of their own at the far end.
 """
 
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
-from itertools import cycle, product
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import cycle, pairwise, product
+from math import ceil
 from typing import TypeAlias
 
 import numpy as np
 from attrs import evolve, field, frozen
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.collections import PolyCollection
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -33,6 +35,7 @@ from funtree.data.rows import columns_for, labels_for
 from funtree.errors import DataError, TreeError
 from funtree.export.layout import Font
 from funtree.export.palette import INK, LINE, PAPER, RAMP, class_colours, tint
+from funtree.infer.predict import predict_one
 from funtree.infer.rules import Rule, leaf_paths
 from funtree.plot.canvas import canvas, literal
 from funtree.stage import stage
@@ -46,6 +49,7 @@ _MARKERS = "os^Dv<>Pph*"  # shapes tell classes apart where colour does not
 _FONT = Font(10)
 _MOST_NAMES = 24
 _MOST_RANKS = 5
+_TILES = 60  # along an axis, where equations are shaded
 
 
 @frozen(eq=False)
@@ -80,6 +84,17 @@ class _Dimension:
         high = high if asked.at_most is None else min(high, self._place(asked.at_most))
         return [(low, high), *parts] if low < high else parts
 
+    def tiles(self, part: Interval) -> list[tuple[Interval, Value]]:
+        """A part of the axis in narrow pieces, each with the cell at its middle."""
+        if cells := [cell for cell, band in self.bands.items() if band == part]:
+            return [(part, cells[0])]
+        assert self.line is not None
+        count = ceil(_TILES * (part[1] - part[0]) / (self.line[1] - self.line[0]))
+        pieces = list(pairwise(np.linspace(*part, count + 1).tolist()))
+        middles = ((low + high) / 2 for low, high in pieces)
+        cells = [at if self.ranked is None else self.ranked[round(at)] for at in middles]
+        return list(zip(pieces, cells, strict=True))
+
     def jittered(self, seed: int) -> Floats:
         """The rows' places, spread within each band, where they would otherwise hide each other."""
         lows, highs = np.transpose(self.parts)
@@ -110,7 +125,7 @@ def regions(
     Categories stand side by side, and missing cells get a band at the end of their axis; points in
     a band are spread out so that they show. Dates, times and integers too large for a float are
     spaced by rank. A band shows what a Model's fillers lead to, and is blank where that turns on a
-    third feature.
+    third feature. A linear leaf is shaded by its equation, whose features count as asked about.
     """
     check_dataset(data)
     tree = for_table(tree, data)
@@ -121,19 +136,28 @@ def regions(
     columns = _columns(data, wanted)
     pair = _pair(columns, asked, wanted, x, y)
     across, up = (_dimension(columns[name], wanted.get(name)) for name in pair)
-    leaves, rectangles = [], []
+    leaves, areas = [], []
     for rule in concat(way.rules(lambda step: step.feature in pair) for way in leaf_paths(tree)):
         assert rule.stats is not None
-        for (left, right), (bottom, top) in product(across.within(rule), up.within(rule)):
+        for area in product(across.within(rule), up.within(rule)):
             leaves.append(rule.stats)
-            rectangles.append([(left, bottom), (right, bottom), (right, top), (left, top)])
+            areas.append(area)
+    rectangles = [_corners(*area) for area in areas]
     figure, axes = canvas(ax)
     patches = PolyCollection(rectangles, linewidths=0.6 if len(rectangles) < 500 else 0)
     points = across.jittered(0), up.jittered(1), np.clip(8000 / len(data), 3, 30)
     if root.task == "classification":
         _draw_classes(axes, patches, leaves, root, data, points)
+    elif any(leaf.equation for leaf in leaves):
+        tiles, values = zip(
+            *concat(_shaded(tree, across, up, *area) for area in areas), strict=True
+        )
+        patches = PolyCollection(tiles, linewidths=0, antialiased=False)
+        outlines = [[*each, each[0]] for each in rectangles]
+        axes.add_collection(LineCollection(outlines, colors=PAPER, linewidths=1, zorder=1.5))
+        _draw_means(axes, patches, values, data, points)
     else:
-        _draw_means(axes, patches, leaves, data, points)
+        _draw_means(axes, patches, [leaf.prediction for leaf in leaves], data, points)
     axes.add_collection(patches)
     axes.set_xlim(across.parts[0][0], across.parts[-1][1])
     axes.set_ylim(up.parts[0][0], up.parts[-1][1])
@@ -143,6 +167,20 @@ def regions(
         for label in axes.get_xticklabels():
             label.set(rotation=40, horizontalalignment="right", rotation_mode="anchor")
     return figure
+
+
+def _corners(wide: Interval, high: Interval) -> list[tuple[float, float]]:
+    (left, right), (bottom, top) = wide, high
+    return [(left, bottom), (right, bottom), (right, top), (left, top)]
+
+
+def _shaded(
+    tree: TreeOrModel, across: _Dimension, up: _Dimension, wide: Interval, high: Interval
+) -> Iterator[tuple[list[tuple[float, float]], float]]:
+    """A rectangle in tiles, each with the prediction at its middle."""
+    for (column, x), (row, y) in product(across.tiles(wide), up.tiles(high)):
+        with suppress(DataError):  # a filler asks for a third feature
+            yield _corners(column, row), predict_one(tree, {across.feature: x, up.feature: y})
 
 
 def _columns(data: Dataset, wanted: Mapping[str, Feature]) -> dict[str, Column]:
@@ -205,11 +243,11 @@ def _draw_classes(
 
 
 def _draw_means(
-    axes: Axes, patches: PolyCollection, leaves: Sequence[Stats], data: Dataset, points: Points
+    axes: Axes, patches: PolyCollection, values: Sequence[float], data: Dataset, points: Points
 ) -> None:
     if data.task != "regression":
         raise DataError(f"the tree predicts numbers, but {data.target.name!r} holds classes")
-    means = np.array([leaf.prediction for leaf in leaves])
+    means = np.array(values)
     targets = np.array(data.target.cells(), dtype=np.float64)
     both = np.concatenate([means, targets])
     ramp, norm = LinearSegmentedColormap.from_list("means", RAMP), Normalize(both.min(), both.max())

@@ -7,19 +7,19 @@ function fileOf({ file, fillers, guarantees }, { nodes, step }) {
   const [start, end] = [file.lastIndexOf(opening) + opening.length, file.lastIndexOf("\n]")];
   const lines = file.slice(start, end).split(",\n");
   const asLeaf = (line) => `{"kind": "leaf", ${line.slice(line.indexOf('"stats": '))}`;
-  const kept = nodes
-    .filter((node) => isInStep(node, step))
-    .map(({ collapseStep, index }) => (collapseStep > step ? lines[index] : asLeaf(lines[index])));
-  const asked = new Set(nodes.filter((node) => node.collapseStep > step).map((node) => node.name));
+  const shown = nodes.filter((node) => isInStep(node, step));
+  const kept = shown.map(({ collapseStep, index }) => (collapseStep > step ? lines[index] : asLeaf(lines[index])));
+  const read = (node) => [node.collapseStep > step && node.name, ...(node.stats.equation?.features ?? [])];
+  const asked = new Set(shown.flatMap(read));
   const records = fillers.filter(([name]) => asked.has(name)).map(([, record]) => record);
   const filling = records.length ? `\n"fillers": [\n${records.join(",\n")}\n],` : "";
   const claims = guarantees && kept.length === lines.length ? `\n"guarantees": ${guarantees},` : "";
   return file.slice(0, start - opening.length) + claims + filling + opening + kept.join(",\n") + file.slice(end);
 }
 
-function rulesOf({ nodes, step }, { markNote, notes }) {
+function rulesOf({ nodes, step }, { markNote, notes, equationNotes }) {
   const ends = nodes.filter((node) => isInStep(node, step) && node.collapseStep <= step);
-  return [...ends.map(ruleOf), ...(ends.length > 1 ? [markNote, ...notes] : [])].join("\n") + "\n";
+  return [...ends.map((node) => ruleOf(node, "whole")), ...(ends.length > 1 ? [markNote, ...notes] : equationNotes)].join("\n") + "\n";
 }
 
 function download(name, type, text) {

@@ -38,7 +38,7 @@ function meanPalette({ ramp }, boxes) {
   return {
     hue,
     bar: (stats) => [[hue(stats), 0.06 + 0.94 * place(stats)]],
-    remarks: (stats, isLeaf) => [...(isLeaf ? [] : details(stats)), stats.support],
+    remarks: (stats, isLeaf) => [...(isLeaf && !stats.equation ? [] : details(stats)), stats.support],
     details,
     key: above(high) ? [[ramp[0], `${measure} ${low}`], [ramp.at(-1), high]] : [],
     ramp,
@@ -53,6 +53,10 @@ function headingOf({ node, kind, stats, leaves }, prefix) {
   return shortened(kind === "leaf" ? prefix + stats.outcome : node.name);
 }
 
+// The lines that stand in the place of a linear leaf's heading.
+const summandsOf = ({ kind, stats }) =>
+  kind === "leaf" ? stats.equation?.lines.map((line) => shortened(line, 100)) : undefined;
+
 // A column's name breaks after an underscore, sooner than inside a word.
 const breakable = (text) => text.split(/(?<=_)/).flatMap((part) => [html("wbr", {}), part]).slice(1);
 
@@ -62,6 +66,7 @@ function cardOf(box, step, palette, { prefix, press }) {
   const status = goesNext(node.parent) ? "doomed" : goesNext(node) ? "cut" : "";
   const slice = ([hue, share]) =>
     html("span", { style: `width: ${100 * share}%; background: ${lifted(hue)}` });
+  const summand = (line) => html("span", { class: "summand" }, ...breakable(line));
   const hidesCuts = kind === "folded" && !status && cuts;
   return html(
     "div",
@@ -75,7 +80,7 @@ function cardOf(box, step, palette, { prefix, press }) {
     html(
       "button",
       { class: "box", click: () => press(box) },
-      html("b", {}, ...breakable(headingOf(box, prefix))),
+      ...(summandsOf(box)?.map(summand) ?? [html("b", {}, ...breakable(headingOf(box, prefix)))]),
       ...palette.remarks(stats, kind === "leaf").map((line) => html("small", {}, line)),
       hidesCuts && html("small", { class: "warning" }, counted(cuts, "cut next", "cuts next")),
       html("span", { class: "bar" }, ...palette.bar(stats).map(slice)),

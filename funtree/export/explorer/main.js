@@ -145,6 +145,7 @@ function showLegend({ boxes, palette }, { step, leaves }) {
   const entries = [
     ...keyOf(palette),
     boxes.length > 1 && [html("span", { class: "label default" }, "default"), data.defaultNote],
+    ...data.equationNotes.map((note) => [note]),
     isPath && step < last && [mark("cut"), "becomes a leaf next"],
     isPath && step < last && [mark("doomed"), "falls with it"],
     hidden && [`${grouped(hidden)} of ${grouped(leaves[0])} leaves are hidden${hint}`],

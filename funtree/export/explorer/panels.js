@@ -61,6 +61,12 @@ function showLinks({ step, links }, open) {
   );
 }
 
+// A term, over what it says in brackets of its range and its missing cells.
+function summandOf(text) {
+  const [, term, limits] = text.match(/^(.*) \((.* if missing)\)$/) ?? [, text];
+  return html("li", {}, term, limits && small(limits));
+}
+
 function showDetails(node, { step, links }, palette, markNote) {
   byId("details").hidden = !node;
   for (const card of document.querySelectorAll(".node")) {
@@ -69,7 +75,8 @@ function showDetails(node, { step, links }, palette, markNote) {
   if (!node) return;
   const gone = node.collapseStep;
   const splits = gone > step;
-  const rule = ruleOf(node);
+  const rule = ruleOf(node, "brief");
+  const { equation, outcome } = node.stats;
   const branches = splits ? node.children.slice(0, PAGE).map((child) => child.condition) : [];
   const own = links.find((each) => each.node === node);
   const lines = [
@@ -79,7 +86,9 @@ function showDetails(node, { step, links }, palette, markNote) {
     own && gone !== NEVER && `g(t) = ${figuresOf(own).at(-1)}; gone at T${gone}`,
     [...branches, ...conditionsOf(node)].some((c) => c.endsWith("*")) && markNote,
   ];
-  byId("details-title").textContent = splits ? `Asks ${node.name}` : `Predicts ${node.stats.outcome}`;
+  byId("details-title").textContent = splits ? `Asks ${node.name}` : `Predicts ${equation ? "by an equation" : outcome}`;
   byId("rule").textContent = splits ? `As a leaf: ${rule}` : rule;
   byId("counts").replaceChildren(...lines.filter(Boolean).map((line) => html("li", {}, line)));
+  byId("equation").hidden = !equation;
+  byId("equation").replaceChildren(...(equation?.inFull ?? []).map(summandOf));
 }

@@ -4,6 +4,7 @@ const FAMILY = "Helvetica, Arial, 'Liberation Sans', 'DejaVu Sans', sans-serif";
 const [INK, MUTED, LINE, WASH, PAPER] = ["#1c2430", "#525d6c", "#b3bcc8", "#e9edf2", "#ffffff"];
 const BOLD = { "font-size": 12, "font-weight": "bold" };
 const SMALL = { "font-size": 11, "font-weight": "normal" };
+const EQUATION = { "font-size": 12, "font-weight": "normal", "text-anchor": "start" };
 const LEADING = 16;
 const ROOM = 190;
 
@@ -32,9 +33,11 @@ const written = (lines, x, top, style) =>
 
 function typeset(box, palette, prefix) {
   box.label = box.parent ? wrapped(box.node.answer, SMALL) : [];
-  box.heading = wrapped(headingOf(box, prefix), BOLD);
+  const summands = summandsOf(box);
+  box.font = summands ? EQUATION : BOLD;
+  box.heading = (summands ?? [headingOf(box, prefix)]).flatMap((line) => wrapped(line, box.font));
   box.remarks = palette.remarks(box.stats, box.kind === "leaf");
-  box.inner = Math.max(54, widest(box.heading, BOLD), widest(box.remarks, SMALL));
+  box.inner = Math.max(54, widest(box.heading, box.font), widest(box.remarks, SMALL));
   box.width = Math.max(box.inner, widest(box.label, SMALL));
   box.labelHeight = box.parent ? box.label.length * LEADING + 3 : 0;
   box.height = box.labelHeight + (box.heading.length + box.remarks.length) * LEADING + 21;
@@ -62,7 +65,7 @@ function printed(box, palette) {
     box.node.isDefault && frame(widest(label, SMALL), y, label.length * LEADING, ring),
     ...written(label, x, y, SMALL),
     frame(inner, top, box.height - box.labelHeight, paint),
-    ...written(heading, x, top + 4, BOLD),
+    ...written(heading, box.font === BOLD ? x : x - inner / 2 + 7, top + 4, box.font),
     ...written(box.remarks, x, top + 4 + heading.length * LEADING, { ...SMALL, fill: MUTED }),
     ...bar,
   );
