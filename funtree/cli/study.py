@@ -294,11 +294,13 @@ def print_steps(rows: Sequence[AnyStep], *, short: bool, best: int | None = None
 
 
 def _figures(row: AnyStep, root: AnyStep) -> Record:
-    """The other printed cells. A squared error is shown as RMSE, and as R² against the root."""
+    """The other printed cells. A squared error is shown as RMSE, and as R² against a constant root."""
     found = row.record()
-    if isinstance(row, ft.Scored) and is_squared(tree_of(step_of(root).tree).stats):
+    if isinstance(row, ft.Scored) and is_squared(stats := tree_of(step_of(root).tree).stats):
         rmse, se = root_mean(row.error, row.se)
-        found |= {"rmse": rmse, "se": se, "r2": r_squared(row.error, cast("ft.Scored", root).error)}
+        found |= {"rmse": rmse, "se": se}
+        if stats.equation is None:
+            found["r2"] = r_squared(row.error, cast("ft.Scored", root).error)
         del found["error"]
     names = "leaves", "cost", "error", "rmse", "se", "r2"
     return {name: found[name] for name in names if name in found}

@@ -14,7 +14,7 @@ from funtree.core.values import Value
 from funtree.core.wording import format_value, quoted, within_room
 from funtree.support.figures import counted, figure
 
-EQUATION_NOTE = "each number in an equation, and its result, is clipped to the training range"
+EQUATION_NOTE = "an equation clips its inputs and its result to the leaf's training range"
 
 _LEVELS_ROOM = 50  # the characters of a category's amounts
 _OPERATORS = re.compile(r"[×…]|[:;]( |$)|(^| )[-+]( |$)|^else\b")

@@ -247,7 +247,7 @@ def _training(series: Series) -> Json:
     """How well each step fits its own rows: by its cost, or for squared error by RMSE and R²."""
     root, totals = series.root, series.costs
     if traits(series.cost).is_loss and is_squared(root) and root.n:
-        n, baseline = nearest(root.n), nearest(exact(error(root)) / root.n)
+        n, baseline = nearest(root.n), nearest(exact(error(root.bare)) / root.n)
         if all(map(isfinite, [*totals, baseline])) and 0 < n < inf:
             texts = [loss_text(root, total / n, baseline=baseline) for total in totals]
             return {"name": "RMSE", "texts": texts}
@@ -258,7 +258,8 @@ def _training(series: Series) -> Json:
 
 def _validation(series: Series, within_se: Number) -> Json:
     last = series.scores[-1]
-    baseline = last.error if last and last.step.leaves == 1 else None  # of the root alone
+    is_constant = last and last.step.leaves == 1 and not series.root.equation
+    baseline = last.error if last and is_constant else None
     (errors, ses), (limit, rule) = series.errors(), series.limit(within_se)
     return {
         "name": series.error_name,

@@ -37,6 +37,8 @@ STACK = 3  # how far each sheet under a folded box shows
 LEGEND_ROW = 21
 LEGEND_GAP = 14
 
+_INDENT = "\N{NO-BREAK SPACE}" * 3  # of a term's further lines
+
 
 @stage
 def to_svg(tree: TreeOrModel, /, *, max_depth: MaxDepth = "auto") -> str:
@@ -136,7 +138,7 @@ def _heading(box: NodeBox, prefix: str) -> tuple[Font, Sequence[str]]:
     if box.equation is None:
         return HEADING, HEADING.wrap(box.heading(prefix), TEXT_WIDTH, lines=LINES)
     wrapped = (EQUATION.wrap(each, TERM_WIDTH, lines=3) for each in box_lines(box.equation))
-    return EQUATION, ["   " * bool(row) + line for each in wrapped for row, line in enumerate(each)]
+    return EQUATION, [_INDENT * bool(row) + line for each in wrapped for row, line in enumerate(each)]
 
 
 def _label_width(lines: Sequence[str]) -> float:
