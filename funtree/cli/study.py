@@ -294,7 +294,7 @@ def print_steps(rows: Sequence[AnyStep], *, short: bool, best: int | None = None
 
 
 def _figures(row: AnyStep, root: AnyStep) -> Record:
-    """The other printed cells. A squared error is shown as RMSE, and as R² against a constant root."""
+    """The other printed cells. A squared error is shown as RMSE, and R² if the root is a mean."""
     found = row.record()
     if isinstance(row, ft.Scored) and is_squared(stats := tree_of(step_of(root).tree).stats):
         rmse, se = root_mean(row.error, row.se)

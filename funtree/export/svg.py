@@ -138,7 +138,9 @@ def _heading(box: NodeBox, prefix: str) -> tuple[Font, Sequence[str]]:
     if box.equation is None:
         return HEADING, HEADING.wrap(box.heading(prefix), TEXT_WIDTH, lines=LINES)
     wrapped = (EQUATION.wrap(each, TERM_WIDTH, lines=3) for each in box_lines(box.equation))
-    return EQUATION, [_INDENT * bool(row) + line for each in wrapped for row, line in enumerate(each)]
+    return EQUATION, [
+        _INDENT * bool(row) + line for each in wrapped for row, line in enumerate(each)
+    ]
 
 
 def _label_width(lines: Sequence[str]) -> float:
