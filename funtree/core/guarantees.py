@@ -78,9 +78,14 @@ class Guarantees:
             change = "the Model's fillers have changed"
         else:
             return Guarantees(self.held, tree, fillers)
-        for ended in sorted(each.ended for each in self.held):
-            warn(f"{change}, so {ended}")
+        note_ended(self.held, change)
         return None
+
+
+def note_ended(guarantees: Iterable[Guarantee], change: str) -> None:
+    """Say what no longer holds after a change."""
+    for ended in sorted(each.ended for each in guarantees):
+        warn(f"{change}, so {ended}")
 
 
 def _is_same(one: Tree, other: Tree) -> bool:

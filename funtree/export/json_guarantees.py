@@ -64,14 +64,16 @@ _CODECS = {
 }
 
 
-def write_guarantees(guarantees: Iterable[Guarantee]) -> dict[str, Any]:
-    """An object with a key for each guarantee."""
+def write_guarantees(guarantees: Iterable[Guarantee], checksum: int) -> dict[str, Any]:
+    """An object with the checksum of what they are about, and a key for each guarantee."""
     held = {type(each): each for each in guarantees}
-    return {key: write(held[kind]) for key, (kind, write, _) in _CODECS.items() if kind in held}
+    own = {key: write(held[kind]) for key, (kind, write, _) in _CODECS.items() if kind in held}
+    return {"of": f"{checksum:016x}", **own}
 
 
-def read_guarantees(record: Any) -> list[Guarantee]:
+def read_guarantees(record: Any) -> tuple[list[Guarantee], int]:
     """The inverse of `write_guarantees`."""
-    if type(record) is not dict or record.keys() - _CODECS:
-        raise TreeError(f"they are an object whose keys are among {', '.join(_CODECS)}")
-    return [_CODECS[key].read(content) for key, content in record.items()]
+    if type(record) is not dict or record.keys() - _CODECS != {"of"}:
+        raise TreeError(f"they are an object with a checksum, and keys among {', '.join(_CODECS)}")
+    found = [_CODECS[key].read(content) for key, content in record.items() if key != "of"]
+    return found, _checksum(record["of"])

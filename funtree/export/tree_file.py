@@ -8,6 +8,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
+from hashlib import sha256
 from itertools import accumulate, islice
 from operator import add
 from pathlib import Path
@@ -17,6 +18,7 @@ from typing import Any, NoReturn
 
 from attrs import evolve
 
+from funtree.core.guarantees import note_ended
 from funtree.core.model import Model, TreeOrModel, fillers_of, guaranteed, needs, tree_of
 from funtree.core.nodes import Tree, check_branching, nodes, stored_table, tree_from, tree_table
 from funtree.core.questions import Multiway, Question
@@ -119,9 +121,20 @@ def model_from_json(text: str) -> Model:
         model = evolve(model, fillers=_fillers_in(document.get("fillers", [])))
     with _damage_at("its digests"):
         model = evolve(model, digests=json_guarantees.read_digests(document.get("digests", [])))
+    if "guarantees" not in document:
+        return model
     with _damage_at("its guarantees"):
-        guarantees = json_guarantees.read_guarantees(document.get("guarantees", {}))
-        return reduce(guaranteed, guarantees, model)
+        guarantees, checksum = json_guarantees.read_guarantees(document["guarantees"])
+        if checksum == _checksum(model):
+            return reduce(guaranteed, guarantees, model)
+    note_ended(guarantees, "the file's tree or fillers were edited after it was saved")
+    return model
+
+
+def _checksum(model: Model) -> int:
+    """Of the files of the bare tree and of its fillers, so that no mere layout can change it."""
+    text = "".join(map(to_json, [model.tree, *model.fillers.values()]))
+    return int.from_bytes(sha256(text.encode()).digest()[:8])
 
 
 def _table_within_limit(tree: Tree) -> TreeTable:
@@ -142,7 +155,8 @@ def _head(
     if isinstance(tree, Model) and tree.digests:
         extras["digests"] = _encode(json_guarantees.write_digests(tree.digests))
     if isinstance(tree, Model) and tree.guarantees:
-        extras["guarantees"] = _encode(json_guarantees.write_guarantees(tree.guarantees.held))
+        record = json_guarantees.write_guarantees(tree.guarantees.held, _checksum(tree))
+        extras["guarantees"] = _encode(record)
     if fillers := fillers_of(tree):
         pairs = (
             f"[{_encode(codec.write_value(name))}, {to_json(filler).rstrip()}]"

@@ -42,10 +42,10 @@ def covering():
 
 
 def noisy_leaves():
-    """Against crepes' one width for all, where noise differs by leaf: 200 draws of 1,000 rows."""
+    """Against crepes' one width for all, where noise differs by leaf: 100 draws of 1,000 rows."""
     crepes = optional("crepes")
     for ratio in 1, 2, 5:
-        found = np.mean([_draw(crepes, seed, ratio) for seed in range(200)], axis=0)
+        found = np.mean([_draw(crepes, seed, ratio) for seed in range(100)], axis=0)
         yield (
             f"noise of 1 and {ratio}: covers {found[0]:.1%}, {found[1]:.2f} wide; "
             f"crepes covers {found[2]:.1%}, {found[3]:.2f} wide"
@@ -58,7 +58,7 @@ def _largest(by_size):
 
 def _figures(grow, training, test):
     """The coverage, the mean size, and the accuracy or else the size of one width for all."""
-    kept, held = hold_back(training, 0.25, seed=0)
+    kept, held = hold_back(training, 0.25, seed=0, by_class=False)
     tree = grow(kept)
     found = ft.evaluate(ft.conformal(tree, data=held, level=LEVEL), test)
     if found.labels:
