@@ -16,7 +16,7 @@ from funtree.core.stats_column import Positions, StatsColumn
 from funtree.core.sums import Sums
 from funtree.core.terms import Floats
 from funtree.core.verdicts import Objective, Verdict
-from funtree.support.numbers import nearest, quotient
+from funtree.support.numbers import Exact, nearest, quotient
 
 
 @final
@@ -44,6 +44,11 @@ class SumArrays(StatsColumn):
         """The same sums, with these verdicts."""
         return evolve(self, predictions=predictions + 0.0, losses=losses, judge=objective)
 
+    def exact(self) -> list[Iterator[Exact]]:
+        """Each sum, node by node."""
+        pairs = zip(self.numerators, self.denominators, strict=True)
+        return [map(quotient, above.tolist(), repeat(below)) for above, below in pairs]
+
     def floats(self) -> Floats:
         """The nearest floats to the sums, with a column for each node."""
         return np.array(list(map(_nearest, self.numerators, self.denominators)))
@@ -60,10 +65,7 @@ class SumArrays(StatsColumn):
         return len(self.losses)
 
     def __iter__(self) -> Iterator[Sums]:
-        n, *totals = (
-            map(quotient, above.tolist(), repeat(below))
-            for above, below in zip(self.numerators, self.denominators, strict=True)
-        )
+        n, *totals = self.exact()
         curves = repeat(None) if self.curves is None else self.curves
         verdicts = map(self._verdict, self.predictions.tolist(), self.losses.tolist(), curves)
         return iter(many(Sums, len(self), n=n, totals=zip(*totals, strict=True), verdict=verdicts))

@@ -6,7 +6,6 @@ statement of the thresholds and subsets that `cart`'s kernel searches in floats.
 """
 
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 from itertools import chain
 from typing import Literal, NamedTuple, TypeAlias, final, get_args
 
@@ -21,9 +20,8 @@ from funtree.data.dataset import Dataset
 from funtree.data.decimals import Integers
 from funtree.errors import whole
 from funtree.grow.cuts import questions_between
-from funtree.grow.sums import as_stats, span_sums, weight_of_sums
+from funtree.grow.side_sums import Sides, sides_of
 from funtree.grow.training import (
-    Training,
     feature_named,
     has_many_levels,
     level_sizes,
@@ -31,8 +29,8 @@ from funtree.grow.training import (
     training,
 )
 from funtree.kernels.pooling import MIN_LEVEL
-from funtree.kernels.subsets import EXHAUSTIVE, ORDERINGS
 from funtree.kernels.tally import MISSING_RANK, ROW, Keys
+from funtree.objectives.plain import objective_of
 from funtree.routing.spans import Indices, Spans
 from funtree.stage import stage
 from funtree.support.lazy import Lazy
@@ -69,6 +67,9 @@ def candidates(
     stay together, and the default follows them. Part of a Dataset keeps the levels of the whole.
     If none of those is rare in the whole, `cart` pools none in any part, as `min_level=1` does.
 
+    Under an objective that is stated by terms, or by rewards, each child's stats have a verdict,
+    and a split is left out if a child's loss is not finite.
+
     >>> from funtree import dataset
     >>> for split in candidates(dataset({"x": [1, 2, 4], "y": ["a", "b", "b"]})):
     ...     print(split.test, [part.mass for part in split.parts])
@@ -78,8 +79,11 @@ def candidates(
     rows, one_each = training(data), one_against_rest(categories)
     columns = data.features if feature is None else [feature_named(data, feature)]
     least = whole("min_level", min_level, least=1)
-    tables = tuple(_pooled_contingency(rows, column, least) for column in columns)
-    return Lazy(_candidates, rows, tables, one_each, count=_count)
+    summing = sides_of(rows)
+    tables = tuple(_pooled_contingency(summing, column, least) for column in columns)
+    if objective_of(data).term_loss is None:
+        return Lazy(_candidates, summing, tables, one_each, count=_count)
+    return Lazy(_judged_candidates, summing, tables, one_each, count=_count_judged)
 
 
 def one_against_rest(categories: Grouping) -> bool:
@@ -104,24 +108,24 @@ class Contingency(NamedTuple):
         return bool(self.missing.any())
 
 
-def contingency(rows: Training, column: Column, keys: Keys, edges: Indices) -> Contingency:
+def contingency(summing: Sides, column: Column, keys: Keys, edges: Indices) -> Contingency:
     """The rows, summed between these edges in a column's sorted keys."""
-    order = keys & ROW
-    sums = span_sums(rows, Spans.between(order, np.append(edges, len(keys))))
+    rows, order = summing.rows, keys & ROW
+    sums = summing.sums(Spans.between(order, np.append(edges, len(keys))))
     lowest, highest = rows.source[order[edges[:-1]]], rows.source[order[edges[1:] - 1]]
     return Contingency(column, lowest, highest, sums[:-1], sums[-1])
 
 
-def _pooled_contingency(rows: Training, column: Column, min_level: int) -> Contingency:
+def _pooled_contingency(summing: Sides, column: Column, min_level: int) -> Contingency:
     """A run for each value of a column, but one for all the rare levels of a crowded column."""
-    searched, pool = column, frozenset[Value]()
+    rows, searched, pool = summing.rows, column, frozenset[Value]()
     if has_many_levels(column):
         sizes = level_sizes(rows, column)
         rare = np.flatnonzero((sizes > 0) & (sizes < min_level))
         codes = np.where(np.isin(column.codes, rare), np.int32(len(sizes)), column.codes)
         searched, pool = evolve(column, codes=codes), frozenset(column.levels[i] for i in rare)
     (keys,) = presorted([searched], rows.source, threads=1)
-    return contingency(rows, column, keys, value_edges(keys))._replace(pool=pool)
+    return contingency(summing, column, keys, value_edges(keys))._replace(pool=pool)
 
 
 def value_edges(keys: Keys) -> Indices:
@@ -131,45 +135,54 @@ def value_edges(keys: Keys) -> Indices:
 
 
 def _candidates(
-    rows: Training, tables: Sequence[Contingency], one_each: bool
+    summing: Sides, tables: Sequence[Contingency], one_each: bool
 ) -> Iterator[Candidate]:
     for table in tables:
         known, missing = table.sums.sum(axis=0), table.missing
-        left, tests = _divisions(rows, table, one_each)
+        left, tests = _divisions(summing, table, one_each)
         right = known - left
         if not table.has_missing:
-            heavier = (
-                (weight_of_sums(rows, right) > weight_of_sums(rows, left)).astype(int).tolist()
-            )
-            for test, side, parts in zip(tests, heavier, _pairs(rows, left, right), strict=True):
+            heavier = (summing.weights(right) > summing.weights(left)).astype(int).tolist()
+            for test, side, parts in zip(tests, heavier, _pairs(summing, left, right), strict=True):
                 if table.pool and isinstance(test, OneOf):
                     yield Candidate(test, int(table.pool <= test.right), parts)
                 else:
                     yield Candidate(test, side, parts)
             continue
-        placements = _pairs(rows, left + missing, right), _pairs(rows, left, right + missing)
+        placements = _pairs(summing, left + missing, right), _pairs(summing, left, right + missing)
         for test, missing_left, missing_right in zip(tests, *placements, strict=True):
             yield Candidate(test, 0, missing_left)
             yield Candidate(test, 1, missing_right)
         if known.any():
-            both = as_stats(rows, np.stack([known, missing]))
+            both = summing.stats(np.stack([known, missing]))
             yield Candidate(IsKnown(table.column.name), 1, tuple(both))
 
 
-def _count(rows: Training, tables: Sequence[Contingency], one_each: bool) -> int:
+def _judged_candidates(
+    summing: Sides, tables: Sequence[Contingency], one_each: bool
+) -> Iterator[Candidate]:
+    found = _candidates(summing, tables, one_each)
+    return (each for each in found if all(part.verdict for part in each.parts))
+
+
+def _count_judged(summing: Sides, tables: Sequence[Contingency], one_each: bool) -> int:
+    return sum(1 for _ in _judged_candidates(summing, tables, one_each))
+
+
+def _count(summing: Sides, tables: Sequence[Contingency], one_each: bool) -> int:
     def count(table: Contingency) -> int:
-        tests = len(_divisions(rows, table, one_each)[0])
+        tests = len(_divisions(summing, table, one_each)[0])
         return 2 * tests + bool(len(table.sums)) if table.has_missing else tests
 
     return sum(map(count, tables))
 
 
-def _pairs(rows: Training, left: Integers, right: Integers) -> Iterator[tuple[Stats, Stats]]:
-    return zip(as_stats(rows, left), as_stats(rows, right), strict=True)
+def _pairs(summing: Sides, left: Integers, right: Integers) -> Iterator[tuple[Stats, Stats]]:
+    return zip(summing.stats(left), summing.stats(right), strict=True)
 
 
 def _divisions(
-    rows: Training, table: Contingency, one_each: bool
+    summing: Sides, table: Contingency, one_each: bool
 ) -> tuple[Integers, Iterator[Question]]:
     """The ways to part a feature's known values: the sums on the left, and the tests."""
     column, lowest, highest, sums, _, pool = table
@@ -182,27 +195,13 @@ def _divisions(
     sides: Iterator[Indices]
     if one_each:
         left, sides = sums, iter(np.arange(len(sums))[:, None])
-    elif np.count_nonzero(sums.any(axis=0)) > 2 and rows.classes and len(sums) <= EXHAUSTIVE:
+    elif (orders := summing.orderings(sums)) is None:
         subsets = np.arange(1, 2 ** (len(sums) - 1))[:, None] >> np.arange(len(sums)) & 1
         left, sides = subsets @ sums, map(np.flatnonzero, subsets)
     else:
-        orders = _orderings(rows, sums)
         left = np.concatenate([np.cumsum(sums[order[:-1]], axis=0) for order in orders])
         sides = (order[:size] for order in orders for size in range(1, len(sums)))
     return left, _one_of(column, lowest, pool, sides)
-
-
-def _orderings(rows: Training, sums: Integers) -> list[Indices]:
-    """The levels by their mean, or by their share of each of the heaviest classes."""
-    slots = [1]
-    if rows.classes:
-        mass = sums.sum(axis=0)
-        present = np.flatnonzero(mass).tolist()
-        heaviest = sorted(present, key=lambda k: -mass[k])[:ORDERINGS]
-        slots = sorted(heaviest) if len(present) > 2 else present[-1:]
-    weights = weight_of_sums(rows, sums).tolist()
-    means = (list(map(Fraction, sums[:, slot].tolist(), weights)) for slot in slots)
-    return [np.array(sorted(range(len(sums)), key=mean.__getitem__)) for mean in means]
 
 
 def _one_of(

@@ -31,6 +31,7 @@ from funtree.data.decimals import Integers
 from funtree.errors import whole
 from funtree.grow.candidates import Contingency, contingency, value_edges
 from funtree.grow.cuts import questions_between
+from funtree.grow.side_sums import PlainSides
 from funtree.grow.sums import as_stats, span_sums, weight_of_sums
 from funtree.grow.training import (
     Training,
@@ -224,7 +225,7 @@ class _Root:
         ordered, edges = not is_nominal(column), value_edges(keys)
         if ordered and len(edges) > _FEW_VALUES:
             edges = np.unique([0, *self.likely_cuts(keys, edges[-1]), edges[-1]])
-        table = contingency(self.rows, column, keys, edges)
+        table = contingency(PlainSides(self.rows), column, keys, edges)
         if ordered:
             threshold, parts, left = self.by_threshold(table)
         else:

@@ -1,6 +1,5 @@
 """From rows to the exact `Rewards` of a policy tree's nodes."""
 
-from collections.abc import Iterator
 from itertools import repeat
 
 import numpy as np
@@ -8,11 +7,13 @@ import numpy as np
 from funtree.core.bulk import many
 from funtree.core.rewards import Rewards
 from funtree.core.stats_column import StatsColumn, stats_column
+from funtree.core.sum_arrays import SumArrays
+from funtree.core.values import Value
 from funtree.data.decimals import Integers, magnitude, wide_enough
+from funtree.grow.totals import span_totals
 from funtree.grow.training import Training
 from funtree.objectives.plain import objective_of
 from funtree.routing.spans import Spans
-from funtree.support.numbers import Exact, quotient
 
 
 def row_rewards(rows: Training) -> tuple[Integers, int]:
@@ -21,21 +22,25 @@ def row_rewards(rows: Training) -> tuple[Integers, int]:
     return rewards[rows.source], unit
 
 
-def node_rewards(rows: Training, spans: Spans) -> StatsColumn:
-    """The stats of some nodes, without verdicts."""
+def weighted_rewards(rows: Training) -> SumArrays:
+    """The sums of each row alone: its weight, each action's reward, and the best of those."""
     rewards, unit = row_rewards(rows)
     bound = int(rows.weight.sum()) * max(magnitude(rewards), 1)
     weighted = wide_enough(rewards, bound=bound) * wide_enough(rows.weight, bound=bound)[:, None]
+    totals = [*weighted.T, np.max(weighted, axis=1)]
+    units = [unit * rows.denominator] * len(totals)
+    return SumArrays.bare([rows.weight, *totals], [rows.denominator, *units])
 
-    def summed(amounts: Integers, per: int) -> Iterator[Exact]:
-        return map(quotient, spans.sums(amounts).tolist(), repeat(per * rows.denominator))
 
-    made = many(
-        Rewards,
-        spans.bounds.shape[1],
-        labels=repeat(objective_of(rows.data).actions),
-        n=summed(rows.weight, 1),
-        totals=zip(*(summed(each, unit) for each in weighted.T), strict=True),
-        best=summed(np.max(weighted, axis=1), unit),
+def as_rewards(actions: tuple[Value, ...], sums: SumArrays) -> StatsColumn:
+    """Sums of `weighted_rewards` as stats, without verdicts."""
+    n, *totals, best = sums.exact()
+    by_node = zip(*totals, strict=True)
+    return stats_column(
+        many(Rewards, len(sums), labels=repeat(actions), n=n, totals=by_node, best=best)
     )
-    return stats_column(made)
+
+
+def node_rewards(rows: Training, spans: Spans) -> StatsColumn:
+    """The stats of some nodes, without verdicts."""
+    return as_rewards(objective_of(rows.data).actions, span_totals(weighted_rewards(rows), spans))

@@ -37,10 +37,14 @@ def span_totals(by_row: SumArrays, spans: Spans) -> SumArrays:
     return SumArrays.bare(list(map(spans.sums, by_row.numerators)), by_row.denominators)
 
 
+def row_sums(rows: Training, loss: TermLoss) -> SumArrays:
+    """`weighted_terms` of the training rows."""
+    return weighted_terms(row_terms(rows, loss), rows.weight, rows.denominator)
+
+
 def node_sums(rows: Training, spans: Spans, objective: OnTerms) -> SumArrays:
     """`span_totals` of the training rows."""
-    terms = row_terms(rows, objective)
-    return span_totals(weighted_terms(terms, rows.weight, rows.denominator), spans)
+    return span_totals(row_sums(rows, objective), spans)
 
 
 def completed(table: TreeTable, rows: Training) -> TreeTable:
