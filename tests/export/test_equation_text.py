@@ -14,7 +14,7 @@ PRICE = ft.Equation(50, [AREA, TOWN], low=0, high=100)
 TREE = ft.branch(
     ft.AtMost("rooms", 2),
     ft.Leaf(ft.Moments(2, 130, 8500, ft.Verdict(65, None, ft.objectives.linear(), 0, PRICE))),
-    ft.Leaf(ft.Moments(1, 90, 8100)),
+    ft.Leaf(ft.Moments(1, 90, 8100, ft.Verdict(90, None, ft.objectives.linear()))),
 )
 
 
