@@ -38,7 +38,8 @@ def run_stability(args: Arguments) -> None:
     check_destinations(args.given("plot"), [args.file])
     draw = None if args.plot is None else _drawing(args.plot)
     args = study.keeping_folds(args)
-    data = reading.table_in(*reading.opened(args.file), args)
+    (source,) = reading.opened(args.file)
+    data = reading.table_in(source, args)
     study.check_cost(data, args)
     with reading.noting(), working("resampling", total=1) as update:
         if args.folds is not None:

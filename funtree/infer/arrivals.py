@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import partial
 from operator import add, attrgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from attrs import evolve
@@ -32,6 +32,7 @@ from funtree.routing.descend import Array, Cells, Routes, cell_at, step
 from funtree.routing.layout import layout_of
 from funtree.routing.router import Blocks, filled, share_out
 from funtree.support.jit import kernel, runner
+from funtree.support.numbers import nearest
 
 _FINER = 10_000  # than a sum of weights is likely to be made by chance
 
@@ -40,7 +41,7 @@ class Arrivals(NamedTuple):
     """Sums over rows of weight w. The arrays go by position in the tree's table."""
 
     weights: Floats  # Σ w, at the leaf that predicts the row
-    squares: Floats  # Σ w²
+    squares: Floats  # Σ w², with w in the `weight_unit`
     divided: Floats  # Σ w, where a row with a missing cell is shared among branches, as in C4.5
     novelty: Novelty
     irregular: Counter[Irregular]
@@ -52,13 +53,15 @@ class Arrivals(NamedTuple):
 def arrivals(subject: TreeOrModel, rows: Any, *, weighed: bool) -> Arrivals:
     """Any rows, a batch of more, or a Scan. Unless they are `weighed`, they count equally."""
     if isinstance(rows, Stored):
-        return rows.sum_blocks([subject], partial(arrivals, subject, weighed=weighed), add)
+        of_block = partial(arrivals, subject, weighed=weighed)
+        return cast("Arrivals", rows.sum_blocks([subject], of_block, add))
     table = rows if isinstance(rows, Dataset) else table_of(rows)
     found = routed(subject, table)
     own = _weights(subject, table) if weighed else None
     weights = np.ones(len(found.positions)) if own is None else own
     whole, squares = (
-        np.bincount(found.positions, w, len(found.table)) for w in (weights, weights**2)
+        np.bincount(found.positions, each, len(found.table)).astype(float)
+        for each in (weights, (weights / weight_unit(subject)) ** 2)
     )
     irregular = irregular_rows(subject, found.columns)
     has_gaps = any(kind == "missing" for _, kind in irregular)
@@ -67,6 +70,11 @@ def arrivals(subject: TreeOrModel, rows: Any, *, weighed: bool) -> Arrivals:
     )
     divided = _divided(subject, filled(subject, dict(found.columns)), weights) if divides else whole
     return Arrivals(whole, squares, divided, found.novelty, Counter(irregular.keys()))
+
+
+def weight_unit(subject: TreeOrModel) -> float:
+    """A weight by which others can be divided, so that their squares are within a float's range."""
+    return nearest(tree_of(subject).stats.n) or 1.0
 
 
 def with_amounts(schema: Schema) -> Schema:

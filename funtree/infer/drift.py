@@ -23,7 +23,7 @@ from funtree.core.nodes import tree_table
 from funtree.core.stats_column import Positions
 from funtree.core.tree_table import TreeTable
 from funtree.errors import DataError, TreeError, option
-from funtree.infer.arrivals import Arrivals, arrivals
+from funtree.infer.arrivals import Arrivals, arrivals, weight_unit
 from funtree.infer.drift_report import ColumnDrift, Drift, LeafDrift, SplitDrift
 from funtree.infer.novelty import Novelty
 from funtree.infer.premises import table_cells
@@ -79,8 +79,9 @@ def drift_from(subject: TreeOrModel, found: Arrivals, baseline: Arrivals | None)
         counted = table.stats.take(leaves).each(lambda stats: nearest(stats.n), float)
     elif not (counted := baseline.weights[leaves]).any():
         raise DataError("the baseline has no rows")
-    whole, divided, squares = (
-        _settled(a[leaves]) for a in (found.weights, found.divided, found.squares)
+    unit, squares = weight_unit(subject), _settled(found.squares[leaves])
+    counted, whole, divided = (
+        _settled(each) / unit for each in (counted, found.weights[leaves], found.divided[leaves])
     )
     if not whole.any():
         raise DataError("there are no rows of positive weight to compare")
@@ -194,8 +195,8 @@ def _leaves(
     moved = _moved(before.weights, now.weights, units, leaves, 0 * leaves, len(leaves))
     parts = (now.shares - before.shares) * _log_ratio(now.shares, before.shares)
     for leaf, node in enumerate(leaves.tolist()):
-        shares = (float(each.weights[node] / each.weights[0]) for each in (before, now))
-        yield LeafDrift(leaf, words.rule(node), *shares, float(parts[node]), bool(moved[leaf]))
+        p, q = (float(each.weights[node] / each.weights[0]) for each in (before, now))
+        yield LeafDrift(leaf, words.rule(node), p, q, float(parts[node]), bool(moved[leaf]))
 
 
 def _splits(

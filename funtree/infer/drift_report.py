@@ -140,10 +140,12 @@ class Drift:
 
     def record(self) -> Record:
         """All of it, in plain values."""
-        names = "rows", "psi", "noise", "limit", "drifted"
-        tables = {"leaves": self.leaves, "splits": self.splits, "columns": self.columns}
+        names, tables = (
+            ("rows", "psi", "noise", "limit", "drifted"),
+            ("leaves", "splits", "columns"),
+        )
         figures: Record = {name: getattr(self, name) for name in names}
-        return figures | {name: table.records() for name, table in tables.items()}
+        return figures | {name: getattr(self, name).records() for name in tables}
 
 
 def _section(title: str, rows: Sequence[TableRow], short: bool) -> Iterator[str]:

@@ -111,7 +111,9 @@ def check_known(data: Dataset, column: Column, what: str) -> None:
 
 def is_pair(item: object) -> bool:
     """Whether an item of `folds` is rows, and not one row's label, which may be a tuple too."""
-    return isinstance(item, tuple | list | np.ndarray) and any(
+    if isinstance(item, np.ndarray | range):
+        return True
+    return isinstance(item, tuple | list) and any(
         isinstance(part, Iterable) and not isinstance(part, str | bytes) for part in item
     )
 
@@ -140,7 +142,7 @@ def sides_of(pairs: Iterable[Any], data: Dataset) -> Iterator[Sides]:
     named, found = np.zeros(len(given), bool), 0
     for number, pair in enumerate(pairs):
         if not is_pair(pair) or len(pair) != 2:
-            raise DataError(f"fold {number} must be a pair: its training rows, and its test rows")
+            raise DataError(f"fold {number} must be a pair, as in folds=[(train, test), …]")
         train = _mask(pair[0], len(given), f"the training rows of fold {number}")
         test = _mask(pair[1], len(given), f"the test rows of fold {number}")
         if (both := train & test).any():

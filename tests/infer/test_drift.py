@@ -91,8 +91,9 @@ def test_rows_are_weighed_as_the_training_rows_were(role):
         ft.drift(model, rows | {"w": [1, -1] * 200})
 
 
-def test_a_bare_tree_with_fractions_of_weight_needs_weighted_rows():
-    data = ft.dataset({"x": [1, 9], "y": ["a", "b"]}, weight=[0.5, 2])
+@pytest.mark.parametrize("weight", [[0.5, 2], [1e-200, 3e-200]])
+def test_a_bare_tree_with_fractions_of_weight_needs_weighted_rows(weight):
+    data = ft.dataset({"x": [1, 9], "y": ["a", "b"]}, weight=weight)
     assert ft.drift(ft.cart(data), data).psi == 0
     with pytest.raises(ft.DataError, match="totals of weights"):
         ft.drift(ft.cart(data), {"x": [1, 9]})
