@@ -48,7 +48,7 @@ _LISTED = 20  # features, in short
 @final
 @frozen
 class FeatureUse:
-    """The shares of the trees that split on a feature at all, and that do so at the root.
+    """The shares of the trees that read a feature at all, and that split on it at the root.
 
     `thresholds` are in order. Each tree gives that of its heaviest node with one on this feature.
     `threshold` is their median, nine in ten lie from `low` to `high`, and `between` is the share of
@@ -225,8 +225,9 @@ def _shape_of(table: TreeTable) -> _Shape:
         if topic.kind is AtMost:
             weights = table.stats.take(table.inner[places]).each(attrgetter("n"))
             (thresholds[topic.feature],) = table.tests.limits(places[[weights.argmax()]]).tolist()
-    features = [topic.feature for topic in topics]
-    return _Shape(len(table.leaves), next(iter(features), None), frozenset(features), thresholds)
+    tested = [topic.feature for topic in topics]
+    used = frozenset(tested).union(*(each.features for each in table.stats.equations()))
+    return _Shape(len(table.leaves), next(iter(tested), None), used, thresholds)
 
 
 def _use_of(column: Column, weights: Floats, shapes: Sequence[_Shape]) -> FeatureUse:

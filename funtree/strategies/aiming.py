@@ -15,6 +15,7 @@ from toolz import concat, groupby
 from funtree.core.branches import branch_conditions
 from funtree.core.cells import EXAMPLES, beside, samples
 from funtree.core.conditions import BOUNDS, Condition, Region
+from funtree.core.equations import Slope, Term
 from funtree.core.model import Model, TreeOrModel, fillers_of, lifted, needs, tree_of
 from funtree.core.nodes import Tree, tree_from, tree_table
 from funtree.core.schema import Feature
@@ -151,9 +152,18 @@ def alphas_for(
 
 
 def _asked(tree: TreeOrModel) -> dict[str, list[Condition]]:
-    """By feature, the conditions of all the branches of a tree and its fillers."""
-    tables = map(tree_table, [tree_of(tree), *fillers_of(tree).values()])
-    return dict(groupby(_FEATURE, concat(branch_conditions(table).values() for table in tables)))
+    """By feature, the conditions of all the branches and terms of a tree and its fillers."""
+    tables = list(map(tree_table, [tree_of(tree), *fillers_of(tree).values()]))
+    branches = concat(branch_conditions(table).values() for table in tables)
+    terms = concat(equation.terms for equation in tables[0].stats.equations())
+    return dict(groupby(_FEATURE, chain(branches, map(_named_by, terms))))
+
+
+def _named_by(term: Term) -> Condition:
+    """The cells that a term neither clips nor treats as unseen."""
+    if isinstance(term, Slope):
+        return Condition(term.feature, at_least=term.low, at_most=term.high)
+    return Condition(term.feature, among=term.levels)
 
 
 def _conditions_on(name: str, asked: Sequence[Condition]) -> st.SearchStrategy[Condition]:

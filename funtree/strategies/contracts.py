@@ -13,6 +13,7 @@ from funtree.core.model import Model, TreeOrModel, tree_of
 from funtree.core.stats import Counts, Moments, Stats, combined
 from funtree.core.sums import Sums
 from funtree.core.tree_table import Address
+from funtree.core.verdicts import Verdict
 from funtree.core.walk import is_pruning_of, leaf_count, walk
 from funtree.core.wording import format_stats
 from funtree.costs import Cost, exactly, traits
@@ -26,7 +27,7 @@ from funtree.laws.trees import Violation, additive, exclusive_and_complete
 from funtree.objectives.terms import terms_objective
 from funtree.pruning.path import Step
 from funtree.pruning.penalised import Penalty
-from funtree.routing.router import reach
+from funtree.routing.router import complete_columns, reach
 from funtree.support.numbers import Number, exact
 
 
@@ -223,11 +224,14 @@ def _costs_as_leaf(asked: Request) -> dict[Address, Fraction]:
     objective = holdout([asked.tree], asked.data).objective
     if terms_objective(objective):  # whose loss need not be a sum over rows
         return _scored_as_leaves(asked.tree, asked.data, list(costs))
+    cells = {name: c.cells() for name, c in complete_columns(asked.tree, asked.data)[1].items()}
     rows = zip(reach(asked.tree, asked.data), _targets_and_weights(asked.data), strict=True)
-    for position, (y, weight) in rows:
+    for row, (position, (y, weight)) in enumerate(rows):
         leaf, _ = places[position]
         for address in (leaf[:depth] for depth in range(len(leaf) + 1)):
-            costs[address] += weight * _row_loss(objective, nodes[address].stats, y)
+            if equation := (stats := nodes[address].stats).equation:
+                stats = stats.with_verdict(Verdict(equation({f: cells[f][row] for f in cells})))
+            costs[address] += weight * _row_loss(objective, stats, y)
     return costs
 
 

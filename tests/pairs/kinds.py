@@ -24,6 +24,7 @@ from tests.objectives import naive
 from tests.pairs import plain, sums
 
 SIZES = ["small", "medium", "large"]
+OBJECTIVES = naive.EVERY | {"linear": ft.objectives.linear()}
 UNSEEN = {"flag": [], "zip": [99999]}  # of the categories that are not text
 
 
@@ -125,6 +126,7 @@ class Kind:
             "exposure": self.exposure,
             "quantiles": self.objective in ("absolute", "quantile"),
             "verdicts": any(node.stats.verdict and plain.weight(node.stats) for node in every),
+            "equations": plain.terms(self.tree),
             "no_rows": not plain.weight(self.tree.stats),
             "one_leaf": len(every) == 1,
             "harmful_split": any(
@@ -173,7 +175,7 @@ class Kind:
             "target": self.target,
             "task": "regression" if self.target in ("amount", "claims") else "classification",
             "categorical": [name for name in self.names if name in ("zip", "code")],
-            "objective": None if self.exposure else naive.EVERY.get(self.objective),
+            "objective": None if self.exposure else OBJECTIVES.get(self.objective),
             **self.weighing,
         }
 
@@ -255,6 +257,19 @@ def policy(low, middle, high):
     upper = ft.branch(ft.AtMost("x", 2), ft.leaf(middle), ft.leaf(high))
     lower = ft.branch(by_colour, ft.leaf(low), ft.leaf(middle), default=1)
     return lambda data: ft.branch(ft.AtMost("x", 1), lower, upper, default=1)
+
+
+def written_equations(data):
+    """A constant beside two equations, one of which reads a feature that no question does."""
+    by_x = ft.Equation(0.5, [ft.Slope("x", 0.75, 1, 3, missing=1)], 1, 2.5)
+    by_colour = ft.Equation(1, [ft.Effects("colour", {"red": -0.5, "blue": 2}, 0.25)], 0, 3)
+    upper = ft.branch(ft.AtMost("x", 2), ft.leaf(by_x), ft.leaf(by_colour))
+    return ft.branch(ft.AtMost("x", 0), ft.leaf(0.25), upper, default=1)
+
+
+def linear_with_fillers(data):
+    """Splits of the mean go deeper on so few rows than those of equations do."""
+    return ft.model(small_cart(data, max_depth=2, criterion="squared_error"), data, fill=True)
 
 
 def counted_policy(*predictions):
@@ -341,6 +356,10 @@ KINDS = [
     Kind("quantile", target="amount", objective="quantile"),
     Kind("weights", target="bought", weight="w", model=True),
     Kind("exposure", target="claims", objective="poisson", exposure="years", model=True),
+    # Linear leaves.
+    Kind("linear", "x shape", "amount", objective="linear", weight="w", has="equations"),
+    Kind("linear, filled", "z shape", "amount", linear_with_fillers, objective="linear"),
+    Kind("linear, by hand", target="amount", grow=written_equations, has="equations no_rows"),
     # Verdicts and policies.
     Kind("shrink", grow=shrunk, has="verdicts"),
     Kind("leaf", grow=lambda data: ft.leaf("c"), has="no_rows one_leaf"),

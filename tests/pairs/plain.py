@@ -49,8 +49,38 @@ def leaves(subject):
 
 
 def asked(subject):
-    """The features that a tree asks about, without those that only its fillers do."""
-    return list(dict.fromkeys(node.feature for _, node in inner_nodes(subject)))
+    """The features of a tree's questions and equations, without those of its fillers alone."""
+    tested = [node.feature for _, node in inner_nodes(subject)]
+    return list(dict.fromkeys([*tested, *(term.feature for term in terms(subject))]))
+
+
+def equation(stats):
+    return stats.verdict and stats.verdict.equation
+
+
+def terms(subject):
+    """Those of every node's equation."""
+    equations = filter(None, (equation(node.stats) for _, node in nodes(subject)))
+    return [term for each in equations for term in each.terms]
+
+
+def term_value(term, cell):
+    if cell is None:
+        return term.missing
+    if isinstance(term, ft.Effects):
+        return dict(term.amounts).get(cell, term.other)
+    return term.coefficient * sorted([term.low, cell, term.high])[1]
+
+
+def for_row(stats, row):
+    """The stats as a row sees them, once it is filled in: an equation is then just its value."""
+    if not (own := equation(stats)):
+        return stats
+    total = own.intercept
+    for term in own.terms:
+        total += term_value(term, row[term.feature])
+    verdict = ft.Verdict(sorted([own.low, total, own.high])[1])
+    return ft.Moments(stats.n, stats.total, stats.squares, verdict)
 
 
 def needed(subject):
@@ -131,7 +161,7 @@ def takes_no_default(subject, row):
 
 
 def leaf_stats(subject, row):
-    return route(subject, row)[1].stats
+    return for_row(route(subject, row)[1].stats, filled(subject, row))
 
 
 def predict(subject, row):
@@ -155,11 +185,11 @@ def blend(node, row, root=None):
     """A missing cell mixes the branches by weight, and an unseen category stops at its node."""
     root = node.stats if root is None else root
     if not node.children:
-        return outputs(node.stats)
+        return outputs(for_row(node.stats, row))
     if (named := answer(node, row[node.feature])) is not None:
         return blend(node.children[named], row, root)
     if row[node.feature] is not None:
-        return outputs(node.stats)
+        return outputs(for_row(node.stats, row))
     weights = [population_weight(child.stats, root) for child in node.children]
     weights = weights if any(weights) else [1] * len(weights)
     parts = zip(*(blend(child, row, root) for child in node.children), strict=True)
@@ -191,10 +221,12 @@ def just_above(value):
 
 
 def thresholds(subject, feature):
-    """Every threshold that a tree or its fillers put to a feature."""
+    """Every threshold that a tree or its fillers put to a feature, and where slopes end."""
     trees = subject, *fillers_of(subject).values()
     tests = (getattr(node, "test", None) for tree in trees for _, node in inner_nodes(tree))
-    return {t.threshold for t in tests if isinstance(t, ft.AtMost) and t.feature == feature}
+    slopes = (t for t in terms(subject) if isinstance(t, ft.Slope) and t.feature == feature)
+    ends = {end for slope in slopes for end in (slope.low, slope.high)}
+    return ends | {t.threshold for t in tests if isinstance(t, ft.AtMost) and t.feature == feature}
 
 
 def categories(subject, feature):

@@ -210,9 +210,14 @@ def tree_in(document):
 
     def node():
         record = {key: decoded(value) for key, value in next(records).items()}
+        written = record.get("verdict", {}).get("equation")
         amounts, verdict = list(map(Fraction, record["stats"])), record.get("verdict")
         shares = verdict and verdict.get("shares") and map(Fraction, verdict["shares"])
         verdict = verdict and ft.Verdict(decoded(verdict["prediction"]), shares)
+        if written:
+            terms = [(ft.Effects if "amounts" in t else ft.Slope)(**t) for t in written["terms"]]
+            equation = ft.Equation(**written | {"terms": terms})
+            verdict = ft.Verdict(verdict.prediction, None, ft.objectives.linear(), None, equation)
         stats = ft.Counts(labels, amounts, verdict) if labels else ft.Moments(*amounts, verdict)
         match record:
             case {"kind": "leaf"}:

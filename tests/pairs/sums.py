@@ -19,7 +19,7 @@ def class_weights(kind, rows):
 def row_loss(kind, stats, truth, population):
     """What a row loses at a node. `population` has the weight of each label in its table."""
     predicted = plain.prediction(stats)
-    if kind.objective is None:
+    if kind.objective in (None, "linear"):
         return int(truth != predicted) if kind.labels else (truth - estimate(stats)) ** 2
     everyone = [(None, label, weight) for label, weight in population.items()]
     shares = plain.shares(stats) if kind.labels else None
@@ -62,7 +62,8 @@ def node_cost(kind, root, stats):
         masses = plain.sums(stats).items()
         return sum(mass * row_loss(kind, stats, k, plain.sums(root)) for k, mass in masses if mass)
     # The column of `loss` holds this field to the rows.
-    return stats.verdict.loss if kind.objective else squared_error(stats)
+    is_constant = kind.objective in (None, "linear") and not plain.equation(stats)
+    return squared_error(stats) if is_constant else stats.verdict.loss
 
 
 @cache

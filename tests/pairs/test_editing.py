@@ -153,7 +153,8 @@ def test_refit_that_keeps_the_predictions(kind):
 @column("regrow")
 def test_regrow(kind):
     at = (len(kind.tree.children) - 1,) if kind.tree.children else ()
-    found = ft.regrow(kind.subject, kind.held_data, at=at, grow=ft.cart(max_depth=1))
+    by_means = {"criterion": "squared_error"} if kind.objective == "linear" else {}  # so it splits
+    found = ft.regrow(kind.subject, kind.held_data, at=at, grow=ft.cart(max_depth=1, **by_means))
     outside = [row for row in kind.grid if plain.route(kind.subject, row)[0][: len(at)] != at]
     assert predictions(found, outside) == predictions(kind.subject, outside)
     assert dict(plain.nodes(found))[at].children

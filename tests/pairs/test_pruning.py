@@ -214,7 +214,12 @@ def test_prune_mdl(kind):
     assert ft.prune_mdl(kind.subject) == least(kind, lambda tree: round(bits(tree), 9))
 
 
-@column("shrink", quantiles="predicts quantiles", no_rows="this tree has none")
+@column(
+    "shrink",
+    equations="already shrunk",
+    quantiles="predicts quantiles",
+    no_rows="this tree has none",
+)
 def test_shrink(kind):
     found = ft.shrink(kind.subject, strength=20)
     assert found == kind.like(plain.tree_of(found))

@@ -98,9 +98,20 @@ def test_importances(kind):
             return -sum(mass * log(mass / sum(masses)) for mass in masses)
         return sum(mass * (1 - mass / sum(masses)) for mass in masses)
 
+    def of_mean(stats):
+        return plain.weight(stats) and sums.squared_error(stats)
+
     saved = dict.fromkeys(plain.asked(kind.subject), 0)
-    for _, node in plain.inner_nodes(kind.subject):
-        saved[node.feature] += impurity(node.stats) - sum(impurity(c.stats) for c in node.children)
+    for measure in [impurity, *[of_mean] * ("equations" in kind.traits)]:
+        for _, node in plain.inner_nodes(kind.subject):
+            saved[node.feature] += measure(node.stats) - sum(
+                measure(c.stats) for c in node.children
+            )
+    for stats in kind.tree.stats, *(leaf.stats for _, leaf in plain.leaves(kind.tree)):
+        terms = plain.equation(stats).terms if plain.equation(stats) and stats.n else ()
+        for term in terms:
+            share = term.size**2 / sum(each.size**2 for each in terms)
+            saved[term.feature] += share * (of_mean(stats) - impurity(stats))
     shares = {name: amount / (sum(saved.values()) or 1) for name, amount in saved.items()}
     assert ft.importances(kind.subject) == close(shares)
 

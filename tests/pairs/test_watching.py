@@ -56,7 +56,8 @@ def test_stability(kind):
 
     found = ft.stability(kind.data, grow=grow, repeats=2)
     assert found.leaves == tuple(len(plain.leaves(tree)) for tree in trees)
+    roots = [getattr(plain.tree_of(tree), "feature", None) for tree in trees]
     for use in found.features:
         assert use.used == sum(use.feature in plain.asked(tree) for tree in trees) / 2
-        assert use.at_root == sum([use.feature] == plain.asked(tree)[:1] for tree in trees) / 2
+        assert use.at_root == roots.count(use.feature) / 2
     assert found.agreement == pytest.approx(0, abs=1) and found.text()
