@@ -21,7 +21,7 @@ def alike(one: Tree, other: Tree) -> tuple[Tree, Tree]:
     """Two trees in forms that can be parts of one: with the same labels, or both numeric."""
     for root in one.stats, other.stats:
         if isinstance(root, Rewards):
-            return _with_actions(one, root.labels), _with_actions(other, root.labels)
+            return _with_actions(one, root), _with_actions(other, root)
     if one.stats.task == "classification" and other.stats.task == "classification":
         labels = all_labels(one.stats.labels, other.stats.labels)
         return with_labels(one, labels), with_labels(other, labels)
@@ -59,14 +59,14 @@ def with_labels(tree: Tree, labels: tuple[Value, ...]) -> Tree:
     return _with_each(tree, widened)
 
 
-def _with_actions(tree: Tree, actions: tuple[Value, ...]) -> Tree:
+def _with_actions(tree: Tree, like: Rewards) -> Tree:
     """A policy tree as it is, or a tree without rows as one. No reward can be made up."""
-    root = tree.stats
+    root, actions, aim = tree.stats, like.labels, like.objective
     if isinstance(root, Rewards) and root.labels == actions:
         return tree
     if root.n or root.task != "classification" or not set(root.labels) <= set(actions):
         raise TreeError(f"one tree cannot have the rewards of {actions!r}, and other stats too")
-    return _with_each(tree, lambda stats: no_rewards(actions, Verdict(stats.prediction)))
+    return _with_each(tree, lambda stats: no_rewards(actions, Verdict(stats.prediction, None, aim)))
 
 
 def for_table(subject: Held, data: object) -> Held:

@@ -13,6 +13,7 @@ from math import ceil, log10
 
 import numpy as np
 
+from funtree.core.rewards import Rewards
 from funtree.core.stats import Counts, Moments, Stats, is_squared
 from funtree.core.sums import Sums
 from funtree.core.values import Value, in_order, is_missing, plain
@@ -66,6 +67,8 @@ def format_stats(stats: Stats) -> str:
     >>> format_stats(Counts(("no", "yes"), (1, 0.5)))
     '{no: 1, yes: 1/2}'
     """
+    if isinstance(stats, Rewards):
+        return f"{{n: {stats.n}, totals: {', '.join(map(str, stats.totals))}, best: {stats.best}}}"
     if stats.task == "classification":
         pairs = zip(stats.labels, stats.mass, strict=True)
         return "{" + ", ".join(f"{format_value(label)}: {mass}" for label, mass in pairs) + "}"
@@ -135,11 +138,29 @@ def facts(stats: Stats) -> tuple[str, ...]:
     return stats.objective.facts(stats) if stats.objective else ()
 
 
+def mean_rewards(stats: Rewards) -> list[tuple[str, str]]:
+    """Each action with its mean reward: the prediction, and then the rest from the best down.
+
+    There are as many digits as it takes to tell the first two apart.
+
+    >>> mean_rewards(Rewards(("call", "skip"), 3, (30001, 30002), 30003))
+    [('skip', '10,001'), ('call', '10,000')]
+    """
+    means = stats.means
+    actions = sorted(means, key=lambda action: (action != stats.prediction, -means[action]))
+    first = {means[action] for action in actions[:2]}
+    digits = next((d for d in range(4, 17) if len({figure(x, d) for x in first}) == len(first)), 17)
+    return [(format_value(action), figure(means[action], digits)) for action in actions]
+
+
 def support(stats: Stats) -> str:
-    """A leaf's size, and for classes its accuracy and any stated probability."""
+    """A leaf's size, and for classes its accuracy and any stated probability, or its rewards."""
     if not stats.n:
         return "no rows"
     size = ", ".join([f"n = {figure(stats.n)}", *facts(stats)])
+    if isinstance(stats, Rewards):
+        rewards = list(map(" ".join, mean_rewards(stats)))
+        return f"{size}, mean reward: {within_room(rewards, ROOM // 2)}"
     return f"{size}, {accuracy(stats)}{stated(stats)}" if stats.task == "classification" else size
 
 

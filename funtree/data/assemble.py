@@ -46,7 +46,7 @@ from funtree.data.text import Text
 from funtree.data.weighting import as_exposure, counts_as_rates, per_exposure
 from funtree.errors import DataError, DataWarning, option
 from funtree.objectives.deviances import poisson
-from funtree.objectives.regret import Regret
+from funtree.objectives.regret import Regret, regret
 from funtree.stage import stage
 from funtree.support.figures import figure
 from funtree.support.threads import mapped, thread_count
@@ -266,7 +266,7 @@ def _rewards(given: Any, table: RawTable) -> tuple[Regret, list[Column], dict[st
         names[action] = name = column.name if is_own else f"(reward of {action})"
         columns[name] = evolve(column, name=name)
         own |= {name: name} if is_own else {}
-    objective = Regret(names)
+    objective = regret(names)
     return objective, [columns[name] for name in dict.fromkeys(objective.columns)], own
 
 

@@ -27,7 +27,7 @@ from funtree.data.sources import (
 from funtree.data.text import Text, cell_text
 from funtree.data.weighting import exposure_column, weight_column
 from funtree.errors import DataError, naming, option, warn
-from funtree.objectives.regret import Regret
+from funtree.objectives.regret import regret
 from funtree.stage import stage
 
 # Giving the separator saves loading the library that would find it.
@@ -175,7 +175,7 @@ def read_labelled(
             exposure = resolve("exposure", exposure, table.names)
         else:
             exposure = exposure_column(wanted, table.names)
-        objective = root.objective if rewards is None else Regret(rewards)
+        objective = root.objective if rewards is None else regret(rewards)
         others = [weight, exposure, *columns_read_by(objective, table.names).values()]
         columns: dict[str, Any] = columns_for(table, wanted)[1]
         columns |= {name: table.source(name) for name in others if name is not None}

@@ -15,6 +15,7 @@ from funtree.core.equations import Equation
 from funtree.core.model import Model, TreeOrModel, fillers_of, tree_of
 from funtree.core.nodes import tree_table
 from funtree.core.questions import AtMost, IsKnown, Multiway, Question
+from funtree.core.rewards import Rewards
 from funtree.core.stats import Stats, is_squared
 from funtree.core.values import canonical
 from funtree.core.wording import (
@@ -23,9 +24,11 @@ from funtree.core.wording import (
     facts,
     format_value,
     listing,
+    mean_rewards,
     outcome,
     stated,
     support,
+    within_room,
 )
 from funtree.costs import error
 from funtree.infer.intervals import LEVEL, honest_intervals, predicts_rates, why_no_intervals
@@ -179,6 +182,10 @@ def remarks(stats: Stats, *, leaf: bool) -> tuple[str, ...]:
     if not stats.n:
         return (support(stats),)
     n = figure(stats.n)
+    if isinstance(stats, Rewards) and leaf:
+        (_, own), *others = mean_rewards(stats)
+        rivals = (f"{mean} for {within_room([action], _TERM_ROOM)}" for action, mean in others[:1])
+        return f"mean reward {own}", *rivals, f"n = {n}"
     if stats.task == "regression":
         is_heading = leaf and stats.equation is None
         return (f"n = {n}", *facts(stats)) if is_heading else (named_prediction(stats), f"n = {n}")
@@ -186,8 +193,10 @@ def remarks(stats: Stats, *, leaf: bool) -> tuple[str, ...]:
 
 
 def breakdown(stats: Stats) -> list[str]:
-    """The weight and share of each class that is present, or the mean and its spread."""
+    """The weight and share of each class that is present, the rewards, or the mean and spread."""
     n = stats.n
+    if isinstance(stats, Rewards):
+        return [f"{action}: mean reward {mean}" for action, mean in mean_rewards(stats)]
     if stats.task == "classification":
         return [
             f"{format_value(label)}: {figure(mass)} ({percent(Fraction(mass, n))})"

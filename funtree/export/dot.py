@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from toolz import partition_all
 
 from funtree.core.model import TreeOrModel
+from funtree.core.stats import Counts
 from funtree.export.boxes import MaxDepth, NodeBox, Picture, picture_of
 from funtree.export.captions import DEFAULT_NOTE, box_lines, breakdown
 from funtree.export.layout import Font
@@ -49,7 +50,7 @@ def _statements(index: int, box: NodeBox, picture: Picture) -> Iterator[str]:
     heading = box_lines(box.equation, TERMS) if box.equation else [box.heading(picture.prefix)]
     words = [*(line for each in heading for line in FONT.wrap(each, TEXT_WIDTH)), *box.remarks()]
     stats = box.stats
-    if stats.task == "classification" and stats.mass[stats.predicted] < stats.n:
+    if isinstance(stats, Counts) and stats.mass[stats.predicted] < stats.n:
         words += [line for share in breakdown(stats) for line in FONT.wrap(share, TEXT_WIDTH)]
     fill, outline = box.paint(picture.colours)
     yield f'n{index} [label={_quoted(words)}, color="{outline}", fillcolor="{fill}"]'

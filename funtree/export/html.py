@@ -31,7 +31,7 @@ from funtree.core.wording import MARK, MARK_NOTE, ROOM, format_value, loss_text,
 from funtree.costs import Cost, error, in_integers, traits
 from funtree.errors import TreeError, whole
 from funtree.export import captions
-from funtree.export.palette import RAMP, class_colours
+from funtree.export.palette import RAMP, bar_shares, class_colours
 from funtree.export.series import Series, Subject, series_of
 from funtree.export.tree_file import to_json
 from funtree.infer.premises import KnownCells, Levels, table_cells
@@ -210,11 +210,10 @@ def _stats(stats: Stats) -> Json:
     if stats.task == "regression":
         linear = {"equation": _equation(stats.equation)} if stats.equation else {}
         return words | {"measure": captions.prediction_name(stats)} | linear
-    n = stats.n
     return words | {
         "label": stats.predicted,
         "remarks": captions.remarks(stats, leaf=True),
-        "shares": [(i, round(float(mass / n), 4)) for i, mass in enumerate(stats.mass) if mass],
+        "shares": [(place, round(share, 4)) for place, share in bar_shares(stats)],
         "details": captions.breakdown(stats),
     }
 

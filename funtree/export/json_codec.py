@@ -22,6 +22,7 @@ from funtree.core import clock
 from funtree.core.bulk import trusted
 from funtree.core.cells import EXAMPLES
 from funtree.core.questions import AtMost, IsKnown, Multiway, OneOf, Question, feature_name
+from funtree.core.rewards import Rewards
 from funtree.core.schema import CENTURIES, Feature, Schema, Task
 from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.sums import Sums
@@ -43,6 +44,7 @@ from funtree.objectives.equations import Linear
 from funtree.objectives.hazards import Survival
 from funtree.objectives.numbers import Absolute, Quantile
 from funtree.objectives.probabilities import Brier, LogLoss
+from funtree.objectives.regret import Regret
 from funtree.objectives.terms import terms_objective
 from funtree.support.figures import figure
 from funtree.support.numbers import Exact, nearest, quotient
@@ -196,6 +198,8 @@ def write_stats(stats: Stats, sums: Amounts) -> list[int | str]:
     """A node's `sums`, provided that `read_stats` could tell their kind."""
     if isinstance(stats, Sums) != bool(terms_objective(stats.objective)):
         raise TreeError("a node holds Sums if, and only if, its objective is stated by terms")
+    if isinstance(stats, Rewards) != bool(stats.objective and stats.objective.actions):
+        raise TreeError("a node holds Rewards if, and only if, its objective is regret")
     return list(map(write_exact, sums))
 
 
@@ -207,6 +211,9 @@ def read_stats(items: Any, labels: Labels, objective: Objective | None) -> tuple
     if labels is None:
         n, total, squares = sums = _read_sums(items, 3)
         return Moments(n, total, squares), sums
+    if objective is not None and objective.actions:
+        n, *totals, best = sums = _read_sums(items, len(labels) + 2)
+        return Rewards(labels, n, totals, best), sums
     mass = _read_sums(items, len(labels))
     if min(mass) < 0:
         raise TreeError(f"a mass cannot be negative, as one of {brief(items)} is")
@@ -222,7 +229,7 @@ def _read_sums(items: Any, count: int) -> Amounts:
 # Each objective's class, and the keys under which its fields are written. A field is a number, or
 # rows that give a number for each label or each pair of labels: beside the key is how many.
 _NAMES = -1  # or it is the names of some columns, or null
-_CELL, _FLOATS = -10, -11  # or it is one value or null, or a list of floats
+_CELL, _FLOATS, _LABELS = -10, -11, -12  # or one value or null, or a list of floats or labels
 _OBJECTIVES: dict[str, tuple[Any, dict[str, int]]] = {
     "matrix": (Matrix, {"prices": 2}),
     "balanced": (Balanced, {"weights": 1}),
@@ -239,6 +246,7 @@ _OBJECTIVES: dict[str, tuple[Any, dict[str, int]]] = {
     "absolute": (Absolute, {}),
     "quantile": (Quantile, {"q": 0}),
     "additive": (Additive, {"title": _CELL, "columns": _NAMES}),
+    "regret": (Regret, {"actions": _LABELS, "columns": _NAMES}),
     "linear": (Linear, {"features": _NAMES}),
 }
 _IN_VERSION_2 = (Matrix, Balanced, Priors, Brier, LogLoss, Poisson, Absolute, Quantile)
@@ -295,7 +303,7 @@ def read_floats(items: Any) -> list[float]:
 def _write_field(labels: int, content: Any) -> Any:
     if labels in (_CELL, _FLOATS):
         return write_value(content) if labels == _CELL else list(content)
-    if labels == _NAMES:
+    if labels in (_NAMES, _LABELS):
         return None if content is None else write_values(content)
     if not labels:
         return write_exact(content)
@@ -306,6 +314,8 @@ def _write_field(labels: int, content: Any) -> Any:
 def _read_field(key: str, labels: int, item: Any) -> Any:
     if labels in (_CELL, _FLOATS):
         return read_value(item) if labels == _CELL else read_floats(item)
+    if labels == _LABELS:
+        return read_labels(_list(item))
     if labels == _NAMES:
         return None if item is None else tuple(map(_name, _list(item)))
     if not labels:

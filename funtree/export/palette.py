@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 from attrs import frozen
 
+from funtree.core.rewards import Rewards
 from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.wording import format_value
 from funtree.support.figures import figure
@@ -48,10 +49,8 @@ class ClassColours:
     def bar(self, stats: Stats) -> list[Slice]:
         assert stats.task == "classification"
         shares = dict.fromkeys((*HUES, OTHER), 0.0)
-        n = stats.n
-        for colour, mass in zip(self.colours, stats.mass, strict=True):
-            if mass:
-                shares[colour] += float(mass / n)
+        for place, share in bar_shares(stats):
+            shares[self.colours[place]] += share
         return [(colour, share) for colour, share in shares.items() if share]
 
     def key(self) -> list[tuple[str, str]]:
@@ -93,10 +92,19 @@ def palette(root: Stats, shown: Iterable[Stats]) -> Palette:
     return RampColours(min(means, key=_ESTIMATE), max(means, key=_ESTIMATE))
 
 
-def class_colours(root: Counts) -> ClassColours:
+def bar_shares(stats: Counts | Rewards) -> list[tuple[int, float]]:
+    """The place of each label in a node's bar, and its share. An action fills the bar alone."""
+    if isinstance(stats, Rewards):
+        return [(stats.predicted, 1.0)] if stats.n else []
+    n = stats.n
+    return [(place, float(mass / n)) for place, mass in enumerate(stats.mass) if mass]
+
+
+def class_colours(root: Counts | Rewards) -> ClassColours:
     """Colours that depend on the root alone, so that every pruning of a tree has the same."""
     indices = range(len(root.labels))
-    heaviest = sorted(indices, key=root.mass.__getitem__, reverse=True)[: len(HUES)]
+    amounts = root.totals if isinstance(root, Rewards) else root.mass
+    heaviest = sorted(indices, key=amounts.__getitem__, reverse=True)[: len(HUES)]
     hue = dict(zip(sorted(heaviest), HUES, strict=False))
     return ClassColours(
         tuple(map(format_value, root.labels)), tuple(hue.get(i, OTHER) for i in indices)

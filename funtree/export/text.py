@@ -13,7 +13,8 @@ from funtree.core.equation_wording import summands_in_full, summands_within
 from funtree.core.equations import Equation
 from funtree.core.model import TreeOrModel, fillers_of, tree_of
 from funtree.core.nodes import Leaf, Tree, question_of, tree_table
-from funtree.core.stats import Stats
+from funtree.core.rewards import Rewards
+from funtree.core.stats import Counts, Stats
 from funtree.core.tree_table import TreeTable
 from funtree.core.walk import leaf_count
 from funtree.core.wording import MARK, MARK_NOTE, ROOM, format_value, outcome, stated, support
@@ -166,13 +167,13 @@ def _flowed(summands: list[str]) -> list[str]:
 
 def _support(stats: Stats) -> str:
     """How much of a leaf's weight its prediction rests on."""
-    if stats.task == "classification" and stats.n:
+    if isinstance(stats, Counts) and stats.n:
         return f"{figure(stats.mass[stats.predicted])} of {figure(stats.n)}{stated(stats)}"
     return support(stats)
 
 
 def _summary(stats: Stats) -> str:
-    if not stats.n:
+    if not stats.n or isinstance(stats, Rewards):
         return support(stats)
     if stats.task == "regression":
         return f"n = {figure(stats.n)}, {named_prediction(stats)}"

@@ -24,6 +24,7 @@ from funtree import objectives
 from funtree.core.labels import for_table
 from funtree.core.model import TreeOrModel, tree_of, unguaranteed
 from funtree.core.nodes import tree_table
+from funtree.core.rewards import NO_CLASSES
 from funtree.core.stats_column import Positions
 from funtree.core.values import Value
 from funtree.core.verdicts import Objective
@@ -31,8 +32,9 @@ from funtree.core.wording import format_value
 from funtree.data.columns import Categories, Numbers
 from funtree.data.decimals import scaled
 from funtree.data.labels import label_meant
-from funtree.errors import TreeError, whole
+from funtree.errors import NeedsClasses, TreeError, whole
 from funtree.infer.covering import coverage, coverage_text
+from funtree.infer.earnings import earnings, earnings_text
 from funtree.infer.exact_sums import Scaled
 from funtree.infer.holdout import (
     HeldRows,
@@ -62,6 +64,7 @@ _NAMES = {
     "concordance": "concordance",
 }
 _COVERING = ("level", "coverage", "mean_size")
+_EARNINGS = ("reward", "best_action", "best_action_reward", "advantage", "advantage_se")
 _MOST_COLUMNS = 10  # of a confusion matrix that is still easy to read
 
 _Measure: TypeAlias = Callable[[HeldRows, Positions], Any]  # of rows and the leaves that they reach
@@ -147,6 +150,10 @@ class Evaluation:
     `labels` are the tree's, then any others that the rows hold. Among more than two, `auc` is the
     mean of each label's against the rest. For censored times, `concordance` is Harrell's C.
 
+    Under rewards, `reward` is the mean that the tree's actions earn. `best_action` is the one that
+    earns most if all these rows take it, which is `best_action_reward`. `advantage` is the
+    difference, and `advantage_se` the standard error of that, row for row.
+
     Of a Model that `conformal` calibrated at some `level`, `coverage` is the share of rows whose
     interval or set held the target, and `mean_size` their mean width or number of labels. These two
     count rows alike, as that promise does.
@@ -166,6 +173,11 @@ class Evaluation:
     labels: tuple[Value, ...] = ()
     _groups: tuple[Group, ...] = field(default=())
     concordance: float | None = field(default=None, kw_only=True)
+    reward: float | None = field(default=None, kw_only=True)
+    best_action: Value = field(default=None, kw_only=True)
+    best_action_reward: float | None = field(default=None, kw_only=True)
+    advantage: float | None = field(default=None, kw_only=True)
+    advantage_se: float | None = field(default=None, kw_only=True)
     level: float | None = field(default=None, kw_only=True)
     coverage: float | None = field(default=None, kw_only=True)
     mean_size: float | None = field(default=None, kw_only=True)
@@ -207,6 +219,7 @@ class Evaluation:
         names: tuple[str, ...]
         names = ("accuracy", "auc", "log_loss", "brier") if self.labels else ("rmse", "mae", "r2")
         names = ("concordance",) if survival_objective(self.objective) else names
+        names = names if self.reward is None else _EARNINGS
         covering = _COVERING if self.level else ()
         return {name: getattr(self, name) for name in ("rows", "loss", "se", *names, *covering)}
 
@@ -216,6 +229,8 @@ class Evaluation:
     @property
     def known(self) -> tuple[Value, ...]:
         """The labels that the tree gives probabilities to."""
+        if self.reward is not None:
+            raise NeedsClasses(NO_CLASSES)
         if not self._groups:
             raise TreeError("probabilities need classes, and this is a regression tree")
         return self.labels[: len(self._groups[0].shares)]
@@ -260,6 +275,9 @@ def evaluate(tree: TreeOrModel, /, data: Any) -> Evaluation:
 
 
 def _evaluated(tree: TreeOrModel, held: Holdout) -> Evaluation:
+    if held.objective.actions:
+        own, earned = _tally(tree, held, partial(tree_sums, tree), partial(earnings, tree))
+        return Evaluation(held.rows, held.objective, *estimate(own), **earned)
     if held.objective.task == "classification":
         return _of_classes(with_labels_met(tree, held), held)
     if timed := survival_objective(held.objective):
@@ -290,7 +308,8 @@ def score(tree: TreeOrModel, data: Any) -> float:
 
     Where the target is constant, R² is 1 for exact predictions and 0 for any others. It takes the
     same tables as `evaluate`, and under priors is for the stated population too. The score of a
-    survival tree is its concordance, or a half if no two rows can be compared.
+    survival tree is its concordance, or a half if no two rows can be compared. Under rewards it is
+    the mean reward.
     """
     tree = for_table(tree, data)
     if survival_objective(tree_of(tree).stats.objective):
@@ -302,6 +321,8 @@ def score(tree: TreeOrModel, data: Any) -> float:
             "predict: use the loss that evaluate gives"
         )
     held = holdout([tree], data, plain=True)
+    if held.objective.actions:
+        return float(_tally(tree, held, partial(earnings, tree))[0]["reward"])
     if held.objective.task == "classification":
         errors, weight = _tally(tree, held, partial(total_loss, tree), _weight)
         return float(1 - errors / weight)
@@ -402,11 +423,9 @@ def report(found: Evaluation, label: Value = None) -> str:
 
 def _parts(found: Evaluation, label: Value) -> Iterator[str]:
     title, loss, se = _headline(found)
-    measures: Any = list(evolve(found, level=None).record().items())[3:]
-    named = ((_NAMES.get(k, k if found.labels else k.upper()), v) for k, v in measures)
-    others = [f"{name} {figure(v, 4)}" for name, v in named if v is not None and name != title]
+    others = _measures(found, title) if found.reward is None else earnings_text(found.record())
     headline = f"{counted(found.rows, 'row')}: {title} {plus_minus(loss, se)}"
-    yield "\n".join(filter(None, [headline, ", ".join(others)]))
+    yield "\n".join(filter(None, [headline, others]))
     if found.level:
         yield coverage_text(found.record(), of_sets=bool(found.labels))
     if found.objective is not None and found.objective.states_population:
@@ -415,6 +434,14 @@ def _parts(found: Evaluation, label: Value) -> Iterator[str]:
         hidden = max(len(found.labels) - SCREENFUL, 0)
         yield aligned(_classes(found)) + f"\n… {counted(hidden, 'more label')}" * (hidden > 0)
         yield f"{calibrated(found, label)}:\n{found.calibration(label)!r}"
+
+
+def _measures(found: Evaluation, title: str) -> str:
+    measures: Any = list(evolve(found, level=None).record().items())[3:]
+    named = ((_NAMES.get(k, k if found.labels else k.upper()), v) for k, v in measures)
+    return ", ".join(
+        f"{name} {figure(v, 4)}" for name, v in named if v is not None and name != title
+    )
 
 
 def _headline(found: Evaluation) -> tuple[str, float, float]:

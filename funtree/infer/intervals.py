@@ -57,6 +57,8 @@ def why_no_intervals(subject: TreeOrModel, data: Any = None) -> str | None:
     objective = _objective(subject, data)
     if objective.states_population:
         return "under priors, a rate is no simple share of its leaf's rows"
+    if objective.actions:
+        return None if data is not None else "a policy tree's nodes keep no spread of their rewards"
     if objective.term_loss is not None:
         return f"under {objective}, a leaf's figure is no simple rate or mean"
     return None

@@ -1,22 +1,25 @@
 """A tree's leaves as segments of a population: who is in each, how many, and how they fare."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 from math import isfinite
 from operator import mul
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, TypeAlias, final
 
 import numpy as np
 from attrs import evolve, field, frozen
 from numpy.typing import NDArray
+from toolz import valmap
 
 from funtree.core.conditions import conjunction
 from funtree.core.curves import SurvivalCurve, median_text
 from funtree.core.labels import for_table
 from funtree.core.model import Model, TreeOrModel, tree_of, unguaranteed
 from funtree.core.nodes import tree_table
+from funtree.core.rewards import Rewards
 from funtree.core.stats import Counts
 from funtree.core.values import Value
 from funtree.core.walk import leaves
@@ -24,7 +27,9 @@ from funtree.core.wording import format_value
 from funtree.data.columns import Categories
 from funtree.data.decimals import scaled
 from funtree.data.labels import label_meant
+from funtree.data.text import cell_text
 from funtree.errors import TreeError
+from funtree.infer.earnings import leaf_rewards
 from funtree.infer.holdout import (
     HeldRows,
     Holdout,
@@ -82,6 +87,8 @@ class Segment:
     For censored times, `events` is the weight of those that ended in one, and `median` is when
     their Kaplan–Meier `curve` reaches a half, if it does. `lift` is their hazard over that of all.
 
+    Under rewards, `mean` is the mean reward of the action `label`, and `rewards` has them all.
+
     The `source` of the figures is the "training" rows, "held-out" ones or a Model's "honest"
     counts. Only the last two give `low` and `high`, the ends of a confidence interval at `level`.
 
@@ -102,6 +109,7 @@ class Segment:
     events: float | None = field(default=None, kw_only=True)
     median: float | None = field(default=None, kw_only=True)
     curve: SurvivalCurve | None = field(default=None, repr=False, kw_only=True)
+    _means: tuple[tuple[Value, float | None], ...] = field(default=(), repr=False, kw_only=True)
     low: float | None = field(default=None, kw_only=True)
     high: float | None = field(default=None, kw_only=True)
     level: float | None = field(default=None, repr=False, kw_only=True)
@@ -110,6 +118,11 @@ class Segment:
     filled: tuple[str, ...] = field(default=(), repr=False, kw_only=True)
     rules: Sequence[Rule] = field(default=(), eq=False, repr=False, kw_only=True)
     known: KnownCells = field(factory=KnownCells, eq=False, repr=False, kw_only=True)
+
+    @property
+    def rewards(self) -> Mapping[Value, float | None]:
+        """Each action's mean reward; empty, unless the rows have rewards."""
+        return MappingProxyType(dict(self._means))
 
     def record(self) -> Record:
         """The segment as a row of a `Table`."""
@@ -122,12 +135,15 @@ class Segment:
             found = {"value": self.value}
         if self.events is not None:
             found = {"events": self.events, "median": self.median}
+        if self._means:
+            rewards = {f"reward_{cell_text(action)}": mean for action, mean in self._means}
+            found = {"label": self.label, "mean": self.mean, **rewards}
         sizes = {"size": self.size, "share": self.share}
         trust = {"low": self.low, "high": self.high, "level": self.level, "source": self.source}
         return {"leaf": self.leaf, **rule, **sizes, **found, "lift": self.lift, **trust}
 
     def cells(self) -> Record:
-        found: Record = {"mean": "-" if self.mean is None else figure(self.mean, 4)}
+        found: Record = {"mean": _figure(self.mean)}
         if self.label is not None:
             found = {
                 "of": format_value(self.label),
@@ -138,13 +154,17 @@ class Segment:
         if self.events is not None:
             median = "-" if self.curve is None else median_text(self.curve)
             found = {"events": figure(self.events), "median": median}
+        rest: Record = {"lift": fixed(self.lift, 2)}
+        if self._means:
+            rest = {f"if {format_value(a)}": _figure(mean) for a, mean in self._means}
+            found = {"action": format_value(self.label), "reward": _figure(self.mean)}
         return {
             "leaf": self.leaf,
             "size": figure(self.size),
             "share": percent(self.share),
             **found,
             **self._ends(),
-            "lift": fixed(self.lift, 2),
+            **rest,
             "rule": self.known.premises(self.rule.conditions) + self._filling() or "all rows",
         }
 
@@ -157,11 +177,15 @@ class Segment:
     def _ends(self) -> Record:
         if self.low is None or self.high is None:
             return {} if self.level is None else {"low": "-", "high": "-"}
-        low, high = Interval(self.low, self.high).formatted(as_percent=self.label is not None)
+        low, high = Interval(self.low, self.high).formatted(as_percent=self.mean is None)
         return {"low": low, "high": high}
 
     def _filling(self) -> str:
         return " (after filling)" if self.filled else ""
+
+
+def _figure(mean: float | None) -> str:
+    return "-" if mean is None else figure(mean, 4)
 
 
 @stage
@@ -197,9 +221,10 @@ def segments(
     root, found = tree_of(tree).stats, list(leaf_paths(tree))
     if root.task == "regression" and label is not None:
         raise TreeError("a label needs classes, and this is a regression tree")
+    is_policy = bool((objective_of(root) if held is None else held.objective).actions)
     labels: list[Value] = [None] * len(found)
     if root.task == "classification":
-        per_leaf = label is None and len(root.labels) > 2
+        per_leaf = label is None and (is_policy or len(root.labels) > 2)
         labels = (
             [way.stats.prediction for way in found]
             if per_leaf
@@ -216,7 +241,11 @@ def segments(
         figures = _with_events(figures, follow_ups(tree, held))
     elif objective:
         figures = _with_values(figures, *_values(tree, held))
-    return Table(_with_intervals(figures, totals.samples, tree, held, source, level))
+    samples = totals.samples
+    if is_policy:
+        parts, samples = leaf_rewards(tree, labels, held)
+        figures = list(map(_with_rewards, figures, parts))
+    return Table(_with_intervals(figures, samples, tree, held, source, level))
 
 
 def _source(tree: TreeOrModel, held: Holdout | None) -> Source:
@@ -264,6 +293,12 @@ def _with_values(segments: Sequence[Segment], overall: float, *values: float) ->
     return list(map(valued, segments, values))
 
 
+def _with_rewards(segment: Segment, rewards: Rewards) -> Segment:
+    means = dict.fromkeys(rewards.labels) | valmap(nearest, rewards.means)
+    own = means[segment.label]
+    return evolve(segment, rate=None, lift=None, mean=own, means=tuple(means.items()))
+
+
 def _with_intervals(
     segments: Iterable[Segment],
     samples: Sequence[Sample],
@@ -306,7 +341,7 @@ def _trained(tree: TreeOrModel, labels: Sequence[Value]) -> _LeafTotals:
     root: Any = tree_of(tree).stats
     parts: list[Any] = [leaf.stats for leaf in leaves(tree)]
     known, counted = table_cells(tree), [part.n for part in parts]
-    if terms_objective(root.objective):  # whose sums hold no total of the target
+    if objective_of(root).term_loss:  # whose sums hold no total of the target
         return _LeafTotals(known, root.n, counted, counted, (), ())
     if root.task == "regression":
         amounts = [part.total for part in parts]

@@ -12,20 +12,12 @@ from typing import Any, final
 import numpy as np
 from attrs import field, frozen
 
-from funtree.core.rewards import Rewards
+from funtree.core.rewards import Rewards, no_rewards
 from funtree.core.terms import Floats, TermLoss, Totals
-from funtree.core.values import Value, category, check_alike, sort_key
+from funtree.core.values import Value, category, check_alike, in_order, typed
 from funtree.core.verdicts import Objective, Verdict
 from funtree.errors import DataError, at_row, option
 from funtree.support.numbers import Exact
-
-
-def _by_action(given: Any) -> tuple[tuple[Value, str], ...]:
-    if len(dict(given)) < 2:
-        raise DataError(option("rewards") + " must map each of two or more actions to a column")
-    pairs = [(category(action), column) for action, column in dict(given).items()]
-    check_alike("actions", [action for action, _ in pairs])
-    return tuple(sorted(pairs, key=lambda pair: sort_key(pair[0])))
 
 
 @final
@@ -33,11 +25,7 @@ def _by_action(given: Any) -> tuple[tuple[Value, str], ...]:
 class SoftRegret(TermLoss):
     """The reciprocal of the sum of 1 / regret, which is at most the least regret, and 0 with it."""
 
-    rewards: tuple[str, ...]
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return self.rewards
+    columns: tuple[str, ...]
 
     def terms(self, y: Any, /, *columns: Any) -> Sequence[Floats]:
         rewards = np.array(columns, float)
@@ -47,7 +35,7 @@ class SoftRegret(TermLoss):
         return np.zeros_like(n)  # the loss is the same whichever action is predicted
 
     def total_loss(self, n: Floats, totals: Totals, prediction: Floats, /) -> Floats:
-        return np.asarray(1 / sum(1 / regret for regret in totals))
+        return np.asarray(1 / sum(1 / each for each in totals))
 
     def orderings(self, n: Floats, totals: Totals, /) -> Sequence[Floats]:
         return [np.arctan2(a, b) for a, b in combinations(totals, 2)]
@@ -64,20 +52,19 @@ class Regret(Objective):
     split_loss = "terms"
     judges_labels = True
     needs_totals = False
+    takes_exposure = False
     why_no_coverage = "a row has a reward for every action, and no one label for a set to hold"
 
-    rewards: tuple[tuple[Value, str], ...] = field(converter=_by_action)
+    actions: tuple[Value, ...] = field(eq=typed)
+    columns: tuple[str, ...]
+
+    def __attrs_post_init__(self) -> None:
+        if not 2 <= len(self.actions) == len(self.columns or ()):
+            raise DataError(option("rewards") + " must map each of two or more actions to a column")
+        no_rewards(self.actions)  # which refuses actions that are unlike, or out of order
 
     def __repr__(self) -> str:
-        return f"regret({dict(self.rewards)!r})"
-
-    @property
-    def actions(self) -> tuple[Value, ...]:
-        return tuple(action for action, _ in self.rewards)
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return tuple(column for _, column in self.rewards)
+        return f"regret({dict(zip(self.actions, self.columns, strict=True))!r})"
 
     @property
     def term_loss(self) -> TermLoss:
@@ -101,3 +88,11 @@ class Regret(Objective):
 
     def pooled(self, total: Rewards, one: Rewards, other: Rewards) -> Verdict:
         return Verdict(total.labels[total.leading], None, self)
+
+
+def regret(rewards: Mapping[Any, str]) -> Regret:
+    """The objective of the rewards in these columns, by action."""
+    columns = {category(action): column for action, column in rewards.items()}
+    check_alike("actions", columns)
+    actions = tuple(in_order(columns))
+    return Regret(actions, tuple(columns[action] for action in actions))
