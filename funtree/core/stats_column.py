@@ -6,7 +6,7 @@ class of its own, as `MomentArrays` does for regression trees, whose nodes all d
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from operator import attrgetter
+from operator import attrgetter, methodcaller
 from typing import Any, Literal, Self, TypeAlias, final, overload
 
 import numpy as np
@@ -41,6 +41,10 @@ class StatsColumn(Sequence[Stats]):
     def each(self, function: Callable[[Any], Any], dtype: DTypeLike = object) -> NDArray[Any]:
         """A function of each node's stats, as an array."""
         return np.fromiter(map(function, self), dtype, len(self))
+
+    def error_ratios(self) -> list[tuple[int, int]]:
+        """Each node's `error_ratio`."""
+        return list(self.each(methodcaller("error_ratio")).tolist())
 
     def equations(self) -> list[Equation]:
         """The equations of those nodes that have one."""

@@ -1,7 +1,6 @@
 """The `Sums` of all of a tree's nodes, in arrays until one is read."""
 
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 from itertools import repeat
 from math import isfinite
 from typing import Any, Literal, Self, final
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from funtree.core.bulk import many, trusted
 from funtree.core.equations import Equation
+from funtree.core.formulas import Formula
 from funtree.core.stats_column import Positions, StatsColumn
 from funtree.core.sums import Sums
 from funtree.core.terms import Floats
@@ -24,7 +24,8 @@ from funtree.support.numbers import Exact, nearest, quotient
 class SumArrays(StatsColumn):
     """The weight and then each total, as an array of numerators over one denominator.
 
-    A node has a verdict if its loss is finite.
+    A node has a verdict if its float loss is finite. The verdict's loss is that float, unless there
+    is a `formula` of the sums that gives it exactly.
     """
 
     numerators: tuple[NDArray[Any], ...]
@@ -32,6 +33,7 @@ class SumArrays(StatsColumn):
     predictions: Floats
     losses: Floats
     judge: Objective | None = None
+    formula: Formula | None = None
     curves: NDArray[np.object_] | None = None
 
     @classmethod
@@ -40,9 +42,20 @@ class SumArrays(StatsColumn):
         unknown = np.full(len(numerators[0]), np.nan)
         return cls(tuple(numerators), tuple(denominators), unknown, unknown)
 
-    def under(self, objective: Objective, predictions: Floats, losses: Floats) -> Self:
+    @classmethod
+    def of(cls, node: Sums) -> Self:
+        """The sums of one node, without its verdict."""
+        above, below = zip(*(each.as_integer_ratio() for each in node.sums), strict=True)
+        return cls.bare([np.array([each], object) for each in above], below)
+
+    def under(
+        self, objective: Objective, predictions: Floats, losses: Floats, formula: Formula | None
+    ) -> Self:
         """The same sums, with these verdicts."""
-        return evolve(self, predictions=predictions + 0.0, losses=losses, judge=objective)
+        predictions = predictions + 0.0  # -0.0 becomes 0.0
+        return evolve(
+            self, predictions=predictions, losses=losses, judge=objective, formula=formula
+        )
 
     def exact(self) -> list[Iterator[Exact]]:
         """Each sum, node by node."""
@@ -67,14 +80,28 @@ class SumArrays(StatsColumn):
     def __iter__(self) -> Iterator[Sums]:
         n, *totals = self.exact()
         curves = repeat(None) if self.curves is None else self.curves
-        verdicts = map(self._verdict, self.predictions.tolist(), self.losses.tolist(), curves)
+        losses = (quotient(above, below) if below else None for above, below in self._losses())
+        verdicts = map(self._verdict, self.predictions.tolist(), losses, curves)
         return iter(many(Sums, len(self), n=n, totals=zip(*totals, strict=True), verdict=verdicts))
 
-    def _verdict(self, prediction: float, loss: float, curve: Any) -> Verdict | None:
-        if not isfinite(loss):
+    def _verdict(self, prediction: float, loss: Exact | None, curve: Any) -> Verdict | None:
+        if loss is None:
             return None
-        exact = int(loss) if loss.is_integer() else Fraction(loss)
-        return trusted(Verdict, prediction, None, self.judge, exact, None, curve)
+        return trusted(Verdict, prediction, None, self.judge, loss, None, curve)
+
+    def _losses(self) -> Iterator[tuple[int, int]]:
+        """Each loss as a numerator and a denominator, which is 0 if there is no verdict."""
+        exact: Any = repeat(0), repeat(0)
+        if self.formula is not None:
+            exact = self.formula.at(list(zip(self.numerators, self.denominators, strict=True)))
+        for loss, above, below in zip(self.losses.tolist(), *exact, strict=False):
+            if not isfinite(loss):
+                yield 0, 0
+            else:
+                yield (above, below) if below else loss.as_integer_ratio()
+
+    def error_ratios(self) -> list[tuple[int, int]]:
+        return list(self._losses()) if np.isfinite(self.losses).all() else super().error_ratios()
 
     def take(self, positions: Positions | slice) -> Self:
         numerators = tuple(each[positions] for each in self.numerators)

@@ -3,11 +3,15 @@
 A term is a float, which stands for its shortest decimal as a target does. Totals are then exact.
 """
 
+from fractions import Fraction
+
 import numpy as np
 
 from funtree.core.sum_arrays import SumArrays
+from funtree.core.sums import Sums
 from funtree.core.terms import Floats, TermLoss
 from funtree.core.tree_table import TreeTable
+from funtree.core.verdicts import Verdict
 from funtree.data.columns import Numbers
 from funtree.data.decimals import Integers, magnitude, scaled, wide_enough
 from funtree.errors import DataError, at_row
@@ -57,9 +61,16 @@ def completed(table: TreeTable, rows: Training) -> TreeTable:
         return table
     if not np.isfinite(stats.losses[0]):
         raise _no_root_loss(rows, objective)
-    above, n = nearest_defined(stats.losses, table.parents), stats.floats()[0]
-    losses = stats.losses[above] * (n / n[above])
-    return table.with_stats(stats.under(objective, stats.predictions[above], losses))
+    nodes = list(stats)
+
+    def inherited(node: Sums, above: int) -> Sums:
+        if node.verdict or not node.n:
+            return node
+        loss = Fraction(objective.loss(nodes[above]) * node.n, nodes[above].n)
+        return node.with_verdict(Verdict(nodes[above].prediction, None, objective, loss))
+
+    above = nearest_defined(stats.losses, table.parents).tolist()
+    return table.with_stats(map(inherited, nodes, above))
 
 
 def nearest_defined(losses: Floats, parents: Indices) -> Indices:

@@ -13,6 +13,7 @@ import numpy as np
 from attrs import evolve, field, frozen
 from numpy.typing import ArrayLike
 
+from funtree.core.formulas import Formula, traced
 from funtree.core.sums import Sums
 from funtree.core.terms import Floats, Totals
 from funtree.core.verdicts import Verdict
@@ -77,6 +78,12 @@ class Additive(OnTerms):
     def total_loss(self, n: Floats, totals: Totals, prediction: Floats, /) -> ArrayLike:
         return self._numbers("loss", self._called("loss", n, totals, prediction), n)
 
+    def formula(self, sums: int) -> Formula | None:
+        def least(n: Any, *totals: Any) -> Any:
+            return self._called("loss", n, totals, self._called("best", n, totals))
+
+        return traced(least, sums)
+
     def verdict_at(self, stats: Sums, outputs: Sequence[float]) -> Verdict:
         if self.functions is None:
             return Verdict(outputs[0], None, self)
@@ -128,7 +135,8 @@ def additive(
 
     A split is skipped if a side's prediction or loss is not finite, or if it raises the loss. A
     node is pure if its rows would lose as much in a leaf each, to within 2⁻⁵⁰ of the parts that
-    make up its loss. Objectives of one `name` and `columns` are equal.
+    make up its loss. A node's loss is exact if `best` and `loss` use only + - * / and whole powers,
+    and is otherwise a float. Objectives of one `name` and `columns` are equal.
 
     >>> from funtree import cart, dataset, predict
     >>> squares = additive(

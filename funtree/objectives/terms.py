@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from funtree.core.formulas import Formula
 from funtree.core.sum_arrays import SumArrays, float_sums
 from funtree.core.sums import Sums
 from funtree.core.terms import Floats, TermLoss
@@ -45,7 +46,11 @@ class OnTerms(TermLoss, Objective):
     def judged(self, nodes: Sequence[Any], rows: object = None) -> Sequence[Sums]:
         """A node whose prediction or loss is not finite gets no verdict."""
         assert isinstance(nodes, SumArrays)
-        return nodes.under(self, *self.judge(nodes.floats()))
+        return nodes.under(self, *self.judge(nodes.floats()), self.formula(len(nodes.numerators)))
+
+    def formula(self, sums: int) -> Formula | None:
+        """The loss of the best prediction, if it follows from so many sums by plain arithmetic."""
+        return None
 
     def predicting(
         self, nodes: Sequence[Sums], predictions: Sequence[float], rows: object = None
@@ -62,10 +67,8 @@ class OnTerms(TermLoss, Objective):
         return verdict or Verdict(outputs[0], None, self)
 
     def pooled(self, total: Sums, one: Sums, other: Sums) -> Verdict:
-        prediction, loss = (each.item() for each in self.judge(float_sums([total])))
-        if not isfinite(loss):
-            return self.verdict_at(total, [one.averaged(other).prediction])
-        return self._verdict(prediction, loss)
+        best = self.judged(SumArrays.of(total))[0].verdict
+        return best or self.verdict_at(total, [one.averaged(other).prediction])
 
     def _verdict(self, prediction: float, loss: float) -> Verdict:
         # A loss is the float's own value: its shortest decimal would take far longer to find.

@@ -51,7 +51,10 @@ def savings(table: TreeTable, cost: Cost) -> Ratios:
     binary = (table.arities[table.inner] == 2).all()
     if traits(cost).is_loss and binary and (columns := table.stats.as_moments()):
         return _between_means(table, columns)
-    costs = np.array(table.stats.each(in_integers(cost)).tolist(), object)
+    if traits(cost).is_loss:
+        costs = np.array(table.stats.error_ratios(), object)
+    else:
+        costs = np.array(table.stats.each(in_integers(cost)).tolist(), object)
     above, below = costs[table.inner].T
     first, arities = table.first_edges[table.inner], table.arities[table.inner]
     at = np.arange(len(first))

@@ -1,0 +1,109 @@
+"""The arithmetic that a function does, recorded so that it can be done again in exact fractions.
+
+The function is called once, with `Formula`s in the place of numbers. It is not called again, so
+the exact work can wait until it is wanted, and is then done for whole arrays.
+
+>>> formula = traced(lambda a, b: a / b - 0.1, 2)
+>>> above, below = formula.at([(np.array([1, 2]), 1), (np.array([3, 5]), 1)])
+>>> above.tolist(), below.tolist(), traced(np.log, 1)
+([7, 3], [30, 10], None)
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn, TypeAlias, final
+
+import numpy as np
+
+from funtree.support.numbers import exact
+
+Ratio: TypeAlias = tuple[Any, Any]  # numerators and denominators, each an array or one integer
+
+_MOST_STEPS = 200  # in a formula written out in full, with which its fractions' digits grow
+
+
+def _plus(a: Ratio, b: Ratio) -> Ratio:
+    return a[0] * b[1] + b[0] * a[1], a[1] * b[1]
+
+
+def _minus(a: Ratio, b: Ratio) -> Ratio:
+    return a[0] * b[1] - b[0] * a[1], a[1] * b[1]
+
+
+def _times(a: Ratio, b: Ratio) -> Ratio:
+    return a[0] * b[0], a[1] * b[1]
+
+
+def _over(a: Ratio, b: Ratio) -> Ratio:
+    return a[0] * b[1], a[1] * b[0]
+
+
+def _both_ways(step: Callable[[Ratio, Ratio], Ratio]) -> tuple[Any, Any]:
+    return lambda a, b: _joined(step, a, b), lambda b, a: _joined(step, a, b)
+
+
+@final
+class Formula:
+    """An argument by its place, a constant, or a step of arithmetic on two `parts`."""
+
+    __slots__ = ("head", "parts", "size")
+    __array_ufunc__ = None
+
+    def __init__(self, head: Any, *parts: "Formula") -> None:
+        self.head, self.parts = head, parts
+        self.size: int = 1 + sum(part.size for part in parts)
+        if self.size > _MOST_STEPS:
+            self._refuse()
+
+    __add__, __radd__ = _both_ways(_plus)
+    __sub__, __rsub__ = _both_ways(_minus)
+    __mul__, __rmul__ = _both_ways(_times)
+    __truediv__, __rtruediv__ = _both_ways(_over)
+
+    def __neg__(self) -> "Formula":
+        return _joined(_minus, 0, self)
+
+    def __pow__(self, power: Any) -> "Formula":
+        if power != int(power):
+            self._refuse()
+        result = _formula(1)
+        for _ in range(abs(int(power))):
+            result = _joined(_times if power > 0 else _over, result, self)
+        return result
+
+    def _refuse(self, *_: object, **__: object) -> NoReturn:
+        raise TypeError("this is not plain arithmetic")
+
+    __array__ = __array_function__ = __bool__ = __eq__ = _refuse
+    __hash__ = object.__hash__
+
+    def at(self, arguments: Sequence[Ratio]) -> Ratio:
+        """Its values in lowest terms, as arrays. The denominator is 0 where it is undefined."""
+        given = [(above.astype(object), below) for above, below in arguments]
+        known: dict[int, Ratio] = {}
+
+        def value(formula: Formula) -> Ratio:
+            if not formula.parts:
+                return given[formula.head] if isinstance(formula.head, int) else formula.head
+            if id(formula) not in known:
+                known[id(formula)] = formula.head(*map(value, formula.parts))
+            return known[id(formula)]
+
+        above, below = (np.full(len(given[0][0]), each, object) for each in value(self))
+        common = np.maximum(np.gcd(above, below), 1) * np.where(below < 0, -1, 1)
+        return above // common, below // common
+
+
+def _formula(value: Any) -> Formula:
+    return value if isinstance(value, Formula) else Formula(exact(value).as_integer_ratio())
+
+
+def _joined(step: Callable[[Ratio, Ratio], Ratio], a: Any, b: Any) -> Formula:
+    return Formula(step, _formula(a), _formula(b))
+
+
+def traced(function: Callable[..., Any], count: int) -> Formula | None:
+    """A function of so many numbers as a formula, if it uses only + - * / and whole powers."""
+    try:
+        return _formula(function(*map(Formula, range(count))))
+    except Exception:  # whatever it does with a formula, it has already worked on floats
+        return None
