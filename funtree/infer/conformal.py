@@ -15,7 +15,7 @@ import numpy as np
 from attrs import evolve
 from numpy.typing import NDArray
 
-from funtree.core.calibration import LabelSets, Margins, Tie, level_text
+from funtree.core.calibration import LabelSets, Margins, level_text
 from funtree.core.labels import for_table
 from funtree.core.model import Model, TreeOrModel, guaranteed, tree_of
 from funtree.core.schema import implied_schema
@@ -28,7 +28,7 @@ from funtree.errors import DataError, TreeError, whole
 from funtree.infer.borrowing import leaf_scales, leaf_shares
 from funtree.infer.holdout import holdout
 from funtree.infer.predict import Routed, reached
-from funtree.infer.ties import first_rows
+from funtree.infer.ties import tie_for
 from funtree.infer.training_rows import has_learnt_from
 from funtree.objectives.plain import objective_of
 from funtree.stage import stage
@@ -96,12 +96,9 @@ def _label_sets(
     tied = np.flatnonzero((leaves == leaf) & (places == place))
     columns = {name: column.take(tied) for name, column in found.completed.items()}
     surplus = int(np.count_nonzero(scores <= limit)) - rank
-    exits = first_rows(
-        max(len(tied) - surplus, 1), model, columns, np.random.default_rng([seed, 1])
-    )
-    if exits:
+    if tie := tie_for(model, leaf, place, max(len(tied) - surplus, 1), columns, seed):
         sets[leaf].remove(place)
-    return LabelSets(level, len(places), sets, Tie(leaf, place, exits) if exits else None)
+    return LabelSets(level, len(places), sets, tie)
 
 
 def _label_scores(table: TreeTable, seed: int) -> Iterator[NDArray[np.float64]]:
