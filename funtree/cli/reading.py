@@ -109,6 +109,8 @@ def read_table(source: Input, args: Arguments) -> ft.Dataset:
     """The table to learn from. Its notes are warnings."""
     options = args.given(*FORMAT)
     roles = _roles(args, lambda: _header(source, args))
+    if any("," in item for item in args.given("terms").get("terms", ())):
+        args = args.replace(terms=split_columns(args.terms, _header(source, args)))
     if roles["task"] == "regression":  # so the objective names no labels, and need not wait
         return ft.read(source.file(), objective=args.objective_for(()), **roles, **options)
     return under_objective(ft.read(source.file(), **roles, **options), args)

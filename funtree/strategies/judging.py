@@ -17,17 +17,17 @@ from hypothesis import strategies as st
 
 from funtree import objectives
 from funtree.core.nodes import Tree, tree_from, tree_table
-from funtree.core.schema import Task
+from funtree.core.schema import Feature, Task, implied_schema
 from funtree.core.stats import Stats
 from funtree.core.values import Value
 from funtree.core.verdicts import Objective, Verdict
-from funtree.data.columns import Categories, Numbers
+from funtree.data.columns import Categories, Column, Numbers
 from funtree.data.dataset import Dataset, check_dataset
 from funtree.errors import DataError
 from funtree.grow.refit import stats_of
 from funtree.grow.sums import node_stats
 from funtree.grow.training import training
-from funtree.objectives.plain import normalised
+from funtree.objectives.plain import Floats, normalised
 from funtree.routing.spans import Spans
 
 Objectives: TypeAlias = st.SearchStrategy[Objective]
@@ -82,6 +82,7 @@ OBJECTIVES: Mapping[str, Family] = {
     "absolute": Family(objectives.absolute),
     "quantile": Family(objectives.quantile(0.9), _quantiles),
     "poisson": Family(objectives.poisson),
+    "linear": Family(objectives.linear()),
     "additive": Family(
         objectives.additive(name="signed squares", terms=_terms, best=_mean, loss=_signed_squares)
     ),
@@ -170,11 +171,22 @@ def _on_numbers(draw: st.DrawFn, tree: Tree, names: Sequence[str]) -> Tree:
     table = tree_table(tree)
     leaves, y, w = np.array([(leaf, *row) for leaf in table.leaves for row in draw(_ROWS)]).T
     y[0] += not y.any()  # a rate needs some event
-    data = Dataset((), Numbers("y", y), Numbers("w", w))
+    cells = (_following(y, each) for each in implied_schema(tree).features)  # for any equations
+    data = Dataset(tuple(filter(None, cells)), Numbers("y", y), Numbers("w", w))
     rows = training(data.with_objective(draw(_named(names))))
     runs = np.stack([np.arange(len(table)), table.ends])
     spans = Spans.of(leaves.astype(np.intp)[rows.source], runs)
     return tree_from(table.with_stats(node_stats(rows, spans)))
+
+
+def _following(y: Floats, feature: Feature) -> Column | None:
+    """Cells of a category or number that go with the targets, more or less."""
+    cells = y + np.arange(len(y)) % 2
+    if feature.levels:
+        return Categories(
+            feature.name, cells.astype(np.int32) % len(feature.levels), feature.levels
+        )
+    return Numbers(feature.name, cells) if feature.kind == "number" else None
 
 
 @st.composite
