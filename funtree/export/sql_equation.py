@@ -13,7 +13,7 @@ from funtree.export.sql_dialects import SqlDialect
 
 NESTING = 3  # an equation takes as much of a parser's stack as so many CASEs
 
-_CHAIN = 500  # additions in a row. SQLite and DuckDB refuse an expression that is 1,000 deep.
+_CHAIN = 300  # additions in a row. DuckDB refuses an expression that is about 500 deep.
 
 
 def clipped_sum(engine: SqlDialect, equation: Equation, terms: Iterable[str], level: int) -> str:
