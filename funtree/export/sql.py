@@ -158,6 +158,7 @@ class _Readable(SqlDialect):
         self._engine = engine
         self.name, self.nesting = engine.name, engine.nesting
         self.largest_integer = engine.largest_integer
+        self.refuses_underflow = engine.refuses_underflow
 
     def column(self, feature: str) -> str:
         return self._engine.column(feature)

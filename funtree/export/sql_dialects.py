@@ -41,6 +41,7 @@ class SqlDialect(ABC):
     nesting = 64  # how many CASEs may stand inside one another
     largest_integer: float
     decimals_are_floats = False  # whether a plain 0.1 is typed as a double
+    refuses_underflow = False  # whether a product that rounds to zero is an error
 
     @abstractmethod
     def column(self, feature: str) -> str:
@@ -93,10 +94,6 @@ class SqlDialect(ABC):
     def as_double(self, column: str) -> str:
         """A cell that holds a number of any type, in a form that a double can multiply."""
         return column
-
-    def product(self, coefficient: float, column: str) -> str:
-        """A float times a cell that holds a number."""
-        return f"{self.real(coefficient)} * {self.as_double(column)}"
 
     def clipped(self, number: str, low: str, high: str) -> str:
         """The nearest point of a range to a number that is never NULL or NaN."""

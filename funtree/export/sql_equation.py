@@ -4,9 +4,10 @@ A number is clipped by a CASE, whose conditions are those of a tree's questions:
 would pass over a NULL, and take NaN for the greatest number. A sum of such terms is never NULL.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from math import ulp
 
-from toolz import partition_all
+from toolz import concat, partition_all
 
 from funtree.core.equations import Equation, Slope
 from funtree.export.sql_dialects import SqlDialect
@@ -29,14 +30,19 @@ def clipped_sum(engine: SqlDialect, equation: Equation, terms: Iterable[str], le
 
 def slope(engine: SqlDialect, term: Slope, columns: Sequence[str]) -> str:
     """The term of the first of these columns that holds a number."""
-    arms = []
-    for column in columns:
-        arms += [
-            (engine.at_most(column, term.low), engine.real(term(term.low))),
-            (engine.at_most(column, term.high), engine.product(term.coefficient, column)),
-            (engine.known(column, "number"), engine.real(term(term.high))),
-        ]
-    return case(arms, engine.real(term.missing))
+    return case(concat(_arms(engine, term, each) for each in columns), engine.real(term.missing))
+
+
+def _arms(engine: SqlDialect, term: Slope, column: str) -> Iterator[tuple[str, str]]:
+    real, size = engine.real, abs(term.coefficient)
+    yield engine.at_most(column, term.low), real(term(term.low))
+    if engine.refuses_underflow and 0 < size < 1 and term.low <= 0 <= term.high:
+        yield f"{column} BETWEEN {real(-ulp(0) / size)} AND {real(ulp(0) / size)}", real(0.0)
+    yield (
+        engine.at_most(column, term.high),
+        f"{real(term.coefficient)} * {engine.as_double(column)}",
+    )
+    yield engine.known(column, "number"), real(term(term.high))
 
 
 def case(arms: Iterable[tuple[str, str]], otherwise: str) -> str:

@@ -7,7 +7,7 @@ type is not known here, so each condition is written to be exact for every type 
 from abc import abstractmethod
 from collections.abc import Sequence
 from datetime import timedelta
-from math import inf, isinf, ulp
+from math import inf, isinf
 
 import numpy as np
 
@@ -207,6 +207,7 @@ class Postgres(_Typed):
 
     name = "PostgreSQL"
     largest_integer = inf
+    refuses_underflow = True
     exact_type = "numeric"
     spaces = r"\t-\r\x1c-\x20\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
 
@@ -248,14 +249,6 @@ class Postgres(_Typed):
         """A `real` is fetched as the decimal that prints it, and trees are grown on that."""
         is_real = f"{_base_type(column)} = 'float4'::regtype"
         return f"CASE WHEN {is_real} THEN {column}::text::float8 ELSE {column} END"
-
-    def product(self, coefficient: float, column: str) -> str:
-        """A product that rounds to zero would be an error."""
-        product = super().product(coefficient, column)
-        if not 0 < abs(coefficient) < 1:
-            return product
-        least = self.double(ulp(0) / abs(coefficient))
-        return f"CASE WHEN abs({column}::float8) < {least} THEN 0 ELSE {product} END"
 
     def _operand(self, column: str, values: Sequence[Value]) -> str:
         if kind(values[0]) == "number" and any(map(_is_between_real_and_print, values)):

@@ -47,11 +47,10 @@ def test_missing_unseen_and_far_out_cells_in_sql(engine):
 
 
 def test_readable_sql_calculates_in_floats(engine):
-    rows = [row for row in ROWS if 5e-324 not in row.values()]
-    engine.load(TYPES, rows)
+    engine.load(TYPES, ROWS)
     for model in MODELS:
         found = engine.select(ft.to_sql(model, dialect=engine.dialect, readable=True))
-        assert found == pytest.approx(expected(model, rows), rel=1e-12)
+        assert found == pytest.approx(expected(model, ROWS), rel=1e-12)
 
 
 @pytest.mark.parametrize("sql_type", ["integer", "bigint", "decimal(18, 3)"])

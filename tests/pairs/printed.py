@@ -9,6 +9,7 @@ import zlib
 from base64 import b64decode
 from datetime import datetime
 from fractions import Fraction
+from itertools import takewhile
 from operator import ge, gt, le, lt
 from xml.etree import ElementTree
 
@@ -47,18 +48,54 @@ def holds(phrase, row):
     return None if "…" in words and not listed else listed == (sign in ("=", "in"))
 
 
+def promised(stats):
+    """What a leaf's rule predicts."""
+    return plain.equation(stats) or plain.prediction(stats)
+
+
 def says(kind, words, prediction):
     """Whether these words give a label, or a number to the four digits that are always shown."""
     if kind.labels:
         return words == str(prediction)
-    return float(words.replace(",", "")) == pytest.approx(prediction, rel=1e-3)
+    if isinstance(prediction, ft.Equation):
+        return is_equation(words, prediction)
+    return "×" not in words and "{" not in words and is_about(words, prediction)
+
+
+def is_about(words, number):
+    return float(words.replace(",", "")) == pytest.approx(number, rel=1e-3)
+
+
+def is_equation(words, equation):
+    """Whether these words give an equation's terms in order, and any ranges that they state."""
+    words, *whole = words.split(" all clipped to ")
+    intercept, *summands = re.split(r" (?=[-+] )", words)
+    if len(summands) != len(equation.terms) or not is_about(intercept, equation.intercept):
+        return False
+    in_range = not whole or json.loads(whole[0]) == [equation.low, equation.high]
+    return in_range and all(map(is_term, summands, equation.terms))
+
+
+def is_term(words, term):
+    limits = r"(?: \((?:clipped to (.+); )?add (\S+) if missing\))?"
+    pattern = r"([-+]) (?:(\S+) × )?(\w+)(?: \{(.+)\})?" + limits
+    sign, size, name, amounts, ends, missing = re.fullmatch(pattern, words).groups()
+    if name != term.feature or (missing and float(missing) != term.missing):
+        return False
+    if isinstance(term, ft.Slope):
+        in_range = not ends or json.loads(ends) == [term.low, term.high]
+        return in_range and bool(size) and is_about(sign + size, term.coefficient)
+    shown = dict(re.findall(r"(\w+):? (-?[\d.e-]+)(?:,|$)", amounts or ""))
+    expected = dict(term.amounts) | ({"else": term.other} if term.other else {})
+    is_whole = shown.keys() == expected.keys() or "…" in (amounts or "")
+    return is_whole and all(k in expected and is_about(shown[k], expected[k]) for k in shown)
 
 
 def check_boxes(kind, boxes):
     """Each node has a box, parents first: its branch's phrase and mark, and its heading."""
     nodes = dict(plain.nodes(kind.tree))
     for (address, node), (phrase, marked, heading) in zip(nodes.items(), boxes, strict=True):
-        assert node.children or says(kind, heading, plain.prediction(node.stats))
+        assert node.children or says(kind, heading, promised(node.stats))
         if address:
             parent = nodes[address[:-1]]
             for cell in kind.cells[parent.feature]:
@@ -74,6 +111,9 @@ def check_filler_note(kind, text):
 
 
 def check_text(kind, text):
+    """An equation is first moved up into the line of its leaf."""
+    text = re.sub(r"\n[│ ]+(?=[-+] )", " ", text)
+    text = re.sub(r"(  \[.*)\n[│ ]*(→ .+)", r" \2\1", text)
     lines = re.findall(r"(?m)(?:^|─ )(?!.*─)(.+?)(\*?)(?: → (.+?))?  \[(.*)\](?:  90%: .+)?$", text)
     check_boxes(kind, [(phrase, bool(mark), heading) for phrase, mark, heading, _ in lines])
     sizes = [re.search(r"(?:of|n =) ([\d.]+)|no rows", size)[1] for *_, leaf, size in lines if leaf]
@@ -97,8 +137,17 @@ def check_picture(kind, headings, answers, marks):
     check_boxes(kind, zip(["", *with_features(kind, answers)], [0, *marks], headings, strict=True))
 
 
+def heading_in(lines):
+    """A box's first line, or all those of its equation."""
+    first, *rest = (line.strip() for line in lines)
+    if not rest or not re.match("[-+] ", rest[0]):
+        return first
+    return " ".join([first, *takewhile(lambda line: not re.match("mean |no rows", line), rest)])
+
+
 def check_dot(kind, text):
-    headings = re.findall(r'(?m)^  n\d+ \[label="(.+?)\\n', text)
+    labels = re.findall(r'(?m)^  n\d+ \[label="(.+?)", color', text)
+    headings = [heading_in(label.split(r"\n")) for label in labels]
     edges = re.findall(r'-> n\d+ \[label=" (.+?) "(, style=bold)?', text)
     answers = [answer.replace(r" \n ", " ") for answer, _ in edges]
     check_picture(kind, headings, answers, [bool(bold) for _, bold in edges])
@@ -111,7 +160,8 @@ def check_svg(kind, text):
     branches = [box.find(f"{SVG}g") for box in boxes[1:]]
     answers = [" ".join(branch.itertext()) for branch in branches]
     marks = [branch.get("class") == "funtree-default" for branch in branches]
-    check_picture(kind, [box.findtext(f"{SVG}text") for box in boxes], answers, marks)
+    headings = [heading_in(each.text for each in box.findall(f"{SVG}text")) for box in boxes]
+    check_picture(kind, headings, answers, marks)
     check_filler_note(kind, text)
 
 
@@ -127,7 +177,9 @@ def check_html(kind, text):
     assert tree["collapseSteps"] == [sum(at in each for each in inner) for at in inner[0]]
     questions, boxes = dict(zip(inner[0], tree["questions"], strict=True)), []
     for (at, _), stats in zip(plain.nodes(kind.tree), tree["statsOf"], strict=True):
-        heading = questions[at][0] if at in questions else tree["stats"][stats]["outcome"]
+        own = tree["stats"][stats]
+        outcome = " ".join(own["equation"]["inFull"]) if "equation" in own else own["outcome"]
+        heading = questions[at][0] if at in questions else outcome
         _, answers, default = questions[at[:-1]] if at else (None, None, None)
         boxes.append((heading, at and answers[at[-1]], at and default == at[-1]))
     headings, answers, marks = zip(*boxes, strict=True)
@@ -161,7 +213,8 @@ def premise_holds(premise, row):
 def check_rules(kind, text):
     """Some rule may cover each row and is right about it, as is any rule that surely does."""
     rules = re.findall(r"(?m)^(?:if (.+) then|always) (.+?)(?:  \[.*)?$", text)
-    for row, prediction in zip(kind.grid, kind.predictions, strict=True):
+    for row in kind.grid:
+        prediction = promised(plain.route(kind.subject, row)[1].stats)
         found = [(premise_holds(p, row), says(kind, y, prediction)) for p, y in rules]
         assert (True, False) not in found, row
         assert (True, True) in found or (None, True) in found, row

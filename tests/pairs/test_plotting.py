@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from matplotlib.collections import PolyCollection
+from matplotlib.collections import PathCollection, PolyCollection
 from matplotlib.figure import Figure
 
 import funtree as ft
@@ -56,7 +56,7 @@ def test_pruning(kind):
 def test_validation(kind, ax):
     """A squared error is drawn as its root."""
     ft.plot.validation(ft.validate(kind.subject, kind.held_data), against="leaves", ax=ax)
-    power = 1 if kind.labels or kind.objective else 0.5
+    power = 1 if kind.labels or kind.objective not in (None, "linear") else 0.5
     steps = zip(sums.path(kind), sums.validation(kind), strict=True)
     expected = [[oracle.size(tree), error**power] for (*_, tree), (error, _) in steps]
     assert curve(ax, "error ± 1 SE") == close(expected)
@@ -83,24 +83,30 @@ def test_calibration(kind, ax):
 def test_regions(kind):
     """Under each row's point lies a region, which is painted for the row's prediction alone.
 
-    There may be none where a filler reads a third feature.
+    There may be none where a filler reads a third feature. An equation is painted in tiles, each
+    for its middle.
     """
     rows = kind.held_out
     rows = sorted(rows, key=kind.truth) if kind.labels else rows  # points are drawn by class
     axes = ft.plot.regions(kind.subject, kind.dataset(rows)).axes[0]
     (regions,) = (each for each in axes.collections if isinstance(each, PolyCollection))
     points = np.concatenate(
-        [each.get_offsets().data for each in axes.collections if each is not regions]
+        [each.get_offsets().data for each in axes.collections if isinstance(each, PathCollection)]
     )
     paints = list(map(tuple, regions.get_facecolor())) if kind.labels else regions.get_array()
     corners = np.array([path.vertices for path in regions.get_paths()])
     low, high = corners.min(axis=1), corners.max(axis=1)
-    pairs = set()
+    pairs, axis_names = set(), (axes.get_xlabel(), axes.get_ylabel())
     for row, point in zip(rows, points, strict=True):
         under = np.flatnonzero(((low < point) & (point <= high)).all(axis=1)).tolist()
         if not under and len(kind.names) > 2 and plain.filled(kind.subject, row) != row:
             continue
         (paint,) = (paints[i] for i in under)
-        pairs.add((plain.predict(kind.subject, row), paint))
+        if "equations" in kind.traits:
+            middle = dict(zip(axis_names, (low[under[0]] + high[under[0]]) / 2, strict=True))
+            row = row | {n: at for n, at in middle.items() if isinstance(row[n], int | float)}
+            assert paint == close(plain.predict(kind.subject, row))
+        else:
+            pairs.add((plain.predict(kind.subject, row), paint))
     assert len(pairs) == len(dict(pairs)) == len({paint for _, paint in pairs})
     assert kind.labels or all(prediction == paint for prediction, paint in pairs)

@@ -10,7 +10,7 @@ from numbers import Real
 
 import funtree as ft
 from tests import oracle
-from tests.pairs import plain, sums
+from tests.pairs import plain, printed, sums
 from tests.pairs.table import close, column
 
 
@@ -73,6 +73,14 @@ def check_within(kind, witness, options):
 def amount(kind, row):
     """The prediction, or the probability of the last label."""
     return float(plain.outputs(plain.leaf_stats(kind.subject, row))[-1])
+
+
+def stats_at(kind, row):
+    return plain.route(kind.subject, row)[1].stats
+
+
+def promised(kind, row):
+    return printed.promised(stats_at(kind, row))
 
 
 def label_option(kind):
@@ -155,16 +163,32 @@ def rivals(kind):
     return [kind.subject, kind.tree, kind.like(sums.path(kind)[-2:][0][-1])]
 
 
-@column("counterexample", "diff")
-def test_differences(kind):
+@column("counterexample")
+def test_counterexample(kind):
     for other in rivals(kind):
-        found, witness = list(ft.diff(kind.subject, other)), ft.counterexample(kind.subject, other)
+        witness = ft.counterexample(kind.subject, other)
+        assert (witness is None) == (
+            [plain.predict(other, r) for r in kind.grid] == kind.predictions
+        )
+        if witness is not None:
+            row = whole(kind, witness)
+            assert plain.predict(kind.subject, row) != plain.predict(other, row)
+
+
+def compared(kind):
+    """Trees with equations are refused only if they differ, as a constant one does."""
+    return rivals(kind) + [ft.leaf(0.0)] * ("equations" in kind.traits)
+
+
+@column("diff", equations="diff needs constant leaves")
+def test_differences(kind):
+    for other in compared(kind):
+        found = list(ft.diff(kind.subject, other))
         for row, ours in zip(kind.grid, kind.predictions, strict=True):
             theirs = plain.predict(other, row)
             covering = [(each.a, each.b) for each in found if plain.meets(each.conditions, row)]
             assert covering == [(ours, theirs)] * (ours != theirs)
-        assert (witness is None) == (not found)
-        for row in [each.row for each in found] + [witness] * bool(found):
+        for row in [each.row for each in found]:
             row = whole(kind, row)
             assert plain.predict(kind.subject, row) != plain.predict(other, row)
 
@@ -196,7 +220,7 @@ def test_the_narrower_scope(kind):
     assert is_seen(kind, kind.training[0] | (witness or {}))
     reason = ft.sufficient_reason(kind.subject, rows[0], scope="seen")
     covered = rows_in(kind, reason.conditions, "seen")
-    assert {plain.predict(kind.subject, row) for row in covered} == {expected[0]}
+    assert {promised(kind, row) for row in covered} == {promised(kind, rows[0])}
 
 
 @column("restrict")
@@ -211,9 +235,9 @@ def test_restrict(kind):
 @column("rules", "laws.exclusive_and_complete")
 def test_rules(kind):
     found = list(ft.rules(kind.subject))
-    for row, prediction in zip(kind.grid, kind.predictions, strict=True):
+    for row in kind.grid:
         (rule,) = (each for each in found if plain.meets(each.conditions, row))
-        assert (rule.prediction, rule.stats) == (prediction, plain.leaf_stats(kind.subject, row))
+        assert (rule.prediction, rule.stats) == (promised(kind, row), stats_at(kind, row))
         assert rule.covers(row)
     assert ft.laws.exclusive_and_complete(found) is None
     gap = ft.laws.exclusive_and_complete(found[1:]).witness
@@ -226,7 +250,7 @@ def test_subset(kind):
     parts = list(zip(ft.rules(kind.subject), found, strict=True))
     assert sum(len(part) for _, part in parts) == len(kind.held_out)
     for rule, part in parts:
-        assert all(plain.leaf_stats(kind.subject, row) == rule.stats for row in part.rows())
+        assert all(stats_at(kind, row) == rule.stats for row in part.rows())
 
 
 def a_few(kind):
@@ -236,14 +260,14 @@ def a_few(kind):
 
 
 def forces(kind, conditions, prediction):
-    return all(plain.predict(kind.subject, row) == prediction for row in rows_in(kind, conditions))
+    return all(promised(kind, row) == prediction for row in rows_in(kind, conditions))
 
 
 @column("explain")
 def test_explain(kind):
     for row in a_few(kind):
         rule = ft.explain(kind.subject, row)
-        assert rule.stats == plain.leaf_stats(kind.subject, row)
+        assert (rule.stats, rule.value) == (stats_at(kind, row), plain.predict(kind.subject, row))
         assert plain.meets(rule.conditions, row)
         assert forces(kind, rule.conditions, rule.prediction)
         assert row | rule.filled == row | {
@@ -273,7 +297,7 @@ def distance(kind, row, other):
     return sum(map(change, kind.names))
 
 
-@column("counterfactual")
+@column("counterfactual", equations="counterfactual needs constant leaves")
 def test_counterfactual(kind):
     """No row is nearer whose changed cells are as the table or the grid's categories have them."""
     scale = {name: 1 for name in plain.needed(kind.subject) if not kind.is_category(name)}
@@ -325,9 +349,9 @@ def test_the_command_checks_claims(kind, command, files):
     assert [claim["holds"] for claim in json.loads(output)] == expected
 
 
-@column("funtree diff")
+@column("funtree diff", equations="diff needs constant leaves")
 def test_the_command_shows_differences(kind, command, files):
-    other = kind.tree if "fillers" in kind.traits else rivals(kind)[-1]
+    other = kind.tree if "fillers" in kind.traits else compared(kind)[-1]
     ft.save(other, path=files / "other.json")
     pairs = ((plain.predict(kind.subject, row), plain.predict(other, row)) for row in kind.grid)
     expected = {(ours, theirs) for ours, theirs in pairs if ours != theirs}
