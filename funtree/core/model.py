@@ -20,10 +20,11 @@ from typing import (
 
 from attrs import evolve, field, frozen
 
+from funtree.core.bulk import opens_older_pickles
 from funtree.core.calibration import Calibration
 from funtree.core.guarantees import Digest, Guarantee, Guarantees, Honesty
 from funtree.core.nodes import Tree, check_tree, tree_table
-from funtree.core.schema import Feature, Schema, implied_schema, opens_older_pickles
+from funtree.core.schema import Feature, Schema, implied_schema
 from funtree.core.values import kind
 from funtree.errors import TreeError
 from funtree.stage import stage

@@ -62,7 +62,7 @@ class Objective(ABC):
 
     @property
     def split_loss(self) -> str:
-        """The name of the loss that splits lower by default: a criterion, poisson or pinball."""
+        """The name of the loss that splits lower by default: a criterion, deviance or pinball."""
         return self.criterion
 
     @property

@@ -269,7 +269,7 @@ def _loss(data: Dataset, criterion: str | None, trends: Mapping[str, int]) -> Lo
     if name == "pinball":
         level = numeric_objective_of(data).level
         return Loss(PINBALL, max(float(level or 0), 1e-100), by_feature)
-    if name == "poisson":
+    if name == "deviance":
         power = float(numeric_objective_of(data).power)
         return Loss(POISSON if power == 1 else TWEEDIE, power, by_feature)
     return Loss(ENTROPY if name == "entropy" else SQUARED, 0.0, by_feature) if trends else None

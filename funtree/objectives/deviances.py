@@ -47,7 +47,7 @@ class Deviance(OnNumbers):
     __slots__ = ()
     needs_totals = True
     weights_are_exposure = True
-    split_loss = "poisson"
+    split_loss = "deviance"
     least_target = 0.0
 
     power: Exact

@@ -185,7 +185,7 @@ def _slot_count(rows: Training) -> int:
 
 def unit_targets(rows: Training) -> Floats:
     """Targets that need one slot, brought within ±1. A rate is scaled, but never centred."""
-    if objective_of(rows.data).split_loss == "poisson":
+    if objective_of(rows.data).split_loss == "deviance":
         values = np.asarray(rows.target / max(rows.target[-1], 1), float)
     else:
         values = rows.label.astype(float) if rows.classes else kernel_targets(rows)
@@ -248,7 +248,7 @@ def _top_ranks(ranks: Ranks, nominal: bool) -> Ints:
 def leaf_cost_for(table: BinnedRows, rows: Training, min_leaf: int) -> LeafCost:
     """What the search minimises under the rows' objective."""
     objective = objective_of(rows.data)
-    logarithmic = objective.split_loss in ("entropy", "poisson")
+    logarithmic = objective.split_loss in ("entropy", "deviance")
     weight = table.weight.repeat(np.diff(table.first_entry))
     scale = table.amount.sum() if logarithmic else (table.amount**2 / weight).sum()
     prices = _relative_prices(rows)

@@ -5,6 +5,7 @@ import os
 import platform
 
 from tests.benchmarks import (
+    counts,
     covering,
     decisions,
     growing,
@@ -27,6 +28,7 @@ MODULES = (
     showing,
     proving,
     decisions,
+    counts,
     covering,
     small_trees,
     watching,
