@@ -98,7 +98,7 @@ class Additive(OnTerms):
         if self.functions is None:
             raise TreeError(
                 f"this needs the functions of the objective {self}, which a saved tree does not "
-                "hold: give the rows as dataset(..., objective=objectives.additive(...))"
+                "hold: in Python, give the rows as dataset(..., objective=objectives.additive(...))"
             )
         try:
             return getattr(self.functions, function)(*arrays)

@@ -27,12 +27,13 @@ from funtree.grow.cart import cart
 from funtree.grow.model import model
 from funtree.infer.conformal import conformal
 from funtree.infer.covering import predict_interval, predict_set
-from funtree.infer.evaluation import score
+from funtree.infer.evaluation import evaluate, score
 from funtree.infer.importances import importances
 from funtree.infer.predict import predict, proba, proportions, reached, root_counts
 from funtree.infer.segments import leaf_ids
 from funtree.objectives.hazards import survival_objective
 from funtree.objectives.plain import class_objective_of, objective_of
+from funtree.objectives.terms import predicts_target
 from funtree.pruning.shrink import shrink
 from funtree.sklearn.outcomes import target_and_columns
 from funtree.stage import taken_apart
@@ -225,10 +226,16 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
         return self._fit(X, y, sample_weight, groups, "regression")
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """R², or for censored times the concordance."""
-        if not survival_objective(self.objective):
+        """R², or for censored times the concordance.
+
+        Under another objective that reads columns, such as uplift, it is minus the mean loss.
+        """
+        if predicts_target(self.objective):
             return float(super().score(X, y, sample_weight))
-        return score(self._predicting, self._table(X, y, sample_weight, "regression", reset=False))
+        data = self._table(X, y, sample_weight, "regression", reset=False)
+        if survival_objective(self.objective):
+            return score(self._predicting, data)
+        return -evaluate(self._predicting, data.with_objective(self.objective)).loss
 
     def predict(self, X: Any) -> NDArray[np.float64]:
         rows = self._columns(X, reset=False)

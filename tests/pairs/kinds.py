@@ -24,7 +24,14 @@ from tests.objectives import naive
 from tests.pairs import plain, sums
 
 SIZES = ["small", "medium", "large"]
-OBJECTIVES = naive.EVERY | {"linear": ft.objectives.linear()}
+# Squared error less the squared targets, so that its losses are negative.
+SIGNED = ft.objectives.additive(
+    name="signed",
+    terms=lambda y: (y,),
+    best=lambda n, totals: totals[0] / n,
+    loss=lambda n, totals, p: p * (n * p - 2 * totals[0]),
+)
+OBJECTIVES = naive.EVERY | {"linear": ft.objectives.linear(), "additive": SIGNED}
 UNSEEN = {"flag": [], "zip": [99999]}  # of the categories that are not text
 
 
@@ -132,6 +139,7 @@ class Kind:
             "harmful_split": any(
                 sum(cost(child.stats) for child in node.children) > cost(node.stats)
                 for node in every
+                if node.children
             ),
             "multiway": any(len(node.children) > 2 for node in every),
             "missing_branch": any(None in getattr(node, "values", ()) for node in every),
@@ -141,6 +149,8 @@ class Kind:
             "three_features": len(plain.asked(self.tree)) > 2,
             "calibrated": is_model and self.subject.calibration,
             "tie": is_model and getattr(self.subject.calibration, "tie", None),
+            "sums": isinstance(self.tree.stats, ft.Sums),
+            "functions": self.objective == "additive",
             "weights": self.weight,
             "priors": self.objective == "priors",
             "fillers": any(filler.children for filler in fillers.values()),
@@ -354,6 +364,8 @@ KINDS = [
     Kind("poisson", target="amount", objective="poisson", weight="w"),
     Kind("absolute", target="amount", objective="absolute", model=True),
     Kind("quantile", target="amount", objective="quantile"),
+    Kind("additive", "gappy colour", "amount", objective="additive", weight="w", has="sums"),
+    Kind("additive, filled", "x shape", "amount", filling, objective="additive", has="fillers"),
     Kind("weights", target="bought", weight="w", model=True),
     Kind("exposure", target="claims", objective="poisson", exposure="years", model=True),
     # Linear leaves.

@@ -21,6 +21,8 @@ def row_loss(kind, stats, truth, population):
     predicted = plain.prediction(stats)
     if kind.objective in (None, "linear"):
         return int(truth != predicted) if kind.labels else (truth - estimate(stats)) ** 2
+    if kind.objective == "additive":
+        return (truth - estimate(stats)) ** 2 - truth**2
     everyone = [(None, label, weight) for label, weight in population.items()]
     shares = plain.shares(stats) if kind.labels else None
     return Fraction(naive.loss(kind.objective, everyone, truth, predicted, shares))
@@ -92,7 +94,7 @@ def counted(kind, rows):
     """The sums that a node of these rows holds."""
     if kind.labels:
         return dict.fromkeys(kind.labels, 0) | class_weights(kind, rows)
-    powers = enumerate(["n", "total", "squares"])
+    powers = enumerate(["n", 0] if kind.objective == "additive" else ["n", "total", "squares"])
     return {name: sum(kind.row_weight(r) * kind.truth(r) ** k for r in rows) for k, name in powers}
 
 

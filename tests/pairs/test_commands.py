@@ -12,6 +12,8 @@ from tests import oracle
 from tests.pairs import plain, printed, sums
 from tests.pairs.table import close, column
 
+NO_CODE = "needs the functions of the objective"
+
 
 def weight_option(kind):
     """Only a Model knows which column holds the weights."""
@@ -49,7 +51,7 @@ def test_predict_with_blend(kind, command):
             assert line["prediction"] == prediction
 
 
-@column("funtree score")
+@column("funtree score", functions=NO_CODE)
 def test_score(kind, command):
     found = json.loads(command(f"score tree.json held.csv --segments --json {weight_option(kind)}"))
     expected, reaching = sums.measures(kind), sums.rows_by_node(kind.subject, kind.held_out)
@@ -58,7 +60,7 @@ def test_score(kind, command):
     assert [segment["size"] for segment in found["segments"]] == close(sizes)
 
 
-@column("funtree path")
+@column("funtree path", functions=NO_CODE)
 def test_path(kind, command):
     steps = json.loads(command(f"path tree.json --validate held.csv --json {weight_option(kind)}"))
     expected = [(alpha, oracle.size(tree)) for alpha, _, tree in sums.path(kind)]
@@ -66,7 +68,7 @@ def test_path(kind, command):
     assert [(step["error"], step["se"]) for step in steps] == close(sums.validation(kind))
 
 
-@column("funtree score")
+@column("funtree score", functions=NO_CODE)
 def test_score_in_words(kind, command):
     text = command(f"score tree.json held.parquet --segments {weight_option(kind)}")
     name = "accuracy" if kind.labels else "mae"
@@ -74,7 +76,7 @@ def test_score_in_words(kind, command):
     assert float(shown) == pytest.approx(sums.measures(kind)[name], rel=1e-3)
 
 
-@column("funtree path", "funtree check")
+@column("funtree path", "funtree check", functions=NO_CODE)
 def test_path_in_words_and_its_certificate(kind, command):
     """The chosen step is marked, and each alpha that is printed lies within its step."""
     text = command(

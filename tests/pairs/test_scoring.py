@@ -72,11 +72,13 @@ def check_segments(kind, segments, parts):
     factors = sums.to_population(kind, sum(map(Counter, parts), Counter()))
     parts = [{key: amount * factors[key] for key, amount in part.items()} for part in parts]
     sizes = list(map(size, parts))
-    amounts = [Fraction(part[kind.last_label if kind.labels else "total"]) for part in parts]
+    key, figure = (kind.last_label, "rate") if kind.labels else ("total", "mean")
+    key, figure = (0, "value") if kind.objective == "additive" else (key, figure)
+    amounts = [Fraction(part[key]) for part in parts]
     rates = [amount / size if size else None for amount, size in zip(amounts, sizes, strict=True)]
     overall = sum(amounts) / sum(sizes)
     assert [each.share for each in segments] == close([each / sum(sizes) for each in sizes])
-    assert [each.rate if kind.labels else each.mean for each in segments] == close(rates)
+    assert [getattr(each, figure) for each in segments] == close(rates)
     assert [each.lift for each in segments] == close([rate and rate / overall for rate in rates])
 
 
