@@ -214,7 +214,7 @@ def confidence(text: str) -> Fraction:
 
 
 def level(text: str) -> Fraction:
-    """A share of the rows to cover.
+    """A share that is neither none nor all, such as that of the rows to cover.
 
     >>> level("0.9"), level("95%")
     (Fraction(9, 10), Fraction(19, 20))

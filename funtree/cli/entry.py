@@ -313,6 +313,8 @@ _COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
         _option("--save TREE", "write the tree and its schema to this JSON file"),
         _option("--report HTML", "write a page that explores the pruning sequence"),
         _option("--fill-gaps", "save trees that fill missing cells"),
+        _option("--honest", "take each leaf's figures from rows that did not choose it"),
+        _option("--share X", "with --honest: the rows that choose (default: 0.5)", arguments.level),
         _option(
             "--cover LEVEL",
             "save intervals or sets that cover this share, such as 0.9",
@@ -357,7 +359,8 @@ _COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
         "TREE FILE",
         _TREE,
         _TABLE,
-        _option("--segments", "list each leaf's rule, size, rate and lift too"),
+        _option("--segments", "list each leaf's rule, size, rate, interval and lift too"),
+        _option("--level X", "the confidence of those intervals (default: 0.95)", arguments.level),
         _option("--label LABEL", "the label of rates and calibration (default: the second of two)"),
         _option("--target COL", "the column of outcomes (default: the tree's own)"),
         _option("--weight COL", "the column of row weights (default: the tree's own)"),

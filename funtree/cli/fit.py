@@ -14,7 +14,7 @@ from attrs import evolve
 from toolz import concat, unique, valfilter
 
 import funtree as ft
-from funtree.cli import covering, study, summary
+from funtree.cli import covering, honesty, study, summary
 from funtree.cli.arguments import Arguments, Builder, builder_from, flag
 from funtree.cli.one_leaf import is_tiny, why_one_leaf
 from funtree.cli.output import check_destinations, print_json, print_tree, working, write_file
@@ -29,7 +29,15 @@ from funtree.cli.reading import (
     table_in,
 )
 from funtree.cli.summary import Fit, Method
-from funtree.core.model import TreeOrModel, fillers_of, tree_of
+from funtree.core.guarantees import Honesty
+from funtree.core.model import (
+    TreeOrModel,
+    fillers_of,
+    guarantee_of,
+    guaranteed,
+    tree_of,
+    unguaranteed,
+)
 from funtree.data.digests import digest_of
 from funtree.data.opening import file_name
 from funtree.export.series import Subject
@@ -64,6 +72,9 @@ def run_fit(args: Arguments) -> None:
     --learner search finds better small trees than greedy growth does, and
     --learner optimal proves which is the best within a depth (default: 3).
 
+    --honest chooses the questions on half of the rows and answers them on the
+    rest, so that each leaf's figure is unbiased and has an interval.
+
     --cover holds back a quarter of the rows, or fewer of a large table, to give
     each prediction an interval or a set of labels.
 
@@ -74,15 +85,17 @@ def run_fit(args: Arguments) -> None:
       funtree fit loans.csv --learner id3 --cost entropy --alpha 1/2
       funtree fit churn.csv --learner search --max-leaves 16
       funtree fit churn.csv --learner optimal --max-depth 3
+      funtree fit churn.csv --honest --save tree.json
       funtree fit houses.csv --target price --cover 0.9 --save tree.json
       funtree fit train.csv --validate test.csv --ignore id,name
       cat survey.csv | funtree fit - --learner c45 --missing '?'
     """
     grow, method, args = builder_from(args), _method_from(args), study.keeping_folds(args)
     outputs = args.given("save", "report")
+    honesty.check(args)
     check_destinations(outputs, args.input_paths)
     if args.given(*SCANNING):
-        args.refuse(["fill_gaps", "cover"], "needs the rows in memory")
+        args.refuse(["fill_gaps", "cover", "honest"], "needs the rows in memory")
         source, held_out = None, opened(*args.input_paths[1:])
     else:
         source, *held_out = opened(*args.input_paths)
@@ -91,15 +104,17 @@ def run_fit(args: Arguments) -> None:
         study.check_cost(table, args)
         _check_shrink(table, args)
         data, calibrating = _without_calibrating(table, args)
+        choosing, answering = honesty.divided(data, args)
         with noting():
-            fit = _grow_and_prune(data, grow, method, held_out, args)
+            fit = _grow_and_prune(choosing, grow, method, held_out, args, importances=True)
         if isinstance(data, ft.Dataset):
-            data, table = (
-                without_folds(cast("ft.Dataset", each), args.folds) for each in (data, table)
+            choosing, data, table = (
+                without_folds(cast("ft.Dataset", each), args.folds)
+                for each in (choosing, data, table)
             )
         retry = partial(_retry, cast("Input", source), method, held_out)
-        reason = None if fit.tree.children else why_one_leaf(fit, data, args, retry)
-        kept, cover = _model(fit.tree, data, args), None
+        reason = None if fit.tree.children else why_one_leaf(fit, choosing, args, retry)
+        kept, cover = _model(fit.tree, data, answering, args), None
         if calibrating is not None:
             kept, cover = covering.calibrated(kept, calibrating, args)
             kept = evolve(kept, digests=[*kept.digests, digest_of(table)])
@@ -107,15 +122,18 @@ def run_fit(args: Arguments) -> None:
     # Files come first, so that a reader who closes the pipe does not lose them.
     for option, name in outputs.items():
         with working("writing"):
-            text = ft.to_json(kept) if option == "save" else _report(fit, kept.schema, args)
+            text = ft.to_json(kept) if option == "save" else _report(fit, kept, args)
         write_file(name, text)
+    parts = answering and {"choosing_rows": len(choosing), "answering_rows": len(answering)}
     if args.json:
-        more = valfilter(bool, {"rows": len(table), "reason": reason, "cover": cover})
-        print_json(summary.fit_record(fit, kept, data, args) | more)
+        more = {"rows": len(table), "reason": reason, "honest": parts, "cover": cover}
+        print_json(summary.fit_record(fit, kept, choosing, args) | valfilter(bool, more))
         return
     print(*summary.table_summary(table, short=args.on_screen), sep="\n", end="\n\n")
     print_tree(kept, short=args.on_screen)
-    print("", *summary.fit_summary(fit, kept, data, args), sep="\n")
+    print("", *summary.fit_summary(fit, kept, choosing, args), sep="\n")
+    if parts:
+        print(honesty.summary(parts, args))
     if cover:
         print(covering.summary(kept, cover, args))
     for option, name in outputs.items():
@@ -123,7 +141,7 @@ def run_fit(args: Arguments) -> None:
 
     if reason:
         print(f"\n{reason}")
-        if fit.grown.children and is_tiny(data):
+        if fit.grown.children and is_tiny(choosing):
             print("\nAs it was grown:\n")
             print_tree(fit.grown, short=args.on_screen)
 
@@ -135,7 +153,13 @@ def fitting(args: Arguments) -> Callable[[ft.Dataset], ft.Tree]:
 
 
 def _grow_and_prune(
-    data: AnyTable, grow: Builder, method: Method, held_out: Sequence[Input], args: Arguments
+    data: AnyTable,
+    grow: Builder,
+    method: Method,
+    held_out: Sequence[Input],
+    args: Arguments,
+    *,
+    importances: bool = False,
 ) -> Fit:
     """Grow a tree and prune it, or grow one of each size and choose one."""
     if method == "pessimistic" and data.task == "regression" and args.learner != "c45":
@@ -146,7 +170,8 @@ def _grow_and_prune(
             best = grow(data, alpha=args.alpha or 0, progress=partial(_show_gap, update))
         return Fit(method, best.tree, best.tree, optimum=best)
     if method == "cross-validation" and study.folds_from(data, args) != 1:  # one row, one leaf
-        return _best_scored(method, study.cross_validated(data, grow, args), args)
+        scores = study.cross_validated(data, grow, args, importances=importances)
+        return _best_scored(method, scores, args)
 
     with working("growing and pruning"):
         built = grow(data)
@@ -199,7 +224,8 @@ def _show_gap(update: Callable[..., None], progress: Progress) -> None:
 def _retry(source: Input, method: Method, held_out: Sequence[Input], args: Arguments) -> Fit:
     """The fit that other options would give."""
     data, _ = _without_calibrating(read_table(source, args), args)
-    return _grow_and_prune(data, builder_from(args), method, held_out, args)
+    choosing, _ = honesty.divided(data, args)
+    return _grow_and_prune(choosing, builder_from(args), method, held_out, args)
 
 
 def _without_calibrating(table: AnyTable, args: Arguments) -> tuple[AnyTable, ft.Dataset | None]:
@@ -207,23 +233,36 @@ def _without_calibrating(table: AnyTable, args: Arguments) -> tuple[AnyTable, ft
     return covering.divided(cast("ft.Dataset", table), args) if args.cover else (table, None)
 
 
-def _model(tree: ft.Tree, data: AnyTable, args: Arguments) -> ft.Model:
-    """The tree as it is saved."""
-    tree = tree if args.shrink is None else ft.shrink(tree, strength=args.shrink)
-    if not args.fill_gaps:
-        return ft.model(tree, data)
-    with working("growing fillers"):
-        return ft.model(tree, data, fill=True, monotone=dict(args.monotone or ()))
+def _model(
+    tree: ft.Tree, data: AnyTable, answering: ft.Dataset | None, args: Arguments
+) -> ft.Model:
+    """The tree as it is saved. Shrinking moves no counts, so they stay as honest as they were."""
+    with working("growing fillers") if args.fill_gaps else nullcontext():
+        model = ft.model(tree, data, fill=bool(args.fill_gaps), monotone=dict(args.monotone or ()))
+    if answering is not None:
+        model = honesty.answered(model, answering, args)
+    if args.shrink is None:
+        return model
+    shrunk, held = (
+        ft.shrink(unguaranteed(model), strength=args.shrink),
+        guarantee_of(model, Honesty),
+    )
+    return shrunk if held is None else guaranteed(shrunk, held)
 
 
-def _report(fit: Fit, schema: ft.Schema, args: Arguments) -> str:
+def _report(fit: Fit, kept: ft.Model, args: Arguments) -> str:
     """The explorer, open at the tree that was kept. One that is on no path starts its own.
 
     An optimal tree's prunings are shown by size, without alphas, since that learner's `--alpha`
     finds other trees.
     """
+    schema = kept.schema
     subject: Subject = fit.scores or fit.sizes or (fit.grown if fit.step else fit.tree)
     about = [file_name(args.file), f"grown by {args.learner_name}"]
+    if args.honest:
+        about.append("pruned on other rows: pruning it further ends its honesty")
+        title = f"The honest tree for {schema.target}"
+        return ft.to_html(kept, cost=args.cost_function, title=title, about=about)
     if args.learner == "optimal" and not args.is_by_size:
         subject = _by_size(fit, args)
         about.append("the smaller trees are prunings of the largest, and are not proved optimal")
@@ -285,7 +324,7 @@ def _method_from(args: Arguments) -> Method:
         return "cross-validation"
     if args.report or (args.max_leaves and args.learner != "search"):
         used.add("cost")
-    if (args.learner == "search" and not args.no_teacher) or args.given("cover"):
+    if (args.learner == "search" and not args.no_teacher) or args.given("cover", "honest"):
         used.add("seed")
     args.refuse((name for name in unique(concat(_OPTIONS.values())) if name not in used), reason)
     return method

@@ -140,6 +140,8 @@ def run_score(args: Arguments) -> None:
       funtree score tree.json test.csv --segments --label yes
       funtree score tree.json test.csv --price yes:no=10 --json
     """
+    if not args.segments:
+        args.refuse(["level"], "needs --segments")
     saved, source = reading.opened(args.tree, args.file)
     model = reading.model_of(saved)
     options = args.given(*reading.LABELLING, "ignore") | reading.file_format(args)
@@ -149,7 +151,8 @@ def run_score(args: Arguments) -> None:
             data = reading.under_objective(data, args)
             found = ft.evaluate(model, data=data)
         label = None if args.label is None else found.label(args.label)
-        leaves = ft.segments(model, data=data, label=label) if args.segments else None
+        by_leaf = ft.segments(data=data, label=label, **args.given("level"))
+        leaves = by_leaf(model) if args.segments else None
     if args.json:
         print_json(_score_record(found, label) | ({"segments": leaves.records()} if leaves else {}))
     else:

@@ -223,10 +223,14 @@ def folds_from(data: AnyTable, args: Arguments) -> Folds:
     return args.folds or min(_FOLDS, rows)
 
 
-def cross_validated(data: AnyTable, grow: Builder, args: Arguments) -> Sequence[ft.Scored]:
+def cross_validated(
+    data: AnyTable, grow: Builder, args: Arguments, *, importances: bool = False
+) -> Sequence[ft.Scored]:
     """Each step with its cross-validated error, under a bar that counts the trees if it can."""
     folds, seed = folds_from(data, args), args.seed or 0
-    scores = ft.cross_validate(cost=args.cost_function, folds=folds, seed=seed)
+    scores = ft.cross_validate(
+        cost=args.cost_function, folds=folds, seed=seed, importances=importances
+    )
     if is_thread_safe(grow):  # a wrapper that counts would hide that its folds may run at once
         with working("cross-validating"):
             return scores(data, grow=grow)

@@ -24,6 +24,7 @@ from funtree.core.wording import loss_text
 from funtree.data.columns import is_nominal
 from funtree.data.opening import file_name
 from funtree.errors import option
+from funtree.infer.savings import impurity_loss
 from funtree.kernels.subsets import EXHAUSTIVE
 from funtree.objectives.plain import objective_of
 from funtree.selection.scores import steps_of
@@ -38,6 +39,8 @@ Method: TypeAlias = Literal[
 CONFIDENCE = Fraction(1, 4)  # C4.5's default
 
 _LISTED = 12  # columns of each kind, on a screen
+_IMPORTANT = 5  # features, on a screen
+_NOTABLE = 0.01  # of the loss
 _OUTLIER_RATIO = 10**5  # of the root's loss to its tree's, beyond which outliers are suspected
 
 
@@ -112,6 +115,7 @@ def fit_summary(fit: Fit, model: ft.Model, data: AnyTable, args: Arguments) -> I
             yield _step_text(fit.index, fit.step, fit.tree.stats.objective, args)
     yield from trend_lines(data, args)
     yield _error_text(fit, data, args)
+    yield from _importance_lines(fit, data, short=args.on_screen)
     if args.shrink is not None:
         yield f"Then shrunk, with strength {figure(args.shrink)}. The figures are from before."
     if args.fill_gaps:
@@ -141,6 +145,7 @@ def fit_record(fit: Fit, model: ft.Model, data: AnyTable, args: Arguments) -> di
         "depth": ft.depth(fit.tree),
         "training_error": _training_error(fit.tree, data, args),
         "chosen": step,
+        "importances": _importances(fit),
         **proof,
         "scores": scores,
         "tree": json.loads(ft.to_json(model)),
@@ -213,6 +218,27 @@ def _error_text(fit: Fit, data: AnyTable, args: Arguments) -> str:
         figures += f", {loss_text(root, best.error, best.se, baseline)} in {fit.method}"
     name = objective_of(root).score_title
     return f"{name[0].upper()}{name[1:]}: {figures}."
+
+
+def _importances(fit: Fit) -> dict[str, float] | None:
+    found = fit.scores[fit.index].importances if fit.scores else None
+    return None if found is None else dict(found)
+
+
+def _importance_lines(fit: Fit, data: AnyTable, *, short: bool) -> Iterator[str]:
+    """What the tree's features saved in the folds, and any others that saved much there."""
+    if (found := _importances(fit)) is None or not (asked := ft.needs(fit.tree)):
+        return
+    loss = impurity_loss(objective_of(data))
+    found |= {name: 0 for name in asked if name not in found}
+    listed = [
+        f"{printable(name)} {figure(saved, 3) if loss.signed else percent(round(saved, 3))}"
+        for name, saved in found.items()
+        if name in asked or (saved >= _NOTABLE and not loss.signed)
+    ]
+    shown = listed[:_IMPORTANT] if short else listed
+    more = f" and {figure(len(listed) - len(shown))} more" * (len(shown) < len(listed))
+    yield f"Importance in the folds, as {loss.title} saved: {', '.join(shown)}{more}."
 
 
 def _training_error(tree: ft.Tree, data: AnyTable, args: Arguments) -> float:

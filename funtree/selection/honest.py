@@ -51,6 +51,11 @@ def honest(
 
     >>> from funtree import dataset, to_text
     >>> print(to_text(honest(dataset({"x": [1, 9] * 20, "y": ["a", "b"] * 20}))))
+    all rows  [a: 7, b: 13]
+    ├─ x <= 5* → a  [7 of 7; rate 65% to 100%]
+    └─ x > 5 → b  [13 of 13; rate 77% to 100%]
+    * also takes missing and unseen values
+    honest counts, with 95% intervals
     """
     if not (grow is None or callable(grow)):
         raise ValueError(f"grow must be a builder, such as cart(min_leaf=5), not {grow!r}")

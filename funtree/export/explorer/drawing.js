@@ -60,6 +60,9 @@ const summandsOf = ({ kind, stats }) =>
 // A column's name breaks after an underscore, sooner than inside a word.
 const breakable = (text) => text.split(/(?<=_)/).flatMap((part) => [html("wbr", {}), part]).slice(1);
 
+const remarksOf = ({ stats, kind, interval }, palette) =>
+  [...palette.remarks(stats, kind === "leaf"), ...interval];
+
 function cardOf(box, step, palette, { prefix, press }) {
   const { node, kind, stats, cuts } = box;
   const goesNext = (each) => each?.collapseStep === step + 1;
@@ -81,7 +84,7 @@ function cardOf(box, step, palette, { prefix, press }) {
       "button",
       { class: "box", click: () => press(box) },
       ...(summandsOf(box)?.map(summand) ?? [html("b", {}, ...breakable(headingOf(box, prefix)))]),
-      ...palette.remarks(stats, kind === "leaf").map((line) => html("small", {}, line)),
+      ...remarksOf(box, palette).map((line) => html("small", {}, line)),
       hidesCuts && html("small", { class: "warning" }, counted(cuts, "cut next", "cuts next")),
       html("span", { class: "bar" }, ...palette.bar(stats).map(slice)),
     ),

@@ -139,6 +139,8 @@ function keyOf({ key, ramp }) {
   return key.length ? [[key[0][1], scale, key[1][1]]] : [];
 }
 
+const sourceAt = (step) => data.sources[Math.min(step, 1)];
+
 function showLegend({ boxes, palette }, { step, leaves }) {
   const hidden = leaves[0] - boxes.filter((box) => box.kind === "leaf").length;
   const hint = boxes.some((box) => box.kind === "folded") ? "; press a grey box to open it" : "";
@@ -148,6 +150,7 @@ function showLegend({ boxes, palette }, { step, leaves }) {
     ...data.equationNotes.map((note) => [note]),
     isPath && step < last && [mark("cut"), "becomes a leaf next"],
     isPath && step < last && [mark("doomed"), "falls with it"],
+    boxes.length > 1 && sourceAt(step).length && sourceAt(step),
     hidden && [`${grouped(hidden)} of ${grouped(leaves[0])} leaves are hidden${hint}`],
   ];
   byId("legend").replaceChildren(...entries.filter(Boolean).map((e) => html("li", {}, ...e)));
@@ -187,7 +190,8 @@ const actions = {
   close: () => pick(undefined),
   "save-tree": () =>
     download(fileName("json"), "application/json", fileOf(storedAt(state.step), tree)),
-  "save-picture": () => download(fileName("svg"), "image/svg+xml", snapshot(whole(), data)),
+  "save-picture": () =>
+    download(fileName("svg"), "image/svg+xml", snapshot(whole(), data, sourceAt(state.step))),
   "copy-rules": async () => {
     byId("status").textContent = await copy(fileName("txt"), rulesOf(tree, data));
   },

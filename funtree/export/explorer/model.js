@@ -9,13 +9,15 @@ async function inflated(base64) {
 const NEVER = 2 ** 30; // the step at which a family's splits are collapsed
 
 // The nodes in preorder. A node splits in the steps before its `collapseStep`.
-function unpack({ stats, costs, statsOf, arities, conditions, questions, collapseSteps }) {
+function unpack(stored) {
+  const { stats, costs, statsOf, intervals, arities, conditions, questions, collapseSteps } = stored;
   const parents = [];
   let inner = 0;
   return arities.map((arity, index) => {
     const parent = parents.pop();
     const node = { index, parent, children: [], collapseStep: 0, condition: conditions[index] };
     node.stats = stats[statsOf[index]];
+    node.interval = intervals[index];
     node.cost = costs?.[statsOf[index]] ?? NaN;
     if (parent) {
       const place = parent.children.push(node) - 1;
@@ -34,6 +36,9 @@ function unpack({ stats, costs, statsOf, arities, conditions, questions, collaps
 
 // No node is collapsed later than its parent, so only the parent need be asked.
 const isInStep = (node, step) => !node.parent || node.parent.collapseStep > step;
+
+// A leaf's interval, as a list of lines. A pruning was chosen by the counts, so it has none.
+const intervalAt = (node, step) => (step === 0 && node.interval ? [node.interval] : []);
 
 // One condition for each feature on the way to a node, in the order first asked.
 function conditionsOf(node) {
@@ -85,6 +90,7 @@ function boxesUnder({ top, from }, { step, leaves, cutsUnder }, budget) {
     node,
     parent,
     stats: node.stats,
+    interval: intervalAt(node, step),
     children: [],
     depth: parent ? parent.depth + 1 : 0,
     kind: node.collapseStep > step ? "folded" : "leaf",

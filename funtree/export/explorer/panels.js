@@ -81,6 +81,7 @@ function showDetails(node, { step, links }, palette, markNote) {
   const own = links.find((each) => each.node === node);
   const lines = [
     ...palette.details(node.stats),
+    ...intervalAt(node, step),
     ...branches.map((condition) => `→ ${condition}`),
     node.children.length > branches.length && splits && "→ …",
     own && gone !== NEVER && `g(t) = ${figuresOf(own).at(-1)}; gone at T${gone}`,

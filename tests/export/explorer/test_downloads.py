@@ -34,7 +34,7 @@ def test_each_download_is_its_step_and_each_alpha_selects_it(explore, classes):
     for index in {0, 1, len(scores) // 2, len(scores) - 2, len(scores) - 1}:
         go_to(page, index)
         tree = scores[index].step.tree
-        assert saved(page, "#save-tree") == ft.to_json(ft.model(tree, data=data))
+        assert saved(page, "#save-tree") == ft.to_json(ft.Model(tree, data.schema))
         (alpha,) = texts(page, "#alpha span")
         assert ft.prune(grown, alpha=float(Fraction(alpha))) == tree
 
