@@ -115,7 +115,9 @@ class Dataset:
     def summary_for(self, rows: int) -> str:
         """The `summary` of a table that has these columns, and so many rows."""
         task: str = self.task
-        if isinstance(self.target, Categories):
+        if actions := objective_of(self).actions:
+            task = counted(len(actions), "action")
+        elif isinstance(self.target, Categories):
             task += f", {counted(len(self.target.levels), 'class', 'classes')}"
         if self.objective is not None:
             task += f", {printable(repr(self.objective))}"

@@ -28,7 +28,7 @@ from funtree.costs import ONE
 from funtree.data.columns import Categories, Column, is_nominal
 from funtree.data.dataset import Dataset
 from funtree.data.decimals import Integers
-from funtree.errors import whole
+from funtree.errors import DataError, whole
 from funtree.grow.candidates import Contingency, contingency, value_edges
 from funtree.grow.cuts import questions_between
 from funtree.grow.side_sums import PlainSides
@@ -44,6 +44,7 @@ from funtree.grow.training import (
 from funtree.kernels.binary import cut_of_column
 from funtree.kernels.multiway import bits_by_value
 from funtree.kernels.tally import Keys, Sample, Settings, blank_tally
+from funtree.objectives.plain import objective_of
 from funtree.routing.spans import Spans
 from funtree.stage import stage
 from funtree.support.figures import figure, fixed
@@ -181,7 +182,10 @@ def gains(data: Dataset, /) -> GainTable:
     >>> round(house.gain, 6), house.gini["是"]
     (0.419973, Fraction(4, 15))
     """
-    root = _Root(training(data))
+    rows = training(data)
+    if objective_of(data).actions:
+        raise DataError("gains are of a target's classes or amounts, and rewards have neither")
+    root = _Root(rows)
     entropy = float(root.impurity / root.stats.n) if root.rows.classes else None
     return GainTable(tuple(map(root.figures, data.features)), entropy)
 

@@ -4,7 +4,7 @@ It imports what it needs only when called, because that loads Arrow.
 """
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar, final
 
 from attrs import evolve, field, frozen
@@ -22,6 +22,7 @@ from funtree.errors import DataError, DataWarning
 from funtree.grow.cart import CartOptions
 from funtree.large.engines import MEMORY, Budget
 from funtree.objectives.plain import objective_of
+from funtree.objectives.regret import regret
 from funtree.stage import stage
 from funtree.support.table import aligned, printable
 
@@ -156,6 +157,7 @@ def scan(
     keep: Names = (),
     weight: str | None = None,
     exposure: str | None = None,
+    rewards: Mapping[Any, str] | None = None,
     drop_unlabelled: bool = False,
     objective: Objective | None = None,
     executor: Any = None,
@@ -171,6 +173,7 @@ def scan(
     from funtree.large.loading import loaded  # this loads Arrow
 
     check_stored_objective(objective)
+    check_stored_objective(None if rewards is None else regret(rewards))
     check_stored_exposure(exposure)
     parts = loaded(
         source,

@@ -42,8 +42,8 @@ from funtree.support.numbers import Exact, Number
 _STAGES = ("grow", "prune")
 
 
-class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
-    """All that the classifier and the regressor share. Fitting leaves one value, `model_`."""
+class TreeEstimator(BaseEstimator):  # type: ignore[misc]
+    """All that the estimators share. Fitting leaves one value, `model_`."""
 
     model_: Model
 
@@ -174,7 +174,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         return dict(zip(feature_names(self), columns, strict=True))
 
 
-class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
+class TreeClassifier(ClassifierMixin, TreeEstimator):  # type: ignore[misc]
     """A classifier that fits `prune(grow(data))`, and keeps the result as `tree_`.
 
     `categorical` names columns of numbers to read as categories. `objective` is as for `dataset`,
@@ -215,7 +215,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         return predict_set(self.model_, rows)
 
 
-class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
+class TreeRegressor(RegressorMixin, TreeEstimator):  # type: ignore[misc]
     """A regressor that fits `prune(grow(data))`, and keeps the result as `tree_`.
 
     Its options are those of `TreeClassifier`. Under `objectives.survival`, `y` is a frame or a
@@ -264,7 +264,7 @@ def _votes(leaf: Any) -> list[Exact]:
 def _under(data: Dataset, objective: Objective | None) -> Dataset:
     """The table under an objective, whose labels an ensemble may have replaced by numbers."""
     try:
-        return data.with_objective(objective)
+        return data.with_objective(objective or data.objective)
     except DataError as error:
         labels = getattr(data.target, "levels", ()) if data.task == "classification" else ()
         if not labels or labels != tuple(range(len(labels))):

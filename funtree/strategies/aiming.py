@@ -76,17 +76,22 @@ def datasets_for(
     """Labelled rows that the tree can be scored, validated or pruned on."""
     whole("max_rows", max_rows, least=whole("min_rows", min_rows, least=1))
     known, stats = needs(tree), tree_of(tree).stats
+    targets: st.SearchStrategy[Any]
     targets = st.sampled_from(stats.labels) if stats.task == "classification" else ROW_TARGETS
     if stats.task == "regression" and objective_of(stats).weights_are_exposure:
         targets = targets.map(abs)  # they are rates
+    if (objective := objective_of(stats)).actions:
+        targets = st.fixed_dictionaries(dict.fromkeys(objective.columns, ROW_TARGETS))
 
     def assembled(rows: Sequence[tuple[Mapping[str, Value], Value]]) -> Dataset:
-        return quiet_dataset(
-            {name: [row[name] for row, _ in rows] for name in known},
-            [target for _, target in rows],
-            task=stats.task,
-            categorical=[name for name, need in known.items() if not need.ordered],
-        )
+        columns = {name: [row[name] for row, _ in rows] for name in known}
+        outcomes = [outcome for _, outcome in rows]
+        nominal = [name for name, need in known.items() if not need.ordered]
+        if not objective.actions:
+            return quiet_dataset(columns, outcomes, task=stats.task, categorical=nominal)
+        rewards = {name: [each[name] for each in outcomes] for name in objective.columns}
+        data = quiet_dataset(columns | rewards, [0] * len(rows), categorical=nominal)
+        return data.with_objective(objective)
 
     labelled = st.tuples(rows_for(tree), targets)
     return st.lists(labelled, min_size=min_rows, max_size=max_rows).map(assembled)

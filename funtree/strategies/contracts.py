@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from funtree.core.model import Model, TreeOrModel, tree_of
+from funtree.core.rewards import Rewards
 from funtree.core.stats import Counts, Moments, Stats, combined
 from funtree.core.sums import Sums
 from funtree.core.tree_table import Address
@@ -24,6 +25,7 @@ from funtree.infer.losses import visits
 from funtree.infer.rules import rules
 from funtree.laws.paths import envelope, least_costs, monotone, nested, optimal
 from funtree.laws.trees import Violation, additive, exclusive_and_complete
+from funtree.objectives.plain import objective_of
 from funtree.objectives.terms import terms_objective
 from funtree.pruning.path import Step
 from funtree.pruning.penalised import Penalty
@@ -91,6 +93,12 @@ def _row_stats(data: Dataset) -> list[Stats | None]:
         rows = zip(data.terms(objective).T.tolist(), _targets_and_weights(data), strict=True)
         return [Sums(w, [w * exact(t) for t in terms]) if w else None for terms, (_, w) in rows]
 
+    if actions := objective_of(data).actions:
+        rewards, unit = data.rewards()
+        pairs = zip(rewards.tolist(), _targets_and_weights(data), strict=True)
+        totals = ((w, [w * reward / unit for reward in row]) for row, (_, w) in pairs)
+        return [Rewards(actions, w, own, max(own)) if w else None for w, own in totals]
+
     def own(target: Any, weight: Fraction) -> Stats:
         if data.task == "classification":
             return Counts(labels, [weight * (label == target) for label in labels])
@@ -104,7 +112,7 @@ def _content(parts: list[Stats]) -> object:
     if not any(part.n for part in parts):
         return {}
     total = combined(parts).bare
-    if total.task == "regression":
+    if not isinstance(total, Counts):
         return total
     return {label: mass for label, mass in zip(total.labels, total.mass, strict=True) if mass}
 
@@ -222,7 +230,7 @@ def _costs_as_leaf(asked: Request) -> dict[Address, Fraction]:
         return {address: exactly(asked.cost)(node.stats) for address, node in places}
     nodes, costs = dict(places), {address: Fraction(0) for address, _ in places}
     objective = holdout([asked.tree], asked.data).objective
-    if terms_objective(objective):  # whose loss need not be a sum over rows
+    if objective.term_loss:  # whose loss does not follow from a row's target alone
         return _scored_as_leaves(asked.tree, asked.data, list(costs))
     cells = {name: c.cells() for name, c in complete_columns(asked.tree, asked.data)[1].items()}
     rows = zip(reach(asked.tree, asked.data), _targets_and_weights(asked.data), strict=True)

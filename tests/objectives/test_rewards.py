@@ -6,7 +6,9 @@ from itertools import combinations
 from random import Random
 
 import numpy as np
+import pandas as pd
 import pytest
+from hypothesis import strategies as st
 
 import funtree as ft
 
@@ -149,3 +151,64 @@ def test_rows_that_lack_a_reward_can_be_dropped():
 def test_what_cannot_go_with_rewards_is_refused(options, message):
     with pytest.raises(ft.DataError, match=message):
         ft.dataset(TABLE, **{"rewards": REWARDS} | options)
+
+
+@pytest.mark.parametrize("builder", [ft.cart, ft.search(max_leaves=3, taught=False)])
+def test_the_builders_are_lawful(builder):
+    objective = ft.dataset(TABLE, rewards=REWARDS).objective
+    ft.strategies.check_builder(builder, objective=objective, max_examples=8)
+
+
+def test_pruning_on_held_out_rewards_is_optimal():
+    trees = st.just(ft.cart(dataset(*made_up(4, 12))))
+    ft.strategies.check_pruner(ft.prune_reduced_error, optimal=True, trees=trees, max_examples=8)
+
+
+def test_evaluate_sets_the_mean_reward_beside_the_best_single_action():
+    by_age = ft.branch(ft.AtMost("age", 45), ft.leaf("skip"), ft.leaf("call"))
+    data = ft.dataset(TABLE, rewards=REWARDS, weight=[1, 1, 1, 1, 6])
+    found = ft.evaluate(by_age, data)
+    assert (found.reward, found.best_action, found.best_action_reward) == (0.75, "call", 0.58)
+    assert (found.loss, found.advantage) == pytest.approx((0.18, 0.17))
+    ahead = np.array([1, 0.5, 0.2, 0, 0]) - 0.17
+    assert found.advantage_se == pytest.approx(np.linalg.norm(ahead * [1, 1, 1, 1, 6]) / 10)
+    assert (found.accuracy, found.auc, ft.score(by_age, data)) == (None, None, 0.75)
+    with pytest.raises(ft.DataError, match="the tree has the action 'write'"):
+        ft.evaluate(ft.leaf("write"), data)
+
+
+def test_a_hand_written_leaf_joins_a_policy_tree():
+    tree = ft.cart(ft.dataset(TABLE, rewards=REWARDS))
+    guarded = ft.branch(ft.AtMost("age", 17), ft.leaf("skip"), tree)
+    assert ft.from_json(ft.to_json(guarded)) == guarded
+    assert guarded.stats == tree.stats
+    with pytest.raises(ft.TreeError, match="cannot have the rewards"):
+        ft.branch(ft.AtMost("age", 17), ft.leaf("write"), tree)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('"93/10"', "1"),
+        ('["call", "skip"], "columns"', '["skip", "call"], "columns"'),
+        ('["call", "skip"], "columns"', '["call", "wait"], "columns"'),
+        ('["called", "skipped"]', '["called"]'),
+        ('["called", "skipped"]', "null"),
+        ('"version": 3', '"version": 2'),
+    ],
+)
+def test_a_damaged_file_is_refused(old, new):
+    text = ft.to_json(ft.cart(ft.dataset(TABLE, rewards=REWARDS), max_depth=0))
+    assert old in text
+    with pytest.raises(ft.TreeError, match="damaged"):
+        ft.from_json(text.replace(old, new))
+
+
+def test_the_estimator_can_be_tuned_by_its_mean_reward():
+    from sklearn.model_selection import GridSearchCV
+
+    X = pd.DataFrame({"age": [20, 60, 25, 65] * 3})
+    y = pd.DataFrame({"call": X["age"] - 40, "skip": 0}).set_axis(range(50, 62))
+    grid = GridSearchCV(ft.sklearn.TreePolicy(), {"grow__max_depth": [0, 1]}, cv=3).fit(X, y)
+    assert (grid.best_params_, grid.best_score_) == ({"grow__max_depth": 1}, 11.25)
+    assert grid.predict(X[:2]).tolist() == ["skip", "call"]
