@@ -2,7 +2,7 @@
 
 import re
 import sys
-from argparse import ArgumentTypeError, Namespace
+from argparse import Action, ArgumentError, ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 from fractions import Fraction
@@ -170,7 +170,7 @@ def flag(name: str) -> str:
     >>> flag("min_leaf")
     '--min-leaf'
     """
-    return "--" + name.replace("_", "-")
+    return "--" + ("reward" if name == "rewards" else name.replace("_", "-"))
 
 
 def at_least(least: int) -> Callable[[str], int]:
@@ -274,6 +274,24 @@ def priced_mistake(text: str) -> tuple[str, Fraction]:
     if ":" not in text:
         raise ArgumentTypeError(f"must be such as yes:no=10, for a missed yes, not {text!r}")
     return assignment(text)
+
+
+def reward(text: str) -> tuple[str, str]:
+    """The two sides of ACTION=COLUMN. The column's name may hold = too."""
+    action, _, column = text.partition("=")
+    if not (action and column):
+        raise ArgumentTypeError(f"must be such as call=gain_if_called, not {text!r}")
+    return action, column
+
+
+class ByAction(Action):
+    """Gathers each `reward` into one mapping."""
+
+    def __call__(self, parser: Any, namespace: Namespace, given: Any, _: object = None) -> None:
+        (action, column), known = given, getattr(namespace, self.dest) or {}
+        if action in known:
+            raise ArgumentError(self, f"names the action {action!r} twice")
+        setattr(namespace, self.dest, known | {action: column})
 
 
 def separator(text: str) -> str:

@@ -254,6 +254,13 @@ _OBJECTIVE = _group(
         ),
         _option("--quantile Q", "predict this quantile, such as 0.9", amount),
         _option("--tweedie POWER", "for amounts that are often 0; 1.5 is usual", amount),
+        _option(
+            "--reward ACTION=COL",
+            "each row's gain by that action, in place of a target; one for each action",
+            arguments.reward,
+            dest="rewards",
+            action=arguments.ByAction,
+        ),
         _option("--event COL", "the target is a time, censored where this has no event"),
     ),
     _option("--event-value CELL", "the cell that means an event (default: 1, true, yes, R's 2)"),

@@ -71,6 +71,8 @@ def _fault_of_table(fit: Fit, data: AnyTable) -> str:
     root, rows = fit.grown.stats.bare, "row of positive weight" if data.schema.weight else "row"
     if len(data) == 1:
         return "The table has only one row."
+    if isinstance(root, ft.Rewards) and not root.regret:
+        return f"No {rows} gains more by another action than by {format_value(root.prediction)}."
     if not ft.costs.error(root):
         return f"Every {rows} has {_target(data)} = {format_value(root.prediction)}."
     if not data.schema.features:
@@ -183,6 +185,8 @@ def _why_pruned(fit: Fit, data: AnyTable, args: Arguments, retry: Retry) -> str:
             f"{cause}\nGive --cost gini --alpha {alpha}, {_INSTEAD}, "
             "to see where the others are likeliest."
         )
+    if isinstance(fit.tree.stats, ft.Rewards):
+        return "No column shows where another action earns more, beyond the noise in the rewards."
     return (
         f"No column predicts {_target(data)} better than one guess for all rows.\n"
         "The grown tree probably fits noise: check the target, or add other columns."
@@ -198,7 +202,7 @@ def _last_alpha(fit: Fit, cost: ft.Cost) -> str:
 def _imbalance(tree: ft.Tree) -> str:
     """That one class outnumbers the others by far; empty if none does."""
     root = tree.stats
-    if root.task != "classification":
+    if not isinstance(root, ft.Counts):
         return ""
     is_stated = objective_of(root).states_population
     shares, whole = (root.shares, "population") if is_stated else (root.bare.shares, "rows")

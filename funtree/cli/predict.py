@@ -24,7 +24,7 @@ from funtree.infer.novelty import Novelty, noted
 from funtree.infer.predict import by_label, routed, with_kept
 from funtree.infer.row_rules import premises_met
 from funtree.large.predicting import answered
-from funtree.objectives.plain import class_objective_of
+from funtree.objectives.plain import class_objective_of, objective_of
 
 
 def run_predict(args: Arguments) -> None:
@@ -51,6 +51,8 @@ def run_predict(args: Arguments) -> None:
     model = reading.model_of(saved)
     if args.proba and task_of(model.tree) == "regression":
         raise ValueError(f"--proba needs classes, and {saved.name} is a regression tree")
+    if objective_of(model.tree.stats).actions:
+        args.refuse(["proba", "blend"], f"needs probabilities, and {saved.name} has only rewards")
     if args.blend and (args.leaf or args.rule):
         raise ValueError("--blend sends a row to several leaves, so it has no --leaf or --rule")
     if args.blend and model.calibration:
@@ -132,7 +134,8 @@ def run_score(args: Arguments) -> None:
 
     Prints the loss with its standard error. For classes it adds the confusion
     matrix, precision and recall, AUC, log loss, the Brier score and calibration;
-    for numbers, RMSE, MAE and R². The objective is by default the tree's own.
+    for numbers, RMSE, MAE and R²; for rewards, their mean beside that of the
+    best single action. The objective is by default the tree's own.
     Of a tree from fit --cover, it gives the share of rows that are covered.
 
     examples:
@@ -150,7 +153,8 @@ def run_score(args: Arguments) -> None:
         with naming(source.name):
             data = reading.under_objective(data, args)
             found = ft.evaluate(model, data=data)
-        label = None if args.label is None else found.label(args.label)
+        as_typed = args.label is None or found.reward is not None
+        label = args.label if as_typed else found.label(args.label)
         by_leaf = ft.segments(data=data, label=label, **args.given("level"))
         leaves = by_leaf(model) if args.segments else None
     if args.json:

@@ -28,7 +28,8 @@ from funtree.export.tree_file import model_in
 AnyTable: TypeAlias = ft.Dataset | ft.Scan
 
 FORMAT = ("missing", "encoding", "separator", "header", "sheet", "decimal", "day_first", "century")
-LABELLING = ("target", "weight", "exposure", "drop_unlabelled")  # which held-out rows have too
+# The roles that held-out rows have too.
+LABELLING = ("target", "weight", "exposure", "rewards", "drop_unlabelled")
 ROLES = (*LABELLING, "task", "categorical", "ignore", "keep", "numeric")
 SCANNING = ("memory", "scheduler")
 
@@ -174,7 +175,7 @@ def scanned(args: Arguments) -> Iterator[ft.Scan]:
     args.refuse([*FORMAT, "numeric", "exposure", "confidence", "monotone", "max_leaves"], reason)
     if args.learner not in (None, "cart"):
         raise ValueError(f"--learner {args.learner} needs the rows in memory, so it {reason}")
-    args.refuse(["forward"], reason)
+    args.refuse(["forward", "rewards"], reason)
     if isinstance(args.folds, str):
         raise ValueError(f"--folds with a column {reason}")
     with ExitStack() as stack:

@@ -39,6 +39,7 @@ from funtree.data.read import read_labelled
 from funtree.errors import naming
 from funtree.grow.builders import is_thread_safe, tree_built
 from funtree.grow.monotone import label_followed, outcome_text
+from funtree.objectives.plain import objective_of
 from funtree.selection import chosen
 from funtree.selection.folds import Folds, divided
 from funtree.support.figures import counted, r_squared, ratio, shortest, step_cells
@@ -209,6 +210,8 @@ def fold_column(args: Arguments) -> str | None:
 
 def check_cost(data: AnyTable, args: Arguments) -> None:
     """Refuse a cost that needs classes now, and not after the tree has been grown."""
+    if objective_of(data).actions and args.cost not in (None, "error"):
+        raise ValueError(f"--cost {args.cost} needs classes, and --reward gives none")
     if data.task == "regression" and args.cost not in (None, "error"):
         raise ValueError(
             f"--cost {args.cost} needs classes, and the target {data.schema.target!r} is for "

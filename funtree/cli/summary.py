@@ -20,7 +20,7 @@ from funtree.cli.reading import AnyTable
 from funtree.cli.study import alpha_cells, step_record, trend_lines, trend_record
 from funtree.core.stats import is_squared
 from funtree.core.verdicts import Objective
-from funtree.core.wording import loss_text
+from funtree.core.wording import format_value, loss_text
 from funtree.data.columns import is_nominal
 from funtree.data.opening import file_name
 from funtree.errors import option
@@ -115,6 +115,8 @@ def fit_summary(fit: Fit, model: ft.Model, data: AnyTable, args: Arguments) -> I
             yield _step_text(fit.index, fit.step, fit.tree.stats.objective, args)
     yield from trend_lines(data, args)
     yield _error_text(fit, data, args)
+    if isinstance(root := fit.tree.stats, ft.Rewards):
+        yield _reward_text(fit, root)
     yield from _importance_lines(fit, data, short=args.on_screen)
     if args.shrink is not None:
         yield f"Then shrunk, with strength {figure(args.shrink)}. The figures are from before."
@@ -239,6 +241,19 @@ def _importance_lines(fit: Fit, data: AnyTable, *, short: bool) -> Iterator[str]
     shown = listed[:_IMPORTANT] if short else listed
     more = f" and {figure(len(listed) - len(shown))} more" * (len(shown) < len(listed))
     yield f"Importance in the folds, as {loss.title} saved: {', '.join(shown)}{more}."
+
+
+def _reward_text(fit: Fit, root: ft.Rewards) -> str:
+    """What the tree earns. Held-out rows show how much of its advantage lasts."""
+    own, single = Fraction(root.best - ft.loss(fit.tree), root.n), root.means[root.prediction]
+    text = (
+        f"Mean reward: {figure(own, 4)} in training, against {figure(single, 4)} "
+        f"for the best single action, {format_value(root.prediction)}."
+    )
+    if not fit.scores:
+        return text
+    advantage = fit.scores[-1].error - fit.scores[fit.index].error
+    return f"{text}\nThe advantage over one leaf is {figure(advantage, 4)} in {fit.method}."
 
 
 def _training_error(tree: ft.Tree, data: AnyTable, args: Arguments) -> float:
