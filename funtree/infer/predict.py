@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from funtree.core.model import Model, TreeOrModel, needs, tree_of
 from funtree.core.nodes import Tree, check_tree, tree_from, tree_table
+from funtree.core.rewards import Rewards
 from funtree.core.stats import Counts, Stats
 from funtree.core.stats_column import Positions
 from funtree.core.tree_table import TreeTable
@@ -17,7 +18,7 @@ from funtree.core.values import Value
 from funtree.data.columns import Column, Mask
 from funtree.data.rows import columns_for
 from funtree.data.text import cell_text
-from funtree.errors import TreeError
+from funtree.errors import NeedsClasses, TreeError
 from funtree.infer.novelty import Novelty, novelty
 from funtree.routing.equations import equation_arrays, equation_values
 from funtree.routing.layout import layout_of
@@ -176,6 +177,8 @@ def root_counts(tree: Tree, function: str) -> Counts:
     check_tree(tree)
     if tree.stats.task != "classification":
         raise TreeError(f"{function} needs classes, and this is a regression tree: use predict")
+    if isinstance(tree.stats, Rewards):
+        raise NeedsClasses(f"{function} needs probabilities, and a policy tree has only rewards")
     return tree.stats
 
 
