@@ -5,6 +5,7 @@ import os
 import platform
 
 from tests.benchmarks import (
+    additive,
     counts,
     covering,
     decisions,
@@ -29,6 +30,7 @@ MODULES = (
     showing,
     proving,
     decisions,
+    additive,
     counts,
     honesty,
     covering,

@@ -264,6 +264,8 @@ def tree_in(document):
     def node():
         record = {key: decoded(value) for key, value in next(records).items()}
         written = record.get("verdict", {}).get("equation")
+        index = record.get("verdict", {}).get("objective")
+        objective = None if index is None else document["objectives"][index]["name"]
         amounts, verdict = list(map(Fraction, record["stats"])), record.get("verdict")
         shares = verdict and verdict.get("shares") and map(Fraction, verdict["shares"])
         verdict = verdict and ft.Verdict(decoded(verdict["prediction"]), shares)
@@ -271,7 +273,10 @@ def tree_in(document):
             terms = [(ft.Effects if "amounts" in t else ft.Slope)(**t) for t in written["terms"]]
             equation = ft.Equation(**written | {"terms": terms})
             verdict = ft.Verdict(verdict.prediction, None, ft.objectives.linear(), None, equation)
-        stats = ft.Counts(labels, amounts, verdict) if labels else ft.Moments(*amounts, verdict)
+        if objective in ("additive", "survival"):
+            stats = ft.Sums(amounts[0], amounts[1:], verdict)
+        else:
+            stats = ft.Counts(labels, amounts, verdict) if labels else ft.Moments(*amounts, verdict)
         match record:
             case {"kind": "leaf"}:
                 return ft.Leaf(stats)

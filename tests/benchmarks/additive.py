@@ -1,0 +1,32 @@
+"""Objectives that a user states by terms."""
+
+import numpy as np
+
+import funtree as ft
+from tests.benchmarks.timing import against, timed, used
+
+SQUARES = ft.objectives.additive(
+    name="squares",
+    terms=lambda y: (y, y * y),
+    best=lambda n, totals: totals[0] / n,
+    loss=lambda n, totals, p: totals[1] - 2 * p * totals[0] + n * p * p,
+)
+
+
+def additive():
+    """Least squares, built in and written with additive, on 100,000 × 20."""
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(100_000, 20))
+    y = x[:, 0] + x[:, 1] * x[:, 2] + np.sin(x[:, 3]) + rng.normal(size=len(x))
+    data = ft.dataset(x, target=y)
+    stated = data.with_objective(SQUARES)
+    for limits in {"threads": 1}, {}, {"max_depth": 8}:
+        yield f"cart({', '.join(f'{name}={value}' for name, value in limits.items())})"
+
+        def run(name, table, limits=limits):
+            return timed(name, lambda: used(ft.cart(table, **limits), table), ft.leaf_count)
+
+        yield from against(run("built in", data), lambda run=run: run("additive", stated))
+
+
+BENCHMARKS = (additive,)
