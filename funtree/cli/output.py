@@ -25,6 +25,7 @@ from typing import IO, TextIO
 import funtree as ft
 from funtree.cli.arguments import flag
 from funtree.core.model import TreeOrModel, tree_of
+from funtree.core.nodes import tree_table
 from funtree.core.wording import ROOM
 from funtree.data.opening import is_many
 from funtree.data.parts import would_join
@@ -35,6 +36,7 @@ from funtree.support.writing import draft_of, is_stream, real_path, whole_file
 
 HOW_TO_SEE_ALL = "--all shows everything"
 
+_WIDTHS = ROOM, ROOM // 3, ROOM // 6  # of a tree on the screen, whose equations shorten to fit
 _LONGEST_LINE = 400  # a test may list thousands of categories
 # What a terminal obeys, but for the tab and the new line: controls, and marks of text direction.
 _CONTROLS = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
@@ -89,8 +91,11 @@ def print_lines(lines: Iterable[str], *, short: bool, folded: bool = False) -> N
 def print_tree(tree: TreeOrModel, *, short: bool) -> None:
     """Print a tree; if `short`, only as many of its levels as fit a screen."""
     limit = _fitting_depth(tree_of(tree)) if short else None
-    text = ft.to_text(tree, max_depth=limit, width=ROOM if short else None)
-    print_lines(text.split("\n"), short=short, folded=limit is not None)
+    for width in _WIDTHS if short else [None]:
+        lines = ft.to_text(tree, max_depth=limit, width=width).split("\n")
+        if len(lines) <= SCREENFUL or not tree_table(tree_of(tree)).has_equations:
+            break
+    print_lines(lines, short=short, folded=limit is not None or (short and width != ROOM))
 
 
 def print_json(value: Mapping[str, object]) -> None:
@@ -111,7 +116,7 @@ def _fitting_depth(tree: ft.Tree) -> int | None:
     level, lines = [tree], 2  # the root, and the note on the mark
     for depth in count():
         level = [child for node in level for child in node.children]
-        lines += len(level)
+        lines += len(level) + sum(bool(each.stats.equation) for each in level if not each.children)
         if not level:
             break
         if depth and lines > SCREENFUL:

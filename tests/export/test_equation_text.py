@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 import funtree as ft
+from funtree.cli.output import print_tree
 from tests.linear_trees import long_equation
 
 AREA = ft.Slope("area", 1 / 3, low=10, high=90, missing=12, size=2)
@@ -73,3 +74,13 @@ def test_some_outputs_have_every_term():
     tooltip = ElementTree.fromstring(ft.to_svg(tree)).findtext(".//{*}title")
     for text in (ft.to_text(tree, width=None), ft.rules(tree)[0].in_full(), tooltip):
         assert text.count("×") == 200
+
+
+def test_equations_shorten_so_that_every_leaf_fits_the_screen(capsys):
+    tree = ft.leaf(long_equation(50))
+    for x in range(4):
+        tree = ft.branch(ft.AtMost("x0", 9 - x), tree, tree)
+    print_tree(tree, short=True)
+    lines = capsys.readouterr().out.splitlines()
+    assert sum("→" in line for line in lines) == 16
+    assert lines[-1].startswith("… shortened")
