@@ -10,7 +10,7 @@ from typing import final
 from attrs import field, frozen
 
 from funtree.errors import TreeError
-from funtree.support.figures import figure
+from funtree.support.figures import counted, figure
 
 HALF_TOLERANCE = 1e-9  # a product of fractions that is this near a half is taken to be one
 
@@ -20,7 +20,7 @@ def _floats(numbers: Iterable[float]) -> tuple[float, ...]:
 
 
 @final
-@frozen(weakref_slot=False)
+@frozen(weakref_slot=False, repr=False)
 class SurvivalCurve:
     """A staircase from 1, which falls to each of `shares` at its time. Follow-up stops at `end`.
 
@@ -41,6 +41,11 @@ class SurvivalCurve:
                 "a survival curve has a share for each time: its times rise from 0 to its end, "
                 "and its shares fall from 1 to no less than 0"
             )
+
+    def __repr__(self) -> str:
+        return (
+            f"<a survival curve of {counted(len(self.times), 'step')}, median {median_text(self)}>"
+        )
 
     def __call__(self, time: float) -> float:
         """The share that outlasts a time."""

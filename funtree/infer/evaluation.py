@@ -47,7 +47,7 @@ from funtree.infer.holdout import (
 )
 from funtree.infer.predict import proportions, routed
 from funtree.infer.scorer import estimate, total_loss, tree_sums
-from funtree.infer.survival import concordance
+from funtree.infer.survival import censoring, concordance
 from funtree.objectives.hazards import survival_objective
 from funtree.objectives.plain import PLAIN_OBJECTIVES
 from funtree.objectives.terms import predicts_target
@@ -312,7 +312,7 @@ def score(tree: TreeOrModel, data: Any) -> float:
     the mean reward.
     """
     tree = for_table(tree, data)
-    if survival_objective(tree_of(tree).stats.objective):
+    if survival_objective(tree_of(tree).stats.objective) or censoring(data):
         (ordered,) = _tally(tree, holdout([tree], data), partial(concordance, tree))
         return 0.5 if ordered is None else float(ordered)
     if not predicts_target(objective := tree_of(tree).stats.objective):

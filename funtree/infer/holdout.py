@@ -26,13 +26,12 @@ from funtree.core.stats_column import Positions
 from funtree.core.values import Value, kind, sort_key
 from funtree.core.verdicts import Objective
 from funtree.data.assemble import assemble
-from funtree.data.auxiliary import check_actions, columns_read_by
+from funtree.data.auxiliary import check_actions, check_cells, columns_read_by
 from funtree.data.columns import Categories
 from funtree.data.dataset import (
     NO_ROWS,
     Dataset,
     Stored,
-    check_cells,
     check_dataset,
     check_targets,
     scaled_weights,
@@ -95,6 +94,11 @@ class Holdout(NamedTuple):
         each = partial(_measured, measure, self.census.unit, self.objective)
         return _over_blocks(self.data, trees, each, added)
 
+    def against(self, tree: TreeOrModel) -> "Holdout":
+        """The rows as a tree is scored on them: against any baseline that it was trained with."""
+        trained = tree_table(tree_of(tree)).stats.objective
+        return self._replace(objective=self.objective.for_held_out(trained))
+
     def in_memory(self) -> HeldRows:
         """All the rows at once. A Scan is refused."""
         check_dataset(self.data)
@@ -121,10 +125,10 @@ def holdout(trees: Sequence[TreeOrModel], data: Any, *, plain: bool = False) -> 
     if plain and not (data.objective or objective or held.objective).states_population:
         return held._replace(objective=PLAIN_OBJECTIVES[data.task])
     if data.objective is not None or objective is None:
-        scoring = held.objective.for_held_out(objective)
-        if isinstance(data, Dataset) and scoring is not held.objective:
-            check_cells(scoring, data.target, data.auxiliary, None)
-        return held._replace(objective=scoring)
+        held = held.against(subject)
+        if isinstance(data, Dataset) and held.objective is not data.objective:
+            check_cells(held.objective, data.target, data.auxiliary, None)
+        return held
     if objective.task == "classification":
         totals = _with_labels_of(subject, stats_of(data))
         objective = objective.settled(totals, held.rows) if totals else objective

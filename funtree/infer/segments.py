@@ -54,7 +54,7 @@ from funtree.infer.intervals import (
 from funtree.infer.predict import reached, routed
 from funtree.infer.premises import KnownCells, irregular_rows, levels_of, table_cells
 from funtree.infer.rules import LeafPath, Rule, leaf_paths
-from funtree.infer.survival import FollowUp, follow_ups
+from funtree.infer.survival import FollowUp, censoring, follow_ups
 from funtree.infer.term_losses import visiting_sums
 from funtree.infer.training_rows import has_learnt_from
 from funtree.objectives.hazards import survival_objective
@@ -214,7 +214,7 @@ def segments(
     Wilson's for a rate, and Student's for a mean. The training table gives none.
     """
     tree, level = for_table(tree, data), checked_level(level)
-    objective = terms_objective(tree_of(tree).stats.objective)
+    objective = terms_objective(tree_of(tree).stats.objective) or censoring(data)
     held = None if data is None else holdout([tree], data, plain=not objective)
     source = _source(tree, held)
     tree = tree if held is None else with_labels_met(unguaranteed(tree), held)
@@ -265,7 +265,7 @@ def _with_events(segments: Sequence[Segment], parts: Sequence[FollowUp]) -> list
             curve=curve,
             lift=nearest(events / (expected * overall)) if expected * overall else None,
         )
-        for each, (_, events, expected, curve) in zip(segments, parts, strict=True)
+        for each, (events, expected, curve) in zip(segments, parts, strict=True)
     ]
 
 

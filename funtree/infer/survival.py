@@ -11,6 +11,7 @@ from funtree.core.nodes import tree_table
 from funtree.core.stats_column import Positions
 from funtree.core.verdicts import Objective
 from funtree.core.walk import leaves
+from funtree.data.dataset import Dataset
 from funtree.errors import TreeError
 from funtree.grow.curves import node_curves
 from funtree.grow.sums import bare_stats
@@ -25,9 +26,8 @@ from funtree.support.numbers import Exact
 
 
 class FollowUp(NamedTuple):
-    """The rows of one leaf: their weight, their events and those expected, and their curve."""
+    """The rows of one leaf: their events, those that were expected of them, and their curve."""
 
-    size: Exact
     events: Exact
     expected: Exact
     curve: SurvivalCurve | None  # if it has rows
@@ -46,9 +46,14 @@ def follow_ups(tree: TreeOrModel, held: Holdout | None) -> list[FollowUp]:
     elif any(each.n and each.curve is None for each in stats):
         raise TreeError("an edit has left a leaf's survival curve unknown: give data=, or refit")
     return [
-        FollowUp(each.n, *(each.totals[:2] if each.n else (0, 0)), curve)
+        FollowUp(each.totals[0], each.totals[1], curve) if each.n else FollowUp(0, 0, None)
         for each, curve in zip(stats, curves, strict=True)
     ]
+
+
+def censoring(data: object) -> Survival | None:
+    """The objective of a Dataset of censored times, by which any tree is measured on it."""
+    return survival_objective(data.objective) if isinstance(data, Dataset) else None
 
 
 def _timed(objective: Objective) -> Survival:

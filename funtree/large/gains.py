@@ -124,8 +124,8 @@ class BinnedNode:
             limit = weight_limit(own.reshape(-1, 1), np.array([self.least.amount]), len(ranks))
         keys, bins = ranks[bins] << 32 | np.arange(len(bins)), np.append(bins, len(ranks))
         counts = np.append(0, sums[ROWS].cumsum()).astype(np.int64)[bins]
-        slot = slot.astype(np.int32)
-        tally = self.tally._replace(weight=weight, amount=amount, slot=slot, limit=limit)
+        slots = slot.astype(np.int32)
+        tally = self.tally._replace(weight=weight, amount=amount, slot=slots, limit=limit)
         levels, width = blank_levels(len(ranks), len(self.total)), self.opened.width
         subsets = 2 ** min(len(ranks), EXHAUSTIVE) if nominal and self.settings.classes > 2 else 0
         run = runner(search_bins, work=(len(keys) + subsets) * width * (100 if is_loaded() else 1))

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from funtree.core.values import Value
+from funtree.core.values import Value, category
 from funtree.core.wording import format_value
 from funtree.errors import DataError, at_row, option
 
 # An event and a censored time, as they are commonly written. R's survival package has 2 and 1.
-_CODINGS = (1, 0), (2, 1), ("yes", "no"), ("y", "n"), ("true", "false"), ("t", "f")
+_CODINGS = ("1", "0"), ("2", "1"), ("yes", "no"), ("y", "n"), ("true", "false"), ("t", "f")
 # Under such a name, a 1 or a yes may as well say that there was no event.
 _OPPOSITES = re.compile("censor|alive|survived", re.IGNORECASE)
 
@@ -25,7 +25,7 @@ def event_coding(
     """
     rows = np.flatnonzero(np.broadcast_to(used, len(cells)))
     distinct, first, counts = np.unique(cells[rows], return_index=True, return_counts=True)
-    seen = [_whole(cell) for cell in distinct.tolist()]
+    seen = [category(cell) for cell in distinct.tolist()]
     value = next((cell for cell in seen if _is_written(cell, value)), value)
     known = [each for each in (value, censored) if each is not None]
     # Of three values, the stray one is more likely the rarest than the last to occur.
@@ -46,11 +46,11 @@ def event_coding(
 
 def _usual(name: str, seen: list[Value]) -> Value:
     """The event, if the values can mean only one thing."""
-    by_key = {cell.lower() if isinstance(cell, str) else cell: cell for cell in seen}
+    by_key = {str(cell).lower(): cell for cell in seen}
     if len(by_key) == len(seen) and not _OPPOSITES.search(name):
         for event, censored in _CODINGS:
             if by_key.keys() <= {event, censored}:
-                return by_key.get(event, event)
+                return by_key.get(event, event if isinstance(seen[0], str) else 1)
     python = f"survival(event={name!r}, value={seen[-1]!r})"
     raise DataError(
         f"it is not clear which value of {name!r} means that the event happened: {_holds(seen)}. "
@@ -63,10 +63,6 @@ def _usual(name: str, seen: list[Value]) -> Value:
 def _is_written(cell: Value, value: Value) -> bool:
     """Whether a value names a cell. On the command line every value is text."""
     return bool(cell == value or (isinstance(value, str) and str(cell).lower() == value.lower()))
-
-
-def _whole(cell: Value) -> Value:
-    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
 
 
 def _holds(seen: list[Value]) -> str:

@@ -5,7 +5,7 @@ H(t) expected events, and a node's hazard relative to the baseline is its events
 were expected. So this is Poisson regression, with H(t) as the exposure.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from itertools import pairwise
 from math import inf
 from typing import Any, Self, final
@@ -58,6 +58,8 @@ class Survival(OnTerms):
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.event, str):
             raise ValueError(f"event must be the name of a column, not {self.event!r}")
+        if not isinstance(self.value, Hashable) or isinstance(self.value, tuple):
+            raise ValueError(f"value must be one cell of the event column, not {self.value!r}")
         rise = all(a < b for a, b in pairwise((0, *self.times, inf)))
         rise = rise and all(a <= b < inf for a, b in pairwise((0, *self.hazards)))
         if not (rise and len(self.times) == len(self.hazards) > 0 < self.hazards[0]):

@@ -50,7 +50,7 @@ def survival(tree: TreeOrModel, /, data: Any = None, *, ax: Axes | None = None) 
     axes.set_xlabel(printable(target or "time"), **literal())
     axes.set(ylabel="share without the event", xlim=(0, None), ylim=(-0.02, 1.02))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    beside = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "frameon": False}
+    beside: Any = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "frameon": False}
     for text in axes.legend(lines, labels, fontsize=8, labelspacing=0.8, **beside).get_texts():
         text.update(literal())
     if ax is None:

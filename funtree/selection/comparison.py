@@ -149,9 +149,10 @@ def compare(
 
 
 def _of_fold(fold: Fold, methods: Methods, blocks: int, seed: int) -> _Tested:
-    training, held = fold.training(), fold.held_out()
-    parts = [held] if blocks == 1 else _in_blocks(held, min(blocks, held.rows), seed)
+    training = fold.training()
     trees = [tree_built(grow(training), f"the method {name!r}") for name, grow in methods.items()]
+    held = fold.held_out().against(trees[0])
+    parts = [held] if blocks == 1 else _in_blocks(held, min(blocks, held.rows), seed)
     check_target(trees, held.census)
     errors = [mean_losses(measured(one_step_each(trees), part)).tolist() for part in parts]
     shares, leaves = list(map(fold.share_of, parts)), list(map(leaf_count, trees))

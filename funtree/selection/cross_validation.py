@@ -21,7 +21,7 @@ from funtree.core.nodes import Tree
 from funtree.core.stats_column import Positions
 from funtree.costs import Cost, error, traits
 from funtree.data.dataset import Dataset, Stored
-from funtree.grow.builders import Built, HoldsTree, on_one_thread, trees_built
+from funtree.grow.builders import Built, HoldsTree, on_one_thread, tree_built, trees_built
 from funtree.grow.cart import cart
 from funtree.infer.holdout import census_of, check_target
 from funtree.infer.scorer import Measured, along_path, measured, one_step_each, pooled
@@ -164,7 +164,8 @@ def _of_fold(
     fold: Fold, grow: Builder, cost: Cost, importances: bool
 ) -> tuple[_FoldPath | list[int], Measured, FoldSavings | None]:
     """A fold's path or the sizes of its family, and what its steps lose on its held-out rows."""
-    grown, held = trees_built(grow(fold.training()), "grow"), fold.held_out()
+    grown = trees_built(grow(fold.training()), "grow")
+    held = fold.held_out().against(tree_built(grown))
     if isinstance(grown, Mapping):
         check_target(trees := list(grown.values()), held.census)
         savings = of_family(trees, fold, held) if importances else None

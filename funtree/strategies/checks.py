@@ -39,7 +39,7 @@ from funtree.strategies import drawing
 from funtree.strategies.aiming import alphas_for, datasets_for
 from funtree.strategies.contracts import Request, of_builder, of_pruner
 from funtree.strategies.drawing import quiet_dataset, tasks_of
-from funtree.strategies.judging import OBJECTIVES, of_task, tables_for
+from funtree.strategies.judging import OBJECTIVES, adapted, of_task, tables_for
 from funtree.support.figures import counted
 from funtree.support.table import aligned
 
@@ -206,7 +206,12 @@ def _search(
 
 
 def _table(data: Dataset) -> str:
-    columns = [*data.features, data.target, *([data.weights] if data.weights else [])]
+    columns = [
+        *data.features,
+        data.target,
+        *data.auxiliary,
+        *([data.weights] if data.weights else []),
+    ]
     names = [column.name for column in columns]
     rows = zip(*(column.cells() for column in columns), strict=True)
     return aligned(dict(zip(names, map(format_value, row), strict=True)) for row in rows)
@@ -253,7 +258,9 @@ def _accepted_trees(
             "objectives": [
                 name
                 for name, rows in _under_objectives(data)
-                if trial.honours(f"the objective {name}", refit(stump, data=rows), data)
+                if trial.honours(
+                    f"the objective {name}", refit(stump, data=rows), rows.with_objective(None)
+                )
             ],
         }
         found.append(drawing.trees(task=each, kinds=_CELLS, **options))
@@ -298,7 +305,7 @@ class _Trial:
 
 def _under_objectives(data: Dataset) -> Iterator[tuple[str, Dataset]]:
     for name in of_task(data.task, OBJECTIVES):
-        yield name, data.with_objective(OBJECTIVES[name].example)
+        yield name, adapted(data, own := OBJECTIVES[name].example).with_objective(own)
 
 
 def _plain_data(task: Task, kind: str, *, missing: bool = False, weights: bool = False) -> Dataset:

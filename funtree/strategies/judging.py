@@ -21,13 +21,14 @@ from funtree.core.schema import Feature, Task, implied_schema
 from funtree.core.stats import Stats
 from funtree.core.values import Value
 from funtree.core.verdicts import Objective, Verdict
-from funtree.data.columns import Categories, Column, Numbers
+from funtree.data.columns import Categories, Column, Numbers, from_cells
 from funtree.data.dataset import Dataset, check_dataset
 from funtree.errors import DataError
 from funtree.grow.refit import stats_of
 from funtree.grow.sums import node_stats
 from funtree.grow.training import training
-from funtree.objectives.plain import Floats, normalised
+from funtree.objectives.hazards import survival_objective
+from funtree.objectives.plain import Floats, OnNumbers, normalised
 from funtree.routing.spans import Spans
 
 Objectives: TypeAlias = st.SearchStrategy[Objective]
@@ -82,6 +83,9 @@ OBJECTIVES: Mapping[str, Family] = {
     "absolute": Family(objectives.absolute),
     "quantile": Family(objectives.quantile(0.9), _quantiles),
     "poisson": Family(objectives.poisson),
+    "tweedie": Family(objectives.tweedie(1.5)),
+    "gamma": Family(objectives.gamma),
+    "survival": Family(objectives.survival(event="event")),
     "linear": Family(objectives.linear()),
     "additive": Family(
         objectives.additive(name="signed squares", terms=_terms, best=_mean, loss=_signed_squares)
@@ -108,8 +112,31 @@ def objectives_for(data: Dataset, *, among: Collection[str] | None = None) -> Ob
     names = of_task(data.task, objective_names(True if among is None else among))
     if isinstance(data.target, Categories):
         return _named(names, data.target.levels)
-    is_rate = min(data.target.cells()) >= 0 and stats_of(data.with_objective(None)).prediction > 0
-    return _named([name for name in names if is_rate or name != "poisson"])
+    return _named([name for name in names if _suits(data, OBJECTIVES[name].example)])
+
+
+def _suits(data: Dataset, objective: Objective) -> bool:
+    try:
+        data.with_objective(objective)
+    except DataError:
+        return False
+    return True
+
+
+def adapted(data: Dataset, objective: Objective | None) -> Dataset:
+    """The table with what few drawn ones have: targets above 0 or events, if those are needed."""
+    timed = survival_objective(objective)
+    if not timed and not (isinstance(objective, OnNumbers) and objective.power >= 2):
+        return data
+    sizes = np.abs(np.array(data.target.cells(), float))
+    data = evolve(data, target=Numbers(data.target.name, sizes.clip(0.01, 1e9)))
+    if not timed:
+        return data
+    weights = np.ones(len(data)) if data.weights is None else data.weights.values
+    ends = (np.arange(len(data)) - weights.argmax()) % 3 < 2  # the heaviest row has its event
+    event, other = (1, 0) if timed.value is None else (timed.value, timed.censored)
+    cells = [event if has_ended or other is None else other for has_ended in ends]
+    return evolve(data, auxiliary=(from_cells(timed.event, cells),))
 
 
 def of_task(task: Task, names: Collection[str]) -> list[str]:
@@ -124,8 +151,11 @@ def _named(names: Sequence[str], labels: Sequence[Value] = ()) -> Objectives:
 
 def tables_under(data: Dataset, names: Sequence[str]) -> st.SearchStrategy[Dataset]:
     """The table under one of the named objectives, or as it is if none of them suits it."""
-    suitable = objectives_for(data, among=names)
-    return st.just(data) if suitable.is_empty else suitable.map(data.with_objective)
+    tables = {name: adapted(data, OBJECTIVES[name].example) for name in of_task(data.task, names)}
+    found = st.one_of(
+        [objectives_for(own, among=[name]).map(own.with_objective) for name, own in tables.items()]
+    )
+    return st.just(data) if found.is_empty else found
 
 
 @st.composite
@@ -173,7 +203,8 @@ def _on_numbers(draw: st.DrawFn, tree: Tree, names: Sequence[str]) -> Tree:
     y[0] += not y.any()  # a rate needs some event
     cells = (_following(y, each) for each in implied_schema(tree).features)  # for any equations
     data = Dataset(tuple(filter(None, cells)), Numbers("y", y), Numbers("w", w))
-    rows = training(data.with_objective(draw(_named(names))))
+    objective = draw(_named(names))
+    rows = training(adapted(data, objective).with_objective(objective))
     runs = np.stack([np.arange(len(table)), table.ends])
     spans = Spans.of(leaves.astype(np.intp)[rows.source], runs)
     return tree_from(table.with_stats(node_stats(rows, spans)))

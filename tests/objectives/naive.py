@@ -68,6 +68,10 @@ def loss(name, everyone, truth, predicted, shares=None):
     predicted = Fraction(str(predicted))
     if name == "poisson":
         return 2 * ((truth * log(truth / predicted) if truth else 0) - truth + predicted)
+    if name == "gamma":
+        return 2 * (log(predicted / truth) + truth / predicted - 1)
+    if name == "tweedie":  # of the power 1.5
+        return 4 * (predicted**0.5 - truth**0.5) ** 2 / predicted**0.5
     if name == "absolute":
         return abs(truth - predicted)
     return max(Fraction(4, 5) * (truth - predicted), Fraction(1, 5) * (predicted - truth))

@@ -88,6 +88,14 @@ def test_held_out_rows_are_scored_against_the_training_baseline():
     assert list(found.record()) == ["rows", "loss", "se", "concordance"]
 
 
+def test_a_rule_written_by_hand_is_measured_on_censored_times_too():
+    rule, held = ft.branch(ft.AtMost("x", 2), ft.leaf(0.5), ft.leaf(2.0)), table(1)
+    expected = naive.concordance(rows_of(held), (held["x"] > 2).tolist())
+    assert ft.score(rule, patients(held)) == pytest.approx(expected)
+    medians = [each.median for each in ft.segments(rule, patients(held))]
+    assert medians == list(map(naive.median, by_leaf(rule, held)))
+
+
 def test_rows_without_an_event_have_a_loss_but_no_concordance():
     model = ft.model(ft.cart(data := patients(table(0)), max_depth=1), data)
     found = ft.evaluate(model, table(1) | {"died": np.zeros(40)})
@@ -144,6 +152,7 @@ def test_the_tree_is_the_same_in_any_order_compiled_or_not_and_when_refitted():
     [
         (False, True, None),
         (1, 2, None),
+        ("0", "1", None),
         ("No", "Yes", None),
         ("n", "y", None),
         ("alive", "dead", "dead"),

@@ -31,7 +31,14 @@ SIGNED = ft.objectives.additive(
     best=lambda n, totals: totals[0] / n,
     loss=lambda n, totals, p: p * (n * p - 2 * totals[0]),
 )
-OBJECTIVES = naive.EVERY | {"linear": ft.objectives.linear(), "additive": SIGNED}
+OBJECTIVES = naive.EVERY | {
+    "linear": ft.objectives.linear(),
+    "additive": SIGNED,
+    "gamma": ft.objectives.gamma,
+    "tweedie": ft.objectives.tweedie(1.5),
+    "survival": ft.objectives.survival(event="bought"),
+}
+AMOUNTS = ("amount", "claims", "price")
 UNSEEN = {"flag": [], "zip": [99999]}  # of the categories that are not text
 
 
@@ -62,6 +69,7 @@ def made_up_row(random):
         "amount": (x % 3 + level + below(3)) / 4,
         "claims": below(level),
         "years": [0.5, 1, 2][(x + level) % 3],
+        "price": 1 + level * level / 4,
         "stars": [1, 2, 10][min(level // 2, 2)],
     }
 
@@ -103,6 +111,10 @@ class Kind:
     @property
     def last_label(self):
         return self.labels[-1] if self.labels else None
+
+    @property
+    def event(self):
+        return "bought" if self.objective == "survival" else None
 
     @property
     def names(self):
@@ -151,6 +163,8 @@ class Kind:
             "tie": is_model and getattr(self.subject.calibration, "tie", None),
             "sums": isinstance(self.tree.stats, ft.Sums),
             "functions": self.objective == "additive",
+            "censored": self.event,
+            "uncensored": not self.event,
             "weights": self.weight,
             "priors": self.objective == "priors",
             "fillers": any(filler.children for filler in fillers.values()),
@@ -164,7 +178,7 @@ class Kind:
 
     @cached_property
     def training(self):
-        names = [*self.names, *filter(None, [self.weight, self.exposure]), self.target]
+        names = [*self.names, *filter(None, [self.weight, self.exposure, self.event]), self.target]
         return [{name: row[name] for name in names} for row in TABLE]
 
     @cached_property
@@ -183,9 +197,9 @@ class Kind:
         """The options of `dataset`."""
         return {
             "target": self.target,
-            "task": "regression" if self.target in ("amount", "claims") else "classification",
+            "task": "regression" if self.target in AMOUNTS else "classification",
             "categorical": [name for name in self.names if name in ("zip", "code")],
-            "objective": None if self.exposure else OBJECTIVES.get(self.objective),
+            "objective": None if self.name == "exposure" else OBJECTIVES.get(self.objective),
             **self.weighing,
         }
 
@@ -239,7 +253,9 @@ class Kind:
         return self.dataset(self.held_out)
 
     def truth(self, row):
-        """The label or the amount, which is a rate if there is an exposure."""
+        """The label or the amount, which is a rate if there is an exposure; or a time and event."""
+        if self.event:
+            return Fraction(row[self.target]), int(row[self.event] == "yes")
         if self.labels:
             return row[self.target]
         return Fraction(str(row[self.target])) / Fraction(row.get(self.exposure, 1))
@@ -362,6 +378,10 @@ KINDS = [
     Kind("brier", objective="brier"),
     Kind("log_loss", objective="log_loss", weight="w"),
     Kind("poisson", target="amount", objective="poisson", weight="w"),
+    Kind("tweedie", target="amount", objective="tweedie", exposure="years", model=True),
+    Kind("gamma", "gappy colour", "price", objective="gamma", weight="w"),
+    Kind("survival", "gappy colour", "price", objective="survival", weight="w", has="sums"),
+    Kind("survival, filled", "x shape", "price", filling, objective="survival", has="fillers"),
     Kind("absolute", target="amount", objective="absolute", model=True),
     Kind("quantile", target="amount", objective="quantile"),
     Kind("additive", "gappy colour", "amount", objective="additive", weight="w", has="sums"),

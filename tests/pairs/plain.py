@@ -95,6 +95,8 @@ def weight(stats):
 def sums(stats):
     if isinstance(stats, ft.Counts):
         return dict(zip(stats.labels, stats.mass, strict=True))
+    if hasattr(stats.objective, "hazards"):  # its other sums are of floats, and show in its loss
+        return {"n": stats.n, 0: stats.totals[0]}
     if isinstance(stats, ft.Sums):
         return {"n": stats.n, **dict(enumerate(stats.totals))}
     return {"n": stats.n, "total": stats.total, "squares": stats.squares}

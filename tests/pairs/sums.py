@@ -4,8 +4,10 @@ from collections import Counter, defaultdict
 from fractions import Fraction
 from functools import cache, partial
 
+import numpy as np
+
 from tests import oracle
-from tests.objectives import naive
+from tests.objectives import naive, naive_survival
 from tests.pairs import plain
 
 
@@ -21,11 +23,24 @@ def row_loss(kind, stats, truth, population):
     predicted = plain.prediction(stats)
     if kind.objective in (None, "linear"):
         return int(truth != predicted) if kind.labels else (truth - estimate(stats)) ** 2
+    if kind.event:
+        return Fraction(naive_survival.deviance((*truth, 1), baseline(stats), estimate(stats)))
     if kind.objective == "additive":
         return (truth - estimate(stats)) ** 2 - truth**2
     everyone = [(None, label, weight) for label, weight in population.items()]
     shares = plain.shares(stats) if kind.labels else None
     return Fraction(naive.loss(kind.objective, everyone, truth, predicted, shares))
+
+
+def baseline(stats):
+    """The cumulative hazard that a node's objective holds. No time here is 0."""
+    times, hazards = stats.verdict.objective.times, stats.verdict.objective.hazards
+    return lambda t: float(np.interp(float(t), [0, *times], [0, *hazards])) * max(t / times[-1], 1)
+
+
+def timed(kind, rows):
+    """Rows as `naive_survival` takes them."""
+    return [(*kind.truth(row), kind.row_weight(row)) for row in rows]
 
 
 def estimate(stats):
@@ -94,6 +109,9 @@ def counted(kind, rows):
     """The sums that a node of these rows holds."""
     if kind.labels:
         return dict.fromkeys(kind.labels, 0) | class_weights(kind, rows)
+    if kind.event:
+        weights = [(weight, weight * event) for _, event, weight in timed(kind, rows)]
+        return {"n": sum(n for n, _ in weights), 0: sum(events for _, events in weights)}
     powers = enumerate(["n", 0] if kind.objective == "additive" else ["n", "total", "squares"])
     return {name: sum(kind.row_weight(r) * kind.truth(r) ** k for r in rows) for k, name in powers}
 
@@ -134,6 +152,11 @@ def measures(kind):
     found = {"rows": len(cases), "loss": loss, "se": se}
     if kind.labels:
         return found | {"accuracy": mean(weights, [y == plain.prediction(s) for y, s in cases])}
+    if kind.event:
+        risks = [plain.prediction(stats) for _, stats in cases]
+        return found | {
+            "concordance": naive_survival.concordance(timed(kind, kind.held_out), risks)
+        }
     centre = mean(weights, [y for y, _ in cases])
     squared = mean(weights, [(y - estimate(stats)) ** 2 for y, stats in cases])
     return found | {

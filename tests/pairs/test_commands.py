@@ -71,7 +71,7 @@ def test_path(kind, command):
 @column("funtree score", functions=NO_CODE)
 def test_score_in_words(kind, command):
     text = command(f"score tree.json held.parquet --segments {weight_option(kind)}")
-    name = "accuracy" if kind.labels else "mae"
+    name = "accuracy" if kind.labels else "concordance" if kind.event else "mae"
     shown = re.search(rf"(?i){name} ([\d.]*\d)", text)[1]
     assert float(shown) == pytest.approx(sums.measures(kind)[name], rel=1e-3)
 

@@ -28,7 +28,7 @@ WITHOUT_A_MODEL = {
     *("dataset", "example", "read", "scan", "pipe", "stage"),
     *("candidates", "gains", "keep_features", "partition", "stats_of"),
     *("costs.entropy", "costs.error", "costs.gini"),
-    "objectives.additive",
+    *("objectives.additive", "objectives.survival", "objectives.tweedie"),
     *("objectives.linear", "objectives.matrix", "objectives.priors", "objectives.quantile"),
     *("measures.conditional_entropy", "measures.entropy", "measures.gain", "measures.gain_ratio"),
     *("measures.gini", "measures.split_information", "measures.squared_error"),

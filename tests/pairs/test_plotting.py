@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 import funtree as ft
 from tests import oracle
+from tests.objectives import naive_survival
 from tests.pairs import plain, sums
 from tests.pairs.table import close, column
 
@@ -110,3 +111,17 @@ def test_regions(kind):
             pairs.add((plain.predict(kind.subject, row), paint))
     assert len(pairs) == len(dict(pairs)) == len({paint for _, paint in pairs})
     assert kind.labels or all(prediction == paint for prediction, paint in pairs)
+
+
+@column("plot.survival", uncensored="grown under objectives.survival")
+def test_survival(kind, ax):
+    for data, rows in (None, kind.training), (kind.held_data, kind.held_out):
+        before = len(ax.lines)
+        *lines, _ = ft.plot.survival(kind.subject, data, ax=ax).axes[0].lines[before:]
+        reaching = sums.rows_by_node(kind.subject, rows)
+        leaves = sorted(
+            plain.leaves(kind.subject), key=lambda leaf: plain.prediction(leaf[1].stats)
+        )
+        parts = [sums.timed(kind, reaching[address]) for address, _ in leaves if reaching[address]]
+        steps = [list(map(list, naive_survival.kaplan_meier(part).items())) for part in parts]
+        assert [line.get_xydata()[1:-1].tolist() for line in lines] == close(steps)

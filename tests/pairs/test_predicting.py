@@ -81,10 +81,12 @@ def test_predict_into(kind, files):
 def test_estimators(kind):
     estimator = ft.sklearn.TreeClassifier if kind.labels else ft.sklearn.TreeRegressor
     options = {name: kind.roles[name] for name in ("categorical", "objective")}
-    options |= {"objective": ft.objectives.poisson} if kind.exposure else {}
+    options |= {"objective": ft.objectives.poisson} if kind.name == "exposure" else {}
     table = kind.frame(kind.training)
     weights = [float(kind.row_weight(row)) for row in kind.training]
-    truths = list(map(kind.truth if kind.labels else lambda r: float(kind.truth(r)), kind.training))
+    truths = list(map(kind.truth, kind.training))
+    if not kind.labels:
+        truths = table[[kind.target, kind.event]] if kind.event else list(map(float, truths))
     fitted = estimator(kind.grow, **options).fit(table[kind.names], truths, weights)
     assert fitted.predict(kind.frame(kind.grid)).tolist() == kind.predictions
     assert fitted.apply(kind.frame(kind.grid)).tolist() == plain.leaf_ids(kind.subject, kind.grid)

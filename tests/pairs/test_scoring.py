@@ -10,6 +10,7 @@ from attrs import evolve
 
 import funtree as ft
 from tests import oracle
+from tests.objectives import naive_survival
 from tests.pairs import plain, sums
 from tests.pairs.table import close, column
 
@@ -21,7 +22,9 @@ def held_out_tables(kind):
 
 @column("score")
 def test_score(kind):
-    expected = sums.measures(kind)["accuracy" if kind.labels else "r2"]
+    expected = sums.measures(kind)[
+        "accuracy" if kind.labels else "concordance" if kind.event else "r2"
+    ]
     for table in held_out_tables(kind):
         assert ft.score(kind.subject, table) == close(expected)
 
@@ -42,7 +45,7 @@ def test_evaluate(kind):
         check_evaluation(kind, ft.evaluate(kind.subject, table))
 
 
-@column("evaluate", exposure="an exposure needs the rows in memory")
+@column("evaluate", exposure="an exposure needs the rows in memory", censored="rows in memory")
 def test_evaluate_on_a_scan(kind, files):
     roles = {name: kind.roles.get(name) for name in ("target", "task", "categorical", "weight")}
     check_evaluation(kind, ft.evaluate(kind.subject, ft.scan(files / "held.parquet", **roles)))
@@ -54,12 +57,21 @@ def test_segments_of_held_out_rows(kind):
     parts = [sums.counted(kind, reaching[address]) for address, _ in plain.leaves(kind.subject)]
     for table in held_out_tables(kind):
         check_segments(kind, ft.segments(kind.subject, table, label=kind.last_label), parts)
+        check_medians(kind, ft.segments(kind.subject, table), kind.held_out)
 
 
 @column("segments", no_rows="counted no rows")
 def test_segments_of_the_training_rows(kind):
     parts = [plain.sums(leaf.stats) for _, leaf in plain.leaves(kind.subject)]
     check_segments(kind, ft.segments(kind.subject, label=kind.last_label), parts)
+    check_medians(kind, ft.segments(kind.subject), kind.training)
+
+
+def check_medians(kind, segments, rows):
+    reaching = sums.rows_by_node(kind.subject, rows)
+    for segment, (address, _) in zip(segments, plain.leaves(kind.subject), strict=True):
+        own = sums.timed(kind, reaching[address]) if kind.event else []
+        assert segment.median == naive_survival.median(own)
 
 
 def check_segments(kind, segments, parts):
@@ -69,6 +81,9 @@ def check_segments(kind, segments, parts):
         return sum(part.values()) if kind.labels else part["n"]
 
     assert [each.size for each in segments] == close(list(map(size, parts)))
+    if kind.event:
+        assert [each.events for each in segments] == [part[0] for part in parts]
+        return
     factors = sums.to_population(kind, sum(map(Counter, parts), Counter()))
     parts = [{key: amount * factors[key] for key, amount in part.items()} for part in parts]
     sizes = list(map(size, parts))
