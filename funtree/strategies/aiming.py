@@ -27,6 +27,7 @@ from funtree.infer.rules import leaf_paths, rules
 from funtree.objectives.plain import objective_of
 from funtree.pruning.path import pruning_path
 from funtree.strategies.drawing import ROW_TARGETS, quiet_dataset
+from funtree.strategies.judging import adapted
 from funtree.support.numbers import Number, non_negative
 
 _FEATURE = attrgetter("feature")
@@ -88,7 +89,8 @@ def datasets_for(
         outcomes = [outcome for _, outcome in rows]
         nominal = [name for name, need in known.items() if not need.ordered]
         if not objective.actions:
-            return quiet_dataset(columns, outcomes, task=stats.task, categorical=nominal)
+            data = quiet_dataset(columns, outcomes, task=stats.task, categorical=nominal)
+            return adapted(data, objective)
         rewards = {name: [each[name] for each in outcomes] for name in objective.columns}
         data = quiet_dataset(columns | rewards, [0] * len(rows), categorical=nominal)
         return data.with_objective(objective)

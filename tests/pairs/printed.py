@@ -14,6 +14,7 @@ from operator import ge, gt, le, lt
 from xml.etree import ElementTree
 
 import pytest
+from attrs import evolve
 
 import funtree as ft
 from tests import oracle
@@ -241,7 +242,7 @@ def check_document(kind, document):
         filled = {k: plain.predict(filler, row) for k, filler in fillers.items() if row[k] is None}
         assert plain.predict(found, row | filled) == prediction
     for (_, read), (_, node) in zip(plain.nodes(found), plain.nodes(kind.tree), strict=True):
-        assert plain.sums(read.stats) == plain.sums(node.stats)
+        assert plain.sums(read.stats) == plain.sums(evolve(node.stats, verdict=None))
         assert plain.outputs(read.stats) == plain.outputs(node.stats)
 
 
