@@ -12,6 +12,7 @@ from tests.benchmarks import (
     growing,
     honesty,
     large,
+    linear,
     proving,
     pruning,
     scaling,
@@ -35,6 +36,7 @@ MODULES = (
     honesty,
     covering,
     small_trees,
+    linear,
     watching,
     large,
 )

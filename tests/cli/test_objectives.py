@@ -91,3 +91,28 @@ def test_export_passes_on_its_options(cli, churn):
     leaves = ft.to_python(ft.load("tree.json"), output="leaf")
     assert cli.out("export tree.json --to python --gives leaf") == leaves
     assert "--label is for --gives proba" in cli.error("export tree.json --to sql --label 1")
+
+
+@pytest.fixture
+def planes(folder):
+    rows = ((x, z, z % 3, x * (3 if z < 4 else -1)) for x in range(6) for z in range(8))
+    text = "x,z,junk,y\n" + "".join(",".join(map(str, row)) + "\n" for row in rows)
+    (folder / "planes.csv").write_text(text)
+    return "fit planes.csv --objective linear --folds 2 --save tree.json"
+
+
+def test_linear_leaves_read_the_named_terms(cli, planes):
+    assert "RMSE: 0 (R² 1.000) in training" in cli.out(f"{planes} --terms x,junk")
+    tree = ft.load("tree.json").tree
+    assert tree.stats.objective == objectives.linear(["x", "junk"])
+    assert [leaf.stats.equation.terms[0].coefficient for leaf in ft.leaves(tree)] == [3, -1]
+
+
+def test_one_equation_is_explained_and_not_blamed_on_the_table(cli, folder):
+    (folder / "line.csv").write_text("x,y\n" + "".join(f"{x},{2 * x}.5\n" for x in range(30)))
+    assert "No two equations fit the rows better" in cli.out("fit line.csv --objective linear")
+
+
+def test_options_that_do_not_go_with_linear_leaves(cli, planes):
+    assert "--terms needs --objective linear" in cli.error("fit planes.csv --terms x")
+    assert "already shrunk" in cli.error(f"{planes} --shrink 5")
