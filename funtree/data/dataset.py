@@ -149,6 +149,10 @@ class Dataset:
         """Some columns, such as those that an objective reads, each `as_array`."""
         return [as_array(self.column(name)) for name in names]
 
+    def row_numbers(self) -> NDArray[np.intp]:
+        """Each row's number, from 1, among all that were given, with or without a target."""
+        return (np.arange(len(self)) if self.labelled is None else self.labelled.nonzero()[0]) + 1
+
     def terms(self, loss: TermLoss) -> NDArray[np.float64]:
         """The terms of a loss, with a column for each row. They are finite where it has weight."""
         arrays = self.arrays([self.target.name, *loss.columns])
@@ -160,7 +164,7 @@ class Dataset:
             row, term = np.argwhere(bad.T)[0]
             raise DataError(
                 f"term {term + 1} of the objective {loss} is {terms[term, row]} in "
-                + at_row(row + 1)
+                + at_row(self.row_numbers()[row])
                 + ", but terms must be finite"
             )
         return terms

@@ -183,6 +183,8 @@ def _judged_as(root: Stats, data: Dataset) -> Dataset:
 
     An objective such as `balanced` holds figures of the table that it was settled on.
     """
+    if data.objective == root.objective:  # and a loaded tree's would lack its user's functions
+        return data
     alike = evolve(data, objective=None).under(root.objective).objective
     return evolve(data, objective=root.objective) if data.objective in (None, alike) else data
 

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from funtree.core.terms import TOLERANCE, Floats, TermLoss
+from funtree.errors import DataError
 from funtree.grow.totals import row_terms
 from funtree.grow.training import Training
 from funtree.kernels.binary import PENDING, SPLIT, Workspace, workspace
@@ -93,6 +94,11 @@ class _Search(NamedTuple):
         terms, weights = row_terms(rows, loss), rows.data.weights
         if weights is not None:  # in their own unit, since a loss need not be in proportion to them
             sample = sample._replace(weight=weights.values[rows.source])
+        with np.errstate(over="ignore"):
+            if not np.isfinite((np.abs(terms) * sample.weight).sum(axis=1)).all():
+                raise DataError(
+                    f"the terms of {rows.data.objective} are too large to add in floats"
+                )
         sample = sample._replace(label=_kinds_of_row(terms))
         alone = np.vstack([np.ones(len(rows)), terms])
         _, own_losses = loss.judge(alone)

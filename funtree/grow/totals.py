@@ -86,11 +86,11 @@ def _no_root_loss(rows: Training, objective: OnTerms) -> DataError:
     prediction, loss = objective.judge(root)
     alone = np.vstack([np.ones(len(rows)), row_terms(rows, objective)])
     bad = ~np.isfinite(objective.losses_at(alone, prediction.repeat(len(rows))))
-    first, last = int(rows.source.min()) + 1, int(rows.source.max()) + 1
+    numbers = rows.data.row_numbers()[rows.source]
     if bad.any() and not bad.all():
-        where = ", first of all in " + at_row(rows.source[bad].min() + 1)
+        where = ", first of all in " + at_row(numbers[bad].min())
     else:
-        where = ", on all the rows from " + at_row(first) + " to " + at_row(last)
+        where = ", from " + at_row(numbers.min()) + " to " + at_row(numbers.max())
     return DataError(
         f"the objective {objective} needs a finite loss at the root, but it predicts "
         f"{prediction.item():.6g} and loses {loss.item():.6g}" + where

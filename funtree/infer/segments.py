@@ -18,7 +18,6 @@ from funtree.core.conditions import conjunction
 from funtree.core.curves import SurvivalCurve, median_text
 from funtree.core.labels import for_table
 from funtree.core.model import Model, TreeOrModel, tree_of, unguaranteed
-from funtree.core.nodes import tree_table
 from funtree.core.rewards import Rewards
 from funtree.core.stats import Counts
 from funtree.core.values import Value
@@ -55,7 +54,7 @@ from funtree.infer.predict import reached, routed
 from funtree.infer.premises import KnownCells, irregular_rows, levels_of, table_cells
 from funtree.infer.rules import LeafPath, Rule, leaf_paths
 from funtree.infer.survival import FollowUp, censoring, follow_ups
-from funtree.infer.term_losses import visiting_sums
+from funtree.infer.term_losses import leaf_values
 from funtree.infer.training_rows import has_learnt_from
 from funtree.objectives.hazards import survival_objective
 from funtree.objectives.plain import objective_of
@@ -240,7 +239,7 @@ def segments(
     if survival_objective(objective):
         figures = _with_events(figures, follow_ups(tree, held))
     elif objective:
-        figures = _with_values(figures, *_values(tree, held))
+        figures = _with_values(figures, *leaf_values(tree, held))
     samples = totals.samples
     if is_policy:
         parts, samples = leaf_rewards(tree, labels, held)
@@ -267,20 +266,6 @@ def _with_events(segments: Sequence[Segment], parts: Sequence[FollowUp]) -> list
         )
         for each, (events, expected, curve) in zip(segments, parts, strict=True)
     ]
-
-
-def _values(tree: TreeOrModel, held: Holdout | None) -> list[float]:
-    """What the objective predicts for all the rows, and then for those of each leaf."""
-    table = tree_table(tree_of(tree))
-    places = np.append(0, table.leaves)
-    if held is None:
-        return list(table.stats.take(places).numbers().tolist())
-    if not (objective := terms_objective(held.objective)):
-        own = table.stats.objective
-        raise TreeError(f"a tree under {own} has no segments under {held.objective}")
-    data = held.in_memory().data
-    sums = visiting_sums(table, data.terms(objective), data, routed(tree, data).positions)
-    return list(objective.judge(sums[:, places])[0].tolist())
 
 
 def _with_values(segments: Sequence[Segment], overall: float, *values: float) -> list[Segment]:

@@ -13,13 +13,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from funtree.core.model import TreeOrModel, tree_of
+from funtree.core.nodes import tree_table
 from funtree.core.stats_column import Positions
 from funtree.core.terms import Floats
 from funtree.core.tree_table import TreeTable
 from funtree.data.dataset import Dataset, scaled_weights
-from funtree.errors import DataError
+from funtree.errors import DataError, TreeError
 from funtree.grow.totals import nearest_defined, span_totals, weighted_terms
-from funtree.objectives.terms import OnTerms
+from funtree.infer.holdout import Holdout
+from funtree.objectives.terms import OnTerms, terms_objective
+from funtree.routing.router import reach
 from funtree.routing.spans import ListedRows, Spans
 
 
@@ -49,6 +53,20 @@ def visiting_sums(table: TreeTable, terms: Floats, data: Dataset, reached: Posit
     return sums
 
 
+def leaf_values(tree: TreeOrModel, held: Holdout | None) -> list[float]:
+    """What the objective predicts for all the rows, and then for those of each leaf."""
+    table = tree_table(tree_of(tree))
+    places = np.append(0, table.leaves)
+    if held is None:
+        return list(table.stats.take(places).numbers().tolist())
+    if not (objective := terms_objective(held.objective)):
+        own = table.stats.objective
+        raise TreeError(f"a tree under {own} has no segments under {held.objective}")
+    data = held.in_memory().data
+    sums = visiting_sums(table, data.terms(objective), data, reach(tree, data))
+    return list(objective.judge(sums[:, places])[0].tolist())
+
+
 def tangents(
     table: TreeTable, positions: Positions, data: Dataset, reached: Positions, objective: OnTerms
 ) -> Tangents:
@@ -76,5 +94,6 @@ def _check_finite(losses: Floats, predictions: Floats, objective: OnTerms) -> No
         first = np.isfinite(losses).argmin()
         raise DataError(
             f"under the objective {objective}, the held-out rows lose {losses[first]} by a node "
-            f"that predicts {predictions[first]:.6g}, but a loss must be finite"
+            f"that predicts {predictions[first]:.6g}, but a loss must be finite: if they are too "
+            "few for that, hold out more, or use fewer folds"
         )

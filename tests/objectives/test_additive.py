@@ -148,6 +148,10 @@ def test_what_is_not_finite_is_named_with_its_row():
     logs = squares(terms=lambda y: (y, np.log(y)))
     with pytest.raises(ft.DataError, match=r"term 2 of .*'squares'.* is -inf in row 2"):
         ft.dataset(table, objective=logs)
+    with pytest.raises(ft.DataError, match="-inf in row 3"):
+        ft.dataset(table | {"y": [None, 1, 0]}, objective=logs, drop_unlabelled=True)
+    with pytest.raises(ft.DataError, match="too large to add"):
+        ft.cart(ft.dataset(table | {"y": [1e154, 1.1e154, 1e154]}, objective=squares()))
     assert ft.stats_of(ft.dataset(table, weight=[1, 0, 1], objective=logs)).n == 2
     with pytest.raises(ft.DataError, match=r"'uplift'.* at the root.* row 1 to row 3"):
         ft.cart(ft.dataset({"treated": [1, 1, 1]} | table, objective=UPLIFT))
@@ -215,6 +219,7 @@ def test_a_saved_tree_needs_the_functions_only_for_new_rows():
     tree, held = ft.cart(trial(0)), trial(2)
     loaded = ft.from_json(ft.to_json(tree))
     assert loaded == tree and ft.prune(loaded, alpha=5) == ft.prune(tree, alpha=5) != tree
+    assert ft.regrow(loaded, trial(0), at=[0]) == tree
     assert ft.evaluate(loaded, held) == ft.evaluate(tree, held)
     with pytest.raises(ft.TreeError, match="needs the functions"):
         ft.refit(loaded, trial(2, objective=None))
