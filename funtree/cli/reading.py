@@ -77,7 +77,7 @@ def _opened(path: str) -> Input:
 
 def model_of(source: Input) -> ft.Model:
     """The saved tree, with what it knows of its table."""
-    with working("loading the tree"):
+    with noting(), working("loading the tree"):
         return model_in(source.data, source.name)
 
 

@@ -6,13 +6,12 @@ on, so a poor estimate here costs width and not coverage.
 """
 
 from collections.abc import Iterable, Iterator
-from fractions import Fraction
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from funtree.core.stats import Counts, Moments
+from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.tree_table import TreeTable
 from funtree.core.verdicts import Verdict
 from funtree.infer.predict import proportions
@@ -20,7 +19,7 @@ from funtree.support.numbers import nearest
 
 T = TypeVar("T", float, NDArray[np.float64])
 
-_NOISE_STRENGTH = 30
+_NOISE_STRENGTH = 60
 _SHARE_STRENGTH = 10
 _LEAST_SCALE = 1e-9  # of the root's, since scores are divided by a scale
 
@@ -31,7 +30,8 @@ def leaf_shares(table: TreeTable) -> Iterator[NDArray[np.float64]]:
     def own(counts: Counts) -> NDArray[np.float64]:
         return np.array(proportions(counts.mass if counts.n else counts.odds))
 
-    return _borrowed(table, table.stats.each(own), _SHARE_STRENGTH)
+    n = table.stats.each(lambda counts: nearest(counts.n), np.float64)
+    return _borrowed(table, n, table.stats.each(own), _SHARE_STRENGTH)
 
 
 def leaf_scales(table: TreeTable) -> NDArray[np.float64]:
@@ -40,24 +40,24 @@ def leaf_scales(table: TreeTable) -> NDArray[np.float64]:
     A node lends the noise that its leaves leave, and not the differences between them. Each leaf
     fits one row exactly, so for each leaf one more row counts at the node's whole variance.
     """
-    errors = [_squared_error(stats) for stats in table.stats]
-    if not errors[0]:
+    nodes = list(table.stats)
+    total, unit = _squared_error(nodes[0])
+    if not total:
         return np.ones(len(table.leaves))
-    whole = np.array([nearest(each / errors[0]) for each in errors])
-    weight = table.stats.each(lambda stats: nearest(stats.n / table.stats[0].n), np.float64)
-    n = weight * nearest(table.stats[0].n)
+    whole = np.array([nearest(a * unit, b * total) for a, b in map(_squared_error, nodes)])
+    n = np.array([nearest(each.n) for each in nodes])
     left, leaves = (_below(table, each) for each in (whole, np.ones(len(table))))
     with np.errstate(invalid="ignore", divide="ignore"):
-        noise = np.where(weight, (left + whole * np.minimum(leaves / n, 1)) / weight, 0)
-    variances = list(_borrowed(table, noise.tolist(), _NOISE_STRENGTH))
-    return np.maximum(np.sqrt(variances), _LEAST_SCALE)
+        noise = np.where(n, (left + whole * np.minimum(leaves / n, 1)) * n[0] / n, 0)
+    scales = list(_borrowed(table, n, np.sqrt(noise).tolist(), _NOISE_STRENGTH))
+    return np.maximum(scales, _LEAST_SCALE)
 
 
-def _squared_error(stats: Any) -> Fraction:
-    """Of a node's own prediction, whatever objective chose it."""
+def _squared_error(stats: Stats) -> tuple[int, int]:
+    """Of a node's own prediction, whatever objective chose it, as an exact ratio."""
     if stats.objective is not None and stats.equation is None and isinstance(stats, Moments):
         stats = stats.with_verdict(Verdict(stats.prediction))
-    return Fraction(*stats.error_ratio())
+    return stats.error_ratio()
 
 
 def _below(table: TreeTable, amounts: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -68,9 +68,11 @@ def _below(table: TreeTable, amounts: NDArray[np.float64]) -> NDArray[np.float64
     return np.array(totals)
 
 
-def _borrowed(table: TreeTable, estimates: Iterable[T], strength: int) -> Iterator[T]:
+def _borrowed(
+    table: TreeTable, n: NDArray[np.float64], estimates: Iterable[T], strength: int
+) -> Iterator[T]:
     """The leaves' estimates, after each node's has been drawn towards its parent's."""
-    trust = table.stats.each(lambda stats: float(stats.n / (stats.n + strength)), np.float64)
+    trust = n / (n + strength)
     parents: list[T] = []  # one for each node that is still to be visited
     for arity, kept, own in zip(table.arities.tolist(), trust.tolist(), estimates, strict=True):
         estimate = kept * own + (1 - kept) * parents.pop() if parents else own
