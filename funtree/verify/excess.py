@@ -115,9 +115,8 @@ class Excess:
         return self._ceiling(x, y, self._pieces(x, y, box)) > self._tolerance
 
     def _is_witness(self, ours: Row, theirs: Row) -> bool:
-        if (varied := self._varied) and not varied.allows(
-            *(r[varied.feature] for r in (ours, theirs))
-        ):
+        varied = self._varied
+        if varied and not varied.allows(ours[varied.feature], theirs[varied.feature]):
             return False
         a, b = (self._domain.subjects[each.side] for each in (self._ours, self._theirs))
         return bool(predict_one(a, ours) - predict_one(b, theirs) > self._tolerance)
@@ -187,22 +186,19 @@ class Excess:
             yield from zip(self._choices(name, terms, None, None, box))
 
     def _known(self, terms: _Terms, cell: Value) -> _Choice:
-        return _Choice(
-            cell, cell, self._ours.value(terms[0], cell), self._theirs.value(terms[1], cell)
-        )
+        ours, theirs = terms
+        return _Choice(cell, cell, self._ours.value(ours, cell), self._theirs.value(theirs, cell))
 
     def _choices(
         self, name: str, terms: _Terms, ours: Value, theirs: Value, box: Box
     ) -> list[_Choice]:
         """Two cells with the terms that they may have. Only a filled cell may have several."""
-        sides = zip((self._ours, self._theirs), terms, (ours, theirs), strict=True)
-        highs, lows = (
-            [
-                reader.value(term, each)
-                for each in (reader.fills(name, box) if cell is None else [cell])
-            ]
-            for reader, term, cell in sides
-        )
+
+        def values(reader: TermReader, term: Term | None, cell: Value) -> list[float]:
+            seen = reader.fills(name, box) if cell is None else [cell]
+            return [reader.value(term, each) for each in seen]
+
+        highs, lows = values(self._ours, terms[0], ours), values(self._theirs, terms[1], theirs)
         if ours is theirs is None and self._fill_alike(name):
             return [_Choice(None, None, *pair) for pair in zip(highs, lows, strict=True)]
         return [_Choice(ours, theirs, max(highs), min(lows))] if highs and lows else []
