@@ -1,5 +1,6 @@
 """Which rows are held out together. A row of no weight is in no fold, as if it were not there."""
 
+import reprlib
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from concurrent.futures import Executor
@@ -244,7 +245,7 @@ def _codes(labels: Iterable[Hashable], what: str) -> Positions:
     codes = []
     for row, label in enumerate(labels):
         if not isinstance(label, Hashable) or is_missing(label):
-            raise DataError(f"row {row} needs a {what} label, but has {label!r}")
+            raise DataError(f"row {row} needs a {what} label, but has {reprlib.repr(label)}")
         codes.append(seen.setdefault(label, len(seen)))
     return np.array(codes)
 

@@ -67,7 +67,7 @@ class FeatureUse:
     positions: tuple[float, ...] = field(default=(), repr=False)
 
     def record(self) -> Record:
-        return asdict(self, filter=lambda each, _: each.repr)
+        return asdict(self, filter=lambda each, _: bool(each.repr))
 
     def cells(self) -> Record:
         shares = {"used": percent(self.used), "at root": percent(self.at_root)}
@@ -263,7 +263,7 @@ class _Votes:
     def __init__(self, weights: Floats) -> None:
         self._weights = weights
         self._votes = defaultdict[Value, NDArray[np.int32]](
-            partial(np.zeros, len(weights), np.int32)
+            lambda: np.zeros(len(weights), np.int32)
         )
 
     def add(self, rows: NDArray[np.intp], predicted: NDArray[Any]) -> None:
