@@ -161,7 +161,7 @@ def stability(
     data: Dataset,
     /,
     *,
-    grow: Builder = pruned_cart,
+    grow: Builder | None = None,
     repeats: int = 30,
     groups: Groups = None,
     seed: int = 0,
@@ -181,7 +181,7 @@ def stability(
     >>> found.agreement, found.features[0].at_root, found.features[0].threshold
     (1.0, 1.0, 5.0)
     """
-    if not callable(grow):
+    if not (grow is None or callable(grow)):
         raise ValueError(f"grow must be a builder, such as cart(min_leaf=5), not {grow!r}")
     if not (progress is None or callable(progress)):
         raise ValueError(f"progress must be a function, not {progress!r}")
@@ -207,13 +207,14 @@ def stability(
 
 
 def _of_half(
-    data: Dataset, groups: NDArray[Any] | None, grow: Builder, seed: Sequence[int]
+    data: Dataset, groups: NDArray[Any] | None, grow: Builder | None, seed: Sequence[int]
 ) -> tuple[_Shape, Mask, NDArray[Any]]:
     """A tree's shape, the rows that it did not see, and its predictions for them."""
     half, random = Fraction(1, 2), np.random.default_rng(seed)
     unseen = (
         rows_drawn(data, half, random) if groups is None else groups_drawn(groups, half, random)
     )
+    grow = grow or partial(pruned_cart, groups=None if groups is None else groups[~unseen])
     tree, rows = tree_built(grow(data.take(~unseen)), "grow"), data.part(unseen)
     check_task(tree_of(tree), rows)
     return _shape_of(tree_table(tree_of(tree))), unseen, routed(tree, rows).predictions()

@@ -11,7 +11,6 @@ from sklearn.model_selection import KFold
 
 import funtree as ft
 from funtree.core.nodes import nodes
-from funtree.selection.holding_back import hold_back
 
 ROWS = 48
 _random = np.random.default_rng(1)
@@ -100,7 +99,8 @@ def test_no_row_is_there_twice_to_cross_a_fold_or_to_fill_a_leaf():
                 rows, methods={"spy": lambda d: parts.append(xs(d)) or small(d)}, folds=folds
             )
             assert [sum(x in part for part in parts) for x in xs(rows)] == [2] * len(rows)
-        assert not set.intersection(*(set(xs(part)) for part in hold_back(rows, 0.5, 0)))
+        answers = ft.honest(rows, grow=lambda d: parts.append(xs(d)) or small(d)).tree.stats
+        assert answers.n == len(set(xs(rows)) - set(parts[-1])) == len(rows) / 2
         return small(rows)
 
     _, seen = watched(CLASSES, nested)
