@@ -46,7 +46,7 @@ class Design(NamedTuple):
     columns: NDArray[np.int32]  # row by feature
     numbers: Floats  # row by feature; NaN if the cell is missing or a category
 
-    def of_features(self, chosen: Sequence[int]) -> "Design":
+    def of_features(self, chosen: Indices) -> "Design":
         """The same rows, with some of the features."""
         return _laid_out(self.order, self.target, self.weight, [self.features[i] for i in chosen])
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from funtree.core.questions import IsKnown, OneOf, Question
 from funtree.core.tree_table import TreeTable
-from funtree.data.columns import Column, is_nominal, keys
+from funtree.data.columns import Column, Mask, is_nominal, keys
+from funtree.data.decimals import Integers
 from funtree.grow.cuts import questions_between
 from funtree.grow.linear_search import Cut, Limits, Search
 from funtree.grow.regressions import DIGITS
@@ -40,32 +40,27 @@ def linear_table(
     features = rows.data.features
     design = screened_design(rows)
     source, weights = rows.source[design.order], rows.weight[design.order]
-    nominal = rows.nominal.tolist()
+    nominal, fewest = rows.nominal.tolist(), max(settings.min_split, 2 * settings.min_leaf)
     min_levels = [settings.min_level * (place in crowded) for place in range(len(features))]
     arities, bounds, tests, defaults, in_leaves = [], [], [], [], []
     pending = [_Pending(np.arange(len(rows)), presorted(features, source, 1), None, 0, 0)]
     while pending:
         stop_if_abandoned()
         node, cut = pending.pop(), None
-        size = len(node.rows)
-        if node.depth < settings.max_depth and size >= max(
-            settings.min_split, 2 * settings.min_leaf
-        ):
+        if node.depth < settings.max_depth and len(node.rows) >= fewest:
             fit = regression(design, node.rows, node.inherited)
             limits = Limits(settings.min_leaf, least_weight, weights[node.rows])
             search = Search(design, fit, node.keys, nominal, min_levels, settings, limits)
             cut = None if _is_exact(fit) else search.best()
         arities.append(2 if cut else 0)
-        bounds.append((node.start, node.start + size))
+        bounds.append((node.start, node.start + len(node.rows)))
         if cut is None:
             in_leaves.append(design.order[node.rows])
             continue
-        column = features[cut.ordering.feature].take(source[node.rows])
+        column = features[feature := cut.ordering.feature].take(source[node.rows])
         test, goes_left = _question(column, cut)
         tests.append(test)
-        defaults.append(
-            _default(column, goes_left, limits.weights, min_levels[cut.ordering.feature])
-        )
+        defaults.append(_default(column, goes_left, limits.weights, min_levels[feature]))
         starts = node.start + int(goes_left.sum()), node.start
         for side, start in zip((~goes_left, goes_left), starts, strict=True):
             own = _keys_of(node.keys, side)
@@ -79,7 +74,7 @@ def _is_exact(fit: Regression) -> bool:
     return bool(np.ptp(fit.residual) <= np.ptp(fit.node.target) / 10**DIGITS)
 
 
-def _question(column: Column, cut: Cut) -> tuple[Question, NDArray[np.bool_]]:
+def _question(column: Column, cut: Cut) -> tuple[Question, Mask]:
     """The test of a cut in a node's column, and the rows that it sends left."""
     known = ~column.missing()
     left, right = (side[known[side]] for side in np.split(cut.ordering.order, [cut.place]))
@@ -93,7 +88,7 @@ def _question(column: Column, cut: Cut) -> tuple[Question, NDArray[np.bool_]]:
     return OneOf(column.name, one, other), goes_left
 
 
-def _default(column: Column, goes_left: NDArray[np.bool_], weights: Indices, min_level: int) -> int:
+def _default(column: Column, goes_left: Mask, weights: Integers, min_level: int) -> int:
     """The side of the missing cells or rare levels, or if there are none, the heavier side."""
     is_odd = column.missing()
     if min_level and not is_odd.any():
@@ -103,7 +98,7 @@ def _default(column: Column, goes_left: NDArray[np.bool_], weights: Indices, min
     return int(weights[goes_left].sum() < weights[~goes_left].sum())
 
 
-def _keys_of(keys: Keys, side: NDArray[np.bool_]) -> Keys:
+def _keys_of(keys: Keys, side: Mask) -> Keys:
     """The keys of some of a node's rows, numbered afresh."""
     kept = keys[side[keys & ROW]].reshape(len(keys), -1)
     return np.asarray(kept & ~ROW | (np.cumsum(side) - 1)[kept & ROW])

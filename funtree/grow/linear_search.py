@@ -46,7 +46,7 @@ class Limits(NamedTuple):
             return cuts
         running = np.cumsum(self.weights[order])
         lighter = np.minimum(running[cuts - 1], running[-1] - running[cuts - 1])
-        return cuts[lighter >= self.weight]
+        return np.asarray(cuts[lighter >= self.weight])
 
 
 class Ordering(NamedTuple):

@@ -62,7 +62,7 @@ class Problem(NamedTuple):
 
     @property
     def penalties(self) -> Floats:
-        return _PENALTIES * len(self.weight)
+        return np.asarray(_PENALTIES * len(self.weight))
 
     def products(self, rows: Indices) -> Floats:
         """The weighted sums of products over some rows, which add up as the rows do."""
@@ -121,7 +121,7 @@ def regression(design: Design, rows: Indices, inherited: Floats | None = None) -
 
     def residual_of(coefficients: Floats) -> Floats:
         left = centred - node.terms(coefficients).sum(axis=1)
-        return left - node.mean(left)
+        return np.asarray(left - node.mean(left))
 
     centred = node.target - node.mean(node.target)
     standard = np.zeros(design.starts[-1]) if inherited is None else inherited.copy()
@@ -129,9 +129,8 @@ def regression(design: Design, rows: Indices, inherited: Floats | None = None) -
     standard[slope] *= spread
     problem = Problem.of(node, residual_of(standard), design.steps())
     path = problem.path(problem.products(np.arange(len(rows))), len(rows))
-    standard[problem.used] += (
-        problem.solution(path, problem.likeliest(path)[0])[1:-1] * problem.unit
-    )
+    penalty, _ = problem.likeliest(path)
+    standard[problem.used] += problem.solution(path, penalty)[1:-1] * problem.unit
     if node.mean((residual := residual_of(standard)) ** 2) >= node.mean(centred**2):
         standard, residual = 0 * standard, centred
     raw = standard.copy()
@@ -156,7 +155,7 @@ def screened_design(rows: Training) -> Design:
     freedom, weighted = np.maximum(widths - 1, 1), node.values * node.weight[:, None]
 
     def by_column(amounts: Floats) -> Floats:
-        return np.bincount(node.columns.ravel(), amounts.ravel(), design.starts[-1])
+        return np.bincount(node.columns.ravel(), amounts.ravel(), design.starts[-1]).astype(float)
 
     squares = by_column(weighted * node.values).clip(min=1e-100)
     for _ in range(_SCREENING_ROUNDS):

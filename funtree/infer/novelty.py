@@ -15,12 +15,14 @@ import numpy as np
 from attrs import field, frozen
 from toolz import merge_with
 
-from funtree.core.model import TreeOrModel, needs
+from funtree.core.model import TreeOrModel, needs, tree_of
+from funtree.core.nodes import tree_table
 from funtree.core.schema import Feature
 from funtree.core.values import Value, plain, sort_key
 from funtree.core.wording import format_value
 from funtree.data.columns import Categories, Column, Mask, Numbers, Ranks
 from funtree.errors import warn
+from funtree.routing.equations import equation_arrays
 from funtree.support.figures import counted, figure
 
 Asked: TypeAlias = Callable[[str, Mask], int]  # how many of some rows were asked about a feature
@@ -89,8 +91,13 @@ def novelty(
 
     Unless the rows are a batch of more, cells that are too few for a note may go uncounted.
     """
+    table = tree_table(tree_of(subject))
+    # A new cell that an equation reads matters whether or not its row takes a default branch.
+    in_terms = {s.feature for s in equation_arrays(table).slots} if table.has_equations else ()
     columns = {
-        name: _counts(feature, given[name], filled[name], asked, is_batch)
+        name: _counts(
+            feature, given[name], filled[name], None if name in in_terms else asked, is_batch
+        )
         for name, feature in needs(subject).items()
         # A bare tree's only note is on a column that is all new, so this spares a pass.
         if feature.gaps is not None or not _starts_with_a_number(filled[name])

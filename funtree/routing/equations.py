@@ -18,7 +18,7 @@ from funtree.data.columns import Column, Numbers
 from funtree.routing.layout import CodedSlot, Floats
 from funtree.support.numbers import nearest
 
-_BLOCK = 1 << 14  # rows, few enough for their sums to stay in the cache
+_BLOCK = 1 << 12  # rows, few enough for their sums to stay in the cache
 
 
 def as_floats(column: Column) -> Floats:
@@ -73,7 +73,7 @@ class EquationArrays(NamedTuple):
         return cls(
             tuple(CodedSlot(f, codes) if c else NumberSlot(f) for (f, c), codes in topics.items()),
             np.cumsum([0, *(len(each.terms) for each in equations)]),
-            np.array([(e.intercept, e.low, e.high) for e in equations]).reshape(-1, 3).T,
+            np.array([(e.intercept, e.low, e.high) for e in equations]).reshape(-1, 3).T.copy(),
             np.array([places[t.feature, c] for t, c in zip(terms, coded, strict=True)], np.intp),
             np.array(by_term).reshape(-1, 4).T.copy(),
             np.array([key for key, _ in keyed], np.intp),
@@ -91,7 +91,7 @@ class EquationArrays(NamedTuple):
         values = np.empty(len(rows))
         for start in range(0, len(rows), _BLOCK):
             block = slice(start, start + _BLOCK)
-            cells = np.array([each.take(rows[block]) for each in readings])
+            cells = np.array([each[rows[block]] for each in readings])  # `take` would copy a view
             values[block] = self._of_block(cells, nodes[block])
         return values
 

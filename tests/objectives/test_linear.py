@@ -158,6 +158,16 @@ def test_a_model_is_refitted_on_its_own_features_and_filled_cells():
     assert ft.refit(model, later).tree == expected
 
 
+def test_new_cells_that_only_an_equation_reads_are_noted():
+    model = ft.model(ft.cart(table(), max_depth=1), table())
+    with pytest.warns(ft.DataWarning) as notes:
+        ft.predict(model, {"x": [1, 1], "z": [None, 0], "colour": ["red", "pink"]})
+    assert sorted(str(note.message) for note in notes) == [
+        "column 'colour' holds the new category pink",
+        "column 'z' is missing in 1 row, though it was in none in training",
+    ]
+
+
 def test_importance_reaches_features_that_only_equations_read():
     found = ft.importances(ft.cart(table(junk=JUNK), max_depth=1))
     assert min(found["x"], found["z"], found["colour"]) > 0.05 > 10 * found.get("junk", 0)
