@@ -56,7 +56,8 @@ from funtree.infer.evaluation import Evaluation, evaluate, score
 from funtree.infer.importances import importances
 from funtree.infer.predict import Predictor, predict, predict_one, predictor, proba
 from funtree.infer.rules import Rule, explain, rules
-from funtree.infer.segments import Segment, leaf_ids, segments
+from funtree.infer.segment import Segment
+from funtree.infer.segments import leaf_ids, segments
 from funtree.infer.subset import subset
 from funtree.large import Scan, predict_into, scan
 from funtree.pruning.by_size import best_by_size

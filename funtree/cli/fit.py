@@ -38,7 +38,7 @@ from funtree.core.model import (
     tree_of,
     unguaranteed,
 )
-from funtree.data.digests import digest_of
+from funtree.data.digests import having_seen
 from funtree.data.opening import file_name
 from funtree.export.series import Subject
 from funtree.grow.builders import tree_built
@@ -117,7 +117,9 @@ def run_fit(args: Arguments) -> None:
         kept, cover = _model(fit.tree, data, answering, args), None
         if calibrating is not None:
             kept, cover = covering.calibrated(kept, calibrating, args)
-            kept = evolve(kept, digests=[*kept.digests, digest_of(table)])
+            kept = having_seen(kept, table)
+        if fit.validation is not None:
+            kept = having_seen(kept, fit.validation)
 
     # Files come first, so that a reader who closes the pipe does not lose them.
     for option, name in outputs.items():
@@ -186,8 +188,8 @@ def _grow_and_prune(
             return Fit(method, grown, path[index].tree, path[index], index, sizes=sizes)
     if method == "validation":
         trees = _with_fillers(sizes or grown, data, args) if args.fill_gaps else sizes or grown
-        scores = study.validated(trees, _columns_asked(trees, data.schema), held_out[0], args)
-        return _best_scored(method, scores, args)
+        scores, rows = study.validated(trees, _columns_asked(trees, data.schema), held_out[0], args)
+        return evolve(_best_scored(method, scores, args), validation=rows)
     return unpruned
 
 

@@ -173,7 +173,7 @@ def _path_steps(source: Input, held_out: Sequence[Input], args: Arguments) -> Se
                 model = ft.model(tree_built(grow(data)), data)
     if held_out:
         with noting():
-            return validated(model, model.needs, held_out[0], args)
+            return validated(model, model.needs, held_out[0], args)[0]
     with working("pruning"):
         return ft.pruning_path(model.tree, cost=args.cost_function)
 
@@ -253,13 +253,13 @@ def validated(
     wanted: ft.Schema,
     source: Input,
     args: Arguments,
-) -> Sequence[ft.Scored[Any]]:
-    """Each step with its error on the file of `--validate`, of which `wanted` is to be read."""
+) -> tuple[Sequence[ft.Scored[Any]], ft.Dataset]:
+    """Each step with its error on the file of `--validate`, and the `wanted` part of that file."""
     options = args.given(*LABELLING, *FORMAT) | {"sheet": args.validate_sheet}
     with working("validating"):
         data = read_labelled(source.file(), wanted, tree_of(tree_built(grown)).stats, **options)
         with naming(source.name):
-            return ft.validate(grown, data=data, cost=args.cost_function)
+            return ft.validate(grown, data=data, cost=args.cost_function), data
 
 
 def chosen_index(scores: Sequence[ft.Scored], args: Arguments) -> int:

@@ -60,6 +60,7 @@ class Fit:
     scores: Sequence[ft.Scored] = ()
     sizes: Mapping[int, ft.Tree] | None = None
     optimum: ft.Optimum | None = None
+    validation: ft.Dataset | None = None  # the rows that chose the step
 
     def path(self, cost: ft.Cost) -> Sequence[ft.Step]:
         """The trees among which an alpha chooses."""

@@ -10,11 +10,12 @@ from typing import Any, TypeAlias
 from zlib import crc32
 
 import numpy as np
+from attrs import evolve
 from numpy.typing import NDArray
 
 from funtree.core.clock import nanoseconds
 from funtree.core.guarantees import Digest
-from funtree.core.model import Model, TreeOrModel
+from funtree.core.model import Held, Model, TreeOrModel
 from funtree.core.values import Value, canonical, kind_of, plain
 from funtree.data.columns import Column, Numbers
 from funtree.data.dataset import Dataset, Stored
@@ -43,6 +44,13 @@ def digest_of(data: Dataset | Stored) -> Digest:
         targets[data.weights.values == 0] = 0
     checksums = ((each.name, _checksum(_words(each), targets)) for each in data.features)
     return Digest(int(targets.sum()), tuple(sorted(checksums)))
+
+
+def having_seen(subject: Held, data: Dataset | Stored) -> Held:
+    """A Model that keeps digests, with that of further rows that have had a say in it."""
+    if isinstance(subject, Model) and subject.digests:
+        return evolve(subject, digests=(*subject.digests, digest_of(data)))
+    return subject
 
 
 def is_training_table(subject: TreeOrModel, data: Dataset | Stored) -> bool:

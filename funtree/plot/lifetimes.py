@@ -13,7 +13,8 @@ from funtree.core.model import Model, TreeOrModel, tree_of
 from funtree.core.walk import leaf_count
 from funtree.errors import TreeError
 from funtree.export.palette import HUES, MUTED
-from funtree.infer.segments import Segment, segments
+from funtree.infer.segment import Segment
+from funtree.infer.segments import segments
 from funtree.objectives.hazards import survival_objective
 from funtree.plot.canvas import canvas, literal
 from funtree.stage import stage

@@ -18,6 +18,7 @@ from funtree.core.model import Held, Held_co, TreeOrModel, tree_of
 from funtree.core.stats import is_squared
 from funtree.core.walk import leaf_count
 from funtree.costs import Cost, error
+from funtree.data.digests import having_seen
 from funtree.grow.builders import Family, distinct_sizes
 from funtree.infer.holdout import holdout
 from funtree.infer.scorer import (
@@ -100,19 +101,20 @@ def validate(tree: TreeOrModel | Family, /, data: Any, *, cost: Cost = error) ->
     The loss is the objective's, the data's or else the tree's; or the error rate or squared error.
     A mapping from sizes to trees, as `search` and `best_by_size` give, has a step for each tree.
     `data` is a Dataset or a Scan. A Model also takes a plain table that holds its target, and its
-    steps hold Models.
+    steps hold Models, which count `data` among the tables that they have learnt from.
 
     Scaling all weights changes nothing. An error that would round to the same float as a smaller
     one is moved up, so that `select` sees only real ties.
     """
     if isinstance(tree, Mapping):
-        steps = steps_of(tree, cost)
-        subjects = [step.tree for step in steps]
-        return scored(steps, measured(one_step_each(subjects), holdout(subjects, data)))
+        family = distinct_sizes(tree)
+        held = holdout(subjects := list(family.values()), data)
+        steps = steps_of({k: having_seen(each, held.data) for k, each in family.items()}, cost)
+        return scored(steps, measured(one_step_each(subjects), held))
     tree = for_table(tree, data)
-    plan = schedule(tree_of(tree), cost)
-    found = measured(along_path(tree, plan.collapse_steps), holdout([tree], data))
-    return scored(path_of(plan, tree), found)
+    plan, held = schedule(tree_of(tree), cost), holdout([tree], data)
+    found = measured(along_path(tree, plan.collapse_steps), held)
+    return scored(path_of(plan, having_seen(tree, held.data)), found)
 
 
 @cast("Callable[..., _Select]", stage)

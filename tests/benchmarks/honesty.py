@@ -5,9 +5,11 @@ import warnings
 import numpy as np
 
 import funtree as ft
+from funtree.grow.builders import tree_built
 from funtree.selection.cross_validation import pruned_cart
 from tests.benchmarks.tables import public_tables, splits
 
+WAYS = "usual", "honest"
 SIDE = 8  # of a grid of cells, each with its own truth
 GRID = {"a": np.arange(SIDE**2) // SIDE, "b": np.arange(SIDE**2) % SIDE}
 SIMULATIONS = 300
@@ -15,32 +17,33 @@ SIMULATIONS = 300
 
 def honesty():
     """Accuracy or R² in points, as leaves claim it and on held-out rows of the public tables."""
-    found = {"classification": [], "regression": []}
+    tables = public_tables()
+    for task in "classification", "regression":
+        for name, grow in {"pruned": pruned_cart, "16 leaves": _sixteen_leaves}.items():
+            found = [
+                np.mean([_claimed_and_found(grow, *each) for each in splits(data)], axis=0)
+                for data in tables.values()
+                if data.task == task
+            ]
+            yield f"{task}, {name}: " + "; ".join(
+                f"{way} claims {claimed:.1f} and scores {scored:.1f} ({claimed - scored:+.1f})"
+                for way, (claimed, scored) in zip(WAYS, 100 * np.mean(found, axis=0), strict=True)
+            )
+
+
+def _sixteen_leaves(rows):
+    return ft.best_by_size(ft.cart(rows), max_leaves=16)
+
+
+def _claimed_and_found(grow, training, held_out):
     with warnings.catch_warnings(action="ignore", category=ft.DataWarning):
-        for name, data in public_tables().items():
-            figures = np.mean([_claimed_and_found(*each) for each in splits(data)], axis=0)
-            found[data.task].append(figures)
-            yield f"{name}: {_said(figures)}"
-    for task, figures in found.items():
-        yield f"mean for {task}: {_said(np.mean(figures, axis=0))}"
+        trees = tree_built(grow(training)), ft.honest(training, grow=grow).tree
+        return [(_claimed(tree), ft.score(tree, held_out)) for tree in trees]
 
 
-def _claimed_and_found(training, held_out):
-    trees = pruned_cart(training), ft.honest(training)
-    return [(100 * _claimed(tree), 100 * ft.score(tree, held_out)) for tree in trees]
-
-
-def _claimed(subject):
-    tree = getattr(subject, "tree", subject)
+def _claimed(tree):
     whole = tree.stats.n if tree.stats.task == "classification" else ft.costs.error(tree.stats)
     return float(1 - ft.loss(tree) / whole)
-
-
-def _said(figures):
-    return "; ".join(
-        f"{name} claims {claimed:.1f} and scores {scored:.1f} ({claimed - scored:+.1f})"
-        for name, (claimed, scored) in zip(["pruned", "honest"], figures, strict=True)
-    )
 
 
 def leaf_intervals():

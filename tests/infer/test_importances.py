@@ -29,3 +29,49 @@ def test_huge_targets_and_deep_trees():
     far = ft.Leaf(ft.Moments(1, 10**300, 10**600))
     assert ft.importances(binary(ft.AtMost("x", 0), far, ft.Leaf(ft.Moments(1, 0, 0)))) == {"x": 1}
     assert ft.importances(chain(5000)) == {"x": 1}
+
+
+def weak(seed, rows):
+    random = np.random.default_rng(seed)
+    real, noise = random.integers(0, 2, rows), random.integers(0, 20, rows)
+    table = {"real": real, "noise": noise, "y": random.random(rows) < 0.4 + 0.2 * real}
+    return ft.dataset(table, categorical="noise")
+
+
+def test_noise_that_wins_the_root_saves_nothing_on_other_rows():
+    tree = ft.cart(weak(2, 300), max_depth=2)
+    assert tree.feature == next(iter(ft.importances(tree))) == "noise"
+    (first, real), (_, noise) = ft.importances(tree, data=weak(0, 1000)).items()
+    assert first == "real" and 0.01 < real < 0.06 and noise == 0
+
+
+@pytest.mark.parametrize("cost", [None, ft.costs.error, ft.costs.entropy])
+def test_on_the_training_rows_they_are_the_usual_shares_of_less_and_a_note_says_so(cost):
+    tree = ft.cart(data := weak(1, 300), max_depth=3)
+    with pytest.warns(ft.DataWarning, match="training rows"):
+        found = ft.importances(tree, data, cost=cost)
+    cost = cost or ft.costs.gini
+    saved = 1 - ft.loss(tree, cost=cost) / cost(tree.stats)
+    usual = ft.importances(tree, cost=cost)
+    assert found == pytest.approx({name: share * saved for name, share in usual.items()})
+    with pytest.raises(ValueError, match="cost is error, gini or entropy"):
+        ft.importances(tree, data, cost=len)
+
+
+@pytest.mark.parametrize("objective", [None, ft.objectives.linear()])
+@pytest.mark.parametrize("by_size", [False, True])
+def test_those_of_folds_add_up_to_what_each_step_saves_there(objective, by_size):
+    x = np.random.default_rng(0).random((120, 2))
+    y = 4 * np.abs(x[:, 0] - 0.5) + (x[:, 1] > 0.5) + x[:, 1]
+    data, grown = ft.dataset(x, target=y, objective=objective), []
+
+    def grow(rows):
+        grown.append(tree := ft.cart(rows, max_depth=2))
+        return ft.best_by_size(tree, max_leaves=4) if by_size else tree
+
+    scores = ft.cross_validate(data, grow=grow, folds=3, importances=True)
+    assert len(grown) == 4 and len(scores) > 2
+    constant = ft.cross_validate(data.with_objective(None), folds=3)[-1].error
+    for score in scores[:-1]:
+        assert sum(score.importances.values()) == pytest.approx(1 - score.error / constant)
+    assert ft.cross_validate(data, folds=3)[0].importances is None
