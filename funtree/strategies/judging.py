@@ -128,12 +128,13 @@ def adapted(data: Dataset, objective: Objective | None) -> Dataset:
     timed = survival_objective(objective)
     if not timed and not (isinstance(objective, OnNumbers) and objective.power >= 2):
         return data
-    sizes = np.abs(np.array(data.target.cells(), float))
-    data = evolve(data, target=Numbers(data.target.name, sizes.clip(0.01, 1e9)))
+    y = np.array(data.target.cells(), float)
+    data = evolve(data, target=Numbers(data.target.name, np.abs(y).clip(0.01, 1e9)))
     if not timed:
         return data
     weights = np.ones(len(data)) if data.weights is None else data.weights.values
-    ends = (np.arange(len(data)) - weights.argmax()) % 3 < 2  # the heaviest row has its event
+    ends = (y >= 0) & (y != 2)  # by the row's own draw, so that a table shrinks row by row
+    ends[weights.argmax()] |= not (ends * weights).any()
     event, other = (1, 0) if timed.value is None else (timed.value, timed.censored)
     cells = [event if has_ended or other is None else other for has_ended in ends]
     return evolve(data, auxiliary=(from_cells(timed.event, cells),))
