@@ -22,6 +22,7 @@ from funtree.core.stats_column import Positions
 from funtree.core.values import kind
 from funtree.errors import TreeError
 from funtree.support.figures import counted, figure
+from funtree.support.numbers import float_tuple
 
 Places: TypeAlias = tuple[int, ...]  # of some labels, among the tree's
 
@@ -64,16 +65,12 @@ class Calibration(Guarantee):
             raise TreeError(f"{self.noun} are for a {self.task} tree, with one entry for each leaf")
 
 
-def _floats(numbers: Iterable[float]) -> tuple[float, ...]:
-    return tuple(map(float, numbers))
-
-
 @final
 @frozen(repr=False)
 class Margins(Calibration):
     """A row's interval reaches as far as its leaf's margin on each side of its prediction."""
 
-    margins: tuple[float, ...] = field(converter=_floats)
+    margins: tuple[float, ...] = field(converter=float_tuple)
 
     task = "regression"
     noun = "intervals"

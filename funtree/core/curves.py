@@ -1,7 +1,6 @@
 """A survival curve: the share of some rows that are still without their event at each time."""
 
 from bisect import bisect_right
-from collections.abc import Iterable
 from fractions import Fraction
 from itertools import pairwise
 from math import isfinite
@@ -11,12 +10,9 @@ from attrs import field, frozen
 
 from funtree.errors import TreeError
 from funtree.support.figures import counted, figure
+from funtree.support.numbers import float_tuple
 
 HALF_TOLERANCE = 1e-9  # a product of fractions that is this near a half is taken to be one
-
-
-def _floats(numbers: Iterable[float]) -> tuple[float, ...]:
-    return tuple(map(float, numbers))
 
 
 @final
@@ -29,8 +25,8 @@ class SurvivalCurve:
     (1.0, 0.5, 5.5)
     """
 
-    times: tuple[float, ...] = field(converter=_floats)
-    shares: tuple[float, ...] = field(converter=_floats)
+    times: tuple[float, ...] = field(converter=float_tuple)
+    shares: tuple[float, ...] = field(converter=float_tuple)
     end: float = field(converter=float)
 
     def __attrs_post_init__(self) -> None:

@@ -13,6 +13,7 @@ from attrs import field, frozen
 
 from funtree.core.nodes import Tree, stored_table, tree_table
 from funtree.errors import TreeError, warn
+from funtree.support.numbers import float_tuple
 
 
 class Digest(NamedTuple):
@@ -37,10 +38,6 @@ class Guarantee(ABC):
         """Raise a `TreeError` if this cannot be about the tree, as in a damaged file."""
 
 
-def _floats(numbers: Iterable[float]) -> tuple[float, ...]:
-    return tuple(map(float, numbers))
-
-
 @final
 @frozen
 class Honesty(Guarantee):
@@ -49,7 +46,7 @@ class Honesty(Guarantee):
     `effective_sizes` has, for each leaf, the number of unweighted rows that its own are worth.
     """
 
-    effective_sizes: tuple[float, ...] = field(converter=_floats)
+    effective_sizes: tuple[float, ...] = field(converter=float_tuple)
 
     ended = "its counts are no longer honest: prune and edit within the grow= of honest()"
 

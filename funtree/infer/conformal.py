@@ -33,7 +33,7 @@ from funtree.infer.training_rows import has_learnt_from
 from funtree.objectives.plain import objective_of
 from funtree.stage import stage
 from funtree.support.figures import counted, figure
-from funtree.support.numbers import Number, finite
+from funtree.support.numbers import Number, proportion
 
 _OUTWARDS = 1 + 2**-50  # so that no rounding leaves out a target whose score is just the limit
 _JITTER = 2**-36  # enough to part equal probabilities, and too little to matter to others
@@ -52,11 +52,11 @@ def conformal(tree: TreeOrModel, /, data: Any, *, level: Number = 0.9, seed: int
     >>> low.round(9).tolist(), high.round(9).tolist()
     ([7.0], [13.0])
     """
-    share, seed = checked_level(level), whole("seed", seed, least=0)
+    share, seed = proportion("level", level), whole("seed", seed, least=0)
     tree = for_table(tree, data)
-    check_objective(objective_of(tree_of(tree).stats))
+    _check_objective(objective_of(tree_of(tree).stats))
     rows = _calibration_rows(tree, data)
-    check_enough(len(rows), share)
+    _check_enough(len(rows), share)
     model = tree
     if not isinstance(model, Model):
         model = Model(model, evolve(implied_schema(model), target=rows.schema.target))
@@ -123,13 +123,7 @@ def rows_needed(level: Fraction) -> int:
     return ceil(level / (1 - level))
 
 
-def checked_level(level: Number) -> Fraction:
-    if not 0 < (share := finite("level", level)) < 1:
-        raise ValueError(f"level must lie between 0 and 1, as 0.9 does, not {level}")
-    return share
-
-
-def check_enough(rows: int, level: Fraction) -> None:
+def _check_enough(rows: int, level: Fraction) -> None:
     if rows < rows_needed(level):
         raise DataError(
             f"covering {level_text(level)} takes at least {counted(rows_needed(level), 'row')} "
@@ -137,7 +131,7 @@ def check_enough(rows: int, level: Fraction) -> None:
         )
 
 
-def check_objective(objective: Objective) -> None:
+def _check_objective(objective: Objective) -> None:
     """Refuse an objective under which coverage could not be promised."""
     if objective.why_no_coverage:
         raise TreeError(
@@ -147,7 +141,7 @@ def check_objective(objective: Objective) -> None:
 
 def check_table(data: Dataset) -> None:
     """Refuse rows that do not all count alike."""
-    check_objective(objective_of(data))
+    _check_objective(objective_of(data))
     if data.exposure is not None:
         raise DataError(
             f"conformal cannot promise coverage under the exposure {data.exposure.name!r}: "

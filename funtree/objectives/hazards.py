@@ -24,13 +24,10 @@ from funtree.errors import DataError, at_row
 from funtree.objectives.events import event_coding
 from funtree.objectives.terms import OnTerms
 from funtree.support.figures import ungrouped
+from funtree.support.numbers import float_tuple
 
 _MOST_INTERVALS = 1000
 _SAME_TIME = 2.0**-52  # of the interquartile range of the events' times
-
-
-def _floats(numbers: Sequence[float]) -> tuple[float, ...]:
-    return tuple(map(float, numbers))
 
 
 @final
@@ -52,8 +49,8 @@ class Survival(OnTerms):
     value: Value = field(default=None, converter=plain)  # the cell of an event
     censored: Value = field(default=None, converter=plain)  # and that of any other row
     # The baseline: straight lines from 0 through these cumulative hazards at these times.
-    times: tuple[float, ...] = field(default=(1.0,), converter=_floats)
-    hazards: tuple[float, ...] = field(default=(1.0,), converter=_floats)
+    times: tuple[float, ...] = field(default=(1.0,), converter=float_tuple)
+    hazards: tuple[float, ...] = field(default=(1.0,), converter=float_tuple)
 
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.event, str):

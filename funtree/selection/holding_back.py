@@ -15,7 +15,7 @@ from funtree.selection.copies import copies_in
 from funtree.selection.folds import shuffled
 from funtree.selection.splitters import has_weight
 from funtree.support.figures import counted
-from funtree.support.numbers import Number, finite
+from funtree.support.numbers import Number, proportion
 
 _FEW = 5  # a class is rare if the smaller part would expect fewer of its rows than this
 
@@ -51,7 +51,7 @@ def rows_held_back(
 ) -> tuple[Positions, Positions]:
     """The numbers of the rows in those two parts."""
     check_dataset(data)
-    fraction, seed = checked_share(share), whole("seed", seed, least=0)
+    fraction, seed = proportion("share", share), whole("seed", seed, least=0)
     rows, random = np.flatnonzero(has_weight(data)), np.random.default_rng(seed)
     if groups is not None:
         held = groups_drawn(groups[rows], fraction, random)
@@ -61,13 +61,6 @@ def rows_held_back(
         _, first, places = np.unique(copies[rows], return_index=True, return_inverse=True)
         held = rows_drawn(data.part(rows[first]), fraction, random, by_class=by_class)[places]
     return rows[~held], rows[held]
-
-
-def checked_share(share: Number) -> Fraction:
-    """The option `share` as a fraction, or a `ValueError` that says what it must be."""
-    if not 0 < (fraction := finite("share", share)) < 1:
-        raise ValueError(f"share must lie between 0 and 1, and be neither, not {share}")
-    return fraction
 
 
 def hold_back_latest(

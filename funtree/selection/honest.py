@@ -28,9 +28,9 @@ from funtree.objectives.plain import objective_of
 from funtree.selection.copies import copies_in
 from funtree.selection.cross_validation import Builder, pruned_cart
 from funtree.selection.folds import Groups, row_groups, without_folds
-from funtree.selection.holding_back import checked_share, rows_held_back
+from funtree.selection.holding_back import rows_held_back
 from funtree.stage import stage, taken_apart
-from funtree.support.numbers import Number
+from funtree.support.numbers import Number, proportion
 
 
 @stage
@@ -64,7 +64,7 @@ def honest(
     check_dataset(data)
     numbers = None if groups is None else row_groups(data, groups)
     table = without_folds(data, groups)
-    choosing, answering = rows_held_back(table, 1 - checked_share(share), seed, numbers)
+    choosing, answering = rows_held_back(table, 1 - proportion("share", share), seed, numbers)
     units = copies_in(table) if numbers is None else numbers
     if grow is None:
         grow = partial(pruned_cart, groups=_at(units, choosing), seed=seed)

@@ -70,6 +70,18 @@ def non_negative(name: str, number: Number) -> Fraction:
     return fraction
 
 
+def proportion(name: str, number: Number) -> Fraction:
+    """The option `name` as a fraction strictly between 0 and 1, or a `ValueError` that says so."""
+    if not 0 < (fraction := finite(name, number)) < 1:
+        raise ValueError(f"{name} must lie between 0 and 1, and be neither, not {number}")
+    return fraction
+
+
+def float_tuple(numbers: Iterable[float]) -> tuple[float, ...]:
+    """The converter of a field that holds some floats."""
+    return tuple(map(float, numbers))
+
+
 def total(amounts: Iterable[Fraction]) -> Fraction:
     """An exact sum. Like denominators go together, which keeps most of the work in integers.
 

@@ -48,6 +48,12 @@ def test_with_other_options(cli, table, options):
     assert found["tree"]["guarantees"]["sets"]["rows"] == 20
 
 
+def test_an_honest_tree_answers_from_neither_of_the_other_parts(cli, table):
+    cli.out("fit labels.csv --max-depth 1 --no-prune --honest --cover 0.9 --save tree.json")
+    model = ft.load("tree.json")
+    assert (model.honest, model.tree.stats.n, model.calibration.rows) == (True, 30, 20)
+
+
 def test_whole_groups_or_the_latest_dates_are_held_back(cli, table):
     def total(option):
         cli.out(f"fit amounts.csv --max-depth 1 --cover 0.9 {option} --save tree.json")
