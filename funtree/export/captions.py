@@ -16,7 +16,7 @@ from funtree.core.model import Model, TreeOrModel, fillers_of, tree_of
 from funtree.core.nodes import tree_table
 from funtree.core.questions import AtMost, IsKnown, Multiway, Question
 from funtree.core.rewards import Rewards
-from funtree.core.stats import Stats, is_squared
+from funtree.core.stats import Counts, Stats, is_squared
 from funtree.core.values import canonical
 from funtree.core.wording import (
     ROOM,
@@ -157,7 +157,7 @@ def banner(tree: TreeOrModel) -> str:
 def leaf_prefix(tree: TreeOrModel) -> str:
     """What comes before the label in every leaf: the target, if its labels are too terse."""
     target, root = _target(tree), tree_of(tree).stats
-    if target is None or len(target) > 16 or root.task != "classification":
+    if target is None or len(target) > 16 or not isinstance(root, Counts):
         return ""
     terse = all(len(format_value(each)) <= _TERSE for each in root.labels)
     return f"{format_value(target)} = " if terse else ""

@@ -164,7 +164,8 @@ class CartOptions(NamedTuple):
         min_weight = non_negative("min_weight", self.min_weight)
         rows_needed = min(ceil(min_weight), rows) if data.weights is None else 0
         thread_count(self.threads, cells=0)
-        objective, trends = objective_of(data), trends_of(self.monotone, data, self.label)
+        objective = objective_of(data)
+        trends = self.monotone if objective.actions else trends_of(self.monotone, data, self.label)
         if trends and (objective.term_loss or objective.fits_equations):
             raise DataError(f"monotone does not work with the objective {data.objective}")
         usual = default_min_leaf(rows) if objective.fits_equations else 1

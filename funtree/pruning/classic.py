@@ -18,6 +18,7 @@ from funtree.core.labels import for_table
 from funtree.core.model import Model, TreeOrModel, lifted, tree_of
 from funtree.core.nodes import Binary, Leaf, Split, Tree, check_tree, nodes, tree_from, tree_table
 from funtree.core.questions import AtMost, OneOf
+from funtree.core.rewards import Rewards
 from funtree.core.stats import Stats
 from funtree.core.tree_table import TreeTable
 from funtree.core.walk import fold, leaves, with_children
@@ -249,6 +250,8 @@ def _check_cases(tree: Tree, method: str) -> None:
 def _check_classes(tree: Tree, method: str) -> None:
     if tree.stats.task != "classification":
         raise NeedsClasses(f"{method} needs classes, and this is a regression tree")
+    if isinstance(tree.stats, Rewards):
+        raise NeedsClasses(f"{method} needs classes, and a policy tree has only rewards")
 
 
 def _weighs_shares(tree: Tree) -> bool:

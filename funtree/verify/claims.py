@@ -15,12 +15,13 @@ from toolz import identity
 from funtree.core.conditions import Condition, anything
 from funtree.core.model import TreeOrModel, schema_of, tree_of
 from funtree.core.nodes import Tree
+from funtree.core.rewards import NO_CLASSES, Rewards
 from funtree.core.schema import Feature
 from funtree.core.stats import Stats
 from funtree.core.values import Value, category, kind, kind_of, sort_key
 from funtree.core.wording import format_value
 from funtree.data.rows import cell_for
-from funtree.errors import DataError, TreeError
+from funtree.errors import DataError, NeedsClasses, TreeError
 from funtree.infer.selectors import Scope, Where
 from funtree.stage import stage
 from funtree.support.budget import DEFAULT_BUDGET, StepBudget
@@ -195,7 +196,11 @@ def amount_of(tree: TreeOrModel, label: Value, *, decision: bool = False) -> Out
 
     With `decision`, it is 1 where the label is predicted and 0 elsewhere.
     """
-    root, label = tree_of(tree).stats, label_of(tree, label)
+    if isinstance(root := tree_of(tree).stats, Rewards) and not decision:
+        raise NeedsClasses(
+            f"{NO_CLASSES}: claim which action it predicts, or a trend of its decision"
+        )
+    label = label_of(tree, label)
     if root.task != "classification":
         if decision:
             raise ValueError("decision is for classes, and this is a regression tree")

@@ -39,6 +39,7 @@ OBJECTIVES = naive.EVERY | {
     "survival": ft.objectives.survival(event="bought"),
 }
 AMOUNTS = ("amount", "claims", "price")
+REWARDS = {"call": "gain", "mail": "margin", "skip": "nothing"}
 UNSEEN = {"flag": [], "zip": [99999]}  # of the categories that are not text
 
 
@@ -70,6 +71,9 @@ def made_up_row(random):
         "claims": below(level),
         "years": [0.5, 1, 2][(x + level) % 3],
         "price": 1 + level * level / 4,
+        "gain": level / 2 - 1.5,
+        "margin": [-0.5, 0.75, -0.25, 0.5][(x + level // 2) % 4],
+        "nothing": 0,
         "stars": [1, 2, 10][min(level // 2, 2)],
     }
 
@@ -115,6 +119,25 @@ class Kind:
     @property
     def event(self):
         return "bought" if self.objective == "survival" else None
+
+    @property
+    def has_shares(self):
+        return bool(self.labels) and not self.rewards
+
+    @property
+    def measure(self):
+        """The figure of an evaluation that `score` gives."""
+        if self.labels:
+            return "reward" if self.rewards else "accuracy"
+        return "concordance" if self.event else "r2"
+
+    @property
+    def rewards(self):
+        return REWARDS if self.objective == "regret" else {}
+
+    @property
+    def outcomes(self):
+        return list(self.rewards.values()) or [self.target]
 
     @property
     def names(self):
@@ -165,6 +188,7 @@ class Kind:
             "functions": self.objective == "additive",
             "censored": self.event,
             "uncensored": not self.event,
+            "rewards": self.rewards,
             "weights": self.weight,
             "priors": self.objective == "priors",
             "fillers": any(filler.children for filler in fillers.values()),
@@ -178,7 +202,11 @@ class Kind:
 
     @cached_property
     def training(self):
-        names = [*self.names, *filter(None, [self.weight, self.exposure, self.event]), self.target]
+        names = [
+            *self.names,
+            *filter(None, [self.weight, self.exposure, self.event]),
+            *self.outcomes,
+        ]
         return [{name: row[name] for name in names} for row in TABLE]
 
     @cached_property
@@ -195,6 +223,8 @@ class Kind:
     @property
     def roles(self):
         """The options of `dataset`."""
+        if self.rewards:
+            return {"rewards": self.rewards, **self.weighing}
         return {
             "target": self.target,
             "task": "regression" if self.target in AMOUNTS else "classification",
@@ -242,6 +272,7 @@ class Kind:
         def labelled(row):
             other = random.choice(self.training)
             fits = plain.predict(self.subject, row) if random.random() < 2 / 3 else None
+            fits = None if self.rewards else fits
             if fits is not None and not self.labels:
                 fits = round(fits) if self.target == "claims" else round(4 * fits) / 4
             return other | row | ({} if fits is None else {self.target: fits})
@@ -256,6 +287,8 @@ class Kind:
         """The label or the amount, which is a rate if there is an exposure; or a time and event."""
         if self.event:
             return Fraction(row[self.target]), int(row[self.event] == "yes")
+        if self.rewards:
+            return tuple(Fraction(row[name]) for name in self.outcomes)
         if self.labels:
             return row[self.target]
         return Fraction(str(row[self.target])) / Fraction(row.get(self.exposure, 1))
@@ -386,6 +419,8 @@ KINDS = [
     Kind("quantile", target="amount", objective="quantile"),
     Kind("additive", "gappy colour", "amount", objective="additive", weight="w", has="sums"),
     Kind("additive, filled", "x shape", "amount", filling, objective="additive", has="fillers"),
+    Kind("regret", "gappy colour", objective="regret", weight="w", has="rewards"),
+    Kind("regret, filled", "x colour", grow=filling, objective="regret", has="fillers"),
     Kind("weights", target="bought", weight="w", model=True),
     Kind("exposure", target="claims", objective="poisson", exposure="years", model=True),
     # Linear leaves.

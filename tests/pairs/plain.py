@@ -97,6 +97,12 @@ def sums(stats):
         return dict(zip(stats.labels, stats.mass, strict=True))
     if hasattr(stats.objective, "hazards"):  # its other sums are of floats, and show in its loss
         return {"n": stats.n, 0: stats.totals[0]}
+    if isinstance(stats, ft.Rewards):
+        return {
+            "n": stats.n,
+            **dict(zip(stats.labels, stats.totals, strict=True)),
+            "best": stats.best,
+        }
     if isinstance(stats, ft.Sums):
         return {"n": stats.n, **dict(enumerate(stats.totals))}
     return {"n": stats.n, "total": stats.total, "squares": stats.squares}
@@ -120,7 +126,9 @@ def shares(stats):
 
 
 def outputs(stats):
-    """The probabilities, or the one number."""
+    """The probabilities, the one number, or for each action whether it is the one taken."""
+    if isinstance(stats, ft.Rewards):
+        return [int(action == prediction(stats)) for action in stats.labels]
     return shares(stats) if isinstance(stats, ft.Counts) else [prediction(stats)]
 
 

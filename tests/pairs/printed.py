@@ -274,7 +274,9 @@ def tree_in(document):
             terms = [(ft.Effects if "amounts" in t else ft.Slope)(**t) for t in written["terms"]]
             equation = ft.Equation(**written | {"terms": terms})
             verdict = ft.Verdict(verdict.prediction, None, ft.objectives.linear(), None, equation)
-        if objective in ("additive", "survival"):
+        if objective == "regret":
+            stats = ft.Rewards(labels, amounts[0], amounts[1:-1], amounts[-1], verdict)
+        elif objective in ("additive", "survival"):
             stats = ft.Sums(amounts[0], amounts[1:], verdict)
         else:
             stats = ft.Counts(labels, amounts, verdict) if labels else ft.Moments(*amounts, verdict)

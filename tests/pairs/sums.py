@@ -23,6 +23,8 @@ def row_loss(kind, stats, truth, population):
     predicted = plain.prediction(stats)
     if kind.objective in (None, "linear"):
         return int(truth != predicted) if kind.labels else (truth - estimate(stats)) ** 2
+    if kind.rewards:
+        return max(truth) - truth[kind.labels.index(predicted)]
     if kind.event:
         return Fraction(naive_survival.deviance((*truth, 1), baseline(stats), estimate(stats)))
     if kind.objective == "additive":
@@ -75,6 +77,8 @@ def squared_error(stats):
 def node_cost(kind, root, stats):
     if not plain.weight(stats):
         return 0
+    if kind.rewards:
+        return stats.best - plain.sums(stats)[plain.prediction(stats)]
     if kind.labels:
         masses = plain.sums(stats).items()
         return sum(mass * row_loss(kind, stats, k, plain.sums(root)) for k, mass in masses if mass)
@@ -107,6 +111,10 @@ def validation(kind):
 
 def counted(kind, rows):
     """The sums that a node of these rows holds."""
+    if kind.rewards:
+        terms = [(kind.row_weight(r), (1, *kind.truth(r), max(kind.truth(r)))) for r in rows]
+        names = enumerate(["n", *kind.labels, "best"])
+        return {name: sum(w * own[k] for w, own in terms) for k, name in names}
     if kind.labels:
         return dict.fromkeys(kind.labels, 0) | class_weights(kind, rows)
     if kind.event:
@@ -150,6 +158,11 @@ def measures(kind):
     cases = [(kind.truth(row), plain.leaf_stats(kind.subject, row)) for row in kind.held_out]
     loss, se = held_out_error(kind, kind.subject)
     found = {"rows": len(cases), "loss": loss, "se": se}
+    if kind.rewards:
+        single = {a: mean(weights, [y[k] for y, _ in cases]) for k, a in enumerate(kind.labels)}
+        reward = mean(weights, [y[kind.labels.index(plain.prediction(s))] for y, s in cases])
+        best = max(single, key=single.get)
+        return found | {"reward": reward, "best_action": best, "best_action_reward": single[best]}
     if kind.labels:
         return found | {"accuracy": mean(weights, [y == plain.prediction(s) for y, s in cases])}
     if kind.event:

@@ -22,12 +22,12 @@ def weight_option(kind):
 
 @column("funtree predict")
 def test_predict(kind, command):
-    output = command("predict tree.json grid.csv --leaf --rule" + " --proba" * bool(kind.labels))
+    output = command("predict tree.json grid.csv --leaf --rule" + " --proba" * kind.has_shares)
     found, ids = csv.DictReader(output.splitlines()), plain.leaf_ids(kind.subject, kind.grid)
     for line, row, prediction, leaf in zip(found, kind.grid, kind.predictions, ids, strict=True):
         assert printed.value_like(prediction, line["prediction"]) == prediction
         assert int(line["leaf"]) == leaf
-        if kind.labels:
+        if kind.has_shares:
             shares = [float(line[name]) for name in line if name.startswith("p_")]
             assert shares == close(plain.shares(plain.leaf_stats(kind.subject, row)))
         assert printed.premise_holds(line["rule"], row) is not False, row
@@ -40,7 +40,7 @@ def test_predict_into_parquet(kind, command):
     assert pl.read_parquet("answers.parquet").drop(kind.covering).to_dicts() == expected
 
 
-@column("funtree predict")
+@column("funtree predict", rewards="only rewards")
 def test_predict_with_blend(kind, command):
     found = json.loads(command("predict tree.json grid.parquet --blend --json"))
     names = [name for name in found[0] if name.startswith("p_")] or ["prediction"]
@@ -71,7 +71,7 @@ def test_path(kind, command):
 @column("funtree score", functions=NO_CODE)
 def test_score_in_words(kind, command):
     text = command(f"score tree.json held.parquet --segments {weight_option(kind)}")
-    name = "accuracy" if kind.labels else "concordance" if kind.event else "mae"
+    name = "mae" if kind.measure == "r2" else kind.measure
     shown = re.search(rf"(?i){name} ([\d.]*\d)", text)[1]
     assert float(shown) == pytest.approx(sums.measures(kind)[name], rel=1e-3)
 

@@ -20,7 +20,7 @@ from tests.pairs.test_exporting import DIALECTS
 
 # A signature names a model, or something that is made of one and holds it or its figures.
 MODEL = re.compile(r"\b(Leaf|Tree|Model|TreeOrModel|Step|Scored|Rule|Evaluation)\b")
-ESTIMATORS = {"sklearn.TreeClassifier", "sklearn.TreeRegressor"}
+ESTIMATORS = {"sklearn.TreeClassifier", "sklearn.TreePolicy", "sklearn.TreeRegressor"}
 WITHOUT_A_MODEL = {
     *("c45", "cart", "id3", "leaf", "optimal_tree", "search", "unfold", "sklearn.from_sklearn"),
     *("textbook.c45", "textbook.cart", "textbook.id3", "strategies.datasets", "strategies.trees"),

@@ -20,6 +20,7 @@ from tests.pairs.test_exporting import engine  # noqa: F401
 LEVEL, RANK = 0.9, 37  # among 40 rows
 REFUSED = {
     "priors": "coverage under priors",
+    "rewards": "cannot promise coverage",
     "sums": "cannot promise coverage",
     "exposure": "coverage under the exposure",
     "weights": "coverage by the weights",

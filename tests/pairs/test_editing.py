@@ -81,6 +81,8 @@ def test_graft_of_a_leaf_written_by_hand(kind):
 
 def overruling(kind):
     """A prediction that no row has yet, if the kind of target allows one."""
+    if kind.rewards:  # no other action has a reward
+        return kind.last_label
     return {str: "vip", int: 99, bool: True}.get(type(kind.last_label), 99.0)
 
 
@@ -98,7 +100,7 @@ def test_branch(kind):
 def test_additive(kind):
     assert ft.laws.additive(kind.subject) is None
     one_row = ft.stats_of(kind.data.take([0])).bare
-    if kind.labels:
+    if kind.has_shares:
         one_row = ft.Counts(kind.labels, [1] * len(kind.labels))
     for address, _ in plain.leaves(kind.tree):
         broken = kind.like(replaced(kind.tree, address, ft.Leaf(one_row)))

@@ -75,7 +75,7 @@ def test_python(kind, command):
     printed.check_python(kind, ft.to_python(kind.subject, output="leaf"), ids)
 
 
-@column("to_python", regression="needs classes")
+@column("to_python", regression="needs classes", rewards="only rewards")
 def test_python_probabilities(kind):
     source = ft.to_python(kind.subject, output="proba", label=kind.last_label)
     printed.check_python(kind, source, last_shares(kind))
@@ -92,7 +92,7 @@ def test_sql(kind, engine):
     assert run(output="leaf") == plain.leaf_ids(kind.subject, kind.grid)
 
 
-@column("to_sql", "funtree export --to sql", regression="needs classes")
+@column("to_sql", "funtree export --to sql", regression="needs classes", rewards="only rewards")
 def test_sql_probabilities(kind, command):
     expression = exported(command, f"sql --gives proba --label {kind.last_label}")
     with engine_for("sqlite") as engine:

@@ -13,7 +13,7 @@ from tests.objectives import naive_survival
 from tests.pairs import plain, sums
 from tests.pairs.table import close, column
 
-NEEDS_CLASSES = {"regression": "need classes"}
+NEEDS_CLASSES = {"regression": "need classes", "rewards": "only rewards"}
 
 
 @cache
@@ -87,8 +87,12 @@ def test_regions(kind):
     There may be none where a filler reads a third feature. An equation is painted in tiles, each
     for its middle.
     """
-    rows = kind.held_out
-    rows = sorted(rows, key=kind.truth) if kind.labels else rows  # points are drawn by class
+
+    def best(row):
+        return kind.truth(row).index(max(kind.truth(row)))
+
+    rows = kind.held_out  # points are drawn by class, or by their own best action
+    rows = sorted(rows, key=best if kind.rewards else kind.truth) if kind.labels else rows
     axes = ft.plot.regions(kind.subject, kind.dataset(rows)).axes[0]
     (regions,) = (each for each in axes.collections if isinstance(each, PolyCollection))
     points = np.concatenate(

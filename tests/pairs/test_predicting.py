@@ -30,12 +30,12 @@ def test_predictor(kind):
     assert predictor(kind.grid).tolist() == kind.predictions
 
 
-@column("proba", regression="needs classes")
+@column("proba", regression="needs classes", rewards="only rewards")
 def test_proba(kind):
     assert ft.proba(kind.subject, kind.grid).tolist() == close(grid_shares(kind))
 
 
-@column("blend")
+@column("blend", rewards="only rewards")
 def test_blend(kind):
     expected = [plain.blend(kind.tree, plain.filled(kind.subject, row)) for row in kind.grid]
     assert ft.blend(kind.subject, kind.grid).reshape(len(expected), -1).tolist() == close(expected)
@@ -68,25 +68,29 @@ def test_read_for(kind, files):
 @column("predict_into")
 def test_predict_into(kind, files):
     source, folder = files / "grid.parquet", files / "predictions"
-    count = ft.predict_into(kind.subject, source=source, folder=folder, proba=bool(kind.labels))
+    count = ft.predict_into(kind.subject, source=source, folder=folder, proba=kind.has_shares)
     found = pl.read_parquet(folder / "*.parquet")
     assert (count, found["prediction"].to_list()) == (len(kind.grid), kind.predictions)
-    if kind.labels:
+    if kind.has_shares:
         assert list(map(list, found.drop("prediction", *kind.covering).rows())) == close(
             grid_shares(kind)
         )
 
 
-@column("sklearn.TreeClassifier", "sklearn.TreeRegressor")
+@column("sklearn.TreeClassifier", "sklearn.TreePolicy", "sklearn.TreeRegressor")
 def test_estimators(kind):
     estimator = ft.sklearn.TreeClassifier if kind.labels else ft.sklearn.TreeRegressor
-    options = {name: kind.roles[name] for name in ("categorical", "objective")}
+    options = {
+        name: kind.roles[name] for name in ("categorical", "objective") if name in kind.roles
+    }
     options |= {"objective": ft.objectives.poisson} if kind.name == "exposure" else {}
     table = kind.frame(kind.training)
     weights = [float(kind.row_weight(row)) for row in kind.training]
     truths = list(map(kind.truth, kind.training))
     if not kind.labels:
         truths = table[[kind.target, kind.event]] if kind.event else list(map(float, truths))
+    if kind.rewards:
+        estimator, truths = ft.sklearn.TreePolicy, table.select(**kind.rewards)
     fitted = estimator(kind.grow, **options).fit(table[kind.names], truths, weights)
     assert fitted.predict(kind.frame(kind.grid)).tolist() == kind.predictions
     assert fitted.apply(kind.frame(kind.grid)).tolist() == plain.leaf_ids(kind.subject, kind.grid)

@@ -87,7 +87,11 @@ def label_option(kind):
     return {"label": kind.last_label} if kind.labels else {}
 
 
-@column("bounds")
+def trend_options(kind):
+    return label_option(kind) | ({"decision": True} if kind.rewards else {})
+
+
+@column("bounds", rewards="only rewards")
 def test_bounds(kind):
     for rows, options in claims(kind):
         amounts = [amount(kind, row) for row in rows]
@@ -145,7 +149,7 @@ def breaks_trend(kind, name, low, high, sign):
 def test_monotonicity_violation(kind):
     for name, sign in product(sorted(plain.needed(kind.subject)), (1, -1)):
         order = [cell for cell in kind.cells[name][:-1] if cell not in ("new", 99999)]
-        options = label_option(kind) | ({"order": order} if kind.is_category(name) else {})
+        options = trend_options(kind) | ({"order": order} if kind.is_category(name) else {})
         rows = [row for row in kind.grid if row[name] in order]
         broken = any(breaks_trend(kind, name, *pair, sign) for pair in pairs_along(name, rows))
         found = ft.monotonicity_violation(
@@ -324,8 +328,9 @@ def stated_claims(kind, rows):
     """Claims of every sort, as the keys of a properties file, each with whether it holds."""
     amounts, given = [amount(kind, r) for r in rows], {plain.predict(kind.subject, r) for r in rows}
     low, high, label = min(amounts), max(amounts), label_option(kind)
-    yield {"between": [low, high], **label}, True
-    if low < high:
+    if not kind.rewards:
+        yield {"between": [low, high], **label}, True
+    if low < high and not kind.rewards:
         yield {"between": [low + 1e-9, high], **label}, False
     for left_out in kind.labels[: 3 * (len(kind.labels) > 1)]:
         yield {"predicts": [y for y in kind.labels if y != left_out]}, left_out not in given
@@ -333,7 +338,7 @@ def stated_claims(kind, rows):
         yield {"independent_of": name}, not depends(kind, name, rows)
         for word, sign in [("increasing", 1), ("decreasing", -1)] * (not kind.is_category(name)):
             broken = any(breaks_trend(kind, name, *pair, sign) for pair in pairs_along(name, rows))
-            yield {word: name, **label}, not broken
+            yield {word: name, **trend_options(kind)}, not broken
 
 
 @column("funtree check")

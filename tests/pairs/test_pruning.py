@@ -13,7 +13,7 @@ from tests import oracle, quinlan
 from tests.pairs import plain, sums
 from tests.pairs.table import close, column
 
-NEEDS_CLASSES = {"regression": "needs classes"}
+NEEDS_CLASSES = {"regression": "needs classes", "rewards": "needs classes"}
 COUNTS_ERRORS = NEEDS_CLASSES | {"objective": "counts errors, and cannot honour"}
 
 
@@ -224,14 +224,23 @@ def test_shrink(kind):
     found = ft.shrink(kind.subject, strength=20)
     assert found == kind.like(plain.tree_of(found))
     old, new = dict(plain.nodes(kind.tree)), dict(plain.nodes(found))
-    expected = {(): plain.outputs(kind.tree.stats)}
+
+    def own(stats):
+        return (
+            [Fraction(t, stats.n) for t in stats.totals] if kind.rewards else plain.outputs(stats)
+        )
+
+    expected = {(): own(kind.tree.stats)}
     for address in list(old)[1:]:
         parent, child = old[address[:-1]].stats, old[address].stats
         kept = Fraction(plain.weight(parent), plain.weight(parent) + 20)
-        steps = zip(expected[address[:-1]], *map(plain.outputs, (parent, child)), strict=True)
+        steps = zip(expected[address[:-1]], own(parent), own(child), strict=True)
         expected[address] = [so_far + kept * (b - a) for so_far, a, b in steps]
     for address, node in new.items():
-        assert list(map(float, plain.outputs(node.stats))) == close(expected[address])
+        if kind.rewards:  # it takes the action of the best shrunk mean, and keeps its own sums
+            assert expected[address][node.stats.predicted] == close(max(expected[address]))
+        else:
+            assert list(map(float, plain.outputs(node.stats))) == close(expected[address])
         assert plain.sums(node.stats) == plain.sums(old[address].stats)
     assert plain.leaf_ids(found, kind.grid) == plain.leaf_ids(kind.subject, kind.grid)
     if "shared_rows" not in kind.traits:

@@ -22,9 +22,7 @@ def held_out_tables(kind):
 
 @column("score")
 def test_score(kind):
-    expected = sums.measures(kind)[
-        "accuracy" if kind.labels else "concordance" if kind.event else "r2"
-    ]
+    expected = sums.measures(kind)[kind.measure]
     for table in held_out_tables(kind):
         assert ft.score(kind.subject, table) == close(expected)
 
@@ -32,7 +30,7 @@ def test_score(kind):
 def check_evaluation(kind, found):
     expected = sums.measures(kind)
     assert {name: getattr(found, name) for name in expected} == close(expected)
-    if kind.labels:
+    if kind.has_shares:
         confusion = Counter()
         for row, weight in zip(kind.held_out, sums.in_population(kind, kind.held_out), strict=True):
             confusion[kind.truth(row), plain.predict(kind.subject, row)] += weight
@@ -45,7 +43,12 @@ def test_evaluate(kind):
         check_evaluation(kind, ft.evaluate(kind.subject, table))
 
 
-@column("evaluate", exposure="an exposure needs the rows in memory", censored="rows in memory")
+@column(
+    "evaluate",
+    exposure="an exposure needs the rows in memory",
+    censored="rows in memory",
+    rewards="rows in memory",
+)
 def test_evaluate_on_a_scan(kind, files):
     roles = {name: kind.roles.get(name) for name in ("target", "task", "categorical", "weight")}
     check_evaluation(kind, ft.evaluate(kind.subject, ft.scan(files / "held.parquet", **roles)))
@@ -78,9 +81,17 @@ def check_segments(kind, segments, parts):
     """`parts` has the sums of each leaf. All but the sizes are for the population of any priors."""
 
     def size(part):
-        return sum(part.values()) if kind.labels else part["n"]
+        return sum(part.values()) if kind.has_shares else part["n"]
 
     assert [each.size for each in segments] == close(list(map(size, parts)))
+    if kind.rewards:
+        means = [
+            {a: part[a] / part["n"] if part["n"] else None for a in kind.labels} for part in parts
+        ]
+        assert [dict(each.rewards) for each in segments] == close(means)
+        assert [each.mean for each in segments] == close([own[kind.last_label] for own in means])
+        assert {(each.rate, each.lift) for each in segments} == {(None, None)}
+        return
     if kind.event:
         assert [each.events for each in segments] == [part[0] for part in parts]
         return
@@ -108,7 +119,7 @@ def test_importances(kind):
         return sum(price - min(prices) for price in prices)
 
     def impurity(stats):
-        if not kind.labels:
+        if not kind.has_shares:
             return sums.cost(kind)(stats if kind.objective else evolve(stats, verdict=None))
         masses = [class_weight(k) * Fraction(mass) for k, mass in plain.sums(stats).items() if mass]
         if kind.objective == "log_loss":
