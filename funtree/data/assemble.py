@@ -9,7 +9,7 @@ the target's source and a nameless counter looked for.
 
 import sys
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -18,37 +18,34 @@ from attrs import evolve
 
 from funtree.core.schema import Task
 from funtree.core.verdicts import Objective
-from funtree.data.auxiliary import best_actions, check_cells, columns_read_by
-from funtree.data.columns import Categories, Column, Numbers, keys, sealed, tidied
+from funtree.data.auxiliary import best_actions, check_cells
+from funtree.data.columns import Categories, Column, Numbers, sealed, tidied
 from funtree.data.dataset import (
     Dataset,
-    Unnamed,
     as_weights,
     check_some_weight,
     check_targets,
     task_for,
 )
 from funtree.data.ids import is_counter
-from funtree.data.leaks import giveaway_notes, is_recoding, sources_of
+from funtree.data.leaks import giveaway_notes, sources_of
+from funtree.data.outcomes import amounts_in, auxiliary_in, check_beside_rewards, outcome_in
 from funtree.data.plan import (
     Roles,
     as_classes,
     as_target,
     feature_column,
     labels_from,
-    outcome_column,
     plan_from,
     roles_for,
 )
-from funtree.data.sources import Names, RawTable, by_columns, is_name, paired, resolve, table_of
+from funtree.data.sources import Names, by_columns, table_of
 from funtree.data.summaries import TableSummary, summarise_feature, summarise_target
 from funtree.data.text import Text
 from funtree.data.weighting import as_exposure, counts_as_rates, per_exposure
 from funtree.errors import DataError, DataWarning, option
 from funtree.objectives.deviances import poisson
-from funtree.objectives.regret import Regret, regret
 from funtree.stage import stage
-from funtree.support.figures import figure
 from funtree.support.threads import mapped, thread_count
 
 _SHORT = 10_000  # rows. Only on longer columns is most of the time Arrow's, which threads can share
@@ -151,20 +148,11 @@ def assemble(
         raise DataError("the table has no rows")
     if exposure is not None and task == "classification":
         raise DataError(option("exposure") + " is for a count, and the task is classification")
-    weights, weight_name = _amounts("weight", weight, table)
-    exposures, exposure_name = _amounts("exposure", exposure, table)
-    if rewards is None:
-        read = columns_read_by(objective, table.names, target=target)
-        kind = "regression" if objective is not None and objective.actions else None
-        auxiliary = [
-            evolve(outcome_column(own, table.source(own), kind), name=name)
-            for name, own in read.items()
-        ]
-    else:
-        _check_beside_rewards(objective=objective)
-        objective, auxiliary, read = _rewards(rewards, table)
+    weights, weight_name = amounts_in("weight", weight, table)
+    exposures, exposure_name = amounts_in("exposure", exposure, table)
+    objective, auxiliary, read = auxiliary_in(table, objective, rewards, target)
     if policy := objective if objective is not None and objective.actions else None:
-        _check_beside_rewards(target=target, exposure=exposure, task=task == "regression" or None)
+        check_beside_rewards(target=target, exposure=exposure, task=task == "regression" or None)
         target = best_actions(policy, auxiliary)
         if not drop_unlabelled:
             check_cells(policy, target, auxiliary, None)
@@ -177,13 +165,13 @@ def assemble(
         keep=keep,
         weight=weight_name,
         exposure=exposure_name,
-        auxiliary=read.values(),
+        auxiliary=read,
         drop_unlabelled=drop_unlabelled,
     )
     sources = {name: table.source(name) for name in roles.features}
 
     given = target if roles.target is None else roles.target
-    outcome, is_own = (target, False) if policy else _outcome("target", given, table, roles.task)
+    outcome, is_own = (target, False) if policy else outcome_in("target", given, table, roles.task)
     if is_own:
         roles = evolve(roles, features=tuple(n for n in roles.features if n != outcome.name))
     elif outcome.name in roles.kept:
@@ -191,9 +179,8 @@ def assemble(
     outcome = as_target(outcome, roles.task)
     target_summary = summarise_target(outcome, roles.task)
     labels = labels_from(target_summary, roles)
-    outcome = (
-        outcome if policy else as_classes(outcome, labels)
-    )  # even an action that is never best
+    if not policy:  # which keeps even an action that is never the best
+        outcome = as_classes(outcome, labels)
     labelled = ~outcome.missing() if target_summary.missing else None
     if weights is not None:
         weights = as_weights(weights, labelled)
@@ -208,14 +195,8 @@ def assemble(
     texts = sum(isinstance(each, Text) for each in sources.values())
     threads = thread_count(None, cells=table.rows * texts * (table.rows > _SHORT))
     features = mapped(partial(_feature, sources, roles, copied), roles.features, threads)
-    data = Dataset(
-        tuple(features),
-        outcome,
-        weights,
-        header=table.names,
-        objective=policy,
-        auxiliary=tuple(auxiliary),
-    )
+    data = Dataset(tuple(features), outcome, weights, header=table.names)
+    data = evolve(data, objective=policy, auxiliary=auxiliary)
     if labelled is not None:
         data = data.part(labelled)
         data = evolve(data, features=tuple(map(tidied, data.features)), labelled=sealed(labelled))
@@ -250,84 +231,3 @@ def _feature(sources: Mapping[str, Any], roles: Roles, copied: bool, name: str) 
     if copied and values.dtype.kind == "f" and name not in roles.categorical:
         return Numbers(name, values.astype(np.float64, copy=False))
     return feature_column(name, values, roles)
-
-
-def _check_beside_rewards(**options: object) -> None:
-    for name in (name for name, value in options.items() if value is not None):
-        why = " stand for the target and its loss, and cannot be combined with "
-        raise DataError("the columns of " + option("rewards") + why + option(name))
-
-
-def _rewards(given: Any, table: RawTable) -> tuple[Regret, list[Column], dict[str, str]]:
-    """The objective of some rewards, their columns, and which of those are the table's own."""
-    names, columns, own = {}, {}, {}
-    for action, values in given.items() if isinstance(given, Mapping) else ():
-        column, is_own = _outcome("rewards", values, table, "regression")
-        names[action] = name = column.name if is_own else f"(reward of {action})"
-        columns[name] = evolve(column, name=name)
-        own |= {name: name} if is_own else {}
-    objective = regret(names)
-    return objective, [columns[name] for name in dict.fromkeys(objective.columns)], own
-
-
-def _amounts(role: str, given: Any, table: RawTable) -> tuple[Column | None, str | None]:
-    """The weights or the exposure, if any, and their name if they are a column of the table."""
-    if given is None:
-        return None, None
-    column, is_own = _outcome(role, given, table, "regression")
-    if is_own:
-        return column, column.name
-    # A Model would take another column of the same name for these.
-    return evolve(column, name=f"({role})") if column.name in table.names else column, None
-
-
-def _outcome(role: str, given: Any, table: RawTable, task: Task | None) -> tuple[Column, bool]:
-    """The target or the weights, and whether that is the table's own column of the same name."""
-    if is_name(given):
-        name = resolve(role, given, table.names)
-        return outcome_column(name, table.source(name), task), True
-    if not hasattr(given, "__len__"):
-        given = list(given) if isinstance(given, Iterable) else np.asarray(given)
-    name = _label(given, table) or f"({role})"
-    column = outcome_column(name, paired(name, given, table.index), task)
-    if len(column) != table.rows:
-        raise DataError(
-            f"the table has {figure(table.rows)} rows, but "
-            + option(role)
-            + f" has {figure(len(column))} values"
-        )
-    if name not in table.places:
-        return column, False
-    try:
-        namesake = outcome_column(name, table.source(name), task)
-    except DataError:  # such as words, from which the amounts were derived
-        return column, False
-    if namesake == column:
-        return column, True
-    # An index shows that a recoding, such as `~y`, is no shuffle. Nothing else does.
-    indexed = table.index is not None and hasattr(given, "iloc")
-    if _sorted(namesake) == _sorted(column) and not (indexed and is_recoding(namesake, column)):
-        raise DataError(
-            option(role)
-            + f" holds the values of column {name!r} in another order: give "
-            + option(role, name)
-            + " for the table's own, or pair them by position with .to_numpy()",
-            column=name,
-        )
-    return column, False
-
-
-def _label(values: Any, table: RawTable) -> str | None:
-    """The name that a series, or a frame of one column, brings along."""
-    label = getattr(values, "name", None)
-    if len(getattr(values, "shape", ())) == 2 and hasattr(values, "columns"):
-        label = next(iter(table_of(values).names), None)
-    elif hasattr(values, "num_chunks"):
-        label = getattr(values, "_name", None)  # Arrow has no public word for it
-    elif isinstance(label, int | np.integer) and isinstance(table.names, Unnamed):
-        label = f"x{label}" if f"x{label}" in table.places else None
-    return label if isinstance(label, str) else None
-
-
-def _sorted(column: Column) -> Column:
-    return column.take(keys(column).argsort())

@@ -1,7 +1,8 @@
 """What a tree's actions earn on rows that have a reward for each, in all and by leaf."""
 
 from collections.abc import Mapping
-from math import fsum, hypot
+from fractions import Fraction
+from math import hypot
 from typing import Any, cast
 
 import numpy as np
@@ -15,33 +16,30 @@ from funtree.core.values import Value
 from funtree.core.walk import leaves
 from funtree.core.wording import format_value
 from funtree.data.columns import Numbers
-from funtree.data.dataset import Dataset
 from funtree.grow.refit import rows_of_nodes
 from funtree.grow.rewards import node_rewards
 from funtree.infer.holdout import HeldRows, Holdout
 from funtree.infer.intervals import Sample, power_sums, samples_of
 from funtree.infer.predict import routed
-from funtree.objectives.plain import Floats, objective_of
+from funtree.infer.regrets import actions_taken
 from funtree.support.figures import figure, plus_minus
 from funtree.support.numbers import nearest
 
 
 def earnings(tree: TreeOrModel, rows: HeldRows, reached: Positions) -> dict[str, Any]:
     """The mean reward of a tree and of the best single action, as fields of an `Evaluation`."""
-    table, (whole, parts) = tree_table(tree_of(tree)), _counted(tree, rows.data)
-    actions = [stats.prediction for stats in table.stats.take(table.leaves)]
-    pairs = zip(parts, actions, strict=True)
-    reward = sum(part.n * part.means[action] for part, action in pairs if part.n) / whole.n
-    single = whole.means[whole.prediction]
-    advantage, leaf = nearest(reward - single), np.searchsorted(table.leaves, reached)
-    ahead = _earned(rows.data, actions, leaf) - _earned(rows.data, [whole.prediction], 0 * leaf)
-    weights = np.ones(len(leaf)) if rows.float_weights is None else rows.float_weights.values
-    deviations = weights / fsum(weights) * (ahead - advantage)
+    (rewards, unit), weights = rows.data.rewards(), rows.weights.astype(object)
+    taken = actions_taken(tree_table(tree_of(tree)).stats.take(reached), rows.data)
+    earned, totals = rewards[np.arange(len(taken)), taken], weights @ rewards.astype(object)
+    best, weight = totals.argmax(), weights.sum()
+    own, single = (Fraction(total, weight * unit) for total in (weights @ earned, totals[best]))
+    ahead = np.asarray((earned - rewards[:, best]) / unit, float)
+    deviations = np.asarray(weights / weight, float) * (ahead - nearest(own - single))
     return {
-        "reward": nearest(reward),
-        "best_action": whole.prediction,
+        "reward": nearest(own),
+        "best_action": rows.objective.actions[best],
         "best_action_reward": nearest(single),
-        "advantage": advantage,
+        "advantage": nearest(own - single),
         "advantage_se": hypot(*np.sort(deviations).tolist()),
     }
 
@@ -64,19 +62,9 @@ def leaf_rewards(
         return [cast("Rewards", each.stats) for each in leaves(tree)], []
     rows = held.in_memory()
     leaf = routed(tree, rows.data).leaf_ids()
-    earned = evolve(rows.data, target=Numbers("reward", _earned(rows.data, actions, leaf)))
+    taken = np.array(list(map(rows.objective.actions.index, actions)))[leaf]
+    rewards = np.array(rows.data.arrays(rows.objective.columns), float)
+    earned = evolve(rows.data, target=Numbers("reward", rewards[taken, np.arange(len(leaf))]))
     sums = power_sums(rows._replace(data=earned), leaf, len(actions), is_rate=False)
-    return _counted(tree, rows.data)[1], samples_of(sums)
-
-
-def _counted(tree: TreeOrModel, data: Dataset) -> tuple[Rewards, list[Rewards]]:
-    """The rewards of all the rows, and of those in each leaf."""
-    nodes: Any = node_rewards(*rows_of_nodes(tree, data))
-    return nodes[0], list(nodes.take(tree_table(tree_of(tree)).leaves))
-
-
-def _earned(data: Dataset, actions: list[Value], leaf: Positions) -> Floats:
-    """Each row's reward, given its leaf and the action of each leaf."""
-    objective = objective_of(data)
-    places = np.array(list(map(objective.actions.index, actions)))
-    return np.array(data.arrays(objective.columns), float)[places[leaf], np.arange(len(leaf))]
+    nodes: Any = node_rewards(*rows_of_nodes(tree, rows.data))
+    return list(nodes.take(tree_table(tree_of(tree)).leaves)), samples_of(sums)

@@ -34,7 +34,7 @@ _TIED = Fraction(1, 10**6)  # the share of a loss that rounding may hide from a 
 
 
 def _brief(amount: Fraction) -> str:
-    return str(legible(amount))
+    return str(legible(amount, digits=6))
 
 
 @final

@@ -144,6 +144,7 @@ def test_rows_that_lack_a_reward_can_be_dropped():
         ({"objective": ft.objectives.balanced}, "cannot be combined with objective="),
         ({"task": "regression"}, "cannot be combined with task="),
         ({"rewards": {"call": "called"}}, "two or more actions"),
+        ({"rewards": {"call": "called", "skip": 0}}, "give a column of it"),
         ({"rewards": {"call": "caled", "skip": "skipped"}}, "no column 'caled'"),
         ({"rewards": {"call": list("abcde"), "skip": "skipped"}}, "must be numbers"),
     ],
