@@ -181,7 +181,7 @@ class Tweedie(Deviance):
         if self.power >= 2 or totals.total <= 0:
             return self
         spread = (totals.squares - totals.total * totals.mean) * (2 - self.power)
-        frequency = totals.mean**2 * rows / spread if spread else 1 / totals.n
+        frequency = totals.mean**2 * rows / spread if spread else Fraction(1, totals.n)
         return evolve(self, rate=totals.mean, frequency=frequency)
 
 

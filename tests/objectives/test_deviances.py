@@ -123,3 +123,8 @@ def test_an_impossible_target_is_named_by_its_row(objective, cell, needed):
 def test_other_powers_are_refused_by_name(power):
     with pytest.raises(ValueError, match=f"power is from 1 to 10, unlike {power}"):
         tweedie(power)
+
+
+def test_a_tree_of_equal_amounts_can_be_saved():
+    tree = ft.cart(ft.dataset({"x": [1, 2], "y": [3, 3]}, objective=tweedie(1.5)))
+    assert ft.from_json(ft.to_json(tree)) == tree
