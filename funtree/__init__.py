@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from funtree import costs, laws, measures, objectives, textbook
 from funtree.core.conditions import Condition, Region
+from funtree.core.curves import SurvivalCurve
 from funtree.core.equations import Effects, Equation, Slope
 from funtree.core.model import Model, needs
 from funtree.core.nodes import Binary, Leaf, Split, Tree
@@ -133,6 +134,7 @@ __all__ = [
     "Stats",
     "Step",
     "Sums",
+    "SurvivalCurve",
     "Table",
     "Tree",
     "TreeError",
