@@ -14,7 +14,6 @@ import numpy as np
 from attrs import evolve, field, frozen
 
 from funtree.core.curves import events_text, median_text
-from funtree.core.sum_arrays import SumArrays
 from funtree.core.sums import Sums
 from funtree.core.terms import Floats, TermLoss, Totals
 from funtree.core.values import Value, plain
@@ -135,10 +134,9 @@ class Survival(OnTerms):
         events, expected, logs = totals
         return np.maximum(_misfit(events, expected, prediction) - 2 * logs, 0)
 
-    def judged(self, nodes: Sequence[Any], rows: Any = None) -> Sequence[Sums]:
+    def judged(self, nodes: Sequence[Any], rows: Any = None) -> Sequence[Any]:
         """A node's Kaplan–Meier curve does not follow from its sums, so its verdict carries it."""
-        judged = super().judged(nodes)
-        assert isinstance(judged, SumArrays)
+        judged: Any = super().judged(nodes)
         return judged if rows is None else evolve(judged, curves=rows.curves(self))
 
     def predicting(
@@ -190,8 +188,8 @@ def baseline(time: Floats, events: Floats, weight: Floats) -> tuple[Floats, Floa
     time = np.where(time > 0, time, ends[0] / 2)
     starts, place = np.append(0, ends[:-1]), np.searchsorted(ends, time)
 
-    def by_interval(amounts: Floats) -> Floats:
-        return np.bincount(place, amounts * weight, len(ends))
+    def by_interval(amounts: Floats | float) -> Floats:
+        return np.asarray(np.bincount(place, amounts * weight, len(ends)), float)
 
     outlasting = np.append(np.cumsum(by_interval(1)[:0:-1])[::-1], 0)
     at_risk = outlasting + by_interval((time - starts[place]) / (ends - starts)[place])
