@@ -30,7 +30,7 @@ from funtree.core.schema import Task
 from funtree.errors import message_of
 from funtree.export.decision_list import Output
 from funtree.export.sql import DIALECTS
-from funtree.grow.cart import Criterion
+from funtree.grow.cart_options import Criterion
 from funtree.infer.selectors import Scope
 
 Entry: TypeAlias = Callable[[Any], object]  # adds itself to a parser or to a group

@@ -20,7 +20,8 @@ from funtree.core.stats import Stats
 from funtree.core.tree_table import Address, TreeTable
 from funtree.core.verdicts import Objective
 from funtree.errors import DataError, option
-from funtree.grow.cart import CartOptions, cart_table
+from funtree.grow.cart import cart_table
+from funtree.grow.cart_options import CartOptions
 from funtree.grow.cuts import questions_between
 from funtree.grow.refit import stats_of
 from funtree.grow.sums import bare_stats

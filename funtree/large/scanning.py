@@ -19,7 +19,7 @@ from funtree.data.dataset import Dataset, Stored, check_stored_objective, task_f
 from funtree.data.sources import Names
 from funtree.data.weighting import check_stored_exposure
 from funtree.errors import DataError, DataWarning
-from funtree.grow.cart import CartOptions
+from funtree.grow.cart_options import CartOptions
 from funtree.large.engines import MEMORY, Budget
 from funtree.objectives.plain import objective_of
 from funtree.objectives.regret import regret

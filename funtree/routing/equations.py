@@ -112,7 +112,7 @@ class EquationArrays(NamedTuple):
             keys = terms[at] * self.codes + cells[at].astype(np.intp)
             found = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
             values[at] = np.where(self.keys[found] == keys, self.amounts[found], coefficient[at])
-        return np.where(unknown, missing, values)
+        return np.asarray(np.where(unknown, missing, values))
 
 
 def equation_arrays(table: TreeTable) -> EquationArrays:

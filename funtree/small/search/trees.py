@@ -22,7 +22,8 @@ from funtree.costs import error
 from funtree.data.columns import Numbers, is_nominal
 from funtree.data.dataset import Dataset
 from funtree.errors import DataError, option, whole
-from funtree.grow.cart import cart, leaf_size
+from funtree.grow.cart import cart
+from funtree.grow.cart_options import leaf_size
 from funtree.grow.sums import node_stats, predicting
 from funtree.grow.training import Training, training
 from funtree.kernels.histograms import FEATURE
