@@ -26,7 +26,13 @@ def divided(data: AnyTable, args: Arguments) -> tuple[AnyTable, ft.Dataset | Non
     """The rows that choose the questions, and any others that are to answer them."""
     if not args.honest:
         return data, None
-    return hold_back_for(cast("ft.Dataset", data), args, 1 - (args.share or _SHARE))
+    choosing, answering = hold_back_for(cast("ft.Dataset", data), args, 1 - (args.share or _SHARE))
+    if isinstance(args.folds, str) and len(set(row_groups(choosing, args.folds))) < 2:
+        raise ValueError(
+            f"--honest holds back whole groups of {args.folds!r}, which leaves only one to "
+            "cross-validate on: give a larger --share, or a column of more groups"
+        )
+    return choosing, answering
 
 
 def answered(model: ft.Model, rows: ft.Dataset, args: Arguments) -> ft.Model:

@@ -185,11 +185,12 @@ def guaranteed(model: Model, guarantee: Guarantee) -> Model:
     return evolve(model, guarantees=given)
 
 
-def unguaranteed(subject: "Held") -> "Held":
-    """A tree or Model that can be varied without a note, for work that no caller sees."""
-    if isinstance(subject, Model) and subject.guarantees:
-        return evolve(subject, guarantees=None)
-    return subject
+def unguaranteed(subject: "Held", kind: type = Guarantee) -> "Held":
+    """A tree or Model without its guarantees of a class, so that varying it gives no note."""
+    if not (isinstance(subject, Model) and subject.guarantees):
+        return subject
+    others = frozenset(each for each in subject.guarantees.held if not isinstance(each, kind))
+    return evolve(subject, guarantees=evolve(subject.guarantees, held=others) if others else None)
 
 
 def joined(host: TreeOrModel, tree: Tree, parts: Sequence[TreeOrModel]) -> TreeOrModel:

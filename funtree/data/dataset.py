@@ -314,13 +314,13 @@ class Stored(ABC):
     @abstractmethod
     def sum_blocks(
         self,
-        trees: Sequence[TreeOrModel],
+        trees: Sequence[TreeOrModel] | None,
         measure: Callable[[Dataset], T],
         merge: Callable[[T, T], T],
     ) -> T:
         """One pass, which merges a measure of each block's rows of positive weight.
 
-        `measure` is given them as a Dataset, with the features that these trees ask about.
+        `measure` is given them as a Dataset, with the features that these trees ask about, or all.
         """
 
     @abstractmethod

@@ -101,8 +101,7 @@ def _bits(numbers: NDArray[np.float64]) -> Words:
 
 def _level_words(levels: Sequence[Value] | NDArray[Any]) -> Words:
     if isinstance(levels, np.ndarray) and levels.dtype.kind in "Mm":
-        unit, count = np.datetime_data(levels.dtype)
-        tick = _word(np.timedelta64(count, unit))
+        tick = nanoseconds(np.ones(1, np.int64).view(levels.dtype))[0] % _WORD
         return np.asarray(levels.view(np.uint64) * np.uint64(tick))
     return np.fromiter((_word(plain(level)) for level in levels), np.uint64, len(levels))
 

@@ -12,7 +12,7 @@ from funtree.core.branches import question_branches
 from funtree.core.conditions import Condition, briefly, naming, unchecked
 from funtree.core.equation_wording import EQUATION_NOTE, summands
 from funtree.core.equations import Equation
-from funtree.core.model import Model, TreeOrModel, fillers_of, tree_of
+from funtree.core.model import Model, TreeOrModel, fillers_of, schema_of, tree_of
 from funtree.core.nodes import tree_table
 from funtree.core.questions import AtMost, IsKnown, Multiway, Question
 from funtree.core.rewards import Rewards
@@ -31,7 +31,7 @@ from funtree.core.wording import (
     within_room,
 )
 from funtree.costs import error
-from funtree.infer.intervals import LEVEL, honest_intervals, predicts_rates, why_no_intervals
+from funtree.infer.intervals import LEVEL, honest_intervals, why_no_intervals
 from funtree.infer.premises import Levels
 from funtree.objectives.plain import objective_of
 from funtree.support.figures import figure, percent, square_root
@@ -121,11 +121,13 @@ def notes(*trees: TreeOrModel) -> list[str]:
 
 def interval_texts(tree: TreeOrModel) -> dict[int, str]:
     """By the position of an honest Model's leaf, the interval of its label's rate or its mean."""
+    if not (intervals := honest_intervals(tree)):
+        return {}
     has_classes = tree_of(tree).stats.task == "classification"
-    name = "rate" if has_classes or predicts_rates(tree) else "mean"
+    name = "rate" if has_classes or schema_of(tree).exposure else "mean"
     return {
         position: f"{name} {' to '.join(interval.formatted(as_percent=has_classes))}"
-        for position, interval in honest_intervals(tree).items()
+        for position, interval in intervals.items()
     }
 
 

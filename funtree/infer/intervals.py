@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from funtree.core.guarantees import Honesty
-from funtree.core.model import Model, TreeOrModel, guarantee_of, tree_of
+from funtree.core.model import TreeOrModel, guarantee_of, tree_of
 from funtree.core.nodes import tree_table
 from funtree.core.stats import Moments
 from funtree.core.stats_column import Positions
@@ -107,10 +107,8 @@ def _about_root(number: Fraction) -> Fraction:
 
 
 def predicts_rates(subject: TreeOrModel, data: Any = None) -> bool:
-    """Whether the targets are counts or amounts over an exposure, which cannot be negative."""
-    exposure = subject.schema.exposure if isinstance(subject, Model) else None
-    has_exposure = bool(exposure or getattr(data, "exposure", None))
-    return has_exposure and _objective(subject, data).weights_are_exposure
+    """Whether the targets are counts or amounts, never negative, and any weights are exposures."""
+    return _objective(subject, data).weights_are_exposure
 
 
 def _objective(subject: TreeOrModel, data: Any) -> Objective:
@@ -147,7 +145,7 @@ def _sample(weight: int, weight_squares: int, *of_targets: Exact) -> Sample:
     size = Fraction(weight**2, weight_squares or 1)
     if not of_targets:
         return Sample(float(size), None)
-    moments = Moments(weight, *of_targets[:2])
+    moments = Moments(weight, of_targets[0], of_targets[1])
     if weight and of_targets[2:]:
         mean, (cross, squares) = moments.mean, of_targets[2:]
         if scatter := squares - 2 * mean * cross + mean**2 * weight_squares:

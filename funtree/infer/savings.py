@@ -57,9 +57,9 @@ def savings(
     of_means, steps = costs_of(without_equations(table)), int(collapse_steps[0]) + 1
     found = _of_splits(table, (costs + of_means) / 2, collapse_steps)
     ends = np.append(collapse_steps, steps)[table.parents]
-    as_leaves = ((at, collapse_steps[at], ends[at]) for at in np.flatnonzero(collapse_steps < ends))
-    for position, first, end in (0, 0, steps), *as_leaves:
-        if equation := table.stats[int(position)].equation:
+    as_leaves = zip(range(len(table)), collapse_steps.tolist(), ends.tolist(), strict=True)
+    for position, first, end in [(0, 0, steps), *as_leaves]:
+        if first < end and (equation := table.stats[position].equation):
             saved = (of_means[position] - costs[position]) / 2
             found += (
                 Savings(name, np.array([saved * share]), first, end)

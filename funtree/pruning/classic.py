@@ -24,6 +24,7 @@ from funtree.core.tree_table import TreeTable
 from funtree.core.walk import fold, leaves, with_children
 from funtree.costs import error
 from funtree.data.dataset import Dataset
+from funtree.data.digests import having_seen
 from funtree.data.weighting import weighed_for
 from funtree.errors import NeedsClasses, TreeError
 from funtree.infer.holdout import holdout
@@ -38,8 +39,8 @@ _HALF = Fraction(1, 2)
 _SAME_LENGTH = 1e-9  # in bits: closer code lengths differ only by rounding
 
 
-@lifted(Model.with_tree, sees_model=True)
-def prune_reduced_error(tree: TreeOrModel, /, data: Any) -> Tree:
+@lifted(lambda _, made: made, sees_model=True)
+def prune_reduced_error(tree: TreeOrModel, /, data: Any) -> Any:
     """The smallest pruned subtree with the least error on `data`. Predictions stay as trained.
 
     From the leaves up, a node is collapsed if it loses no more as a leaf than the best prunings of
@@ -61,7 +62,8 @@ def prune_reduced_error(tree: TreeOrModel, /, data: Any) -> Tree:
         losses[everywhere.nodes] = list(map(quotient, *ratios))
         gains = np.where(affected, _gains(table, losses.tolist()), gains)
     pruned = table.collapsed(gains <= 0)  # a tie goes to the smaller tree
-    return tree_of(tree) if pruned is table else tree_from(pruned)
+    smaller = tree_of(tree) if pruned is table else tree_from(pruned)
+    return having_seen(tree, rows.data).with_tree(smaller) if isinstance(tree, Model) else smaller
 
 
 def _gains(table: TreeTable, as_leaf: Sequence[Exact]) -> NDArray[Any]:

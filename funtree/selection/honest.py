@@ -91,7 +91,7 @@ def honest_refit(tree: TreeOrModel, /, data: Dataset | Stored, *, groups: Groups
     if has_learnt_from(tree, data):
         raise DataError("the tree has learnt from these rows, so their counts would not be honest")
     if isinstance(tree, Model):
-        return _answered(unguaranteed(tree) if tree.honest else tree, data, units)
+        return _answered(unguaranteed(tree, Honesty), data, units)
     return _answered(model(tree, data), data, units)
 
 
@@ -115,9 +115,8 @@ def _block_sums(model: Model, rows: HeldRows) -> list[object]:
 def _effective_groups(model: Model, data: Dataset, groups: Positions) -> list[float]:
     """Kish's size for each leaf, as if the rows that a group has in it were one."""
     leaf, count = routed(model, data).leaf_ids(), leaf_count(model)
-    cells, places = np.unique(
-        np.unique(groups, return_inverse=True)[1] * count + leaf, return_inverse=True
-    )
+    _, numbers = np.unique(groups, return_inverse=True)
+    cells, places = np.unique(numbers * count + leaf, return_inverse=True)
     weights = weights_by(places, scaled_weights(data)[0], len(cells))
     totals, squares = (weights_by(cells % count, weights**k, count) for k in (1, 2))
     return list(totals**2 / np.maximum(squares, 1))

@@ -153,11 +153,8 @@ def scored(
     """The steps, given what was measured of them, on rows that were each tested `repeats` times."""
     errors = mean_losses(found)
     spreads = standard_errors(found.sums, errors) * sqrt(repeats)
-    figures = {
-        "error": errors.tolist(),
-        "se": spreads.tolist(),
-        "importances": importances or repeat(None),
-    }
+    figures: dict[str, Any] = {"error": errors.tolist(), "se": spreads.tolist()}
+    figures |= {"importances": importances} if importances else {}
     folds = zip(*(each.tolist() for each in by_fold), strict=True) if by_fold else repeat(())
     return Table(many(Scored, len(steps), step=steps, fold_errors=folds, **figures))
 

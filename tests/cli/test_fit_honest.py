@@ -61,6 +61,7 @@ def test_score_has_intervals_at_any_level(cli, table):
     [
         ("fit t.csv --share 0.5", "--share needs --honest"),
         ("fit t.csv --honest --monotone x=up", "--monotone cannot be combined with --honest"),
+        ("fit t.csv --honest --folds site --share 0.05", "leaves only one to cross-validate on"),
         ("score tree.json t.csv --level 0.9", "--level needs --segments"),
     ],
 )

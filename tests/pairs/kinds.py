@@ -183,6 +183,9 @@ class Kind:
             and any(plain.weight(n.stats) % 1 for n in every),
             "three_features": len(plain.asked(self.tree)) > 2,
             "calibrated": is_model and self.subject.calibration,
+            "honest": is_model and self.subject.honest,
+            "monotone": self.name.endswith("monotone"),
+            "ready_made": self.name.startswith(("load", "funtree fit")),
             "tie": is_model and getattr(self.subject.calibration, "tie", None),
             "sums": isinstance(self.tree.stats, ft.Sums),
             "functions": self.objective == "additive",
@@ -386,6 +389,17 @@ def calibrated(target, grow=small_cart):
     return builder
 
 
+def answered(target):
+    """The questions are chosen on more rows that are made up in the same way."""
+
+    def builder(data):
+        rows = [{name: row[name] for name in [*data.names, target]} for row in LATER]
+        tree = ft.cart(ft.dataset(rows, target=target, task=data.task), max_depth=3, min_leaf=4)
+        return ft.honest_refit(tree, data)
+
+    return builder
+
+
 def monotone(**trends):
     return small_cart(monotone=trends)
 
@@ -445,6 +459,8 @@ KINDS = [
     Kind("fillers, regression", "x shape flag", "amount", filling, has="fillers"),
     Kind("fillers, priced", "day colour", grow=filling, objective="matrix", weight="w"),
     # Intervals and sets.
+    Kind("honest_refit", grow=answered("label"), weight="w", has="honest"),
+    Kind("honest_refit, regression", "x shape", "amount", answered("amount"), has="honest"),
     Kind("conformal", grow=calibrated("label"), has="calibrated tie fillers"),
     Kind("conformal, regression", "gappy shape", "amount", calibrated("amount"), has="calibrated"),
     # Trees from elsewhere.

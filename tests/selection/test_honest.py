@@ -173,5 +173,13 @@ def test_rows_that_chose_a_pruning_are_known_too():
     model, rows = ft.model(ft.cart(DATA, max_depth=3), DATA), table(seed=1)
     assert ft.segments(model, rows)[0].source == "held-out"
     scores = ft.validate(model, rows), ft.validate(ft.best_by_size(model, max_leaves=3), rows)
-    for pruned in map(ft.select, scores):
+    for pruned in ft.prune_reduced_error(model, rows), *map(ft.select, scores):
         assert ft.segments(pruned, rows)[0].source == "training"
+
+
+def test_counting_afresh_ends_a_calibration_and_says_only_that():
+    calibrated = ft.conformal(MODEL, data=table(seed=1))
+    with pytest.warns(ft.DataWarning, match="calibration") as notes:
+        model = ft.honest_refit(calibrated, ft.dataset(table(seed=2)))
+    assert calibrated.honest and model.honest and not model.calibration
+    assert not any("honest" in str(note.message) for note in notes)

@@ -1,0 +1,138 @@
+"""Columns that answer a model's questions on other rows, or say how far its figures hold there."""
+
+import pickle
+from collections import Counter
+from math import sqrt
+
+import pytest
+from scipy.stats import norm, t
+
+import funtree as ft
+from tests.pairs import plain, sums
+from tests.pairs.table import close, column
+from tests.pairs.test_editing import check_counts
+
+
+def interval(kind, rows, level):
+    """Wilson's for the last label, or Student's; under a deviance, the rates that pass a test."""
+    if not rows or kind.traits & {"priors", "sums", "rewards"}:
+        return None, None
+    is_rate = kind.objective in ("poisson", "gamma", "tweedie")
+    weights = [kind.row_weight(row) for row in rows]
+    values = [kind.truth(r) == kind.last_label if kind.labels else kind.truth(r) for r in rows]
+    mean, size = sums.mean(weights, values), sum(weights) ** 2 / sum(w * w for w in weights)
+    if kind.labels:
+        z = norm.ppf((1 + level) / 2)
+        reach = z * sqrt(z * z + 4 * size * mean * (1 - mean))
+        return tuple(
+            (2 * size * mean + z * z + each) / (2 * (size + z * z)) for each in (-reach, reach)
+        )
+    squares = [(value - mean) ** 2 for value in values]
+    variance = sums.mean(weights, squares)
+    if is_rate and variance:
+        size = (
+            variance * sum(weights) / sums.mean(weights, map(lambda w, s: w * s, weights, squares))
+        )
+    if size < 2 or (is_rate and not mean):
+        return None, None
+    reach = t.ppf((1 + level) / 2, float(size - 1)) * sqrt(variance / (size - 1))
+    if not is_rate:
+        return mean - reach, mean + reach
+    centre = mean + reach**2 / mean / 2
+    return tuple(centre + sign * sqrt(centre**2 - mean**2) for sign in (-1, 1))
+
+
+def check_intervals(kind, subject, rows, found, source):
+    reaching = sums.rows_by_node(subject, rows)
+    expected = [interval(kind, reaching[address], 0.9) for address, _ in plain.leaves(subject)]
+    assert [(each.low, each.high) for each in found] == close(expected)
+    assert {each.source for each in found} == {source}
+
+
+def check_honest(kind, model, rows):
+    check_counts(kind, model, rows)
+    assert model.honest and model == pickle.loads(pickle.dumps(model))
+    check_intervals(
+        kind, model, rows, ft.segments(model, label=kind.last_label, level=0.9), "honest"
+    )
+
+
+@column("segments")
+def test_intervals_on_held_out_rows(kind):
+    found = ft.segments(kind.subject, kind.held_data, label=kind.last_label, level=0.9)
+    if "rewards" not in kind.traits:  # whose intervals are of rewards, and have their own tests
+        check_intervals(kind, kind.subject, kind.held_out, found, "held-out")
+
+
+@column("segments")
+def test_the_training_table_gives_no_intervals(kind):
+    found = ft.segments(kind.subject, kind.data.take(slice(None, None, -1)))
+    source = "held-out" if "no_rows" in kind.traits else "training"
+    assert {each.source for each in found} == {source}
+    assert any(each.low is not None for each in found) == (source == "held-out")
+
+
+@column("honest_refit")
+def test_honest_refit(kind, tmp_path):
+    model = ft.honest_refit(kind.subject, kind.held_data)
+    assert plain.leaf_ids(model, kind.grid) == plain.leaf_ids(kind.subject, kind.grid)
+    check_honest(kind, model, kind.held_out)
+    ft.save(model, path=tmp_path / "tree.json")
+    assert ft.load(tmp_path / "tree.json") == model
+    for export in ft.to_text, ft.to_svg, ft.to_dot:
+        assert "honest counts" in export(model)
+    if model.tree.children:
+        with pytest.warns(ft.DataWarning, match="no longer honest"):
+            assert not ft.collapse(model).honest
+
+
+@column(
+    "honest", monotone="cannot keep monotone trends", ready_made="only the rows that it is given"
+)
+def test_honest(kind):
+    model = ft.honest(kind.data, grow=kind.grow, share=0.7)
+    given = []
+    ft.honest(kind.data, grow=lambda rows: given.append(rows) or ft.cart(rows), share=0.7)
+    grown = plain.largest(kind.grow(*given))
+    assert plain.leaf_ids(model, kind.grid) == plain.leaf_ids(grown, kind.grid)
+
+    def cells(data):
+        weights = data.weights.cells() if data.weights else [1] * len(data)
+        return [(*row.values(), weight) for row, weight in zip(data.rows(), weights, strict=True)]
+
+    left, rows = Counter(cells(kind.data)) - Counter(cells(*given)), []
+    for key, row in zip(cells(kind.data), kind.training, strict=True):
+        rows += [row] * (left[key] > 0)
+        left[key] -= 1
+    assert len(rows) == 18
+    check_honest(kind, model, rows)
+
+
+@column("importances", no_rows="counted no rows")
+def test_importances_on_held_out_rows(kind):
+    """Each feature has what its splits save, unless equations share in that."""
+    found = ft.importances(kind.subject, kind.held_data)
+    assert found.keys() == set(plain.asked(kind.subject))
+    if kind.traits & {"equations", "survival"}:
+        assert min(found.values()) >= 0 and sum(found.values()) > 0
+        return
+    reaching = sums.rows_by_node(kind.subject, kind.held_out)
+    population = sums.class_weights(kind, kind.held_out)
+
+    def loss(stats, rows):
+        if kind.objective or not kind.labels:
+            return sum(w * e for w, e in sums.losses(kind, ft.Leaf(stats), rows, population))
+        shares = list(zip(kind.labels, plain.shares(stats), strict=True))
+        return sum(
+            kind.row_weight(row) * (share - (label == kind.truth(row))) ** 2
+            for row in rows
+            for label, share in shares
+        )
+
+    lost = {at: loss(node.stats, reaching[at]) for at, node in plain.nodes(kind.subject)}
+    saved = Counter()
+    for address, node in plain.inner_nodes(kind.subject):
+        below = (lost[*address, child] for child in range(len(node.children)))
+        saved[node.feature] += lost[address] - sum(below)
+    whole = sum(map(kind.row_weight, kind.held_out)) if kind.objective == "additive" else lost[()]
+    assert found == close({name: max(amount, 0) / whole for name, amount in saved.items()})
