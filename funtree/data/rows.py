@@ -17,6 +17,7 @@ from toolz import groupby
 
 from funtree.core.model import needs as needs
 from funtree.core.nodes import Tree
+from funtree.core.rewards import Rewards
 from funtree.core.schema import Feature, Schema, folded, task_of
 from funtree.core.stats import Counts
 from funtree.core.values import Value, category, kind, plain
@@ -222,7 +223,7 @@ def is_header(top: Sequence[str], wanted: Schema) -> bool | None:
     return named or None
 
 
-def labels_for(data: Dataset, root: Counts) -> NDArray[np.intp]:
+def labels_for(data: Dataset, root: Counts | Rewards) -> NDArray[np.intp]:
     """Each row's index in a tree's labels, or -1 for a label that the tree never saw."""
     check_dataset(data)
     target = as_categories(data.target)
@@ -244,7 +245,7 @@ def label_places(target: Categories, labels: Sequence[Value]) -> NDArray[np.intp
     return np.array(list(map(position, target.levels)), dtype=np.intp)
 
 
-def check_labels(target: Categories, rows: NDArray[Any], root: Counts) -> None:
+def check_labels(target: Categories, rows: NDArray[Any], root: Counts | Rewards) -> None:
     """Note the labels that a tree never saw, given how many rows have each level.
 
     If they are most of the rows, and a label of the tree's is absent, then they are spelt another

@@ -184,10 +184,10 @@ def remarks(stats: Stats, *, leaf: bool) -> tuple[str, ...]:
     if not stats.n:
         return (support(stats),)
     n = figure(stats.n)
-    if isinstance(stats, Rewards) and leaf:
+    if isinstance(stats, Rewards):
         (_, own), *others = mean_rewards(stats)
         rivals = (f"{mean} for {within_room([action], _TERM_ROOM)}" for action, mean in others[:1])
-        return f"mean reward {own}", *rivals, f"n = {n}"
+        return (f"mean reward {own}", *rivals, f"n = {n}") if leaf else (f"n = {n}",)
     if stats.task == "regression":
         is_heading = leaf and stats.equation is None
         return (f"n = {n}", *facts(stats)) if is_heading else (named_prediction(stats), f"n = {n}")

@@ -25,6 +25,7 @@ from toolz import concat
 
 from funtree.core.labels import for_table
 from funtree.core.model import TreeOrModel, needs, tree_of
+from funtree.core.rewards import Rewards
 from funtree.core.schema import Feature, Schema
 from funtree.core.stats import Counts, Stats
 from funtree.core.values import Value
@@ -215,7 +216,7 @@ def _draw_classes(
     axes: Axes,
     patches: PolyCollection,
     leaves: Sequence[Stats],
-    root: Counts,
+    root: Counts | Rewards,
     data: Dataset,
     points: Points,
 ) -> None:

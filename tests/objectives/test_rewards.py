@@ -213,3 +213,18 @@ def test_the_estimator_can_be_tuned_by_its_mean_reward():
     grid = GridSearchCV(ft.sklearn.TreePolicy(), {"grow__max_depth": [0, 1]}, cv=3).fit(X, y)
     assert (grid.best_params_, grid.best_score_) == ({"grow__max_depth": 1}, 11.25)
     assert grid.predict(X[:2]).tolist() == ["skip", "call"]
+
+
+def test_search_finds_what_no_greedy_split_shows():
+    a, b, c = [0, 0, 1, 1] * 2, [0, 1] * 4, [0, 1, 1, 0, 0, 1, 0, 1]
+    rewards = {"go": [-2, 3, 1, -2] * 2, "stay": [0] * 8, "leave": [-9] * 8}
+    data = ft.dataset({"a": a, "b": b, "c": c}, rewards=rewards)
+    assert ft.loss(ft.cart(data, max_depth=2)) > ft.loss(ft.search(data, taught=False)[4]) == 0
+
+
+def test_a_classifier_is_judged_by_what_its_labels_earn():
+    data = ft.dataset(TABLE, rewards=REWARDS)
+    classifier = ft.cart(data.with_objective(None))
+    assert ft.score(classifier, data) == 1.86
+    assert [each.mean for each in ft.segments(classifier, data)] == [0.1, 9, 0]
+    assert ft.refit(classifier, data).stats == ft.stats_of(data)
