@@ -209,6 +209,11 @@ def joined(host: TreeOrModel, tree: Tree, parts: Sequence[TreeOrModel]) -> TreeO
     return evolve(host, tree=tree, fillers=_in_use(fillers, tree), digests=digests)
 
 
+def as_it_is(_: Model, made: Any) -> Any:
+    """The `put_back` of a lifted function that makes its own Model."""
+    return made
+
+
 def _in_use(fillers: Mapping[str, Tree], tree: Tree) -> dict[str, Tree]:
     asked = implied_schema(tree) if fillers else ()
     return {name: filler for name, filler in fillers.items() if name in asked}

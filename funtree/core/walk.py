@@ -11,7 +11,7 @@ import numpy as np
 from attrs import evolve
 
 from funtree.core.labels import alike
-from funtree.core.model import Model, TreeOrModel, joined, lifted, tree_of
+from funtree.core.model import Model, TreeOrModel, as_it_is, joined, lifted, tree_of
 from funtree.core.nodes import (
     Leaf,
     Tree,
@@ -78,11 +78,7 @@ def subtree_at(tree: Tree, address: Sequence[int]) -> Tree:
     return _trail(tree, address)[-1]
 
 
-def _as_it_is(_: Model, made: Any) -> Any:
-    return made
-
-
-@lifted(_as_it_is, sees_model=True)
+@lifted(as_it_is, sees_model=True)
 def graft(tree: TreeOrModel, address: Sequence[int], subtree: TreeOrModel) -> Any:
     """The tree with `subtree` at an address. Its ancestors' stats follow, to stay sums.
 

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from funtree.core.labels import for_table
-from funtree.core.model import Model, TreeOrModel, lifted, tree_of
+from funtree.core.model import Model, TreeOrModel, as_it_is, lifted, tree_of
 from funtree.core.nodes import Binary, Leaf, Split, Tree, check_tree, nodes, tree_from, tree_table
 from funtree.core.questions import AtMost, OneOf
 from funtree.core.rewards import Rewards
@@ -39,7 +39,7 @@ _HALF = Fraction(1, 2)
 _SAME_LENGTH = 1e-9  # in bits: closer code lengths differ only by rounding
 
 
-@lifted(lambda _, made: made, sees_model=True)
+@lifted(as_it_is, sees_model=True)
 def prune_reduced_error(tree: TreeOrModel, /, data: Any) -> Any:
     """The smallest pruned subtree with the least error on `data`. Predictions stay as trained.
 

@@ -459,7 +459,7 @@ KINDS = [
     Kind("fillers, regression", "x shape flag", "amount", filling, has="fillers"),
     Kind("fillers, priced", "day colour", grow=filling, objective="matrix", weight="w"),
     # Intervals and sets.
-    Kind("honest_refit", grow=answered("label"), weight="w", has="honest"),
+    Kind("honest_refit", "colour flag", grow=answered("label"), weight="w", has="honest"),
     Kind("honest_refit, regression", "x shape", "amount", answered("amount"), has="honest"),
     Kind("conformal", grow=calibrated("label"), has="calibrated tie fillers"),
     Kind("conformal, regression", "gappy shape", "amount", calibrated("amount"), has="calibrated"),
