@@ -1,7 +1,7 @@
 """The arithmetic that a function does, recorded so that it can be done again in exact fractions.
 
 The function is called once, with `Formula`s in the place of numbers. It is not called again, so
-the exact work can wait until it is wanted, and is then done for whole arrays.
+the exact work can wait until it is wanted, and a kernel can do the same arithmetic in floats.
 
 >>> formula = traced(lambda a, b: a / b - 0.1, 2)
 >>> above, below = formula.at([(np.array([1, 2]), 1), (np.array([3, 5]), 1)])
@@ -35,6 +35,9 @@ def _times(a: Ratio, b: Ratio) -> Ratio:
 
 def _over(a: Ratio, b: Ratio) -> Ratio:
     return a[0] * b[1], a[1] * b[0]
+
+
+STEPS = _plus, _minus, _times, _over
 
 
 def _both_ways(step: Callable[[Ratio, Ratio], Ratio]) -> tuple[Any, Any]:

@@ -11,6 +11,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from funtree.core.formulas import Formula
+
 Floats: TypeAlias = NDArray[np.float64]
 Totals: TypeAlias = tuple[Floats, ...]
 
@@ -43,6 +45,13 @@ class TermLoss(ABC):
     def orderings(self, n: Floats, totals: Totals, /) -> Sequence[ArrayLike]:
         """Scores for the levels of a category. A split takes a prefix, in the order of one."""
         return [self.best(n, totals)]
+
+    def formula(self, sums: int, *, guarded: bool = False) -> Formula | None:
+        """The loss of the best prediction, if it follows from so many sums by plain arithmetic.
+
+        If `guarded`, its float is not finite unless that of the prediction is.
+        """
+        return None
 
     def judge(self, sums: Floats) -> tuple[Floats, Floats]:
         """Each node's best prediction and its loss, which is not finite unless both are."""

@@ -3,6 +3,7 @@
 That loss is Python's to work out, and a call is worth making only for thousands of candidates. So
 the tree grows a level at a time, and a level's nodes are searched together, in batches. The rest is
 as for the built-in losses: the sorted columns, the order of the candidates, and the partitions.
+Where the loss is plain arithmetic, a kernel works it out in Python's place.
 """
 
 from collections.abc import Iterator
@@ -13,12 +14,14 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from funtree.core.formulas import Formula
 from funtree.core.terms import TOLERANCE, Floats, TermLoss
 from funtree.errors import DataError
 from funtree.grow.totals import row_terms
 from funtree.grow.training import Training
 from funtree.kernels.binary import PENDING, SPLIT, Workspace, workspace
 from funtree.kernels.limits import weight_limit
+from funtree.kernels.programs import program_of, search_by_program
 from funtree.kernels.tally import Ints, Records, Sample, Settings
 from funtree.kernels.terms import (
     NODE,
@@ -39,6 +42,7 @@ Digits: TypeAlias = tuple[Floats, Floats]  # of `weight_digits`
 
 _BATCH_ROWS = 1 << 14  # a batch is the nodes that begin within one run of so many rows
 _CANDIDATES = 1 << 15  # in one call of the loss: few enough for its arrays to stay in the cache
+_ROUNDING = 4 * TOLERANCE  # of a candidate's loss, whose parts may be larger than its node's
 _NO_SCORES = np.empty((0, 0))
 
 
@@ -77,6 +81,7 @@ class _Search(NamedTuple):
     sample: Sample
     settings: Settings
     loss: TermLoss
+    formula: Formula | None
     # After the terms comes what a unit of each row's weight would lose in a leaf of its own, if
     # that is finite for every row. `amounts` has the weight, and then the amounts of all these.
     terms: Floats
@@ -111,29 +116,43 @@ class _Search(NamedTuple):
         ]
         amounts = np.empty((len(rows), len(terms) + 1), np.int64)
         parts = np.ascontiguousarray(terms.T), amounts, len(alone), np.array(searches, np.int64)
-        return cls(sample, settings, loss, *parts, rows.levels, digits, local())
+        formula = loss.formula(len(alone), guarded=True)
+        return cls(sample, settings, loss, formula, *parts, rows.levels, digits, local())
 
     def split(self, pending: Records, steps: float) -> Grown:
         """Find and apply the best split of each of some nodes."""
-        work, listed = self._arrays()
+        work, *_ = self._arrays()
         common = self.sample, self.settings, work
         batch = self._opened(pending, work, steps)
         if self.sample.nominal.any():
             batch = self._with_scores(batch, work, steps)
-        list_more, pick = runner(list_candidates, work=steps), runner(pick_best, work=steps)
-        done = 0
+        done, advance = 0, self._ask_loss if self.formula is None else self._run_formula
         while done < len(pending) * len(self.searches):
             stop_if_abandoned()
-            done, scans, count = list_more(batch, *common, listed, done, _CANDIDATES)
-            for start in range(0, count, 2 * _CANDIDATES):
-                some = slice(start, min(start + 2 * _CANDIDATES, count))
-                left, right = (self.loss.judge(sums[:, some])[1] for sums in listed.sums)
-                with np.errstate(all="ignore"):
-                    np.add(left, right, out=listed.losses[some])
-            pick(batch, *common, listed, scans, 4 * TOLERANCE)
+            with np.errstate(all="ignore"):
+                done = advance(batch, done, steps)
         height, splits, codes = runner(split_batch, work=steps)(batch.nodes, *common)
         children = work.stack[:height].copy()
         return Grown(work.splits[:splits].copy(), work.codes[:codes].copy(), children)
+
+    def _ask_loss(self, batch: Batch, done: int, steps: float) -> int:
+        """Weigh the candidates of some more scans, and return how many scans are then done."""
+        work, listed, _ = self._arrays()
+        common = batch, self.sample, self.settings, work, listed
+        done, scans, count = runner(list_candidates, work=steps)(*common, done, _CANDIDATES)
+        for start in range(0, count, 2 * _CANDIDATES):
+            some = slice(start, min(start + 2 * _CANDIDATES, count))
+            left, right = (self.loss.judge(sums[:, some])[1] for sums in listed.sums)
+            np.add(left, right, out=listed.losses[some])
+        runner(pick_best, work=steps)(*common, scans, _ROUNDING)
+        return done
+
+    def _run_formula(self, batch: Batch, done: int, steps: float) -> int:
+        """`_ask_loss`, without a return to Python for each list of candidates."""
+        work, listed, program = self._arrays()
+        common = batch, self.sample, self.settings, work, listed
+        search = runner(search_by_program, work=steps)
+        return search(*common, done, 64 * _CANDIDATES, program, _ROUNDING)
 
     def _opened(self, pending: Records, work: Workspace, steps: float) -> Batch:
         """The nodes with their sums, and with the bar that a first split must clear."""
@@ -163,7 +182,7 @@ class _Search(NamedTuple):
         count = runner(sum_levels, work=steps)(batch, self.sample, self.settings, work, sums)
         return batch._replace(scores=self.loss.level_scores(sums[:, :count])) if count else batch
 
-    def _arrays(self) -> tuple[Workspace, Candidates]:
+    def _arrays(self) -> tuple[Workspace, Candidates, Any]:
         """This thread's working arrays."""
         if not hasattr(self.per_thread, "arrays"):
             rows, limit = len(self.amounts), weight_limit(*self.digits, self.levels)
@@ -172,11 +191,13 @@ class _Search(NamedTuple):
                 stack=np.empty(nodes + 2, PENDING), splits=np.empty(nodes, SPLIT)
             )
             room = _CANDIDATES + 2 * rows + 2  # the last scan may have two for each row
-            scans, (begin, cut) = np.empty(_CANDIDATES, SCAN), np.empty((2, room), np.int64)
+            scans, (begin, cut) = np.empty(_CANDIDATES, SCAN), np.empty((2, room), np.int32)
             sums, losses = np.empty((2, self.width, room)), np.empty(room)
-            missing = np.empty(self.width, np.int64)
-            self.per_thread.arrays = work, Candidates(scans, begin, cut, missing, sums, losses)
-        arrays: tuple[Workspace, Candidates] = self.per_thread.arrays
+            running, missing = np.empty(rows, np.int64), np.empty(self.width, np.int64)
+            listed = Candidates(scans, begin, cut, running, missing, sums, losses)
+            program = None if self.formula is None else program_of(self.formula, self.width)
+            self.per_thread.arrays = work, listed, program
+        arrays: tuple[Workspace, Candidates, Any] = self.per_thread.arrays
         return arrays
 
 

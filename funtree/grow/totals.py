@@ -4,6 +4,7 @@ A term is a float, which stands for its shortest decimal as a target does. Total
 """
 
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -61,7 +62,7 @@ def completed(table: TreeTable, rows: Training) -> TreeTable:
         return table
     if not np.isfinite(stats.losses[0]):
         raise _no_root_loss(rows, objective)
-    nodes = list(stats)
+    nodes: list[Any] = list(stats)
 
     def inherited(node: Sums, above: int) -> Sums:
         if node.verdict or not node.n:

@@ -12,6 +12,7 @@ from math import frexp, ldexp
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from funtree.kernels.binary import Workspace, apply_split, queue_children, settle
 from funtree.kernels.limits import (
@@ -79,8 +80,9 @@ class Candidates(NamedTuple):
     """
 
     scans: Records  # SCAN
-    begin: Ints  # written only for a single level against the rest, and otherwise 0
-    cut: Ints  # of a pair, only the first has these two
+    begin: NDArray[np.int32]  # written only for a single level against the rest, and otherwise 0
+    cut: NDArray[np.int32]  # a pair shares these two, which run on from its scan's first place
+    running: Ints  # one sum, up to each key of the column in hand
     missing: Ints  # by sum, over the missing cells of the column in hand
     sums: Floats  # side by sum by candidate
     losses: Floats  # of both sides together
@@ -169,36 +171,56 @@ def order_levels(column: Keys, scores: Floats, levels: LevelArrays, ordered: Key
 
 
 @inlined
+def list_cuts(column: Keys, last: int, cuts: NDArray[np.int32]) -> int:
+    """Write the cuts up to `last` that lie between unequal cells, and count them."""
+    count = 0
+    for i in range(last):
+        count += 1 if column[i] ^ column[i + 1] > ROW else 0
+    if count == last:
+        for i in range(last):
+            cuts[i] = i + 1
+        return count
+    count = 0
+    for i in range(last):  # each row writes to the next place, and only a cut moves on from it
+        cuts[count & ROW] = i + 1
+        count += 1 if column[i] ^ column[i + 1] > ROW else 0
+    return count
+
+
+@inlined
 def list_prefixes(
     column: Keys, known: int, at: int, batch: Batch, weighted: bool, listed: Candidates, first: int
 ) -> int:
-    """List every cut between unequal cells, from the place `first` on. Returns where they end.
-
-    The loops do not branch: each row writes to the next place, and only a cut moves on from it.
-    """
-    last, stride, end = min(known, len(column) - 1), 2 if known < len(column) else 1, first
-    left, right = listed.sums[0, 0], listed.sums[1, 0]
-    for i in range(last):
-        listed.cut[end & ROW] = i + 1
-        left[end & ROW], right[end & ROW] = i + 1, len(column) - i - 1  # the weights, as a rule
-        end += stride if column[i] ^ column[i + 1] > ROW else 0
-    for k in range(0 if weighted or stride == 2 else 1, len(batch.totals)):
-        amounts, total, unit = batch.amounts[:, k], batch.totals[k, at], batch.units[k, at]
-        left, right, amount, c = listed.sums[0, k], listed.sums[1, k], 0, first
-        if stride == 2:
-            missing = add_up(column[known:], amounts)
-            for i in range(last):
-                amount += amounts[column[i] & ROW]
-                left[c & ROW], left[c + 1 & ROW] = (amount + missing) * unit, amount * unit
-                right[c & ROW] = (total - amount - missing) * unit
-                right[c + 1 & ROW] = (total - amount) * unit
-                c += 2 if column[i] ^ column[i + 1] > ROW else 0
+    """List every cut between unequal cells, from the place `first` on. Returns where they end."""
+    last, cuts, running = min(known, len(column) - 1), listed.cut[first:], listed.running
+    count = list_cuts(column, last, cuts)
+    for k in range(len(batch.totals)):
+        total, unit = batch.totals[k, at], batch.units[k, at]
+        left, right = listed.sums[0, k][first:], listed.sums[1, k][first:]
+        amount = 0
+        if k or weighted:
+            for i in range(len(column)):
+                amount += batch.amounts[column[i] & ROW, k & ROW]
+                running[i] = amount
         else:
-            for i in range(last):
-                amount += amounts[column[i] & ROW]
-                left[c & ROW], right[c & ROW] = amount * unit, (total - amount) * unit
-                c += 1 if column[i] ^ column[i + 1] > ROW else 0
-    return end
+            total, unit = len(column), 1.0
+            for i in range(len(column)):
+                running[i] = i + 1
+        if known < len(column):
+            missing = total - running[known - 1]
+            for c in range(count):
+                amount = running[cuts[c] - 1 & ROW]
+                left[2 * c], right[2 * c] = (
+                    (amount + missing) * unit,
+                    (total - amount - missing) * unit,
+                )
+                left[2 * c + 1], right[2 * c + 1] = amount * unit, (total - amount) * unit
+            continue
+        for c in range(count if count < last else 0):
+            running[c] = running[cuts[c] - 1 & ROW]
+        for c in range(count):
+            left[c], right[c] = running[c] * unit, (total - running[c]) * unit
+    return first + count * (2 if known < len(column) else 1)
 
 
 @kernel
@@ -208,9 +230,10 @@ def list_singly(
     """List each level against the rest, and then any missing cells against the known ones."""
     stride, cut, end = 2 if known < len(column) else 1, 0, first
     while cut < len(column):
-        listed.begin[end] = begin = cut if cut < known else 0
+        place = first + (end - first) // stride
+        listed.begin[place] = begin = cut if cut < known else 0
         cut = run_end(column, cut)
-        listed.cut[end] = min(cut, known)
+        listed.cut[place] = min(cut, known)
         for k in range(len(batch.totals)):
             amounts, total, unit = batch.amounts[:, k], batch.totals[k, at], batch.units[k, at]
             amount = add_up(column[begin : min(cut, known)], amounts)
@@ -302,8 +325,8 @@ def pick_best(
         for c in range(start, end):
             if not -np.inf < losses[c & ROW] < bar:
                 continue
-            side = (c - first) % 2 if missing else 0
-            begin, cut = listed.begin[c - side] if singly else 0, listed.cut[c - side]
+            place, side = (first + (c - first >> 1), c - first & 1) if missing else (c, 0)
+            begin, cut = listed.begin[place] if singly else 0, listed.cut[place]
             rows = cut - begin + missing * (1 - side)
             if min(rows, len(column) - rows) < settings.min_leaf:
                 continue

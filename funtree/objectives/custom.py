@@ -78,9 +78,11 @@ class Additive(OnTerms):
     def total_loss(self, n: Floats, totals: Totals, prediction: Floats, /) -> ArrayLike:
         return self._numbers("loss", self._called("loss", n, totals, prediction), n)
 
-    def formula(self, sums: int) -> Formula | None:
+    def formula(self, sums: int, *, guarded: bool = False) -> Formula | None:
         def least(n: Any, *totals: Any) -> Any:
-            return self._called("loss", n, totals, self._called("best", n, totals))
+            prediction = self._called("best", n, totals)
+            loss = self._called("loss", n, totals, prediction)
+            return loss + 0 * prediction if guarded else loss
 
         return traced(least, sums)
 

@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from funtree.core.formulas import Formula
 from funtree.core.sum_arrays import SumArrays, float_sums
 from funtree.core.sums import Sums
 from funtree.core.terms import Floats, TermLoss
@@ -43,14 +42,10 @@ class OnTerms(TermLoss, Objective):
     def check_training(self, weights: Floats, y: Floats, /, *columns: Any) -> None:
         """Refuse a table that nothing can be learnt from, once the objective has settled on it."""
 
-    def judged(self, nodes: Sequence[Any], rows: object = None) -> Sequence[Sums]:
+    def judged(self, nodes: Sequence[Any], rows: object = None) -> Sequence[Any]:
         """A node whose prediction or loss is not finite gets no verdict."""
         assert isinstance(nodes, SumArrays)
         return nodes.under(self, *self.judge(nodes.floats()), self.formula(len(nodes.numerators)))
-
-    def formula(self, sums: int) -> Formula | None:
-        """The loss of the best prediction, if it follows from so many sums by plain arithmetic."""
-        return None
 
     def predicting(
         self, nodes: Sequence[Sums], predictions: Sequence[float], rows: object = None

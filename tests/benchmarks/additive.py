@@ -1,5 +1,7 @@
 """Objectives that a user states by terms."""
 
+from functools import partial
+
 import numpy as np
 
 import funtree as ft
@@ -11,6 +13,17 @@ SQUARES = ft.objectives.additive(
     best=lambda n, totals: totals[0] / n,
     loss=lambda n, totals, p: totals[1] - 2 * p * totals[0] + n * p * p,
 )
+# numpy's functions hide the arithmetic, so that every candidate's loss is asked of Python.
+OPAQUE = ft.objectives.additive(
+    name="opaque squares",
+    terms=lambda y: (y, y * y),
+    best=lambda n, totals: np.divide(totals[0], n),
+    loss=lambda n, totals, p: totals[1] - 2 * p * totals[0] + n * p * p,
+)
+
+
+def grown(name, data, limits):
+    return timed(name, lambda: used(ft.cart(data, **limits), data), ft.leaf_count)
 
 
 def additive():
@@ -19,14 +32,15 @@ def additive():
     x = rng.normal(size=(100_000, 20))
     y = x[:, 0] + x[:, 1] * x[:, 2] + np.sin(x[:, 3]) + rng.normal(size=len(x))
     data = ft.dataset(x, target=y)
-    stated = data.with_objective(SQUARES)
+    stated, opaque = data.with_objective(SQUARES), data.with_objective(OPAQUE)
     for limits in {"threads": 1}, {}, {"max_depth": 8}:
         yield f"cart({', '.join(f'{name}={value}' for name, value in limits.items())})"
 
-        def run(name, table, limits=limits):
-            return timed(name, lambda: used(ft.cart(table, **limits), table), ft.leaf_count)
-
-        yield from against(run("built in", data), lambda run=run: run("additive", stated))
+        yield from against(
+            grown("built in", data, limits),
+            partial(grown, "additive, plain arithmetic", stated, limits),
+            partial(grown, "additive, through numpy", opaque, limits),
+        )
 
 
 BENCHMARKS = (additive,)

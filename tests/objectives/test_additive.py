@@ -4,6 +4,7 @@ import pickle
 from copy import deepcopy
 from fractions import Fraction
 from math import sqrt
+from operator import truediv
 
 import numpy as np
 import polars as pl
@@ -98,6 +99,23 @@ def test_least_squares_gives_carts_own_tree_costs_and_path(seed, options):
     assert outline(stated) == outline(own)
     assert ft.predict(stated, data) == pytest.approx(ft.predict(own, data), rel=1e-15)
     assert [s.alpha for s in ft.pruning_path(stated)] == [s.alpha for s in ft.pruning_path(own)]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_functions_that_are_not_plain_arithmetic_give_the_same_tree(seed):
+    opaque = squares(best=lambda n, totals: np.divide(totals[0], n))
+    own, stated = ft.cart(amounts(seed)), ft.cart(amounts(seed).with_objective(opaque))
+    assert [each[:2] for each in outline(stated)] == [each[:2] for each in outline(own)]
+
+
+@pytest.mark.parametrize("divide", [truediv, np.divide])
+def test_a_side_without_a_finite_prediction_is_skipped_whatever_its_loss(divide):
+    inverse = squares(
+        best=lambda n, totals: divide(n, totals[0]),
+        loss=lambda n, totals, p: totals[1] - totals[0] ** 2 / n,
+    )
+    data = ft.dataset({"x": [1, 2, 3], "y": [0.0, 1.0, 1.0]}, objective=inverse)
+    assert ft.predict(ft.cart(data), data).tolist() == [2, 2, 1]
 
 
 @pytest.mark.parametrize("seed", range(4))
