@@ -21,6 +21,7 @@ from funtree.grow.totals import row_terms
 from funtree.grow.training import Training
 from funtree.kernels.binary import PENDING, SPLIT, Workspace, workspace
 from funtree.kernels.limits import weight_limit
+from funtree.kernels.picking import pick_best, split_batch
 from funtree.kernels.programs import program_of, search_by_program
 from funtree.kernels.tally import Ints, Records, Sample, Settings
 from funtree.kernels.terms import (
@@ -30,9 +31,7 @@ from funtree.kernels.terms import (
     Batch,
     Candidates,
     list_candidates,
-    pick_best,
     round_amounts,
-    split_batch,
     sum_levels,
 )
 from funtree.support.jit import runner
@@ -60,7 +59,7 @@ def splits_on_terms(
     """Split the root, and every node below it that can be split."""
     search = _Search.of(rows, sample, settings, loss, digits)
     features, size = sample.keys.shape
-    steps = 3 * features * len(search.amounts)
+    steps = 3 * features * search.width
     expected, spent = size * min(log2(size), settings.max_depth), 0
     level = np.zeros(1, PENDING)
     level["end"] = size

@@ -10,8 +10,9 @@ import numpy as np
 
 from funtree.core.formulas import STEPS, Formula
 from funtree.kernels.binary import Workspace
+from funtree.kernels.picking import pick_best
 from funtree.kernels.tally import Floats, Ints, Sample, Settings
-from funtree.kernels.terms import Batch, Candidates, list_candidates, pick_best
+from funtree.kernels.terms import Batch, Candidates, list_candidates
 from funtree.support.jit import kernel
 
 PLUS, MINUS, TIMES, OVER = range(len(STEPS))
@@ -75,11 +76,9 @@ def search_by_program(
     done: int, enough: int, program: Program, rounding: float,
 ) -> int:  # fmt: skip
     """Go on from `done` scans until `enough` candidates are weighed, and return the scans done."""
-    answers = program.registers[-1]
+    answers, at_once = program.registers[-1], min(len(listed.scans), 4 * BLOCK)
     while enough > 0 and done < len(batch.nodes) * len(batch.searches):
-        done, scans, count = list_candidates(
-            batch, sample, settings, work, listed, done, min(enough, 4 * BLOCK)
-        )
+        done, scans, count = list_candidates(batch, sample, settings, work, listed, done, at_once)
         for start in range(0, count, BLOCK):
             size = min(BLOCK, count - start)
             losses = listed.losses[start : start + size]
