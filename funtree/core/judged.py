@@ -1,6 +1,8 @@
 """What every kind of stats does with its verdict: checks it, shows it, and pools it in a sum."""
 
+from collections.abc import Sized
 from fractions import Fraction
+from itertools import pairwise
 from sys import float_info
 from typing import Any, Self
 
@@ -8,6 +10,7 @@ from attrs import evolve
 
 from funtree.core.curves import SurvivalCurve
 from funtree.core.equations import Equation
+from funtree.core.values import Value, check_alike, sort_key
 from funtree.core.verdicts import Objective, Verdict
 from funtree.errors import TreeError
 
@@ -49,6 +52,22 @@ def checked_verdict(verdict: object, task: str) -> Verdict:
         raise TreeError(f"a verdict is a Verdict, not {verdict!r}")
     if verdict.objective is not None and verdict.objective.task != task:
         raise TreeError(f"{verdict.objective} is not an objective for {task}")
+    return verdict
+
+
+def check_labelled(name: str, labels: tuple[Value, ...], amounts: Sized, unit: str) -> None:
+    """Refuse labels that are unlike or out of order, or that do not each have one amount."""
+    check_alike(name, labels)
+    if not labels or len(labels) != len(amounts):
+        raise TreeError(f"{len(labels)} {name} cannot have {len(amounts)} {unit}")
+    if not all(a < b for a, b in pairwise(map(sort_key, labels))):
+        raise TreeError(f"{name} must be sorted and distinct, unlike {labels!r}")
+
+
+def label_verdict(verdict: Verdict, labels: tuple[Value, ...]) -> Verdict:
+    """The verdict, if it predicts one of these labels."""
+    if checked_verdict(verdict, "classification").prediction not in labels:
+        raise TreeError(f"the verdict {verdict.prediction!r} is not among {labels!r}")
     return verdict
 
 

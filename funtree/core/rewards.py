@@ -6,15 +6,14 @@ predicts one of its labels, and its loss follows from the sums exactly.
 
 from collections.abc import Iterable
 from fractions import Fraction
-from itertools import pairwise
 from operator import add
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Never, NoReturn, final
 
 from attrs import field, frozen
 
 from funtree.core.bulk import trusted
-from funtree.core.judged import Judged, checked_verdict, pooled_verdict, verdict_repr
-from funtree.core.values import Value, category, check_alike, sort_key, typed
+from funtree.core.judged import Judged, check_labelled, label_verdict, pooled_verdict, verdict_repr
+from funtree.core.values import Value, category, typed
 from funtree.core.verdicts import Verdict, stored_number
 from funtree.errors import NeedsClasses, TreeError
 from funtree.support.numbers import Exact, Number, nearest
@@ -57,11 +56,7 @@ class Rewards(Judged):
         estimate: ClassVar[Never]
 
     def __attrs_post_init__(self) -> None:
-        check_alike("actions", self.labels)
-        if not self.labels or len(self.labels) != len(self.totals):
-            raise TreeError(f"{len(self.labels)} actions cannot have {len(self.totals)} totals")
-        if not all(a < b for a, b in pairwise(map(sort_key, self.labels))):
-            raise TreeError(f"actions must be sorted and distinct, unlike {self.labels!r}")
+        check_labelled("actions", self.labels, self.totals, "totals")
         if self.n < 0 or (not self.n and any(self.sums)):
             raise TreeError(f"rewards need a positive weight, not {self.n}")
         if self.best < max(self.totals):
@@ -77,9 +72,7 @@ class Rewards(Judged):
     def _check_verdict(self) -> None:
         if self.verdict is None:
             return
-        verdict = checked_verdict(self.verdict, "classification")
-        if verdict.prediction not in self.labels:
-            raise TreeError(f"the verdict {verdict.prediction!r} is not among {self.labels!r}")
+        verdict = label_verdict(self.verdict, self.labels)
         if verdict.shares is not None:
             raise TreeError("a verdict on rewards has no shares")
         if verdict.objective is not None and verdict.objective.actions != self.labels:

@@ -12,7 +12,7 @@ rest use what every kind has:
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import reduce
-from itertools import pairwise, repeat
+from itertools import repeat
 from math import lcm
 from operator import add, attrgetter
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Never, TypeAlias, final
@@ -22,7 +22,8 @@ from attrs import field, frozen
 from funtree.core.bulk import many, trusted
 from funtree.core.judged import (
     Judged,
-    checked_verdict,
+    check_labelled,
+    label_verdict,
     mean_verdict,
     numeric_verdict,
     pooled_verdict,
@@ -30,7 +31,7 @@ from funtree.core.judged import (
 )
 from funtree.core.rewards import Rewards
 from funtree.core.sums import Sums
-from funtree.core.values import Value, category, check_alike, sort_key, typed
+from funtree.core.values import Value, category, typed
 from funtree.core.verdicts import Objective, Verdict, stored_number
 from funtree.errors import TreeError
 from funtree.support.numbers import Exact, Number, exact, quotient
@@ -70,11 +71,7 @@ class Counts(Judged):
         estimate: ClassVar[Never]
 
     def __attrs_post_init__(self) -> None:
-        check_alike("labels", self.labels)
-        if not self.labels or len(self.labels) != len(self.mass):
-            raise TreeError(f"{len(self.labels)} labels cannot have {len(self.mass)} masses")
-        if not all(a < b for a, b in pairwise(map(sort_key, self.labels))):
-            raise TreeError(f"labels must be sorted and distinct, unlike {self.labels!r}")
+        check_labelled("labels", self.labels, self.mass, "masses")
         if min(self.mass) < 0:
             raise TreeError(f"a mass cannot be negative, as {min(self.mass)} is")
         self._check_verdict()
@@ -88,9 +85,7 @@ class Counts(Judged):
     def _check_verdict(self) -> None:
         if self.verdict is None:
             return
-        verdict = checked_verdict(self.verdict, "classification")
-        if verdict.prediction not in self.labels:
-            raise TreeError(f"the verdict {verdict.prediction!r} is not among {self.labels!r}")
+        verdict = label_verdict(self.verdict, self.labels)
         if verdict.shares is not None and len(verdict.shares) != len(self.labels):
             raise TreeError(f"{len(self.labels)} labels cannot have {len(verdict.shares)} shares")
 

@@ -12,7 +12,7 @@ import numpy as np
 from funtree.core.schema import namesakes
 from funtree.core.stats import Stats
 from funtree.core.verdicts import Objective
-from funtree.data.columns import MISSING, Categories, Column, Mask, Numbers, as_array
+from funtree.data.columns import MISSING, Categories, Column, Mask, Numbers, Ranks, as_array
 from funtree.data.decimals import Integers, magnitude, scaled, wide_enough
 from funtree.errors import DataError, at_row, option
 
@@ -76,6 +76,9 @@ def best_actions(objective: Objective, auxiliary: Iterable[Column]) -> Categorie
         if each.kind not in ("number", "boolean", None):
             message = f"the rewards {each.name!r} must be numbers, not {each.kind} values"
             raise DataError(message, column=each.name)
+        if isinstance(each, Ranks):  # greedy splits, which are found in floats, would be blind
+            message = f"the rewards {each.name!r} have more digits than a float: rescale them"
+            raise DataError(message, column=each.name)
     rewards = np.array([as_array(column) for column in columns], float)
     codes = np.where(np.isnan(rewards).any(axis=0), MISSING, rewards.argmax(axis=0))
     return Categories(BEST_ACTION, codes.astype(np.int32), objective.actions)
@@ -93,7 +96,7 @@ def check_actions(root: Stats, objective: Objective) -> None:
 def scaled_rewards(columns: Sequence[Column]) -> tuple[Integers, int]:
     """Rewards exactly, row by action: numerators that can be subtracted, and their denominator."""
     parts = [
-        scaled(Numbers(c.name, as_array(c).astype(float)) if isinstance(c, Categories) else c)
+        scaled(c if isinstance(c, Numbers) else Numbers(c.name, as_array(c).astype(float)))
         for c in columns
     ]
     unit = lcm(*(below for _, below in parts))

@@ -145,6 +145,7 @@ def test_rows_that_lack_a_reward_can_be_dropped():
         ({"task": "regression"}, "cannot be combined with task="),
         ({"rewards": {"call": "called"}}, "two or more actions"),
         ({"rewards": {"call": "called", "skip": 0}}, "give a column of it"),
+        ({"rewards": {"call": [10**20 + 1] * 5, "skip": "skipped"}}, "more digits than a float"),
         ({"rewards": {"call": "caled", "skip": "skipped"}}, "no column 'caled'"),
         ({"rewards": {"call": list("abcde"), "skip": "skipped"}}, "must be numbers"),
     ],
