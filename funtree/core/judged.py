@@ -93,7 +93,7 @@ def pooled_verdict(total: Any, one: Any, other: Any) -> Verdict | None:
 
     An objective judges the rows afresh. Without one, the two predictions are averaged by weight.
     """
-    verdict: Verdict | None
+    verdict: Verdict | None = None
     if not total.n:
         verdict = one.verdict or other.verdict
     elif not one.n or not other.n:
@@ -102,7 +102,8 @@ def pooled_verdict(total: Any, one: Any, other: Any) -> Verdict | None:
         first, second = (each.objective or "plain error" for each in (one, other))
         raise TreeError(f"stats under {first} do not add to stats under {second}: add their .bare")
     elif one.objective is not None:
-        verdict = one.objective.pooled(total, one, other)
+        objective: Objective = one.objective
+        verdict = objective.pooled(total, one, other)
     else:
         verdict = one.verdict if one.verdict == other.verdict else one.averaged(other)
     return verdict

@@ -11,6 +11,7 @@ from attrs import frozen
 
 from funtree.core.rewards import Rewards
 from funtree.core.stats import Counts, Moments, Stats
+from funtree.core.sums import Sums
 from funtree.core.wording import format_value
 from funtree.support.figures import figure
 
@@ -65,8 +66,8 @@ class ClassColours:
 class RampColours:
     """A ramp of colour from the lowest mean to the highest."""
 
-    low: Moments
-    high: Moments
+    low: Moments | Sums
+    high: Moments | Sums
 
     def colour(self, stats: Stats) -> str:
         return ramp(self._place(stats))

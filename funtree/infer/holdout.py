@@ -33,6 +33,7 @@ from funtree.data.dataset import (
     Dataset,
     Stored,
     check_dataset,
+    check_stored_objective,
     check_targets,
     scaled_weights,
 )
@@ -44,6 +45,7 @@ from funtree.errors import DataError, warn
 from funtree.grow.refit import stats_of
 from funtree.infer.exact_sums import Scaled, exact_total
 from funtree.objectives.plain import PLAIN_OBJECTIVES, objective_of
+from funtree.objectives.terms import terms_objective
 
 T = TypeVar("T")
 
@@ -129,6 +131,8 @@ def holdout(trees: Sequence[TreeOrModel], data: Any, *, plain: bool = False) -> 
         if isinstance(data, Dataset) and held.objective is not data.objective:
             check_cells(held.objective, data.target, data.auxiliary, None)
         return held
+    if isinstance(data, Stored) and terms_objective(objective):  # a node's loss needs all its rows
+        check_stored_objective(objective)
     if objective.task == "classification":
         totals = _with_labels_of(subject, stats_of(data))
         objective = objective.settled(totals, held.rows) if totals else objective

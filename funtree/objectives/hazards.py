@@ -14,6 +14,7 @@ import numpy as np
 from attrs import evolve, field, frozen
 
 from funtree.core.curves import events_text, median_text
+from funtree.core.sum_arrays import SumArrays
 from funtree.core.sums import Sums
 from funtree.core.terms import Floats, TermLoss, Totals
 from funtree.core.values import Value, plain
@@ -136,7 +137,8 @@ class Survival(OnTerms):
 
     def judged(self, nodes: Sequence[Any], rows: Any = None) -> Sequence[Any]:
         """A node's Kaplan–Meier curve does not follow from its sums, so its verdict carries it."""
-        judged: Any = super().judged(nodes)
+        judged = super().judged(nodes)
+        assert isinstance(judged, SumArrays)
         return judged if rows is None else evolve(judged, curves=rows.curves(self))
 
     def predicting(

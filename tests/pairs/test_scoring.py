@@ -46,7 +46,7 @@ def test_evaluate(kind):
 @column(
     "evaluate",
     exposure="an exposure needs the rows in memory",
-    censored="rows in memory",
+    sums="rows in memory",
     rewards="rows in memory",
 )
 def test_evaluate_on_a_scan(kind, files):
