@@ -8,7 +8,7 @@ import pytest
 from toolz import concat
 
 from funtree.cli.arguments import LEARNERS
-from funtree.cli.entry import parse
+from funtree.cli.grammar import parse
 from funtree.cli.reading import FORMAT, ROLES, SCANNING
 
 OPERANDS = {

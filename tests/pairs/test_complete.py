@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import funtree as ft
-from funtree.cli.entry import parse
+from funtree.cli.grammar import parse
 from funtree.export.tree_file import VERSION
 from tests.pairs import plain
 from tests.pairs.kinds import KINDS
