@@ -1,29 +1,24 @@
-"""Each part of a tree as JSON, with the way to write it beside the way to read it back.
+"""Values, stats and tests as JSON, with the way to write each beside the way to read it.
 
 A value or an exact number has one form, which no JSON parser rounds or refuses. What JSON has no
 safe word for is an object with one key, which names its kind. Whatever cannot be read is a
 `TreeError`.
 
-A new kind of stats is added to `read_stats`, and a new objective to `_OBJECTIVES`. Neither needs a
-change in `tree_file`.
+A new kind of stats is added to `read_stats`, and needs no change in `tree_file`.
 """
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from datetime import UTC, date, datetime, time
 from fractions import Fraction
 from math import isfinite
 from reprlib import repr as brief
-from typing import Any, TypeAlias, get_args
-
-from attrs import fields
+from typing import Any, TypeAlias
 
 from funtree.core import clock
 from funtree.core.bulk import trusted
-from funtree.core.cells import EXAMPLES
 from funtree.core.questions import AtMost, IsKnown, Multiway, OneOf, Question, feature_name
 from funtree.core.rewards import Rewards
-from funtree.core.schema import CENTURIES, Feature, Schema, Task
 from funtree.core.stats import Counts, Moments, Stats
 from funtree.core.sums import Sums
 from funtree.core.values import (
@@ -33,18 +28,9 @@ from funtree.core.values import (
     check_alike,
     in_order,
     kind,
-    sort_key,
 )
 from funtree.core.verdicts import Objective
 from funtree.errors import TreeError
-from funtree.objectives.custom import Additive
-from funtree.objectives.decisions import Balanced, Matrix, Priors
-from funtree.objectives.deviances import Gamma, Poisson, Tweedie
-from funtree.objectives.equations import Linear
-from funtree.objectives.hazards import Survival
-from funtree.objectives.numbers import Absolute, Quantile
-from funtree.objectives.probabilities import Brier, LogLoss
-from funtree.objectives.regret import Regret
 from funtree.objectives.terms import terms_objective
 from funtree.support.figures import figure
 from funtree.support.numbers import Exact, nearest, quotient
@@ -131,7 +117,7 @@ def read_value(item: Any) -> Value:
         raise TreeError(f"{brief(item)} is not a value that a tree can hold") from None
 
 
-def _read_threshold(item: Any) -> Value:
+def read_threshold(item: Any) -> Value:
     """As `read_value`, but a whole number is again the float that a builder made it."""
     return float(item) if type(item) is int and abs(item) <= _SAFE else read_value(item)
 
@@ -178,6 +164,27 @@ def _read_values(items: Any) -> tuple[Value, ...]:
     return values
 
 
+def read_floats(items: Any) -> list[float]:
+    """Floats that were written as JSON's own numbers, which hold them exactly."""
+    if type(items) is not list or not {*map(type, items)} <= {int, float}:
+        raise TreeError(f"expected a list of numbers, not {brief(items)}")
+    return list(map(nearest, items))
+
+
+def read_list(items: Any) -> list[Any]:
+    """A list of anything."""
+    if type(items) is not list:
+        raise TreeError(f"expected a list, not {brief(items)}")
+    return items
+
+
+def read_name(item: Any) -> str:
+    """The name of a column."""
+    if type(name := read_value(item)) is not str:
+        raise TreeError(f"a column is named by text, not by {brief(item)}")
+    return name
+
+
 def listed_labels(stats: Stats) -> Labels:
     """The labels of some stats. A file lists them once, for all its nodes."""
     return stats.labels if stats.task == "classification" else None
@@ -206,7 +213,7 @@ def write_stats(stats: Stats, sums: Amounts) -> list[int | str]:
 def read_stats(items: Any, labels: Labels, objective: Objective | None) -> tuple[Stats, Amounts]:
     """A node's stats and their `sums`. The labels and its verdict's objective tell the kind."""
     if labels is None and terms_objective(objective):
-        sums = _read_sums(items, max(len(_list(items)), 2))
+        sums = _read_sums(items, max(len(read_list(items)), 2))
         return Sums(sums[0], sums[1:]), sums
     if labels is None:
         n, total, squares = sums = _read_sums(items, 3)
@@ -224,117 +231,6 @@ def _read_sums(items: Any, count: int) -> Amounts:
     if type(items) is not list or len(items) != count:
         raise TreeError(f"its stats must be a list of {count} numbers, not {brief(items)}")
     return tuple(map(read_exact, items))
-
-
-# Each objective's class, and the keys under which its fields are written. A field is a number, or
-# rows that give a number for each label or each pair of labels: beside the key is how many.
-_NAMES = -1  # or it is the names of some columns, or null
-_CELL, _FLOATS, _LABELS = -10, -11, -12  # or one value or null, or a list of floats or labels
-_OBJECTIVES: dict[str, tuple[Any, dict[str, int]]] = {
-    "matrix": (Matrix, {"prices": 2}),
-    "balanced": (Balanced, {"weights": 1}),
-    "priors": (Priors, {"weights": 1, "shares": 1}),
-    "brier": (Brier, {"extra": 1}),
-    "log_loss": (LogLoss, {"extra": 1}),
-    "poisson": (Poisson, {"rate": 0}),
-    "gamma": (Gamma, {}),
-    "tweedie": (Tweedie, {"power": 0, "rate": 0, "frequency": 0}),
-    "survival": (
-        Survival,
-        {"event": _CELL, "value": _CELL, "censored": _CELL, "times": _FLOATS, "hazards": _FLOATS},
-    ),
-    "absolute": (Absolute, {}),
-    "quantile": (Quantile, {"q": 0}),
-    "additive": (Additive, {"title": _CELL, "columns": _NAMES}),
-    "regret": (Regret, {"actions": _LABELS, "columns": _NAMES}),
-    "linear": (Linear, {"features": _NAMES}),
-}
-_IN_VERSION_2 = (Matrix, Balanced, Priors, Brier, LogLoss, Poisson, Absolute, Quantile)
-
-
-def objectives_version(objectives: Iterable[Objective]) -> int:
-    """The oldest version of the format that can hold some objectives."""
-    return max((2 if type(each) in _IN_VERSION_2 else 3 for each in objectives), default=1)
-
-
-def write_objective(objective: Objective) -> dict[str, Any]:
-    """An objective's name, and all that it has settled on."""
-    for name, (cls, keys) in _OBJECTIVES.items():
-        if type(objective) is cls:
-            contents = (getattr(objective, each) for each in _saved_fields(cls))
-            written = map(_write_field, keys.values(), contents)
-            return {"name": name} | dict(zip(keys, written, strict=True))
-    raise TreeError(f"a tree file holds only funtree's own objectives, not {objective!r}")
-
-
-def _saved_fields(cls: Any) -> list[str]:
-    """Those that `==` compares, which a user's functions are not."""
-    return [each.name for each in fields(cls) if each.eq]
-
-
-def read_objectives(items: Any) -> list[Objective]:
-    """The objectives that a file lists."""
-    return list(map(_read_objective, _list(items)))
-
-
-def _read_objective(record: Any) -> Objective:
-    name = record.get("name") if type(record) is dict else None
-    if type(name) is not str or name not in _OBJECTIVES:
-        raise TreeError(f"an objective is an object whose name is one of {', '.join(_OBJECTIVES)}")
-    cls, keys = _OBJECTIVES[name]
-    if record.keys() != {"name", *keys}:
-        raise TreeError(f"the objective {name} has the keys {', '.join(['name', *keys])}")
-    contents = [_read_field(key, labels, record[key]) for key, labels in keys.items()]
-    named = dict(zip(_saved_fields(cls), contents, strict=True))
-    try:
-        objective: Objective = cls(**named)
-    except ValueError as error:
-        raise TreeError(str(error)) from None
-    return objective
-
-
-def read_floats(items: Any) -> list[float]:
-    """Floats that were written as JSON's own numbers, which hold them exactly."""
-    if type(items) is not list or not {*map(type, items)} <= {int, float}:
-        raise TreeError(f"expected a list of numbers, not {brief(items)}")
-    return list(map(nearest, items))
-
-
-def _write_field(labels: int, content: Any) -> Any:
-    if labels in (_CELL, _FLOATS):
-        return write_value(content) if labels == _CELL else list(content)
-    if labels in (_NAMES, _LABELS):
-        return None if content is None else write_values(content)
-    if not labels:
-        return write_exact(content)
-    rows = content if labels > 1 else (((label,), number) for label, number in content)
-    return [[*map(write_value, each), write_exact(number)] for each, number in rows]
-
-
-def _read_field(key: str, labels: int, item: Any) -> Any:
-    if labels in (_CELL, _FLOATS):
-        return read_value(item) if labels == _CELL else read_floats(item)
-    if labels == _LABELS:
-        return read_labels(_list(item))
-    if labels == _NAMES:
-        return None if item is None else tuple(map(_name, _list(item)))
-    if not labels:
-        return _positive(read_exact(item))
-    width = labels + 1
-    if type(item) is not list or any(type(row) is not list or len(row) != width for row in item):
-        raise TreeError(f"{key} must be lists of {width}, not {brief(item)}")
-    rows = [
-        ([category(read_value(each)) for each in row[:-1]], read_exact(row[-1])) for row in item
-    ]
-    if labels > 1:
-        return tuple((tuple(pair), price) for pair, price in rows)
-    return tuple((label, _positive(number)) for (label,), number in rows)
-
-
-def _positive(number: Any) -> Any:
-    if number <= 0:
-        raise TreeError(f"expected a positive number, not {number}")
-    return number
 
 
 def write_test(test: Question | Multiway) -> dict[str, Any]:
@@ -358,7 +254,7 @@ def read_test(record: dict[str, Any]) -> Question | Multiway:
     feature = read_value(record["feature"])
     match record["kind"]:
         case "at_most":
-            return AtMost(feature, _read_threshold(record["threshold"]))
+            return AtMost(feature, read_threshold(record["threshold"]))
         case "one_of":
             left, right = _read_values(record["left"]), _read_values(record["right"])
             if len({*left, *right}) < len(left) + len(right):
@@ -368,110 +264,3 @@ def read_test(record: dict[str, Any]) -> Question | Multiway:
             return IsKnown(feature)
     values = tuple(map(category, _read_values(record["values"])))
     return Multiway(feature_name(feature), values)
-
-
-# The fields of a schema and of a feature, in the order in which they are written.
-_Facts: TypeAlias = Mapping[str, Callable[[Any], Any]]
-_SCHEMA_KEYS = ("target", "task", "named", "columns", "ignored", "features")
-_FEATURE_KEYS = ("name", "kind", "ordered", "levels", "range", "gaps")
-
-
-# Version 3 adds these facts, each with its check. One that is not known is not written.
-_SCHEMA_FACTS: _Facts = {
-    "weight": lambda item: _name(item),
-    "exposure": lambda item: _name(item),
-    "decimal_mark": lambda item: _one_of("decimal_mark", item, (".", ",")),
-}
-_FEATURE_FACTS: _Facts = {
-    "decimals": lambda item: _one_of("decimals", item, tuple(range(16))),
-    "decimal_mark": _SCHEMA_FACTS["decimal_mark"],
-    "day_first": lambda item: _one_of("day_first", item, (True, False)),
-    "century": lambda item: _century(item),
-}
-
-
-def schema_version(schema: Schema) -> int:
-    """The oldest version of the format that can hold a schema."""
-    known = (_known_facts(feature, _FEATURE_FACTS) for feature in schema.features)
-    return 3 if _known_facts(schema, _SCHEMA_FACTS) or any(known) else 2
-
-
-def write_schema(schema: Schema) -> dict[str, Any]:
-    """A schema as a JSON object, with the features last."""
-    features = [_write_fields(each, _FEATURE_KEYS, _FEATURE_FACTS) for each in schema.features]
-    return _write_fields(schema, _SCHEMA_KEYS[:-1], _SCHEMA_FACTS) | {"features": features}
-
-
-def _write_fields(source: Schema | Feature, keys: Sequence[str], facts: _Facts) -> dict[str, Any]:
-    """Each field holds one value, or several."""
-    parts = {key: getattr(source, key) for key in (*keys, *_known_facts(source, facts))}
-    return {
-        key: write_values(part) if isinstance(part, tuple | list) else write_value(part)
-        for key, part in parts.items()
-    }
-
-
-def _known_facts(source: Schema | Feature, facts: _Facts) -> list[str]:
-    return [key for key in facts if getattr(source, key) is not None]
-
-
-def read_schema(record: Any) -> Schema:
-    """The inverse of `write_schema`."""
-    facts = _facts_in("a schema", record, _SCHEMA_KEYS, _SCHEMA_FACTS)
-    return Schema(
-        map(_read_feature, _list(record["features"])),
-        None if record["target"] is None else _name(record["target"]),
-        _one_of("task", record["task"], (None, *get_args(Task))),
-        map(_name, _list(record["columns"])),
-        map(_name, _list(record["ignored"])),
-        _one_of("named", record["named"], (True, False)),
-        **facts,
-    )
-
-
-def _read_feature(record: Any) -> Feature:
-    facts = _facts_in("a feature", record, _FEATURE_KEYS, _FEATURE_FACTS)
-    name, found = _name(record["name"]), _one_of("kind", record["kind"], tuple(EXAMPLES))
-    levels = [category(read_value(item)) for item in _list(record["levels"])]
-    ends = [] if record["range"] is None else list(map(_read_threshold, _list(record["range"])))
-    if any(value is None or kind(value) != found for value in (*levels, *ends)):
-        raise TreeError(f"the levels and range of {name!r} must be of its kind")
-    if len(set(levels)) < len(levels):
-        raise TreeError(f"{name!r} repeats a level")
-    if record["range"] is not None and (len(ends) != 2 or sort_key(ends[0]) > sort_key(ends[1])):
-        raise TreeError(f"the range of {name!r} must be its least value and its greatest")
-    ordered = _one_of("ordered", record["ordered"], (True, False))
-    gaps = _one_of("gaps", record["gaps"], (True, False, None))
-    span = (ends[0], ends[1]) if ends else None
-    return Feature(name, found, ordered, levels, span, gaps, **facts)
-
-
-def _facts_in(what: str, record: Any, keys: Sequence[str], facts: _Facts) -> dict[str, Any]:
-    """The optional facts in a record that has these keys too, and no other."""
-    if type(record) is not dict or record.keys() - facts.keys() != set(keys):
-        raise TreeError(f"{what} is an object with the keys {', '.join(sorted(keys))}")
-    return {key: read(record[key]) for key, read in facts.items() if key in record}
-
-
-def _century(item: Any) -> int:
-    if type(item) is not int or item not in CENTURIES:
-        raise TreeError("century must be a year of four digits")
-    return item
-
-
-def _list(items: Any) -> list[Any]:
-    if type(items) is not list:
-        raise TreeError(f"expected a list, not {brief(items)}")
-    return items
-
-
-def _name(item: Any) -> str:
-    if type(name := read_value(item)) is not str:
-        raise TreeError(f"a column is named by text, not by {brief(item)}")
-    return name
-
-
-def _one_of(key: str, item: Any, choices: tuple[Any, ...]) -> Any:
-    if not any(type(item) is type(choice) and item == choice for choice in choices):
-        raise TreeError(f"{key} cannot be {brief(item)}")
-    return item

@@ -30,6 +30,8 @@ from funtree.errors import TreeError, naming
 from funtree.export import json_codec as codec
 from funtree.export import json_guarantees
 from funtree.export.json_codec import Amounts, Labels
+from funtree.export.json_objectives import objectives_version, read_objectives, write_objective
+from funtree.export.json_schema import read_schema, schema_version, write_schema
 from funtree.export.json_verdicts import read_verdict, write_verdict
 from funtree.stage import stage
 from funtree.support.figures import figure
@@ -112,8 +114,8 @@ def model_from_json(text: str) -> Model:
     tree = _tree_in(document)
     if "schema" in document:
         with _damage_at("its schema"):
-            model = Model(tree, codec.read_schema(document["schema"]))
-            if codec.schema_version(model.schema) > document["version"]:
+            model = Model(tree, read_schema(document["schema"]))
+            if schema_version(model.schema) > document["version"]:
                 raise TreeError(f"it has keys that version {document['version']} does not")
     else:
         model = Model(tree, implied_schema(tree))
@@ -151,7 +153,7 @@ def _head(
     """All before the nodes, in the oldest version that can hold the tree."""
     extras = {"schema": _schema_text(tree.schema)} if isinstance(tree, Model) else {}
     if objectives:
-        extras["objectives"] = _encode(list(map(codec.write_objective, objectives)))
+        extras["objectives"] = _encode(list(map(write_objective, objectives)))
     if isinstance(tree, Model) and tree.digests:
         extras["digests"] = _encode(json_guarantees.write_digests(tree.digests))
     if isinstance(tree, Model) and tree.guarantees:
@@ -165,10 +167,10 @@ def _head(
         extras["fillers"] = "[\n" + ",\n".join(pairs) + "\n]"
     version = max([2 if has_verdicts else 1, *(_ADDED_IN[key] for key in extras)])
     if isinstance(tree, Model):
-        version = max(version, codec.schema_version(tree.schema))
+        version = max(version, schema_version(tree.schema))
     members = {
         "format": '"funtree"',
-        "version": max(version, codec.objectives_version(objectives)),
+        "version": max(version, objectives_version(objectives)),
         "labels": _encode(labels and codec.write_values(labels)),
         **extras,
     }
@@ -177,8 +179,8 @@ def _head(
 
 def _schema_text(schema: Schema) -> str:
     """The schema with a line for each feature."""
-    record = codec.write_schema(schema)
-    codec.read_schema(record)  # refuses a hand-made one that could not be opened again
+    record = write_schema(schema)
+    read_schema(record)  # refuses a hand-made one that could not be opened again
     features = ",".join(f"\n{_encode(feature)}" for feature in record.pop("features"))
     return f'{_encode(record).removesuffix("}")}, "features": [{features}\n]}}'
 
@@ -248,8 +250,8 @@ def _tree_in(document: Any) -> Tree:
     with _damage_at("its labels"):
         labels = codec.read_labels(document["labels"])
     with _damage_at("its objectives"):
-        objectives = codec.read_objectives(document.get("objectives", []))
-        if codec.objectives_version(objectives) > document["version"]:
+        objectives = read_objectives(document.get("objectives", []))
+        if objectives_version(objectives) > document["version"]:
             raise TreeError(f"version {document['version']} has no such objective")
     return tree_from(_table_in(records, labels, objectives, document["version"]))
 
