@@ -156,6 +156,15 @@ class TreeTable:
     def depth(self) -> int:
         return int(self._enclosing(self.inner).max()) if len(self) > 1 else 0
 
+    def totals(self, by_leaf: ArrayLike) -> NDArray[np.float64]:
+        """For each node, the sum of its leaves' amounts. Running totals would drown small ones."""
+        amounts = np.zeros(len(self))
+        amounts[self.leaves] = by_leaf
+        sums, parents = amounts.tolist(), self.parents.tolist()
+        for node in range(len(self) - 1, 0, -1):
+            sums[parents[node]] += sums[node]
+        return np.array(sums)
+
     def below(self, feature: str) -> NDArray[np.bool_]:
         """For each node, whether it or one above it asks about the feature."""
         topics = self.tests.by_topic.items()

@@ -46,7 +46,7 @@ def leaf_scales(table: TreeTable) -> NDArray[np.float64]:
         return np.ones(len(table.leaves))
     whole = np.array([nearest(a * unit, b * total) for a, b in map(_squared_error, nodes)])
     n = np.array([nearest(each.n) for each in nodes])
-    left, leaves = (_below(table, each) for each in (whole, np.ones(len(table))))
+    left, leaves = table.totals(whole[table.leaves]), table.totals(1)
     with np.errstate(invalid="ignore", divide="ignore"):
         noise = np.where(n, (left + whole * np.minimum(leaves / n, 1)) * n[0] / n, 0)
     scales = list(_borrowed(table, n, np.sqrt(noise).tolist(), _NOISE_STRENGTH))
@@ -58,14 +58,6 @@ def _squared_error(stats: Stats) -> tuple[int, int]:
     if stats.objective is not None and stats.equation is None and isinstance(stats, Moments):
         stats = stats.with_verdict(Verdict(stats.prediction))
     return stats.error_ratio()
-
-
-def _below(table: TreeTable, amounts: NDArray[np.float64]) -> NDArray[np.float64]:
-    """For each node, the total of its leaves' amounts."""
-    totals = np.where(table.arities, 0, amounts).tolist()
-    for child, parent in reversed(list(enumerate(table.parents.tolist()))[1:]):
-        totals[parent] += totals[child]
-    return np.array(totals)
 
 
 def _borrowed(

@@ -85,12 +85,12 @@ def drift_from(subject: TreeOrModel, found: Arrivals, baseline: Arrivals | None)
     )
     if not whole.any():
         raise DataError("there are no rows of positive weight to compare")
-    units_by_node = _row_weights(_upwards(table, whole), _upwards(table, squares))
+    units_by_node = _row_weights(table.totals(whole), table.totals(squares))
     units = units_by_node[leaves]
     # A tree does not record whether its builder divided rows, but its own rows fit just one way.
     arrived = min(whole, divided, key=lambda way: _index(counted, way, units))
     before, now = (
-        _Flow(_upwards(table, weights), _upwards(table, shares))
+        _Flow(table.totals(weights), table.totals(shares))
         for weights, shares in zip(
             (counted, arrived), _shares(counted, arrived, units), strict=True
         )
@@ -115,16 +115,6 @@ def _row_weights(weights: Floats, squares: Floats) -> Floats:
     """The weight of one effective row in each node: Σ w² / Σ w, with one usual row added."""
     usual = squares[0] / weights[0]
     return np.asarray((squares + usual**2) / (weights + usual))
-
-
-def _upwards(table: TreeTable, by_leaf: Floats) -> Floats:
-    """For each node, the total of its leaves."""
-    totals = np.zeros(len(table))
-    totals[table.leaves] = by_leaf
-    sums, parents = totals.tolist(), table.parents.tolist()
-    for node in range(len(table) - 1, 0, -1):
-        sums[parents[node]] += sums[node]
-    return np.array(sums)
 
 
 def _shares(before: Floats, now: Floats, units: Floats) -> tuple[Floats, Floats]:
