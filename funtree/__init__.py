@@ -53,7 +53,8 @@ from funtree.infer.conformal import conformal
 from funtree.infer.covering import predict_interval, predict_set
 from funtree.infer.drift import drift
 from funtree.infer.drift_report import Drift
-from funtree.infer.evaluation import Evaluation, evaluate, score
+from funtree.infer.evaluate import evaluate, score
+from funtree.infer.evaluation import Evaluation
 from funtree.infer.importances import importances
 from funtree.infer.predict import Predictor, predict, predict_one, predictor, proba
 from funtree.infer.rules import Rule, explain, rules

@@ -27,7 +27,7 @@ from funtree.grow.cart import cart
 from funtree.grow.model import model
 from funtree.infer.conformal import conformal
 from funtree.infer.covering import predict_interval, predict_set
-from funtree.infer.evaluation import evaluate, score
+from funtree.infer.evaluate import evaluate, score
 from funtree.infer.importances import importances
 from funtree.infer.predict import predict, proba, proportions, reached, root_counts
 from funtree.infer.segments import leaf_ids

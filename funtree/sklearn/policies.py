@@ -11,7 +11,7 @@ from funtree.core.schema import Task
 from funtree.data.assemble import dataset
 from funtree.data.dataset import Dataset
 from funtree.errors import DataError
-from funtree.infer.evaluation import score
+from funtree.infer.evaluate import score
 from funtree.infer.predict import predict
 from funtree.sklearn.estimators import TreeEstimator
 
