@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from funtree.kernels.bounded import BoundedWork, bound_children, choose_bounded
-from funtree.kernels.limits import allowed_cuts
+from funtree.kernels.limits import allows_cut
 from funtree.kernels.pooling import POOL, has_pool, list_pool, pool_node
 from funtree.kernels.subsets import LevelArrays, best_subset, blank_levels
 from funtree.kernels.tally import (
@@ -141,8 +141,7 @@ def search_column(
     if min_leaf <= missing.rows <= node.rows - min_leaf:
         clear(tally.left, node.width)
         found = split_score(tally, node, missing.weight, 1.0)
-        first, last = allowed_cuts(column, 0, known, known, tally.limit)
-        if found > best.bar and first <= last:
+        if found > best.bar and allows_cut(column, known, tally.limit):
             best = BestSplit(feature, KNOWN, known, 1, found + node.tolerance)
     return best
 

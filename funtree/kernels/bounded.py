@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from funtree.kernels.limits import allowed_cuts
+from funtree.kernels.limits import allowed_cuts, is_limited
 from funtree.kernels.losses import (
     PINBALL,
     SQUARED,
@@ -82,7 +82,7 @@ def scan_loss(
     node: BoundedNode, bar: float,
 ) -> tuple[float, int]:  # fmt: skip
     """The scan that suits the node's loss."""
-    if first <= last:
+    if first <= last and is_limited(tally.limit):
         first, last = allowed_cuts(column, 0, first, last, tally.limit)
     if first > last:
         return NOTHING, 0

@@ -64,7 +64,7 @@ def rows_needed(column: Keys, start: int, step: int, limit: WeightLimit) -> int:
     return len(column)
 
 
-@inlined
+@kernel
 def allowed_cuts(
     column: Keys, moved: int, first: int, last: int, limit: WeightLimit
 ) -> tuple[int, int]:
@@ -72,11 +72,19 @@ def allowed_cuts(
 
     The column's last `moved` keys are on the left, and a cut does not count them.
     """
-    if not is_limited(limit):
-        return first, last
     end = len(column) - moved
     first = max(first, rows_needed(column, end, 1, limit) - moved)
     return first, min(last, end - rows_needed(column, end - 1, -1, limit))
+
+
+@kernel
+def allows_cut(column: Keys, cut: int, limit: WeightLimit) -> bool:
+    """Whether the keys before a cut weigh enough, and so do the rest."""
+    if not is_limited(limit):
+        return True
+    return (
+        rows_needed(column, 0, 1, limit) <= cut <= len(column) - rows_needed(column, -1, -1, limit)
+    )
 
 
 @kernel

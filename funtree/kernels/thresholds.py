@@ -8,7 +8,7 @@ left to begin with.
 
 from math import log2
 
-from funtree.kernels.limits import allowed_cuts
+from funtree.kernels.limits import allowed_cuts, is_limited
 from funtree.kernels.tally import (
     EPSILON,
     NOTHING,
@@ -188,8 +188,9 @@ def best_threshold(
         rows, weight = missing.rows * missing_left, missing.weight * missing_left
         first = position_after(min_leaf - rows, counts)
         last = min(known, position_after(node.rows - min_leaf - rows + 1, counts)) - 1
-        moved = (len(column) - known) * missing_left
-        first, last = allowed_cuts(column, moved, first, last, tally.limit)
+        if is_limited(tally.limit):
+            moved = (len(column) - known) * missing_left
+            first, last = allowed_cuts(column, moved, first, last, tally.limit)
         if node.width == 1:
             found, at = scan_means(column, tally, node, weight, first, last, bar)
         elif node.entropy:
