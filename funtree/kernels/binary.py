@@ -77,7 +77,7 @@ class Workspace(NamedTuple):
     stop: Flag  # once it is raised, the output is not wanted
 
 
-def workspace(rows: int, classes: int, levels: int, limit: WeightLimit) -> Workspace:
+def workspace(rows: int, classes: int, levels: int, limit: WeightLimit | None) -> Workspace:
     """A workspace for a table of this size, in which no column has more than so many levels."""
     return Workspace(
         blank_tally(rows, classes, limit),

@@ -3,6 +3,8 @@
 The weights by which splits are scored are rounded, and may hold class weights. So the limit has
 weights of its own: whole numbers of any length, written in digits so short that their sums are
 exact in floats. A sum is compared with the limit by carrying from digit to digit.
+
+Where the limit is `None`, numba leaves all of this out, so that default growth pays nothing for it.
 """
 
 from math import floor
@@ -19,16 +21,18 @@ BASE = 2.0**DIGIT_BITS
 LEAST, WHOLE, LEFT, MISSING, LEVELS = range(5)
 
 
-def weight_limit(digits: Floats, least: Floats, levels: int) -> WeightLimit:
+def weight_limit(digits: Floats, least: Floats, levels: int) -> WeightLimit | None:
     """One thread's limit, given the digits of each row's weight and of the least, lowest first."""
+    if not len(least):
+        return None
     sums = np.zeros((LEVELS + levels + 1, len(least)))
     sums[LEAST] = least
     return WeightLimit(digits, sums)
 
 
 @inlined
-def is_limited(limit: WeightLimit) -> bool:
-    return limit.sums.shape[1] > 0  # type: ignore[no-any-return]
+def is_limited(limit: WeightLimit | None) -> bool:
+    return limit is not None
 
 
 @kernel
@@ -66,21 +70,23 @@ def rows_needed(column: Keys, start: int, step: int, limit: WeightLimit) -> int:
 
 @kernel
 def allowed_cuts(
-    column: Keys, moved: int, first: int, last: int, limit: WeightLimit
+    column: Keys, moved: int, first: int, last: int, limit: WeightLimit | None
 ) -> tuple[int, int]:
     """Those of the cuts from `first` to `last` that leave enough weight on both sides.
 
     The column's last `moved` keys are on the left, and a cut does not count them.
     """
+    if limit is None:
+        return first, last
     end = len(column) - moved
     first = max(first, rows_needed(column, end, 1, limit) - moved)
     return first, min(last, end - rows_needed(column, end - 1, -1, limit))
 
 
 @kernel
-def allows_cut(column: Keys, cut: int, limit: WeightLimit) -> bool:
+def allows_cut(column: Keys, cut: int, limit: WeightLimit | None) -> bool:
     """Whether the keys before a cut weigh enough, and so do the rest."""
-    if not is_limited(limit):
+    if limit is None:
         return True
     return (
         rows_needed(column, 0, 1, limit) <= cut <= len(column) - rows_needed(column, -1, -1, limit)
@@ -88,8 +94,10 @@ def allows_cut(column: Keys, cut: int, limit: WeightLimit) -> bool:
 
 
 @kernel
-def weigh_levels(column: Keys, starts: Ints, limit: WeightLimit) -> None:
+def weigh_levels(column: Keys, starts: Ints, limit: WeightLimit | None) -> None:
     """Add up the levels of a column, which begin at `starts`, and its missing cells after them."""
+    if limit is None:
+        return
     for g in range(len(starts) - 1):
         weigh(column[starts[g] : starts[g + 1]], limit, LEVELS + g)
     weigh(column[starts[-1] :], limit, MISSING)
@@ -97,16 +105,18 @@ def weigh_levels(column: Keys, starts: Ints, limit: WeightLimit) -> None:
 
 
 @inlined
-def move_level(limit: WeightLimit, level: int, sign: int, fresh: bool) -> None:
+def move_level(limit: WeightLimit | None, level: int, sign: int, fresh: bool) -> None:
     """Move a level to the left, or back for the sign -1. If `fresh`, nothing else is there."""
+    if limit is None:
+        return
     for k in range(limit.sums.shape[1]):
         before = 0.0 if fresh else limit.sums[LEFT, k]
         limit.sums[LEFT, k] = before + sign * limit.sums[LEVELS + level, k]
 
 
 @inlined
-def allows_levels(limit: WeightLimit, missing: float) -> bool:
+def allows_levels(limit: WeightLimit | None, missing: float) -> bool:
     """Whether both sides weigh enough, with `missing` (0 or 1) times the missing cells left."""
-    return not is_limited(limit) or (
-        outweighs(limit, 0.0, 1.0, missing) and outweighs(limit, 1.0, -1.0, -missing)
-    )
+    if limit is None:
+        return True
+    return outweighs(limit, 0.0, 1.0, missing) and outweighs(limit, 1.0, -1.0, -missing)

@@ -37,9 +37,11 @@ from funtree.support.jit import kernel
 @kernel
 def is_heavy_enough(
     column: Keys, known: int, begin: int, cut: int, missing_left: int, weighed: int,
-    limit: WeightLimit,
+    limit: WeightLimit | None,
 ) -> bool:  # fmt: skip
     """Whether both sides of a candidate weigh enough. Its scan has `weighed` up to some key."""
+    if limit is None:
+        return True
     if not weighed:
         weigh(column, limit, WHOLE)
         weigh(column[known:], limit, MISSING)

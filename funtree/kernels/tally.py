@@ -74,13 +74,10 @@ class BestSplit(NamedTuple):
 
 
 class WeightLimit(NamedTuple):
-    """The least weight of a side, as `kernels.limits` holds it. No digits mean no limit."""
+    """The least weight of a side, as `kernels.limits` holds it."""
 
     digits: Floats  # by row and digit: the rows' own weights
     sums: Floats  # the limit, and working sums, by digit
-
-
-UNLIMITED = WeightLimit(np.zeros((0, 0)), np.zeros((0, 0)))
 
 
 class Tally(NamedTuple):
@@ -93,10 +90,10 @@ class Tally(NamedTuple):
     left: Floats  # by slot: the sums on the left of the split in hand
     missing: Floats  # by slot: the sums over the missing cells of the column in hand
     logs: Floats  # x·log2(x) for small whole numbers
-    limit: WeightLimit
+    limit: WeightLimit | None
 
 
-def blank_tally(rows: int, classes: int, limit: WeightLimit = UNLIMITED) -> Tally:
+def blank_tally(rows: int, classes: int, limit: WeightLimit | None = None) -> Tally:
     """A tally for a table of this size."""
     total, left, missing = np.zeros((3, classes + 16))  # padded, so threads share no cache line
     slot = np.empty(rows, dtype=np.int32)

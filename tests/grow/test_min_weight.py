@@ -17,6 +17,13 @@ WEIGHTS = {
 }
 
 
+@pytest.fixture(autouse=True)
+def interpreted():
+    """Each kernel has a form of its own for a limit, and these tables do not repay compiling it."""
+    with forcing(compiled=False):
+        yield
+
+
 def table(seed, weights="thirds", classes=0, rows=24):
     rng = np.random.default_rng(seed)
     x = np.where(rng.random(rows) < 0.2, np.nan, rng.integers(0, 9, rows))
