@@ -5,7 +5,7 @@ for each node, which holds its weight and then its total of each term.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -73,20 +73,25 @@ class TermLoss(ABC):
 
     def slopes(self, sums: Floats, predictions: Floats, sizes: Floats) -> Floats:
         """How fast each loss changes with each sum, whose size is given. It is 0 if undefined."""
-        slopes = np.zeros(sums.shape)
-        with np.errstate(all="ignore"):
-            for place, step in enumerate(sizes * _STEP):
-                above, below = sums.copy(), sums.copy()
-                above[place] += step
-                below[place] -= step
-                rise = self.losses_at(above, predictions) - self.losses_at(below, predictions)
-                slopes[place] = rise / (above[place] - below[place])
+        slopes = slopes_of(lambda moved: self.losses_at(moved, predictions), sums, sizes)
         return np.where(np.isfinite(slopes), slopes, 0.0)
 
     def tolerances(self, sums: Floats, predictions: Floats, losses: Floats) -> Floats:
         """How far rounding may have moved each loss, which may be a difference of large parts."""
         parts = np.abs(self.slopes(sums, predictions, np.abs(sums)) * (TOLERANCE * sums))
         return np.asarray(TOLERANCE * np.abs(losses) + parts.sum(axis=0))
+
+
+def slopes_of(losses: Callable[[Floats], Floats], sums: Floats, sizes: Floats) -> Floats:
+    """How fast some function of each node's sums changes with each sum, whose size is given."""
+    slopes = np.zeros(sums.shape)
+    with np.errstate(all="ignore"):
+        for place, step in enumerate(sizes * _STEP):
+            above, below = sums.copy(), sums.copy()
+            above[place] += step
+            below[place] -= step
+            slopes[place] = (losses(above) - losses(below)) / (above[place] - below[place])
+    return slopes
 
 
 def _read_only(array: Floats) -> Floats:

@@ -298,3 +298,47 @@ def test_the_regressor_scores_uplift_by_its_loss():
     )
     assert fitted.fit(X, y).score(X, y) == pytest.approx(float(-ft.loss(fitted.tree_) / len(y)))
     assert fitted.tree_.feature == "b"
+
+
+def _step_table(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.integers(40, size=200)
+    return {"x": x, "y": 3.0 * (x < 20) + rng.normal(size=200)}
+
+
+@pytest.mark.parametrize(
+    "loss",
+    [
+        lambda n, totals, p: totals[1] - totals[0] ** 2 / n,
+        lambda n, totals, p: totals[1] - n * p**2,
+    ],
+    ids=["ignores the prediction", "takes it for the best"],
+)
+def test_a_loss_that_assumes_its_prediction_still_judges_new_rows(loss):
+    own, plain = (
+        ft.validate(
+            ft.cart(ft.dataset(_step_table(0), objective=objective), max_depth=4),
+            ft.dataset(_step_table(1), objective=objective),
+        )
+        for objective in (squares(loss=loss), None)
+    )
+    assert [each.error for each in own] == pytest.approx([each.error for each in plain])
+
+
+def test_a_gaussian_likelihood_judges_new_rows_by_the_training_variance():
+    gaussian = squares(loss=lambda n, t, p: n / 2 * np.log((t[1] - 2 * p * t[0]) / n + p**2))
+    table, later = _step_table(0), _step_table(1)
+    tree = ft.cart(ft.dataset(table, objective=gaussian), max_depth=2, min_leaf=10)
+    trained = [table["y"][ft.leaf_ids(tree, table) == leaf] for leaf in ft.leaf_ids(tree, later)]
+    means, variances = np.array([(each.mean(), each.var()) for each in trained]).T
+    expected = (np.log(variances) + (later["y"] - means) ** 2 / variances - 1) / 2
+    found = ft.evaluate(tree, ft.dataset(later, objective=gaussian))
+    assert found.loss == pytest.approx(expected.mean())
+
+
+def test_a_choice_is_judged_by_its_own_loss_even_on_a_tie():
+    choice = squares(best=lambda n, t: t[0] > 0, loss=lambda n, t, p: -p * t[0])
+    table = {"x": [1, 1, 2, 3], "y": [1, -1, 5, -9]}
+    tree = ft.cart(ft.dataset(table, objective=choice, task="regression"))
+    tree = ft.refit(tree, ft.dataset(table | {"y": [1, -1, 0, -9]}, objective=choice))
+    assert ft.evaluate(tree, ft.dataset({"x": [1, 2], "y": [4, 6]}, objective=choice)).loss == 0
