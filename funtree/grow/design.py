@@ -22,7 +22,6 @@ from funtree.data.columns import Categories, Column, keys
 from funtree.data.dataset import Dataset
 from funtree.errors import DataError
 from funtree.grow.training import Training, feature_named, is_crowded, kernel_weights
-from funtree.kernels.pooling import MIN_LEVEL
 from funtree.kernels.tally import Floats
 from funtree.routing.equations import as_floats
 from funtree.routing.spans import Indices
@@ -106,8 +105,11 @@ def _laid_out(order: Indices, target: Floats, weight: Floats, features: Sequence
 
 
 def _common_levels(column: Categories) -> Indices:
+    """The levels that get a column. A few rows are enough, since the penalty shrinks its amount."""
     sizes = np.bincount(column.codes + 1, minlength=len(column.levels) + 1)[1:]
-    enough = np.count_nonzero(sizes >= (MIN_LEVEL if is_crowded(sizes, MIN_LEVEL) else 1))
+    enough, repeated = np.count_nonzero(sizes), np.count_nonzero(sizes > 1)
+    if is_crowded(sizes, 2) and 2 * repeated < enough:  # like names, most of which never come again
+        enough = repeated
     return np.sort(np.argsort(-sizes, kind="stable")[: min(enough, MOST_LEVELS)])
 
 

@@ -196,3 +196,12 @@ def test_importance_reaches_features_that_only_equations_read():
 def test_refusals(call, words):
     with pytest.raises(ValueError, match=words):
         call()
+
+
+def test_levels_of_a_few_rows_get_their_own_amounts_but_names_do_not():
+    effects, shop = np.random.default_rng(0).normal(size=36), np.arange(108) % 36
+    table = {"shop": [f"s{each}" for each in shop], "name": [f"n{row}" for row in range(108)]}
+    data = ft.dataset(table, target=effects[shop], keep="name", objective=ft.objectives.linear())
+    root = ft.cart(data, max_depth=0)
+    assert [term.feature for term in root.stats.equation.terms] == ["shop"]
+    assert ft.predict(root, table) == pytest.approx(effects[shop], abs=1e-3)
