@@ -34,6 +34,7 @@ from funtree.grow.builders import tree_built
 from funtree.grow.training import with_ranks, without_zero_weights
 from funtree.infer.predict import routed
 from funtree.objectives.plain import Floats
+from funtree.selection.copies import copies_in
 from funtree.selection.cross_validation import Builder, pruned_cart
 from funtree.selection.folds import Groups, row_groups, started, without_folds
 from funtree.selection.holding_back import groups_drawn, rows_drawn
@@ -187,7 +188,8 @@ def stability(
         raise ValueError(f"progress must be a function, not {progress!r}")
     repeats, seed = whole("repeats", repeats, least=2), whole("seed", seed, least=0)
     check_dataset(data)
-    members = None if groups is None else row_groups(data, groups)[has_weight(data)]
+    members = copies_in(data) if groups is None else row_groups(data, groups)
+    members = None if members is None else members[has_weight(data)]
     data = with_ranks(without_zero_weights(without_folds(data, groups)))
     if len(data) < 2:
         raise DataError("stability needs at least two rows of positive weight")

@@ -150,3 +150,9 @@ def test_the_default_builder_prunes_and_the_plot_shows_the_figures():
 def test_bad_options_are_named(options, message):
     with pytest.raises(ValueError, match=message):
         ft.stability(CLASSES, **options)
+
+
+def test_copies_of_a_row_are_drawn_together():
+    x = np.arange(60).repeat(2)
+    _, seen = watched(ft.dataset({"x": x, "y": x % 3 == 0}))
+    assert all(xs(rows)[::2] == xs(rows)[1::2] for rows, _ in seen)
