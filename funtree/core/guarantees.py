@@ -16,15 +16,22 @@ from funtree.errors import TreeError, warn
 from funtree.support.numbers import float_tuple
 
 
+class FeatureDigest(NamedTuple):
+    name: str
+    checksum: int
+    missing: int  # cells
+
+
 class Digest(NamedTuple):
-    """A table's checksums, which the order of its rows does not affect.
+    """A table's size and checksums, which the order of its rows does not affect.
 
     One is of the target, and one of each feature beside the target, in order of their names. So a
     table can be recognised by whichever of its columns are at hand.
     """
 
     target: int
-    features: tuple[tuple[str, int], ...]
+    rows: int
+    features: tuple[FeatureDigest, ...]
 
 
 class Guarantee(ABC):

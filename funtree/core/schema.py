@@ -112,7 +112,8 @@ class Schema(Mapping[str, Feature]):
     `columns` are all of the table's names in order, or none if that is not known; `ignored` are
     those that were neither a feature nor the target. Unless the table was `named`, they are x0, x1
     and so on. `weight` and `exposure` name the columns that had those roles, and `decimal_mark` is
-    that of the target's numbers, or else of the weights.
+    that of the target's numbers, or else of the weights. `unnamed_weights` is true if the rows had
+    weights that were given as values.
 
     >>> from funtree import dataset
     >>> schema = dataset({"y": ["a", "b"], "size": [1, 9]}, target="y").schema
@@ -129,6 +130,7 @@ class Schema(Mapping[str, Feature]):
     weight: str | None = field(default=None, kw_only=True)
     exposure: str | None = field(default=None, kw_only=True)
     decimal_mark: str | None = field(default=None, kw_only=True)
+    unnamed_weights: bool | None = field(default=None, kw_only=True, repr=False)
     _by_name: dict[str, Feature] = field(init=False, eq=False, repr=False)
 
     @_by_name.default

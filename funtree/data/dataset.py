@@ -183,6 +183,7 @@ class Dataset:
         target = self.target.name
         used = {target, *self.names}
         weight = None if self.weights in (None, self.exposure) else self.weights.name
+        counts_alike = self.weights is None or np.isin(self.weights.values, (0, 1)).all()
         numbers = (c for c in (self.target, self.weights, self.exposure) if isinstance(c, Numbers))
         return Schema(
             map(feature_of, self.features),
@@ -194,6 +195,7 @@ class Dataset:
             decimal_mark=next(filter(None, (each.written.decimal_mark for each in numbers)), None),
             weight=weight if weight in self.header else None,
             exposure=None if self.exposure is None else self.exposure.name,
+            unnamed_weights=None if counts_alike or weight in (None, *self.header) else True,
         )
 
     def take(self, rows: Rows | Sequence[int] | slice) -> Self:

@@ -14,7 +14,7 @@ from attrs import evolve
 from numpy.typing import NDArray
 
 from funtree.core.clock import nanoseconds
-from funtree.core.guarantees import Digest
+from funtree.core.guarantees import Digest, FeatureDigest
 from funtree.core.model import Held, Model, TreeOrModel
 from funtree.core.values import Value, canonical, kind_of, plain
 from funtree.data.columns import Column, Numbers
@@ -42,8 +42,24 @@ def digest_of(data: Dataset | Stored) -> Digest:
     targets = scrambled(_words(data.target)) | np.uint64(1)
     if data.weights is not None:
         targets[data.weights.values == 0] = 0
-    checksums = ((each.name, _checksum(_words(each), targets)) for each in data.features)
-    return Digest(int(targets.sum()), tuple(sorted(checksums)))
+    used = targets > 0
+    features = (
+        FeatureDigest(
+            each.name,
+            _checksum(_words(each), targets),
+            int(np.count_nonzero(each.missing() & used)),
+        )
+        for each in data.features
+    )
+    return Digest(int(targets.sum()), int(np.count_nonzero(used)), tuple(sorted(features)))
+
+
+def missing_share(subject: TreeOrModel, name: str) -> float | None:
+    """How often a feature was missing in the tables that a Model has learnt from, if it knows."""
+    digests = subject.digests if isinstance(subject, Model) else ()
+    met = [(f.missing, each.rows) for each in digests for f in each.features if f.name == name]
+    rows = sum(rows for _, rows in met)
+    return sum(missing for missing, _ in met) / rows if rows else None
 
 
 def having_seen(subject: Held, data: Dataset | Stored) -> Held:
@@ -62,11 +78,13 @@ def is_training_table(subject: TreeOrModel, data: Dataset | Stored) -> bool:
     if not isinstance(subject, Model) or not subject.digests:
         return False
     found = digest_of(data)
-    checksums = dict(found.features)
+    checksums = {each.name: each.checksum for each in found.features}
     places = find_columns(subject.schema, list(checksums), subject.schema)
 
     def is_same(known: Digest) -> bool:
-        agree = [checksums[places[name]] == each for name, each in known.features if name in places]
+        agree = [
+            checksums[places[f.name]] == f.checksum for f in known.features if f.name in places
+        ]
         return known.target == found.target and 2 * sum(agree) >= len(agree)
 
     return any(map(is_same, subject.digests))
@@ -74,8 +92,11 @@ def is_training_table(subject: TreeOrModel, data: Dataset | Stored) -> bool:
 
 def _added(some: Digest, more: Digest) -> Digest:
     pairs = zip(some.features, more.features, strict=True)
-    features = tuple((name, (one + other) % _WORD) for (name, one), (_, other) in pairs)
-    return Digest((some.target + more.target) % _WORD, features)
+    features = tuple(
+        FeatureDigest(a.name, (a.checksum + b.checksum) % _WORD, a.missing + b.missing)
+        for a, b in pairs
+    )
+    return Digest((some.target + more.target) % _WORD, some.rows + more.rows, features)
 
 
 def _checksum(cells: Words, targets: Words) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from funtree.core.calibration import LabelSets, Margins
-from funtree.core.guarantees import Digest, Guarantee, Honesty
+from funtree.core.guarantees import Digest, FeatureDigest, Guarantee, Honesty
 from funtree.core.values import canonical
 from funtree.errors import TreeError
 from funtree.export.json_calibration import read_margins, read_sets, write_margins, write_sets
@@ -13,24 +13,35 @@ from funtree.export.json_codec import read_value, write_value
 
 
 def write_digests(digests: Iterable[Digest]) -> list[Any]:
-    """Each is its target's checksum, and then a pair for each feature."""
+    """Each is its target's checksum, its number of rows, and then a list for each feature."""
     return [
-        [f"{target:016x}", *([write_value(name), f"{each:016x}"] for name, each in features)]
-        for target, features in digests
+        [f"{target:016x}", rows, *([write_value(name), f"{c:016x}", n] for name, c, n in features)]
+        for target, rows, features in digests
     ]
 
 
 def read_digests(records: Any) -> list[Digest]:
     """The inverse of `write_digests`."""
-    if type(records) is not list or not all(type(each) is list and each for each in records):
+    if type(records) is not list or not all(type(each) is list and each[1:] for each in records):
         raise TreeError("they are a list of lists, each with the checksums of one table")
-    return [Digest(_checksum(target), tuple(map(_named, rest))) for target, *rest in records]
+    return [
+        Digest(_checksum(target), _count(rows, 2**53), tuple(_feature(f, rows) for f in rest))
+        for target, rows, *rest in records
+    ]
 
 
-def _named(pair: Any) -> tuple[str, int]:
-    if type(pair) is not list or len(pair) != 2 or type(name := read_value(pair[0])) is not str:
-        raise TreeError("a feature's checksum comes in a pair, after its name")
-    return name, _checksum(pair[1])
+def _feature(item: Any, rows: int) -> FeatureDigest:
+    if type(item) is not list or len(item) != 3 or type(name := read_value(item[0])) is not str:
+        raise TreeError(
+            "a feature's checksum comes between its name and its count of missing cells"
+        )
+    return FeatureDigest(name, _checksum(item[1]), _count(item[2], rows))
+
+
+def _count(item: Any, most: int) -> int:
+    if type(item) is not int or not 0 <= item <= most:
+        raise TreeError("a count of rows is a whole number, from 0 to the size of its table")
+    return item
 
 
 def _checksum(item: Any) -> int:

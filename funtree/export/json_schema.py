@@ -31,6 +31,7 @@ _FEATURE_KEYS = ("name", "kind", "ordered", "levels", "range", "gaps")
 _SCHEMA_FACTS: _Facts = {
     "weight": read_name,
     "exposure": read_name,
+    "unnamed_weights": lambda item: _one_of("unnamed_weights", item, (True,)),
     "decimal_mark": lambda item: _one_of("decimal_mark", item, (".", ",")),
 }
 _FEATURE_FACTS: _Facts = {

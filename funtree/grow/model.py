@@ -161,6 +161,7 @@ def widened(model: Model, data: Dataset | Stored, **_: object) -> Model:
     features = _united(schema.features, [*read, *others])
     weight, exposure = whole.weight or schema.weight, whole.exposure or schema.exposure
     schema = evolve(schema, features=features, weight=weight, exposure=exposure)
+    schema = evolve(schema, unnamed_weights=whole.unnamed_weights)  # its counts will be of these
     return evolve(model, schema=schema, digests=(*model.digests, digest_of(data)))
 
 

@@ -34,15 +34,12 @@ from funtree.routing.router import Blocks, filled, share_out
 from funtree.support.jit import kernel, runner
 from funtree.support.numbers import nearest
 
-_FINER = 10_000  # than a sum of weights is likely to be made by chance
-
 
 class Arrivals(NamedTuple):
     """Sums over rows of weight w. The arrays go by position in the tree's table."""
 
-    weights: Floats  # Σ w, at the leaf that predicts the row
-    squares: Floats  # Σ w², with w in the `weight_unit`
-    divided: Floats  # Σ w, where a row with a missing cell is shared among branches, as in C4.5
+    weights: Floats  # Σ w; a row with a missing cell is shared among branches if the tree's were
+    squares: Floats  # Σ w², with w in the `weight_unit`, at the leaf that predicts the row
     novelty: Novelty
     irregular: Counter[Irregular]
 
@@ -59,17 +56,15 @@ def arrivals(subject: TreeOrModel, rows: Any, *, weighed: bool) -> Arrivals:
     found = routed(subject, table)
     own = _weights(subject, table) if weighed else None
     weights = np.ones(len(found.positions)) if own is None else own
-    whole, squares = (
+    totals, squares = (
         np.bincount(found.positions, each, len(found.table)).astype(float)
         for each in (weights, (weights / weight_unit(subject)) ** 2)
     )
     irregular = irregular_rows(subject, found.columns)
     has_gaps = any(kind == "missing" for _, kind in irregular)
-    divides = (
-        weighed and has_gaps and found.table.derived(_finer_by) > (1 if own is None else _FINER)
-    )
-    divided = _divided(subject, filled(subject, dict(found.columns)), weights) if divides else whole
-    return Arrivals(whole, squares, divided, found.novelty, Counter(irregular.keys()))
+    if weighed and has_gaps and _has_divided_rows(found.table, is_weighted=own is not None):
+        totals = _divided(subject, filled(subject, dict(found.columns)), weights)
+    return Arrivals(totals, squares, found.novelty, Counter(irregular.keys()))
 
 
 def weight_unit(subject: TreeOrModel) -> float:
@@ -87,8 +82,9 @@ def with_amounts(schema: Schema) -> Schema:
 def lacking(name: str | None) -> DataError:
     """The error for rows that cannot be weighed as the tree's were."""
     totals = "weights" if name is None else repr(name)
+    remedy = "give a Dataset with weights" if name is None else "give them that column"
     return DataError(
-        f"the tree's leaves hold totals of {totals}, which these rows lack: give them that column, "
+        f"the tree's leaves hold totals of {totals}, which these rows lack: {remedy}, "
         "or to compare numbers of rows, give the training rows as " + option("baseline"),
         column=name,
     )
@@ -99,9 +95,12 @@ def _weights(subject: TreeOrModel, rows: Any) -> Floats | None:
     schema = needs(subject)
     table, columns = table_of(rows), {"weight": schema.weight, "exposure": schema.exposure}
     weights = np.ones(table.rows)
+    has_own = isinstance(rows, Dataset) and rows.weights not in (None, rows.exposure)
+    if schema.unnamed_weights and not has_own:
+        raise lacking(None)
     if isinstance(rows, Dataset) and rows.weights is not None:
         weights = rows.weights.values
-        columns["weight"] = schema.weight if rows.weights == rows.exposure else None
+        columns["weight"] = None if has_own else schema.weight
         columns["exposure"] = schema.exposure if rows.exposure is None else None
     elif not any(columns.values()):
         if tree_of(subject).stats.n % 1:
@@ -117,10 +116,19 @@ def _weights(subject: TreeOrModel, rows: Any) -> Floats | None:
     return weights
 
 
-def _finer_by(table: TreeTable) -> int:
-    """How many times finer the leaves' fractions are than the root's: a sign of divided rows."""
-    denominators = table.stats.take(table.leaves).each(attrgetter("n.denominator"))
-    return int(denominators.max() // table.stats[0].n.denominator)
+def _has_divided_rows(table: TreeTable, *, is_weighted: bool) -> bool:
+    """Whole rows add up to whole numbers, and their weights to decimals.
+
+    C4.5's parts of a row are binary fractions of 40 places, which no weight's 17 digits can spell.
+    """
+    denominators = table.derived(_denominators)
+    if is_weighted:
+        return any(each % 2**32 == 0 and each % 5**24 for each in denominators)
+    return max(denominators) > 1
+
+
+def _denominators(table: TreeTable) -> frozenset[int]:
+    return frozenset(stats.n.denominator for stats in table.stats.take(table.leaves))
 
 
 def _divided(subject: TreeOrModel, columns: Mapping[str, Column], weights: Floats) -> Floats:

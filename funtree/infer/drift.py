@@ -22,6 +22,7 @@ from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import tree_table
 from funtree.core.stats_column import Positions
 from funtree.core.tree_table import TreeTable
+from funtree.data.digests import missing_share
 from funtree.errors import DataError, TreeError, option
 from funtree.infer.arrivals import Arrivals, arrivals, weight_unit
 from funtree.infer.drift_report import ColumnDrift, Drift, LeafDrift, SplitDrift
@@ -80,15 +81,11 @@ def drift_from(subject: TreeOrModel, found: Arrivals, baseline: Arrivals | None)
     elif not (counted := baseline.weights[leaves]).any():
         raise DataError("the baseline has no rows")
     unit, squares = weight_unit(subject), _settled(found.squares[leaves])
-    counted, whole, divided = (
-        _settled(each) / unit for each in (counted, found.weights[leaves], found.divided[leaves])
-    )
-    if not whole.any():
+    counted, arrived = _settled(counted) / unit, _settled(found.weights[leaves]) / unit
+    if not arrived.any():
         raise DataError("there are no rows of positive weight to compare")
-    units_by_node = _row_weights(table.totals(whole), table.totals(squares))
+    units_by_node = _row_weights(table.totals(arrived), table.totals(squares))
     units = units_by_node[leaves]
-    # A tree does not record whether its builder divided rows, but its own rows fit just one way.
-    arrived = min(whole, divided, key=lambda way: _index(counted, way, units))
     before, now = (
         _Flow(table.totals(weights), table.totals(shares))
         for weights, shares in zip(
@@ -102,7 +99,9 @@ def drift_from(subject: TreeOrModel, found: Arrivals, baseline: Arrivals | None)
         _noise(counted, arrived, units),
         Table(_leaves(table, before, now, units_by_node, words)),
         Table(sorted(_splits(table, before, now, units_by_node, words), key=lambda s: -s.psi)),
-        Table(_columns(found.novelty)),
+        Table(
+            _columns(subject, found.novelty, baseline and baseline.novelty, (counted / units).sum())
+        ),
     )
 
 
@@ -208,13 +207,28 @@ def _splits(
         yield SplitDrift(*where, float(p[gained]), float(q[gained]), float(parts[node]))
 
 
-def _columns(new: Novelty) -> Iterator[ColumnDrift]:
+def _columns(
+    subject: TreeOrModel, new: Novelty, baseline: Novelty | None, size: float
+) -> Iterator[ColumnDrift]:
+    """Those with news. `size` is the effective number of the rows that these are compared with."""
     for name, counts in new.columns.items():
         feature, missing = counts.feature, counts.filled + counts.missing
         if feature.gaps is None and counts.new < new.rows:
             continue  # a bare tree does not know what training met, but it met something
         unseen = counts.new - (counts.missing if feature.kind and not feature.gaps else 0)
-        missing *= not feature.gaps or missing == new.rows
+        usual = missing_share(subject, name) if feature.gaps else None
+        if feature.gaps and baseline:
+            usual = (baseline.columns[name].filled + baseline.columns[name].missing) / baseline.rows
+        if feature.gaps and missing < new.rows:
+            missing *= usual is not None and _rose(usual, size, missing, new.rows, len(new.columns))
         if missing or unseen or counts.outside:
             span = feature.range if feature.gaps is not None else None
-            yield ColumnDrift(name, missing, unseen, counts.outside, counts.categories, span)
+            cells = missing, unseen, counts.outside, counts.categories
+            yield ColumnDrift(name, *cells, span, usual)
+
+
+def _rose(share: float, size: float, count: int, rows: int, tests: int) -> bool:
+    """Whether a count among some rows is more than a share, which was seen in `size`, explains."""
+    before, now = np.array([share * size, size]), np.array([count, rows], float)
+    part, whole = np.array([[0], [1]])
+    return count > share * rows and bool(_moved(before, now, np.ones(2), part, whole, tests)[0])

@@ -69,7 +69,8 @@ def _figures(row: LeafDrift | SplitDrift) -> Record:
 class ColumnDrift:
     """How many cells of a column are newly `missing`, `unseen`, or `outside` the training `range`.
 
-    `categories` are the unseen ones as they are printed, up to about a thousand.
+    `categories` are the unseen ones as they are printed, up to about a thousand. A column that had
+    missing cells before, in a share `missing_before` of the rows, counts them only if that rose.
     """
 
     feature: str
@@ -78,18 +79,22 @@ class ColumnDrift:
     outside: int
     categories: tuple[str, ...] = field(repr=False)
     range: tuple[Value, Value] | None = field(repr=False)
+    missing_before: float | None = field(repr=False)
 
     def record(self) -> Record:
         return asdict(self)
 
     def cells(self) -> Record:
         shown = [each[:30] for each in self.categories[:_CATEGORIES]]
-        detail = "new: " + ", ".join(shown + ["…"] * (len(self.categories) > _CATEGORIES))
-        if not self.unseen:
-            span = " to ".join(map(format_value, self.range or ()))
-            detail = f"was {span}" if self.outside else ""
+        details = []
+        if self.missing and self.missing_before is not None:
+            details.append(f"was missing in {percent(self.missing_before)}")
+        if self.unseen:
+            details.append("new: " + ", ".join(shown + ["…"] * (len(shown) < len(self.categories))))
+        elif self.outside:
+            details.append("was " + " to ".join(map(format_value, self.range or ())))
         counts = {"missing": self.missing, "unseen": self.unseen, "outside": self.outside}
-        return {"column": self.feature, **counts, "values": detail}
+        return {"column": self.feature, **counts, "values": "; ".join(details)}
 
 
 @final
@@ -134,7 +139,7 @@ class Drift:
         sections = [
             *_section("Splits that moved", self.splits, short),
             *_section("Leaves that moved", moved, short),
-            *_section("Cells unlike any in training", self.columns, short),
+            *_section("Cells unlike those in training", self.columns, short),
         ]
         return "\n\n".join([heading, *sections])
 

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 import funtree as ft
+from funtree.export.tree_file import model_from_json
 
 pytestmark = pytest.mark.filterwarnings("error::funtree.DataWarning")
 
@@ -110,6 +111,38 @@ def test_c45_divides_new_rows_as_it_divided_its_own_but_not_newly_missing_ones(w
     assert ft.drift(
         model, ft.dataset({"x": x, "z": [None] * len(x), "y": y}, weight=weight)
     ).drifted
+
+
+def test_a_model_knows_of_whole_weights_that_were_given_as_values():
+    weights = [1 + 9 * a for a in TRAINING["a"]]
+    model = model_from_json(ft.to_json(grid_tree(TRAINING, weight=weights)))
+    with pytest.raises(ft.DataError, match=r"totals of weights.*baseline="):
+        ft.drift(model, TRAINING)
+    data = ft.dataset(TRAINING | {"y": ["no", "yes"] * 200})
+    assert ft.drift(model, data.with_weights(weights)).psi == 0
+    assert ft.drift(ft.refit(model, data), TRAINING).psi == 0
+    assert ft.drift(grid_tree(TRAINING, weight=[1] * 400), TRAINING).psi == 0
+
+
+def with_missing(count, **roles):
+    known = (200 - count) // 2
+    return ft.dataset({"x": [None] * count + [1, 9] * known, "y": [*"ab"] * 100}, **roles)
+
+
+@pytest.mark.parametrize("grow", [ft.cart, ft.c45])
+def test_a_rise_in_missing_cells_is_reported(grow):
+    model = model_from_json(ft.to_json(ft.model(grow(data := with_missing(10)), data)))
+    found = ft.drift(model, with_missing(60))
+    assert [(c.missing, c.missing_before) for c in found.columns] == [(60, 0.05)]
+    assert "was missing in 5%" in found.text()
+    assert not ft.drift(model, with_missing(16)).columns
+    assert not ft.drift(model, with_missing(60), baseline=with_missing(56)).columns
+
+
+def test_rows_are_never_divided_for_a_tree_of_whole_ones():
+    weight = [0.00001] + [0.005] * 198 + [0.00999]  # far finer than their sum, which is 1
+    data = with_missing(10, weight=weight)
+    assert ft.drift(ft.model(ft.cart(data), data), with_missing(160, weight=weight)).drifted
 
 
 def test_a_tree_without_counts_needs_a_baseline():

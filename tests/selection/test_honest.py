@@ -154,8 +154,9 @@ def test_a_model_that_was_pickled_without_these_facts_opens():
     ("key", "damage"),
     [
         ("digests", [[]]),
-        ("digests", [["xyz"]]),
-        ("digests", [["0" * 16, ["x"]]]),
+        ("digests", [["xyz", 5]]),
+        ("digests", [["0" * 16, 5, ["x"]]]),
+        ("digests", [["0" * 16, 5, ["x", "0" * 16, 6]]]),
         ("guarantees", {"honest": [1]}),
         ("guarantees", {"honest": [1, 2, 3, -4]}),
         ("guarantees", {"honest": [1, 2, 3, 10**400]}),
