@@ -152,8 +152,11 @@ def box_lines(equation: Equation, terms: int = BOX_TERMS) -> list[str]:
 
 def banner(tree: TreeOrModel) -> str:
     """The line above a picture, which names the target. Only a Model knows that."""
-    target, objective = _target(tree), objective_of(tree_of(tree).stats)
-    return "" if target is None else f"Predicting {objective.predicted_of(format_value(target))}"
+    if not isinstance(tree, Model) or tree.schema.target is None:
+        return ""
+    names = filter(None, (tree.schema.target, tree.schema.exposure))
+    target = " per ".join(map(format_value, names))
+    return f"Predicting {objective_of(tree.tree.stats).predicted_of(target)}"
 
 
 def leaf_prefix(tree: TreeOrModel) -> str:

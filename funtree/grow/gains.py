@@ -45,6 +45,7 @@ from funtree.kernels.binary import cut_of_column
 from funtree.kernels.multiway import bits_by_value
 from funtree.kernels.tally import Keys, Sample, Settings, blank_tally
 from funtree.objectives.plain import objective_of
+from funtree.objectives.terms import predicts_target
 from funtree.routing.spans import Spans
 from funtree.stage import stage
 from funtree.support.figures import figure, fixed
@@ -185,6 +186,11 @@ def gains(data: Dataset, /) -> GainTable:
     rows = training(data)
     if objective_of(data).actions:
         raise DataError("gains are of a target's classes or amounts, and rewards have neither")
+    if not predicts_target(data.objective):
+        raise DataError(
+            f"gains are of the target as it stands, which {data.objective} does not predict: "
+            "use the importances of a tree"
+        )
     root = _Root(rows)
     entropy = float(root.impurity / root.stats.n) if root.rows.classes else None
     return GainTable(tuple(map(root.figures, data.features)), entropy)

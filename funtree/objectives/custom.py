@@ -58,6 +58,9 @@ class Additive(OnTerms):
     def title(self) -> str:  # type: ignore[override]
         return f"{self.name} loss"
 
+    def predicted_of(self, target: str) -> str:
+        return f"{self.name}, from {target}" if self.columns else target
+
     @cached_property
     def portable(self) -> Self:
         try:

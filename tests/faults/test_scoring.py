@@ -195,6 +195,11 @@ def test_weights_repeat_rows_that_have_an_exposure():
     assert weighted.with_weights(None) == ft.dataset(POLICIES, exposure="years")
 
 
+def test_a_picture_of_rates_names_the_exposure():
+    data = ft.dataset(POLICIES, exposure="years")
+    assert "Predicting claims per years" in ft.to_dot(ft.model(ft.cart(data), data))
+
+
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [

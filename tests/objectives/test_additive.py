@@ -342,3 +342,11 @@ def test_a_choice_is_judged_by_its_own_loss_even_on_a_tie():
     tree = ft.cart(ft.dataset(table, objective=choice, task="regression"))
     tree = ft.refit(tree, ft.dataset(table | {"y": [1, -1, 0, -9]}, objective=choice))
     assert ft.evaluate(tree, ft.dataset({"x": [1, 2], "y": [4, 6]}, objective=choice)).loss == 0
+
+
+def test_an_effect_is_not_passed_off_as_the_target():
+    table = {"x": [1, 1, 2, 2], "treated": [0, 1, 0, 1], "spend": [1.5, 2, 1, 9]}
+    data = ft.dataset(table, objective=UPLIFT)
+    assert "Predicting uplift, from spend" in ft.to_dot(ft.model(ft.cart(data), data))
+    with pytest.raises(ft.DataError, match=r"additive\('uplift'\) does not predict"):
+        ft.keep_features(data, top=1)
