@@ -51,7 +51,7 @@ def curves(figure):
 
 @each_subject
 def test_the_explorer_takes_its_schema_from_the_models(subject):
-    page = ft.to_html(subject(grown))
+    page = ft.to_html(subject(lambda data: ft.Model(ft.cart(data), data.schema)))
     assert "Predicting won" in page
     assert page == ft.to_html(subject(ft.cart), schema=DATA.schema)
 
