@@ -89,7 +89,8 @@ def _read_term(record: Any) -> Term:
     amounts = {read_value(level): amount for level, amount in pairs}
     if len(amounts) < len(pairs):
         raise TreeError("a term repeats a level")
-    return Effects(**record | {"feature": read_value(record["feature"]), "amounts": amounts})
+    read: dict[str, Any] = {"feature": read_value(record["feature"]), "amounts": amounts}
+    return Effects(**record | read)
 
 
 def _check_keys(what: str, cls: Any, record: Any) -> None:

@@ -61,8 +61,8 @@ def predict_one(tree: TreeOrModel, row: Any) -> Value:
     >>> predict_one(cart(dataset({"x": [1, 2, 9], "y": ["a", "a", "b"]})), {"x": 7})
     'b'
     """
-    cells, features = row_for(tree, row)
-    return prediction_at(leaf_of(tree_of(tree), cells, features), cells, features)
+    root, (cells, features) = tree_of(tree), row_for(tree, row)
+    return prediction_at(leaf_of(root, cells, features), cells, features)
 
 
 @final

@@ -44,8 +44,8 @@ def of_builder(data: Dataset, result: object) -> Violation | None:
     faults = (
         additive(tree)
         or exclusive_and_complete(rules(tree))
-        or _faithful(tree, data)
         or _under_objective(tree, data)
+        or _faithful(tree, data)
         for tree in trees
     )
     return next(filter(None, faults), None)
