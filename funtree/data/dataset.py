@@ -361,6 +361,15 @@ def check_targets(
         objective.check_targets(target.name, as_array(target), used)
 
 
+def check_amounts(objective: Objective, data: Dataset) -> None:
+    """`check_targets` for a Dataset: its counts first, so that an error quotes the table's cell."""
+    target = data.target
+    if data.exposure is not None and isinstance(target, Numbers):
+        counts = Numbers(target.name, target.values * data.exposure.values)
+        check_targets(objective, counts, data.weights)
+    check_targets(objective, target, data.weights)
+
+
 def check_stored_objective(objective: Objective | None) -> None:
     """Refuse, for a Stored table, an objective that needs more than the counts of classes."""
     if task_for(objective) == "regression" or (objective is not None and objective.columns):
@@ -434,7 +443,7 @@ def _settled(objective: Objective, data: Dataset, *, checked: bool) -> Objective
         totals = Counts(data.target.levels, [Fraction(m, per_weight) for m in mass.tolist()])
     else:
         y, per_target = scaled(data.target)
-        check_targets(objective, data.target, data.weights)
+        check_amounts(objective, data)
         powers = ((weight * y.astype(object) ** k).sum() for k in range(3))
         n, total, squares = (Fraction(s, per_weight * per_target**k) for k, s in enumerate(powers))
         totals = Moments(n, total, squares)

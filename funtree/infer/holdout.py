@@ -32,9 +32,9 @@ from funtree.data.dataset import (
     NO_ROWS,
     Dataset,
     Stored,
+    check_amounts,
     check_dataset,
     check_stored_objective,
-    check_targets,
     scaled_weights,
 )
 from funtree.data.decimals import Integers, scaled, wide_enough
@@ -282,5 +282,5 @@ def _with_labels_of(subject: TreeOrModel, totals: Any) -> Counts | None:
 
 
 def _check_numbers(objective: Objective, data: Dataset) -> int:
-    check_targets(objective, data.target, data.weights)
+    check_amounts(objective, data)
     return len(data)

@@ -208,6 +208,7 @@ def test_a_picture_of_rates_names_the_exposure():
         ({"years": [1, 0, 1, 1]}, {}, "exposure 'years' is 0 in row 2, but 'claims' is not"),
         ({"years": [1e-320] * 4}, {}, "a rate is infinite"),
         ({"claims": [0, 1, -1, 1]}, {}, "0 or more, but 'claims' is -1 in row 3"),
+        ({"claims": [0, -1, 1, 1]}, {}, "0 or more, but 'claims' is -1 in row 2"),
         ({"claims": [*"abab"]}, {}, "needs numbers"),
         ({}, {"objective": ft.objectives.balanced}, "exposure= is for a count"),
         ({}, {"weight": "years"}, "both the weight and the exposure"),
