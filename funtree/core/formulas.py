@@ -9,7 +9,9 @@ the exact work can wait until it is wanted, and a kernel can do the same arithme
 ([7, 3], [30, 10], None)
 """
 
+import operator
 from collections.abc import Callable, Sequence
+from math import isfinite
 from typing import Any, NoReturn, TypeAlias, final
 
 import numpy as np
@@ -37,7 +39,31 @@ def _over(a: Ratio, b: Ratio) -> Ratio:
     return a[0] * b[1], a[1] * b[0]
 
 
-STEPS = _plus, _minus, _times, _over
+def _exceeds(a: Ratio, b: Ratio) -> Ratio:
+    """1 where a > b, and 0 elsewhere."""
+    above, below = _minus(a, b)
+    return _choice(above * below > 0, (1, 1), (0, 1), below != 0)
+
+
+def _larger(a: Ratio, b: Ratio) -> Ratio:
+    is_more, is_defined = _exceeds(a, b)
+    return _choice(is_more != 0, a, b, is_defined != 0)
+
+
+def _gated(gate: Ratio, a: Ratio) -> Ratio:
+    """0 where the gate is, even if `a` is undefined there; and elsewhere `a`."""
+    return _choice(gate[0] != 0, a, (0, 1), gate[1] != 0)
+
+
+def _choice(is_first: Any, first: Ratio, second: Ratio, is_defined: Any) -> Ratio:
+    above, below = (
+        np.where(is_defined, np.where(is_first, np.array(x, object), np.array(y, object)), 0)
+        for x, y in zip(first, second, strict=True)
+    )
+    return above, below
+
+
+STEPS = _plus, _minus, _times, _over, _exceeds, _larger, _gated
 
 
 def _both_ways(step: Callable[[Ratio, Ratio], Ratio]) -> tuple[Any, Any]:
@@ -49,7 +75,6 @@ class Formula:
     """An argument by its place, a constant, or a step of arithmetic on two `parts`."""
 
     __slots__ = ("head", "parts", "size")
-    __array_ufunc__ = None
 
     def __init__(self, head: Any, *parts: "Formula") -> None:
         self.head, self.parts = head, parts
@@ -65,6 +90,22 @@ class Formula:
     def __neg__(self) -> "Formula":
         return _joined(_minus, 0, self)
 
+    def __abs__(self) -> "Formula":
+        return _joined(_larger, self, -self)
+
+    def __gt__(self, other: Any) -> "_Condition":
+        return _Condition(_joined(_exceeds, self, other))
+
+    def __lt__(self, other: Any) -> "_Condition":
+        return _formula(other) > self
+
+    def __ge__(self, other: Any) -> "_Condition":
+        gap: Formula = self - other
+        return ~(gap < 0) & (gap > -1)  # the second is false of NaN
+
+    def __le__(self, other: Any) -> "_Condition":
+        return _formula(other) >= self
+
     def __pow__(self, power: Any) -> "Formula":
         if power != int(power):
             self._refuse()
@@ -73,10 +114,15 @@ class Formula:
             result = _joined(_times if power > 0 else _over, result, self)
         return result
 
+    def __array_ufunc__(self, function: Any, method: str, *operands: Any) -> Any:
+        if method != "__call__":
+            self._refuse()
+        return _UFUNCS[function](*map(_formula, operands))
+
     def _refuse(self, *_: object, **__: object) -> NoReturn:
         raise TypeError("this is not plain arithmetic")
 
-    __array__ = __array_function__ = __bool__ = __eq__ = _refuse
+    __array__ = __bool__ = __eq__ = __ne__ = _refuse
     __hash__ = object.__hash__
 
     def at(self, arguments: Sequence[Ratio]) -> Ratio:
@@ -96,8 +142,51 @@ class Formula:
         return above // common, below // common
 
 
+@final
+class _Condition:
+    """A comparison, as a formula that is 1 or 0. It can be joined to others, and choose."""
+
+    def __init__(self, holds: Formula) -> None:
+        self.holds = holds
+
+    def __and__(self, other: "_Condition") -> "_Condition":
+        return _Condition(self.holds * other.holds)
+
+    def __or__(self, other: "_Condition") -> "_Condition":
+        return _Condition(_joined(_larger, self.holds, other.holds))
+
+    def __invert__(self) -> "_Condition":
+        return _Condition(1 - self.holds)
+
+    def __array_function__(self, function: Any, _: Any, arguments: Any, __: Any) -> Formula:
+        if function is not np.where or arguments[0] is not self:
+            self.holds._refuse()
+        _, chosen, other = arguments
+        total: Formula = _joined(_gated, self.holds, chosen) + _joined(_gated, (~self).holds, other)
+        return total
+
+    __array__ = __bool__ = Formula._refuse
+
+
+_UFUNCS: dict[Any, Callable[..., Any]] = {
+    np.add: operator.add,
+    np.subtract: operator.sub,
+    np.multiply: operator.mul,
+    np.divide: operator.truediv,
+    np.negative: operator.neg,
+    np.absolute: abs,
+    np.square: lambda a: a * a,
+    np.maximum: lambda a, b: _joined(_larger, a, b),
+    np.minimum: lambda a, b: -_joined(_larger, -a, -b),
+}
+
+
 def _formula(value: Any) -> Formula:
-    return value if isinstance(value, Formula) else Formula(exact(value).as_integer_ratio())
+    if isinstance(value, Formula):
+        return value
+    if isinstance(value, float) and not isfinite(value):
+        return Formula((int(value > 0) - int(value < 0), 0))
+    return Formula(exact(value).as_integer_ratio())
 
 
 def _joined(step: Callable[[Ratio, Ratio], Ratio], a: Any, b: Any) -> Formula:
@@ -105,7 +194,11 @@ def _joined(step: Callable[[Ratio, Ratio], Ratio], a: Any, b: Any) -> Formula:
 
 
 def traced(function: Callable[..., Any], count: int) -> Formula | None:
-    """A function of so many numbers as a formula, if it uses only + - * / and whole powers."""
+    """A function of so many numbers as a formula, if it only does arithmetic and chooses.
+
+    It may use + - * /, whole powers, `abs`, `np.maximum`, `np.minimum`, and `np.where` on <, <=,
+    > and >=.
+    """
     try:
         return _formula(function(*map(Formula, range(count))))
     except Exception:  # whatever it does with a formula, it has already worked on floats

@@ -4,6 +4,7 @@ The arithmetic is a list of steps, each of which is done for a block of candidat
 blocks stay in the nearest cache, and threads never wait for the interpreter.
 """
 
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from funtree.kernels.tally import Floats, Ints, Sample, Settings
 from funtree.kernels.terms import Batch, Candidates, list_candidates
 from funtree.support.jit import kernel
 
-PLUS, MINUS, TIMES, OVER = range(len(STEPS))
+PLUS, MINUS, TIMES, OVER, EXCEEDS, LARGER, GATED = range(len(STEPS))
 BLOCK = 256
 
 
@@ -38,7 +39,8 @@ def program_of(formula: Formula, arguments: int) -> Program:
             if part.parts:
                 steps.append([STEPS.index(part.head), *map(place, part.parts), len(values)])
             places[id(part)] = len(values)
-            values.append(0.0 if part.parts else part.head[0] / part.head[1])
+            above, below = (0, 1) if part.parts else part.head
+            values.append(above / below if below else above * inf)
         return places[id(part)]
 
     place(formula)
@@ -65,9 +67,18 @@ def run_program(program: Program, sums: Floats, start: int, size: int) -> None:
         elif steps[s, 0] == TIMES:
             for i in range(size):
                 result[i] = a[i] * b[i]
-        else:
+        elif steps[s, 0] == OVER:
             for i in range(size):
                 result[i] = a[i] / b[i]
+        elif steps[s, 0] == EXCEEDS:
+            for i in range(size):
+                result[i] = 1.0 if a[i] > b[i] else 0.0
+        elif steps[s, 0] == LARGER:  # as in numpy, it is NaN if either is
+            for i in range(size):
+                result[i] = a[i] if (a[i] > b[i]) | (a[i] != a[i]) else b[i]
+        else:
+            for i in range(size):
+                result[i] = b[i] if a[i] else 0.0
 
 
 @kernel

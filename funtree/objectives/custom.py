@@ -140,8 +140,8 @@ def additive(
 
     A split is skipped if a side's prediction or loss is not finite, or if it raises the loss. A
     node is pure if its rows would lose as much in a leaf each, to within 2⁻⁵⁰ of the parts that
-    make up its loss. A node's loss is exact if `best` and `loss` use only + - * / and whole powers,
-    and is otherwise a float. Objectives of one `name` and `columns` are equal.
+    make up its loss. A node's loss is exact if `best` and `loss` only do arithmetic and choose, as
+    by `np.where`, and is otherwise a float. Objectives of one `name` and `columns` are equal.
 
     >>> from funtree import cart, dataset, predict
     >>> squares = additive(

@@ -1,5 +1,7 @@
 """Policy trees on made-up rewards, whose true means are known."""
 
+from functools import partial
+
 import numpy as np
 
 import funtree as ft
@@ -78,8 +80,10 @@ def policy_speed():
         rewards = _rewards(_means(PROBLEMS["three"], cells), random, from_trial=False)
         data = ft.dataset(cells, rewards=dict(enumerate(rewards)))
         tables = {"rewards": data, "classes": data.with_objective(None)}
-        runs = (timed(k, grow, ft.leaf_count, fresh=lambda t=t: t) for k, t in tables.items())
-        yield from against(*runs)
+        ours, peer = (
+            partial(timed, k, partial(grow, rows), ft.leaf_count) for k, rows in tables.items()
+        )
+        yield from against(ours(), peer)
 
 
 def _line(name, cells):

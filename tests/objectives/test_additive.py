@@ -103,12 +103,12 @@ def test_least_squares_gives_carts_own_tree_costs_and_path(seed, options):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_functions_that_are_not_plain_arithmetic_give_the_same_tree(seed):
-    opaque = squares(best=lambda n, totals: np.divide(totals[0], n))
+    opaque = squares(best=lambda n, totals: np.asarray(totals[0]) / n)
     own, stated = ft.cart(amounts(seed)), ft.cart(amounts(seed).with_objective(opaque))
     assert [each[:2] for each in outline(stated)] == [each[:2] for each in outline(own)]
 
 
-@pytest.mark.parametrize("divide", [truediv, np.divide])
+@pytest.mark.parametrize("divide", [truediv, lambda a, b: np.asarray(a) / b])
 def test_a_side_without_a_finite_prediction_is_skipped_whatever_its_loss(divide):
     inverse = squares(
         best=lambda n, totals: divide(n, totals[0]),
