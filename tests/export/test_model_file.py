@@ -13,6 +13,13 @@ from funtree.core.model import schema_of
 HERE = Path(__file__).parent
 
 
+def guaranteed():
+    """Its guarantees hold a checksum of `to_json`'s text, which must therefore never change."""
+    data = ft.dataset({"x": [1, 9] * 4, "y": [1.5, 5, 2, 7] * 2})
+    model = ft.honest_refit(ft.cart(data.take([0, 1])), data)
+    return ft.conformal(model, data={"x": [1, 9, 1, 9], "y": [1, 6, 3, 8]}, level=0.8)
+
+
 def named():
     table = {
         "类别": [*"abab"],
@@ -56,6 +63,7 @@ def without_decimals(model):
         ("version2/unnamed", without_decimals(unnamed())),
         ("version3/named", named()),
         ("version3/weighted", weighted()),
+        ("version3/guaranteed", guaranteed()),
     ],
 )
 def test_the_files_of_each_version_still_open(name, model, tmp_path):
