@@ -17,6 +17,7 @@ of those splits then fill a table, whose stats are summed exactly.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, wait
+from functools import partial
 from math import inf, log2
 from threading import local
 from typing import NamedTuple, TypeAlias
@@ -225,7 +226,7 @@ def _kernel_calls(
     expected = size * min(log2(size), settings.max_depth)
     if threads == 1 and steps * expected > SMALL_WORK:  # no work to share out, so fewer calls
         budget = max(budget, _STEPS_PER_CALL // steps)
-    own = local()
+    own, kernel_for = local(), partial(runner, entry, usual_types=not len(digits[1]))
 
     def arrays(rows_held: int) -> tuple[Workspace, Ints | BoundedWork]:
         seen = np.zeros((2, rows.classes), dtype=np.int64)
@@ -246,11 +247,11 @@ def _kernel_calls(
     if not needs_pool(threads, cells=size * features):
         pending, spent = [root], 0
         while pending:  # a tree that proves deeper than expected may earn the compiled kernel
-            yield (done := call(runner(entry, work=steps * max(expected, spent)), pending.pop()))
+            yield (done := call(kernel_for(work=steps * max(expected, spent)), pending.pop()))
             pending += done.unfinished
             spent += done.rows
         return
-    kernel, (unused, search) = runner(entry, work=steps * expected), arrays(1)
+    kernel, (unused, search) = kernel_for(work=steps * expected), arrays(1)
     kernel(sample, settings, unused, -1, search)  # no work, but compiled where Ctrl-C is heard
     with thread_pool(threads) as pool:
         running = {pool.submit(call, kernel, root)}

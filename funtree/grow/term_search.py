@@ -6,11 +6,11 @@ as for the built-in losses: the sorted columns, the order of the candidates, and
 Where the loss is plain arithmetic, a kernel works it out in Python's place.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from math import log2
 from threading import local
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, ParamSpec, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -37,6 +37,8 @@ from funtree.kernels.terms import (
 from funtree.support.jit import runner
 from funtree.support.threads import stop_if_abandoned, thread_pool
 
+P = ParamSpec("P")
+R = TypeVar("R")
 Digits: TypeAlias = tuple[Floats, Floats]  # of `weight_digits`
 
 _BATCH_ROWS = 1 << 14  # a batch is the nodes that begin within one run of so many rows
@@ -130,7 +132,7 @@ class _Search(NamedTuple):
             stop_if_abandoned()
             with np.errstate(all="ignore"):
                 done = advance(batch, done, steps)
-        height, splits, codes = runner(split_batch, work=steps)(batch.nodes, *common)
+        height, splits, codes = self._kernel(split_batch, steps)(batch.nodes, *common)
         children = work.stack[:height].copy()
         return Grown(work.splits[:splits].copy(), work.codes[:codes].copy(), children)
 
@@ -138,19 +140,19 @@ class _Search(NamedTuple):
         """Weigh the candidates of some more scans, and return how many scans are then done."""
         work, listed, _ = self._arrays()
         common = batch, self.sample, self.settings, work, listed
-        done, scans, count = runner(list_candidates, work=steps)(*common, done, _CANDIDATES)
+        done, scans, count = self._kernel(list_candidates, steps)(*common, done, _CANDIDATES)
         for start in range(0, count, 2 * _CANDIDATES):
             some = slice(start, min(start + 2 * _CANDIDATES, count))
             left, right = (self.loss.judge(sums[:, some])[1] for sums in listed.sums)
             np.add(left, right, out=listed.losses[some])
-        runner(pick_best, work=steps)(*common, scans, _ROUNDING)
+        self._kernel(pick_best, steps)(*common, scans, _ROUNDING)
         return done
 
     def _run_formula(self, batch: Batch, done: int, steps: float) -> int:
         """`_ask_loss`, without a return to Python for each list of candidates."""
         work, listed, program = self._arrays()
         common = batch, self.sample, self.settings, work, listed
-        search = runner(search_by_program, work=steps)
+        search = self._kernel(search_by_program, steps)
         return search(*common, done, 64 * _CANDIDATES, program, _ROUNDING)
 
     def _opened(self, pending: Records, work: Workspace, steps: float) -> Batch:
@@ -163,7 +165,7 @@ class _Search(NamedTuple):
         first_level = np.zeros((len(nodes), len(self.sample.keys)), np.int64)
         batch = Batch(nodes, self.amounts, totals, units, self.searches, first_level, _NO_SCORES)
         weighted, spare = self.settings.weighted, work.tally.amount
-        runner(round_amounts, work=steps)(batch, self.sample, weighted, self.terms, spare)
+        self._kernel(round_amounts, steps)(batch, self.sample, weighted, self.terms, spare)
         sums, least = np.split(totals * units, [self.width])
         predictions, losses = self.loss.judge(sums)
         tolerances = self.loss.tolerances(sums, predictions, losses)
@@ -178,8 +180,11 @@ class _Search(NamedTuple):
         """The batch with scores for each level of each node's categories."""
         most = np.minimum(batch.nodes["end"] - batch.nodes["start"], self.levels).sum()
         sums = np.empty((self.width, most * self.sample.nominal.sum()))
-        count = runner(sum_levels, work=steps)(batch, self.sample, self.settings, work, sums)
+        count = self._kernel(sum_levels, steps)(batch, self.sample, self.settings, work, sums)
         return batch._replace(scores=self.loss.level_scores(sums[:, :count])) if count else batch
+
+    def _kernel(self, function: Callable[P, R], steps: float) -> Callable[P, R]:
+        return runner(function, work=steps, usual_types=not len(self.digits[1]))
 
     def _arrays(self) -> tuple[Workspace, Candidates, Any]:
         """This thread's working arrays."""

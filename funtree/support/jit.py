@@ -44,11 +44,14 @@ def inlined(function: Callable[P, R]) -> Callable[P, R]:
     return kernel(function)
 
 
-def runner(function: Callable[P, R], *, work: float) -> Callable[P, R]:
-    """The kernel in the form that suits `work`, a rough count of its innermost steps."""
+def runner(function: Callable[P, R], *, work: float, usual_types: bool = True) -> Callable[P, R]:
+    """The kernel in the form that suits `work`, a rough count of its innermost steps.
+
+    Once it is compiled it takes small work too, unless other types would have it compiled again.
+    """
     compiled = _forced.get()
     if compiled is None:
-        compiled = work > SMALL_WORK or function in _dispatchers
+        compiled = work > SMALL_WORK or (usual_types and function in _dispatchers)
     return _compiled(function) if compiled else function
 
 

@@ -1,6 +1,18 @@
+from funtree.support.jit import kernel, runner
 from tests.processes import printed
 
 KERNEL = "from funtree.support.jit import kernel\n@kernel\ndef double(x):\n    return 2 * x\n"
+
+
+@kernel
+def halved(x):
+    return x / 2
+
+
+def test_small_work_of_unusual_types_is_not_worth_compiling_again():
+    compiled = runner(halved, work=1e9)
+    assert runner(halved, work=1) is compiled is not halved
+    assert runner(halved, work=1, usual_types=False) is halved
 
 
 def test_a_damaged_or_unwritable_cache_only_costs_time(tmp_path):
