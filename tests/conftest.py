@@ -3,6 +3,8 @@
 `--hypothesis-profile long` searches further, from a fresh seed.
 """
 
+import gc
+
 from hypothesis import HealthCheck, settings
 
 from tests.command import cli, folder  # noqa: F401
@@ -15,3 +17,9 @@ settings.register_profile("quick", max_examples=60, derandomize=True, **common)
 
 def pytest_configure(config):
     settings.load_profile(config.getoption("--hypothesis-profile") or "quick")
+
+
+def pytest_collection_finish():
+    """The tests and their imports live to the end, so no collection of garbage need visit them."""
+    gc.collect()
+    gc.freeze()

@@ -66,6 +66,7 @@ def test_growing_after_a_fork():
     assert python(LARGE, script) == ["True"]
 
 
+@pytest.mark.slow
 def test_growing_where_no_cache_can_be_written(tmp_path):
     # Files in the place of the folders stop even a user whom permissions do not.
     copy = shutil.copytree(PACKAGE, tmp_path / "funtree", ignore=lambda *_: ["__pycache__"])
@@ -83,6 +84,7 @@ def test_growing_where_no_cache_can_be_written(tmp_path):
     assert not list(tmp_path.rglob("*.nbi"))
 
 
+@pytest.mark.slow
 def test_cached_code_follows_a_callee_in_another_file(tmp_path):
     header = "from funtree.support.jit import kernel\n"
     caller = "from inner import inner\n@kernel\ndef outer(x):\n    return inner(x)\n"

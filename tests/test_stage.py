@@ -48,6 +48,7 @@ def test_a_misspelt_or_missing_option_raises_at_once():
         ft.prune()
 
 
+@pytest.mark.slow
 def test_mypy_follows_options_and_subjects_through_stages(tmp_path):
     from mypy import api
 

@@ -306,6 +306,7 @@ def test_an_absent_column_is_not_supplied_by_the_engine(engine, name):
     ],
     ids=["chain", "longer chain", "shallow defaults", "complete", "wide split", "long sets"],
 )
+@pytest.mark.slow
 def test_large_trees(engine, shape):
     agrees(engine, shape(), "integer", [*range(-1, 5002, 61), 1498, 1499, 4999, 5000, None])
 

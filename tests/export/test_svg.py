@@ -181,6 +181,7 @@ MEASURE = """picture => {
 }"""
 
 
+@pytest.mark.slow
 def test_in_a_browser_text_fits_and_nothing_overlaps(tmp_path):
     trees = [
         leaf(1, 2),

@@ -73,6 +73,7 @@ def test_every_kernel_keeps_to_the_limit_and_allows_it(objective, classes, optio
     assert lightest(ft.cart(data, min_weight=least + HAIR, **options)) > least
 
 
+@pytest.mark.slow
 def test_compiled_and_interpreted_kernels_agree():
     data = ft.dataset(table(3, classes=3, rows=60), weight="w")
     with forcing(compiled=True):

@@ -48,6 +48,7 @@ def frame():
     return pandas.astype({"colour": "category", "count": "Int32"}).query("w > 0")
 
 
+@pytest.mark.slow
 def test_the_whole_job_on_a_cluster(client, folder, tmp_path):
     loaded = ft.read(folder, weight="w")
     local, remote = (ft.scan(folder, weight="w", memory=SMALL, executor=e) for e in (None, client))
@@ -84,6 +85,7 @@ def test_a_workers_error_names_the_part_and_its_options(client, tmp_path):
     assert ("drop_unlabelled", True) in caught.value.args[0].parts
 
 
+@pytest.mark.slow
 def test_killing_a_worker_during_a_fit_changes_nothing(client, folder, monkeypatch):
     scanned, fetch, killed = ft.scan(folder, memory=SMALL, executor=client), choosing.fetch, []
 
@@ -99,6 +101,7 @@ def test_killing_a_worker_during_a_fit_changes_nothing(client, folder, monkeypat
     assert killed
 
 
+@pytest.mark.slow
 def test_fit_on_a_scheduler(client, folder, capsys, monkeypatch):
     monkeypatch.chdir(folder.parent)  # which is not where the workers are
     line = ["fit", folder.name, "--max-depth", "2", "--no-prune"]

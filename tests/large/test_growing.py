@@ -22,8 +22,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::funtree.DataWarning")
 OBJECTIVES = [None, None, objectives.balanced, objectives.log_loss, objectives.brier]
 
 
+@pytest.mark.parametrize("is_limited", [False, pytest.param(True, marks=pytest.mark.slow)])
 @given(tables(max_rows=40), st.data())
-def test_any_parts_and_a_tiny_budget_give_the_tree_grown_in_memory(table, data):
+def test_any_parts_and_a_tiny_budget_give_the_tree_grown_in_memory(is_limited, table, data):
     classes, rows = isinstance(table["y"][0], str), len(table["y"])
     cuts = data.draw(st.lists(st.integers(0, rows), max_size=4), label="cuts")
     memory = data.draw(st.sampled_from([TINY, TINY, 4000]), label="memory")
@@ -34,12 +35,11 @@ def test_any_parts_and_a_tiny_budget_give_the_tree_grown_in_memory(table, data):
         "objective": data.draw(st.sampled_from(OBJECTIVES), label="objective") if classes else None,
     }
     options = st.fixed_dictionaries(
-        {},
+        {"min_weight": st.sampled_from([1, 2.5, 4])} if is_limited else {},
         optional={
             "criterion": st.just("entropy" if classes else None),
             "max_depth": st.integers(0, 3),
             "min_leaf": st.sampled_from([2, 3, 0.1]),
-            "min_weight": st.sampled_from([1, 2.5, 4]),
             "min_split": st.integers(2, 6),
             "min_impurity": st.just(0.2),
             "categories": st.just("one"),
@@ -53,6 +53,7 @@ def test_any_parts_and_a_tiny_budget_give_the_tree_grown_in_memory(table, data):
 
 @pytest.mark.parametrize("classes", [0, 3])
 @pytest.mark.parametrize("weights", ["tenths", "long", "thirds"])
+@pytest.mark.slow
 def test_a_least_weight_is_exact_at_its_boundary(tmp_path, weights, classes):
     objective = objectives.balanced if classes else None
     folder = written(tmp_path, test_min_weight.table(6, weights, classes), [9])

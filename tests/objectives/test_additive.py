@@ -13,6 +13,7 @@ import pytest
 import funtree as ft
 from funtree import objectives
 from funtree.grow import term_search
+from funtree.support.jit import forcing
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore::funtree.DataWarning"),
@@ -105,6 +106,20 @@ def test_least_squares_gives_carts_own_tree_costs_and_path(seed, options):
 def test_functions_that_are_not_plain_arithmetic_give_the_same_tree(seed):
     opaque = squares(best=lambda n, totals: np.asarray(totals[0]) / n)
     own, stated = ft.cart(amounts(seed)), ft.cart(amounts(seed).with_objective(opaque))
+    assert [each[:2] for each in outline(stated)] == [each[:2] for each in outline(own)]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(
+    "best",
+    [lambda n, t: np.where(n > 0, t[0] / np.maximum(n, 0), 0), lambda n, t: np.asarray(t[0]) / n],
+    ids=["recorded", "not recorded"],
+)
+def test_the_compiled_search_gives_the_same_tree(best, seed):
+    data = amounts(seed, size=2000)
+    with forcing(compiled=True):
+        own, stated = ft.cart(data), ft.cart(data.with_objective(squares(best=best)), threads=2)
     assert [each[:2] for each in outline(stated)] == [each[:2] for each in outline(own)]
 
 

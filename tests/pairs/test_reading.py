@@ -225,6 +225,7 @@ def check(request):
 
 
 @pytest.mark.parametrize("style", STYLES)
+@pytest.mark.slow
 def test_the_last_row_settles_a_column_that_opens_with_gaps(check, style):
     check(Table(style, settling=ROWS - 1, gaps=range(12), cuts=[12, ROWS - 1]))
 

@@ -46,6 +46,7 @@ def test_trees_reach_the_awkward_cases(wanted):
     reaches(strategies.trees(), wanted)
 
 
+@pytest.mark.slow
 def test_cases_shrink():
     tree = find(strategies.trees(), lambda tree: ft.depth(tree) > 1, settings=SHRINKING)
     assert ft.leaf_count(tree) == 3

@@ -27,6 +27,7 @@ def go_to(page, step):
 
 
 @pytest.mark.parametrize("classes", [3, None], ids=["classes", "regression"])
+@pytest.mark.slow
 def test_each_download_is_its_step_and_each_alpha_selects_it(explore, classes):
     data = pictures.noisy(60, classes=classes)
     scores = ft.cross_validate(data, folds=3)

@@ -45,6 +45,7 @@ EVERY_STEP = """() => {
 
 @settings(max_examples=15, suppress_health_check=list(HealthCheck))
 @given(strategies.trees(text=pictures.any_text.filter(lambda text: len(format_value(text)) <= 80)))
+@pytest.mark.slow
 def test_every_step_shows_that_step_of_the_path(explore, tree):
     position = {address: i for i, (address, _) in enumerate(ft.walk(tree))}
     steps = list(ft.pruning_path(tree))
@@ -149,6 +150,7 @@ MEASURE = """() => {
 @pytest.mark.parametrize(
     "subject", [pictures.crowded, scores, lambda: ft.cart(pictures.noisy(300)), lambda: leaf(1)]
 )
+@pytest.mark.slow
 def test_text_fits_and_nothing_overlaps(explore, subject, width):
     seen = explore(subject(), width, step=0).evaluate(MEASURE)
     boxes = [box for box, _ in seen["boxes"]]
@@ -180,6 +182,7 @@ def test_a_wide_split_shows_its_branches_page_by_page(explore):
     assert "branches 13 to 24 of 5,000" in page.text_content("#trail")
 
 
+@pytest.mark.slow
 def test_the_page_grows_with_the_tree_and_not_with_steps_times_nodes(explore):
     tree = ft.cart(pictures.noisy(2000))
     page = explore(tree)
