@@ -44,7 +44,7 @@ from funtree.data.summaries import TableSummary, summarise_feature, summarise_ta
 from funtree.data.text import Text
 from funtree.data.weighting import as_exposure, counts_as_rates, per_exposure
 from funtree.errors import DataError, DataWarning, option
-from funtree.objectives.deviances import poisson
+from funtree.objectives.numbers import poisson
 from funtree.stage import stage
 from funtree.support.threads import mapped, thread_count
 

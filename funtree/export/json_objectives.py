@@ -24,10 +24,9 @@ from funtree.export.json_codec import (
 )
 from funtree.objectives.custom import Additive
 from funtree.objectives.decisions import Balanced, Matrix, Priors
-from funtree.objectives.deviances import Gamma, Poisson, Tweedie
 from funtree.objectives.equations import Linear
 from funtree.objectives.hazards import Survival
-from funtree.objectives.numbers import Absolute, Quantile
+from funtree.objectives.numbers import Absolute, Gamma, Poisson, Quantile, Tweedie
 from funtree.objectives.probabilities import Brier, LogLoss
 from funtree.objectives.regret import Regret
 

@@ -60,9 +60,8 @@ def stats_of(data: Dataset | Stored, /) -> Stats:
             return Sums(0, [0] * len(data.terms(objective)))
         return Moments(0, 0, 0)
     rows = training(data)
-    return completed(TreeTable([0], node_stats(rows, Spans.of_all(len(rows))), [], []), rows).stats[
-        0
-    ]
+    root = TreeTable([0], node_stats(rows, Spans.of_all(len(rows))), [], [])
+    return completed(root, rows).stats[0]
 
 
 @lifted(Model.with_tree, sees_model=True, prepare=widened)

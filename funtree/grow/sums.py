@@ -27,8 +27,8 @@ from funtree.grow.rewards import node_rewards
 from funtree.grow.totals import node_sums
 from funtree.grow.training import Training
 from funtree.kernels.tally import Floats
-from funtree.objectives.deviances import integral
 from funtree.objectives.hazards import Survival
+from funtree.objectives.numbers import integral
 from funtree.objectives.plain import numeric_objective_of, objective_of
 from funtree.objectives.terms import terms_objective
 from funtree.routing.spans import Indices, Spans
@@ -250,7 +250,7 @@ class RowsOfNodes(NamedTuple):
         return list(map(quotient, losses, repeat(b * parts * rows.scale * rows.denominator)))
 
     def deviances(self, power: float, predictions: Sequence[float]) -> list[Exact]:
-        """2 Σ w (y·(F(y) - F(p)) - (G(y) - G(p))), with F and G as in `objectives.deviances`."""
+        """2 Σ w (y·(F(y) - F(p)) - (G(y) - G(p))), with F and G as in `objectives.numbers`."""
         rows, spans = self
         means = [max(p, 0) or float_info.epsilon for p in predictions]
         targets = rows.target[np.flatnonzero(np.diff(rows.label, prepend=-1))].tolist()

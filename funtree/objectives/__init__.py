@@ -12,10 +12,9 @@ verdict, and is the cost that pruners minimise and the loss that validation meas
 from funtree.core.verdicts import Objective
 from funtree.objectives.custom import additive
 from funtree.objectives.decisions import balanced, matrix, priors
-from funtree.objectives.deviances import gamma, poisson, tweedie
 from funtree.objectives.equations import linear
 from funtree.objectives.hazards import survival
-from funtree.objectives.numbers import absolute, quantile
+from funtree.objectives.numbers import absolute, gamma, poisson, quantile, tweedie
 from funtree.objectives.probabilities import brier, log_loss
 
 __all__ = [

@@ -39,6 +39,19 @@ def test_a_node_without_rows_predicts_as_its_parent_and_adds_nothing():
         _ = Moments(0, 0, 0).prediction
 
 
+@pytest.mark.parametrize(
+    "home",
+    [
+        *(f"decisions {name}" for name in ("Matrix", "Balanced", "Priors")),
+        *(f"numbers {name}" for name in ("Poisson", "Absolute", "Quantile")),
+        *(f"probabilities {name}" for name in ("Brier", "LogLoss")),
+    ],
+)
+def test_objectives_stay_where_saved_pickles_look_for_them(home):
+    named = "cfuntree.objectives.{}\n{}\n.".format(*home.split())
+    assert issubclass(pickle.loads(named.encode()), ft.objectives.Objective)
+
+
 def test_counts_pickled_before_verdicts_still_load():
     assert pickle.loads(RELEASED) == Counts(("a", "b"), (1, 2))
 
