@@ -167,3 +167,8 @@ class Equation:
     @property
     def features(self) -> tuple[str, ...]:
         return tuple(term.feature for term in self.terms)
+
+
+def constant_equation(number: float) -> Equation:
+    """The equation without terms that predicts this number for every row."""
+    return Equation(number, (), number, number)

@@ -14,19 +14,15 @@ from attrs import field, frozen
 from funtree.core.bulk import trusted
 from funtree.core.judged import Judged, check_labelled, label_verdict, pooled_verdict, verdict_repr
 from funtree.core.values import Value, category, typed
-from funtree.core.verdicts import Verdict, stored_number
+from funtree.core.verdicts import Verdict, stored_number, stored_numbers
 from funtree.errors import NeedsClasses, TreeError
-from funtree.support.numbers import Exact, Number, nearest
+from funtree.support.numbers import Exact, nearest
 
 NO_CLASSES = "this needs the counts or probabilities of classes, and a policy tree has only rewards"
 
 
 def _actions(actions: Iterable[Value]) -> tuple[Value, ...]:
     return tuple(map(category, actions))
-
-
-def _totals(numbers: Iterable[Number]) -> tuple[Exact, ...]:
-    return tuple(map(stored_number, numbers))
 
 
 @final
@@ -45,7 +41,7 @@ class Rewards(Judged):
 
     labels: tuple[Value, ...] = field(converter=_actions, eq=typed)
     n: Exact = field(converter=stored_number)
-    totals: tuple[Exact, ...] = field(converter=_totals)
+    totals: tuple[Exact, ...] = field(converter=stored_numbers)
     best: Exact = field(converter=stored_number)
     verdict: Verdict | None = None
 
@@ -85,7 +81,7 @@ class Rewards(Judged):
     def __add__(self, other: object) -> "Rewards":
         if not isinstance(other, Rewards) or typed(other.labels) != typed(self.labels):
             raise TreeError("rewards add only to rewards of the same actions")
-        n, *totals, best = _totals(map(add, self.sums, other.sums))
+        n, *totals, best = stored_numbers(map(add, self.sums, other.sums))
         total = trusted(Rewards, self.labels, n, tuple(totals), best, None)
         if self.verdict or other.verdict:
             return total.with_verdict(pooled_verdict(total, self, other))

@@ -32,13 +32,9 @@ from funtree.core.judged import (
 from funtree.core.rewards import Rewards
 from funtree.core.sums import Sums
 from funtree.core.values import Value, category, typed
-from funtree.core.verdicts import Objective, Verdict, stored_number
+from funtree.core.verdicts import Objective, Verdict, stored_number, stored_numbers
 from funtree.errors import TreeError
 from funtree.support.numbers import Exact, Number, exact, quotient
-
-
-def _masses(numbers: Iterable[Number]) -> tuple[Exact, ...]:
-    return tuple(map(stored_number, numbers))
 
 
 def _labels(labels: Iterable[Value]) -> tuple[Value, ...]:
@@ -59,7 +55,7 @@ class Counts(Judged):
     task: ClassVar[Literal["classification"]] = "classification"
 
     labels: tuple[Value, ...] = field(converter=_labels, eq=typed)
-    mass: tuple[Exact, ...] = field(converter=_masses)
+    mass: tuple[Exact, ...] = field(converter=stored_numbers)
     verdict: Verdict | None = None
 
     if TYPE_CHECKING:
@@ -103,7 +99,7 @@ class Counts(Judged):
     def __add__(self, other: "Stats") -> "Counts":
         if not isinstance(other, Counts) or typed(other.labels) != typed(self.labels):
             raise TreeError("class counts add only to counts of the same labels")
-        total = trusted(Counts, self.labels, _masses(map(add, self.mass, other.mass)), None)
+        total = trusted(Counts, self.labels, stored_numbers(map(add, self.mass, other.mass)), None)
         if self.verdict or other.verdict:
             return total.with_verdict(pooled_verdict(total, self, other))
         return total

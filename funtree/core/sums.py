@@ -1,6 +1,5 @@
 """The stats of an objective that adds up: the weighted total of each term that it gives a row."""
 
-from collections.abc import Iterable
 from fractions import Fraction
 from operator import add
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Never, final
@@ -8,13 +7,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Never, final
 from attrs import evolve, field, frozen
 
 from funtree.core.judged import Judged, mean_verdict, numeric_verdict, pooled_verdict, verdict_repr
-from funtree.core.verdicts import Verdict, stored_number
+from funtree.core.verdicts import Verdict, stored_number, stored_numbers
 from funtree.errors import TreeError
-from funtree.support.numbers import Exact, Number, exact
-
-
-def _totals(numbers: Iterable[Number]) -> tuple[Exact, ...]:
-    return tuple(map(stored_number, numbers))
+from funtree.support.numbers import Exact, exact
 
 
 def _verdict(verdict: Verdict | None) -> Verdict | None:
@@ -33,7 +28,7 @@ class Sums(Judged):
     task: ClassVar[Literal["regression"]] = "regression"
 
     n: Exact = field(converter=stored_number)
-    totals: tuple[Exact, ...] = field(converter=_totals)
+    totals: tuple[Exact, ...] = field(converter=stored_numbers)
     verdict: Verdict | None = field(default=None, converter=_verdict)
 
     if TYPE_CHECKING:  # see Counts

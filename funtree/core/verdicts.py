@@ -160,6 +160,11 @@ def stored_number(number: Number) -> Exact:
         raise TreeError(f"stats hold finite numbers, not {number!r}") from None
 
 
+def stored_numbers(numbers: Iterable[Number]) -> tuple[Exact, ...]:
+    """Some numbers as stats hold them."""
+    return tuple(map(stored_number, numbers))
+
+
 def _shares(numbers: Iterable[Number] | None) -> tuple[Fraction, ...] | None:
     if numbers is None:
         return None

@@ -4,6 +4,7 @@ A float stands for the shortest decimal that prints it. Fractions and long decim
 would round, are kept beside their floats.
 """
 
+from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 from math import isfinite, lcm
@@ -50,6 +51,14 @@ def scaled(column: Numbers | Ranks) -> tuple[Integers, int]:
     most = max(int(each.max()), 0)
     tens = np.array([10**k for k in range(most - int(each.min()) + 1)], dtype=object)
     return digits.astype(object) * tens[most - each], 10**most
+
+
+def binary_fractions(floats: Sequence[float] | NDArray[np.float64]) -> tuple[Integers, int]:
+    """Floats exactly, as numerators and their common denominator."""
+    mantissas, exponents = np.frexp(floats)
+    lowest = min(int(exponents.min()) - 53, 0)
+    numerators = np.ldexp(mantissas, 53).astype(np.int64).astype(object)
+    return numerators << (exponents - 53 - lowest).astype(object), 1 << -lowest
 
 
 def wide_enough(numbers: Integers, *, bound: int) -> Integers:

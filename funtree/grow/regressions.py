@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from funtree.core.equations import Effects, Equation, Slope, Term
+from funtree.core.equations import Effects, Equation, Slope, Term, constant_equation
 from funtree.core.stats import Stats
 from funtree.core.verdicts import Objective, Verdict
 from funtree.data.columns import Categories, Column, Mask, Numbers
@@ -79,7 +79,7 @@ def node_equations(
             above.pop()
         own, parent = np.sort(renumbered[start:end]), above[-1] if above else None
         fit = regression(design, own, parent and parent.coefficients)
-        equation = _equation(design, fit) or Equation(mean, (), mean, mean)
+        equation = _equation(design, fit) or constant_equation(mean)
         losses = row_losses(equation, rows, design.order[own], columns)
         if parent is not None:
             kept = parent.losses.numerators[np.searchsorted(parent.rows, own)]

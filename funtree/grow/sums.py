@@ -20,7 +20,7 @@ from funtree.core.stats import Counts, Moments, Stats, many_moments
 from funtree.core.stats_column import DistinctStats, MomentArrays, StatsColumn
 from funtree.data.columns import Categories, Numbers
 from funtree.data.dataset import Dataset
-from funtree.data.decimals import Integers, magnitude, scaled, wide_enough
+from funtree.data.decimals import Integers, binary_fractions, magnitude, scaled, wide_enough
 from funtree.grow.curves import KEPT_LEVELS, node_curves
 from funtree.grow.regressions import node_equations
 from funtree.grow.rewards import node_rewards
@@ -261,7 +261,7 @@ class RowsOfNodes(NamedTuple):
 
         def rises(exponent: float, by_row: Integers, by_node: Integers) -> tuple[Integers, int]:
             values = [integral(x, exponent) if x or exponent > 0 else 0.0 for x in distinct + means]
-            whole, unit = _binary_fractions(values)
+            whole, unit = binary_fractions(values)
             return spans.sums(whole[rows.label] * by_row) - whole[len(distinct) :] * by_node, unit
 
         f, per_f = rises(1 - power, events, total)
@@ -272,14 +272,6 @@ class RowsOfNodes(NamedTuple):
             g, per_g = rises(2 - power, rows.weight, n)
         deviances = np.maximum(f * (2 * per_g) - g * (2 * per_f * rows.scale), 0)
         return list(map(quotient, deviances, repeat(per_f * per_g * rows.scale * rows.denominator)))
-
-
-def _binary_fractions(floats: Sequence[float]) -> tuple[Integers, int]:
-    """Floats exactly, as numerators and their common denominator."""
-    mantissas, exponents = np.frexp(floats)
-    lowest = min(int(exponents.min()) - 53, 0)
-    numerators = np.ldexp(mantissas, 53).astype(np.int64).astype(object)
-    return numerators << (exponents - 53 - lowest).astype(object), 1 << -lowest
 
 
 def _decimals(predictions: Sequence[float]) -> tuple[Integers, int]:

@@ -25,7 +25,7 @@ from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value
 from funtree.data.columns import Categories, Column, Numbers, Ranks
 from funtree.data.dataset import Dataset
-from funtree.data.decimals import Integers, scaled
+from funtree.data.decimals import Integers, binary_fractions, scaled
 from funtree.infer.exact_sums import ExactSums, Scaled, exact_sums, joined
 from funtree.infer.holdout import HeldRows, truths_for
 from funtree.infer.regrets import Regrets, regrets
@@ -264,10 +264,8 @@ def _offset(table: TreeTable) -> _Ratios | None:
 
 
 def _as_ratios(floats: Floats) -> _Ratios:
-    mantissas, exponents = np.frexp(floats)
-    least = min(int(exponents.min()), 0)
-    whole = np.ldexp(mantissas, 53).astype(np.int64).astype(object)
-    return whole << (exponents - least).astype(object), np.full(len(whole), 1 << 53 - least, object)
+    above, below = binary_fractions(floats)
+    return above, np.full(len(above), below, object)
 
 
 def _minus(a: _Ratios, b: _Ratios) -> _Ratios:

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from funtree.core.equations import Effects, Equation, Slope
+from funtree.core.equations import Effects, Equation, Slope, constant_equation
 from funtree.core.stats_column import Positions
 from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value
@@ -55,7 +55,7 @@ class EquationArrays(NamedTuple):
 
     @classmethod
     def of(cls, nodes: Sequence[Equation | float]) -> Self:
-        equations = [e if isinstance(e, Equation) else Equation(e, (), e, e) for e in nodes]
+        equations = [e if isinstance(e, Equation) else constant_equation(e) for e in nodes]
         terms = [term for each in equations for term in each.terms]
         topics: dict[tuple[str, bool], dict[Value, int]] = {}
         named, by_term = [], []

@@ -9,7 +9,7 @@ from typing import final
 
 from attrs import frozen
 
-from funtree.core.equations import Equation, Slope, Term
+from funtree.core.equations import Equation, Slope, Term, constant_equation
 from funtree.core.model import needs
 from funtree.core.nodes import tree_table
 from funtree.core.stats import Stats
@@ -91,4 +91,4 @@ def plainer(space: Space, rows: Sequence[Row], will_do: Callable[..., bool]) -> 
 
 
 def _equation(stats: Stats) -> Equation:
-    return stats.equation or Equation(stats.prediction, (), stats.prediction, stats.prediction)
+    return stats.equation or constant_equation(stats.prediction)
