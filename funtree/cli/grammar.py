@@ -13,9 +13,10 @@ from typing import Any, NoReturn, TypeAlias, get_args
 
 from funtree.cli import arguments
 from funtree.cli.arguments import COSTS, LEARNERS, SCORES, Arguments, amount, at_least
+from funtree.cli.check import run_check
 from funtree.cli.fit import run_fit
 from funtree.cli.predict import run_predict, run_score
-from funtree.cli.review import run_check, run_diff, run_export
+from funtree.cli.review import run_diff, run_export
 from funtree.cli.study import run_demo, run_gains, run_path
 from funtree.cli.watch import run_drift, run_stability
 from funtree.core.schema import Task

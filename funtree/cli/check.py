@@ -1,0 +1,117 @@
+"""The command `check`: the laws on a saved tree, a properties file, or a certificate."""
+
+import re
+from collections.abc import Callable, Iterator
+
+import funtree as ft
+from funtree.cli import output
+from funtree.cli.arguments import Arguments
+from funtree.cli.output import Status
+from funtree.cli.reading import Input, model_of, opened
+from funtree.errors import naming
+from funtree.export.tree_file import NotAdditive
+from funtree.laws import Violation
+from funtree.laws.properties import Finding, findings
+from funtree.support.table import printable
+from funtree.verify.certificates import checker
+
+_CERTIFICATE = re.compile(rb'"format"\s*:\s*"funtree-certificate"')
+
+_LAWS = {
+    "additive": "each parent's stats are the sum of its children's",
+    "exclusive_and_complete": "exactly one rule covers each possible row",
+    "nested": "each tree of the pruning path is a pruning of the one before",
+    "monotone": "along the pruning path, leaves fall as alpha and the cost rise",
+    "optimal": "each tree of the pruning path is the best for its alphas",
+}
+
+
+def run_check(args: Arguments) -> Status:
+    """Run the laws on a saved tree, prove a properties file, or check a certificate.
+
+    Exits with 0 if they all hold, 1 if one is broken, and 2 after an error.
+
+    examples:
+      funtree check tree.json
+      funtree check tree.json --cost gini --json
+      funtree check tree.json --properties claims.toml
+      funtree check proof.json
+    """
+    try:
+        found = _check_properties(args) if args.properties is not None else _check_file(args)
+    except NotAdditive as error:  # loading refuses it, but here it is a finding
+        found = [Finding("additive", _LAWS["additive"], Violation("additive", str(error), None))]
+    if args.json:
+        output.print_records(map(_finding_record, found))
+    else:
+        print(*map(_finding_text, found), sep="\n")
+    return Status.FINDING if any(each.fault for each in found) else Status.OK
+
+
+def _check_properties(args: Arguments) -> list[Finding]:
+    args.refuse(["cost"], "is for the laws, and does nothing with --properties")
+    saved, claims = opened(args.tree, args.properties)
+    model = model_of(saved)
+    with output.working("proving the claims"), naming(claims.name):
+        try:
+            text = claims.data.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            raise ft.DataError("this is not TOML, which is UTF-8 text") from None
+        return list(findings(model, text, **args.given("scope", "budget")))
+
+
+def _check_file(args: Arguments) -> list[Finding]:
+    args.refuse(["scope"], "is for the claims of --properties")
+    (source,) = opened(args.tree)
+    if _CERTIFICATE.search(source.data):
+        return [_check_certificate(source, args)]
+    return list(_check_laws(model_of(source), args))
+
+
+def _check_certificate(source: Input, args: Arguments) -> Finding:
+    args.refuse(["cost", "budget"], f"is for a tree, and {source.name} is a certificate")
+    with output.working("checking the certificate"):
+        try:
+            return Finding("certificate", checker.check(source.data), None)
+        except checker.Rejected as fault:
+            violation = Violation("certificate", printable(str(fault)), None)
+            return Finding("certificate", "this is T0's pruning path", violation)
+
+
+def _check_laws(model: ft.Model, args: Arguments) -> Iterator[Finding]:
+    tree, budget = model.tree, args.given("budget")
+    steps = list(ft.pruning_path(tree, cost=args.cost_function))
+    # If the rules of the tree and of each filler tile the space, then so do the Model's, which
+    # may be too many to list.
+    tilings = (
+        ft.laws.exclusive_and_complete(ft.rules(each), **budget)
+        for each in (tree, *model.fillers.values())
+    )
+    checks: dict[str, Callable[[], Violation | None]] = {
+        "additive": lambda: ft.laws.additive(tree),
+        "exclusive_and_complete": lambda: next(filter(None, tilings), None),
+        "nested": lambda: ft.laws.nested(steps),
+        "monotone": lambda: ft.laws.monotone(steps),
+        "optimal": lambda: ft.laws.optimal(steps, cost=args.cost_function),
+    }
+    with output.working("checking the laws", total=len(checks)) as update:
+        for law, check in checks.items():
+            yield Finding(law, _LAWS[law], check())
+            update(advance=1)
+
+
+def _finding_record(found: Finding) -> dict[str, object]:
+    fault = found.fault
+    return {
+        "law": found.name,
+        "statement": found.statement,
+        **({"scope": found.scope} if found.scope else {}),
+        "holds": fault is None,
+        "message": fault and fault.message,
+        "witness": fault and fault.witness,
+    }
+
+
+def _finding_text(found: Finding) -> str:
+    line = f"{printable(found.name)}: {found.statement}"
+    return f"broken  {line}\n        {found.fault.message}" if found.fault else f"holds   {line}"
