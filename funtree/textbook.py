@@ -20,6 +20,7 @@ from typing import Any
 from attrs import evolve
 from toolz import iterate, valfilter
 
+from funtree.core.counted import check_counts
 from funtree.core.model import Model, lifted
 from funtree.core.nodes import Leaf, Tree
 from funtree.core.stats import Counts
@@ -132,6 +133,7 @@ def prune(tree: Tree, /, *, alpha: Number, cost: Cost = error) -> Tree:
 
     Retracting only parents of leaves can stop short of it: that is `funtree.prune_bottom_up`.
     """
+    check_counts(tree, "pruning")
     price = non_negative("alpha", alpha)
 
     def loss(T: Tree) -> Fraction:
@@ -187,4 +189,5 @@ def _in_models(model: Model, path: Iterable[Step[Any]]) -> Iterator[Step[Model]]
 @lifted(lambda model, path: Lazy(_in_models, model, path))
 def pruning_path(tree: Tree, /, *, cost: Cost = error) -> Lazy[Step]:
     """T0, T1, …, Tn with their alphas. A step is computed only when it is asked for."""
+    check_counts(tree, "pruning")
     return Lazy(_steps, tree, cost)

@@ -20,6 +20,7 @@ from toolz import valmap
 
 from funtree.core.branches import branch_conditions, path_finder
 from funtree.core.conditions import briefly, concise
+from funtree.core.counted import has_counts
 from funtree.core.equation_wording import summands_in_full, summands_within
 from funtree.core.equations import Equation
 from funtree.core.model import Model, TreeOrModel, tree_of, unguaranteed
@@ -68,7 +69,7 @@ def to_html(
     with the same `within_se`. `cost` defaults to `error`, and to the scores' own for a path.
     `schema`, such as `data.schema` and by default a Model's own, names the target and goes into
     the trees that are downloaded. `about` holds phrases to show under the title, such as the
-    names of the table and the learner.
+    names of the table and the learner. A tree without counts has no path, and is shown alone.
 
     The page stores the tree once, with the step at which each node is collapsed, and draws only the
     boxes in view. Its size is about 50 kB, plus a little for each node.
@@ -79,7 +80,8 @@ def to_html(
         raise ValueError(f"title must be text, not {title!r}")
     if not all(isinstance(phrase, str) for phrase in phrases):
         raise ValueError(f"about must be phrases of text, not {about!r}")
-    series = series_of(subject, cost)
+    is_uncounted = isinstance(subject, TreeOrModel) and not has_counts(subject)
+    series = series_of({1: subject} if is_uncounted else subject, cost)
     if step is None:
         step = series.selected(within_se) if series.is_scored else 0
     if (step := whole("step", step, least=0)) >= len(series.steps):
@@ -87,7 +89,8 @@ def to_html(
     if schema is not None:
         series = evolve(series, trees=[_with_schema(tree, schema) for tree in series.trees])
     if title is None:
-        title = "Pruning explorer" if series.schedule else "Trees by size"
+        title = "Tree explorer" if is_uncounted else "Trees by size"
+        title = "Pruning explorer" if series.schedule else title
     data = json.dumps(_payload(series, step, within_se), separators=(",", ":"))
     return Template(_asset("page.html")).substitute(
         title=escape(printable(title)),
@@ -107,7 +110,8 @@ def _about(series: Series, given: list[str]) -> list[str]:
     """What the page shows: all that the trees and scores know of it, and what the caller tells."""
     folds = max((len(score.fold_errors) for score in series.scores if score), default=0)
     scoring = f"{folds}-fold cross-validation" if folds else ""
-    known = [captions.banner(series.trees[0]), f"n = {figure(series.root.n)}", *given, scoring]
+    size = f"n = {figure(series.root.n)}" if series.root.n else "no counts"
+    known = [captions.banner(series.trees[0]), size, *given, scoring]
     return [*filter(None, known), *captions.filler_notes(*series.trees)]
 
 
@@ -131,7 +135,7 @@ def _payload(series: Series, opening: int, within_se: Number) -> Json:
         "alphas": list(map(_alpha, series.steps)) if series.schedule else None,
         "leaves": [step.leaves for step in series.steps],
         "costs": list(map(_finite, series.costs)),
-        "training": _training(series),
+        "training": _training(series) if has_counts(first) else None,
         "validation": _validation(series, within_se) if series.is_scored else None,
         "opening": opening,
         "banner": captions.banner(first),
@@ -245,7 +249,7 @@ def _alpha(step: Step) -> tuple[str, str] | None:
 def _training(series: Series) -> Json:
     """How well each step fits its own rows: by its cost, or for squared error by RMSE and R²."""
     root, totals = series.root, series.costs
-    if traits(series.cost).is_loss and is_squared(root) and root.n:
+    if traits(series.cost).is_loss and is_squared(root):
         n, baseline = nearest(root.n), nearest(exact(error(root.bare)) / root.n)
         if all(map(isfinite, [*totals, baseline])) and 0 < n < inf:
             texts = [loss_text(root, total / n, baseline=baseline) for total in totals]

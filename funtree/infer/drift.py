@@ -18,12 +18,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from funtree.core.branches import branch_conditions, path_finder
+from funtree.core.counted import check_counts
 from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import tree_table
 from funtree.core.stats_column import Positions
 from funtree.core.tree_table import TreeTable
 from funtree.data.digests import missing_share
-from funtree.errors import DataError, TreeError, option
+from funtree.errors import DataError, option
 from funtree.infer.arrivals import Arrivals, arrivals, weight_unit
 from funtree.infer.drift_report import ColumnDrift, Drift, LeafDrift, SplitDrift
 from funtree.infer.novelty import Novelty
@@ -51,18 +52,14 @@ def drift(tree: TreeOrModel, /, data: Any, *, baseline: Any = None) -> Drift:
     (0.879, True, 'x <= 5')
     """
     if baseline is None:
-        check_counts(tree)
+        check_own_baseline(tree)
     before = None if baseline is None else arrivals(tree, baseline, weighed=False)
     return drift_from(tree, arrivals(tree, data, weighed=baseline is None), before)
 
 
-def check_counts(subject: TreeOrModel) -> None:
+def check_own_baseline(subject: TreeOrModel) -> None:
     """Refuse a tree that has nothing to compare rows with."""
-    if not tree_of(subject).stats.n:
-        raise TreeError(
-            "this tree has counted no rows, so it has none to compare with: give some as "
-            + option("baseline")
-        )
+    check_counts(subject, "drift", instead="give rows to compare with as " + option("baseline"))
 
 
 class _Flow(NamedTuple):

@@ -5,10 +5,11 @@ from fractions import Fraction
 from math import fsum
 from typing import Any
 
+from funtree.core.counted import check_counts
 from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import tree_table
 from funtree.costs import Cost, exactly, impurity, traits
-from funtree.errors import TreeError, warn
+from funtree.errors import warn
 from funtree.infer.holdout import holdout
 from funtree.infer.savings import held_savings, impurity_loss, savings, shares_saved, unpruned
 from funtree.infer.training_rows import has_learnt_from
@@ -33,6 +34,7 @@ def importances(
     figure is the share of the root's loss there that the feature saves, or 0 if it saves nothing.
     That loss is the objective's, or for plain classes the Brier score, which is Gini on new rows.
     """
+    check_counts(tree, "importances")
     if data is not None:
         return _held_out(tree, data, cost)
     table = tree_table(tree_of(tree))
@@ -51,8 +53,6 @@ def importances(
 
 def _held_out(tree: TreeOrModel, data: Any, cost: Cost | None) -> dict[str, float]:
     root = tree_of(tree)
-    if not root.stats.n:
-        raise TreeError("this tree has counted no rows, so its splits save nothing: refit it first")
     held = holdout([tree], data)
     if cost is None:
         held = held._replace(objective=impurity_loss(held.objective))

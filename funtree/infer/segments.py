@@ -13,6 +13,7 @@ from attrs import evolve
 from numpy.typing import NDArray
 from toolz import valmap
 
+from funtree.core.counted import check_counts
 from funtree.core.labels import for_table
 from funtree.core.model import Model, TreeOrModel, tree_of, unguaranteed
 from funtree.core.rewards import Rewards
@@ -22,7 +23,7 @@ from funtree.core.walk import leaves
 from funtree.data.columns import Categories
 from funtree.data.decimals import scaled
 from funtree.data.labels import label_meant
-from funtree.errors import TreeError
+from funtree.errors import TreeError, option
 from funtree.infer.earnings import leaf_rewards
 from funtree.infer.holdout import (
     HeldRows,
@@ -107,11 +108,10 @@ def segments(
             else [label_meant(root.labels, label)] * len(found)
         )
     if held is None:
+        check_counts(tree, "segments", instead="give it some as " + option("data"))
         totals = _trained(tree, labels)._replace(samples=honest_samples(tree) or ())
     else:
         totals = _held_out(tree, labels, held)
-    if not totals.weight:
-        raise TreeError("this tree has counted no rows: give its segments some as data=")
     figures = [_segment(leaf, found[leaf], labels[leaf], totals) for leaf in range(len(found))]
     if survival_objective(objective):
         figures = _with_events(figures, follow_ups(tree, held))

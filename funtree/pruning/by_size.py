@@ -13,6 +13,7 @@ from typing import TypeAlias, final
 import numpy as np
 from attrs import frozen
 
+from funtree.core.counted import check_counts
 from funtree.core.model import Model, lifted
 from funtree.core.nodes import Leaf, Tree, tree_table
 from funtree.core.tree_table import TreeTable
@@ -110,6 +111,7 @@ def best_by_size(tree: Tree, /, *, max_leaves: int, cost: Cost = error) -> Mappi
 
 
 def cheapest_by_size(tree: Tree, max_leaves: int, cost: Cost) -> BySize:
+    check_counts(tree, "pruning")
     table, cost = tree_table(tree), exactly(cost)
     budgets = _budgets(table, max_leaves)
     stats = table.stats.take(np.fromiter(budgets, np.intp))

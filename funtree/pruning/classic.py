@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from funtree.core.counted import check_counts
 from funtree.core.labels import for_table
 from funtree.core.model import Model, TreeOrModel, as_it_is, lifted, tree_of
 from funtree.core.nodes import Binary, Leaf, Split, Tree, check_tree, nodes, tree_from, tree_table
@@ -48,6 +49,7 @@ def prune_reduced_error(tree: TreeOrModel, /, data: Any) -> Any:
 
     `data` is a Dataset. A Model also takes a plain table that holds its target.
     """
+    check_counts(tree, "pruning")
     tree = for_table(tree, data)
     rows, table = holdout([tree], data).in_memory(), tree_table(tree_of(tree))
     everywhere = visits(tree, np.arange(len(table)), rows, reach(tree, rows.data))
@@ -89,6 +91,7 @@ def prune_pessimistic(
     """
     tree = tree_of(subject)
     _check_classes(tree, "pessimistic pruning")
+    check_counts(tree, "pessimistic pruning")
     if tree.stats.n > 10**100:
         raise TreeError("pessimistic pruning counts weights as cases, and this tree has too many")
     if objective := tree.stats.objective:
@@ -242,6 +245,7 @@ def _check_errors(tree: Tree, method: str) -> None:
 
 def _check_cases(tree: Tree, method: str) -> None:
     _check_classes(tree, method)
+    check_counts(tree, method)
     if _weighs_shares(tree):
         raise TreeError(
             f"{method} counts weights as cases, and this tree's are shares of a case: "

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
+from funtree.core.counted import check_counts
 from funtree.core.model import Model, TreeOrModel, lifted
 from funtree.core.nodes import Leaf, Tree
 from funtree.core.walk import fold, leaves, with_children
@@ -32,6 +33,7 @@ def loss(tree: TreeOrModel, /, *, alpha: Number = 0, cost: Cost = error) -> Frac
 @lifted(Model.with_tree)
 def prune(tree: Tree, /, *, alpha: Number, cost: Cost = error) -> Tree:
     """The smallest pruned subtree that minimises cost + alpha * leaves."""
+    check_counts(tree, "pruning")
     tolerance = traits(cost).tolerance(tree.stats)
     price, cost = compact(non_negative("alpha", alpha)), exactly(cost)
 
@@ -58,6 +60,7 @@ def prune_bottom_up(tree: Tree, /, *, alpha: Number, cost: Cost = error) -> Tree
     This is the textbook's local rule. It can stop above the least loss, because a split that pays
     for itself shields ancestors that do not. `prune` never does.
     """
+    check_counts(tree, "pruning")
     tolerance = traits(cost).tolerance(tree.stats)
     price, cost = non_negative("alpha", alpha), exactly(cost)
 

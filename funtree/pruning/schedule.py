@@ -19,6 +19,7 @@ import numpy as np
 from attrs import cmp_using, field, frozen
 from numpy.typing import NDArray
 
+from funtree.core.counted import check_counts
 from funtree.core.nodes import Leaf, Tree, backed_by, tree_table
 from funtree.core.stats_column import Positions
 from funtree.core.tree_table import Address, TreeTable
@@ -84,6 +85,7 @@ class Schedule:
 
 def schedule(tree: Tree, cost: Cost = error) -> Schedule:
     """The collapse schedule of a tree under a cost."""
+    check_counts(tree, "pruning")
     table = tree_table(tree)
     saved = savings(table, cost)
     tolerance = traits(cost).rounding_per_weight and traits(cost).tolerance(tree.stats)

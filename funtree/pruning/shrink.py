@@ -8,6 +8,7 @@ made on few rows count for little. No question changes.
 import numpy as np
 from numpy.typing import NDArray
 
+from funtree.core.counted import check_counts
 from funtree.core.model import Model, lifted
 from funtree.core.nodes import Tree, tree_from, tree_table
 from funtree.core.stats import Stats
@@ -34,8 +35,7 @@ def shrink(tree: Tree, /, *, strength: Number = 10) -> Tree:
         raise TreeError("shrink moves means, and linear leaves are already shrunk to their parents")
     if not objective_of(tree.stats).additive:
         raise TreeError("shrink moves means and probabilities, and this tree predicts quantiles")
-    if not tree.stats.n:
-        raise TreeError("shrink weighs each split by its rows, and this tree has none: refit it")
+    check_counts(tree, "shrink")
     if not damping:
         return tree
     table = tree_table(tree)

@@ -7,6 +7,7 @@ from typing import final
 
 from attrs import field, frozen
 
+from funtree.core.counted import check_counts
 from funtree.core.model import Model, TreeOrModel, lifted, tree_of
 from funtree.core.nodes import Binary, Leaf, Split, Tree
 from funtree.core.tree_table import Address
@@ -63,6 +64,7 @@ class Link:
 @stage
 def weakest_links(tree: TreeOrModel, /, *, cost: Cost = error) -> Table[Link]:
     """One link per inner node, in the order of `walk`. Those with the least `g` are cut first."""
+    check_counts(tree, "pruning")
     tolerance, cost = traits(cost).tolerance(tree_of(tree).stats), exactly(cost)
     measured: list[tuple[Fraction, int]] = []
 

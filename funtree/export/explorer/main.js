@@ -7,7 +7,7 @@ const NARROWEST_END = 45; // pixels that an end adds to a tidy tree, at the leas
 const CRUMBS = 6;
 
 const data = await inflated(byId("data").textContent);
-const { validation, isPath } = data;
+const { training, validation, isPath } = data;
 const last = data.leaves.length - 1;
 const slider = byId("slider");
 const storedAt = (step) => data.trees[isPath ? 0 : step];
@@ -197,10 +197,13 @@ const actions = {
   },
 };
 
-const cursors = [
-  drawChart(byId("cost-chart"), { name: "Cost", leaves: data.leaves, values: data.costs }, goTo),
-];
-byId("cost-name").textContent = `Training ${data.training.name}`;
+const cursors = [];
+if (training) {
+  const costs = { name: "Cost", leaves: data.leaves, values: data.costs };
+  cursors.push(drawChart(byId("cost-chart"), costs, goTo));
+  byId("cost-name").textContent = `Training ${training.name}`;
+}
+for (const part of document.querySelectorAll(".counted")) part.hidden = !training;
 for (const part of document.querySelectorAll(".scored")) part.hidden = !validation;
 for (const part of document.querySelectorAll(".pruned")) part.hidden = !isPath;
 if (validation) {

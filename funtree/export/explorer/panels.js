@@ -11,7 +11,7 @@ function showFigure(id, text) {
 
 function showFacts({ leaves, training, alphas, validation }, step) {
   byId("leaves").textContent = grouped(leaves[step]);
-  showFigure("cost", training.texts[step]);
+  if (training) showFigure("cost", training.texts[step]);
   if (alphas) {
     const [alpha, cp] = alphas[step] ?? ["none"];
     const aside = alphas[step] ? cp && ` cp ${cp}` : ` alpha 0 selects T${step + 1}`;
