@@ -34,6 +34,7 @@ from funtree.data.columns import Column
 from funtree.data.dataset import Dataset
 from funtree.data.read import example, read, read_for, read_rows
 from funtree.errors import DataError, DataWarning, TreeError
+from funtree.export.certificate import certificate
 from funtree.export.dot import to_dot
 from funtree.export.html import to_html
 from funtree.export.python import to_python
@@ -83,7 +84,6 @@ from funtree.small.search import search
 from funtree.stage import pipe, stage
 from funtree.support.budget import BudgetExceeded
 from funtree.support.table import Table
-from funtree.verify.certificates.writer import certificate
 from funtree.verify.claims import bounds, dependence, monotonicity_violation, violation
 from funtree.verify.equivalence import Difference, counterexample, diff
 from funtree.verify.explanations import Counterfactual, counterfactual, sufficient_reason

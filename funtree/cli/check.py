@@ -35,6 +35,7 @@ def run_check(args: Arguments) -> Status:
       funtree check tree.json
       funtree check tree.json --cost gini --json
       funtree check tree.json --properties claims.toml
+      funtree check tree.json --certificate proof.json
       funtree check proof.json
     """
     try:
@@ -50,6 +51,7 @@ def run_check(args: Arguments) -> Status:
 
 def _check_properties(args: Arguments) -> list[Finding]:
     args.refuse(["cost"], "is for the laws, and does nothing with --properties")
+    args.refuse(["certificate"], "cannot be combined with --properties")
     saved, claims = opened(args.tree, args.properties)
     model = model_of(saved)
     with output.working("proving the claims"), naming(claims.name):
@@ -62,20 +64,33 @@ def _check_properties(args: Arguments) -> list[Finding]:
 
 def _check_file(args: Arguments) -> list[Finding]:
     args.refuse(["scope"], "is for the claims of --properties")
+    if args.certificate is not None:
+        return [_check_against_tree(args)]
     (source,) = opened(args.tree)
     if _CERTIFICATE.search(source.data):
-        return [_check_certificate(source, args)]
+        args.refuse(["cost", "budget"], f"is for a tree, and {source.name} is a certificate")
+        return [_check_certificate(source)]
+    if args.cost == "given":
+        raise ValueError("--cost given needs --certificate")
     return list(_check_laws(model_of(source), args))
 
 
-def _check_certificate(source: Input, args: Arguments) -> Finding:
-    args.refuse(["cost", "budget"], f"is for a tree, and {source.name} is a certificate")
+def _check_against_tree(args: Arguments) -> Finding:
+    args.refuse(["budget"], "does nothing with --certificate")
+    saved, proof = opened(args.tree, args.certificate)
+    if not _CERTIFICATE.search(proof.data):
+        raise ValueError(f"{proof.name} is not a certificate, as path --certificate writes")
+    return _check_certificate(proof, ft.to_json(model_of(saved).tree), args.cost)
+
+
+def _check_certificate(source: Input, tree: str | None = None, cost: str | None = None) -> Finding:
     with output.working("checking the certificate"):
         try:
-            return Finding("certificate", checker.check(source.data), None)
+            return Finding("certificate", checker.check(source.data, tree, cost), None)
         except checker.Rejected as fault:
             violation = Violation("certificate", printable(str(fault)), None)
-            return Finding("certificate", "this is T0's pruning path", violation)
+            whose = "T0's" if tree is None else "the tree's"
+            return Finding("certificate", f"this is {whose} pruning path", violation)
 
 
 def _check_laws(model: ft.Model, args: Arguments) -> Iterator[Finding]:
@@ -113,5 +128,5 @@ def _finding_record(found: Finding) -> dict[str, object]:
 
 
 def _finding_text(found: Finding) -> str:
-    line = f"{printable(found.name)}: {found.statement}"
+    line = f"{printable(found.name)}: {found.statement}".replace("\n", "\n        ")
     return f"broken  {line}\n        {found.fault.message}" if found.fault else f"holds   {line}"

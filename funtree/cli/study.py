@@ -45,6 +45,7 @@ from funtree.selection.folds import Folds, divided
 from funtree.support.figures import counted, r_squared, ratio, shortest, step_cells
 from funtree.support.numbers import root_mean
 from funtree.support.table import Record, aligned, numbered, printable, worth_showing
+from funtree.support.writing import is_stream
 
 AnyStep: TypeAlias = ft.Step | ft.Scored
 
@@ -119,16 +120,23 @@ def run_path(args: Arguments) -> None:
       funtree path flights.csv --target late --folds 10 --within-se 1
       funtree path tree.json --cost gini --json
       funtree path tree.json --certificate proof.json
+      funtree path loans.csv --certificate proof.json --save full.json
       funtree path tree.json --validate test.csv
     """
     _check_scoring(args)
-    check_destinations(args.given("certificate"), args.input_paths)
     source, *held_out = opened(*args.input_paths)
-    rows = _path_steps(source, held_out, args)
+    if not source.is_tree and args.certificate and not is_stream(args.certificate):
+        beside = args.certificate.removesuffix(".json") + ".t0.json"
+        args = args.replace(save=beside if args.save is None else args.save)
+    check_destinations(args.given("certificate", "save"), args.input_paths)
+    rows, model = _path_steps(source, held_out, args)
     first = step_of(rows[0])
     if args.certificate is not None:
         with working("writing the certificate"):
-            write_file(args.certificate, ft.certificate(first.tree, cost=args.cost_function))
+            write_file(args.certificate, ft.certificate(model, cost=args.cost_function))
+    if args.save is not None:
+        write_file(args.save, ft.to_json(model))
+        note(f"saved T0, the tree before any pruning, in {printable(args.save)}")
     scores = [row for row in rows if isinstance(row, ft.Scored)]
     best = chosen_index(scores, args) if scores else None
     if args.json:
@@ -152,8 +160,10 @@ def _check_scoring(args: Arguments) -> None:
         args.refuse(["within_se"], "needs --folds or --validate")
 
 
-def _path_steps(source: Input, held_out: Sequence[Input], args: Arguments) -> Sequence[AnyStep]:
-    """The path of the saved tree or of the table's, with scores if any were asked for."""
+def _path_steps(
+    source: Input, held_out: Sequence[Input], args: Arguments
+) -> tuple[Sequence[AnyStep], ft.Model]:
+    """The path of the saved tree or of the table's, with any scores asked for; and that tree."""
     if source.is_tree:
         for_held_out = {*LABELLING, *FORMAT} - {"sheet"} if held_out else set()
         for_tables = (*ROLES, "learner", *concat(LEARNERS.values()), *FORMAT, "folds", "forward")
@@ -168,14 +178,15 @@ def _path_steps(source: Input, held_out: Sequence[Input], args: Arguments) -> Se
             note(line[0].lower() + line[1:-1])
         with noting():
             if args.folds:
-                return cross_validated(data, grow, args)
+                scores = cross_validated(data, grow, args)
+                return scores, ft.model(tree_of(scores[0].step.tree), data)
             with working("growing"):
                 model = ft.model(tree_built(grow(data)), data)
     if held_out:
         with noting():
-            return validated(model, model.needs, held_out[0], args)[0]
+            return validated(model, model.needs, held_out[0], args)[0], model
     with working("pruning"):
-        return ft.pruning_path(model.tree, cost=args.cost_function)
+        return ft.pruning_path(model.tree, cost=args.cost_function), model
 
 
 def trend_lines(data: AnyTable, args: Arguments) -> Iterator[str]:

@@ -133,10 +133,14 @@ def model_from_json(text: str) -> Model:
     return model
 
 
+def file_digest(*trees: Tree) -> str:
+    """The SHA-256 of the files of some bare trees. Saved guarantees and certificates hold it, so
+    the text of a tree that versions 1 to 3 can hold must never change."""
+    return sha256("".join(map(to_json, trees)).encode()).hexdigest()
+
+
 def _checksum(model: Model) -> int:
-    """Of the files of the bare tree and of its fillers, so that no mere layout can change it."""
-    text = "".join(map(to_json, [model.tree, *model.fillers.values()]))
-    return int.from_bytes(sha256(text.encode()).digest()[:8])
+    return int(file_digest(model.tree, *model.fillers.values())[:16], 16)
 
 
 def _table_within_limit(tree: Tree) -> TreeTable:

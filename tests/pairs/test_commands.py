@@ -89,3 +89,4 @@ def test_path_in_words_and_its_certificate(kind, command):
     best = max(step for step, error in enumerate(errors) if error == min(errors))
     assert [step for step, line in enumerate(lines) if line.endswith("*")] == [best]
     assert command("check proof").startswith("holds")
+    assert command("check tree.json --certificate proof").startswith("holds")

@@ -1,10 +1,13 @@
 """Columns that prune a model by its own counts, against a search of all its prunings."""
 
 import json
+import re
 from fractions import Fraction
+from hashlib import sha256
 from itertools import pairwise
 from math import lgamma, log, log2, sqrt
 
+import pytest
 from attrs import evolve
 
 import funtree as ft
@@ -114,7 +117,16 @@ def test_best_by_size(kind):
 @column("certificate")
 def test_certificate(kind):
     text = ft.certificate(kind.subject)
-    checker.check(text.encode())
+    assert json.loads(text)["tree"] == sha256(ft.to_json(kind.tree).encode()).hexdigest()
+    saved = ft.to_json(kind.subject)
+    whole_floats_as_integers = re.sub(r"(?<=\d)\.0(?=[],}])", "", saved)
+    checker.check(text, saved)
+    checker.check(text, json.dumps(json.loads(whole_floats_as_integers), sort_keys=True, indent=1))
+    for name in ("gini", "entropy") * kind.has_shares:
+        proof = ft.certificate(kind.subject, cost=getattr(ft.costs, name))
+        assert f"under {name}" in checker.check(proof, saved, name)
+    with pytest.raises(checker.Rejected, match="costs are not the tree's"):
+        checker.check(ft.certificate(kind.subject, cost=lambda s: ft.costs.error(s) + 1), saved)
     steps = [(Fraction(step["alpha"]), step["leaves"]) for step in json.loads(text)["steps"]]
     assert steps == [(alpha, oracle.size(tree)) for alpha, _, tree in sums.path(kind)]
 

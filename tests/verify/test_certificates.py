@@ -14,8 +14,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import funtree as ft
+from funtree.export import certificate as writer
 from funtree.pruning.schedule import schedule
-from funtree.verify.certificates import checker, writer
+from funtree.verify.certificates import checker
 from funtree.verify.certificates.checker import Rejected, check
 from tests import oracle
 from tests.pruning.cases import priced_trees, staircase
@@ -36,6 +37,7 @@ def test_a_certificate_states_the_true_path_and_is_accepted(case):
     tree, cost = case
     text = ft.certificate(tree, cost=cost)
     assert "pruning path" in check(text)
+    assert check(text, ft.to_json(tree), ft.costs.traits(cost).name or "given")
     stated = [(Fraction(step["alpha"]), step["leaves"]) for step in json.loads(text)["steps"]]
     assert stated == [(alpha, oracle.size(small)) for alpha, _, small in oracle.path(tree, cost)]
 

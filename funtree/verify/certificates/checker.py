@@ -1,4 +1,6 @@
-"""Check a certificate of a pruning path. This file stands alone: python checker.py FILE
+"""Check a certificate of a pruning path. This file stands alone:
+
+    python checker.py CERTIFICATE [TREE [error | gini | entropy | given]]
 
 The claim: from each step's alpha until the next's, the step's tree is the smallest pruning of T0
 that minimises cost + alpha * leaves. The exit status is 0 if that is proved, and 1 if not.
@@ -11,6 +13,10 @@ The proof: let a split be worth the cost that it saves, less alpha for each leaf
 `margin` is that worth at the alpha of its removal, plus the margins of the children removed with
 it, where those are positive. A cut's margin is not positive, so from that alpha on no part of what
 it removes pays for itself. Above alpha 0 no margin is negative, so until then every part does.
+
+With a TREE, the certificate must be about that file's tree. Its `tree` must be the SHA-256 of the
+bare tree's file, its nodes must have that tree's shape and stats, and their costs must be the
+tree's under error, gini or entropy. To accept any costs, as of a user's own function, say `given`.
 """
 
 import json
@@ -19,6 +25,9 @@ import sys
 from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
+from hashlib import sha256
+from math import log
+from operator import mul
 from pathlib import Path
 from typing import Any
 
@@ -75,8 +84,8 @@ def read_tree(nodes: list[Any], cost: str) -> tuple[list[list[int]], list[Fracti
     return children, costs
 
 
-def prove(document: Any) -> str:
-    require((document["format"], document["version"]) == ("funtree-certificate", 1), "wrong format")
+def prove(document: Any) -> None:
+    """Reject the certificate unless its steps are the path of its nodes."""
     nodes, steps = document["nodes"], document["steps"]
     children, costs = read_tree(nodes, document["cost"])
     alphas = [number(step["alpha"]) for step in steps]
@@ -108,25 +117,158 @@ def prove(document: Any) -> str:
         require(number(step["rise"]) == total(savings), f"step {i}'s rise in cost is wrong")
         require(step["leaves"] == leaves, f"step {i}'s count of leaves is wrong")
     require(not standing, "the path stops before the root is a leaf")
-    cost = "the costs given" if document["cost"] == "given" else document["cost"]
-    size = f"steps: {len(steps)}, leaves of T0: {steps[0]['leaves']}"
-    return f"this is T0's pruning path under {cost} ({size})"
 
 
-def check(text: str | bytes) -> str:
-    """What a certificate proves, in words; or else `Rejected`, with the reason."""
+# How a tree file is written. None of this may ever change, or a tree would get another digest.
+KEY_ORDER = """name kind feature threshold left right values default stats verdict prediction prices
+    weights event value censored times hazards shares objective loss equation curve end extra power
+    rate frequency q title actions columns features intercept terms coefficient amounts other low
+    high missing size number text date time datetime duration"""
+RANKS = {key: rank for rank, key in enumerate(KEY_ORDER.split())}
+IN_VERSION_2 = {
+    "matrix",
+    "balanced",
+    "priors",
+    "brier",
+    "log_loss",
+    "poisson",
+    "absolute",
+    "quantile",
+}
+
+
+def as_written(item: Any, *within: str) -> Any:
+    """Undo what another program may do to a tree file: reorder keys, and write 1.0 as 1."""
+    if isinstance(item, dict):
+        return {k: as_written(item[k], *within, k) for k in sorted(item, key=RANKS.__getitem__)}
+    if within[-1:] == ("amounts",):
+        return [[level, float(amount)] for level, amount in item]
+    if isinstance(item, list):
+        return [as_written(each, *within) for each in item]
+    is_float = {"equation", "curve", "times", "hazards"}.intersection(within)
+    return float(item) if type(item) is int and (is_float or abs(item) > 2**53) else item
+
+
+def digest(tree: Any) -> str:
+    """The SHA-256 of the file that holds just this tree, in the oldest version that can."""
+    nodes, objectives = as_written(tree["nodes"]), as_written(tree.get("objectives", []))
+    version = 2 if any("verdict" in node for node in nodes) else 1
+    version = version if {each["name"] for each in objectives} <= IN_VERSION_2 else 3
+    head = {"format": "funtree", "version": version, "labels": as_written(tree["labels"])}
+    head |= {"objectives": objectives} if objectives else {}
+    text = "".join(f'"{key}": {json.dumps(value)},\n' for key, value in head.items())
+    text += '"nodes": [\n' + ",\n".join(map(json.dumps, nodes))
+    return sha256(f"{{\n{text}\n]\n}}\n".encode()).hexdigest()
+
+
+def surprise(mass: list[Fraction], shares: list[Fraction]) -> Fraction:
+    """The log loss of some shares, to a float's precision."""
+    return -total(m * Fraction(log(float(p) or 2**-52)) for m, p in zip(mass, shares, strict=True))
+
+
+def costs_agree(tree: Any, node: Any, cost: str, stated: Fraction) -> bool:
+    """Whether a node of the tree file has the stated cost. Logarithms agree to 12 places a row."""
+    labels, verdict = tree["labels"], node.get("verdict", {})
+    objective = tree["objectives"][verdict["objective"]] if "objective" in verdict else {}
+    name, stats = objective.get("name"), [number(str(each)) for each in node["stats"]]
+    has_classes = labels is not None and name != "regret"
+    n = total(stats) if has_classes else stats[0]
+    if cost != "error" and not has_classes:
+        return False
+    if not n:
+        return not stated
+    if cost == "gini" or (cost == "error" and not verdict):
+        return bool(stated == FORMULAS[cost if has_classes else "squared error"](stats))
+    if cost == "entropy":
+        bits = surprise(stats, [m / n for m in stats]) / Fraction(log(2))
+        return abs(stated - bits) <= n / 10**12
+
+    said = verdict["prediction"]
+    if labels is None and "loss" in verdict:
+        return stated == number(str(verdict["loss"]))
+    if labels is None:
+        y = Fraction(str(float(said["number"] if isinstance(said, dict) else said)))
+        return name in (None, "linear") and stated == stats[2] - y * (2 * stats[1] - y * n)
+    if name == "regret":
+        return bool(stated == stats[-1] - stats[1 + labels.index(said)])
+    if name in ("brier", "log_loss"):
+        shares = [number(str(p)) for p in verdict.get("shares", [])] or [m / n for m in stats]
+        if name == "log_loss":
+            return abs(stated - surprise(stats, shares)) <= n / 10**12
+        brier = n + n * total(p * p for p in shares) - 2 * total(map(mul, stats, shares))
+        return stated == brier / (2 if len(labels) == 2 else 1)
+    prices = [Fraction(label != said) for label in labels]
+    listed = [(truth, price) for truth, to, price in objective.get("prices", []) if to == said]
+    listed += [(truth, price) for truth, price in objective.get("weights", []) if truth != said]
+    for truth, price in listed:
+        if truth in labels:
+            prices[labels.index(truth)] = number(str(price))
+    return stated == total(map(mul, stats, prices))
+
+
+def compare(document: Any, tree: Any, cost: str | None) -> str:
+    """Reject the certificate unless it is about this tree. Return the name of its cost."""
+    require(tree["format"] == "funtree", "the tree's file is not a tree file")
+    if document["version"] > 1 and (named := document["tree"]) != (found := digest(tree)):
+        raise Rejected(f"it names another tree: {named[:16]}..., and this is {found[:16]}...")
+    require(
+        len(document["nodes"]) == len(tree["nodes"]), "it has more or fewer nodes than the tree"
+    )
+    pairs = list(zip(tree["nodes"], document["nodes"], strict=True))
+    for t, (node, stated) in enumerate(pairs):
+        children = len(node["values"]) if "values" in node else 2 * (node["kind"] != "leaf")
+        require(stated["children"] == children, f"node {t} has other children in the tree")
+        stats = [number(str(each)) for each in node["stats"]]
+        require(
+            list(map(number, stated["stats"])) == stats, f"node {t} has other stats in the tree"
+        )
+    formula = {"gini": ["gini"], "given": ["error", "entropy"]}.get(document["cost"], ["error"])
+    for name in [cost] if cost else formula:
+        if name == "given" or all(costs_agree(tree, a, name, number(b["cost"])) for a, b in pairs):
+            return name
+    advice = "; to take them on trust, ask for the cost 'given'" * (document["cost"] == "given")
+    raise Rejected(f"its costs are not the tree's under {cost or ' or '.join(formula)}{advice}")
+
+
+def conclusion(document: Any, tree: Any, cost: str | None) -> str:
+    require(document["format"] == "funtree-certificate", "this is not a certificate")
+    require(document["version"] in (1, 2), "this checker reads versions 1 and 2: get a newer one")
+    named = document["tree"] if document["version"] > 1 else None
+    require(
+        document["version"] == 1 or re.fullmatch("[0-9a-f]{64}", str(named)), "it has no digest"
+    )
+    under = document["cost"]
+    compared = "given" if tree is None else compare(document, tree, cost)
+    if under == "given":
+        under = {"error": "the tree's own loss", "given": "the costs given"}.get(compared, compared)
+    prove(document)
+    size = f"steps: {len(document['steps'])}, leaves of T0: {document['steps'][0]['leaves']}"
+    claim = f"this is T0's pruning path under {under} ({size})"
+    if named and tree:
+        return f"{claim}\nT0 is this tree, whose digest is {named}"
+    if named:
+        return f"{claim}\nthe certificate names the tree {named}, which was not compared"
+    limit = ": this one's shape and stats agree, but its questions cannot be compared"
+    return f"{claim}\nthe certificate names no tree{limit if tree else ''}"
+
+
+def check(text: str | bytes, tree: str | bytes | None = None, cost: str | None = None) -> str:
+    """What a certificate proves, and of which tree, in two lines; or else `Rejected`, with why."""
+    require(cost in (None, "error", "gini", "entropy", "given"), f"there is no cost {cost!r}")
     try:
-        return prove(json.loads(text))
+        return conclusion(json.loads(text), None if tree is None else {**json.loads(tree)}, cost)
     except Rejected:
         raise
     except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
-        raise Rejected(f"the certificate is malformed ({type(error).__name__}: {error})") from None
+        culprit = "the certificate" if tree is None else "the certificate or the tree's file"
+        raise Rejected(f"{culprit} is malformed ({type(error).__name__}: {error})") from None
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(f"usage: python {sys.argv[0]} FILE")
+    if not 2 <= len(sys.argv) <= 4:
+        sys.exit(f"usage: python {sys.argv[0]} CERTIFICATE [TREE [COST]]")
     try:
-        print("proved:", check(Path(sys.argv[1]).read_bytes()))
+        arguments: list[Any] = [Path(name).read_bytes() for name in sys.argv[1:3]] + sys.argv[3:]
+        print("proved:", check(*arguments))
     except (OSError, Rejected) as fault:
         sys.exit(f"not proved: {fault}")

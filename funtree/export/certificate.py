@@ -1,4 +1,4 @@
-"""Writing a path's certificate. The docstring of `checker` has the format and the proof."""
+"""Writing a path's certificate. `verify/certificates/checker.py` has the format and the proof."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -7,6 +7,7 @@ from fractions import Fraction
 from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.stats import Stats
 from funtree.costs import Cost, error, exactly, traits
+from funtree.export.tree_file import file_digest
 from funtree.objectives.plain import objective_of
 from funtree.pruning.schedule import Schedule, schedule
 from funtree.stage import stage
@@ -17,10 +18,9 @@ from funtree.support.figures import ratio
 def certificate(tree: TreeOrModel, /, *, cost: Cost = error) -> str:
     """A proof, in JSON, that the tree's pruning path under `cost` is its true sequence.
 
-    `funtree check FILE` checks it. So does `funtree/verify/certificates/checker.py`, which needs
-    only Python. The checker works out `error` and `gini` from the stats of a tree without verdicts,
-    and takes any other cost as given. The proof is exact, so under `entropy` it keeps apart two
-    steps that differ only by the rounding of logarithms.
+    It names the tree by the SHA-256 of the bare tree's file. `funtree check` checks it, and so
+    does `funtree/verify/certificates/checker.py`, which needs only Python. The proof is exact, so
+    under `entropy` it keeps apart two steps that differ only by the rounding of logarithms.
     """
     price = exactly(cost)
     plan = schedule(tree_of(tree), price)
@@ -42,7 +42,8 @@ def certificate(tree: TreeOrModel, /, *, cost: Cost = error) -> str:
         for alpha, leaves, rise, cut in zip(plan.alphas, plan.leaves, plan.rises, cuts, strict=True)
     )
     return (
-        '{\n"format": "funtree-certificate",\n"version": 1,\n'
+        '{\n"format": "funtree-certificate",\n"version": 2,\n'
+        f'"tree": "{file_digest(tree_of(tree))}",\n'
         f'"cost": "{_formula(cost, stats)}",\n'
         f'"root_cost": "{ratio(costs[0])}",\n'
         f'"nodes": {_lines(nodes)},\n"steps": {_lines(steps)}\n}}\n'
