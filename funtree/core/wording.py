@@ -82,6 +82,12 @@ def format_cell(feature: str, cell: Value) -> str:
     return f"{format_value(feature)} {'is' if cell is None else '='} {format_value(cell)}"
 
 
+def format_filling(feature: str, cell: Value) -> str:
+    """That a filler gave a feature this cell."""
+    given = figure(cell) if isinstance(cell, float) else format_value(cell)
+    return f"{format_value(feature)} was missing, and was filled in as {given}"
+
+
 def format_row(row: Mapping[str, Value]) -> str:
     """A row on one line.
 

@@ -89,7 +89,7 @@ def _mixed_equations(table: TreeTable, count: int, columns: Mapping[str, Column]
 
 def _mixed(table: TreeTable, count: int, columns: Mapping[str, Column], outcomes: Array) -> Array:
     """Each row's mixture of the nodes' outcomes; if those are empty, its part at each node."""
-    layout, mixing = layout_of(table), table.derived(_mixing)
+    layout, mixing = layout_of(table), table.derived(population_mixing)
     missing = sum(int(np.count_nonzero(column.missing())) for column in columns.values())
     work = count * (layout.depth + outcomes.shape[1]) + min(missing, count) * len(table)
     run = runner(_mix, work=work)
@@ -111,7 +111,8 @@ def _outcomes(table: TreeTable) -> NDArray[np.float64]:
     return shares(cast("Counts", table.stats[0]), table.stats)
 
 
-def _mixing(table: TreeTable) -> Mixing:
+def population_mixing(table: TreeTable) -> Mixing:
+    """Each node shares out a row as it does the population that the tree is for."""
     return mixing_of(table, _weights(table))
 
 

@@ -22,7 +22,7 @@ from funtree.core.schema import Feature
 from funtree.core.stats import Stats
 from funtree.core.values import Value
 from funtree.core.walk import leaf_count
-from funtree.core.wording import ROOM, format_cell, format_value, outcome, support
+from funtree.core.wording import ROOM, format_cell, format_filling, format_value, outcome, support
 from funtree.errors import TreeError
 from funtree.infer.premises import KnownCells, table_cells
 from funtree.infer.selectors import Scope, meets, scope_text
@@ -142,17 +142,10 @@ class Rule:
         )
         is_worked_out = isinstance(self.prediction, Equation) and self.value is not None
         notes = [f"this row gets {figure(self.value)}"] if is_worked_out else []
-        notes += [
-            f"{format_value(name)} was missing, and was filled in as {_rounded(cell)}"
-            for name, cell in self.filled.items()
-        ]
+        notes += [format_filling(name, cell) for name, cell in self.filled.items()]
         notes += [f"the default was taken, as {causes}"] if causes else []
         notes += [scope_text(self.scope)] if self.scope != "all" else []
         return f" ({'; '.join(notes)})" if notes else ""
-
-
-def _rounded(cell: Value) -> str:
-    return figure(cell) if isinstance(cell, float) else format_value(cell)
 
 
 @stage

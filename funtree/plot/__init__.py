@@ -7,12 +7,14 @@ try:
 except ImportError:
     raise missing_extra("funtree.plot", "plot") from None
 
+from funtree.plot.contributions import beeswarm, waterfall
 from funtree.plot.curves import calibration, cost, pruning, roc, validation
 from funtree.plot.lifetimes import survival
 from funtree.plot.plane import regions
 from funtree.plot.resampled import stability
 
 __all__ = [
+    "beeswarm",
     "calibration",
     "cost",
     "pruning",
@@ -21,4 +23,5 @@ __all__ = [
     "stability",
     "survival",
     "validation",
+    "waterfall",
 ]

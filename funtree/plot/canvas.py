@@ -7,8 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 
+from funtree.support.table import printable
+
 # matplotlib's own font has no Chinese, and it falls back only to fonts that are named.
 _CHINESE = ("Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Heiti TC", "Microsoft YaHei")
+_LONGEST_NAME = 30
 
 
 class NotebookFigure(Figure):
@@ -39,3 +42,9 @@ def literal() -> dict[str, Any]:
     installed = set(get_font_names())
     families = ["sans-serif", *(name for name in _CHINESE if name in installed)]
     return {"parse_math": False, "usetex": False, "fontfamily": families}
+
+
+def shortened(text: str) -> str:
+    """A user's text on one line, short enough to stand beside an axis."""
+    name = printable(text)
+    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"

@@ -5,13 +5,11 @@ from matplotlib.ticker import PercentFormatter
 
 from funtree.errors import whole
 from funtree.export.palette import HUES, MUTED, WASH
-from funtree.plot.canvas import literal, new_figure
+from funtree.plot.canvas import literal, new_figure, shortened
 from funtree.selection.stability import Stability
 from funtree.stage import stage
-from funtree.support.table import printable
 
 _BLUE, _ORANGE = HUES[:2]
-_LONGEST_NAME = 30
 
 
 @stage
@@ -28,7 +26,7 @@ def stability(found: Stability, /, *, max_features: int = 15) -> Figure:
     uses, cuts = figure.subplots(1, 2, sharey=True, width_ratios=[2, 3])
     uses.barh(places, [each.used for each in shown], 0.7, color=_BLUE, label="used")
     uses.barh(places, [each.at_root for each in shown], 0.35, color=_ORANGE, label="at the root")
-    uses.set_yticks(places, [_name(each.feature) for each in shown], **text)
+    uses.set_yticks(places, [shortened(each.feature) for each in shown], **text)
     uses.set(xlabel="share of the trees", ylim=(max(len(shown), 1) - 0.5, -0.5))
     for place, each in enumerate(shown):
         if each.positions:
@@ -47,8 +45,3 @@ def stability(found: Stability, /, *, max_features: int = 15) -> Figure:
     uses.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False, borderaxespad=0)
     figure.suptitle(found.summary(), fontsize="medium")
     return figure
-
-
-def _name(feature: str) -> str:
-    name = printable(feature)
-    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"

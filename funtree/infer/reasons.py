@@ -1,0 +1,155 @@
+"""The conditions that counted most against a label, in words for the person whom a row is about.
+
+Features are ranked by their Shapley values. Such a value is a sum over the branches that the row's
+cell takes, on the row's own path or off it, and some of those may have helped. So a reason merges
+just the branches that counted against the label.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import cache, partial, reduce
+from typing import Any, TypeAlias, final
+
+import numpy as np
+from attrs import evolve, field, frozen
+
+from funtree.core.branches import branch_conditions
+from funtree.core.conditions import Condition, unchecked
+from funtree.core.model import TreeOrModel, tree_of
+from funtree.core.nodes import tree_table
+from funtree.core.stats_column import Positions
+from funtree.core.tree_table import TreeTable
+from funtree.core.values import Value, kind_of
+from funtree.core.wording import format_filling, format_value, listing
+from funtree.errors import option, whole
+from funtree.infer.predict import Routed, reached
+from funtree.infer.shapley import Explainer, explainer
+from funtree.objectives.plain import class_objective_of
+from funtree.routing.layout import Floats
+from funtree.stage import stage
+
+_SLIGHT = 0.1  # of what a feature's strongest branch counted; less would only narrow the words
+_CREDITS = 1 << 22  # of rows at branches, that are held at once
+
+
+@final
+@frozen(weakref_slot=False)
+class Reason:
+    """A `condition` that a row meets as it came, and the Shapley `value` of its feature.
+
+    If the cell is missing, `filled` is what a Model's filler put in its place.
+
+    >>> print(Reason(Condition("age", above=20, at_most=35), -0.25))
+    age is more than 20 and at most 35
+    """
+
+    condition: Condition
+    value: float
+    filled: Value = field(default=None, kw_only=True)
+
+    @property
+    def feature(self) -> str:
+        return self.condition.feature
+
+    def __str__(self) -> str:
+        own = self.condition
+        if self.filled is not None:
+            return format_filling(self.feature, self.filled)
+        if own.among is not None:
+            return f"{format_value(self.feature)} is {listing(own.among) or 'missing'}"
+        is_moment = any(kind_of(end) in ("date", "datetime", "time") for end in own.bounds)
+        words = ("after", "no later than") if is_moment else ("more than", "at most")
+        ends = zip(words, (own.above, own.at_most), strict=True)
+        limits = [f"{word} {format_value(end)}" for word, end in ends if end is not None]
+        return f"{format_value(self.feature)} is {' and '.join(limits) or 'known'}"
+
+
+Reasons: TypeAlias = tuple[tuple[Reason, ...], ...]  # by row
+
+
+@stage
+def reasons(tree: TreeOrModel, rows: Any, *, label: Value = None, count: int = 4) -> Reasons:
+    """For each row, up to `count` conditions that counted against a label, the strongest first.
+
+    The label has no default, since the wrong one would list what helped. For a regression tree it
+    is "high", the default, for what lowered the prediction, or "low" for what raised it.
+
+    They are ranked by `shapley`: with `decision`, if some leaf's label overrules its probabilities.
+
+    >>> from funtree import cart, dataset
+    >>> tree = cart(dataset({"income": [10, 20, 60], "loan": ["no", "no", "yes"]}))
+    >>> poor, rich = reasons(tree, {"income": [15, 70]}, label="yes")
+    >>> list(map(str, poor)), rich
+    (['income is at most 40'], ())
+    """
+    whole("count", count, least=1)
+    return reasoner(tree, label)(reached(tree, rows), count)
+
+
+def reasoner(subject: TreeOrModel, label: Value) -> Callable[[Routed, int], Reasons]:
+    """`reasons` for a batch of rows, with the work that depends on the tree already done."""
+    root, ready = tree_of(subject).stats, partial(explainer, subject, purpose="finding reasons")
+    if root.task == "regression":
+        if label not in (None, "high", "low"):
+            raise ValueError(
+                "the reasons of a regression tree count against a high or a low prediction: give "
+                + option("label")
+                + f" as high or low, not {label!r}"
+            )
+        return partial(_reasons, ready(None, False), 1 if label == "low" else -1)
+    if label is None:
+        raise ValueError(
+            "reasons count against a label, such as the one that approves: give "
+            + option("label")
+            + f" as one of {listing(root.labels, 80)}"
+        )
+    return partial(_reasons, ready(label, _overrules(subject)), -1)
+
+
+def _overrules(subject: TreeOrModel) -> bool:
+    """Whether some leaf's label does not follow from its probabilities, as in a written policy."""
+    table = tree_table(tree_of(subject))
+    if (objective := class_objective_of(table.stats[0])).actions:
+        return True
+    leaves = table.stats.take(table.leaves)
+    return any(leaves.each(lambda s: s.prediction != objective.best(s.labels, s.odds), bool))
+
+
+def _reasons(ready: Explainer, sign: int, rows: Routed, count: int) -> Reasons:
+    """`sign` is that of the values which count against the label."""
+    values = ready.values(rows)
+    ranked = np.argsort(-sign * values, axis=1, kind="stable")[:, :count]
+    ranked[sign * np.take_along_axis(values, ranked, axis=1) <= 0] = -1
+    found = np.full(ranked.shape, None)
+    needy, size = np.flatnonzero((ranked >= 0).any(axis=1)), _CREDITS // len(ready.table) + 1
+    for block in np.split(needy, range(size, len(needy), size)):
+        columns = {name: column.take(block) for name, column in rows.completed.items()}
+        credits = ready.credits(len(block), columns, np.arange(len(ready.table)))
+        for place, name in enumerate(ready.features):
+            at, rank = np.nonzero(ranked[block] == place)
+            branches = 1 + np.flatnonzero(ready.asked[1:] == place)
+            merged = _merged(ready.table, branches, sign * credits[np.ix_(at, branches)])
+            cells = rows.columns[name].take(block[at]).cells(), columns[name].take(at).cells()
+            amounts = values[block[at], place].tolist()
+            found[block[at], rank] = list(map(_reason, merged, amounts, *cells))
+    return tuple(tuple(filter(None, each)) for each in found.tolist())
+
+
+def _merged(table: TreeTable, branches: Positions, harms: Floats) -> Iterator[Condition]:
+    """For each row, the known cells that take every branch that did it more than slight harm."""
+    conditions, masks = table.derived(branch_conditions), harms >= _SLIGHT * harms.max(1)[:, None]
+
+    @cache
+    def meet(mask: bytes) -> Condition:
+        chosen = (conditions[branch] for branch in branches[np.frombuffer(mask, bool)])
+        return evolve(reduce(Condition.meet, chosen), missing=False)
+
+    return map(meet, map(bytes, masks))
+
+
+def _reason(merged: Condition, value: float, cell: Value, filled: Value) -> Reason:
+    if cell is None:
+        absent = unchecked(merged.feature, among=frozenset(), missing=True)
+        return Reason(absent, value, filled=filled)
+    if merged.among is not None:  # the other categories of a branch are nothing to this row
+        return Reason(unchecked(merged.feature, among=frozenset([cell])), value)
+    return Reason(merged, value)
