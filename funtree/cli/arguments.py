@@ -269,6 +269,28 @@ def assignment(text: str) -> tuple[str, Fraction]:
         raise ArgumentTypeError(f"{name} {error}") from None
 
 
+def step(text: str) -> tuple[str, tuple[Fraction, bool]]:
+    """An `assignment` of an amount or a percentage, and whether it is the latter.
+
+    >>> step("income=10%")
+    ('income', (Fraction(1, 10), True))
+    """
+    name, size = assignment(text.removesuffix("%"))
+    return name, ((size / 100, True) if text.endswith("%") else (size, False))
+
+
+def cells(text: str) -> list[tuple[str, str]]:
+    """Columns with their cells. A comma separates them only before another COL=.
+
+    >>> cells("size, cm=1,5, town=Leeds,age=")
+    [('size, cm', '1,5'), ('town', 'Leeds'), ('age', '')]
+    """
+    if not re.match(r"[^=]+=", text):
+        raise ArgumentTypeError(f"must be such as age=30,region=south, not {text!r}")
+    pairs = re.findall(r"([^=]+)=(.*?)(?:,(?=[^,=]+=)|,?\Z)", text, re.DOTALL)
+    return [(name.strip(), cell.strip()) for name, cell in pairs]
+
+
 def priced_mistake(text: str) -> tuple[str, Fraction]:
     """An `assignment` to a pair of labels, which is split once the target's labels are known."""
     if ":" not in text:

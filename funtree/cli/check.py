@@ -7,7 +7,7 @@ import funtree as ft
 from funtree.cli import output
 from funtree.cli.arguments import Arguments
 from funtree.cli.output import Status
-from funtree.cli.reading import Input, model_of, opened
+from funtree.cli.reading import FORMAT, LABELLING, Input, file_format, model_of, noting, opened
 from funtree.errors import naming
 from funtree.export.tree_file import NotAdditive
 from funtree.laws import Violation
@@ -27,7 +27,7 @@ _LAWS = {
 
 
 def run_check(args: Arguments) -> Status:
-    """Run the laws on a saved tree, prove a properties file, or check a certificate.
+    """Run the laws on a saved tree, or check a properties file or a certificate.
 
     Exits with 0 if they all hold, 1 if one is broken, and 2 after an error.
 
@@ -35,9 +35,12 @@ def run_check(args: Arguments) -> Status:
       funtree check tree.json
       funtree check tree.json --cost gini --json
       funtree check tree.json --properties claims.toml
+      funtree check tree.json --properties claims.toml --data test.csv
       funtree check tree.json --certificate proof.json
       funtree check proof.json
     """
+    if args.data is None:
+        args.refuse([*LABELLING, "ignore", *FORMAT], "is for the table of --data")
     try:
         found = _check_properties(args) if args.properties is not None else _check_file(args)
     except NotAdditive as error:  # loading refuses it, but here it is a finding
@@ -52,18 +55,20 @@ def run_check(args: Arguments) -> Status:
 def _check_properties(args: Arguments) -> list[Finding]:
     args.refuse(["cost"], "is for the laws, and does nothing with --properties")
     args.refuse(["certificate"], "cannot be combined with --properties")
-    saved, claims = opened(args.tree, args.properties)
-    model = model_of(saved)
-    with output.working("proving the claims"), naming(claims.name):
-        try:
-            text = claims.data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            raise ft.DataError("this is not TOML, which is UTF-8 text") from None
-        return list(findings(model, text, **args.given("scope", "budget")))
+    saved, claims, *tables = opened(*args.given("tree", "properties", "data").values())
+    model, options = model_of(saved), args.given(*LABELLING, "ignore") | file_format(args)
+    with noting(), output.working("checking the claims"):
+        data = ft.read_for(tables[0].file(), model, **options) if tables else None
+        with naming(claims.name):
+            try:
+                text = claims.data.decode("utf-8-sig")
+            except UnicodeDecodeError:
+                raise ft.DataError("this is not TOML, which is UTF-8 text") from None
+            return list(findings(model, text, data=data, **args.given("scope", "budget")))
 
 
 def _check_file(args: Arguments) -> list[Finding]:
-    args.refuse(["scope"], "is for the claims of --properties")
+    args.refuse(["scope", "data"], "is for the claims of --properties")
     if args.certificate is not None:
         return [_check_against_tree(args)]
     (source,) = opened(args.tree)
@@ -121,6 +126,7 @@ def _finding_record(found: Finding) -> dict[str, object]:
         "law": found.name,
         "statement": found.statement,
         **({"scope": found.scope} if found.scope else {}),
+        **({} if found.measured is None else {"measured": found.measured}),
         "holds": fault is None,
         "message": fault and fault.message,
         "witness": fault and fault.witness,

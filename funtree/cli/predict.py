@@ -68,7 +68,7 @@ def run_predict(args: Arguments) -> None:
 
 def _output(model: ft.Model, args: Arguments, rows: RawTable) -> tuple[Columns, Novelty]:
     answers, new = _blended(model, rows) if args.blend else _answers(model, rows, args)
-    return with_kept(answers, _kept(rows, args)), new
+    return with_kept(answers, kept_columns(rows, args)), new
 
 
 def _blended(model: ft.Model, rows: RawTable) -> tuple[Columns, Novelty]:
@@ -95,7 +95,7 @@ def _answers(model: ft.Model, rows: RawTable, args: Arguments) -> tuple[Columns,
     return answers, found.novelty
 
 
-def _kept(rows: RawTable, args: Arguments) -> Iterable[tuple[str, Any]]:
+def kept_columns(rows: RawTable, args: Arguments) -> Iterable[tuple[str, Any]]:
     """Columns of the input, as the file has them: as text, or untouched from Parquet to Parquet."""
     if args.keep:
         names = [

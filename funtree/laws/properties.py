@@ -1,54 +1,45 @@
-"""Claims about a model, read from TOML and put to the provers.
+"""Claims about a model, read from TOML and put to the provers, or measured.
 
 The file is a list of `[[claim]]` tables. One key of each says what is claimed, and `_KINDS` lists
 the other keys that may go with it. Anything else is an error: a key that was passed over would
 leave a claim that holds of something other than what was meant.
 """
 
-import tomllib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator
 from math import isfinite
-from sys import float_info
 from typing import Any, NamedTuple, final
 
 from attrs import frozen
-from toolz import concat
 
-from funtree.core.conditions import BOUNDS, Condition, Region
+from funtree.core.conditions import BOUNDS
 from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.values import Value
 from funtree.core.wording import format_row, format_value
-from funtree.errors import DataError
+from funtree.data.dataset import Dataset
+from funtree.errors import DataError, message_of, option, warn
 from funtree.infer.rules import explain
 from funtree.infer.selectors import Scope, scope_text
+from funtree.laws.limits import OF_TREE, Measures, verdict
+from funtree.laws.toml import TomlTable, check_keys, document_in, region_in
 from funtree.laws.trees import Violation
 from funtree.support.budget import DEFAULT_BUDGET, BudgetExceeded
 from funtree.verify.claims import amount_of, dependence, label_of, monotonicity_violation, violation
 from funtree.verify.space import Row
 
-TomlTable = Mapping[str, Any]
-
-_DEEPEST = 10
-_TOO_DEEP = "its tables and lists are nested more deeply than any claim's"
-_TOO_LARGE = "it holds a number beyond the range of floats: write inf for no limit"
-
-_TYPES: dict[str, tuple[Any, str]] = {
-    **dict.fromkeys(["name", "scope", "independent_of", "increasing", "decreasing"], (str, "text")),
-    **dict.fromkeys(["decision", "missing"], (bool, "true or false")),
-    **dict.fromkeys(["among", "excluding", "order", "between"], (list, "a list")),
-    "where": (dict | list, "a table, or a list of them"),
-}
-
 
 @final
 @frozen
 class Finding:
-    """What a claim says, in words, and its `fault` if it is broken. A law has no `scope`."""
+    """What a claim says, in words, and its `fault` if it is broken.
+
+    A claim about rows has a `scope`, and a limit has the figure that was `measured`.
+    """
 
     name: str
     statement: str
     fault: Violation | None
     scope: Scope | None = None
+    measured: float | None = None
 
 
 class _Proof(NamedTuple):
@@ -58,56 +49,53 @@ class _Proof(NamedTuple):
 
 
 def findings(
-    model: TreeOrModel, text: str, *, scope: Scope = "all", budget: int = DEFAULT_BUDGET
+    model: TreeOrModel,
+    text: str,
+    *,
+    data: Dataset | None = None,
+    scope: Scope = "all",
+    budget: int = DEFAULT_BUDGET,
 ) -> Iterator[Finding]:
-    """Each claim of a properties file, proved or refuted. The file's own `scope` comes first."""
-    for number, claim in enumerate(_claims(text, scope), 1):
+    """Each claim of a properties file, upheld or refuted. The file's own `scope` comes first.
+
+    `data` are the held-out rows on which a measure such as AUC is taken.
+    """
+    document, measures = document_in(text), Measures(model, data)
+    check_keys(document, ["claim", "scope"])
+    claims, default = document.get("claim"), {"scope": document.get("scope", scope)}
+    if not (claims and isinstance(claims, list) and all(isinstance(c, dict) for c in claims)):
+        raise DataError("there is nothing to check: begin each claim with a line [[claim]]")
+    for number, claim in enumerate(claims, 1):
         name = claim.get("name", f"claim {number}")
         try:
-            yield _finding(model, name, claim, budget)
+            if "measure" in claim:
+                yield _limit(measures, name, claim)
+            else:
+                yield _finding(model, name, default | claim, budget)
         except (ValueError, BudgetExceeded) as error:
             named = f" ({name})" if "name" in claim else ""
             refusal = BudgetExceeded if isinstance(error, BudgetExceeded) else DataError
-            raise refusal(f"claim {number}{named}: {error}") from None
+            raise refusal(f"claim {number}{named}: " + message_of(error)) from None
+    if data is not None and all(claim.get("measure", "leaves") in OF_TREE for claim in claims):
+        warn("no claim limits a measure on rows, so " + option("data") + " plays no part")
 
 
-def _claims(text: str, scope: Scope) -> list[TomlTable]:
-    try:
-        document = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        raise DataError(f"this is not TOML: {error}") from None
-    except RecursionError:
-        raise DataError(_TOO_DEEP) from None
-    except ValueError:  # Python refuses to read a whole number of thousands of digits
-        raise DataError(_TOO_LARGE) from None
-    _check_sizes(document)
-    _check_keys(document, ["claim", "scope"])
-    claims = document.get("claim")
-    if not (claims and isinstance(claims, list) and all(isinstance(c, dict) for c in claims)):
-        raise DataError("there is nothing to check: begin each claim with a line [[claim]]")
-    return [{"scope": document.get("scope", scope), **claim} for claim in claims]
-
-
-def _check_sizes(document: TomlTable) -> None:
-    """Refuse what no claim has, and no message could show: deep nesting, and huge numbers."""
-    level: list[Any] = [document]
-    for _ in range(_DEEPEST):
-        if any(isinstance(value, int) and abs(value) > float_info.max for value in level):
-            raise DataError(_TOO_LARGE)
-        nested = (value for value in level if isinstance(value, dict | list))
-        level = list(concat(each.values() if isinstance(each, dict) else each for each in nested))
-    if level:
-        raise DataError(_TOO_DEEP)
+def _limit(measures: Measures, name: str, claim: TomlTable) -> Finding:
+    check_keys(claim, ["name", "measure", "label", *BOUNDS])
+    limits = {key: claim[key] for key in BOUNDS if key in claim}
+    statement, fault, measured = verdict(measures, claim["measure"], claim.get("label"), limits)
+    violation = Violation(name, fault, None) if fault else None
+    return Finding(name, statement, violation, measured=measured)
 
 
 def _finding(model: TreeOrModel, name: str, claim: TomlTable, budget: int) -> Finding:
-    _check_keys(claim, ["name", "where", "scope", *_KINDS, *_TREND])
+    check_keys(claim, ["name", "where", "scope", *_KINDS, "measure", *_TREND])
     kinds = [key for key in _KINDS if key in claim]
     if len(kinds) != 1:
-        raise DataError(f"a claim has exactly one of the keys {', '.join(_KINDS)}")
+        raise DataError(f"a claim has exactly one of the keys {', '.join(_KINDS)}, measure")
     prove, options = _KINDS[kinds[0]]
-    _check_keys(claim, ["name", "where", "scope", *kinds, *options])
-    where = _region(claim.get("where", {}))
+    check_keys(claim, ["name", "where", "scope", *kinds, *options])
+    where = region_in(claim.get("where", {}))
     scope = claim["scope"]
     statement, rows, label = prove(model, claim, where=where, scope=scope, budget=budget)
     statement += "" if where.parts == ((),) else f" where {where}"
@@ -186,32 +174,3 @@ _KINDS = {
 
 def _quantity(label: Value) -> str:
     return "the prediction" if label is None else f"the probability of {format_value(label)}"
-
-
-def _region(written: Any) -> Region:
-    """A table of conditions that all hold, or a list of such tables, of which any does."""
-    parts = written if isinstance(written, list) else [written]
-    if not all(isinstance(part, dict) for part in parts):
-        raise DataError(f"where must be {_TYPES['where'][1]}, not {written!r}")
-    return Region((_condition(name, each) for name, each in part.items()) for part in parts)
-
-
-def _condition(feature: str, written: Any) -> Condition:
-    keys = written
-    if not isinstance(written, dict):
-        keys = {"among": written if isinstance(written, list) else [written]}
-    _check_keys(keys, [*BOUNDS, "among", "excluding", "missing"])
-    named = [*keys.get("among", ()), *keys.get("excluding", ())]
-    if any(isinstance(value, list | dict) for value in named):
-        raise DataError(f"the categories of {feature!r} must be plain values")
-    if keys == {"missing": True}:  # alone, it asks for the missing cell and adds it to nothing
-        return Condition(feature, among=(), missing=True)
-    return Condition(feature, **keys)
-
-
-def _check_keys(table: TomlTable, known: Collection[str]) -> None:
-    for key, value in table.items():
-        if key not in known:
-            raise DataError(f"{key!r} is no key here: the keys are {', '.join(known)}")
-        if key in _TYPES and not isinstance(value, _TYPES[key][0]):
-            raise DataError(f"{key} must be {_TYPES[key][1]}, not {value!r}")

@@ -16,6 +16,7 @@ OPERANDS = {
     "fit": "t.csv",
     "predict": "t.json t.csv",
     "score": "t.json t.csv",
+    "counterfactual": "t.json t.csv",
     "path": "t.csv",
     "gains": "t.csv",
     "stability": "t.csv",
