@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from funtree import costs, laws, measures, objectives, textbook
+from funtree.algebra.combining import combine
+from funtree.algebra.mapping import map_leaves
 from funtree.core.conditions import Condition, Region
 from funtree.core.curves import SurvivalCurve
 from funtree.core.equations import Effects, Equation, Slope
@@ -149,6 +151,7 @@ __all__ = [
     "cart",
     "certificate",
     "collapse",
+    "combine",
     "compare",
     "conformal",
     "costs",
@@ -181,6 +184,7 @@ __all__ = [
     "leaves",
     "load",
     "loss",
+    "map_leaves",
     "measures",
     "model",
     "monotonicity_violation",

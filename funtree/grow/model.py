@@ -152,13 +152,13 @@ def widened(model: Model, data: Dataset | Stored, **_: object) -> Model:
     schema, asked = model.schema, model.needs
     # The features that the Model asks about count as it reads them, however the table holds them.
     if isinstance(data, Stored):
-        read = data.sum_blocks([model], partial(_as_read, asked), _united)
+        read = data.sum_blocks([model], partial(_as_read, asked), united)
     else:
         read = _as_read(asked, without_zero_weights(data))
     whole = data.schema
     names = find_columns([name for name in schema if name not in asked], list(whole), schema)
     others = [evolve(whole[own], name=name) for name, own in names.items()]
-    features = _united(schema.features, [*read, *others])
+    features = united(schema.features, [*read, *others])
     weight, exposure = whole.weight or schema.weight, whole.exposure or schema.exposure
     schema = evolve(schema, features=features, weight=weight, exposure=exposure)
     schema = evolve(schema, unnamed_weights=whole.unnamed_weights)  # its counts will be of these
@@ -172,7 +172,7 @@ def _as_read(asked: Schema, data: Dataset) -> list[Feature]:
     ]
 
 
-def _united(some: Iterable[Feature], more: Iterable[Feature]) -> list[Feature]:
+def united(some: Iterable[Feature], more: Iterable[Feature]) -> list[Feature]:
     """The features of both, with those of one name made one."""
     features = {each.name: each for each in some}
     for each in more:
@@ -207,7 +207,7 @@ def joined_model(tree: Binary, left: TreeOrModel, right: TreeOrModel) -> Model:
             )
     models = [side for side in (left, right) if isinstance(side, Model)]
     schemas, digests = [each.schema for each in models], concat(each.digests for each in models)
-    features = _united(schemas[0].features, schemas[-1].features)
+    features = united(schemas[0].features, schemas[-1].features)
     known = {each.name for each in features}
     features += [each for each in implied_schema(tree).features if each.name not in known]
     schema, given = evolve(schemas[0], features=features), models[0].guarantees

@@ -154,8 +154,8 @@ def _in_instants(condition: Condition) -> Condition:
     """Bounds on days as bounds on their instants."""
     return evolve(
         condition,
-        above=_end_of(condition.above),
-        at_most=_end_of(condition.at_most),
+        above=end_of(condition.above),
+        at_most=end_of(condition.at_most),
         at_least=_start_of(condition.at_least),
         below=_start_of(condition.below),
     )
@@ -165,7 +165,8 @@ def _start_of(day: date | None) -> Value:
     return day and datetime.combine(day, time.min)
 
 
-def _end_of(day: date | None) -> Value:
+def end_of(day: date | None) -> Value:
+    """The last instant of a day."""
     if day is None:
         return None
     last = datetime.combine(day, time.max)

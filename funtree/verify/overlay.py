@@ -93,7 +93,7 @@ def overlay(
     pending = [(a, b, box)]
     while pending:
         a, b, box = pending.pop()
-        a, b = _settled(a, box, budget), _settled(b, box, budget)
+        a, b = settled(a, box, budget), settled(b, box, budget)
         if not worthwhile(a, b, box):
             continue
         if isinstance(a, Terminal) and isinstance(b, Terminal):
@@ -115,7 +115,7 @@ def may_differ(a: Diagram, b: Diagram, *_: object, tolerance: float = 0) -> bool
     return b.high - a.low > tolerance or a.high - b.low > tolerance
 
 
-def _settled(node: Diagram, box: Box, budget: StepBudget) -> Diagram:
+def settled(node: Diagram, box: Box, budget: StepBudget) -> Diagram:
     """The first node below whose question the box does not already answer."""
     steps = 1
     while isinstance(node, Decision):

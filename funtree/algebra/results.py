@@ -1,0 +1,75 @@
+"""What a user's function of predictions gives, made into the stats and schema of a new tree.
+
+As with `leaf`, a float is an amount and anything else is a label. Whole numbers are labels unless
+a float is among them, so the kind of a tree follows from its results alone.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from math import isinf
+from typing import Any
+
+import numpy as np
+from attrs import evolve
+
+from funtree.core.model import TreeOrModel, tree_of
+from funtree.core.nodes import tree_table
+from funtree.core.schema import Schema, Task
+from funtree.core.stats import Counts, Moments, Stats
+from funtree.core.values import Value, check_alike, in_order, is_missing, kind_of, plain
+from funtree.core.verdicts import Verdict
+from funtree.errors import TreeError
+
+
+def check_operands(purpose: str, trees: Iterable[TreeOrModel], using: object) -> None:
+    """Refuse what is no function, and trees whose leaves have no one prediction to give it."""
+    if not callable(using):
+        raise ValueError(f"using must be a function of predictions, not {using!r}")
+    if any(tree_table(tree_of(each)).has_equations for each in trees):
+        raise TreeError(
+            f"{purpose} needs constant leaves: a linear leaf predicts differently for each row"
+        )
+
+
+def result_of(using: Callable[[Any], Any], given: Any) -> Value:
+    """What the function gives, if a leaf can predict that."""
+    found = plain(using(given))
+    result = float(found) if isinstance(found, Fraction | Decimal) else found
+    if kind_of(result) is None or is_missing(result) or (type(result) is float and isinf(result)):
+        raise TreeError(
+            f"using gave {found!r} for {given!r}, but a leaf predicts a label or a finite number"
+        )
+    return result
+
+
+def task_for(results: Sequence[Value]) -> Task:
+    """Whether some results are labels or amounts. They must be of one kind."""
+    check_alike("the results of using", results)
+    return "regression" if float in map(type, results) else "classification"
+
+
+def uncounted(results: Sequence[Value], arities: Sequence[int]) -> list[Stats]:
+    """Stats of no rows for each node of a tree, given what its leaves predict from left to right.
+
+    As in `branch`, an inner node has the stats of its first child.
+    """
+    blank: Stats = Moments(0, 0, 0)
+    if task_for(results) == "classification":
+        labels = in_order(set(results))
+        blank = Counts(labels, [0] * len(labels))
+    stats = {result: blank.with_verdict(Verdict(result)) for result in set(results)}
+    is_leaf = np.equal(arities, 0)
+    leaves_before = np.cumsum(is_leaf) - is_leaf
+    return [stats[results[place]] for place in leaves_before.tolist()]
+
+
+def for_task(schema: Schema, task: Task) -> Schema:
+    """The schema for a tree of this task. One of another task does not predict its target."""
+    return schema if schema.task in (None, task) else without_target(schema, task)
+
+
+def without_target(schema: Schema, task: Task) -> Schema:
+    """The schema for a tree that predicts no column of the table."""
+    ignored = (*schema.ignored, *filter(None, [schema.target]))
+    return evolve(schema, target=None, task=task, ignored=ignored)
