@@ -6,8 +6,9 @@ The SVG and the DOT pictures both start from here, and differ only in how they d
 from collections.abc import Iterator
 from typing import Literal, TypeAlias
 
-from attrs import frozen
+from attrs import evolve, frozen
 
+from funtree.core.counted import has_counts
 from funtree.core.equation_wording import summands_in_full
 from funtree.core.equations import Equation
 from funtree.core.model import TreeOrModel, tree_of
@@ -52,6 +53,7 @@ class NodeBox:
     edge: InEdge | None
     hidden: int  # the leaves folded into it
     interval: tuple[str, ...] = ()  # a line for a leaf of an honest Model
+    is_counted: bool = True  # whether the whole tree has counts
 
     @property
     def kind(self) -> Literal["question", "leaf", "folded"]:
@@ -71,6 +73,8 @@ class NodeBox:
         return format_value(self.node.feature)
 
     def remarks(self) -> tuple[str, ...]:
+        if not self.is_counted:
+            return ()
         return *captions.remarks(self.stats, leaf=self.kind == "leaf"), *self.interval
 
     def tooltip(self) -> list[str]:
@@ -78,7 +82,10 @@ class NodeBox:
         lines = [self.edge.condition] if self.edge else []
         if isinstance(self.node, Split | Binary):
             lines.append(f"asks {format_value(self.node.feature)}")
-        lines += [f"n = {figure(self.stats.n)}", *captions.breakdown(self.stats), *self.interval]
+        if self.is_counted:
+            lines.append(f"n = {figure(self.stats.n)}")
+        if self.is_counted or self.kind == "leaf":
+            lines += *captions.breakdown(self.stats), *self.interval
         if self.equation:
             lines += summands_in_full(self.equation)
         if self.hidden:
@@ -114,6 +121,8 @@ def picture_of(tree: TreeOrModel, max_depth: MaxDepth, room: int | None = None) 
         boxes = list(_boxes(tree, None, None, room))
     else:
         boxes = list(_boxes(tree, _overview_depth(root), FOLDED_BRANCHES, room))
+    if not has_counts(root):
+        boxes = [evolve(box, is_counted=False) for box in boxes]
     colours = palette(root.stats, (box.stats for box in boxes))
     notes = [*captions.notes(tree), *captions.source_notes(tree)]
     if hidden := sum(box.hidden for box in boxes):

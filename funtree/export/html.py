@@ -155,8 +155,9 @@ def _tree(tree: TreeOrModel, plan: Schedule | None) -> Json:
     distinct: dict[Stats, int] = {}
     stats_of = [distinct.setdefault(stats, len(distinct)) for stats in table.stats]
     cost = in_integers(plan.cost) if plan and plan.cost else None
+    unsized = {} if has_counts(tree) else {"support": None}
     return {
-        "stats": list(map(_stats, distinct)),
+        "stats": [_stats(each) | unsized for each in distinct],
         "costs": cost and [_finite(nearest(*cost(stats))) for stats in distinct],
         # one per node
         "statsOf": stats_of,

@@ -127,26 +127,30 @@ class _Outline(NamedTuple):
 def _outline(title: str, part: Subtree, outline: _Outline) -> Iterator[str]:
     table, intervals, covers, limit, parts, phrase, lines = outline
     _, _, start, _ = part
-    pending = [(*part, title, "")]
+    pending, is_counted = [(*part, title, "")], table.stats[0].n
+
+    def counts(words: str) -> str:
+        return f"  [{words}]" if is_counted else ""
+
     while pending:
         node, position, depth, levels, line, indent = pending.pop()
         interval = f"; {intervals[position]}" if position in intervals else ""
         cover = f"  {covers[position]}" if position in covers else ""
         if isinstance(node, Leaf) and node.stats.equation:
             first, *others = lines(node.stats.equation)
-            yield f"{line}  [{_summary(node.stats)}{interval}]{cover}"
+            yield f"{line}{counts(_summary(node.stats) + interval)}{cover}"
             yield f"{indent}→ {first}"
             yield from (f"{indent}  {each}" for each in others)
         elif isinstance(node, Leaf):
-            yield f"{line} → {outcome(node.stats)}  [{_support(node.stats)}{interval}]{cover}"
+            yield f"{line} → {outcome(node.stats)}{counts(_support(node.stats) + interval)}{cover}"
         elif depth == limit:
             hidden = figure(leaf_count(node))
-            yield f"{line} … {hidden} leaves hidden  [{_summary(node.stats)}]"
+            yield f"{line} … {hidden} leaves hidden{counts(_summary(node.stats))}"
         elif depth == start + PART_DEPTH:
             parts.append((node, position, depth, levels))
             yield f"{line} … see part {len(parts)}"
         else:
-            yield f"{line}  [{_summary(node.stats)}]"
+            yield line + counts(_summary(node.stats))
             strokes = [("├─ ", "│  ")] * (len(node.children) - 1) + [("└─ ", "   ")]
             ways = branches_of(question_of(node), node.default, levels)
             branches = list(

@@ -12,6 +12,7 @@ from toolz import unique
 
 from funtree.core.branches import Path, branches, extended
 from funtree.core.conditions import Condition, concise, conjunction
+from funtree.core.counted import has_counts
 from funtree.core.equation_wording import format_prediction, summands_within
 from funtree.core.equations import Equation
 from funtree.core.filling import Filler, demands_of, laid_out_fillers, unfilled
@@ -54,7 +55,7 @@ class Rule:
     `needs` lets a tree's rule read cells as the tree does. `defaults` holds the cells that sent an
     explained row down a default branch, `filled` those that a Model's fillers gave it, and `value`
     is what `predict` gives that row. `stats` are its leaf's: unless the rule is `counted`, they
-    count rows of that leaf's other rules too.
+    count rows of that leaf's other rules too, or the tree has no counts.
 
     `scope` is that of the proof that gave it, and `known` is what a Model knows of its table's
     cells. Only the first three fields count in comparisons.
@@ -122,7 +123,8 @@ class Rule:
 
     def _sentence(self, premises: str, room: int | None = ROOM) -> str:
         start = f"if {premises} then" if premises else "always"
-        size = "" if self.stats is None else f"  [{self._support(self.stats)}]"
+        rows = "" if self.stats is None else self._support(self.stats)
+        size = rows and f"  [{rows}]"
         return f"{start} {self._outcome(room)}{size}{self._notes()}"
 
     def _outcome(self, room: int | None = ROOM) -> str:
@@ -133,7 +135,9 @@ class Rule:
         return outcome(self.stats)
 
     def _support(self, stats: Stats) -> str:
-        return support(stats) if self.counted else f"part of a leaf with {support(stats)}"
+        if self.counted:
+            return support(stats)
+        return f"part of a leaf with {support(stats)}" if stats.n else ""
 
     def _notes(self) -> str:
         causes = " and ".join(
@@ -179,7 +183,8 @@ def explain(tree: TreeOrModel, row: Any) -> Rule:
     def is_met(step: Condition) -> bool:
         return Rule([step], None, needs=known).covers(row)
 
-    way = LeafPath(path, node.stats, known, laid_out_fillers(tree), table_cells(tree))
+    fillers = laid_out_fillers(tree)
+    way = LeafPath(path, node.stats, known, fillers, table_cells(tree), has_counts(tree))
     (rule,) = way.rules(is_met)
     value = prediction_at(node, cells, known)  # an equation may fill in further cells
     return evolve(rule, defaults=defaults, filled=filled_in(cells), value=value)
@@ -195,6 +200,7 @@ class LeafPath:
     needs: Mapping[str, Feature]
     fillers: Mapping[str, Filler[Condition]]
     known: KnownCells
+    has_counts: bool
 
     @property
     def filled(self) -> list[str]:
@@ -241,7 +247,7 @@ class LeafPath:
             predicted_by(stats),
             stats,
             needs=self.needs,
-            counted=counted,
+            counted=counted and self.has_counts,
             known=known,
         )
 
@@ -258,7 +264,7 @@ def leaf_paths(tree: TreeOrModel) -> Iterator[LeafPath]:
     while pending:
         node, path = pending.pop()
         if isinstance(node, Leaf):
-            yield LeafPath(path, node.stats, asked, fillers, known)
+            yield LeafPath(path, node.stats, asked, fillers, known, has_counts(tree))
         else:
             paths = [extended(path, branch) for branch in branches(node)]
             pending += reversed(list(zip(node.children, paths, strict=True)))

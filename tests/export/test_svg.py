@@ -113,7 +113,8 @@ def test_close_and_huge_means_are_told_apart():
 
 def test_a_root_alone_and_a_weightless_leaf():
     assert words(parsed(leaf(1, 2))) == ["b", "67% of 3", "a", "b"]
-    assert "no rows" in words(parsed(split("x", {"p": leaf(0, 0), "q": leaf(0, 0)})))
+    assert "no rows" in words(parsed(split("x", {"p": leaf(0, 0), "q": leaf(0, 1)})))
+    assert "no rows" not in words(parsed(split("x", {"p": leaf(0, 0), "q": leaf(0, 0)})))
 
 
 def test_a_notebook_shows_the_picture():

@@ -84,7 +84,7 @@ def test_a_verdict_shows_with_what_it_rests_on():
     assert [ft.to_text(end) for end in (costly, shrunk, ft.Leaf(counts.emptied()))] == [
         "all rows → b  [1 of 10]",
         "all rows → a  [9 of 10, probability 75%]",
-        "all rows → a  [no rows]",
+        "all rows → a",
     ]
     assert str(ft.rules(costly)[0]) == "always b  [n = 10, 10%]"
 

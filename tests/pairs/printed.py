@@ -114,6 +114,9 @@ def check_filler_note(kind, text):
 def check_text(kind, text):
     """An equation is first moved up into the line of its leaf."""
     text = re.sub(r"\n[│ ]+(?=[-+] )", " ", text)
+    if "no_rows" in kind.traits:  # its lines have no counts, and are given some to be read alike
+        assert "[no rows]" not in text
+        text = re.sub(r"(?m)^((?:all rows|.*─ ).*?)(  90%: .+)?$", r"\1  [no rows]\2", text)
     text = re.sub(r"(  \[.*)\n[│ ]*(→ .+)", r" \2\1", text)
     lines = re.findall(r"(?m)(?:^|─ )(?!.*─)(.+?)(\*?)(?: → (.+?))?  \[(.*)\](?:  90%: .+)?$", text)
     check_boxes(kind, [(phrase, bool(mark), heading) for phrase, mark, heading, _ in lines])
@@ -166,9 +169,7 @@ def check_svg(kind, text):
     check_filler_note(kind, text)
 
 
-def check_html(kind, text):
-    """The page's scripts draw from this data alone, and have tests of their own in a browser."""
-    page = json.loads(zlib.decompress(b64decode(re.search(r"eJ[\w+/=]{99,}", text)[0])))
+def check_path_on_page(kind, page):
     (tree,), steps = page["trees"], [tree for *_, tree in sums.path(kind)]
     assert page["leaves"] == list(map(oracle.size, steps))
     assert page["costs"] == close([sums.total_cost(kind, step) for step in steps])
@@ -176,7 +177,18 @@ def check_html(kind, text):
         assert start <= Fraction(shown[0]) < until if shown else start == until
     inner = [dict(plain.inner_nodes(step)) for step in steps]
     assert tree["collapseSteps"] == [sum(at in each for each in inner) for at in inner[0]]
-    questions, boxes = dict(zip(inner[0], tree["questions"], strict=True)), []
+
+
+def check_html(kind, text):
+    """The page's scripts draw from this data alone, and have tests of their own in a browser."""
+    page = json.loads(zlib.decompress(b64decode(re.search(r"eJ[\w+/=]{99,}", text)[0])))
+    (tree,) = page["trees"]
+    if "no_rows" in kind.traits:
+        assert (page["leaves"], page["training"]) == ([oracle.size(kind.tree)], None)
+    else:
+        check_path_on_page(kind, page)
+    questions = dict(zip(dict(plain.inner_nodes(kind.tree)), tree["questions"], strict=True))
+    boxes = []
     for (at, _), stats in zip(plain.nodes(kind.tree), tree["statsOf"], strict=True):
         own = tree["stats"][stats]
         outcome = " ".join(own["equation"]["inFull"]) if "equation" in own else own["outcome"]

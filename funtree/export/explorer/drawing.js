@@ -61,7 +61,7 @@ const summandsOf = ({ kind, stats }) =>
 const breakable = (text) => text.split(/(?<=_)/).flatMap((part) => [html("wbr", {}), part]).slice(1);
 
 const remarksOf = ({ stats, kind, interval }, palette) =>
-  [...palette.remarks(stats, kind === "leaf"), ...interval];
+  stats.support ? [...palette.remarks(stats, kind === "leaf"), ...interval] : [];
 
 function cardOf(box, step, palette, { prefix, press }) {
   const { node, kind, stats, cuts } = box;

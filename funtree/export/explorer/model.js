@@ -50,7 +50,8 @@ function conditionsOf(node) {
 // `length` is "brief" or "whole", and says how many of an equation's terms to give.
 function ruleOf(node, length) {
   const premise = node.parent ? `if ${conditionsOf(node).join(" and ")} then` : "always";
-  return `${premise} ${node.stats.equation?.[length] ?? node.stats.outcome}  [${node.stats.support}]`;
+  const { equation, outcome, support } = node.stats;
+  return `${premise} ${equation?.[length] ?? outcome}${support ? `  [${support}]` : ""}`;
 }
 
 // The step's tree. Under each node: its leaves, their cost, and how many branches are cut next.
