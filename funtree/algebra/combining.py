@@ -6,19 +6,22 @@ branch is reached by some row. A question whose answers all lead to the same sub
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, cast, overload
+from typing import Any, NamedTuple, TypeAlias, cast, overload
 
 from attrs import define
+from toolz import concat
 
 from funtree.algebra.reading import SharedReading, Test
 from funtree.algebra.results import check_operands, result_of, uncounted
 from funtree.core.model import Model, TreeOrModel, fillers_of
 from funtree.core.nodes import Tree, tree_from, tree_table
 from funtree.core.questions import IsKnown, Multiway
+from funtree.core.stats import Stats
 from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value
 from funtree.errors import TreeError
 from funtree.support.budget import BudgetExceeded, StepBudget
+from funtree.support.figures import figure
 from funtree.verify.domain import Domain
 from funtree.verify.equivalence import uniform_subtrees
 from funtree.verify.overlay import Decision, Diagram, Side, Terminal, settled
@@ -62,13 +65,15 @@ def combine(
 
     try:
         diagrams = [_diagram(domain, side, reading, steps) for side in range(len(subjects))]
-        table = _merged(_in_turn(diagrams, rows, steps), result)
+        subtrees, root = _merged(_in_turn(diagrams, rows, steps), result)
     except BudgetExceeded:
+        are_shared = reading.fillers.keys() >= set(concat(map(fillers_of, subjects)))
         raise BudgetExceeded(
-            f"combining these trees takes more than the budget of {budget:,} steps: combine fewer "
-            "or smaller trees, restrict them to a region first, or give a larger budget"
+            f"combining these trees takes more than the budget of {figure(budget)} steps: "
+            + "give them all the same fillers, " * (not are_shared)
+            + "combine fewer or smaller trees, or give a larger budget"
         ) from None
-    return reading.model(tree_from(table))
+    return reading.model(_tree(subtrees, root, [each.stats for each in domain.trees]))
 
 
 @define(eq=False, repr=False)
@@ -86,6 +91,10 @@ class _Fork(NamedTuple):
     test: Test
     default: int
     arity: int
+
+
+# A fork and the numbers of its children, or the type of a prediction and the prediction.
+_Subtree: TypeAlias = tuple[Any, Any]
 
 
 def _asked(test: Test, default: int, sides: Sequence[Side]) -> Diagram:
@@ -152,9 +161,11 @@ def _in_turn(
             yield leaves
 
 
-def _merged(nodes: Iterable[_Fork | list[int]], result: Callable[[list[int]], Value]) -> TreeTable:
-    """The tree of these nodes, without the questions whose children are all equal."""
-    numbers: dict[tuple[Any, Any], int] = {}  # equal subtrees get one number
+def _merged(
+    nodes: Iterable[_Fork | list[int]], result: Callable[[list[int]], Value]
+) -> tuple[list[_Subtree], int]:
+    """The distinct subtrees and the root's number, less any question whose children are equal."""
+    numbers: dict[_Subtree, int] = {}
     unfinished: list[tuple[_Fork, list[int]]] = []
     for node in nodes:
         if isinstance(node, _Fork):
@@ -170,11 +181,10 @@ def _merged(nodes: Iterable[_Fork | list[int]], result: Callable[[list[int]], Va
             unfinished.pop()
             if len(set(children)) > 1:
                 last = numbers.setdefault((fork, tuple(children)), len(numbers))
-    return _table(list(numbers), last)
+    return list(numbers), last
 
 
-def _table(subtrees: Sequence[tuple[Any, Any]], root: int) -> TreeTable:
-    """Numbered subtrees, each a fork and its children or a type and a prediction, as one tree."""
+def _tree(subtrees: Sequence[_Subtree], root: int, sources: Iterable[Stats]) -> Tree:
     arities, forks, results, pending = [], [], [], [root]
     while pending:
         head, rest = subtrees[pending.pop()]
@@ -186,4 +196,4 @@ def _table(subtrees: Sequence[tuple[Any, Any]], root: int) -> TreeTable:
             arities.append(0)
             results.append(rest)
     tests, defaults = [fork.test for fork in forks], [fork.default for fork in forks]
-    return TreeTable(arities, uncounted(results, arities), tests, defaults)
+    return tree_from(TreeTable(arities, uncounted(results, arities, sources), tests, defaults))

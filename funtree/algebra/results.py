@@ -17,7 +17,7 @@ from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import tree_table
 from funtree.core.schema import Schema, Task
 from funtree.core.stats import Counts, Moments, Stats
-from funtree.core.values import Value, check_alike, in_order, is_missing, kind_of, plain
+from funtree.core.values import Value, check_alike, in_order, is_missing, kind, kind_of, plain
 from funtree.core.verdicts import Verdict
 from funtree.errors import TreeError
 
@@ -49,14 +49,20 @@ def task_for(results: Sequence[Value]) -> Task:
     return "regression" if float in map(type, results) else "classification"
 
 
-def uncounted(results: Sequence[Value], arities: Sequence[int]) -> list[Stats]:
+def uncounted(
+    results: Sequence[Value], arities: Sequence[int], sources: Iterable[Stats] = ()
+) -> list[Stats]:
     """Stats of no rows for each node of a tree, given what its leaves predict from left to right.
 
-    As in `branch`, an inner node has the stats of its first child.
+    As in `branch`, an inner node has the stats of its first child. If the results are among the
+    labels of one of the `sources`, its others stay too: a vote knows a class that never wins it.
     """
     blank: Stats = Moments(0, 0, 0)
     if task_for(results) == "classification":
-        labels = in_order(set(results))
+        own = set(results)
+        known = (each.labels for each in sources if each.task == "classification")
+        fuller = (each for each in known if kind(each[0]) == kind(results[0]) and own <= set(each))
+        labels = max(fuller, key=len, default=tuple(in_order(own)))
         blank = Counts(labels, [0] * len(labels))
     stats = {result: blank.with_verdict(Verdict(result)) for result in set(results)}
     is_leaf = np.equal(arities, 0)

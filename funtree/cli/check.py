@@ -8,6 +8,7 @@ from funtree.cli import output
 from funtree.cli.arguments import Arguments
 from funtree.cli.output import Status
 from funtree.cli.reading import FORMAT, LABELLING, Input, file_format, model_of, noting, opened
+from funtree.core.counted import has_counts
 from funtree.errors import naming
 from funtree.export.tree_file import NotAdditive
 from funtree.laws import Violation
@@ -100,7 +101,6 @@ def _check_certificate(source: Input, tree: str | None = None, cost: str | None 
 
 def _check_laws(model: ft.Model, args: Arguments) -> Iterator[Finding]:
     tree, budget = model.tree, args.given("budget")
-    steps = list(ft.pruning_path(tree, cost=args.cost_function))
     # If the rules of the tree and of each filler tile the space, then so do the Model's, which
     # may be too many to list.
     tilings = (
@@ -110,10 +110,14 @@ def _check_laws(model: ft.Model, args: Arguments) -> Iterator[Finding]:
     checks: dict[str, Callable[[], Violation | None]] = {
         "additive": lambda: ft.laws.additive(tree),
         "exclusive_and_complete": lambda: next(filter(None, tilings), None),
-        "nested": lambda: ft.laws.nested(steps),
-        "monotone": lambda: ft.laws.monotone(steps),
-        "optimal": lambda: ft.laws.optimal(steps, cost=args.cost_function),
     }
+    if has_counts(tree):
+        steps = list(ft.pruning_path(tree, cost=args.cost_function))
+        checks["nested"] = lambda: ft.laws.nested(steps)
+        checks["monotone"] = lambda: ft.laws.monotone(steps)
+        checks["optimal"] = lambda: ft.laws.optimal(steps, cost=args.cost_function)
+    else:
+        output.note("this tree has no counts, so it has no pruning path to check")
     with output.working("checking the laws", total=len(checks)) as update:
         for law, check in checks.items():
             yield Finding(law, _LAWS[law], check())

@@ -12,6 +12,7 @@ from fractions import Fraction
 from functools import cache, cached_property
 from io import StringIO
 from itertools import product
+from operator import itemgetter
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -404,6 +405,27 @@ def monotone(**trends):
     return small_cart(monotone=trends)
 
 
+def overridden(data):
+    """A Model that fills cells in, under a rule that sees them as they come."""
+    rule = ft.branch(ft.AtMost("x", 0), ft.leaf("c"), ft.leaf("a"), default=1)
+    grown = ft.model(small_cart(data, max_depth=1), data, fill=True)
+    by_colour = ft.unfold(data, choose=lambda rows: "colour", max_depth=1)
+    return ft.combine([rule, by_colour, grown], using=max)
+
+
+def summed(data):
+    trees = [filling(data), ft.model(small_cart(data, max_depth=1), data, fill=True)]
+    return ft.combine(trees, using=lambda amounts: sum(amounts) / 2)
+
+
+def merged_labels(data):
+    """Grown on finer labels, of which it then keeps the first letter."""
+    columns, name = columns_of(data), data.target.name
+    finer = [f"{label}{x > 2}" for x, label in zip(columns["x"], columns[name], strict=True)]
+    tree = ft.cart(ft.dataset(columns | {name: finer}), max_depth=3, min_leaf=4)
+    return ft.map_leaves(tree, using=itemgetter(0))
+
+
 KINDS = [
     # Builders.
     Kind("id3", "colour shape", grow=ft.id3, has="multiway missing_branch"),
@@ -447,6 +469,10 @@ KINDS = [
     Kind("branch", target="bought", grow=policy("no", "yes", "no"), model=True, has="no_rows"),
     Kind("branch, regression", target="amount", grow=policy(0.5, 1.0, 2.25), has="no_rows"),
     Kind("refit, of a policy", grow=counted_policy("c", "b", "a"), has="verdicts"),
+    # Algebra.
+    Kind("combine", grow=overridden, has="no_rows model multiway"),
+    Kind("combine, regression", "x shape", "amount", summed, has="no_rows fillers"),
+    Kind("map_leaves", grow=merged_labels, model=True),
     # Columns.
     Kind("dates", "day at", "bought", model=True),
     Kind("ordered levels", "size zip", "amount", model=True),

@@ -10,6 +10,8 @@ import pytest
 
 from tests.pairs.kinds import KINDS
 
+NO_COUNTS = {"no_rows": "has counted no rows"}
+
 
 def column(*names, **refusals):
     """Make a test the column of these functions or commands, and run it on every row.

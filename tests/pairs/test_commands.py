@@ -10,7 +10,7 @@ import pytest
 
 from tests import oracle
 from tests.pairs import plain, printed, sums
-from tests.pairs.table import close, column
+from tests.pairs.table import NO_COUNTS, close, column
 
 NO_CODE = "needs the functions of the objective"
 
@@ -40,7 +40,7 @@ def test_predict_into_parquet(kind, command):
     assert pl.read_parquet("answers.parquet").drop(kind.covering).to_dicts() == expected
 
 
-@column("funtree predict", rewards="only rewards")
+@column("funtree predict", rewards="only rewards", **NO_COUNTS)
 def test_predict_with_blend(kind, command):
     found = json.loads(command("predict tree.json grid.parquet --blend --json"))
     names = [name for name in found[0] if name.startswith("p_")] or ["prediction"]
@@ -60,7 +60,7 @@ def test_score(kind, command):
     assert [segment["size"] for segment in found["segments"]] == close(sizes)
 
 
-@column("funtree path", functions=NO_CODE)
+@column("funtree path", functions=NO_CODE, **NO_COUNTS)
 def test_path(kind, command):
     steps = json.loads(command(f"path tree.json --validate held.csv --json {weight_option(kind)}"))
     expected = [(alpha, oracle.size(tree)) for alpha, _, tree in sums.path(kind)]
@@ -76,7 +76,7 @@ def test_score_in_words(kind, command):
     assert float(shown) == pytest.approx(sums.measures(kind)[name], rel=1e-3)
 
 
-@column("funtree path", "funtree check", functions=NO_CODE)
+@column("funtree path", "funtree check", functions=NO_CODE, **NO_COUNTS)
 def test_path_in_words_and_its_certificate(kind, command):
     """The chosen step is marked, and each alpha that is printed lies within its step."""
     text = command(

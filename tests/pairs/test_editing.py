@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import funtree as ft
 from tests import oracle
 from tests.pairs import plain, sums
-from tests.pairs.table import close, column
+from tests.pairs.table import NO_COUNTS, close, column
 
 
 def replaced(tree, address, subtree):
@@ -182,17 +182,19 @@ def drawn(strategy):
     return found
 
 
-@column(
-    *("strategies.rows_for", "strategies.datasets_for"),
-    *("strategies.prunings_of", "strategies.alphas_for"),
-)
+@column("strategies.rows_for", "strategies.datasets_for", "strategies.prunings_of")
 def test_strategies(kind):
     draws = ft.strategies
-    each = draws.rows_for, draws.datasets_for, draws.prunings_of, draws.alphas_for
-    for row, data, pruning, alpha in drawn(st.tuples(*(f(kind.subject) for f in each))):
+    each = draws.rows_for, draws.datasets_for, draws.prunings_of
+    for row, data, pruning in drawn(st.tuples(*(f(kind.subject) for f in each))):
         assert ft.predict_one(kind.subject, row) == plain.predict(kind.subject, row)
         assert ft.predict(kind.subject, data).tolist() == predictions(kind.subject, data.rows())
         assert pruning in map(kind.like, oracle.subtrees(kind.tree))
+
+
+@column("strategies.alphas_for", **NO_COUNTS)
+def test_drawn_alphas(kind):
+    for alpha in drawn(ft.strategies.alphas_for(kind.subject)):
         assert isinstance(alpha, Fraction) and alpha >= 0
 
 
@@ -205,7 +207,7 @@ def test_drawn_regions(kind):
         assert predictions(restricted, rows) == predictions(kind.subject, rows)
 
 
-@column("strategies.check_pruner")
+@column("strategies.check_pruner", **NO_COUNTS)
 def test_check_pruner(kind):
     def raising(subject):
         tree = plain.tree_of(subject)

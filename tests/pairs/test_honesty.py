@@ -67,7 +67,8 @@ def test_intervals_on_held_out_rows(kind):
 @column("segments")
 def test_the_training_table_gives_no_intervals(kind):
     found = ft.segments(kind.subject, kind.data.take(slice(None, None, -1)))
-    source = "held-out" if "no_rows" in kind.traits else "training"
+    is_handmade = "no_rows" in kind.traits and not kind.name.startswith("combine")
+    source = "held-out" if is_handmade else "training"
     assert {each.source for each in found} == {source}
     assert any(each.low is not None for each in found) == (source == "held-out")
 

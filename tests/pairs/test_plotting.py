@@ -11,7 +11,7 @@ import funtree as ft
 from tests import oracle
 from tests.objectives import naive_survival
 from tests.pairs import plain, sums
-from tests.pairs.table import close, column
+from tests.pairs.table import NO_COUNTS, close, column
 
 NEEDS_CLASSES = {"regression": "need classes", "rewards": "only rewards"}
 
@@ -39,13 +39,13 @@ def costs_by_size(kind):
     return [[oracle.size(tree), sums.total_cost(kind, tree)] for *_, tree in sums.path(kind)]
 
 
-@column("plot.cost")
+@column("plot.cost", **NO_COUNTS)
 def test_cost(kind, ax):
     ft.plot.cost(kind.subject, against="leaves", ax=ax)
     assert curve(ax, "cost") == close(costs_by_size(kind))
 
 
-@column("plot.pruning")
+@column("plot.pruning", **NO_COUNTS)
 def test_pruning(kind):
     by_alpha, by_size = ft.plot.pruning(kind.subject).axes
     assert curve(by_size, "cost") == close(costs_by_size(kind))
@@ -53,7 +53,7 @@ def test_pruning(kind):
     assert curve(by_alpha, "cost")[:-1] == close(expected)
 
 
-@column("plot.validation")
+@column("plot.validation", **NO_COUNTS)
 def test_validation(kind, ax):
     """A squared error is drawn as its root."""
     ft.plot.validation(ft.validate(kind.subject, kind.held_data), against="leaves", ax=ax)

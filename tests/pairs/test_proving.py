@@ -321,7 +321,9 @@ def test_counterfactual(kind):
 
 @column("funtree check")
 def test_the_command_checks_the_laws(kind, command):
-    assert [law["holds"] for law in json.loads(command("check tree.json --json"))] == [True] * 5
+    """Three of them are of the pruning path, which needs counts."""
+    holds = [law["holds"] for law in json.loads(command("check tree.json --json"))]
+    assert holds == [True] * (2 if "no_rows" in kind.traits else 5)
 
 
 def stated_claims(kind, rows):

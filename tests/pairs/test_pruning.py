@@ -14,9 +14,9 @@ import funtree as ft
 from funtree.verify.certificates import checker
 from tests import oracle, quinlan
 from tests.pairs import plain, sums
-from tests.pairs.table import close, column
+from tests.pairs.table import NO_COUNTS, close, column
 
-NEEDS_CLASSES = {"regression": "needs classes", "rewards": "needs classes"}
+NEEDS_CLASSES = {"regression": "needs classes", "rewards": "needs classes"} | NO_COUNTS
 COUNTS_ERRORS = NEEDS_CLASSES | {"objective": "counts errors, and cannot honour"}
 
 
@@ -52,7 +52,7 @@ def test_loss(kind):
         assert float(expected) == close(sum(weight * lost for weight, lost in losses))
 
 
-@column("prune", "textbook.prune")
+@column("prune", "textbook.prune", **NO_COUNTS)
 def test_prune(kind):
     for alpha in alphas(kind):
         expected = kind.like(oracle.prune(kind.tree, alpha, sums.cost(kind)))
@@ -60,7 +60,7 @@ def test_prune(kind):
         assert ft.textbook.prune(kind.subject, alpha=alpha) == expected
 
 
-@column("prune_bottom_up")
+@column("prune_bottom_up", **NO_COUNTS)
 def test_prune_bottom_up(kind):
     def is_cut(node):
         as_leaf, as_is = (oracle.loss(t, alpha, cost) for t in (ft.Leaf(node.stats), node))
@@ -77,17 +77,17 @@ def check_path(kind, steps):
     assert [(step.alpha, step.until, step.cost, step.tree) for step in steps] == expected
 
 
-@column("pruning_path")
+@column("pruning_path", **NO_COUNTS)
 def test_pruning_path(kind):
     check_path(kind, ft.pruning_path(kind.subject))
 
 
-@column("textbook.pruning_path", harmful_split="a cost that no split raises")
+@column("textbook.pruning_path", harmful_split="a cost that no split raises", **NO_COUNTS)
 def test_the_textbooks_pruning_path(kind):
     check_path(kind, ft.textbook.pruning_path(kind.subject))
 
 
-@column("weakest_links")
+@column("weakest_links", **NO_COUNTS)
 def test_weakest_links(kind):
     def g(node):
         saved = sums.cost(kind)(node.stats) - sums.total_cost(kind, node)
@@ -104,7 +104,7 @@ def test_pruned_subtrees(kind):
     assert all(kind.like(tree) in found for tree in expected)
 
 
-@column("best_by_size")
+@column("best_by_size", **NO_COUNTS)
 def test_best_by_size(kind):
     found = ft.best_by_size(kind.subject, max_leaves=4)
     small = [tree for tree in oracle.subtrees(kind.tree) if oracle.size(tree) <= 4]
@@ -114,7 +114,7 @@ def test_best_by_size(kind):
         assert subject in [kind.like(tree) for tree in costs if costs[tree] == min(costs.values())]
 
 
-@column("certificate")
+@column("certificate", **NO_COUNTS)
 def test_certificate(kind):
     text = ft.certificate(kind.subject)
     assert json.loads(text)["tree"] == sha256(ft.to_json(kind.tree).encode()).hexdigest()
@@ -131,7 +131,7 @@ def test_certificate(kind):
     assert steps == [(alpha, oracle.size(tree)) for alpha, _, tree in sums.path(kind)]
 
 
-@column("laws.nested", "laws.monotone", "laws.optimal")
+@column("laws.nested", "laws.monotone", "laws.optimal", **NO_COUNTS)
 def test_laws_of_paths(kind):
     steps = list(ft.pruning_path(kind.subject))
     assert ft.laws.nested(steps) is ft.laws.monotone(steps) is ft.laws.optimal(steps) is None
@@ -158,7 +158,6 @@ def test_prune_pessimistic(kind):
     "prune_pessimistic",
     **COUNTS_ERRORS,
     verdicts="would lose this tree's verdicts",
-    no_rows="needs the table that the tree was grown on",
 )
 def test_prune_pessimistic_with_raising(kind):
     """Whatever is raised, the leaves count the rows that reach them, and cuts cost little."""
@@ -226,12 +225,7 @@ def test_prune_mdl(kind):
     assert ft.prune_mdl(kind.subject) == least(kind, lambda tree: round(bits(tree), 9))
 
 
-@column(
-    "shrink",
-    equations="already shrunk",
-    quantiles="predicts quantiles",
-    no_rows="this tree has none",
-)
+@column("shrink", equations="already shrunk", quantiles="predicts quantiles", **NO_COUNTS)
 def test_shrink(kind):
     found = ft.shrink(kind.subject, strength=20)
     assert found == kind.like(plain.tree_of(found))

@@ -12,7 +12,7 @@ import funtree as ft
 from tests import oracle
 from tests.objectives import naive_survival
 from tests.pairs import plain, sums
-from tests.pairs.table import close, column
+from tests.pairs.table import NO_COUNTS, close, column
 
 
 def held_out_tables(kind):
@@ -108,7 +108,7 @@ def check_segments(kind, segments, parts):
     assert [each.lift for each in segments] == close([rate and rate / overall for rate in rates])
 
 
-@column("importances")
+@column("importances", **NO_COUNTS)
 def test_importances(kind):
     def class_weight(truth):
         """All that can be lost on a label, beyond the least."""
@@ -144,7 +144,7 @@ def test_importances(kind):
     assert ft.importances(kind.subject) == close(shares)
 
 
-@column("validate", "select")
+@column("validate", "select", **NO_COUNTS)
 def test_validate(kind):
     trees, errors = [kind.like(tree) for *_, tree in sums.path(kind)], sums.validation(kind)
     best = max(range(len(trees)), key=lambda step: (-errors[step][0], step))
@@ -155,7 +155,7 @@ def test_validate(kind):
         assert ft.select(scores) == trees[best]
 
 
-@column("prune_reduced_error")
+@column("prune_reduced_error", **NO_COUNTS)
 def test_prune_reduced_error(kind):
     def judged(tree):
         return sums.held_out_error(kind, kind.like(tree))[0], oracle.size(tree)
@@ -191,7 +191,7 @@ def stand_in(kind, grown, rows, step):
     return plain.with_tree(grown, small)
 
 
-@column("cross_validate")
+@column("cross_validate", **NO_COUNTS)
 def test_cross_validate(kind):
     scores = ft.cross_validate(kind.data, grow=kind.grow, folds=FOLDS)
     population = sums.class_weights(kind, kind.training)

@@ -8,9 +8,7 @@ import pytest
 
 import funtree as ft
 from tests.pairs import plain
-from tests.pairs.table import close, column
-
-NO_COUNTS = {"no_rows": "has counted no rows"}
+from tests.pairs.table import NO_COUNTS, close, column
 
 
 def leaf_shares(kind, rows, weight):
