@@ -29,6 +29,7 @@ from funtree.data.dataset import (
 )
 from funtree.data.ids import is_counter
 from funtree.data.leaks import giveaway_notes, sources_of
+from funtree.data.native import native_types
 from funtree.data.outcomes import amounts_in, auxiliary_in, check_beside_rewards, outcome_in
 from funtree.data.plan import (
     Roles,
@@ -215,11 +216,12 @@ def assemble(
     summary = TableSummary(target_summary, summaries)
     plan = plan_from(summary, roles, sources, counters=counters, leaks=leaks)
     planned = set(plan.features)
+    types = native_types([column for column in features if column.name in planned], sources)
     features = [column for column in data.features if column.name in planned]
     notes = [*table.notes, *plan.notes]
     if len(features) > 1 and (is_own or roles.named) and not policy:
         notes += giveaway_notes(data.target, [c for c in features if c.name not in roles.kept])
-    data = evolve(data, features=tuple(features), notes=tuple(notes))
+    data = evolve(data, features=tuple(features), notes=tuple(notes), native_types=types)
     if exposures is None:
         return data
     return per_exposure(data, exposures if labelled is None else exposures.take(labelled))

@@ -39,6 +39,7 @@ from funtree.data.columns import (
     feature_of,
 )
 from funtree.data.decimals import Integers, magnitude, scaled, unrounded, wide_enough
+from funtree.data.native import NativeType
 from funtree.errors import DataError, at_row, option
 from funtree.objectives.plain import objective_of
 from funtree.objectives.terms import terms_objective
@@ -76,6 +77,7 @@ class Dataset:
     the target holds each row's rate, and the weights have been multiplied by the exposure.
     `auxiliary` columns are those that an objective reads, such as an event. They are no features.
     If rows without a target were dropped, `labelled` marks the others among all that were given.
+    `native_types` say how a frame held the features, so that a teacher can be given such a frame.
 
     >>> from funtree import dataset
     >>> data = dataset({"size": [1, None, 9], "kind": ["a", "a", "b"]})
@@ -94,6 +96,7 @@ class Dataset:
     exposure: Numbers | None = field(default=None, kw_only=True)
     auxiliary: tuple[Column, ...] = field(default=(), kw_only=True)
     labelled: Mask | None = field(default=None, eq=False, kw_only=True)
+    native_types: tuple[NativeType, ...] = field(default=(), eq=False, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.target)

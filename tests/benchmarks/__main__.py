@@ -20,6 +20,7 @@ from tests.benchmarks import (
     serving,
     showing,
     small_trees,
+    surrogates,
     watching,
 )
 from tests.benchmarks.timing import Unavailable
@@ -38,6 +39,7 @@ MODULES = (
     honesty,
     covering,
     small_trees,
+    surrogates,
     linear,
     watching,
     large,

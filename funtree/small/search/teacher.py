@@ -1,8 +1,8 @@
-"""A random forest as a teacher: it makes up rows and labels them, for a small tree to learn from.
+"""A teacher labels made-up rows, for a small tree to learn from. By default it is a random forest.
 
 Low in a tree few rows are left, and a search fits their noise. A forest is steadier there. Rows
 that it puts close together swap half of their cells, which gives new rows that could have been
-real, and it labels those with its probabilities.
+real, and it labels those with its probabilities. Any other teacher gets rows made in that way.
 """
 
 from collections.abc import Sequence
@@ -13,11 +13,13 @@ from typing import Any
 import numpy as np
 
 from funtree.core.verdicts import Verdict
+from funtree.data.columns import Categories
 from funtree.grow.training import Training
 from funtree.kernels.drafts import RANDOM_NODE, random_tree
 from funtree.kernels.histograms import AMOUNTS, WEIGHT, RowNumbers
 from funtree.kernels.tally import Floats, Ints
 from funtree.small.ranks import Ranks, SoftRows, binned, blank_splits, leaf_cost_for, unit_targets
+from funtree.small.search.surrogate import Teacher, predictions
 from funtree.support.jit import runner
 
 _TREES = 60  # that label the made-up rows
@@ -90,7 +92,7 @@ def counts_errors(rows: Training) -> bool:
     return bool(rows.classes) and rows.data.objective is None
 
 
-def augmented(real: SoftRows, rows: Training, seed: int) -> SoftRows:
+def augmented(real: SoftRows, rows: Training, seed: int, teacher: Teacher | None) -> SoftRows:
     """The real rows, and after them the made-up ones."""
     random, count, many = np.random.default_rng(seed), len(rows), rows.classes > 2
     # Among many classes a small tree is short of leaves more than of rows. It has less to learn
@@ -100,13 +102,16 @@ def augmented(real: SoftRows, rows: Training, seed: int) -> SoftRows:
     parents = np.sort(np.resize(random.permutation(count), made))
     partners = _neighbours(_Forest(rows, real, real.ranks, random), parents, random)
     swapped = random.random((len(real.ranks), made)) < 0.5
-    mixed = np.where(swapped, real.ranks[:, partners], real.ranks[:, parents])
-    ranks = np.hstack([real.ranks, mixed])
-    shares = _Forest(rows, real, ranks, random).predictions(np.arange(count, count + made))
-    if counts_errors(rows):  # any other objective needs honest probabilities
-        shares = _sharpened(shares)
-    if many:
-        shares = _thinned(shares, random)
+    origins = np.where(swapped, partners, parents)  # feature by row: the real row of each cell
+    ranks = np.hstack([real.ranks, np.take_along_axis(real.ranks, origins, axis=1)])
+    if teacher is not None:
+        shares = _taught_by(teacher, rows, origins)
+    else:
+        shares = _Forest(rows, real, ranks, random).predictions(np.arange(count, count + made))
+        if counts_errors(rows):  # any other objective needs honest probabilities
+            shares = _sharpened(shares)
+        if many:
+            shares = _thinned(shares, random)
     row, slot = np.nonzero(shares if many else np.ones_like(shares))
     weight = real.weight[parents]
     return SoftRows(
@@ -117,6 +122,20 @@ def augmented(real: SoftRows, rows: Training, seed: int) -> SoftRows:
         np.append(real.slot, slot),
         np.append(real.value, shares[row, slot]),
     )
+
+
+def _taught_by(teacher: Teacher, rows: Training, origins: Ints) -> Floats:
+    """For each made-up row and slot, what a user's teacher predicts."""
+    pairs = zip(rows.data.features, rows.source[origins], strict=True)
+    found = predictions(teacher, rows.data, [column.take(own) for column, own in pairs])
+    if isinstance(found, Categories):
+        return np.equal.outer(found.codes, range(rows.classes) if rows.classes > 2 else [1]) * 1.0
+    return np.interp(found.values, *_ends(rows))[:, None]
+
+
+def _ends(rows: Training) -> tuple[list[float], Floats]:
+    """The least and greatest target, and what `unit_targets` makes of them."""
+    return [int(each) / rows.scale for each in rows.target[[0, -1]]], unit_targets(rows)[[0, -1]]
 
 
 def _neighbours(forest: _Forest, rows: Ints, random: np.random.Generator) -> RowNumbers:
@@ -149,8 +168,7 @@ def shrunk_means(nodes: Sequence[Any], made_up: Sequence[Floats], rows: Training
 
     `made_up` has the sums of those rows, node by node.
     """
-    ends = unit_targets(rows)[[0, -1]]
-    low, high = (int(target) / rows.scale for target in rows.target[[0, -1]])
+    (low, high), ends = _ends(rows)
     strength = Fraction(_SHRINKAGE * int(rows.weight.sum()), rows.denominator * len(rows))
 
     def shrunk(own: Any, sums: Floats) -> float:

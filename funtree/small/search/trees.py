@@ -1,4 +1,4 @@
-"""The best small trees: a local search over all sizes at once, with a forest as its teacher.
+"""The best small trees: a local search over all sizes at once, with a teacher.
 
 It starts from CART's tree. At each node of each size's best tree it tries other first tests and
 completes each greedily, and then chooses each test again with its subtrees fixed (`moves`). What
@@ -10,11 +10,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cache, partial
 from itertools import accumulate, pairwise
+from types import MappingProxyType
 from typing import Any, final
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
+from toolz import valmap
 
+from funtree.core.bulk import opens_older_pickles
 from funtree.core.nodes import Binary, Leaf, Tree, tree_from, tree_table
 from funtree.core.route import child_index
 from funtree.core.walk import leaf_count
@@ -24,14 +27,17 @@ from funtree.data.dataset import Dataset
 from funtree.errors import DataError, option, whole
 from funtree.grow.cart import cart
 from funtree.grow.cart_options import leaf_size
+from funtree.grow.refit import refit
 from funtree.grow.sums import node_stats, predicting
 from funtree.grow.training import Training, training
+from funtree.infer.evaluate import score
 from funtree.kernels.histograms import FEATURE
 from funtree.objectives.plain import objective_of
 from funtree.objectives.terms import terms_objective
 from funtree.pruning.by_size import BySize, cheapest_by_size
 from funtree.pruning.optimal import Priced, prune
 from funtree.routing.spans import Spans
+from funtree.selection.scores import Scored, steps_of, validate
 from funtree.small.ranks import (
     RankedRows,
     Separator,
@@ -43,24 +49,33 @@ from funtree.small.ranks import (
     real_rows,
 )
 from funtree.small.search.moves import BestTree, LocalSearch, Vertex
+from funtree.small.search.surrogate import Imitation, Teacher, imitation
 from funtree.small.search.teacher import augmented, counts_errors, shrunk_means, voted
 from funtree.stage import stage
+from funtree.support.figures import counted
 from funtree.support.numbers import Number, compact
+from funtree.support.table import Table, aligned
 
 _STEPS = {False: 5e8, True: 20e8}  # by whether it is taught
 _CELLS = {False: 3e5, True: 12e5}  # larger tables get more steps, nearly in proportion
 
 
 @final
+@opens_older_pickles
 @frozen(eq=False, repr=False)
 class Sizes(Mapping[int, Tree]):
     """For each number from 1 to `max_leaves`, a tree of at most so many leaves.
 
-    Users pickle this, so it keeps its name and its module.
+    If they imitate a teacher, `held_back` has the places in the table of the rows that played no
+    part in them. On those rows, `scores` are each tree's errors against the teacher, for `select`.
     """
 
+    # Users pickle this, so it keeps its name and its module.
     _trees: tuple[Tree, ...]  # the last serves all larger sizes
     _max_leaves: int
+    _agreements: tuple[float, ...] = ()  # one for each of the trees
+    scores: Sequence[Scored] = ()
+    held_back: tuple[int, ...] = ()
 
     def __iter__(self) -> Iterator[int]:
         return iter(range(1, self._max_leaves + 1))
@@ -73,8 +88,22 @@ class Sizes(Mapping[int, Tree]):
             raise KeyError(size)
         return self._trees[min(int(size), len(self._trees)) - 1]
 
+    @property
+    def agreement(self) -> Mapping[int, float]:
+        """By size, the share of held-back rows that get the teacher's label, or for numbers R²."""
+        if not (known := self._agreements):
+            raise AttributeError("agreement is with a teacher, and search was given none")
+        return MappingProxyType({size: known[min(size, len(known)) - 1] for size in self})
+
     def __repr__(self) -> str:
-        return f"<the best trees found, with {sorted(set(map(leaf_count, self._trees)))} leaves>"
+        if not self._agreements:
+            return (
+                f"<the best trees found, with {sorted(set(map(leaf_count, self._trees)))} leaves>"
+            )
+        measure = "agreement" if self[1].stats.task == "classification" else "R²"
+        by_leaves = dict(zip(map(leaf_count, self._trees), self._agreements, strict=True))
+        table = aligned({"leaves": size, measure: round(x, 4)} for size, x in by_leaves.items())
+        return f"Against the teacher, on {counted(len(self.held_back), 'held-back row')}:\n{table}"
 
 
 @stage
@@ -86,7 +115,8 @@ def search(
     taught: bool = True,
     min_leaf: Number = 1,
     seed: int = 0,
-) -> Mapping[int, Tree]:
+    teacher: Teacher | None = None,
+) -> Sizes:
     """For each size up to `max_leaves`, the best tree found with at most so many leaves.
 
     If `taught`, a random forest labels further rows, made up from `seed`, and the search fits both
@@ -94,6 +124,10 @@ def search(
     least `min_leaf` in a leaf, but without an objective both kinds vote on its class. Predicted
     numbers are shrunk towards the forest's. Untaught, no tree loses more on these rows than the
     one of its size in `best_by_size(cart(data))`.
+
+    A `teacher`, any function from a frame of rows to predictions, takes the place of both the
+    forest and the target. The trees then predict as it does, while their counts are still of the
+    table's own targets. A fifth of the rows is held back, to measure the result's `agreement`.
 
     >>> from funtree import cart, dataset, loss
     >>> table = {"a": [0, 0, 1, 1] * 2, "b": [0, 1] * 4, "c": [0, 1, 1, 0, 0, 1, 0, 1]}
@@ -116,13 +150,38 @@ def search(
     seed = whole("seed", seed, least=0)
     if taught not in (True, False):
         raise ValueError(f"taught must be True or False, not {taught!r}")
+    best = partial(_best_trees, most=most, least=least, seed=seed if taught else None)
+    if teacher is None:
+        return Sizes(best(rows, None), most)
+    parts = imitation(data, teacher, seed)
+    return _surrogates(best(training(parts.kept), teacher), most, parts, data)
+
+
+def _best_trees(
+    rows: Training, teacher: Teacher | None, *, most: int, least: int, seed: int | None
+) -> tuple[Tree, ...]:
     possible = max(1, min(most, len(rows) // least))
-    greedy = greedy_sizes(cart(data, max_depth=possible - 1, min_leaf=least), possible)
+    greedy = greedy_sizes(cart(rows.data, max_depth=possible - 1, min_leaf=least), possible)
     if len(greedy) == 1:
-        return Sizes((greedy[1],), most)
-    found = _searched(rows, greedy[max(greedy)], possible, least, seed if taught else None)
-    found = found if taught else _no_worse(found, greedy)
-    return Sizes(tuple(each.tree for each in found), most)
+        return (greedy[1],)
+    found = _searched(rows, greedy[max(greedy)], possible, least, seed, teacher)
+    return tuple(each.tree for each in (_no_worse(found, greedy) if seed is None else found))
+
+
+def _surrogates(trees: Sequence[Tree], most: int, parts: Imitation, data: Dataset) -> Sizes:
+    """Trees that learnt the teacher's answers, judged by those and then counted on the table."""
+    recounted = cache(refit(data=data, keep_predictions=True))
+    agreement = cache(score(data=parts.held))
+    family = dict(enumerate(trees, 1))
+    steps = steps_of(valmap(recounted, family))
+    scores = zip(validate(family, parts.held), steps, strict=True)
+    return Sizes(
+        tuple(map(recounted, trees)),
+        most,
+        tuple(map(agreement, trees)),
+        Table(evolve(each, step=step) for each, step in scores),
+        tuple(parts.held_back.tolist()),
+    )
 
 
 def greedy_sizes(grown: Tree, max_leaves: int) -> BySize:
@@ -151,11 +210,17 @@ def _costlier_than(floor: Fraction, tree: Tree) -> Tree:
 
 
 def _searched(
-    rows: Training, start: Tree, max_leaves: int, min_leaf: int, seed: int | None
+    rows: Training,
+    start: Tree,
+    max_leaves: int,
+    min_leaf: int,
+    seed: int | None,
+    teacher: Teacher | None,
 ) -> list[Priced]:
     """The best tree within each size, for as long as more leaves help. No seed means no teacher."""
     table, taught = ranked_rows(rows, pooled_levels(rows)), seed is not None
-    sample = real_rows(table) if seed is None else augmented(real_rows(table), table.rows, seed)
+    sample = real_rows(table)
+    sample = sample if seed is None else augmented(sample, table.rows, seed, teacher)
     bins = binned(class_weighted(sample, rows), rows)
     cost = leaf_cost_for(bins, rows, min_leaf)
     local = LocalSearch(bins, cost, max_leaves, start, partial(_in_ranks, table))
@@ -190,14 +255,14 @@ def _as_leaves(local: LocalSearch, rows: Training, taught: bool) -> dict[Vertex,
     vertices, sets = list(local.rows), list(local.rows.values())
     real = [own[: own.searchsorted(len(rows))] for own in sets]
     spans = Spans.between(np.concatenate(real), np.cumsum([0, *map(len, real)]))
-    counted: list[Any] = list(node_stats(rows, spans))
-    stats, losses = counted, [compact(error(own)) for own in counted]
+    own_stats: list[Any] = list(node_stats(rows, spans))
+    stats, losses = own_stats, [compact(error(own)) for own in own_stats]
     if taught and counts_errors(rows):
-        stats, losses = map(list, zip(*map(voted, counted, map(local.sums, sets)), strict=True))
+        stats, losses = map(list, zip(*map(voted, own_stats, map(local.sums, sets)), strict=True))
     elif taught and isinstance(rows.data.target, Numbers):
         made_up = [local.sums(own[own >= len(rows)]) for own in sets]
-        stats = predicting(counted, shrunk_means(counted, made_up, rows), rows, spans)
-    stats[0] = counted[0]  # the root keeps its own prediction
+        stats = predicting(own_stats, shrunk_means(own_stats, made_up, rows), rows, spans)
+    stats[0] = own_stats[0]  # the root keeps its own prediction
     return dict(zip(vertices, map(Priced, map(Leaf, stats), losses), strict=True))
 
 
