@@ -76,13 +76,14 @@ from funtree.pruning.classic import (
 )
 from funtree.pruning.optimal import loss, prune, prune_bottom_up
 from funtree.pruning.path import Step, pruning_path
+from funtree.pruning.rounding import round_thresholds
 from funtree.pruning.shrink import shrink
 from funtree.pruning.study import Link, count_pruned_subtrees, pruned_subtrees, weakest_links
 from funtree.selection import Compared, Forward, Scored, compare, cross_validate, select, validate
 from funtree.selection.honest import honest, honest_refit
 from funtree.selection.stability import Stability, stability
 from funtree.small.optimal import Optimum, optimal_tree
-from funtree.small.search import search
+from funtree.small.search import Sizes, search
 from funtree.stage import pipe, stage
 from funtree.support.budget import BudgetExceeded
 from funtree.support.table import Table
@@ -131,6 +132,7 @@ __all__ = [
     "Schema",
     "Scored",
     "Segment",
+    "Sizes",
     "Slope",
     "Split",
     "Stability",
@@ -216,6 +218,7 @@ __all__ = [
     "refit",
     "regrow",
     "restrict",
+    "round_thresholds",
     "rules",
     "save",
     "scan",

@@ -14,7 +14,7 @@ from attrs import evolve
 from toolz import concat, unique, valfilter
 
 import funtree as ft
-from funtree.cli import covering, honesty, study, summary
+from funtree.cli import covering, honesty, rounding, study, summary
 from funtree.cli.arguments import Arguments, Builder, builder_from, flag
 from funtree.cli.one_leaf import is_tiny, why_one_leaf
 from funtree.cli.output import check_destinations, print_json, print_tree, working, write_file
@@ -107,6 +107,7 @@ def run_fit(args: Arguments) -> None:
         choosing, answering = honesty.divided(data, args)
         with noting():
             fit = _grow_and_prune(choosing, grow, method, held_out, args, importances=True)
+            fit = rounding.rounded(fit, choosing, args) if args.round else fit
         if isinstance(data, ft.Dataset):
             choosing, data, table = (
                 without_folds(cast("ft.Dataset", each), args.folds)
@@ -241,6 +242,8 @@ def _model(
     """The tree as it is saved. Shrinking moves no counts, so they stay as honest as they were."""
     with working("growing fillers") if args.fill_gaps else nullcontext():
         model = ft.model(tree, data, fill=bool(args.fill_gaps), monotone=dict(args.monotone or ()))
+    if args.round and model.fillers:  # the tree itself is already as short as these rows allow
+        model = ft.round_thresholds(model, data)
     if answering is not None:
         model = honesty.answered(model, answering, args)
     if args.shrink is None:

@@ -134,6 +134,7 @@ _COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
         takes("--save TREE", "write the tree and its schema to this JSON file"),
         takes("--report HTML", "write a page that explores the pruning sequence"),
         takes("--fill-gaps", "save trees that fill missing cells"),
+        takes("--round", "shorten thresholds as far as no training row changes sides"),
         takes("--honest", "take each leaf's figures from rows that did not choose it"),
         takes("--share X", "with --honest: the rows that choose (default: 0.5)", arguments.level),
         takes(

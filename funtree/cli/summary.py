@@ -114,6 +114,8 @@ def fit_summary(fit: Fit, model: ft.Model, data: AnyTable, args: Arguments) -> I
         yield f"Pruned {how}: {_size_text(fit.tree)}." if how else "Not pruned."
         if fit.step:
             yield _step_text(fit.index, fit.step, fit.tree.stats.objective, args)
+    if args.round:
+        yield "Rounded the thresholds, as far as no row that grew the tree changes sides."
     yield from trend_lines(data, args)
     yield _error_text(fit, data, args)
     if isinstance(root := fit.tree.stats, ft.Rewards):

@@ -62,7 +62,7 @@ def arrivals(subject: TreeOrModel, rows: Any, *, weighed: bool) -> Arrivals:
     )
     irregular = irregular_rows(subject, found.columns)
     has_gaps = any(kind == "missing" for _, kind in irregular)
-    if weighed and has_gaps and _has_divided_rows(found.table, is_weighted=own is not None):
+    if weighed and has_gaps and has_divided_rows(found.table, is_weighted=own is not None):
         totals = _divided(subject, filled(subject, dict(found.columns)), weights)
     return Arrivals(totals, squares, found.novelty, Counter(irregular.keys()))
 
@@ -116,7 +116,7 @@ def _weights(subject: TreeOrModel, rows: Any) -> Floats | None:
     return weights
 
 
-def _has_divided_rows(table: TreeTable, *, is_weighted: bool) -> bool:
+def has_divided_rows(table: TreeTable, *, is_weighted: bool) -> bool:
     """Whole rows add up to whole numbers, and their weights to decimals.
 
     C4.5's parts of a row are binary fractions of 40 places, which no weight's 17 digits can spell.
