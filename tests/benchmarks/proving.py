@@ -64,6 +64,8 @@ def certificates():
         write = partial(ft.certificate, tree, cost=getattr(ft.costs, name))
         yield str(timed(f"write, {name}", write)._replace(leaves=ft.leaf_count(tree)))
         yield str(timed(f"check, {name}", partial(checker.check, write())))
+        against = partial(checker.check, write(), ft.to_json(tree))
+        yield str(timed(f"check against the tree, {name}", against))
 
 
 BENCHMARKS = [provers, certificates]

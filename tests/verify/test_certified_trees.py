@@ -99,6 +99,24 @@ def test_every_kind_of_value_has_the_digest_of_its_file():
     assert checker.digest(json.loads(content)) == sha256(content).hexdigest()
 
 
+def test_a_whole_threshold_may_have_a_point(verdict):
+    tree = grown(x=[0, 2, 4, 6, 8, 10])
+    assert b'"threshold": 3,' in file_of(tree)
+    assert verdict(ft.certificate(tree), file_of(tree).replace(b": 3,", b": 3.0,"))[0]
+
+
+def test_the_file_at_fault_is_named():
+    proof, saved = ft.certificate(grown()), file_of(grown())
+    for files, words in [
+        ((proof, b""), "the tree is not JSON"),
+        ((proof[:-9], saved), "the certificate is not JSON"),
+        ((saved, proof), "as the certificate has another format"),
+        ((proof, proof), "as the tree has another format"),
+    ]:
+        with pytest.raises(checker.Rejected, match=words):
+            checker.check(*files)
+
+
 def test_a_digest_never_changes():
     """It is that of the file that the first release wrote of this tree."""
     assert json.loads(ft.certificate(grown()))["tree"] == (

@@ -125,40 +125,38 @@ KEY_ORDER = """name kind feature threshold left right values default stats verdi
     rate frequency q title actions columns features intercept terms coefficient amounts other low
     high missing size number text date time datetime duration"""
 RANKS = {key: rank for rank, key in enumerate(KEY_ORDER.split())}
-IN_VERSION_2 = {
-    "matrix",
-    "balanced",
-    "priors",
-    "brier",
-    "log_loss",
-    "poisson",
-    "absolute",
-    "quantile",
-}
+IN_VERSION_2 = "matrix balanced priors brier log_loss poisson absolute quantile"
 
 
 def as_written(item: Any, *within: str) -> Any:
-    """Undo what another program may do to a tree file: reorder keys, and write 1.0 as 1."""
+    """Undo what another program may do to a tree file: reorder keys, and confuse 1.0 with 1."""
     if isinstance(item, dict):
         return {k: as_written(item[k], *within, k) for k in sorted(item, key=RANKS.__getitem__)}
     if within[-1:] == ("amounts",):
         return [[level, float(amount)] for level, amount in item]
     if isinstance(item, list):
         return [as_written(each, *within) for each in item]
-    is_float = {"equation", "curve", "times", "hazards"}.intersection(within)
-    return float(item) if type(item) is int and (is_float or abs(item) > 2**53) else item
+    if type(item) not in (int, float):
+        return item
+    among_floats = {"equation", "curve", "times", "hazards"}.intersection(within)
+    return float(item) if among_floats or item % 1 or abs(item) > 2**53 else int(item)
 
 
 def digest(tree: Any) -> str:
     """The SHA-256 of the file that holds just this tree, in the oldest version that can."""
     nodes, objectives = as_written(tree["nodes"]), as_written(tree.get("objectives", []))
     version = 2 if any("verdict" in node for node in nodes) else 1
-    version = version if {each["name"] for each in objectives} <= IN_VERSION_2 else 3
+    if any(each["name"] not in IN_VERSION_2.split() for each in objectives):
+        version = 3
     head = {"format": "funtree", "version": version, "labels": as_written(tree["labels"])}
     head |= {"objectives": objectives} if objectives else {}
     text = "".join(f'"{key}": {json.dumps(value)},\n' for key, value in head.items())
     text += '"nodes": [\n' + ",\n".join(map(json.dumps, nodes))
     return sha256(f"{{\n{text}\n]\n}}\n".encode()).hexdigest()
+
+
+def numbers(items: list[int | str]) -> list[Fraction]:
+    return [Fraction(each) if type(each) is int else number(str(each)) for each in items]
 
 
 def surprise(mass: list[Fraction], shares: list[Fraction]) -> Fraction:
@@ -167,10 +165,10 @@ def surprise(mass: list[Fraction], shares: list[Fraction]) -> Fraction:
 
 
 def costs_agree(tree: Any, node: Any, cost: str, stated: Fraction) -> bool:
-    """Whether a node of the tree file has the stated cost. Logarithms agree to 12 places a row."""
+    """Whether a node of the tree file has the stated cost. Logarithms need agree only closely."""
     labels, verdict = tree["labels"], node.get("verdict", {})
     objective = tree["objectives"][verdict["objective"]] if "objective" in verdict else {}
-    name, stats = objective.get("name"), [number(str(each)) for each in node["stats"]]
+    name, stats = objective.get("name"), numbers(node["stats"])
     has_classes = labels is not None and name != "regret"
     n = total(stats) if has_classes else stats[0]
     if cost != "error" and not has_classes:
@@ -184,15 +182,15 @@ def costs_agree(tree: Any, node: Any, cost: str, stated: Fraction) -> bool:
         return abs(stated - bits) <= n / 10**12
 
     said = verdict["prediction"]
-    if labels is None and "loss" in verdict:
+    if labels is None and (name not in (None, "linear") or "equation" in verdict):
         return stated == number(str(verdict["loss"]))
     if labels is None:
         y = Fraction(str(float(said["number"] if isinstance(said, dict) else said)))
-        return name in (None, "linear") and stated == stats[2] - y * (2 * stats[1] - y * n)
+        return stated == stats[2] - y * (2 * stats[1] - y * n)
     if name == "regret":
         return bool(stated == stats[-1] - stats[1 + labels.index(said)])
     if name in ("brier", "log_loss"):
-        shares = [number(str(p)) for p in verdict.get("shares", [])] or [m / n for m in stats]
+        shares = numbers(verdict.get("shares", [])) or [m / n for m in stats]
         if name == "log_loss":
             return abs(stated - surprise(stats, shares)) <= n / 10**12
         brier = n + n * total(p * p for p in shares) - 2 * total(map(mul, stats, shares))
@@ -208,20 +206,15 @@ def costs_agree(tree: Any, node: Any, cost: str, stated: Fraction) -> bool:
 
 def compare(document: Any, tree: Any, cost: str | None) -> str:
     """Reject the certificate unless it is about this tree. Return the name of its cost."""
-    require(tree["format"] == "funtree", "the tree's file is not a tree file")
     if document["version"] > 1 and (named := document["tree"]) != (found := digest(tree)):
         raise Rejected(f"it names another tree: {named[:16]}..., and this is {found[:16]}...")
-    require(
-        len(document["nodes"]) == len(tree["nodes"]), "it has more or fewer nodes than the tree"
-    )
+    require(len(document["nodes"]) == len(tree["nodes"]), "the tree has more or fewer nodes")
     pairs = list(zip(tree["nodes"], document["nodes"], strict=True))
     for t, (node, stated) in enumerate(pairs):
         children = len(node["values"]) if "values" in node else 2 * (node["kind"] != "leaf")
         require(stated["children"] == children, f"node {t} has other children in the tree")
-        stats = [number(str(each)) for each in node["stats"]]
-        require(
-            list(map(number, stated["stats"])) == stats, f"node {t} has other stats in the tree"
-        )
+        same = numbers(stated["stats"]) == numbers(node["stats"])
+        require(same, f"node {t} has other stats in the tree")
     formula = {"gini": ["gini"], "given": ["error", "entropy"]}.get(document["cost"], ["error"])
     for name in [cost] if cost else formula:
         if name == "given" or all(costs_agree(tree, a, name, number(b["cost"])) for a, b in pairs):
@@ -230,14 +223,22 @@ def compare(document: Any, tree: Any, cost: str | None) -> str:
     raise Rejected(f"its costs are not the tree's under {cost or ' or '.join(formula)}{advice}")
 
 
+def parsed(text: str | bytes, name: str, form: str) -> Any:
+    try:
+        document = json.loads(text)
+    except ValueError as error:
+        raise Rejected(f"the {name} is not JSON: {error}") from None
+    require(document["format"] == form, f"what was given as the {name} has another format")
+    return document
+
+
 def conclusion(document: Any, tree: Any, cost: str | None) -> str:
-    require(document["format"] == "funtree-certificate", "this is not a certificate")
+    """What is proved, once everything has been checked."""
     require(document["version"] in (1, 2), "this checker reads versions 1 and 2: get a newer one")
-    named = document["tree"] if document["version"] > 1 else None
-    require(
-        document["version"] == 1 or re.fullmatch("[0-9a-f]{64}", str(named)), "it has no digest"
-    )
+    named = str(document["tree"]) if document["version"] > 1 else None
+    require(named is None or re.fullmatch("[0-9a-f]{64}", named), "it has no digest")
     under = document["cost"]
+    require(under in ("given", *FORMULAS), f"it has an unknown cost, {under!r:.40}")
     compared = "given" if tree is None else compare(document, tree, cost)
     if under == "given":
         under = {"error": "the tree's own loss", "given": "the costs given"}.get(compared, compared)
@@ -256,7 +257,8 @@ def check(text: str | bytes, tree: str | bytes | None = None, cost: str | None =
     """What a certificate proves, and of which tree, in two lines; or else `Rejected`, with why."""
     require(cost in (None, "error", "gini", "entropy", "given"), f"there is no cost {cost!r}")
     try:
-        return conclusion(json.loads(text), None if tree is None else {**json.loads(tree)}, cost)
+        document = parsed(text, "certificate", "funtree-certificate")
+        return conclusion(document, None if tree is None else parsed(tree, "tree", "funtree"), cost)
     except Rejected:
         raise
     except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
