@@ -7,16 +7,16 @@ just the branches that counted against the label.
 
 from collections.abc import Callable, Iterator
 from functools import cache, partial, reduce
+from itertools import compress
 from typing import Any, TypeAlias, final
 
 import numpy as np
-from attrs import evolve, field, frozen
+from attrs import field, frozen
 
 from funtree.core.branches import branch_conditions
 from funtree.core.conditions import Condition, unchecked
 from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import tree_table
-from funtree.core.stats_column import Positions
 from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value, kind_of
 from funtree.core.wording import format_filling, format_value, listing
@@ -126,24 +126,24 @@ def _reasons(ready: Explainer, sign: int, rows: Routed, count: int) -> Reasons:
         credits = ready.credits(len(block), columns, np.arange(len(ready.table)))
         for place, name in enumerate(ready.features):
             at, rank = np.nonzero(ranked[block] == place)
-            branches = 1 + np.flatnonzero(ready.asked[1:] == place)
-            merged = _merged(ready.table, branches, sign * credits[np.ix_(at, branches)])
+            branches = (1 + np.flatnonzero(ready.asked[1:] == place)).tolist()
+            merged = _merged(ready.table, branches, sign * credits[at[:, None], branches])
             cells = rows.columns[name].take(block[at]).cells(), columns[name].take(at).cells()
             amounts = values[block[at], place].tolist()
             found[block[at], rank] = list(map(_reason, merged, amounts, *cells))
     return tuple(tuple(filter(None, each)) for each in found.tolist())
 
 
-def _merged(table: TreeTable, branches: Positions, harms: Floats) -> Iterator[Condition]:
+def _merged(table: TreeTable, branches: list[int], harms: Floats) -> Iterator[Condition]:
     """For each row, the known cells that take every branch that did it more than slight harm."""
-    conditions, masks = table.derived(branch_conditions), harms >= _SLIGHT * harms.max(1)[:, None]
+    conditions, meet = table.derived(branch_conditions), cache(Condition.meet)
+    known = unchecked(conditions[branches[0]].feature)
 
     @cache
-    def meet(mask: bytes) -> Condition:
-        chosen = (conditions[branch] for branch in branches[np.frombuffer(mask, bool)])
-        return evolve(reduce(Condition.meet, chosen), missing=False)
+    def met(mask: bytes) -> Condition:
+        return reduce(meet, map(conditions.__getitem__, compress(branches, mask)), known)
 
-    return map(meet, map(bytes, masks))
+    return map(met, map(bytes, harms >= _SLIGHT * harms.max(axis=1, keepdims=True)))
 
 
 def _reason(merged: Condition, value: float, cell: Value, filled: Value) -> Reason:

@@ -7,14 +7,14 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from funtree.core.wording import format_value
-from funtree.data.columns import Column, Numbers, is_nominal
+from funtree.data.columns import Categories, Column, Numbers, is_nominal
 from funtree.errors import whole
 from funtree.export.palette import HUES, INK, LINE, MUTED, RAMP
 from funtree.infer.shapley import Contributions
 from funtree.plot.canvas import canvas, literal, shortened
 from funtree.routing.layout import Floats
 from funtree.stage import stage
-from funtree.support.figures import counted, figure
+from funtree.support.figures import counted, figure, ungrouped
 
 _BLUE, _ORANGE = HUES[:2]
 _MOST_DOTS = 2000  # on one line
@@ -46,7 +46,7 @@ def waterfall(
     axes.vlines(ends, places[:-1], places[1:], color=LINE, linewidth=1, zorder=0)
     axes.plot(ends[[0, -1]], places[[0, -1]], "o", color=INK)
     amounts = ["+" * bool(step > 0) + figure(float(step), 3) for step in steps]
-    amounts = [figure(found.base, 4), *amounts, figure(_total(ends), 4)]
+    amounts = [figure(found.base), *amounts, figure(_total(ends))]
     for place, amount in enumerate(amounts):
         axes.text(1.02, place, amount, transform=axes.get_yaxis_transform(), va="center")
     axes.use_sticky_edges = False
@@ -58,8 +58,9 @@ def waterfall(
 def beeswarm(found: Contributions, /, *, max_features: int = 15, ax: Axes | None = None) -> Figure:
     """A line for each feature, by mean absolute value, with a dot at each row's value.
 
-    A dot's colour is the rank of its cell. It is grey if the cell is missing, or a category in no
-    order. Of over 2,000 rows, that many are drawn, evenly spaced among the feature's values.
+    A dot's colour is the rank of its cell, or grey if that is missing. Categories in no order are
+    grey too, and those of the least and greatest mean value are named. Of over 2,000 rows, that
+    many are drawn, evenly spaced among the feature's values.
     """
     _check(found, max_features)
     sizes, text = np.abs(found.values).mean(axis=0), literal()
@@ -68,17 +69,23 @@ def beeswarm(found: Contributions, /, *, max_features: int = 15, ax: Axes | None
     colours = LinearSegmentedColormap.from_list("ranks", RAMP).with_extremes(bad=LINE)
     spaced = np.linspace(0, len(found.values) - 1, min(len(found.values), _MOST_DOTS)).astype(int)
     bins = np.histogram_bin_edges(found.values, _BINS)
+    area, is_coloured = 24 if len(spaced) < 200 else 9, False
     for line, place in enumerate(shown):
-        values, ranks = found.values[:, place], _ranks(found.columns[place])
+        values, column = found.values[:, place], found.columns[place]
+        ranks = _ranks(column)
         rows = np.lexsort([ranks, values])[spaced]
         rows = np.random.default_rng(0).permutation(rows)  # or the high cells would hide the low
         heights = line + _swarmed(np.digitize(values[rows], bins))
-        axes.scatter(values[rows], heights, 10, colours(ranks[rows]), linewidths=0)
+        axes.scatter(values[rows], heights, area, colours(ranks[rows]), linewidths=0)
+        is_coloured |= not np.isnan(ranks).all()
+        if is_nominal(column):
+            _name_extremes(axes, line, column, values)
     axes.axvline(0, color=MUTED, linewidth=0.8, zorder=0)
     axes.set_xlabel(f"contribution to the {found.quantity}", **text)
-    key = picture.colorbar(ScalarMappable(cmap=colours), ax=axes, aspect=30)
-    key.set_ticks([0, 1], labels=["low", "high"])
-    key.set_label("the cell (grey: missing, or a category)", fontsize="small")
+    if is_coloured:
+        key = picture.colorbar(ScalarMappable(cmap=colours), ax=axes, aspect=30)
+        key.set_ticks([0, 1], labels=["low", "high"])
+        key.set_label("the feature's value")
     return picture
 
 
@@ -106,7 +113,7 @@ def _cell_text(column: Column, row: int) -> str:
     (cell,) = column.take(np.array([row])).cells()
     if cell is None:
         return f"{shortened(column.name)} is missing"
-    value = figure(cell) if isinstance(cell, float) else format_value(cell)
+    value = ungrouped(cell, 8) if isinstance(cell, float) else format_value(cell)
     return f"{shortened(column.name)} = {shortened(value)}"
 
 
@@ -118,12 +125,21 @@ def _total(ends: Floats) -> float:
 def _ranks(column: Column) -> Floats:
     """Each cell's mean rank, from 0 for the least to 1 for the greatest; NaN if it has none."""
     ranks, known = np.full(len(column), np.nan), ~column.missing()
-    if known.any() and (column.kind == "boolean" or not is_nominal(column)):
+    if known.any() and not is_nominal(column):
         keys = (column.values if isinstance(column, Numbers) else column.codes)[known]
         _, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
         middles = np.cumsum(counts) - counts / 2
         ranks[known] = np.interp(middles, middles[[0, -1]], [0, 1])[places]
     return ranks
+
+
+def _name_extremes(axes: Axes, line: int, column: Categories, values: Floats) -> None:
+    """Name the categories of the least and the greatest mean value, outwards from those means."""
+    codes, places, counts = np.unique(column.codes, return_inverse=True, return_counts=True)
+    means = np.bincount(places, values) / counts
+    for at, side in {means.argmin(): "right", means.argmax(): "left"}.items():
+        name = shortened(format_value((*column.levels, None)[codes[at]]))
+        axes.text(means[at], line - 0.12, name, ha=side, size="small", color=INK, **literal())
 
 
 def _swarmed(bins: Floats) -> Floats:
