@@ -10,6 +10,7 @@ from attrs import evolve
 import funtree as ft
 from funtree.cli import reading
 from funtree.cli.arguments import Arguments
+from funtree.cli.explaining import Explanation, explanations, value_names
 from funtree.cli.output import check_destinations, note, print_json, working
 from funtree.cli.writing import Columns, form_of, held_back, write_parquet, write_text
 from funtree.core.schema import task_of
@@ -34,6 +35,9 @@ def run_predict(args: Arguments) -> None:
     the same order. The table needs only the columns that the tree asks about.
     A tree from fit --cover adds the columns low and high, or set.
 
+    --reasons count against the label that you name, such as the approval. For
+    numbers, they lowered the prediction, or with --label low they raised it.
+
     In CSV, text that a spreadsheet would run as a formula gets an apostrophe
     before it. Parquet and JSON keep every text exactly.
 
@@ -42,6 +46,7 @@ def run_predict(args: Arguments) -> None:
       funtree predict tree.json tomorrow.csv --keep id -o predictions.parquet
       funtree predict tree.json tomorrow.csv --keep flight,day --proba
       funtree predict tree.json customers.csv --keep id --leaf --rule
+      funtree predict tree.json loans.csv --shapley --reasons 3 --label approve
       cat patients.csv | funtree predict tree.json - --blend --json
     """
     reading.check_one_pipe(args.tree, args.file)
@@ -57,7 +62,7 @@ def run_predict(args: Arguments) -> None:
         raise ValueError("--blend sends a row to several leaves, so it has no --leaf or --rule")
     if args.blend and model.calibration:
         note(f"the {model.calibration.title} are left out, since they are not for blended answers")
-    answer = partial(_output, model, args)
+    answer = partial(_output, model, args, explanations(model, args))
     batches = noted(answered(args.file, model.needs, reading.file_format(args), answer))
     with reading.noting(), held_back(args.output) as file, working("predicting"):
         if form == "parquet":
@@ -66,8 +71,10 @@ def run_predict(args: Arguments) -> None:
             write_text(batches, file, form)
 
 
-def _output(model: ft.Model, args: Arguments, rows: RawTable) -> tuple[Columns, Novelty]:
-    answers, new = _blended(model, rows) if args.blend else _answers(model, rows, args)
+def _output(
+    model: ft.Model, args: Arguments, explaining: list[Explanation], rows: RawTable
+) -> tuple[Columns, Novelty]:
+    answers, new = _blended(model, rows) if args.blend else _answers(model, rows, args, explaining)
     return with_kept(answers, kept_columns(rows, args)), new
 
 
@@ -82,7 +89,9 @@ def _blended(model: ft.Model, rows: RawTable) -> tuple[Columns, Novelty]:
     return {"prediction": labels} | by_label(root, mixed.T.tolist()), new
 
 
-def _answers(model: ft.Model, rows: RawTable, args: Arguments) -> tuple[Columns, Novelty]:
+def _answers(
+    model: ft.Model, rows: RawTable, args: Arguments, explaining: list[Explanation]
+) -> tuple[Columns, Novelty]:
     found = routed(model, rows)
     answers: Columns = {"prediction": found.predictions().tolist()}
     if args.proba:
@@ -92,6 +101,8 @@ def _answers(model: ft.Model, rows: RawTable, args: Arguments) -> tuple[Columns,
         answers["leaf"] = found.leaf_ids().tolist()
     if args.rule:
         answers["rule"] = premises_met(model, found)
+    for explanation in explaining:
+        answers |= explanation(found)
     return answers, found.novelty
 
 
@@ -117,6 +128,7 @@ def _arrow_types(model: ft.Model, args: Arguments) -> dict[str, Any]:
 
     root, is_covered = model.tree.stats, model.calibration and not args.blend
     types = {"leaf": pa.int64()} if args.leaf else {}
+    types |= dict.fromkeys(value_names(model) if args.shapley else (), pa.float64())
     if root.task == "regression":
         return types | dict.fromkeys(
             ["prediction", *["low", "high"] * bool(is_covered)], pa.float64()
