@@ -60,9 +60,11 @@ from funtree.infer.evaluate import evaluate, score
 from funtree.infer.evaluation import Evaluation
 from funtree.infer.importances import importances
 from funtree.infer.predict import Predictor, predict, predict_one, predictor, proba
+from funtree.infer.reasons import Reason, reasons
 from funtree.infer.rules import Rule, explain, rules
 from funtree.infer.segment import Segment
 from funtree.infer.segments import leaf_ids, segments
+from funtree.infer.shapley import Contributions, shapley
 from funtree.infer.subset import subset
 from funtree.large import Scan, predict_into, scan
 from funtree.pruning.by_size import best_by_size
@@ -101,6 +103,7 @@ __all__ = [
     "Column",
     "Compared",
     "Condition",
+    "Contributions",
     "Cost",
     "Counterfactual",
     "Counts",
@@ -125,6 +128,7 @@ __all__ = [
     "Optimum",
     "Predictor",
     "Question",
+    "Reason",
     "Region",
     "Rewards",
     "Rule",
@@ -215,6 +219,7 @@ __all__ = [
     "read",
     "read_for",
     "read_rows",
+    "reasons",
     "refit",
     "regrow",
     "restrict",
@@ -226,6 +231,7 @@ __all__ = [
     "search",
     "segments",
     "select",
+    "shapley",
     "shrink",
     "simplify",
     "stability",

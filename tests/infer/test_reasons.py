@@ -41,9 +41,9 @@ def test_a_feature_off_the_row_s_own_path_is_a_reason_too():
 def test_a_branch_that_helped_on_the_path_is_not_blamed_for_one_off_it():
     poor = binary(ft.AtMost("income", 10), leaf(10, 0), leaf(9, 1))
     rich = binary(ft.AtMost("income", 80), leaf(10, 0), leaf(0, 30))
-    tree = binary(ft.OneOf("home", {"rents"}, {"owns"}), poor, rich)
-    assert words(tree, [{"home": "rents", "income": 50}]) == [
-        ["home is rents", "income is at most 80"]
+    tree = binary(ft.OneOf("home", {"rented"}, {"owned"}), poor, rich)
+    assert words(tree, [{"home": "rented", "income": 50}]) == [
+        ["income is at most 80", "home is rented"]
     ]
 
 
@@ -60,7 +60,8 @@ def test_a_branch_that_helped_on_the_path_is_not_blamed_for_one_off_it():
     ],
 )
 def test_each_kind_of_cell_has_its_words(test, cell, expected):
-    assert words(binary(test, leaf(3, 1), leaf(1, 3)), {test.feature: [cell]}) == [[expected]]
+    tree = binary(test, leaf(3, 1), leaf(1, 3), default=int(isinstance(test, ft.IsKnown)))
+    assert words(tree, {test.feature: [cell]}) == [[expected]]
 
 
 def test_a_filled_cell_is_told_as_it_came():

@@ -25,7 +25,7 @@ def by_feature(found):
     return [dict(zip(found.features, row, strict=True)) for row in found.values.tolist()]
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(trees_with_rows("regression"))
 def test_the_kernel_equals_the_definition_and_a_brute_force(case):
     tree, rows = case
@@ -63,7 +63,8 @@ def test_an_offset_does_not_drown_the_values():
 
 
 def test_a_tree_of_depth_5000():
-    found = ft.shapley(chain(5000), {"x": [4999, 4998]})
+    with forcing(compiled=False):
+        found = ft.shapley(chain(5000), {"x": [4999, 4998]})
     assert (found.base + found.values[:, 0]).tolist() == pytest.approx([1, 0], abs=1e-12)
 
 

@@ -41,7 +41,8 @@ def is_true(words, subject, row):
     if found := re.fullmatch(r"(\w+) was missing, and was filled in as (.+)", words):
         given = plain.filled(subject, row)[found[1]]
         shown = printed.value_like(given, found[2])
-        return row[found[1]] is None and given in (shown, pytest.approx(shown, rel=1e-5))
+        shown = pytest.approx(shown, rel=1e-5) if isinstance(shown, float) else shown
+        return row[found[1]] is None and given == shown
     name, rest = words.split(" is ")
     if limits := re.findall(rf"({'|'.join(SIGNS)}) (.+?)(?: and |$)", rest):
         return all(printed.holds(f"{name} {SIGNS[sign]} {end}", row) for sign, end in limits)
