@@ -15,6 +15,13 @@ from tests.pictures import chromium
 HERE = Path(__file__).parent
 
 
+def run_examples(page):
+    """The names that a page's examples define."""
+    names = {}
+    exec(script_from_examples((HERE.parent / page).read_text(encoding="utf-8")), names)
+    return names
+
+
 def main():
     table = load_penguins()
     data = ft.dataset(table, target="species", ignore=["year"])
@@ -26,9 +33,10 @@ def main():
     pair = ft.dataset(table[["bill_length_mm", "flipper_length_mm", "species"]])
     plot.regions(ft.cart(pair, max_depth=2), data=pair).savefig(HERE / "regions.png", dpi=80)
 
-    names = {}
-    exec(script_from_examples((HERE.parent / "survival.md").read_text(encoding="utf-8")), names)
-    names["figure"].savefig(HERE / "survival.png", dpi=90)
+    run_examples("survival.md")["figure"].savefig(HERE / "survival.png", dpi=90)
+    names = run_examples("shapley.md")
+    names["one"].savefig(HERE / "waterfall.png", dpi=80)
+    names["every"].savefig(HERE / "beeswarm.png", dpi=80)
 
     with chromium() as browser:
         page = browser.new_page(viewport={"width": 1200, "height": 680})
