@@ -39,6 +39,7 @@ from funtree.errors import DataError, DataWarning, TreeError
 from funtree.export.certificate import certificate
 from funtree.export.dot import to_dot
 from funtree.export.html import to_html
+from funtree.export.onnx_model import to_onnx
 from funtree.export.python import to_python
 from funtree.export.sql import to_sql
 from funtree.export.svg import to_svg
@@ -244,6 +245,7 @@ __all__ = [
     "to_dot",
     "to_html",
     "to_json",
+    "to_onnx",
     "to_python",
     "to_sql",
     "to_svg",

@@ -1,6 +1,8 @@
 """The commands that need only saved trees: `export` and `diff`."""
 
+import sys
 from collections.abc import Iterable
+from io import BytesIO
 from itertools import chain, islice
 
 import funtree as ft
@@ -26,7 +28,7 @@ _APPLIES_TO = {
 
 
 def run_export(args: Arguments) -> None:
-    """Write a saved tree as text, rules, a picture, a web page, SQL or Python.
+    """Write a saved tree as text, rules, a picture, a web page, SQL, Python or ONNX.
 
     examples:
       funtree export tree.json --to rules
@@ -34,13 +36,16 @@ def run_export(args: Arguments) -> None:
       funtree export tree.json --to sql --dialect postgres
       funtree export tree.json --to sql --gives proba --label yes --readable
       funtree export tree.json --to python > model.py
+      funtree export tree.json --to onnx --output model.onnx
     """
     for option in args.given(*_APPLIES_TO):
         if args.to not in (formats := _APPLIES_TO[option]):
             raise ValueError(f"{flag(option)} is for --to {' or '.join(formats)}, not {args.to}")
     output.check_destinations(args.given("output"), [args.tree])
     model = model_of(*opened(args.tree))
-    if args.output is None and args.to == "rules":
+    if args.to == "onnx":
+        _write_onnx(model, args.output)
+    elif args.output is None and args.to == "rules":
         output.print_lines(_rule_lines(model, args, short=args.on_screen), short=args.on_screen)
     elif args.output is None and args.to == "text" and args.max_depth is None and not args.full:
         output.print_tree(model, short=args.on_screen)
@@ -51,6 +56,17 @@ def run_export(args: Arguments) -> None:
             print(text)
         else:
             output.write_file(args.output, text + "\n")
+
+
+def _write_onnx(model: ft.Model, name: str | None) -> None:
+    if name is None and (sys.stdout is None or sys.stdout.isatty()):
+        raise ValueError("ONNX is binary, and no terminal can show it: give --output model.onnx")
+    with output.working("exporting"):
+        data = ft.to_onnx(model)
+    if name is None:
+        sys.stdout.buffer.write(data)
+    else:
+        output.write_file(name, BytesIO(data))
 
 
 def _rule_lines(model: ft.Model, args: Arguments, *, short: bool = False) -> Iterable[str]:

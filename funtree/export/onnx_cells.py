@@ -18,7 +18,7 @@ from funtree.core.schema import Feature
 from funtree.core.values import Value, in_order
 from funtree.errors import TreeError
 from funtree.export.onnx_graph import Graph, Tensor
-from funtree.export.spellings import BLANK, pattern_of
+from funtree.export.spellings import padded, pattern_of
 from funtree.routing.equations import NumberSlot
 from funtree.routing.layout import UNSEEN, CodedSlot, KnownSlot, RankedSlot, Slot
 from funtree.support.numbers import nearest
@@ -105,11 +105,11 @@ class Input:
     def _ranks(self, thresholds: NDArray[Any]) -> Tensor:
         """How many thresholds lie below each cell, by a binary search. Above all, maybe more."""
         graph, bits = self._graph, len(thresholds).bit_length()
-        padded = graph.constant(np.pad(thresholds, (1, 2**bits - 1 - len(thresholds)), "edge"))
+        limits = graph.constant(np.pad(thresholds, (1, 2**bits - 1 - len(thresholds)), "edge"))
         ranks = graph.constant(0)
         for bit in reversed(range(bits)):
             tried = graph("Add", ranks, 1 << bit)
-            is_below = graph("Less", graph("Gather", padded, tried), self._cells)
+            is_below = graph("Less", graph("Gather", limits, tried), self._cells)
             ranks = graph("Where", is_below, tried, ranks)
         return ranks
 
@@ -127,14 +127,16 @@ class Input:
         graph, side = self._graph, isqrt(len(keys)) + 1
         words, _, of_row = graph.results(3, "Unique", self._cells)
         places = graph.look_up(words, np.append(keys, ""), np.arange(1, len(keys) + 2), 0)
-        others = graph("Where", graph("Equal", places, 0), words, np.array("", object))
-        patterns = [*(pattern_of(self._feature, level) for level in self._levels), BLANK]
+        odd = graph("Squeeze", graph("NonZero", graph("Equal", places, 0)), [0])
+        others, found = graph("Gather", words, odd), graph("Gather", places, odd)
+        patterns = [*(pattern_of(self._feature, level) for level in self._levels), ""]
         lines: dict[int, list[str]] = {}
         for place, pattern in enumerate(patterns, 1):
             for share in (place % side, place - place % side):
-                if share and pattern:
+                if share and pattern is not None:
                     lines.setdefault(share, []).append(pattern)
         for share, line in lines.items():
-            fits = graph("RegexFullMatch", others, pattern="|".join(line))
-            places = graph("Add", places, graph("Where", fits, share, 0))
-        return graph("Gather", places, of_row)
+            for pattern in padded(line):
+                fits = graph("RegexFullMatch", others, pattern=pattern)
+                found = graph("Add", found, graph("Where", fits, share, 0))
+        return graph("Gather", graph("ScatterElements", places, odd, found), of_row)

@@ -1,19 +1,26 @@
 """The words that `predict` takes for a level, as a regular expression in the syntax of RE2."""
 
 import re
+from collections.abc import Iterator, Sequence
 from functools import cache
 from unicodedata import normalize
 
-from toolz import groupby
+from toolz import groupby, partition_all
 
 from funtree.core.schema import Feature, unified
 
 _SPACE = r"[\t-\r\x1c-\x1f\x85\pZ]"  # what Python takes for white space
-BLANK = f"{_SPACE}+"
+_LENGTH = 4000  # of a pattern, well below that at which RE2 gives up its fast automaton
+
+
+def padded(patterns: Sequence[str]) -> Iterator[str]:
+    """Expressions that between them take the words of these patterns, with any space around."""
+    for some in partition_all(_LENGTH // (1 + max(map(len, patterns))) + 1, patterns):
+        yield f"{_SPACE}*(?:{'|'.join(some)}){_SPACE}*"
 
 
 def pattern_of(feature: Feature, level: str) -> str | None:
-    """The pattern of the words for which `feature.level_meant` gives this level, if any can be.
+    """The pattern of the stripped words for which `feature.level_meant` gives this level, if any.
 
     The patterns of two levels share no word. A few foldings that join letters are left out: the
     level `ß` takes `SS`, but the level `ss` does not take `ß`.
@@ -22,9 +29,9 @@ def pattern_of(feature: Feature, level: str) -> str | None:
     if not level.strip() or [each for each in alike if each.strip() == level.strip()] != [level]:
         return None
     if len(alike) > 1:
-        return f"{_SPACE}*{re.escape(level.strip())}{_SPACE}*"
+        return re.escape(level.strip())
     words = ("".join(map(_letter, word)) for word in unified(level).split())
-    return f"{_SPACE}*(?i:{BLANK.join(words)}){_SPACE}*"
+    return "(?i:" + f"{_SPACE}+".join(words) + ")"
 
 
 @cache
