@@ -1,6 +1,7 @@
 """`fit --round`: the chosen tree gets short thresholds, from only the rows that grew it."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from attrs import evolve
 from toolz import valmap
@@ -35,5 +36,5 @@ def _rounded_steps(scores: Sequence[ft.Scored], data: AnyTable, args: Arguments)
     if first.schedule is None:
         return [evolve(s, step=evolve(s.step, tree=shorten(s.step.tree))) for s in scores]
     whole = first.model.with_tree(first.schedule.tree) if first.model else first.schedule.tree
-    path = ft.pruning_path(shorten(whole), cost=args.cost_function)
+    path: Sequence[ft.Step[Any]] = ft.pruning_path(shorten(whole), cost=args.cost_function)
     return [evolve(score, step=step) for score, step in zip(scores, path, strict=True)]

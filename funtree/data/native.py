@@ -37,10 +37,7 @@ def native_types(features: Sequence[Column], sources: Mapping[str, Any]) -> tupl
 
 def _native_type(column: Column, source: Any) -> NativeType | None:
     name, series = column.name, source.to_native() if hasattr(source, "to_native") else source
-    for library, class_name in _SERIES.items():
-        if isinstance(series, getattr(sys.modules.get(library), class_name, ())):
-            break
-    else:
+    if (library := _library_of(series)) is None:
         return None
     if library == "pyarrow":
         return NativeType(name, library, name, series.type)
@@ -48,6 +45,11 @@ def _native_type(column: Column, source: Any) -> NativeType | None:
     label = series.name if name in (str(series.name), f"x{series.name}") else name
     missing = cells[int(gaps.argmax())] if gaps.any() else None
     return NativeType(name, library, label, series.dtype, missing)
+
+
+def _library_of(series: object) -> str | None:
+    classes = {name: getattr(sys.modules.get(name), each, ()) for name, each in _SERIES.items()}
+    return next((name for name, each in classes.items() if isinstance(series, each)), None)
 
 
 def as_frame(columns: Sequence[Column], types: Sequence[NativeType]) -> Any:

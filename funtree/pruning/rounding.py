@@ -118,7 +118,7 @@ def _elapsed(value: Value) -> Any:
     return nanoseconds(datetime.combine(date(1970, 1, 1), value) if type(value) is time else value)
 
 
-def _moment(elapsed: int, example: Value) -> Value:
+def _moment(elapsed: Any, example: Value) -> Value:
     """So many nanoseconds as a value of the example's kind."""
     match kind(example):
         case "time":

@@ -10,14 +10,16 @@ from tests.benchmarks.small_trees import SIZES, _gains, _greedy, _line
 from tests.benchmarks.tables import public_tables, splits
 from tests.benchmarks.timing import optional
 
+SPLITS = 2  # of each table
 
-def surrogates(names=None, repeats=2):
+
+def surrogates():
     """Points of agreement or R² with LightGBM over CART on its answers, on rows that none saw."""
-    tables = {k: data for k, data in public_tables().items() if names is None or k in names}
+    tables = public_tables()
     for task in "classification", "regression":
         chosen = {name: data for name, data in tables.items() if data.task == task}
         found = [
-            [_imitated(*parts) for parts in islice(splits(data), repeats)]
+            [_imitated(*parts) for parts in islice(splits(data), SPLITS)]
             for data in chosen.values()
         ]
         baseline, searched, reported = 100 * np.mean(found, axis=1).swapaxes(0, 1)
@@ -26,7 +28,7 @@ def surrogates(names=None, repeats=2):
         yield _gains("search", searched - baseline)
         for name, gains in zip(chosen, searched - baseline, strict=True):
             yield _line(f"  {name}", (f"{gain:+.2f}" for gain in gains))
-        yield _gains("reported, less the above", reported - searched)
+        yield _gains("reported less measured", reported - searched)
 
 
 def _imitated(training, held):

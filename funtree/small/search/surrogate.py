@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from math import prod
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -10,7 +11,7 @@ from attrs import evolve
 from funtree.core.stats_column import Positions
 from funtree.core.wording import format_row, listing
 from funtree.data.columns import MISSING, Categories, Column, Numbers, as_categories
-from funtree.data.dataset import Dataset
+from funtree.data.dataset import Dataset, check_targets
 from funtree.data.labels import as_label
 from funtree.data.native import as_frame
 from funtree.data.sources import cells_of, column_of, listed, paired
@@ -21,6 +22,7 @@ from funtree.support.figures import counted, figure
 
 Teacher: TypeAlias = Callable[[Any], Any]
 
+_ANSWERS = "teacher(rows)"  # their name in a message
 _SHARE = Fraction(1, 5)
 _MOST_HELD = 5_000  # rows, which fix a share to within 1.4 points, 19 times in 20
 
@@ -40,9 +42,13 @@ def imitation(data: Dataset, teacher: Teacher, seed: int) -> Imitation:
             f"teacher must be a function from rows to predictions, not a {type(teacher).__name__}: "
             "give an estimator's predict, or predictor(tree)"
         )
+    if not data.features:
+        raise DataError("the table has no features to give the teacher")
     used = np.flatnonzero(has_weight(data))
     rows = data.part(used)
     target = predictions(teacher, rows, rows.features, data.row_numbers()[used])
+    if data.objective is not None:  # which will price these predictions
+        check_targets(data.objective, evolve(target, name=_ANSWERS))
     rows = evolve(rows, target=target, objective=None, exposure=None, auxiliary=())
     kept, held = rows_held_back(rows, min(_SHARE, Fraction(_MOST_HELD, len(rows))), seed, None)
     return Imitation(rows.part(kept), rows.part(held), used[held])
@@ -79,7 +85,7 @@ def predictions(
 
 def _answers(teacher: Teacher, data: Dataset, columns: Sequence[Column]) -> Column:
     """One cell for each row. The teacher gets a frame of its own, and may change it."""
-    frame, name = as_frame(columns, data.native_types), "the teacher's predictions"
+    frame = as_frame(columns, data.native_types)
     rows, index = len(frame), getattr(frame, "index", None)
     try:
         given = teacher(frame)
@@ -92,11 +98,11 @@ def _answers(teacher: Teacher, data: Dataset, columns: Sequence[Column]) -> Colu
         raise DataError(f"the teacher gave {gave} for {counted(rows, 'row')}: give one for each")
     if shape[1:] not in ((), (1,)):
         raise DataError(
-            f"the teacher gave {figure(np.prod(shape[1:]))} values for each row, as predict_proba "
+            f"the teacher gave {figure(prod(shape[1:]))} values for each row, as predict_proba "
             "does: give one label or number for each"
         )
-    given = paired(name, given, index)
-    return column_of(name, cells_of(name, np.asarray(given) if shape[1:] else given))
+    given = paired(_ANSWERS, given, index)
+    return column_of(_ANSWERS, cells_of(_ANSWERS, np.asarray(given) if shape[1:] else given))
 
 
 def _handed(frame: Any, data: Dataset) -> str:

@@ -136,12 +136,12 @@ def search(
     (2, 0)
     """
     rows = training(data)
-    if not objective_of(data).additive:
+    if teacher is None and not objective_of(data).additive:
         raise DataError(
             f"search needs a loss that follows from sums over rows, unlike {data.objective}: use "
             + option("learner", "cart", python="best_by_size on the tree that cart grows")
         )
-    if terms_objective(data.objective):
+    if teacher is None and terms_objective(data.objective):
         raise DataError(
             f"search cannot lower the loss of {data.objective}: use "
             + option("learner", "cart", python="best_by_size on the tree that cart grows")
