@@ -66,10 +66,12 @@ class Graph:
         """A row of integers, as a matrix, after so many steps."""
         outer, self._nodes = self._nodes, []
         turn, going, before = (next(self._names) for _ in range(3))
-        inputs = [(turn, np.int64, []), (going, bool, []), (before, np.int64, [1, "rows"])]
-        outputs = [(self("Identity", going), bool, []), (step(before), np.int64, [1, "rows"])]
-        ends = ([self._declared(*each) for each in side] for side in (inputs, outputs))
-        body, self._nodes = self._helper.make_graph(self._nodes, "step", *ends), outer
+        declared, row = self._declared, (1, "rows")
+        inputs = [declared(turn, np.int64, []), declared(going, bool, [])]
+        inputs.append(declared(before, np.int64, row))
+        outputs = [declared(self("Identity", going), bool, [])]
+        outputs.append(declared(step(before), np.int64, row))
+        body, self._nodes = self._helper.make_graph(self._nodes, "step", inputs, outputs), outer
         return self("Loop", times, True, start, body=body)
 
     def input(self, name: str, dtype: type, meaning: str) -> Tensor:

@@ -9,8 +9,9 @@ from toolz import groupby, partition_all
 
 from funtree.core.schema import Feature, unified
 
-_SPACE = r"[\t-\r\x1c-\x1f\x85\pZ]"  # what Python takes for white space
+_SPACE = "[\t-\r\x1c- \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"  # as in `strip`
 _LENGTH = 4000  # of a pattern, well below that at which RE2 gives up its fast automaton
+_LONGEST_LEVEL = 1000  # RE2 limits the size of any expression
 
 
 def padded(patterns: Sequence[str]) -> Iterator[str]:
@@ -26,7 +27,8 @@ def pattern_of(feature: Feature, level: str) -> str | None:
     level `ß` takes `SS`, but the level `ss` does not take `ß`.
     """
     alike = feature.levels_like(level)
-    if not level.strip() or [each for each in alike if each.strip() == level.strip()] != [level]:
+    twins = [each for each in alike if each.strip() == level.strip()]
+    if twins != [level] or not 0 < len(level.strip()) <= _LONGEST_LEVEL:
         return None
     if len(alike) > 1:
         return re.escape(level.strip())

@@ -8,7 +8,7 @@ from math import inf, nextafter
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 
 import funtree as ft
 from funtree.cli import main
@@ -36,7 +36,7 @@ def agrees(tree, cells, name="x"):
     assert found["prediction"] == ft.predict(tree, rows).tolist()
 
 
-@settings(max_examples=25)
+@pytest.mark.slow
 @given(trees_with_rows(kinds=["text", "boolean", "date"]))
 def test_the_model_agrees_with_predict(case):
     tree, rows = case
@@ -111,7 +111,7 @@ def test_users_text_stays_text():
 @pytest.mark.parametrize(
     "shape",
     [
-        lambda: chain(5000),
+        pytest.param(lambda: chain(5000), marks=pytest.mark.slow),
         lambda: comb([valued(y) for y in range(500)]),
         lambda: split("x", {x: valued(x) for x in range(5000)}, 7),
     ],
@@ -125,6 +125,11 @@ def test_many_levels_of_text():
     levels = [f"k{n}" for n in range(600)]
     tree = split("x", {level: valued(y) for y, level in enumerate(levels)}, 7)
     agrees(tree, [*levels, *map(str.upper, levels), "k600", None])
+
+
+def test_a_level_too_long_for_a_pattern():
+    essay = "long text " * 10_000
+    agrees(stump(ft.OneOf("x", {essay}, {"b"}), 1), [essay, "B", "new"])
 
 
 def test_a_lone_leaf_counts_the_rows_if_it_knows_a_feature():
