@@ -4,32 +4,22 @@ import shutil
 import subprocess
 import sys
 from fractions import Fraction
-from itertools import product
 from pathlib import Path
 
-import numpy as np
 import pytest
-from attrs import evolve
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import funtree as ft
-from funtree.export import certificate as writer
 from funtree.pruning.schedule import schedule
 from funtree.verify.certificates import checker
 from funtree.verify.certificates.checker import Rejected, check
 from tests import oracle
 from tests.pruning.cases import priced_trees, staircase
 from tests.samples import chain, leaf, split
+from tests.verify.forging import accepts, alterations, forged
 
 STEPS = ft.certificate(ft.cart(ft.example("steps")))
-
-
-def accepts(document):
-    try:
-        return bool(check(json.dumps(document)))
-    except Rejected:
-        return False
 
 
 @given(priced_trees)
@@ -42,44 +32,11 @@ def test_a_certificate_states_the_true_path_and_is_accepted(case):
     assert stated == [(alpha, oracle.size(small)) for alpha, _, small in oracle.path(tree, cost)]
 
 
-def alterations(document):
-    """Each copy of the document with one number or cut changed, or with a step dropped."""
-    hair, size = Fraction(1, 10**50), len(document["nodes"])
-    for part in "nodes", "steps":
-        records = document[part]
-        for i, record in enumerate(records):
-            numbers = record.keys() & {"alpha", "cost", "margin", "rise"}
-            changes = [{k: str(Fraction(record[k]) + d)} for k in numbers for d in (hair, -hair)]
-            if part == "steps":
-                cuts = set(record["cuts"])
-                changes += [{"leaves": record["leaves"] + 1}]
-                changes += [{"cuts": sorted(cuts ^ {t})} for t in range(size)]
-                moves = product(cuts, set(range(size)) - cuts)
-                changes += [{"cuts": sorted(cuts - {old} | {new})} for old, new in moves]
-            for changed in [[], *([record | change] for change in changes)]:
-                yield document | {part: [*records[:i], *changed, *records[i + 1 :]]}
-
-
 @settings(max_examples=10)
 @given(priced_trees)
 def test_every_alteration_is_rejected(case):
     tree, cost = case
     assert not any(map(accepts, alterations(json.loads(ft.certificate(tree, cost=cost)))))
-
-
-def forged(tree, cost, falls, alphas):
-    """A certificate of any schedule, with margins, rises and leaves that all agree with it."""
-    plan = schedule(tree, cost)
-    nodes, steps = [node for _, node in ft.walk(tree)], range(len(alphas))
-    price = ft.costs.exactly(cost)
-    saved = [price(n.stats) - sum(price(child.stats) for child in n.children) for n in nodes]
-    splits = [t for t, fall in enumerate(falls) if fall]
-    rises = [sum(saved[t] for t in splits if falls[t] == i) for i in steps]
-    leaves = [1 + sum(len(nodes[t].children) - 1 for t in splits if falls[t] > i) for i in steps]
-    plan = evolve(plan, alphas=alphas, collapse_steps=np.array(falls), rises=rises, leaves=leaves)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(writer, "schedule", lambda *_: plan)
-        return json.loads(ft.certificate(tree, cost=cost))
 
 
 def test_a_consistent_account_of_a_false_path_is_rejected():
