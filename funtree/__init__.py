@@ -91,8 +91,9 @@ from funtree.stage import pipe, stage
 from funtree.support.budget import BudgetExceeded
 from funtree.support.table import Table
 from funtree.verify.claims import bounds, dependence, monotonicity_violation, violation
+from funtree.verify.counterfactual import Counterfactual, counterfactual
 from funtree.verify.equivalence import Difference, counterexample, diff
-from funtree.verify.explanations import Counterfactual, counterfactual, sufficient_reason
+from funtree.verify.explanations import sufficient_reason
 from funtree.verify.simplify import restrict, simplify
 
 __all__ = [

@@ -153,8 +153,8 @@ def _region(text: str) -> ft.Region:
         (where,) = document_in(f"where = {written}").values()
     except ValueError:
         raise ValueError(
-            "--where is written as in a properties file, such as age.at_least=18 or "
-            f"""'"home town"=["Leeds","York"]', unlike {text!r}"""
+            f"--where {text!r} is not TOML: write it as age.at_least=18 or 'town=[\"York\"]', with "
+            "double quotes around text, and around a name that is more than A to Z and digits"
         ) from None
     return region_in(where)
 

@@ -193,7 +193,7 @@ _COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
     run_counterfactual: (
         "TREE [FILE]",
         TREE,
-        operand("FILE", f"{TABLE_KINDS}, or - for standard input", nargs="?"),
+        operand("FILE", f"{TABLE_KINDS}, or - for standard input", required=False),
         takes("--row COL=CELL", "one row; write A=1,B=2", arguments.cells, action="extend"),
         OUTPUT,
         KEEP,

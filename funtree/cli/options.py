@@ -19,8 +19,11 @@ def declare(parser: Any, entries: Iterable[Entry]) -> None:
         add(parser)
 
 
-def operand(name: str, about: str, **more: Any) -> Entry:
-    return lambda parser: parser.add_argument(name.lower(), metavar=name, help=about, **more)
+def operand(name: str, about: str, *, required: bool = True) -> Entry:
+    def add(parser: Any) -> None:  # with nargs="?", the operand could not follow an option
+        parser.add_argument(name.lower(), metavar=name, help=about).required = required
+
+    return add
 
 
 def takes(usage: str, about: str, parse: Callable[[str], Any] | None = None, **more: Any) -> Entry:

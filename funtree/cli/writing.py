@@ -126,6 +126,8 @@ def _print_rows(batch: Columns) -> int:
 
     @lru_cache(maxsize=None, typed=True)  # a tree has few answers
     def cell(value: Value) -> str:
+        if value is None:  # unlike empty text, which is quoted
+            return ""
         text = set_text(value) if type(value) is tuple else cell_text(value)
         if _is_formula(text):
             formulas.add(value)

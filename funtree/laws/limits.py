@@ -29,11 +29,11 @@ from funtree.infer.training_rows import has_learnt_from
 from funtree.support.figures import counted, figure
 from funtree.support.numbers import Exact, exact, nearest
 
-_COMPARISONS = {
-    "above": operator.gt,
-    "at_least": operator.ge,
-    "at_most": operator.le,
-    "below": operator.lt,
+_COMPARISONS = {  # each with its sign, and the sign of its failure
+    "above": (operator.gt, ">", "<="),
+    "at_least": (operator.ge, ">=", "<"),
+    "at_most": (operator.le, "<=", ">"),
+    "below": (operator.lt, "<", ">="),
 }
 
 
@@ -65,7 +65,7 @@ _UNDEFINED = {
 
 class Verdict(NamedTuple):
     statement: str
-    fault: str | None
+    fault: str  # empty if the limits hold
     measured: float
 
 
@@ -123,21 +123,23 @@ class Measures:
 
 def verdict(measures: Measures, measure: str, label: Value, limits: Mapping[str, Any]) -> Verdict:
     """Whether a measure keeps to some limits, which have the keys of a Condition's bounds."""
-    _check(measure, label, limits)
+    _check(measure := measure.casefold(), label, limits)
     value: Any
     if measure in OF_TREE:
         title, value, rows = measure, OF_TREE[measure](measures.model), ""
     else:
         title, value = measures.on_rows(measure, label)
         rows = f" on {counted(measures.evaluation.rows, 'row')}"
-    value = value if abs(value) == inf else exact(value)
-    shown = _telling_figure(value, list(map(exact, limits.values())))
-    words = {key: f"{key.replace('_', ' ')} {figure(end, 17)}" for key, end in limits.items()}
-    failed = (key for key, end in limits.items() if not _COMPARISONS[key](value, exact(end)))
+    ends = {key: exact(end) for key, end in limits.items()}
+    number = value if abs(value) == inf else exact(value)
+    shown, claims, faults = _telling_figure(number, list(ends.values())), [], []
+    for key, end in ends.items():
+        holds, sign, opposite = _COMPARISONS[key]
+        claims.append(f"{title} {sign} {figure(end, 17)}")
+        faults += [] if holds(number, end) else [f"{shown} {opposite} {figure(end, 17)}"]
+    statement = f"{' and '.join(claims)} (measured {shown}{rows})"
     return Verdict(
-        f"{title} is {' and '.join(words.values())} (measured {shown}{rows})",
-        next((f"{shown} is not {words[key]}" for key in failed), None),
-        value if isinstance(value, float) else nearest(value),
+        statement, " and ".join(faults), nearest(value) if type(value) is Fraction else value
     )
 
 

@@ -31,7 +31,7 @@ from funtree.support.numbers import nearest
 from funtree.verify.claims import acceptance
 from funtree.verify.domain import Domain, narrowed
 from funtree.verify.features import features_of, find_feature, resolved_region
-from funtree.verify.moves import Length, Move, Reach, is_measured, scale_of, shortest_move, unit_of
+from funtree.verify.moves import Length, Move, Reach, Ruler, scale_of
 from funtree.verify.overlay import Diagram, prediction_number
 from funtree.verify.space import Atoms, Axis, Box, Row
 
@@ -147,13 +147,16 @@ class CounterfactualSearch:
         def meant(name: str) -> str:
             return find_feature(name, known).name
 
-        self._reach = keymap(meant, reach or {})
-        for name, each in self._reach.items():
+        reach = keymap(meant, reach or {})
+        for name, each in reach.items():
             each.check(self.features.get(name, known[name]))
-        limited = {name: axes[name].whole for name in self._reach if name in axes}
+        units = {meant(name): scale_of(name, unit) for name, unit in (scale or {}).items()}
+        self._rulers = {
+            name: Ruler(axis, self.features[name], units.get(name), reach.get(name))
+            for name, axis in axes.items()
+        }
+        limited = {name: axes[name].whole for name in reach if name in axes}
         self._parts = [limited | domain.space.box(part) for part in region.parts]
-        self._units = {name: unit_of(each) for name, each in self.features.items()}
-        self._units |= {meant(name): scale_of(name, unit) for name, unit in (scale or {}).items()}
         held = set(map(meant, [fixed] if isinstance(fixed, str) else fixed))
         self._open = {
             name: 0 if name in held else atoms if missing else atoms & axes[name].known
@@ -174,11 +177,7 @@ class CounterfactualSearch:
 
         @cache
         def move(name: str, atoms: Atoms) -> Move | None:
-            axis, cell, reach = axes[name], cells[name], self._reach.get(name)
-            if cell is not None and is_measured(self.features[name]):
-                return shortest_move(axis, atoms, cell, self._units[name], reach)
-            is_plain = bool(atoms & (axis.plain | axis.missing))  # no cell is nearer than another
-            return None if reach else Move(Fraction(1), axis.cell(atoms), is_plain)
+            return self._rulers[name].shortest(cells[name], atoms)
 
         def moves(box: Box) -> dict[str, Any]:
             return {n: move(n, box[n]) for n, atom in own.items() if not atom & box[n]}

@@ -10,8 +10,6 @@ from funtree.infer.rules import Rule, explain, predicted_by
 from funtree.infer.selectors import Scope
 from funtree.stage import stage
 from funtree.support.budget import DEFAULT_BUDGET, StepBudget
-from funtree.verify.counterfactual import Counterfactual as Counterfactual
-from funtree.verify.counterfactual import counterfactual as counterfactual
 from funtree.verify.domain import Domain
 from funtree.verify.overlay import any_true
 

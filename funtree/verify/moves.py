@@ -1,7 +1,9 @@
 """How far it is from one cell to the nearest of some others, and how far a cell may go."""
 
+from collections.abc import Callable
 from datetime import UTC, date, datetime, time, timedelta
 from fractions import Fraction
+from functools import cache, partial
 from math import inf
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -53,7 +55,7 @@ class Reach(NamedTuple):
             for each in (cell, other)
         )
         most = inf if self.amount is None else self.amount * (abs(here) if self.is_share else 1)
-        return not self.direction * (there - here) < 0 and max(there - here, here - there) <= most
+        return not self.direction * (there - here) < 0 and abs(there - here) <= most
 
 
 def is_measured(feature: Feature) -> bool:
@@ -61,24 +63,41 @@ def is_measured(feature: Feature) -> bool:
     return feature.range is not None or (feature.ordered and is_implied(feature))
 
 
-def shortest_move(
-    axis: Axis, atoms: Atoms, cell: Value, unit: Length, reach: Reach | None
-) -> Move | None:
-    """From a cell into some atoms that do not hold it, and to a plain cell if they have any."""
-    own, plain_atoms = axis.atom(cell), atoms & (axis.plain | axis.missing)
-    atoms, edges_of = (plain_atoms, axis.plain_edges) if plain_atoms else (atoms, axis.edges)
-    under, over = atoms & (own - 1), atoms & axis.known & -own
-    sides = [1 << highest(under)] if under else []
-    sides += [1 << lowest(over)] if over else []
-    here, is_plain = _coordinate(cell), bool(plain_atoms)
-    edges = (edge for side in sides for edge in edges_of(side))
-    ends = [(_coordinate(e), e) for e in edges if reach is None or reach.allows(cell, e)]
-    found = [Move(max(there - here, here - there) / unit, edge, is_plain) for there, edge in ends]
-    found += [Move(Fraction(1), None)] if atoms & axis.missing else []
-    return min(found, key=attrgetter("length"), default=None)
+class Ruler:
+    """The moves along one feature's axis, in lengths of `unit`."""
+
+    def __init__(
+        self, axis: Axis, feature: Feature, unit: Length | None, reach: Reach | None
+    ) -> None:
+        self._axis, self._unit, self._reach = axis, unit or _unit(feature), reach
+        self._is_measured, self._edge = is_measured(feature), cache(partial(_edge, axis))
+
+    def shortest(self, cell: Value, atoms: Atoms) -> Move | None:
+        """From a cell into some atoms that do not hold it, and to a plain cell if they have any."""
+        axis, reach = self._axis, self._reach
+        plain_atoms = atoms & (axis.plain | axis.missing)
+        if cell is None or not self._is_measured:  # no cell is nearer than another
+            return None if reach else Move(Fraction(1), axis.cell(atoms), bool(plain_atoms))
+        own, here, atoms = axis.atom(cell), _coordinate(cell), plain_atoms or atoms
+        under, over = atoms & (own - 1), atoms & axis.known & -own
+        edges = [self._edge(1 << highest(under), max)] if under else []
+        edges += [self._edge(1 << lowest(over), min)] if over else []
+        found = [
+            Move(abs(there - here) / self._unit, edge, bool(plain_atoms))
+            for there, edge in edges
+            if reach is None or reach.allows(cell, edge)
+        ]
+        found += [Move(Fraction(1), None)] if atoms & axis.missing else []
+        return min(found, key=attrgetter("length"), default=None)
 
 
-def unit_of(feature: Feature) -> Length:
+def _edge(axis: Axis, atom: Atoms, pick: Callable[..., Value]) -> tuple[Length, Value]:
+    """The least or greatest cell of an atom, of its plain ones if it has any, with its place."""
+    cell = pick(axis.plain_edges(atom) if atom & axis.plain else axis.edges(atom), key=_coordinate)
+    return _coordinate(cell), cell
+
+
+def _unit(feature: Feature) -> Length:
     """The range of a column in a Model's table, where that can serve as a unit; else 1."""
     if is_implied(feature) or feature.range is None:
         return Fraction(1)
@@ -91,7 +110,8 @@ def scale_of(name: str, value: Any) -> Length:
     value = plain(value)
     amount = isinstance(value, Fraction) or kind(value) in ("number", "duration")
     if not amount or is_missing(value) or not 0 < _coordinate(value) < inf:
-        raise ValueError(f"the scale of {name!r} must be a positive amount, not {value!r}")
+        shown = value if isinstance(value, Fraction) else repr(value)
+        raise ValueError(f"the scale of {name!r} must be a positive amount, not {shown}")
     return _coordinate(value)
 
 
