@@ -5,6 +5,7 @@ other on the provers' grid, so a question that the way to it has answered is nev
 branch is reached by some row. A question whose answers all lead to the same subtree is left out.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias, cast, overload
 
@@ -24,7 +25,7 @@ from funtree.support.budget import BudgetExceeded, StepBudget
 from funtree.support.figures import figure
 from funtree.verify.domain import Domain
 from funtree.verify.equivalence import uniform_subtrees
-from funtree.verify.overlay import Decision, Diagram, Side, Terminal, settled
+from funtree.verify.overlay import Decision, Diagram, Side, Terminal, parts, settled
 from funtree.verify.space import Box, lowest
 
 COMBINE_BUDGET = 3_000_000  # far below a prover's, since each step may add to the result
@@ -65,7 +66,7 @@ def combine(
 
     try:
         diagrams = [_diagram(domain, side, reading, steps) for side in range(len(subjects))]
-        subtrees, root = _merged(_in_turn(diagrams, rows, steps), result)
+        deque(_in_turn(diagrams, rows, steps), maxlen=0)  # a dry run fails soonest, in no memory
     except BudgetExceeded:
         are_shared = reading.fillers.keys() >= set(concat(map(fillers_of, subjects)))
         raise BudgetExceeded(
@@ -73,16 +74,8 @@ def combine(
             + "give them all the same fillers, " * (not are_shared)
             + "combine fewer or smaller trees, or give a larger budget"
         ) from None
+    subtrees, root = _merged(_in_turn(diagrams, rows, StepBudget(budget)), result)
     return reading.model(_tree(subtrees, root, [each.stats for each in domain.trees]))
-
-
-@define(eq=False, repr=False)
-class _Asked(Decision):
-    """A decision that remembers its question, which may have more than two sides."""
-
-    test: Test
-    default: int
-    sides: Sequence[Side]
 
 
 class _Fork(NamedTuple):
@@ -93,6 +86,14 @@ class _Fork(NamedTuple):
     arity: int
 
 
+@define(eq=False, repr=False)
+class _Asked(Decision):
+    """A decision that remembers its question, which may have more than two sides."""
+
+    fork: _Fork
+    sides: Sequence[Side]
+
+
 # A fork and the numbers of its children, or the type of a prediction and the prediction.
 _Subtree: TypeAlias = tuple[Any, Any]
 
@@ -100,9 +101,10 @@ _Subtree: TypeAlias = tuple[Any, Any]
 def _asked(test: Test, default: int, sides: Sequence[Side]) -> Diagram:
     """A question as a chain of decisions, one side against the rest. No ranges are needed."""
     *others, (_, node) = sides
+    fork = _Fork(test, default, len(sides))
     if any(child is not node for _, child in others):
         for atoms, child in reversed(others):
-            node = _Asked(0, 0, 0, test.feature, atoms, child, node, test, default, sides)
+            node = _Asked(0, 0, 0, test.feature, atoms, child, node, fork, sides)
     return node
 
 
@@ -146,19 +148,29 @@ def _in_turn(
         node, leaves, box = pending.pop()
         node = settled(node, box, budget)
         if isinstance(node, _Asked):
-            name, test, default = node.feature, node.test, node.default
-            live = [place for place, (atoms, _) in enumerate(node.sides) if atoms & box[name]]
-            if isinstance(test, Multiway):  # if the default branch is gone, no row needs one
-                budget.spend(len(node.sides))
-                test = Multiway(name, tuple(test.values[place] for place in live))
-                default = live.index(default) if default in live else 0
-            yield _Fork(test, default, len(live))
-            for atoms, child in (node.sides[place] for place in reversed(live)):
-                pending.append((child, leaves, {**box, name: box[name] & atoms}))
+            fork, ways = _open_ways(node, box, budget)
+            yield fork
+            for child, rows in ways:
+                pending.append((child, leaves, rows))
         elif len(leaves := [*leaves, cast("Terminal", node).position]) < len(diagrams):
             pending.append((diagrams[len(leaves)], leaves, box))
         else:
             yield leaves
+
+
+def _open_ways(
+    node: _Asked, box: Box, budget: StepBudget
+) -> tuple[_Fork, list[tuple[Diagram, Box]]]:
+    """A question with only the sides that rows of the box take, and those as `parts` gives them."""
+    test, default, arity = node.fork
+    if arity == 2:
+        return node.fork, parts(node, box)
+    budget.spend(arity)
+    name, values = cast("Multiway", test)
+    live = {at: side for at, side in enumerate(node.sides) if side[0] & box[name]}
+    default = list(live).index(default) if default in live else 0  # if it is gone, no row needs one
+    fork = _Fork(Multiway(name, tuple(values[at] for at in live)), default, len(live))
+    return fork, [(to, {**box, name: box[name] & atoms}) for atoms, to in reversed(live.values())]
 
 
 def _merged(

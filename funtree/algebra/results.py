@@ -7,6 +7,7 @@ a float is among them, so the kind of a tree follows from its results alone.
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
+from itertools import repeat
 from math import isinf
 from typing import Any
 
@@ -16,7 +17,7 @@ from attrs import evolve
 from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import tree_table
 from funtree.core.schema import Schema, Task
-from funtree.core.stats import Counts, Moments, Stats
+from funtree.core.stats import Counts, Moments, Stats, with_predictions
 from funtree.core.values import Value, check_alike, in_order, is_missing, kind, kind_of, plain
 from funtree.core.verdicts import Verdict
 from funtree.errors import TreeError
@@ -35,7 +36,7 @@ def check_operands(purpose: str, trees: Iterable[TreeOrModel], using: object) ->
 def result_of(using: Callable[[Any], Any], given: Any) -> Value:
     """What the function gives, if a leaf can predict that."""
     found = plain(using(given))
-    result = float(found) if isinstance(found, Fraction | Decimal) else found
+    result = float(found) if type(found) in (Fraction, Decimal) else found
     if kind_of(result) is None or is_missing(result) or (type(result) is float and isinf(result)):
         raise TreeError(
             f"using gave {found!r} for {given!r}, but a leaf predicts a label or a finite number"
@@ -45,8 +46,9 @@ def result_of(using: Callable[[Any], Any], given: Any) -> Value:
 
 def task_for(results: Sequence[Value]) -> Task:
     """Whether some results are labels or amounts. They must be of one kind."""
-    check_alike("the results of using", results)
-    return "regression" if float in map(type, results) else "classification"
+    by_type = {type(each): each for each in results}
+    check_alike("the results of using", by_type.values())
+    return "regression" if float in by_type else "classification"
 
 
 def uncounted(
@@ -57,14 +59,15 @@ def uncounted(
     As in `branch`, an inner node has the stats of its first child. If the results are among the
     labels of one of the `sources`, its others stay too: a vote knows a class that never wins it.
     """
-    blank: Stats = Moments(0, 0, 0)
-    if task_for(results) == "classification":
-        own = set(results)
+    own, made = set(results), list[Stats]()
+    if task_for(results) == "regression":
+        made += with_predictions([Moments(0, 0, 0)] * len(own), map(float, own), None, repeat(None))
+    else:
         known = (each.labels for each in sources if each.task == "classification")
         fuller = (each for each in known if kind(each[0]) == kind(results[0]) and own <= set(each))
         labels = max(fuller, key=len, default=tuple(in_order(own)))
-        blank = Counts(labels, [0] * len(labels))
-    stats = {result: blank.with_verdict(Verdict(result)) for result in set(results)}
+        made += map(Counts(labels, [0] * len(labels)).with_verdict, map(Verdict, own))
+    stats = dict(zip(own, made, strict=True))
     is_leaf = np.equal(arities, 0)
     leaves_before = np.cumsum(is_leaf) - is_leaf
     return [stats[results[place]] for place in leaves_before.tolist()]

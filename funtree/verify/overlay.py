@@ -100,9 +100,9 @@ def overlay(
             yield a, b, box
         # Splitting the larger keeps the two alike in size, so neither is descended many times.
         elif isinstance(a, Decision) and a.size >= b.size:
-            pending += [(child, b, part) for child, part in _parts(a, box)]
+            pending += [(child, b, part) for child, part in parts(a, box)]
         elif isinstance(b, Decision):
-            pending += [(a, child, part) for child, part in _parts(b, box)]
+            pending += [(a, child, part) for child, part in parts(b, box)]
 
 
 def any_true(node: Diagram, _: Box) -> bool:
@@ -129,7 +129,7 @@ def settled(node: Diagram, box: Box, budget: StepBudget) -> Diagram:
     return node
 
 
-def _parts(node: Decision, box: Box) -> list[tuple[Diagram, Box]]:
+def parts(node: Decision, box: Box) -> list[tuple[Diagram, Box]]:
     """Each side with its rows. The right comes first, so that a stack gives the left first."""
     atoms = box[node.feature]
     return [

@@ -6,6 +6,7 @@ import platform
 
 from tests.benchmarks import (
     additive,
+    algebra,
     counts,
     covering,
     decisions,
@@ -32,6 +33,7 @@ MODULES = (
     scaling,
     showing,
     proving,
+    algebra,
     decisions,
     additive,
     counts,

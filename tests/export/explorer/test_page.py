@@ -323,3 +323,9 @@ def test_an_inner_node_s_rule_is_not_passed_off_as_a_prediction(explore):
     page = explore(ft.cart(ft.dataset({"x": [1, 2, 9], "y": ["a", "a", "b"]})))
     page.click(".question .box")
     assert page.inner_text("#rule") == "As a leaf: always a [n = 3, 67%]"
+
+
+def test_a_tree_without_counts_is_shown_alone(explore):
+    page = explore(ft.branch(ft.AtMost("x", 1), ft.leaf("deny"), ft.leaf("approve")))
+    assert sorted(texts(page, ".node")) == ["> 1approve", "x", "≤ 1deny"]
+    assert page.locator("#facts div:visible").all_inner_texts() == ["Leaves\n2"]
