@@ -47,4 +47,9 @@ theorem step_is_one_cut (T : Tree) (coherent : Coherent T) (least : Rat)
   (cutUpTo_eq_prune coherent (Rat.le_of_lt positive)).trans
     (prune_eq_cut coherent (leastG_eq_some.mp h).2 positive)
 
+/-- Every tree that funtree accepts is coherent, since none has a split with one child. -/
+theorem coherent_without_only_children (T : Tree) (h : ∀ c t, node c [t] ∉ splits T) :
+    Coherent T :=
+  fun c t only => absurd only (h c t)
+
 end Tree
