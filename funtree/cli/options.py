@@ -75,7 +75,7 @@ def growing(*learners: str) -> Entry:
 
 
 _CATEGORIES = ("subsets", "one")
-EXPORTS = ("text", "rules", "dot", "svg", "html", "sql", "python")
+EXPORTS = ("text", "rules", "dot", "svg", "html", "sql", "python", "onnx")
 _OBJECTIVES = ("balanced", "brier", "log_loss", "poisson", "gamma", "absolute", "linear")
 TABLE_KINDS = "a CSV, TSV, ARFF, Parquet or xlsx file, a folder of Parquet files"
 SAVED_TREE = "a tree that fit saved, or - for standard input"
