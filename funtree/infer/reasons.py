@@ -6,7 +6,7 @@ just the branches that counted against the label.
 """
 
 from collections.abc import Callable, Iterator
-from functools import cache, partial, reduce
+from functools import cache, lru_cache, partial, reduce
 from itertools import compress
 from typing import Any, TypeAlias, final
 
@@ -29,6 +29,7 @@ from funtree.stage import stage
 
 _SLIGHT = 0.1  # of what a feature's strongest branch counted; less would only narrow the words
 _CREDITS = 1 << 22  # of rows at branches, that are held at once
+_SHARED = 1 << 12  # conditions that are kept for other rows, most of which repeat a few
 
 
 @final
@@ -51,16 +52,9 @@ class Reason:
         return self.condition.feature
 
     def __str__(self) -> str:
-        own = self.condition
-        if self.filled is not None:
-            return format_filling(self.feature, self.filled)
-        if own.among is not None:
-            return f"{format_value(self.feature)} is {listing(own.among) or 'missing'}"
-        is_moment = any(kind_of(end) in ("date", "datetime", "time") for end in own.bounds)
-        words = ("after", "no later than") if is_moment else ("more than", "at most")
-        ends = zip(words, (own.above, own.at_most), strict=True)
-        limits = [f"{word} {format_value(end)}" for word, end in ends if end is not None]
-        return f"{format_value(self.feature)} is {' and '.join(limits) or 'known'}"
+        if self.filled is None:
+            return _words(self.condition)
+        return format_filling(self.feature, self.filled)
 
 
 Reasons: TypeAlias = tuple[tuple[Reason, ...], ...]  # by row
@@ -147,9 +141,23 @@ def _merged(table: TreeTable, branches: list[int], harms: Floats) -> Iterator[Co
 
 
 def _reason(merged: Condition, value: float, cell: Value, filled: Value) -> Reason:
-    if cell is None:
-        absent = unchecked(merged.feature, among=frozenset(), missing=True)
-        return Reason(absent, value, filled=filled)
-    if merged.among is not None:  # the other categories of a branch are nothing to this row
-        return Reason(unchecked(merged.feature, among=frozenset([cell])), value)
-    return Reason(merged, value)
+    if cell is not None and merged.among is None:
+        return Reason(merged, value)
+    # The other categories of a branch are nothing to this row.
+    return Reason(_holding(merged.feature, cell), value, filled=filled if cell is None else None)
+
+
+@lru_cache(maxsize=_SHARED, typed=True)
+def _holding(feature: str, cell: Value) -> Condition:
+    return unchecked(feature, among=frozenset([cell]) - {None}, missing=cell is None)
+
+
+@lru_cache(maxsize=_SHARED)
+def _words(own: Condition) -> str:
+    if own.among is not None:
+        return f"{format_value(own.feature)} is {listing(own.among) or 'missing'}"
+    is_moment = any(kind_of(end) in ("date", "datetime", "time") for end in own.bounds)
+    words = ("after", "no later than") if is_moment else ("more than", "at most")
+    ends = zip(words, (own.above, own.at_most), strict=True)
+    limits = [f"{word} {format_value(end)}" for word, end in ends if end is not None]
+    return f"{format_value(own.feature)} is {' and '.join(limits) or 'known'}"

@@ -36,6 +36,7 @@ from funtree.support.jit import runner
 
 _LANES = 128  # rows that are worked on together
 _SCRATCH = 1 << 22  # the most nodes × lanes
+_LARGEST = 1e300
 _ROUNDING = 1e-13  # of the amounts that a value is worked out from
 
 
@@ -177,6 +178,8 @@ def explainer(
     asked[table.heads] = np.repeat(by_question, table.arities[table.inner])
     earlier, covers, reach, most = _paths(table, asked.tolist(), portions.tolist())
 
+    if np.abs(by_leaf).max() > _LARGEST:
+        raise TreeError(f"{purpose} would overflow on predictions beyond {_LARGEST}")
     outcomes = np.zeros(len(table))
     outcomes[table.leaves] = by_leaf
     base = fsum(reach * outcomes)

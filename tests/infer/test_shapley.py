@@ -110,6 +110,7 @@ def test_the_result_is_a_value():
         (leaf(1, 1), {"label": "z"}, "'z' is no label"),
         (number(1), {"label": "a"}, "label= is for classes"),
         (number(1), {"decision": True}, "decision= is for classes"),
+        (number(1.7e308), {}, "would overflow"),
         (ft.leaf("a"), {}, r"shapley needs counts.*keep_predictions=True"),
     ],
 )
