@@ -5,14 +5,14 @@ import re
 from functools import cache
 
 import pytest
+from matplotlib.figure import Figure
 
 import funtree as ft
 from tests.pairs import plain, printed
 from tests.pairs.coalitions import brute_force
-from tests.pairs.table import close, column
-from tests.pairs.test_plotting import one_axes
+from tests.pairs.table import NO_COUNTS, close, column
 
-REFUSED = {"no_rows": "counted no rows", "equations": "needs constant leaves"}
+REFUSED = NO_COUNTS | {"equations": "needs constant leaves"}
 SIGNS = {"more than": ">", "after": ">", "at most": "<=", "no later than": "<="}
 
 
@@ -86,20 +86,9 @@ def test_predict_with_values_and_reasons(kind, command):
             assert line["reason_1"] is None
 
 
-@pytest.fixture
-def ax():
-    """Empty axes, which are not those of the other plots."""
-    axes = own_axes()
-    for artist in [*axes.patches, *axes.collections, *axes.texts]:
-        artist.remove()
-    return axes
-
-
-own_axes = cache(one_axes.__wrapped__)
-
-
 @column("plot.waterfall", **REFUSED)
-def test_waterfall(kind, ax):
+def test_waterfall(kind):
+    ax = Figure().add_subplot()
     ft.plot.waterfall(contributions(kind), row=1, ax=ax)
     base, values = expected(kind)[1]
     names = [label.get_text().split()[0] for label in ax.get_yticklabels()[1:-1]]
