@@ -1,8 +1,9 @@
 """The command `counterfactual`: what one row, or each row of a table, would have to change."""
 
 from collections.abc import Iterable
-from functools import partial
+from functools import partial, reduce
 from math import inf
+from operator import and_
 from typing import Any, TypeVar
 
 from attrs import evolve
@@ -128,7 +129,7 @@ def _search(model: ft.Model, args: Arguments, columns: Iterable[str] = ()) -> Co
         model,
         columns,
         to=_aim(model, args),
-        where=list(map(_region, args.where or ())),
+        where=reduce(and_, map(_region, args.where or ()), ft.Region([()])),
         scale=by_feature("scale"),
         fixed=reading.split_columns(args.fixed or (), list(known)),
         reach={name: Reach(ways.get(name, 0), *steps.get(name, ())) for name in ways | steps},

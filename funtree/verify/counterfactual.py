@@ -21,7 +21,7 @@ from funtree.core.schema import Feature, folded
 from funtree.core.values import Value
 from funtree.core.wording import format_cell, format_value
 from funtree.data.rows import cell_for, named_cells
-from funtree.data.sources import find_columns, located
+from funtree.data.sources import find_columns, listed, located
 from funtree.errors import DataError, TreeError
 from funtree.infer.selectors import Scope, Where
 from funtree.routing.one_row import Features, leaf_of, row_for
@@ -209,8 +209,9 @@ class CounterfactualSearch:
         """The name that each of the features has in a row."""
         asked, names = needs(self._tree), list(row)
         keys = find_columns(self.features, names, asked) | located(asked, names, asked)
-        for name in (name for name in self.features if name not in keys):
-            raise DataError(f"the region limits {name!r}, which the row lacks", column=name)
+        if absent := [name for name in self.features if name not in keys]:
+            lack = f"the region limits {listed(absent)}, which the row lacks"
+            raise DataError(lack, column=absent[0])
         return keys
 
     def _boxes(self, own: Box) -> list[Box]:

@@ -54,8 +54,8 @@ class Reach(NamedTuple):
             _coordinate(exact(each) if isinstance(each, float) and abs(each) < inf else each)
             for each in (cell, other)
         )
-        most = inf if self.amount is None else self.amount * (abs(here) if self.is_share else 1)
-        return not self.direction * (there - here) < 0 and abs(there - here) <= most
+        most = inf if self.amount is None else self.amount * (_gap(0, here) if self.is_share else 1)
+        return not self.direction * (there - here) < 0 and _gap(here, there) <= most
 
 
 def is_measured(feature: Feature) -> bool:
@@ -83,7 +83,7 @@ class Ruler:
         edges = [self._edge(1 << highest(under), max)] if under else []
         edges += [self._edge(1 << lowest(over), min)] if over else []
         found = [
-            Move(abs(there - here) / self._unit, edge, bool(plain_atoms))
+            Move(_gap(here, there) / self._unit, edge, bool(plain_atoms))
             for there, edge in edges
             if reach is None or reach.allows(cell, edge)
         ]
@@ -113,6 +113,10 @@ def scale_of(name: str, value: Any) -> Length:
         shown = value if isinstance(value, Fraction) else repr(value)
         raise ValueError(f"the scale of {name!r} must be a positive amount, not {shown}")
     return _coordinate(value)
+
+
+def _gap(a: Length, b: Length) -> Length:
+    return max(a - b, b - a)
 
 
 def _coordinate(value: Value) -> Length:
