@@ -1,9 +1,15 @@
-"""Where the Lean project is, and how its commands are run."""
+"""Where the Lean project is, how its commands are run, and how a tree is given to it."""
 
 import subprocess
+from fractions import Fraction
 from pathlib import Path
 
 SOURCE = Path(__file__).parents[2] / "docs" / "proofs"
+
+
+def written(tree, cost):
+    """All that Lean sees of a tree: each node's cost as a leaf, and then its children."""
+    return [str(Fraction(str(cost(tree.stats)))), *(written(t, cost) for t in tree.children)]
 
 
 def lake(folder, *arguments):

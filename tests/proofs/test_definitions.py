@@ -17,6 +17,7 @@ from funtree.costs import entropy, error, gini
 from funtree.pruning import schedule
 from funtree.pruning.links import savings
 from funtree.pruning.screening import screened
+from tests.proofs.project import written
 from tests.pruning.cases import any_costs, holding, joined
 from tests.samples import leaf
 
@@ -44,11 +45,6 @@ def priced_tree(random):
         forest[at : at + arity] = [joined(forest[at : at + arity])]
     costs = [noisy, *any_costs]
     return forest[0], random.choice([*costs, gini, entropy] if of_classes else costs)
-
-
-def written(tree, cost):
-    """All that Lean sees of a tree: each node's cost as a leaf, and then its children."""
-    return [str(Fraction(str(cost(tree.stats)))), *(written(t, cost) for t in tree.children)]
 
 
 def compare(lean, tree, cost, more_alphas=(), stride=1):

@@ -43,7 +43,7 @@ def shaped(draw, leaves):
 
 masses = st.sampled_from([0, 0, 1, 1, 2, 3, 7, Fraction(1, 2), Fraction(4, 3)])
 targets = st.lists(st.sampled_from([0, 1, 2, 0.1, 0.2, -3, 10]), min_size=1, max_size=3)
-class_trees = shaped(st.builds(leaf, masses, masses, masses))
+class_trees = shaped(st.builds(leaf, masses, masses, masses)).filter(lambda tree: tree.stats.n)
 regression_trees = shaped(targets.map(lambda ys: holding(*ys)))
 any_costs = [costs.error, erratic, squared_weight]
 priced_trees = st.tuples(

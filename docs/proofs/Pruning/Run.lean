@@ -1,5 +1,5 @@
 import Lean.Data.Json
-import Pruning.Path
+import Pruning.Certificate.Checker
 
 /-!
 # Running the definitions
@@ -8,6 +8,9 @@ import Pruning.Path
 rational is a string, and a tree is a list of its root's cost and its children:
 
     {"tree": ["3", ["1"], ["1/2"]], "alphas": ["0", "3/2"]}
+
+A line may instead have a `certificate`, as funtree writes it. The answer says whether the checker
+accepts it, and gives the path that it describes.
 -/
 
 open Lean Tree
@@ -32,8 +35,29 @@ instance : ToJson Tree := ⟨writeTree⟩
 
 deriving instance ToJson for Step
 
+deriving instance FromJson for Certificate.Node, Certificate.Step
+
+def readCertificate (json : Json) : Except String Certificate := do
+  let cost ← match ← json.getObjValAs? String "cost" with
+    | "given" => pure .given
+    | "error" => pure .error
+    | "gini" => pure .gini
+    | "squared error" => pure .squaredError
+    | other => throw s!"{other} is not a cost"
+  return ⟨cost, ← json.getObjValAs? _ "root_cost", ← json.getObjValAs? _ "nodes",
+    ← json.getObjValAs? _ "steps"⟩
+
+def check (json : Json) : Json :=
+  match readCertificate json with
+  | .error _ => json% { accepted: false }
+  | .ok c => json% {
+      accepted: $(c.accepted),
+      path: $((Certificate.readTree c.cost c.nodes).map (Certificate.described 0 · c.steps.tail))
+    }
+
 def answer (line : String) : Except String Json := do
   let question ← Json.parse line
+  if let .ok certificate := question.getObjVal? "certificate" then return check certificate
   let T ← readTree (← question.getObjVal? "tree")
   let alphas ← question.getObjValAs? (List Rat) "alphas"
   return json% {

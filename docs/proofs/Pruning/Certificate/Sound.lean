@@ -1,5 +1,4 @@
 import Pruning.Certificate.Margins
-import Pruning.Theorems
 
 /-!
 # What the checker accepts is the true path
