@@ -3,16 +3,15 @@
 SQL's conditions are true, false or NULL, and only true takes a WHEN. So only branches that are not
 the default are given conditions, and missing or unseen cells go past them to the default.
 
-Fillers are written once each, in a subquery whose columns are NULL wherever the real cell is known.
+Fillers are written once each, as columns that are NULL wherever the real cell is known.
 A condition on a filled feature is then true of the real cell or of the filled one.
 
 Matching a category in any case or spacing costs ten times as much as comparing it. So a tree that
 asks about text is written twice, and only a row with some other spelling takes the slow form.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
-from math import isinf
 
 from attrs import evolve, field, frozen
 from toolz import concat, groupby, unique
@@ -23,7 +22,7 @@ from funtree.core.nodes import Tree, tree_table
 from funtree.core.questions import AtMost, IsKnown, Multiway, OneOf
 from funtree.core.schema import Feature, folded
 from funtree.core.stats import Stats
-from funtree.core.values import Value, canonical, kind
+from funtree.core.values import Value
 from funtree.data.rows import is_coded
 from funtree.errors import TreeError
 from funtree.export import sql_equation
@@ -36,7 +35,10 @@ from funtree.export.decision_list import (
     gives,
     label_for,
 )
-from funtree.export.sql_dialects import SqlDialect, SQLite, membership
+from funtree.export.sql_dialects import Fill, SqlDialect, SQLite, membership
+from funtree.export.sql_mysql import MySQL
+from funtree.export.sql_readable import Readable
+from funtree.export.sql_spark import Spark
 from funtree.export.sql_typed import DuckDB, Postgres
 from funtree.infer.covering import set_text
 from funtree.stage import stage
@@ -46,8 +48,9 @@ DIALECTS: Mapping[str, SqlDialect] = {
     "sqlite": SQLite(),
     "duckdb": DuckDB(),
     "postgres": Postgres(),
+    "mysql": MySQL(),
+    "spark": Spark(),
 }
-_PLAIN = ("number", "text", "boolean")  # in readable SQL, dates and times keep their engine's forms
 
 
 @stage
@@ -72,15 +75,19 @@ def to_sql(
 
     The default form is exact, which takes some odd wording:
 
-    - `x > 5 AND x <= 'inf'`: DuckDB and PostgreSQL sort NaN above infinity, and SQLite sorts text
-      there, such as the empty cells of an imported CSV file.
+    - `x > 5 AND x <= 'inf'`: DuckDB, PostgreSQL and Spark sort NaN above infinity, and SQLite
+      sorts text there, such as the empty cells of an imported CSV file.
     - `CAST(2.5 AS NUMERIC)` makes SQLite compare a TEXT column of numbers as numbers.
     - `(1.0 * 5785872957524725 / 281474976710656)`: SQLite can misread a decimal by one bit.
     - A second copy of the tree, with `plan = 'Pro' OR lower(…) = 'pro'`: a category matches in any
       case or spacing. Rows that are spelt as in training take the first copy, which is quicker.
-    - A CASE on the column's type: from 2⁵³ up, DuckDB and PostgreSQL would round an integer to
+    - A CASE on the column's type: from 2⁵³ up, all engines but SQLite would round an integer to
       compare it with a float.
     - A CASE for each term of an equation, which clips its cell and gives the term of a missing one.
+    - `CAST(… AS BINARY) = 'pro'`: MySQL's collations overlook case, accents and trailing spaces.
+    - `X'E698AF'`: text in hexadecimal reads alike under every `sql_mode` and character set.
+    - `x <= 5 AND (x <> 0 OR …)`: MySQL takes text such as `NA` for zero.
+    - `CONCAT(x) + 0e0`: MySQL's FLOAT is compared as the decimal that prints it.
     """
     if dialect not in DIALECTS:
         raise ValueError(f"dialect must be one of {', '.join(DIALECTS)}, not {dialect!r}")
@@ -90,7 +97,7 @@ def to_sql(
     covers, used = covers_for(tree, output), needs(tree)
     root = covers.tree
     label = label_for(root, output, label, every=False)
-    engine = _Readable(DIALECTS[dialect]) if readable else DIALECTS[dialect]
+    engine = Readable(DIALECTS[dialect]) if readable else DIALECTS[dialect]
     fillers = fillers_of(tree)
     nesting = engine.nesting - bool(fillers) * 2  # subqueries take their share of a parser's stack
     nesting -= tree_table(root).has_equations * sql_equation.NESTING
@@ -103,13 +110,9 @@ def to_sql(
     taken = set(map(engine.identity, used))
     free = (name for n in count(1) if engine.identity(name := f"fill_{n}") not in taken)
     aliases = dict(zip(fillers, free, strict=False))
-    fills = ",".join(
-        f"\n    CASE WHEN {plain.known(name)} THEN NULL ELSE "
-        f"{evolve(plain, notes=False).tree(filler, 2)} END AS {aliases[name]}"
-        for name, filler in fillers.items()
-    )
-    routed = evolve(writer, fills=aliases).tree(root, 1)
-    return f"(\n  SELECT {routed}\n  FROM (SELECT{fills}\n  ) AS fills\n)"
+    fills = [plain.fill(name, filler, aliases[name]) for name, filler in fillers.items()]
+    filled = {name: engine.fill_prefix + alias for name, alias in aliases.items()}
+    return engine.with_fills(fills, evolve(writer, fills=filled).tree(root, 1))
 
 
 def _columns(engine: SqlDialect, names: Iterable[str]) -> dict[str, str]:
@@ -144,62 +147,12 @@ def _respelt(engine: SqlDialect, column: str, feature: Feature, levels: list[str
 
 
 def _lower_spellings(level: str) -> list[str]:
-    """What an engine that lowers only ASCII letters makes of a level's usual spellings."""
+    """A level's usual spellings, as engines lower them: ASCII alone, or letter by letter."""
     word = " ".join(level.split())
-    cases = word.lower(), word, word.upper(), word.title(), word.capitalize()
+    by_letter = "".join(map(str.lower, word.upper())) if "Σ" in word.upper() else word.lower()
+    cases = word.lower(), word, word.upper(), word.title(), word.capitalize(), by_letter
     lowered = (each.encode().lower().decode() for each in cases)
     return [each for each in lowered if folded(each) == folded(word)]
-
-
-class _Readable(SqlDialect):
-    """SQL as a person would write it, for columns of their proper types, without NaN."""
-
-    def __init__(self, engine: SqlDialect) -> None:
-        self._engine = engine
-        self.name, self.nesting = engine.name, engine.nesting
-        self.largest_integer = engine.largest_integer
-        self.refuses_underflow = engine.refuses_underflow
-
-    def column(self, feature: str) -> str:
-        return self._engine.column(feature)
-
-    def identity(self, feature: str) -> bytes:
-        return self._engine.identity(feature)
-
-    def literal(self, value: Value) -> str:
-        plain = kind(value) == "number" and not (isinstance(value, float) and isinf(value))
-        return repr(canonical(value)) if plain else self._engine.literal(value)
-
-    def double(self, number: float) -> str:
-        return self._engine.double(number) if isinf(number) else repr(number)
-
-    def real(self, number: float) -> str:
-        return repr(number) if self._engine.decimals_are_floats else self._engine.double(number)
-
-    def clipped(self, number: str, low: str, high: str) -> str:
-        return self._engine.clipped(number, low, high)
-
-    def compared(self, column: str, operator: str, threshold: Value) -> str:
-        if kind(threshold) in _PLAIN:
-            return f"{column} {operator} {self.literal(threshold)}"
-        return self._engine.compared(column, operator, threshold)
-
-    def above(self, column: str, threshold: Value) -> str:
-        return self.compared(column, ">", threshold)
-
-    def among(self, column: str, values: Sequence[Value]) -> str:
-        if kind(values[0]) in _PLAIN:
-            return membership(column, list(map(self.literal, values)))
-        return self._engine.among(column, values)
-
-    def known(self, column: str, kind: str | None) -> str:
-        return f"{column} IS NOT NULL"
-
-    def trimmed(self, column: str) -> str:
-        return column
-
-    def folded(self, column: str, *, phrases: bool) -> str:
-        return column
 
 
 @frozen
@@ -229,6 +182,11 @@ class _Writer:
             + self.expression(decisions, level + 1),
         )
         return "CASE" + "".join(f"{margin}  {line}" for line in lines) + f"{margin}END"
+
+    def fill(self, name: str, filler: Tree, alias: str) -> Fill:
+        value = evolve(self, notes=False).tree(filler, 2)
+        labels = () if filler.stats.task == "regression" else filler.stats.labels
+        return Fill(alias, f"CASE WHEN {self.known(name)} THEN NULL ELSE {value} END", labels)
 
     def spelling_checks(self, tree: Tree) -> Iterator[str]:
         """For each column of text whose categories the tree asks about, that its cell is a level.

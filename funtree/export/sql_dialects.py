@@ -6,10 +6,10 @@ false or NULL. A condition can be joined to others by AND without brackets.
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from math import inf, isinf
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from toolz import partition_all
 
@@ -25,7 +25,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 # So few decimals are never near enough to halfway between two floats to be misread.
 _SAFELY_PARSED = re.compile(r"-?[0-9]{1,12}\.[0-9]{1,3}")
 _ROW_NUMBERS = ("rowid", "oid", "_rowid_")  # what every table answers to, lacking such a column
-_TRUTHS = {"1": 1, "0": 0, "true": 1, "false": 0, "1.0": 1, "0.0": 0}
+TRUTHS = {"1": 1, "0": 0, "true": 1, "false": 0, "1.0": 1, "0.0": 0}
 _WHITE_SPACE = [*range(9, 14), *range(28, 33), 133, 160, 5760, *range(8192, 8203)]
 _WHITE_SPACE += [8232, 8233, 8239, 8287, 12288]
 # SQLite has no regular expressions. So tabs and no-break spaces become spaces, each space becomes
@@ -36,12 +36,21 @@ _SQUEEZING = (
 )
 
 
+class Fill(NamedTuple):
+    """A column of filled cells. `labels` are the values that it can hold, unless they are means."""
+
+    name: str
+    expression: str
+    labels: Sequence[Value]
+
+
 class SqlDialect(ABC):
     name: str
     nesting = 64  # how many CASEs may stand inside one another
     largest_integer: float
     decimals_are_floats = False  # whether a plain 0.1 is typed as a double
     refuses_underflow = False  # whether a product that rounds to zero is an error
+    fill_prefix = ""  # what stands before the name of a fill where it is read
 
     @abstractmethod
     def column(self, feature: str) -> str:
@@ -103,6 +112,15 @@ class SqlDialect(ABC):
         """As `known`, of numbers or dates that name categories: a word among them is a new one."""
         return self.known(column, kind)
 
+    def with_fills(self, fills: Sequence[Fill], body: str) -> str:
+        """An expression in which the body can read the fills, which are each written once."""
+        columns = ",".join(f"\n    {each.expression} AS {each.name}" for each in fills)
+        return f"(\n  SELECT {body}\n  FROM (SELECT{columns}\n  ) AS fills\n)"
+
+    def legible(self) -> "SqlDialect":
+        """The dialect without the escapes that only an unusual connection needs."""
+        return self
+
     def identity(self, feature: str) -> bytes:
         """What the engine tells columns apart by. Here, all but the case of ASCII letters."""
         return feature.encode().lower()
@@ -148,7 +166,7 @@ class SQLite(SqlDialect):
         match kind(value):
             case "text":
                 self.check_text(value, nul=True)
-                return concatenated(value, "char")
+                return concatenated(value, lambda c: f"char({ord(c)})")
             case "boolean":
                 return str(int(value))  # TRUE could be the name of a column
             case "number" if self._is_integer(value):
@@ -178,7 +196,7 @@ class SQLite(SqlDialect):
             listed = membership(f"CAST({column} AS NUMERIC)", held)
             return f"{listed} AND {self.known(column, 'number')}"
         if found == "boolean":
-            words = [f"'{word}'" for word, truth in _TRUTHS.items() if truth in values]
+            words = [f"'{word}'" for word, truth in TRUTHS.items() if truth in values]
             return membership(f"lower(trim({column}))", words)
         if found in ("text", "date"):
             return membership(operand, list(map(self.literal, values)))
@@ -237,7 +255,7 @@ class SQLite(SqlDialect):
         column = f"trim({column})"
         match kind:
             case "boolean":
-                cases = " ".join(f"WHEN '{word}' THEN {truth}" for word, truth in _TRUTHS.items())
+                cases = " ".join(f"WHEN '{word}' THEN {truth}" for word, truth in TRUTHS.items())
                 return f"CASE lower({column}) {cases} END"
             case "date":
                 cell = f"substr({column}, 1, 10)"
@@ -257,16 +275,18 @@ def quoted(text: str, mark: str) -> str:
     return mark + text.replace(mark, mark * 2) + mark
 
 
-def concatenated(text: str, function: str) -> str:
-    r"""A string, with each unprintable character made by a function so that no editor changes it.
+def concatenated(
+    text: str, escaped: Callable[[str], str], is_plain: Callable[[str], bool] = str.isprintable
+) -> str:
+    r"""A string, with each character escaped that an editor or a setting could change.
 
-    >>> print(concatenated("O'Hara\r", "chr"))
+    >>> print(concatenated("O'Hara\r", lambda c: f"chr({ord(c)})"))
     ('O''Hara' || chr(13))
     """
     pieces: list[str] = []
-    for visible, characters in groupby(text, str.isprintable):
+    for plain, characters in groupby(text, is_plain):
         run = "".join(characters)
-        pieces += [quoted(run, "'")] if visible else [f"{function}({ord(c)})" for c in run]
+        pieces += [quoted(run, "'")] if plain else map(escaped, run)
     while len(pieces) > 1:  # engines limit an expression's depth, which one long chain could pass
         pieces = [f"({' || '.join(group)})" for group in partition_all(100, pieces)]
     return pieces[0] if pieces else "''"

@@ -1,12 +1,12 @@
-"""DuckDB and PostgreSQL, whose columns have types.
+"""What engines whose columns have types share, and two of them: DuckDB and PostgreSQL.
 
-Both sort NaN above infinity, and round an integer to a float to compare it with one. A column's
+They sort any NaN above infinity, and round an integer to a float to compare it with one. A column's
 type is not known here, so each condition is written to be exact for every type it could have.
 """
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import time, timedelta
 from math import inf, isinf
 
 import numpy as np
@@ -24,9 +24,10 @@ _DUCKDB_BUILT_INS = {"rowid", "user", "session_user", "localtime", "localtimesta
 }
 
 
-class _Typed(SqlDialect):
+class Typed(SqlDialect):
     exact_type: str  # holds every cell of an integer column
-    spaces: str  # Python's white space, as the inside of a regular expression's brackets
+    # Python's white space, as the inside of a regular expression's brackets.
+    spaces = "\t-\r\x1c-\x20\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
 
     @abstractmethod
     def text(self, text: str) -> str:
@@ -49,12 +50,19 @@ class _Typed(SqlDialect):
         """The cell as text, in a column of any type."""
 
     def trimmed(self, column: str) -> str:
-        ends = self.text(f"^[{self.spaces}]+|[{self.spaces}]+$")
-        return f"regexp_replace({self.as_text(column)}, {ends}, '', 'g')"
+        return self._replaced(column, f"^[{self.spaces}]+|[{self.spaces}]+$", "")
 
     def folded(self, column: str, *, phrases: bool) -> str:
-        runs = self.text(f"[{self.spaces}]+")
-        return self._lower(f"trim(regexp_replace({self.as_text(column)}, {runs}, ' ', 'g'), ' ')")
+        return self._lower(self._unpadded(self._replaced(column, f"[{self.spaces}]+", " ")))
+
+    def cast(self, column: str, sql_type: str) -> str:
+        return f"{column}::{sql_type}"
+
+    def _replaced(self, column: str, pattern: str, new: str) -> str:
+        return f"regexp_replace({self.as_text(column)}, {self.text(pattern)}, '{new}', 'g')"
+
+    def _unpadded(self, text: str) -> str:
+        return f"trim({text}, ' ')"
 
     def _lower(self, text: str) -> str:
         return f"lower({text})"
@@ -72,7 +80,7 @@ class _Typed(SqlDialect):
         huge = [value for value in values if self._is_huge(value)]
         if not huge:
             return membership(self._operand(column, values), self._cells(values))
-        exact = membership(f"{column}::{self.exact_type}", list(map(str, huge)))
+        exact = membership(self.cast(column, self.exact_type), list(map(str, huge)))
         by_type = self._by_type(
             column, membership(self._operand(column, huge), self._cells(huge)), exact
         )
@@ -93,12 +101,12 @@ class _Typed(SqlDialect):
         rounded = f"{self._operand(column, [threshold])} {operator} {self._comparand(threshold)}"
         if not self._is_huge(threshold):
             return rounded
-        exact = f"{column}::{self.exact_type} {operator} {int(threshold)}"
+        exact = f"{self.cast(column, self.exact_type)} {operator} {int(threshold)}"
         return self._by_type(column, rounded, exact)
 
     def _operand(self, column: str, values: Sequence[Value]) -> str:
         """A tree that knows a feature as dates reads a timestamp as its day."""
-        return f"{column}::DATE" if kind(values[0]) == "date" else column
+        return self.cast(column, "DATE") if kind(values[0]) == "date" else column
 
     def _comparand(self, value: Value) -> str:
         return self._floor(value)
@@ -134,20 +142,32 @@ class _Typed(SqlDialect):
                 return str(int(value))
             case "number":
                 return self.double(float_below(value))
-            case "date" | "time":
-                return f"{found.upper()} '{value.isoformat()}'"
+            case "date":
+                return f"DATE '{value.isoformat()}'"
+            case "time":
+                return self._time(value)
             case "zoned time":
                 self.refuse(f"a time of day with a time zone, such as {value}")
         elapsed = clock.nanoseconds(value) // self.tick(found) * self.tick(found)
         if found == "duration":
-            return _interval(elapsed)
-        if found == "zoned datetime":
+            return self._duration(elapsed)
+        return self._instant(elapsed, zoned=found == "zoned datetime")
+
+    def _time(self, value: time) -> str:
+        return f"TIME '{value.isoformat()}'"
+
+    def _duration(self, length: int) -> str:
+        sign, days, rest = day_parts(length)
+        return f"INTERVAL '{sign}{days} days {sign}{rest}'"
+
+    def _instant(self, elapsed: int, *, zoned: bool) -> str:
+        if zoned:
             return f"TIMESTAMPTZ '{clock.timestamp(elapsed, ' ')}+00'"
         form = "TIMESTAMP_NS" if elapsed % clock.MICROSECOND else "TIMESTAMP"
         return f"{form} '{clock.timestamp(elapsed, ' ')}'"
 
 
-class DuckDB(_Typed):
+class DuckDB(Typed):
     name = "DuckDB"
     largest_integer = 2**127 - 1
     exact_type = "HUGEINT"
@@ -161,12 +181,12 @@ class DuckDB(_Typed):
 
     def text(self, text: str) -> str:
         self.check_text(text, nul=True)
-        return concatenated(text, "chr")
+        return concatenated(text, lambda c: f"chr({ord(c)})")
 
     def double(self, number: float) -> str:
         if isinf(number):
             return f"'{number}'::DOUBLE"
-        return repr(number) if "e" in repr(number) else f"{number!r}e0"  # not a DECIMAL
+        return with_exponent(number)
 
     def is_float(self, column: str) -> str:
         return f"typeof({column}) IN ('FLOAT', 'DOUBLE')"
@@ -202,7 +222,7 @@ class DuckDB(_Typed):
         return super()._comparand(value)
 
 
-class Postgres(_Typed):
+class Postgres(Typed):
     """Percent signs are escaped, since drivers would take them for the places of parameters."""
 
     name = "PostgreSQL"
@@ -251,12 +271,12 @@ class Postgres(_Typed):
         return f"CASE WHEN {is_real} THEN {column}::text::float8 ELSE {column} END"
 
     def _operand(self, column: str, values: Sequence[Value]) -> str:
-        if kind(values[0]) == "number" and any(map(_is_between_real_and_print, values)):
+        if kind(values[0]) == "number" and any(map(is_between_real_and_print, values)):
             return self.as_double(column)
         return super()._operand(column, values)
 
 
-def _is_between_real_and_print(number: Value) -> bool:
+def is_between_real_and_print(number: Value) -> bool:
     """Whether the nearest 4-byte float compares with the number otherwise than its print does.
 
     A number that is itself such a float came from rows that were fetched in binary.
@@ -269,11 +289,16 @@ def _is_between_real_and_print(number: Value) -> bool:
     return double != float(real) and low <= double <= high
 
 
-def _interval(length: int) -> str:
-    sign = "-" * (length < 0)
+def with_exponent(number: float) -> str:
+    """A finite float as SQL writes a double. Without an exponent it would be a DECIMAL."""
+    return repr(number) if "e" in repr(number) else f"{number!r}e0"
+
+
+def day_parts(length: int) -> tuple[str, int, str]:
+    """The sign of so many nanoseconds, their whole days, and the rest as a clock shows it."""
     days, rest = divmod(abs(length), clock.DAY)
     clock_face = f"{timedelta(seconds=rest // clock.SECOND)}{clock.decimals(rest)}"
-    return f"INTERVAL '{sign}{days} days {sign}{clock_face}'"
+    return "-" * (length < 0), days, clock_face
 
 
 def _base_type(column: str) -> str:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import funtree as ft
 from funtree.strategies import KINDS, rows_for, trees
 from funtree.support.numbers import exact
-from tests.samples import binary, leaf
+from tests.samples import binary, leaf, split
 
 HOSTILE = [
     *["R&D <5", "C:\\new", '12" pipe', "O'Hara", "\\", "\\'", "100%", "%s", "%(x)s", "?", "$1"],
@@ -50,6 +50,19 @@ def trees_with_rows(draw, kinds=KINDS):
 def stump(test, default=0):
     """A tree that says a on the left and b on the right."""
     return binary(test, leaf(1, 0), leaf(0, 1), default)
+
+
+def stays_text(engine, texts, **options):
+    """Each text serves in SQL as a category and a label, and as a name if it can be one."""
+    names = [text if engine.names(text) else f"name {i}" for i, text in enumerate(texts)]
+    cells, written = dict(zip(names, texts, strict=True)), []
+    for name, text in cells.items():
+        labels = tuple(sorted([text, "other"]))
+        sides = {y: ft.Leaf(ft.Counts(labels, [int(k == y) for k in labels])) for y in labels}
+        tree = split(name, sides, labels.index("other"))
+        written.append(ft.to_sql(tree, dialect=engine.dialect, **options))
+    engine.load(dict.fromkeys(names, "text"), [cells, {k: v + "x" for k, v in cells.items()}])
+    assert engine.select_each(written) == [[text, "other"] for text in texts]
 
 
 def labelled(labels):

@@ -7,7 +7,7 @@ import pytest
 
 import funtree as ft
 from tests.export.cases import HOSTILE
-from tests.export.engines import engine_for
+from tests.export.engines import DIALECTS, engine_for
 from tests.linear_trees import GRID, linear_model, long_equation
 
 pytestmark = pytest.mark.filterwarnings("ignore::funtree.DataWarning")
@@ -18,7 +18,7 @@ UNTIDY = [{"a": nan, "b": 0.3, "c": " RED"}, {"a": 0.7, "b": nan, "c": " "}]
 MODELS = [linear_model(seed, fill=seed % 2) for seed in range(6)]
 
 
-@pytest.fixture(scope="module", params=["sqlite", "duckdb", "postgres"])
+@pytest.fixture(scope="module", params=DIALECTS)
 def engine(request):
     with engine_for(request.param) as started:
         yield started
@@ -26,6 +26,10 @@ def engine(request):
 
 def expected(tree, rows):
     return [ft.predict_one(tree, row) for row in rows]
+
+
+def held(engine, rows):
+    return [row for row in rows if all(map(engine.holds, row.values()))]
 
 
 def in_python(tree, rows):
@@ -40,17 +44,19 @@ def test_missing_unseen_and_far_out_cells_in_python():
 
 
 def test_missing_unseen_and_far_out_cells_in_sql(engine):
-    engine.load(TYPES, ROWS + UNTIDY)
+    rows = held(engine, ROWS + UNTIDY)
+    engine.load(TYPES, rows)
     for model in MODELS:
         found = engine.select(ft.to_sql(model, dialect=engine.dialect))
-        assert found == expected(model, ROWS + UNTIDY)
+        assert found == expected(model, rows)
 
 
 def test_readable_sql_calculates_in_floats(engine):
-    engine.load(TYPES, ROWS)
+    rows = held(engine, ROWS)
+    engine.load(TYPES, rows)
     for model in MODELS:
         found = engine.select(ft.to_sql(model, dialect=engine.dialect, readable=True))
-        assert found == pytest.approx(expected(model, ROWS), rel=1e-12)
+        assert found == pytest.approx(expected(model, rows), rel=1e-12)
 
 
 @pytest.mark.parametrize("sql_type", ["integer", "bigint", "decimal(18, 3)"])
@@ -62,7 +68,8 @@ def test_whole_and_decimal_columns(engine, sql_type):
 
 
 def test_hostile_names(engine):
-    equation = long_equation(len(HOSTILE), [name for name in HOSTILE if "%" not in name])
+    names = [name for name in HOSTILE if "%" not in name and engine.names(name)]
+    equation = long_equation(len(HOSTILE), names)
     tree, types = ft.leaf(equation), dict.fromkeys(equation.features, "float8")
     rows = [dict.fromkeys(types, x) for x in (0.3, None)]
     assert engine.predict(tree, types, rows) == in_python(tree, rows) == expected(tree, rows)

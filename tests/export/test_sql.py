@@ -21,14 +21,15 @@ from tests.export.cases import (
     balanced,
     comb,
     labelled,
+    stays_text,
     stump,
     trees_with_rows,
     valued,
 )
-from tests.export.engines import ERRORS, engine_for
+from tests.export.engines import DIALECTS, QUICK, SLOW, engine_for
 from tests.samples import binary, chain, leaf, split
 
-DIALECTS = ["sqlite", "duckdb", "postgres"]
+EVERY = QUICK + SLOW
 TYPES = {
     None: "float8",
     "number": "float8",
@@ -49,7 +50,7 @@ def engine(request):
 
 
 def agrees(engine, tree, sql_type, cells):
-    rows = [{"x": cell} for cell in cells]
+    rows = [{"x": cell} for cell in cells if engine.holds(cell)]
     expected = [ft.predict_one(tree, row) for row in rows]
     assert engine.predict(tree, {"x": sql_type}, rows) == expected
 
@@ -66,13 +67,15 @@ def every_test_of(values):
 
 
 def agrees_on_every_test(engine, values, sql_type, cells):
-    rows = [{"x": cell} for cell in [*cells, None]]
+    rows = [{"x": cell} for cell in [*cells, None] if engine.holds(cell)]
     engine.load({"x": sql_type}, rows)
-    for tree in every_test_of(values):
-        expected = [ft.predict_one(tree, row) for row in rows]
-        assert engine.select(ft.to_sql(tree, dialect=engine.dialect)) == expected, tree.test
+    trees = list(every_test_of(values))
+    answers = engine.select_each([ft.to_sql(tree, dialect=engine.dialect) for tree in trees])
+    for tree, found in zip(trees, answers, strict=True):
+        assert found == [ft.predict_one(tree, row) for row in rows], tree.test
 
 
+@pytest.mark.parametrize("engine", QUICK, indirect=True)
 @given(data=st.data())
 def test_the_engine_agrees_with_predict(engine, data):
     kinds = [kind for kind in KINDS if (engine.dialect, kind) != ("sqlite", "duration")]
@@ -111,7 +114,10 @@ INTEGERS = [int(n) + d for n in NUMBERS if abs(n) < 2**65 for d in (-1, 0, 1)]
     ids=lambda case: case if isinstance(case, str) else "",
 )
 def test_numbers_compare_exactly_in_every_type_of_column(engine, sql_type, cells):
-    if (engine.dialect, sql_type) == ("postgres", "float4"):  # whose cells are read as they print
+    if (engine.dialect, sql_type) == ("mysql", "float4"):  # whose cells print with six digits
+        printed = [float(f"{cell:.6g}") for cell in cells]
+        agrees_on_every_test(engine, [-2.5, 0, 5e-324, 0.1, 2.45, 5], sql_type, printed)
+    elif (engine.dialect, sql_type) == ("postgres", "float4"):  # whose cells are read as they print
         singles = [n for n in NUMBERS if abs(n) < 1e38 and float(np.float32(n)) == n]
         agrees_on_every_test(engine, singles, sql_type, cells)
         printed = [float(str(np.float32(cell))) for cell in cells]
@@ -148,6 +154,8 @@ def test_dates_and_times(engine, kind):
             ft.to_sql(stump(ft.AtMost("x", timedelta(1))), dialect="sqlite")
         return
     cells = values = VALUES[kind]
+    if (engine.dialect, kind) == ("mysql", "duration"):
+        values = [value / 12 for value in values]
     if kind == "time":
         cells = [*values, time(0, 0, 0, 1), time(10, 30, 0, 499999), time(10, 3), time(1)]
     elif kind != "date":
@@ -166,7 +174,7 @@ def test_nanoseconds(engine):
     values = VALUES["fine datetime"]
     cells = [NOON + timedelta(microseconds=d) for d in (0, 1)] + VALUES["datetime"]
     agrees_on_every_test(engine, values, "timestamp", cells)
-    if engine.dialect != "postgres":
+    if engine.dialect in ("sqlite", "duckdb"):
         cells = [value + d * TICK for value in values for d in (-1, 0, 1)]
         agrees_on_every_test(engine, values, "timestamp_ns", cells)
         agrees_on_every_test(engine, VALUES["datetime"], "timestamp_ns", cells)
@@ -226,16 +234,11 @@ def test_null_takes_the_default_and_not_the_else(engine):
 
 
 def test_users_text_stays_text(engine):
-    for text in HOSTILE:
-        labels = tuple(sorted([text, "other"]))
-        sides = [ft.Leaf(ft.Counts(labels, [int(label == y) for label in labels])) for y in labels]
-        tree = split(text, dict(zip(labels, sides, strict=True)), labels.index("other"))
-        rows = [{text: text}, {text: text + "x"}]
-        assert engine.predict(tree, {text: "text"}, rows) == [text, "other"]
+    stays_text(engine, HOSTILE)
 
 
 def test_text_of_many_lines(engine):
-    text = "line\n" * 2000
+    text = "line\n" * (200 if engine.dialect == "spark" else 2000)
     agrees(engine, stump(ft.OneOf("x", {"a"}, {text})), "text", [text, text[1:]])
 
 
@@ -260,6 +263,7 @@ def test_postgres_under_other_settings_and_types():
     "labels", [(False, True), (-1, 2**62 + 1), (0.1, 1, inf), ("1", "2.0")], ids=repr
 )
 def test_labels_keep_their_value(engine, labels):
+    labels = tuple(filter(engine.holds, labels))
     agrees(engine, labelled(labels), "integer", range(len(labels)))
 
 
@@ -278,20 +282,23 @@ def test_labels_that_are_dates(engine):
     "test", [ft.AtMost("gone", 1), ft.OneOf("gone", {"gone"}, {"z"}), ft.IsKnown("gone")]
 )
 def test_an_absent_column_is_an_error(engine, test):
-    with pytest.raises(ERRORS, match="gone"):
+    with pytest.raises(engine.errors, match="gone"):
         engine.predict(stump(test, 1), {"x": "integer"}, [{"x": 1}])
 
 
 @pytest.mark.parametrize("name", ["user", "current_date", "oid", "ROWID", "xmin", "tableoid"])
 def test_an_absent_column_is_not_supplied_by_the_engine(engine, name):
-    refused = {"sqlite": ("oid", "ROWID"), "postgres": ("tableoid",), "duckdb": ()}[engine.dialect]
+    refused = {"sqlite": ("oid", "ROWID"), "postgres": ("tableoid",)}.get(engine.dialect, ())
     for test in ft.OneOf(name, {"a"}, {"b"}), ft.OneOf(name, {1}, {2}), ft.IsKnown(name):
-        with pytest.raises(ft.TreeError if name in refused else ERRORS):
+        with pytest.raises(ft.TreeError if name in refused else engine.errors):
             engine.predict(stump(test, 1), {"x": "integer"}, [{"x": 1}])
     if name not in refused:
         tree = stump(ft.AtMost(name, 1), 0)
         query = f'SELECT {ft.to_sql(tree, dialect=engine.dialect)} FROM (SELECT 2 AS "{name}") AS t'
-        assert engine.connection.execute(query).fetchone() == (ft.predict_one(tree, {name: 2}),)
+        if engine.dialect in SLOW:
+            assert engine.predict(tree, {name: "integer"}, [{name: 2}]) == ["b"]
+        else:  # PostgreSQL allows some of these names only in a query
+            assert engine.connection.execute(query).fetchone() == ("b",)
 
 
 @pytest.mark.parametrize(
@@ -330,17 +337,26 @@ def twins(first, second):
 @pytest.mark.parametrize(
     ("dialects", "tree", "message"),
     [
-        (["sqlite", "duckdb"], twins("a", "A"), "takes 'a' and 'A' for the same column"),
+        (SLOW, twins("é", "É"), "takes 'é' and 'É' for the same column"),
+        (["mysql"], twins("😀", "🙂"), "for the same column"),
+        (["mysql"], twins("a ", "b"), "with no space last"),
+        (["mysql"], twins("a" * 65, "b"), "up to 64 characters"),
+        (["mysql"], twins("_rowid", "b"), "may mean the table's key"),
+        (["mysql"], labelled((0.5, inf)), "an infinite number"),
+        (["mysql"], stump(ft.AtMost("x", timedelta(35))), "a TIME is under 839 hours"),
+        (["mysql"], labelled((NOON.replace(1968, tzinfo=EAST),)), "from 1970 to 2038"),
+        (["spark"], twins("${a}", "b"), "holds a variable"),
+        (["sqlite", "duckdb", *SLOW], twins("a", "A"), "takes 'a' and 'A' for the same column"),
         (["postgres"], twins("年" * 21 + "a", "年" * 21 + "b"), "for the same column"),
-        (["duckdb", "postgres"], twins("", "a"), "a column without a name"),
-        (DIALECTS, twins("\0", "a"), "cannot express the text"),
-        (DIALECTS, labelled(("a", "\ud800")), "cannot express the text"),
+        (["duckdb", "postgres", *SLOW], twins("", "a"), "a column without a name"),
+        (EVERY, twins("\0", "a"), "cannot express the text"),
+        (EVERY, labelled(("a", "\ud800")), "cannot express the text"),
         (["postgres"], labelled(("\0", "a")), "cannot express the text"),
-        (DIALECTS, labelled((0.5, 2**53 + 1)), "not exactly a float"),
-        (["postgres"], labelled(tuple(VALUES["fine datetime"])), "finer than"),
-        (DIALECTS, stump(ft.AtMost("x", time(1, tzinfo=EAST))), "cannot express a .*time"),
+        (EVERY, labelled((0.5, 2**53 + 1)), "not exactly a float"),
+        (["postgres", *SLOW], labelled(tuple(VALUES["fine datetime"])), "finer than"),
+        (EVERY, stump(ft.AtMost("x", time(1, tzinfo=EAST))), "cannot express a .*time"),
     ],
-    ids=range(9),
+    ids=range(18),
 )
 def test_what_a_dialect_cannot_express(dialects, tree, message):
     for dialect in dialects:
@@ -349,5 +365,5 @@ def test_what_a_dialect_cannot_express(dialects, tree, message):
 
 
 def test_an_unknown_dialect():
-    with pytest.raises(ValueError, match="sqlite, duckdb, postgres, not 'mysql'"):
-        ft.to_sql(leaf(1), dialect="mysql")
+    with pytest.raises(ValueError, match="sqlite, duckdb, postgres, mysql, spark, not 'oracle'"):
+        ft.to_sql(leaf(1), dialect="oracle")

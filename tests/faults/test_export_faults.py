@@ -7,7 +7,7 @@ from datetime import date
 import pytest
 
 import funtree as ft
-from tests.export.engines import engine_for
+from tests.export.engines import DIALECTS, engine_for
 from tests.samples import leaf, split
 
 pytestmark = pytest.mark.filterwarnings("ignore::funtree.DataWarning")
@@ -24,17 +24,19 @@ LEVELS = [
     "Москва",
     "北京",
     "izmir",
+    "οδός",
 ]
 MEANT = {
     **{level: level for level in LEVELS},
     **dict.fromkeys(["pro", " PRO\t", "\xa0pRo\u3000"], "Pro"),
     **dict.fromkeys(["new york", " NEW    york ", "new\t\xa0York"], "New York"),
     **{" us": "us", "US ": "US", "CAFÉ": "Café", " москва": "Москва", "北京\u3000": "北京"},
+    **{"ΟΔΌΣ": "οδός", "Cafe": "rest"},
     **dict.fromkeys(["Us", " ok", "OK", "newyork", "p ro", "İzmir", "", "  ", None], "rest"),
 }
 
 
-@pytest.fixture(scope="module", params=["sqlite", "duckdb", "postgres"])
+@pytest.fixture(scope="module", params=DIALECTS)
 def engine(request):
     with engine_for(request.param) as started:
         yield started
