@@ -29,6 +29,8 @@ FORMATS = ("text", "rules", "dot", "svg", "html", "sql", "python")
         ("html --cost gini", lambda _: ft.to_html(ft.load("tree.json"), cost=ft.costs.gini)),
         ("sql", ft.to_sql),
         ("sql --dialect postgres", ft.to_sql(dialect="postgres")),
+        ("sql --dialect mysql", ft.to_sql(dialect="mysql")),
+        ("sql --dialect spark", ft.to_sql(dialect="spark")),
         ("python", ft.to_python),
     ],
 )

@@ -59,6 +59,10 @@ class Engine:
     def select_each(self, expressions):
         return list(map(self.select, expressions))
 
+    def run(self, tree, forms):
+        """The tree's answers under each set of options."""
+        return self.select_each([ft.to_sql(tree, dialect=self.dialect, **each) for each in forms])
+
     def predict(self, tree, types, rows):
         self.load(types, rows)
         return self.select(ft.to_sql(tree, dialect=self.dialect))

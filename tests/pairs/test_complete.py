@@ -14,9 +14,9 @@ import pytest
 import funtree as ft
 from funtree.cli.grammar import parse
 from funtree.export.tree_file import VERSION
+from tests.export.engines import QUICK, SLOW
 from tests.pairs import plain
 from tests.pairs.kinds import KINDS
-from tests.pairs.test_exporting import DIALECTS
 
 # A signature names a model, or something that is made of one and holds it or its figures.
 MODEL = re.compile(r"\b(Leaf|Tree|Model|TreeOrModel|Step|Scored|Rule|Evaluation)\b")
@@ -86,7 +86,7 @@ def test_every_function_and_command_has_a_column_or_takes_no_model():
     entered = [*{name for test in columns() for name in test.columns}, *WITHOUT_A_MODEL]
     assert sorted(entered) == sorted(public - {"funtree export"})
     assert not any(takes_a_model(functions[name]) for name in WITHOUT_A_MODEL & set(functions))
-    assert set(DIALECTS) == option_choices("export", "--dialect")
+    assert {*QUICK, *SLOW} == option_choices("export", "--dialect")
 
 
 def test_each_builder_and_objective_has_a_row():

@@ -10,7 +10,6 @@ import pickle
 from functools import cache
 
 import polars as pl
-import pytest
 
 import funtree as ft
 from tests.pairs import plain, printed
@@ -131,17 +130,19 @@ def test_python(kind):
 
 
 @column("to_sql", **REFUSED)
-@pytest.mark.parametrize("readable", [False, True], ids=["exact", "readable"])
-def test_sql(kind, engine, readable):  # noqa: F811
-    def run(**options):
-        written = ft.to_sql(calibrated(kind), dialect=engine.dialect, readable=readable, **options)
-        return engine.select(written)
+def test_sql(kind, engine):  # noqa: F811
+    def run(*forms):
+        """The exact answers, and then the readable ones."""
+        both = [each | {"readable": readable} for readable in (False, True) for each in forms]
+        return engine.run(calibrated(kind), both)
 
     expected = answers(kind, kind.grid)
     printed.load_grid(kind, engine)
     if kind.labels:
-        assert list(map(json.loads, run(output="set"))) == expected
-        assert run(output="set", label=kind.last_label) == [kind.last_label in s for s in expected]
+        found = run({"output": "set"}, {"output": "set", "label": kind.last_label})
+        assert [list(map(json.loads, sets)) for sets in found[::2]] == [expected] * 2
+        assert found[1::2] == [[kind.last_label in each for each in expected]] * 2
     else:
-        ends = zip(map(float, run(output="low")), map(float, run(output="high")), strict=True)
-        assert list(ends) == (close(expected) if readable else expected)
+        ends = [list(map(float, each)) for each in run({"output": "low"}, {"output": "high"})]
+        assert list(zip(*ends[:2], strict=True)) == expected
+        assert list(zip(*ends[2:], strict=True)) == close(expected)

@@ -6,11 +6,9 @@ import pickle
 import pytest
 
 import funtree as ft
-from tests.export.engines import engine_for
+from tests.export.engines import DIALECTS, engine_for
 from tests.pairs import plain, printed
 from tests.pairs.table import close, column
-
-DIALECTS = "sqlite", "duckdb", "postgres"
 
 
 @pytest.fixture(scope="module", params=DIALECTS)
@@ -83,13 +81,13 @@ def test_python_probabilities(kind):
 
 @column("to_sql")
 def test_sql(kind, engine):
-    def run(**options):
-        return engine.select(ft.to_sql(kind.subject, dialect=engine.dialect, **options))
-
+    forms = [{}, {"readable": True}, {"output": "leaf"}]
+    forms += [{"output": "proba", "label": kind.last_label}] * kind.has_shares
     printed.load_grid(kind, engine)
-    assert run() == kind.predictions
-    assert [y if kind.labels else float(y) for y in run(readable=True)] == kind.predictions
-    assert run(output="leaf") == plain.leaf_ids(kind.subject, kind.grid)
+    exact, readable, leaves, *shares = engine.run(kind.subject, forms)
+    assert exact == [y if kind.labels else float(y) for y in readable] == kind.predictions
+    assert leaves == plain.leaf_ids(kind.subject, kind.grid)
+    assert shares == ([last_shares(kind)] if kind.has_shares else [])
 
 
 @column("to_sql", "funtree export --to sql", regression="needs classes", rewards="only rewards")
