@@ -27,7 +27,7 @@ AnySlot: TypeAlias = Slot | NumberSlot
 
 NOT_A_TIME = -(2**63)  # as in numpy
 _EPOCH = date(1970, 1, 1)
-_TICKS = {
+UNITS: dict[str | None, str] = {
     "date": "days since 1970",
     "datetime": "microseconds since 1970",
     "zoned datetime": "microseconds since 1970 in UTC",
@@ -42,7 +42,7 @@ def as_array(values: Sequence[Value], kind: str | None, owner: str) -> NDArray[A
         return np.array(values, object)
     if kind == "zoned time":
         raise TreeError(f"{owner} cannot go into ONNX, which has no time of day with a zone")
-    if kind in _TICKS:
+    if kind in UNITS:
         ticks = list(map(_ticks, values))
         if any(each % 1 for each in ticks):
             raise TreeError(f"{owner} cannot go into ONNX, where times stop at the microsecond")
@@ -74,8 +74,8 @@ class Input:
             self._places = self._places_of_text(keys)
             self._missing = graph("Equal", self._places, len(keys) + 1)
             return
-        if kind in _TICKS:
-            self._cells = graph.input(name, np.int64, f"{_TICKS[kind]}; {NOT_A_TIME} is missing")
+        if kind in UNITS:
+            self._cells = graph.input(name, np.int64, f"{UNITS[kind]}; {NOT_A_TIME} is missing")
             self._missing = graph("Equal", self._cells, NOT_A_TIME)
         else:
             meaning = "1 for true and 0 for false" if kind == "boolean" else "a number"

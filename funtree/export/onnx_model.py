@@ -26,7 +26,7 @@ from funtree.data.columns import categories
 from funtree.data.text import cell_text
 from funtree.errors import TreeError
 from funtree.export.covers import Covers, covers_for
-from funtree.export.onnx_cells import AnySlot, Input, as_array
+from funtree.export.onnx_cells import UNITS, AnySlot, Input, as_array
 from funtree.export.onnx_graph import Graph, Tensor
 from funtree.infer.predict import shares
 from funtree.objectives.plain import numeric_objective_of
@@ -89,9 +89,18 @@ def _model(subject: TreeOrModel) -> bytes:
     leaves = _leaves(graph, covers.tree, filled, roots)
     for output in _outputs(graph, covers, filled, leaves):
         graph.output(*output)
-    labels = getattr(covers.tree.stats, "labels", ())
-    listed = [y if isinstance(y, int | float) and abs(y) < inf else cell_text(y) for y in labels]
-    return graph.serialised({"labels": json.dumps(listed, ensure_ascii=False)} if labels else {})
+    return graph.serialised(_metadata(getattr(covers.tree.stats, "labels", ()), features))
+
+
+def _metadata(labels: Sequence[Value], features: Sequence[Feature]) -> dict[str, str]:
+    """What a caller needs to know and the types do not show, in JSON."""
+    facts = {
+        "labels": [
+            y if isinstance(y, int | float) and abs(y) < inf else cell_text(y) for y in labels
+        ],
+        "units": {each.name: UNITS[each.kind] for each in features if each.kind in UNITS},
+    }
+    return {key: json.dumps(value, ensure_ascii=False) for key, value in facts.items()}
 
 
 def _features(subject: TreeOrModel) -> Sequence[Feature]:
@@ -183,9 +192,9 @@ def _amounts(graph: Graph, table: TreeTable, read: Reader, leaves: Tensor) -> Te
     if not any(each.terms for each in stats.equations()):
         return graph("Gather", stats.numbers(), leaves)
     arrays = EquationArrays.of([each.equation or each.prediction for each in stats])
-    counts, width = np.diff(arrays.starts), int(np.diff(arrays.starts).max())
+    counts = np.diff(arrays.starts)
     # A matrix with a column for each row. Short equations end with one more term, which is zero.
-    turns = np.arange(width)[:, None]
+    turns = np.arange(counts.max())[:, None]
     by_leaf = np.where(turns < counts, arrays.starts[:-1] + turns, len(arrays.slot))
     terms = graph("Gather", by_leaf, leaves, axis=1)
 
@@ -205,6 +214,6 @@ def _amounts(graph: Graph, table: TreeTable, read: Reader, leaves: Tensor) -> Te
         values = graph("Where", of_terms(arrays.coded), effects, values)
     values = graph("Where", graph("IsNaN", cells), missing, values)
     total, low, high = (graph("Gather", each, leaves) for each in arrays.by_node)
-    for turn in range(width):
+    for turn in range(len(turns)):
         total = graph("Add", total, graph("Gather", values, turn))
     return clipped(total, low, high)

@@ -98,6 +98,13 @@ def test_labels_keep_their_type_and_are_listed(labels):
     assert listed == ([0.5, "inf"] if inf in labels else list(labels))
 
 
+def test_the_units_of_dates_and_times_are_listed():
+    by_instant = stump(ft.AtMost("at", VALUES["datetime"][1]))
+    model = ft.to_onnx(binary(ft.AtMost("day", VALUES["date"][1]), by_instant, leaf(0, 1)))
+    units = json.loads(session_of(model).get_modelmeta().custom_metadata_map["units"])
+    assert units == {"day": "days since 1970", "at": "microseconds since 1970"}
+
+
 def test_users_text_stays_text():
     names = [*HOSTILE, "_0", "_1", "_7", "rows", "step", "leaf", "output_leaf", "probabilities"]
     tree = ft.leaf("none")
