@@ -93,7 +93,7 @@ class _Card:
         widths = (*map(self.font.width, self.heading), *map(SMALL.width, self.remarks))
         self.width = round(max(40, *widths)) + 2 * PADDING
         words = len(self.heading) * self.font.leading + len(self.remarks) * SMALL.leading
-        self.height = words + BAR + 2 * PADDING + 2
+        self.height = words + 2 * PADDING + (BAR + 2 if box.is_counted else -2)
 
     def drawn(self, x: float, top: float, colours: Palette) -> str:
         """The card centred on `x`, with the top of its box at `top`."""
@@ -106,7 +106,7 @@ class _Card:
             self._frame(x, top, colours),
             self._title(x, top + PADDING - 2),
             _text(self.remarks, x, remarks_top, SMALL, fill=MUTED),
-            self._bar(x, top + self.height - PADDING - BAR, colours),
+            self._bar(x, top + self.height - PADDING - BAR, colours) if self.box.is_counted else "",
             class_=f"funtree-{self.box.kind}",
         )
 

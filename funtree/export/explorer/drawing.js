@@ -60,6 +60,9 @@ const summandsOf = ({ kind, stats }) =>
 // A column's name breaks after an underscore, sooner than inside a word.
 const breakable = (text) => text.split(/(?<=_)/).flatMap((part) => [html("wbr", {}), part]).slice(1);
 
+// A tree without counts has no `support`, and only its leaves predict anything.
+const predicts = ({ stats, children }) => Boolean(stats.support) || !children.length;
+const detailsOf = (node, palette) => (predicts(node) ? palette.details(node.stats) : []);
 const remarksOf = ({ stats, kind, interval }, palette) =>
   stats.support ? [...palette.remarks(stats, kind === "leaf"), ...interval] : [];
 
@@ -76,7 +79,7 @@ function cardOf(box, step, palette, { prefix, press }) {
     {
       class: `node ${kind} ${status}`,
       style: `--hue: ${lifted(palette.hue(stats))}`,
-      title: [node.condition, ...palette.details(stats)].join("\n").trim(),
+      title: [node.condition, ...detailsOf(node, palette)].join("\n").trim(),
       "data-position": node.index,
     },
     box.parent && html("span", { class: node.isDefault ? "label default" : "label" }, node.answer),
@@ -86,7 +89,7 @@ function cardOf(box, step, palette, { prefix, press }) {
       ...(summandsOf(box)?.map(summand) ?? [html("b", {}, ...breakable(headingOf(box, prefix)))]),
       ...remarksOf(box, palette).map((line) => html("small", {}, line)),
       hidesCuts && html("small", { class: "warning" }, counted(cuts, "cut next", "cuts next")),
-      html("span", { class: "bar" }, ...palette.bar(stats).map(slice)),
+      stats.support && html("span", { class: "bar" }, ...palette.bar(stats).map(slice)),
     ),
   );
 }

@@ -80,7 +80,7 @@ function showDetails(node, { step, links }, palette, markNote) {
   const branches = splits ? node.children.slice(0, PAGE).map((child) => child.condition) : [];
   const own = links.find((each) => each.node === node);
   const lines = [
-    ...palette.details(node.stats),
+    ...detailsOf(node, palette),
     ...intervalAt(node, step),
     ...branches.map((condition) => `→ ${condition}`),
     node.children.length > branches.length && splits && "→ …",
@@ -88,7 +88,7 @@ function showDetails(node, { step, links }, palette, markNote) {
     [...branches, ...conditionsOf(node)].some((c) => c.endsWith("*")) && markNote,
   ];
   byId("details-title").textContent = splits ? `Asks ${node.name}` : `Predicts ${equation ? "by an equation" : outcome}`;
-  byId("rule").textContent = splits ? `As a leaf: ${rule}` : rule;
+  byId("rule").textContent = predicts(node) ? `${splits ? "As a leaf: " : ""}${rule}` : "";
   byId("counts").replaceChildren(...lines.filter(Boolean).map((line) => html("li", {}, line)));
   byId("equation").hidden = !equation;
   byId("equation").replaceChildren(...(equation?.inFull ?? []).map(summandOf));

@@ -53,7 +53,7 @@ function printed(box, palette) {
       ? { fill: mixed(PAPER, hue, 0.15), stroke: hue }
       : { fill: kind === "folded" ? WASH : PAPER, stroke: LINE };
   let left = x - inner / 2 + 7;
-  const bar = palette.bar(stats).map(([fill, share]) => {
+  const bar = (stats.support ? palette.bar(stats) : []).map(([fill, share]) => {
     const width = share * (inner - 14);
     left += width;
     return svg("rect", { x: left - width, y: y + box.height - 13, width, height: 6, fill });
