@@ -401,6 +401,16 @@ def answered(target):
     return builder
 
 
+def surrogate(data):
+    """The teacher is wrong about most rows of one leaf."""
+
+    def teacher(rows):
+        cells = zip(rows["x"], rows["colour"], strict=True)
+        return ["yes" if x in (1, 2, 3) and colour != "green" else "no" for x, colour in cells]
+
+    return ft.search(data, teacher=teacher, max_leaves=3, taught=False)
+
+
 def monotone(**trends):
     return small_cart(monotone=trends)
 
@@ -435,6 +445,7 @@ KINDS = [
     Kind("cart, regression", "gappy colour", "amount"),
     Kind("cart, monotone", "z colour", "bought", monotone(z=+1), model=True, has="verdicts"),
     Kind("search", target="bought", grow=ft.search(max_leaves=4, taught=False)),
+    Kind("search, with a teacher", target="bought", grow=surrogate, has="verdicts"),
     Kind("optimal_tree", "x flag", grow=ft.optimal_tree(max_depth=2), model=True),
     Kind("unfold", "gappy flag", grow=by_rule, has="is_known"),
     Kind("textbook.id3", "zip flag", grow=ft.textbook.id3, model=True, has="multiway"),

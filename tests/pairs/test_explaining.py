@@ -33,7 +33,7 @@ def contributions(kind):
 
 def harms(kind):
     """By row, the values that count against the label. Written labels are explained as such."""
-    found = expected(kind, decision=kind.name == "refit, of a policy")
+    found = expected(kind, decision=kind.name in ("refit, of a policy", "search, with a teacher"))
     return [{name: value for name, value in row.items() if value < -1e-12} for _, row in found]
 
 
