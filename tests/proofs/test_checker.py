@@ -15,6 +15,7 @@ from funtree.pruning.schedule import schedule
 from funtree.verify.certificates import checker
 from tests.proofs.project import written
 from tests.pruning.cases import priced_trees
+from tests.samples import leaf, split
 from tests.verify.forging import alterations, forged
 
 pytestmark = pytest.mark.slow
@@ -115,11 +116,16 @@ def test_true_and_false_certificates(lean):
     assert min(seen.values()) >= 10, seen
 
 
-def test_an_only_child_is_refused(lean):
-    """This account is consistent, but the split adds no leaf, so no alpha can be its own."""
-    document = json.loads(ft.certificate(ft.Leaf(ft.Counts(("a", "b"), (2, 1)))))
-    (leaf,), (start,) = document["nodes"], document["steps"]
-    document["nodes"] = [leaf | {"children": 1, "margin": "0"}, leaf]
-    document["steps"] = [start, start | {"alpha": "5", "cuts": [0]}]
-    assert ending(document) == "node # has # children"
-    assert not lean(certificate=document)["accepted"]
+def test_accounts_that_are_consistent_but_for_one_fault(lean):
+    """Random changes seldom give these, in which every figure agrees with the rest."""
+    stump = json.loads(ft.certificate(split("x", {"p": leaf(2, 0), "q": leaf(0, 1)})))
+    (root, *leaves), (start, cut) = stump["nodes"], stump["steps"]
+    only_child = [root | {"children": 1}, root | {"children": 0}]
+    for nodes, steps, fault in [
+        (only_child, [start | {"leaves": 1}, cut | {"rise": "0"}], "has # children"),
+        ([root, *leaves, leaves[0]], [start | {"leaves": 3}, cut | {"leaves": 2}], "not one tree"),
+        ([root, *leaves], [start, cut | {"cuts": [0, 0], "rise": "2", "leaves": 0}], "no split"),
+    ]:
+        document = stump | {"nodes": nodes, "steps": steps}
+        assert fault in ending(document)
+        assert not lean(certificate=document)["accepted"]
