@@ -174,7 +174,7 @@ class MySQL(Typed):
                 return self.as_double(column) if printed else column
             case "zoned datetime":  # the session's clock may show one hour twice
                 return f"UNIX_TIMESTAMP({column})"
-        return self.cast(column, _TYPES[found])
+        return self.cast(column, _TYPES[found]) if found in _TYPES else column
 
     def _comparand(self, value: Value) -> str:
         if kind(value) == "zoned datetime":
