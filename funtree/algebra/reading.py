@@ -32,7 +32,8 @@ class SharedReading:
         self._subjects, shared = subjects, features_of(*subjects)
         tables = [{**schema_of(each), **needs(each)} for each in subjects]
         self._kinds = {name: shared[name].kind for name in concat(map(needs, subjects))}
-        for name, first in _first_spellings(self._kinds.keys() & t for t in tables).items():
+        if names := _first_spellings(self._kinds.keys() & table.keys() for table in tables):
+            name, first = min(names.items())
             raise TreeError(f"the trees spell one feature in two ways: {first!r} and {name!r}")
         self._spellings = {
             name: _first_spellings(table[name].levels for table in tables if name in table)

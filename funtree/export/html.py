@@ -80,8 +80,9 @@ def to_html(
         raise ValueError(f"title must be text, not {title!r}")
     if not all(isinstance(phrase, str) for phrase in phrases):
         raise ValueError(f"about must be phrases of text, not {about!r}")
-    is_uncounted = isinstance(subject, TreeOrModel) and not has_counts(subject)
-    series = series_of({1: subject} if is_uncounted else subject, cost)
+    if isinstance(subject, TreeOrModel) and not has_counts(subject):
+        subject, title = {1: subject}, "Tree explorer" if title is None else title
+    series = series_of(subject, cost)
     if step is None:
         step = series.selected(within_se) if series.is_scored else 0
     if (step := whole("step", step, least=0)) >= len(series.steps):
@@ -89,8 +90,7 @@ def to_html(
     if schema is not None:
         series = evolve(series, trees=[_with_schema(tree, schema) for tree in series.trees])
     if title is None:
-        title = "Tree explorer" if is_uncounted else "Trees by size"
-        title = "Pruning explorer" if series.schedule else title
+        title = "Pruning explorer" if series.schedule else "Trees by size"
     data = json.dumps(_payload(series, step, within_se), separators=(",", ":"))
     return Template(_asset("page.html")).substitute(
         title=escape(printable(title)),
