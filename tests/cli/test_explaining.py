@@ -17,8 +17,8 @@ def tree(folder):
 def test_columns_of_the_input_make_way(cli):
     assert cli.out("predict tree.json rows.csv --keep-all --shapley --reasons 2 --label b") == (
         "base,input_base_value,input_reason_1,prediction,base_value,shapley_base,reason_1,reason_2\n"
-        '0,u,v,a,0.5,-0.25,base is at most 1,""\n'
-        '2,w,x,b,0.5,0.25,"",""\n'
+        "0,u,v,a,0.5,-0.25,base is at most 1,\n"
+        "2,w,x,b,0.5,0.25,,\n"
     )
 
 
