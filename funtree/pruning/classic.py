@@ -15,7 +15,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from funtree.core.counted import check_counts
-from funtree.core.labels import for_table
 from funtree.core.model import Model, TreeOrModel, as_it_is, lifted, tree_of
 from funtree.core.nodes import Binary, Leaf, Split, Tree, check_tree, nodes, tree_from, tree_table
 from funtree.core.questions import AtMost, OneOf
@@ -50,7 +49,6 @@ def prune_reduced_error(tree: TreeOrModel, /, data: Any) -> Any:
     `data` is a Dataset. A Model also takes a plain table that holds its target.
     """
     check_counts(tree, "pruning")
-    tree = for_table(tree, data)
     rows, table = holdout([tree], data).in_memory(), tree_table(tree_of(tree))
     everywhere = visits(tree, np.arange(len(table)), rows, reach(tree, rows.data))
     ((floats,), rounded), losses = everywhere.sums(), np.zeros(len(table), object)

@@ -13,7 +13,6 @@ from typing import Any, Generic, Protocol, cast, final, overload
 from attrs import field, frozen
 
 from funtree.core.bulk import many, opens_older_pickles
-from funtree.core.labels import for_table
 from funtree.core.model import Held, Held_co, TreeOrModel, tree_of
 from funtree.core.stats import is_squared
 from funtree.core.walk import leaf_count
@@ -111,7 +110,6 @@ def validate(tree: TreeOrModel | Family, /, data: Any, *, cost: Cost = error) ->
         held = holdout(subjects := list(family.values()), data)
         steps = steps_of({k: having_seen(each, held.data) for k, each in family.items()}, cost)
         return scored(steps, measured(one_step_each(subjects), held))
-    tree = for_table(tree, data)
     plan, held = schedule(tree_of(tree), cost), holdout([tree], data)
     found = measured(along_path(tree, plan.collapse_steps), held)
     return scored(path_of(plan, having_seen(tree, held.data)), found)
