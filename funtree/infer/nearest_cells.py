@@ -6,12 +6,13 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from toolz import merge_with
 
-from funtree.core.model import TreeOrModel, tree_of
+from funtree.core.model import TreeOrModel, schema_of, tree_of
 from funtree.core.nodes import tree_table
 from funtree.core.questions import AtMost
 from funtree.core.values import Value, plain, sort_key
 from funtree.data.columns import Numbers, keys
 from funtree.data.dataset import Dataset, Stored
+from funtree.grow.training import without_zero_weights
 from funtree.infer.arrivals import has_divided_rows
 from funtree.infer.blend import Mixing, mixing_of
 from funtree.routing.descend import Array, Cells, Routes, cell_at, step
@@ -30,16 +31,21 @@ class NearestCells(NamedTuple):
 def nearest_cells(subject: TreeOrModel, rows: Any) -> NearestCells:
     """Of any rows or a Scan, once filled in. If the tree shared rows among branches, these are too.
 
+    Rows of weight zero in a Dataset or Scan are ignored.
+
     >>> from funtree import AtMost, branch, leaf
     >>> nearest_cells(branch(AtMost("x", 5), leaf("a"), leaf("b")), {"x": [1, 2, None, 8, 9]})
     NearestCells(left={0: 2.0}, right={0: 8.0})
     """
     if isinstance(rows, Stored):
         return rows.sum_blocks([subject], partial(nearest_cells, subject), _merged)
+    schema = schema_of(subject)
+    is_weighted = bool(schema.weight or schema.exposure or schema.unnamed_weights)
+    if isinstance(rows, Dataset) and rows.weights is not None:
+        rows, is_weighted = without_zero_weights(rows), True
     count, columns = complete_columns(subject, rows)
     table = tree_table(tree_of(subject))
     layout, mixing = layout_of(table), mixing_of(table, np.ones(len(table)))
-    is_weighted = isinstance(rows, Dataset) and rows.weights is not None
     np.logical_and(mixing.mixes, has_divided_rows(table, is_weighted=is_weighted), out=mixing.mixes)
     cells = packed(layout.read(columns))
     places = packed([keys(columns[slot.feature]) for slot in layout.slots])

@@ -119,6 +119,19 @@ def test_a_guarantee_ends_and_the_rows_count_as_seen(table):
         ft.honest_refit(found, data)
 
 
+def test_rows_of_no_weight_hold_no_threshold_in_memory_or_in_a_scan(tmp_path):
+    frame = pl.DataFrame({"x": [42590, 42603, 42623], "w": [1, 0, 1], "y": [*"aab"]})
+    frame.write_parquet(file := tmp_path / "t.parquet")
+    for table in ft.read(file, weight="w"), ft.scan(file, weight="w"):
+        assert thresholds(ft.round_thresholds(ft.cart(table), table)) == [42600]
+
+
+def test_a_model_with_fractional_weights_is_not_taken_to_have_shared_rows():
+    rows = {"z": [0, 0, 9, 9, None], "x": [42590, 42623, 1, 90000, 42603], "y": [*"abccc"]}
+    data = ft.dataset(rows, weight=[0.3, 0.3, 1.1, 1.1, 1.1])
+    assert thresholds(ft.round_thresholds(ft.model(ft.cart(data), data), rows)) == [0, 42600]
+
+
 def test_a_scan_in_parts_gives_the_same_tree(table, tmp_path):
     frame = pl.DataFrame(table).with_columns(z=pl.duration(seconds=pl.col("z") * 10_000))
     frame[:40].write_parquet(tmp_path / "a.parquet")
