@@ -52,18 +52,18 @@ def _library_of(series: object) -> str | None:
     return next((name for name, each in classes.items() if isinstance(series, each)), None)
 
 
-def as_frame(columns: Sequence[Column], types: Sequence[NativeType]) -> Any:
+def as_frame(columns: Sequence[Column], types: Sequence[NativeType], *, named: bool = True) -> Any:
     """A new frame of these columns, which shares nothing with them.
 
-    Without `types` it is of pandas, or of Arrow if that is not installed. Columns that were
-    numbered for want of names become an array.
+    Without `types` it is of pandas, or of Arrow if that is not installed. Columns of a table that
+    was not `named` become an array.
 
     >>> frame = as_frame([Numbers("age", np.array([30.0, 41.0]))], ())
     >>> frame["age"].tolist()
     [30, 41]
     """
     by_name = {each.feature: each for each in types}
-    if not types and all(column.name == f"x{i}" for i, column in enumerate(columns)):
+    if not types and not named:
         return np.column_stack([as_array(column) for column in columns])
     library = types[0].library if types else "pandas" if find_spec("pandas") else "pyarrow"
     module: Any = import_module(library)

@@ -118,9 +118,21 @@ def test_a_teacher_that_fails_is_told_what_it_was_given(frame):
     assert "pandas DataFrame of 'x'. The Dataset has left out 'colour'" in caught.value.__notes__[0]
 
 
+@pytest.mark.parametrize(
+    ("table", "given"),
+    [({"x0": [1, 2, 2, 7], "x1": [1, 1, 5, 5]}, pd.DataFrame), (np.eye(4)[:, :2], np.ndarray)],
+)
+def test_only_a_table_without_names_comes_as_an_array(table, given):
+    def teacher(rows):
+        assert type(rows) is given
+        return ["a"] * len(rows)
+
+    assert small(ft.dataset(table, target=[*"abba"]), teacher=teacher).agreement[1] == 1
+
+
 def again(table):
     data = pickle.loads(pickle.dumps(ft.dataset(table, target=["a", "b", "b", "a"])))
-    return as_frame(data.features, data.native_types)
+    return as_frame(data.features, data.native_types, named=data.schema.named)
 
 
 CELLS = {

@@ -11,7 +11,7 @@ from attrs import evolve
 from funtree.core.stats_column import Positions
 from funtree.core.wording import format_row, listing
 from funtree.data.columns import MISSING, Categories, Column, Numbers, as_categories
-from funtree.data.dataset import Dataset, check_targets
+from funtree.data.dataset import Dataset, Unnamed, check_targets
 from funtree.data.labels import as_label
 from funtree.data.native import as_frame
 from funtree.data.sources import cells_of, column_of, listed, paired
@@ -85,7 +85,7 @@ def predictions(
 
 def _answers(teacher: Teacher, data: Dataset, columns: Sequence[Column]) -> Column:
     """One cell for each row. The teacher gets a frame of its own, and may change it."""
-    frame = as_frame(columns, data.native_types)
+    frame = as_frame(columns, data.native_types, named=not isinstance(data.header, Unnamed))
     rows, index = len(frame), getattr(frame, "index", None)
     try:
         given = teacher(frame)

@@ -66,8 +66,9 @@ _CELLS = {False: 3e5, True: 12e5}  # larger tables get more steps, nearly in pro
 class Sizes(Mapping[int, Tree]):
     """For each number from 1 to `max_leaves`, a tree of at most so many leaves.
 
-    If they imitate a teacher, `held_back` has the places in the table of the rows that played no
-    part in them. On those rows, `scores` are each tree's errors against the teacher, for `select`.
+    If they imitate a teacher, `held_back` has the places in the table of the rows that chose none
+    of their questions or predictions. On those rows, `scores` are each tree's errors against the
+    teacher, for `select`.
     """
 
     # Users pickle this, so it keeps its name and its module.
