@@ -1,17 +1,32 @@
-"""The words that `predict` takes for a level, as a regular expression in the syntax of RE2."""
+"""The words that `predict` takes for a level: which they are, and their pattern in RE2's syntax."""
 
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from typing import Literal
 from unicodedata import normalize
 
 from toolz import groupby, partition_all
 
 from funtree.core.schema import Feature, unified
 
-_SPACE = "[\t-\r\x1c- \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"  # as in `strip`
+# What `strip` takes for white space, as the inside of a regular expression's brackets.
+SPACES = "\t-\r\x1c-\x20\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
+_SPACE = f"[{SPACES}]"
 _LENGTH = 4000  # of a pattern, well below that at which RE2 gives up its fast automaton
 _LONGEST_LEVEL = 1000  # RE2 limits the size of any expression
+
+
+def leeway(feature: Feature, level: str) -> Literal["folded", "padded"] | None:
+    """How a word may differ from a level, for `feature.level_meant` to give that level.
+
+    It may come in any case or spacing, unless another level is then alike. It may still be padded,
+    unless the two differ in nothing else.
+    """
+    alike = feature.levels_like(level)
+    if not level.strip() or [each for each in alike if each.strip() == level.strip()] != [level]:
+        return None
+    return "folded" if len(alike) == 1 else "padded"
 
 
 def padded(patterns: Sequence[str]) -> Iterator[str]:
@@ -26,11 +41,9 @@ def pattern_of(feature: Feature, level: str) -> str | None:
     The patterns of two levels share no word. A few foldings that join letters are left out: the
     level `ß` takes `SS`, but the level `ss` does not take `ß`.
     """
-    alike = feature.levels_like(level)
-    twins = [each for each in alike if each.strip() == level.strip()]
-    if twins != [level] or not 0 < len(level.strip()) <= _LONGEST_LEVEL:
+    if not (allowed := leeway(feature, level)) or len(level.strip()) > _LONGEST_LEVEL:
         return None
-    if len(alike) > 1:
+    if allowed == "padded":
         return re.escape(level.strip())
     words = ("".join(map(_letter, word)) for word in unified(level).split())
     return "(?i:" + f"{_SPACE}+".join(words) + ")"

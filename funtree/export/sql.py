@@ -35,6 +35,7 @@ from funtree.export.decision_list import (
     gives,
     label_for,
 )
+from funtree.export.spellings import leeway
 from funtree.export.sql_dialects import Fill, SqlDialect, SQLite, membership
 from funtree.export.sql_mysql import MySQL
 from funtree.export.sql_readable import Readable
@@ -126,23 +127,12 @@ def _columns(engine: SqlDialect, names: Iterable[str]) -> dict[str, str]:
 
 
 def _respelt(engine: SqlDialect, column: str, feature: Feature, levels: list[str]) -> Iterator[str]:
-    """Conditions for the other cells that `Feature.level_meant` takes for one of these levels.
-
-    A level may come in any case or spacing, unless another level is then alike. It may still be
-    padded, unless the two differ in nothing else.
-    """
-    words = [level for level in levels if level.strip()]
-    alone = [word for word in words if len(feature.levels_like(word)) == 1]
-    if spellings := list(unique(concat(map(_lower_spellings, alone)))):
+    """Conditions for the other cells that `Feature.level_meant` takes for one of these levels."""
+    by_leeway = groupby(lambda level: leeway(feature, level), levels)
+    if spellings := list(unique(concat(map(_lower_spellings, by_leeway.get("folded", ()))))):
         cell = engine.folded(column, phrases=any(" " in each for each in spellings))
         yield membership(cell, list(map(engine.literal, spellings)))
-    padded = [
-        word.strip()
-        for word in words
-        if len(alike := feature.levels_like(word)) > 1
-        and [each.strip() for each in alike].count(word.strip()) == 1
-    ]
-    if padded:
+    if padded := [level.strip() for level in by_leeway.get("padded", ())]:
         yield membership(engine.trimmed(column), list(map(engine.literal, padded)))
 
 

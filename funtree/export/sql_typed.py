@@ -14,6 +14,7 @@ import numpy as np
 from funtree.core import clock
 from funtree.core.values import Value, kind
 from funtree.core.wording import format_value
+from funtree.export.spellings import SPACES
 from funtree.export.sql_dialects import SqlDialect, concatenated, membership, quoted
 from funtree.support.numbers import float_below
 
@@ -26,8 +27,7 @@ _DUCKDB_BUILT_INS = {"rowid", "user", "session_user", "localtime", "localtimesta
 
 class Typed(SqlDialect):
     exact_type: str  # holds every cell of an integer column
-    # Python's white space, as the inside of a regular expression's brackets.
-    spaces = "\t-\r\x1c-\x20\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
+    spaces = SPACES
 
     @abstractmethod
     def text(self, text: str) -> str:
