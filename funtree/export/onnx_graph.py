@@ -78,21 +78,25 @@ class Graph:
         self._inputs.append(self._declared(name, dtype, ["rows"], meaning))
         return name
 
-    def output(self, name: str, tensor: Tensor, dtype: Any, *width: int) -> None:
+    def output(self, name: str, meaning: str, tensor: Tensor, dtype: Any, *width: int) -> None:
         """Give out a tensor. If its name is reserved, it gets another."""
         while name in self._reserved:
             name = f"output_{name}"
         self._nodes.append(self._helper.make_node("Identity", [tensor], [name]))
-        self._outputs.append(self._declared(name, dtype, ["rows", *width]))
+        self._outputs.append(self._declared(name, dtype, ["rows", *width], meaning))
 
-    def serialised(self, metadata: Mapping[str, str]) -> bytes:
-        """The file of the model that has this graph."""
+    def serialised(self, title: str, metadata: Mapping[str, str]) -> bytes:
+        """The model's file. Its description repeats the meanings, which onnxruntime hides."""
+        lines = [title]
+        for role, declared in ("Input", self._inputs), ("Output", self._outputs):
+            lines += [f"{role} {each.name!r}: {each.doc_string}" for each in declared]
         helper = self._helper
         graph = helper.make_graph(self._nodes, "tree", self._inputs, self._outputs, self._constants)
         opsets = [helper.make_opsetid(*each) for each in _OPSETS.items()]
         model = helper.make_model(
             graph, opset_imports=opsets, ir_version=_IR_VERSION, producer_name="funtree"
         )
+        model.doc_string = "\n".join(lines)
         helper.set_model_props(model, dict(metadata))
         return bytes(model.SerializeToString())
 

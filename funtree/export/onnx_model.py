@@ -25,6 +25,7 @@ from funtree.core.values import Value, kind
 from funtree.data.columns import categories
 from funtree.data.text import cell_text
 from funtree.errors import TreeError
+from funtree.export.captions import banner, prediction_name
 from funtree.export.covers import Covers, covers_for
 from funtree.export.onnx_cells import UNITS, AnySlot, Input, as_array
 from funtree.export.onnx_graph import Graph, Tensor
@@ -47,7 +48,8 @@ def to_onnx(tree: TreeOrModel, /) -> bytes:
     one of microseconds, with numpy's NaT for a missing cell. Any other cell is a double, or NaN.
 
     The outputs are `prediction`, a classifier's `probabilities`, and `leaf`. A Model that
-    `conformal` has calibrated adds `low` and `high`, or `set`.
+    `conformal` has calibrated adds `low` and `high`, or `set`. The model's description says what
+    each input and output holds.
     """
     try:
         return _model(tree)
@@ -89,18 +91,22 @@ def _model(subject: TreeOrModel) -> bytes:
     leaves = _leaves(graph, covers.tree, filled, roots)
     for output in _outputs(graph, covers, filled, leaves):
         graph.output(*output)
-    return graph.serialised(_metadata(getattr(covers.tree.stats, "labels", ()), features))
+    labels = getattr(covers.tree.stats, "labels", ())
+    return graph.serialised(banner(subject) or "A decision tree", _metadata(labels, features))
 
 
 def _metadata(labels: Sequence[Value], features: Sequence[Feature]) -> dict[str, str]:
     """What a caller needs to know and the types do not show, in JSON."""
     facts = {
-        "labels": [
-            y if isinstance(y, int | float) and abs(y) < inf else cell_text(y) for y in labels
-        ],
+        "labels": _listed(labels),
+        "levels": {each.name: _listed(each.levels) for each in features if each.levels},
         "units": {each.name: UNITS[each.kind] for each in features if each.kind in UNITS},
     }
     return {key: json.dumps(value, ensure_ascii=False) for key, value in facts.items()}
+
+
+def _listed(values: Sequence[Value]) -> list[Any]:
+    return [x if isinstance(x, int | float) and abs(x) < inf else cell_text(x) for x in values]
 
 
 def _features(subject: TreeOrModel) -> Sequence[Feature]:
@@ -116,28 +122,33 @@ def _features(subject: TreeOrModel) -> Sequence[Feature]:
 
 
 def _outputs(graph: Graph, covers: Covers, read: Reader, leaves: Tensor) -> Iterator[Any]:
-    """The name, the tensor, the type and any width of each output."""
+    """The name, the meaning, the tensor, the type and any width of each output."""
 
-    def by_leaf(name: str, values: NDArray[Any]) -> tuple[Any, ...]:
-        return name, graph("Gather", values, leaves), values.dtype, *values.shape[1:]
+    def by_leaf(name: str, meaning: str, values: NDArray[Any]) -> tuple[Any, ...]:
+        return name, meaning, graph("Gather", values, leaves), values.dtype, *values.shape[1:]
 
     table, root = tree_table(covers.tree), covers.tree.stats
     stats = table.stats.take(table.leaves)
     if root.task == "classification":
-        yield by_leaf("prediction", _labels(root.labels)[stats.each(attrgetter("predicted"), int)])
+        order = json.dumps(_listed(root.labels), ensure_ascii=False)
+        unit = UNITS.get(kind(root.labels[0]))
+        labels = _labels(root.labels)[stats.each(attrgetter("predicted"), int)]
+        yield by_leaf("prediction", f"the label, in {unit}" if unit else "the label", labels)
     else:
         predicted = _amounts(graph, table, read, leaves)
-        yield "prediction", predicted, float
+        yield "prediction", f"the {prediction_name(root)}", predicted, float
     if isinstance(root, Counts):
-        yield by_leaf("probabilities", shares(root, stats))
-    yield by_leaf("leaf", np.array(covers.leaves))
+        yield by_leaf("probabilities", f"those of {order}, in that order", shares(root, stats))
+    yield by_leaf("leaf", "the leaf's number, from 0", np.array(covers.leaves))
     if covers.sets:
-        yield by_leaf("set", np.array([[y in each for y in root.labels] for each in covers.sets]))
+        members = np.array([[y in each for y in root.labels] for each in covers.sets])
+        yield by_leaf("set", f"whether each of {order} is in the calibrated set", members)
     if covers.margins:
         margins = graph("Gather", np.array(covers.margins, float), leaves)
         least = float(numeric_objective_of(root).least_target)
-        yield "low", graph("Max", graph("Sub", predicted, margins), least), float
-        yield "high", graph("Add", predicted, margins), float
+        low = graph("Max", graph("Sub", predicted, margins), least)
+        for side, end in ("low", low), ("high", graph("Add", predicted, margins)):
+            yield side, f"the {side} end of the calibrated interval", end, float
 
 
 def _labels(labels: Sequence[Value]) -> NDArray[Any]:

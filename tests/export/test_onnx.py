@@ -105,6 +105,16 @@ def test_the_units_of_dates_and_times_are_listed():
     assert units == {"day": "days since 1970", "at": "microseconds since 1970"}
 
 
+def test_the_description_says_what_a_number_stands_for():
+    table = {"day": VALUES["date"][:2], "years": [1, 2], "claims": [0, 4]}
+    data = ft.dataset(table, exposure="years", keep="day")
+    lines = session_of(ft.to_onnx(ft.model(ft.cart(data), data))).get_modelmeta().description
+    assert lines.splitlines()[:2] == [
+        "Predicting claims per years",
+        "Input 'day': days since 1970; -9223372036854775808 is missing",
+    ]
+
+
 def test_users_text_stays_text():
     names = [*HOSTILE, "_0", "_1", "_7", "rows", "step", "leaf", "output_leaf", "probabilities"]
     tree = ft.leaf("none")
