@@ -128,18 +128,18 @@ class MySQL(Typed):
 
     def with_fills(self, fills: Sequence[Fill], body: str) -> str:
         """A table function, since in MariaDB a derived table cannot read the outer row."""
-        cells = ",".join(f"\n    {each.expression}" for each in fills)
-        columns = ",".join(
-            f"\n    {each.name} {self._type_of(each.labels)} PATH '$[{place}]'"
-            for place, each in enumerate(fills)
-        )
-        table = f"JSON_TABLE(JSON_ARRAY({cells}\n  ), '$' COLUMNS ({columns}\n  ))"
+        cells, types = zip(*map(self._in_json, fills), strict=True)
+        columns = [f"{each.name} {types[at]} PATH '$[{at}]'" for at, each in enumerate(fills)]
+        array, declared = ("\n    " + ",\n    ".join(each) + "\n  " for each in (cells, columns))
+        table = f"JSON_TABLE(JSON_ARRAY({array}), '$' COLUMNS ({declared}))"
         return f"(\n  SELECT {body}\n  FROM {table} AS fills\n)"
 
-    def _type_of(self, labels: Sequence[Value]) -> str:
-        if labels and kind(labels[0]) != "number":
-            return _TYPES.get(kind(labels[0]), "LONGTEXT CHARACTER SET utf8mb4")
-        return self.exact_type if set(map(type, labels)) == {int} else "DOUBLE"
+    def _in_json(self, fill: Fill) -> tuple[str, str]:
+        """A fill and its type. All but numbers pass as text: JSON would cut a long TIME short."""
+        if fill.labels and kind(fill.labels[0]) != "number":
+            return f"CONCAT({fill.expression})", "LONGTEXT CHARACTER SET utf8mb4"
+        whole = set(map(type, fill.labels)) == {int}
+        return fill.expression, self.exact_type if whole else "DOUBLE"
 
     def _is_plain(self, text: str) -> bool:
         return (

@@ -1,4 +1,4 @@
-"""Spark SQL, from version 3.4.
+"""Spark SQL.
 
 Whether a backslash or a doubled quote escapes anything depends on the version and its settings, and
 `${name}` is replaced before a statement is parsed. So a string holds none of them.
@@ -17,7 +17,7 @@ from funtree.export.sql_typed import Typed, day_parts, with_exponent
 _VARIABLE = re.compile(r"\$\{\S+?\}")
 # Where a table has no column of such a name, Spark supplies a value of its own, even in quotes.
 # And the lambda of a Model's fillers would hide a column named `fills`.
-_BUILT_INS = {"fills", "user", "session_user", "grouping__id"} | {
+_BUILT_INS = {"fills", "user", "session_user", "grouping__id", "_metadata", "localtime"} | {
     f"current_{what}" for what in ("date", "path", "time", "timestamp", "user")
 }
 

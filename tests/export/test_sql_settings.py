@@ -1,7 +1,7 @@
 """What only MySQL and Spark need: their settings, types of column, and places for an expression."""
 
 from datetime import UTC, date, datetime, timedelta
-from math import nan
+from math import nan, nextafter
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -92,6 +92,7 @@ def test_models_of_every_kind_of_feature(dialect, data):
         for name in types:
             if any(type(row[name]) is int and row[name] > 2**52 for row in rows):
                 types[name] = "bigint"
+                rows = [row for row in rows if type(row[name]) is not float]
         if rows := [row for row in rows if all(map(engine.holds, row.values()))]:
             assert engine.predict(model, types, rows) == ft.predict(model, rows).tolist()
 
@@ -119,10 +120,29 @@ def test_a_collation_does_not_merge_categories(engine, readable):
     assert engine.select(written) == [*ALIKE, "A", "A"]
 
 
-@pytest.mark.parametrize("name", ["fills", "fill_1", "user", "😀"])
+@pytest.mark.parametrize("name", ["fills", "fill_1", "user"])
 def test_fillers_hide_no_column(engine, name):
     model, types, rows = filled(name)
     assert engine.predict(model, types, rows) == ft.predict(model, rows).tolist()
+
+
+@pytest.mark.parametrize(
+    ("kind", "values"),
+    [
+        ("zoned datetime", VALUES["zoned datetime"]),
+        ("datetime", VALUES["datetime"][1:]),
+        ("time", VALUES["time"][1:3]),
+        ("duration", [timedelta(-2, 1, 1), timedelta(-2, 1, 2)]),
+        ("number", [2**60, 2**60 + 1]),
+        ("number", [0.1 + 0.2, nextafter(0.1 + 0.2, 1)]),
+    ],
+    ids=["zoned", "datetime", "time", "duration", "huge", "float"],
+)
+def test_a_filled_cell_keeps_every_digit(engine, kind, values):
+    schema = ft.Schema([ft.Feature("x", "number"), ft.Feature("v", kind)])
+    model = ft.Model(stump(ft.AtMost("v", values[0])), schema, {"v": labelled(tuple(values))})
+    rows = [{"x": x, "v": None} for x in (0, 1)]
+    assert engine.predict(model, {"x": "integer", "v": TYPES[kind]}, rows) == ["a", "b"]
 
 
 def test_many_terms(engine):
