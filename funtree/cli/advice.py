@@ -1,9 +1,9 @@
 """The command `counterfactual`: what one row, or each row of a table, would have to change."""
 
+import re
 from collections.abc import Iterable
-from functools import partial, reduce
+from functools import partial
 from math import inf
-from operator import and_
 from typing import Any, TypeVar
 
 from attrs import evolve
@@ -16,12 +16,12 @@ from funtree.cli.predict import kept_columns
 from funtree.cli.writing import Columns, form_of, held_back, write_parquet, write_text
 from funtree.core.wording import format_value
 from funtree.data.labels import as_label
-from funtree.data.rows import columns_for
+from funtree.data.rows import cell_for, columns_for
 from funtree.data.sources import RawTable
 from funtree.infer.novelty import Novelty, noted
 from funtree.infer.predict import routed, with_kept
 from funtree.large.predicting import answered
-from funtree.laws.toml import document_in, region_in
+from funtree.routing.one_row import Features
 from funtree.support.figures import counted, figure
 from funtree.verify.counterfactual import CounterfactualSearch, changes_text
 from funtree.verify.features import features_of, find_feature
@@ -30,6 +30,8 @@ from funtree.verify.moves import Reach
 T = TypeVar("T")
 
 _ANSWERS = ("new_prediction", "distance", "changes")
+_CONDITION = re.compile(r"(.+?) *([<>]=?|!=|==?) *(.+)")
+_BOUNDS = {">": "above", ">=": "at_least", "<=": "at_most", "<": "below"}
 
 
 def run_counterfactual(args: Arguments) -> Status:
@@ -44,7 +46,7 @@ def run_counterfactual(args: Arguments) -> Status:
       funtree counterfactual tree.json denied.csv --to approve --keep id
       funtree counterfactual tree.json denied.csv --fixed region --direction age=up
       funtree counterfactual tree.json denied.csv --within income=10%
-      funtree counterfactual tree.json denied.csv --where debt.at_least=0
+      funtree counterfactual tree.json denied.csv --where 'age<=65' --where job=a,b
     """
     if (args.file is None) == (args.row is None):
         raise ValueError("give a FILE of rows or one --row, such as --row age=30,region=south")
@@ -129,7 +131,7 @@ def _search(model: ft.Model, args: Arguments, columns: Iterable[str] = ()) -> Co
         model,
         columns,
         to=_aim(model, args),
-        where=reduce(and_, map(_region, args.where or ()), ft.Region([()])),
+        where=[_condition(known, text) for text in args.where or ()],
         scale=by_feature("scale"),
         fixed=reading.split_columns(args.fixed or (), list(known)),
         reach={name: Reach(ways.get(name, 0), *steps.get(name, ())) for name in ways | steps},
@@ -147,17 +149,21 @@ def _aim(model: ft.Model, args: Arguments) -> Any:
     return (ends.get("at_least", -inf), ends.get("at_most", inf)) if ends else None
 
 
-def _region(text: str) -> ft.Region:
-    """What follows `where =` in a properties file. The outer braces may be left out."""
-    written = text if text.lstrip().startswith(("{", "[")) else f"{{{text}}}"
-    try:
-        (where,) = document_in(f"where = {written}").values()
-    except ValueError:
+def _condition(known: Features, text: str) -> ft.Condition:
+    """A column, a sign and a cell. After = or != there may be several categories."""
+    if not (parts := _CONDITION.fullmatch(text.strip())):
         raise ValueError(
-            f"--where {text!r} is not TOML: write it as age.at_least=18 or 'town=[\"York\"]', with "
-            "double quotes around text, and around a name that is more than A to Z and digits"
-        ) from None
-    return region_in(where)
+            f"--where must be such as 'age>=18' or 'town=Leeds,York', in quotes, not {text!r}"
+        )
+    name, sign, written = parts.groups()
+    feature = find_feature(name, known)
+    if sign in _BOUNDS:
+        if feature.levels or (bound := cell_for(feature, written)) is None:
+            raise ValueError(f"--where {text!r}: {sign} compares a number or time with another")
+        return ft.Condition(name, **{_BOUNDS[sign]: bound})
+    levels = list(map(str, feature.levels))
+    cells = map(str.strip, reading.split_columns([written], levels)) if levels else [written]
+    return ft.Condition(name, excluding=cells) if sign == "!=" else ft.Condition(name, among=cells)
 
 
 def _once_each(option: str, pairs: Iterable[tuple[str, T]]) -> dict[str, T]:

@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 import funtree as ft
 from funtree.cli.arguments import Arguments
+from funtree.cli.output import note
 from funtree.cli.writing import Columns
 from funtree.core.schema import implied_schema
 from funtree.infer.predict import Routed
@@ -36,6 +37,8 @@ def value_names(model: ft.Model) -> list[str]:
 def _values(model: ft.Model, args: Arguments) -> Explanation:
     is_a_direction = args.reasons and model.tree.stats.task == "regression"
     ready = explainer(model, None if is_a_direction else args.label, args.decision, "--shapley")
+    if ready.label is not None and args.label is None:
+        note(f"the Shapley values are of the {ready.quantity}: --label names another")
 
     def columns(rows: Routed) -> Columns:
         values = ready.values(rows)

@@ -210,7 +210,7 @@ _COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
             column_list("--fixed", "never change this"),
             takes("--direction COL=up", "or COL=down", arguments.trends, action="extend"),
             takes("--within COL=X", "change by X at most, or X%%", arguments.step, action="append"),
-            takes("--where REGION", "lie here, such as age.at_most=65", action="append"),
+            takes("--where TEST", "meet this: 'age<=65', or job=a,b", action="append"),
             takes(
                 "--scale COL=X",
                 "the change that is a distance of 1 (default: the column's range)",

@@ -6,17 +6,21 @@ just the branches that counted against the label.
 """
 
 from collections.abc import Callable, Iterator
+from decimal import Decimal
 from functools import cache, lru_cache, partial, reduce
 from itertools import compress
 from typing import Any, TypeAlias, final
 
 import numpy as np
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from funtree.core.branches import branch_conditions
+from funtree.core.bulk import many
+from funtree.core.cells import precision, rounded
 from funtree.core.conditions import Condition, unchecked
-from funtree.core.model import TreeOrModel, tree_of
+from funtree.core.model import TreeOrModel, schema_of, tree_of
 from funtree.core.nodes import tree_table
+from funtree.core.schema import Feature, Schema
 from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value, kind_of
 from funtree.core.wording import format_filling, format_value, listing
@@ -30,6 +34,8 @@ from funtree.stage import stage
 _SLIGHT = 0.1  # of what a feature's strongest branch counted; less would only narrow the words
 _CREDITS = 1 << 22  # of rows at branches, that are held at once
 _SHARED = 1 << 12  # conditions that are kept for other rows, most of which repeat a few
+_DIGITS = 6  # of a bound, if its column's decimals are not known
+_HOW_MUCH, _WHEN = ("more than", "at most", "less than"), ("after", "no later than", "before")
 
 
 @final
@@ -58,6 +64,7 @@ class Reason:
 
 
 Reasons: TypeAlias = tuple[tuple[Reason, ...], ...]  # by row
+Reasoner: TypeAlias = Callable[[Routed, int], Reasons]
 
 
 @stage
@@ -67,7 +74,8 @@ def reasons(tree: TreeOrModel, rows: Any, *, label: Value = None, count: int = 4
     The label has no default, since the wrong one would list what helped. For a regression tree it
     is "high", the default, for what lowered the prediction, or "low" for what raised it.
 
-    They are ranked by `shapley`: with `decision`, if some leaf's label overrules its probabilities.
+    They are ranked by `shapley`. That is with `decision` if some leaf's label overrules its
+    probabilities, and for a row that is refused the label and would otherwise have no reason.
 
     >>> from funtree import cart, dataset
     >>> tree = cart(dataset({"income": [10, 20, 60], "loan": ["no", "no", "yes"]}))
@@ -79,9 +87,13 @@ def reasons(tree: TreeOrModel, rows: Any, *, label: Value = None, count: int = 4
     return reasoner(tree, label)(reached(tree, rows), count)
 
 
-def reasoner(subject: TreeOrModel, label: Value) -> Callable[[Routed, int], Reasons]:
+def reasoner(subject: TreeOrModel, label: Value) -> Reasoner:
     """`reasons` for a batch of rows, with the work that depends on the tree already done."""
     root, ready = tree_of(subject).stats, partial(explainer, subject, purpose="finding reasons")
+
+    def ranked_by(values: Explainer, sign: int = -1) -> Reasoner:
+        return partial(_reasons, schema_of(subject), values, sign)
+
     if root.task == "regression":
         if label not in (None, "high", "low"):
             raise ValueError(
@@ -89,14 +101,18 @@ def reasoner(subject: TreeOrModel, label: Value) -> Callable[[Routed, int], Reas
                 + option("label")
                 + f" as high or low, not {label!r}"
             )
-        return partial(_reasons, ready(None, False), 1 if label == "low" else -1)
+        return ranked_by(ready(None, False), 1 if label == "low" else -1)
     if label is None:
         raise ValueError(
             "reasons count against a label, such as the one that approves: give "
             + option("label")
             + f" as one of {listing(root.labels, 80)}"
         )
-    return partial(_reasons, ready(label, _overrules(subject)), -1)
+    decided = ready(label, True)
+    if _overrules(subject):
+        return ranked_by(decided)
+    both = ranked_by(ready(label, False)), ranked_by(decided)
+    return partial(_for_all_refused, decided.label, *both)
 
 
 def _overrules(subject: TreeOrModel) -> bool:
@@ -108,7 +124,18 @@ def _overrules(subject: TreeOrModel) -> bool:
     return any(leaves.each(lambda s: s.prediction != objective.best(s.labels, s.odds), bool))
 
 
-def _reasons(ready: Explainer, sign: int, rows: Routed, count: int) -> Reasons:
+def _for_all_refused(
+    label: Value, by_probability: Reasoner, by_decision: Reasoner, rows: Routed, count: int
+) -> Reasons:
+    """All of a row's cells may favour the label, and yet not by enough for it to be predicted."""
+    found, refused = by_probability(rows, count), rows.predictions() != label
+    if all(compress(found, refused)):
+        return found
+    choices = zip(found, by_decision(rows, count), refused, strict=True)
+    return tuple(other if is_refused and not own else own for own, other, is_refused in choices)
+
+
+def _reasons(schema: Schema, ready: Explainer, sign: int, rows: Routed, count: int) -> Reasons:
     """`sign` is that of the values which count against the label."""
     values = ready.values(rows)
     ranked = np.argsort(-sign * values, axis=1, kind="stable")[:, :count]
@@ -121,30 +148,55 @@ def _reasons(ready: Explainer, sign: int, rows: Routed, count: int) -> Reasons:
         for place, name in enumerate(ready.features):
             at, rank = np.nonzero(ranked[block] == place)
             branches = (1 + np.flatnonzero(ready.asked[1:] == place)).tolist()
-            merged = _merged(ready.table, branches, sign * credits[at[:, None], branches])
-            cells = rows.columns[name].take(block[at]).cells(), columns[name].take(at).cells()
-            amounts = values[block[at], place].tolist()
-            found[block[at], rank] = list(map(_reason, merged, amounts, *cells))
-    return tuple(tuple(filter(None, each)) for each in found.tolist())
+            harms = sign * credits[at[:, None], branches]
+            cells = rows.columns[name].take(block[at]).cells()
+            fillings = zip(cells, columns[name].take(at).cells(), strict=True)
+            found[block[at], rank] = many(
+                Reason,
+                len(at),
+                condition=map(_own, _merged(schema[name], ready.table, branches, harms), cells),
+                value=values[block[at], place].tolist(),
+                filled=(filled if cell is None else None for cell, filled in fillings),
+            )
+    return tuple(tuple(filter(None, each)) for each in found)
 
 
-def _merged(table: TreeTable, branches: list[int], harms: Floats) -> Iterator[Condition]:
+def _merged(
+    feature: Feature, table: TreeTable, branches: list[int], harms: Floats
+) -> Iterator[Condition]:
     """For each row, the known cells that take every branch that did it more than slight harm."""
-    conditions, meet = table.derived(branch_conditions), cache(Condition.meet)
-    known = unchecked(conditions[branches[0]].feature)
+    conditions, known = table.derived(branch_conditions), unchecked(feature.name)
+    meet, quotable = cache(Condition.meet), cache(partial(_quotable, precision(feature)))
 
     @cache
     def met(mask: bytes) -> Condition:
-        return reduce(meet, map(conditions.__getitem__, compress(branches, mask)), known)
+        return quotable(reduce(meet, map(conditions.__getitem__, compress(branches, mask)), known))
 
     return map(met, map(bytes, harms >= _SLIGHT * harms.max(axis=1, keepdims=True)))
 
 
-def _reason(merged: Condition, value: float, cell: Value, filled: Value) -> Reason:
-    if cell is not None and merged.among is None:
-        return Reason(merged, value)
-    # The other categories of a branch are nothing to this row.
-    return Reason(_holding(merged.feature, cell), value, filled=filled if cell is None else None)
+def _quotable(decimals: int | None, merged: Condition) -> Condition:
+    """With its bounds moved outwards to their column's decimals, so it still takes every cell.
+
+    >>> print(_quotable(0, Condition("children", above=0.5, at_most=3.5)))
+    0 < children < 4
+    """
+
+    def moved(end: Value, outwards: Callable[..., Value]) -> Value:
+        places = decimals
+        if places is None and isinstance(end, float):
+            places = max(0, _DIGITS - 1 - Decimal(end).adjusted())
+        return end if None in (end, places) else outwards(rounded(end, places), default=end)
+
+    low, high = moved(merged.above, min), moved(merged.at_most, max)
+    if high == merged.at_most:
+        return evolve(merged, above=low)
+    return evolve(merged, above=low, at_most=None, below=high)
+
+
+def _own(merged: Condition, cell: Value) -> Condition:
+    """The other categories of a branch are nothing to a row."""
+    return merged if cell is not None and merged.among is None else _holding(merged.feature, cell)
 
 
 @lru_cache(maxsize=_SHARED, typed=True)
@@ -157,7 +209,6 @@ def _words(own: Condition) -> str:
     if own.among is not None:
         return f"{format_value(own.feature)} is {listing(own.among) or 'missing'}"
     is_moment = any(kind_of(end) in ("date", "datetime", "time") for end in own.bounds)
-    words = ("after", "no later than") if is_moment else ("more than", "at most")
-    ends = zip(words, (own.above, own.at_most), strict=True)
+    ends = zip(_WHEN if is_moment else _HOW_MUCH, (own.above, own.at_most, own.below), strict=True)
     limits = [f"{word} {format_value(end)}" for word, end in ends if end is not None]
     return f"{format_value(own.feature)} is {' and '.join(limits) or 'known'}"

@@ -125,6 +125,8 @@ def verdict(measures: Measures, measure: str, label: Value, limits: Mapping[str,
     """Whether a measure keeps to some limits, which have the keys of a Condition's bounds."""
     _check(measure := measure.casefold(), label, limits)
     value: Any
+    if measure == "smallest_leaf":
+        _check_is_no_share(measures.model, limits)
     if measure in OF_TREE:
         title, value, rows = measure, OF_TREE[measure](measures.model), ""
     else:
@@ -155,6 +157,13 @@ def _check(measure: str, label: Value, limits: Mapping[str, Any]) -> None:
             raise DataError(f"{key} must be a finite number, not {end!r}")
         if measure in _SHARES and not 0 <= end <= 1:
             raise DataError(f"{measure} lies from 0 to 1, unlike {end}")
+
+
+def _check_is_no_share(model: TreeOrModel, limits: Mapping[str, Any]) -> None:
+    """`min_leaf` takes 0.05 for a share of the rows. As a count, any leaf would reach it."""
+    shares = [end for end in limits.values() if 0 < end < 1]
+    if shares and _smallest_leaf(model) >= 1:
+        raise DataError(f"smallest_leaf is a number of rows, and no share such as {shares[0]}")
 
 
 def _telling_figure(value: Exact | float, ends: list[Exact]) -> str:

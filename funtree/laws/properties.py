@@ -76,7 +76,7 @@ def findings(
             named = f" ({name})" if "name" in claim else ""
             refusal = BudgetExceeded if isinstance(error, BudgetExceeded) else DataError
             raise refusal(f"claim {number}{named}: " + message_of(error)) from None
-    if data is not None and all(claim.get("measure", "leaves") in OF_TREE for claim in claims):
+    if data is not None and all(c.get("measure", "leaves").casefold() in OF_TREE for c in claims):
         warn("no claim limits a measure on rows, so " + option("data") + " plays no part")
 
 

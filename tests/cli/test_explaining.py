@@ -27,6 +27,10 @@ def test_a_decision(cli):
     assert [row["shapley_base"] for row in found] == [0.5, -0.5]
 
 
+def test_a_default_label_is_named(cli):
+    assert "of the probability of b" in cli("predict tree.json rows.csv --shapley")[2]
+
+
 def test_a_direction_is_for_the_reasons_alone(cli):
     write_tree("tree.json", ft.cart(ft.dataset({"base": [0, 2], "y": [0.5, 2.5]})))
     found = cli.json("predict tree.json rows.csv --shapley --reasons 1 --label low")

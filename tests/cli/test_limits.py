@@ -27,7 +27,7 @@ def limit(measure, keys):
     ("measure", "keys", "statement", "fault"),
     [
         ("leaves", "at_most = 2", "leaves <= 2 (measured 2)", None),
-        ("depth", "below = 1", "depth < 1 (measured 1)", "1 >= 1"),
+        ("Depth", "below = 1", "depth < 1 (measured 1)", "1 >= 1"),
         ("smallest_leaf", "above = 2", "smallest_leaf > 2 (measured 2)", "2 <= 2"),
         ("AUC", "at_least = 0.6", "auc >= 0.6 (measured 0.6667 on 6 rows)", None),
         (
@@ -68,6 +68,7 @@ def test_a_verdict_has_the_figure_beside_the_limit(cli, measure, keys, statement
         ("auc", "at_least = 0.5; where.x.above = 1", "held", "'where' is no key"),
         ("auc", "at_least = 0.5; label = 'no'", "held", "label is for precision and recall"),
         ("auc", "at_most = 80", "held", "lies from 0 to 1"),
+        ("smallest_leaf", "at_least = 0.5", None, "a number of rows, and no share"),
         ("leaves", "", None, "has no limit"),
         ("leaves", "at_most = nan", None, "must be a finite number"),
         ("leaves", "at_least = true", None, "must be a finite number"),

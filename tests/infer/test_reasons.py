@@ -1,6 +1,6 @@
 """Reasons: true of the row, against the label, and in words."""
 
-from datetime import date
+from datetime import date, datetime
 
 import pytest
 
@@ -62,6 +62,34 @@ def test_a_branch_that_helped_on_the_path_is_not_blamed_for_one_off_it():
 def test_each_kind_of_cell_has_its_words(test, cell, expected):
     tree = binary(test, leaf(3, 1), leaf(1, 3), default=int(isinstance(test, ft.IsKnown)))
     assert words(tree, {test.feature: [cell]}) == [[expected]]
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "under", "over"),
+    [
+        (1, 2, "less than 2", "more than 1"),
+        (1, 3, "at most 2", "more than 2"),
+        (-0.4, -0.39, "less than -0.39", "more than -0.4"),
+        (1000 / 3, 2000 / 7 + 100, "less than 359.524", "more than 359.523"),
+        (
+            datetime(2024, 3, 1),
+            datetime(2024, 3, 1, 0, 0, 1),
+            "before 2024-03-01 00:00:01",
+            "after 2024-03-01 00:00:00",
+        ),
+    ],
+)
+def test_a_bound_has_the_decimals_of_its_column_and_holds_of_any_cell(low, high, under, over):
+    data = ft.dataset({"x": [low, high] * 2, "y": list("abab")})
+    model = ft.model(ft.cart(data), data)
+    assert words(model, {"x": [low, model.tree.test.threshold]}) == [[f"x is {under}"]] * 2
+    assert words(model, {"x": [high]}, "a") == [[f"x is {over}"]]
+
+
+def test_a_row_that_is_refused_has_a_reason_though_its_chance_is_above_the_mean():
+    tree = binary(ft.AtMost("x", 1), leaf(90, 0), binary(ft.AtMost("x", 2), leaf(6, 4), leaf(1, 9)))
+    assert ft.shapley(tree, {"x": [2]}).values[0, 0] > 0
+    assert words(tree, {"x": [1, 2, 3]}) == [["x is at most 1"], ["x is at most 2"], []]
 
 
 def test_a_filled_cell_is_told_as_it_came():

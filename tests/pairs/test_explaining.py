@@ -14,6 +14,7 @@ from tests.pairs.table import NO_COUNTS, close, column
 
 REFUSED = NO_COUNTS | {"equations": "needs constant leaves"}
 SIGNS = {"more than": ">", "after": ">", "at most": "<=", "no later than": "<="}
+SIGNS |= {"less than": "<", "before": "<"}
 
 
 def rows_of(kind):
