@@ -186,7 +186,7 @@ def _quotable(decimals: int | None, merged: Condition) -> Condition:
         places = decimals
         if places is None and isinstance(end, float):
             places = max(0, _DIGITS - 1 - Decimal(end).adjusted())
-        return end if None in (end, places) else outwards(rounded(end, places), default=end)
+        return end if end is None or places is None else outwards(rounded(end, places), default=end)
 
     low, high = moved(merged.above, min), moved(merged.at_most, max)
     if high == merged.at_most:

@@ -33,9 +33,20 @@ def contributions(kind):
 
 
 def harms(kind):
-    """By row, the values that count against the label. Written labels are explained as such."""
-    found = expected(kind, decision=kind.name in ("refit, of a policy", "search, with a teacher"))
-    return [{name: value for name, value in row.items() if value < -1e-12} for _, row in found]
+    """By row, the values that count against the label. Written labels are explained as such.
+
+    So is a refusal in which nothing lowered the probability.
+    """
+
+    def against(decision):
+        return [{k: x for k, x in row.items() if x < -1e-12} for _, row in expected(kind, decision)]
+
+    found = against(kind.name in ("refit, of a policy", "search, with a teacher"))
+    if not kind.labels:
+        return found
+    refused = [base + sum(row.values()) < 0.5 for base, row in expected(kind, True)]
+    cases = zip(found, against(True), refused, strict=True)
+    return [own or (other if is_refused else {}) for own, other, is_refused in cases]
 
 
 def is_true(words, subject, row):
