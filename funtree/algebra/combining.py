@@ -44,8 +44,8 @@ def combine(
 ) -> TreeOrModel:
     """The tree that predicts `using([what each tree predicts])`, for every row.
 
-    It asks the first tree's questions first, and has no unreachable branch and no counts. Floats
-    are amounts, and any other results are labels. If any tree is a Model then so is the result.
+    It asks the first tree's questions first, and has no unreachable branch and no counts. Its
+    results are amounts or labels as for `map_leaves`. If any tree is a Model then so is the result.
     Its size can be the product of theirs, so past `budget` steps it raises `BudgetExceeded`.
 
     >>> from funtree import AtMost, branch, leaf, leaves
@@ -71,7 +71,7 @@ def combine(
         are_shared = reading.fillers.keys() >= set(concat(map(fillers_of, subjects)))
         raise BudgetExceeded(
             f"combining these trees takes more than the budget of {figure(budget)} steps: "
-            + "give them all the same fillers, " * (not are_shared)
+            + "give all the same fillers with model(tree, data, fill=True), " * (not are_shared)
             + "combine fewer or smaller trees, or give a larger budget"
         ) from None
     subtrees, root = _merged(_in_turn(diagrams, rows, StepBudget(budget)), result)
@@ -196,7 +196,7 @@ def _merged(
     return list(numbers), last
 
 
-def _tree(subtrees: Sequence[_Subtree], root: int, sources: Iterable[Stats]) -> Tree:
+def _tree(subtrees: Sequence[_Subtree], root: int, sources: Sequence[Stats]) -> Tree:
     arities, forks, results, pending = [], [], [], [root]
     while pending:
         head, rest = subtrees[pending.pop()]

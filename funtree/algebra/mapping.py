@@ -27,10 +27,11 @@ def _with_tree(model: Model, tree: Tree) -> Model:
 def map_leaves(tree: Tree, /, *, using: Callable[[Any], Any]) -> Tree:
     """The tree that asks the same questions, and predicts `using(what this one predicts)`.
 
-    Floats are amounts, and any other results are labels. From labels to labels, the counts and
-    probabilities follow, and those of merged labels add up. Under an objective, whose costs or
-    weights were for the old labels, only the probabilities follow. In every other case the result
-    has no counts, unless `using` changes nothing.
+    Floats are amounts, and so are whole numbers made from amounts, unless they are just 0 and 1.
+    Any other results are labels. From labels to labels, the counts and probabilities follow, and
+    those of merged labels add up. Under an objective, whose costs or weights were for the old
+    labels, only the probabilities follow. In every other case the result has no counts, unless
+    `using` changes nothing.
 
     >>> from funtree import cart, dataset
     >>> tree = cart(dataset({"x": [1, 2, 3], "y": ["ant", "bee", "cow"]}))
@@ -48,7 +49,7 @@ def map_leaves(tree: Tree, /, *, using: Callable[[Any], Any]) -> Tree:
         relabelled = _relabelling(list(images.values()), keeps_counts=root.objective is None)
         return tree_from(table.with_stats(table.stats.each(relabelled)))
     results = [images[each] for each in predicted]
-    return tree_from(table.with_stats(uncounted(results, table.arities.tolist())))
+    return tree_from(table.with_stats(uncounted(results, table.arities.tolist(), [root])))
 
 
 def _relabelling(images: Sequence[Value], *, keeps_counts: bool) -> Callable[[Counts], Counts]:

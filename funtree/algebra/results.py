@@ -1,7 +1,7 @@
 """What a user's function of predictions gives, made into the stats and schema of a new tree.
 
-As with `leaf`, a float is an amount and anything else is a label. Whole numbers are labels unless
-a float is among them, so the kind of a tree follows from its results alone.
+As with `leaf`, a float is an amount and anything else is a label, but whole numbers that meet a
+regression tree are amounts: `round` and `max(y, 0)` must not make a classifier of one.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -35,7 +35,8 @@ def check_operands(purpose: str, trees: Iterable[TreeOrModel], using: object) ->
 
 def result_of(using: Callable[[Any], Any], given: Any) -> Value:
     """What the function gives, if a leaf can predict that."""
-    found = plain(using(given))
+    found = using(given)
+    found = plain(found[()] if isinstance(found, np.ndarray) else found)  # as np.where gives
     result = float(found) if type(found) in (Fraction, Decimal) else found
     if kind_of(result) is None or is_missing(result) or (type(result) is float and isinf(result)):
         raise TreeError(
@@ -44,15 +45,19 @@ def result_of(using: Callable[[Any], Any], given: Any) -> Value:
     return result
 
 
-def task_for(results: Sequence[Value]) -> Task:
-    """Whether some results are labels or amounts. They must be of one kind."""
+def task_for(results: Sequence[Value], *, from_amounts: bool = False) -> Task:
+    """Whether some results are labels or amounts. They must be of one kind.
+
+    Just 0 and 1, as from `int(score > 0)`, are labels wherever they come from.
+    """
     by_type = {type(each): each for each in results}
     check_alike("the results of using", by_type.values())
-    return "regression" if float in by_type else "classification"
+    are_amounts = float in by_type or (from_amounts and int in by_type and set(results) != {0, 1})
+    return "regression" if are_amounts else "classification"
 
 
 def uncounted(
-    results: Sequence[Value], arities: Sequence[int], sources: Iterable[Stats] = ()
+    results: Sequence[Value], arities: Sequence[int], sources: Sequence[Stats]
 ) -> list[Stats]:
     """Stats of no rows for each node of a tree, given what its leaves predict from left to right.
 
@@ -60,11 +65,11 @@ def uncounted(
     labels of one of the `sources`, its others stay too: a vote knows a class that never wins it.
     """
     own, made = set(results), list[Stats]()
-    if task_for(results) == "regression":
+    known = [each.labels for each in sources if each.task == "classification"]
+    fuller = [each for each in known if kind(each[0]) == kind(results[0]) and own <= set(each)]
+    if task_for(results, from_amounts=len(known) < len(sources) and not fuller) == "regression":
         made += with_predictions([Moments(0, 0, 0)] * len(own), map(float, own), None, repeat(None))
     else:
-        known = (each.labels for each in sources if each.task == "classification")
-        fuller = (each for each in known if kind(each[0]) == kind(results[0]) and own <= set(each))
         labels = max(fuller, key=len, default=tuple(in_order(own)))
         made += map(Counts(labels, [0] * len(labels)).with_verdict, map(Verdict, own))
     stats = dict(zip(own, made, strict=True))

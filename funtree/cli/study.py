@@ -32,6 +32,7 @@ from funtree.cli.reading import (
     opened,
     table_in,
 )
+from funtree.core.counted import check_counts
 from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.stats import is_squared
 from funtree.core.wording import MARK_NOTE
@@ -45,7 +46,6 @@ from funtree.selection.folds import Folds, divided
 from funtree.support.figures import counted, r_squared, ratio, shortest, step_cells
 from funtree.support.numbers import root_mean
 from funtree.support.table import Record, aligned, numbered, printable, worth_showing
-from funtree.support.writing import is_stream
 
 AnyStep: TypeAlias = ft.Step | ft.Scored
 
@@ -124,19 +124,24 @@ def run_path(args: Arguments) -> None:
       funtree path tree.json --validate test.csv
     """
     _check_scoring(args)
+    prints_proof = args.certificate in ("-", "/dev/stdout")
+    files = args.given("save") if prints_proof else args.given("certificate", "save")
+    check_destinations(files, args.input_paths)
     source, *held_out = opened(*args.input_paths)
-    if not source.is_tree and args.certificate and not is_stream(args.certificate):
-        beside = args.certificate.removesuffix(".json") + ".t0.json"
-        args = args.replace(save=beside if args.save is None else args.save)
-    check_destinations(args.given("certificate", "save"), args.input_paths)
     rows, model = _path_steps(source, held_out, args)
     first = step_of(rows[0])
-    if args.certificate is not None:
-        with working("writing the certificate"):
-            write_file(args.certificate, ft.certificate(model, cost=args.cost_function))
     if args.save is not None:
         write_file(args.save, ft.to_json(model))
         note(f"saved T0, the tree before any pruning, in {printable(args.save)}")
+    if args.certificate is not None:
+        with working("writing the certificate"):
+            proof = ft.certificate(model, cost=args.cost_function)
+        if not source.is_tree and args.save is None:
+            note("the certificate is about T0, the tree before any pruning, which --save keeps")
+        if prints_proof:
+            print(proof, end="")
+            return
+        write_file(args.certificate, proof)
     scores = [row for row in rows if isinstance(row, ft.Scored)]
     best = chosen_index(scores, args) if scores else None
     if args.json:
@@ -170,6 +175,7 @@ def _path_steps(
         unused = (name for name in for_tables if name not in for_held_out)
         args.refuse(unused, f"is for a table, and {source.name} is a saved tree")
         model = model_of(source)
+        check_counts(model, "pruning")
     else:
         grow, args = builder_from(args), keeping_folds(args)
         data = table_in(source, args)

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from funtree.core.counted import check_counts
 from funtree.core.model import TreeOrModel, needs, tree_of
 from funtree.core.nodes import tree_table
 from funtree.core.questions import IsKnown, Multiway, Question
@@ -61,7 +60,6 @@ def blend(tree: TreeOrModel, rows: Any) -> NDArray[np.float64]:
 
 def blended(tree: TreeOrModel, rows: Any) -> tuple[NDArray[np.float64], Novelty]:
     """`blend` for a batch of rows, whose notes wait for the rest."""
-    check_counts(tree, "blend")
     count, given = columns_for(rows, needs(tree))
     columns = filled(tree, given)
     new = novelty(tree, count, given, columns, asked=None, is_batch=True)

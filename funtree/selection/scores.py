@@ -13,6 +13,8 @@ from typing import Any, Generic, Protocol, cast, final, overload
 from attrs import field, frozen
 
 from funtree.core.bulk import many, opens_older_pickles
+from funtree.core.counted import has_counts
+from funtree.core.labels import for_table
 from funtree.core.model import Held, Held_co, TreeOrModel, tree_of
 from funtree.core.stats import is_squared
 from funtree.core.walk import leaf_count
@@ -99,12 +101,15 @@ def validate(tree: TreeOrModel | Family, /, data: Any, *, cost: Cost = error) ->
 
     The loss is the objective's, the data's or else the tree's; or the error rate or squared error.
     A mapping from sizes to trees, as `search` and `best_by_size` give, has a step for each tree.
+    A tree without counts has no path, and is its own one step.
     `data` is a Dataset or a Scan. A Model also takes a plain table that holds its target, and its
     steps hold Models, which count `data` among the tables that they have learnt from.
 
     Scaling all weights changes nothing. An error that would round to the same float as a smaller
     one is moved up, so that `select` sees only real ties.
     """
+    if not isinstance(tree, Mapping) and not has_counts(tree):
+        tree = {leaf_count(tree): for_table(tree, data)}
     if isinstance(tree, Mapping):
         family = distinct_sizes(tree)
         held = holdout(subjects := list(family.values()), data)

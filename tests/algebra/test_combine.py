@@ -170,6 +170,12 @@ def test_it_stops_at_its_budget():
         ft.combine(stumps, using=sum, budget=1000)
 
 
+def test_a_tree_without_counts_is_validated_whole():
+    rule = ft.combine([ft.branch(ft.AtMost("x", 1), NO, YES)], using=any)
+    [score] = ft.validate(rule, ft.dataset({"x": [1, 2, 3, 4], "y": [False, True, True, False]}))
+    assert (score.step.tree, score.error) == (rule, 0.25)
+
+
 def test_any_depth():
     deep = binary(ft.IsKnown("y"), chain(1500), leaf(1, 0), 1)
     assert ft.depth(ft.combine([deep, NO], using=itemgetter(0))) == 1501

@@ -39,9 +39,11 @@ def test_two_maps_are_one(tree, f, g):
     first = ft.map_leaves(tree, using=f)
     twice, once = ft.map_leaves(first, using=g), ft.map_leaves(tree, using=lambda p: g(f(p)))
     assert predictions(twice) == predictions(once) == [g(f(p)) for p in predictions(tree)]
-    assert ft.counterexample(twice, once) is None
+    assert twice.stats.task != once.stats.task or ft.counterexample(twice, once) is None
     tasks = [each.stats.task for each in (tree, first, once)]
-    if once != tree and tasks != ["classification", "regression", "classification"]:
+    are_whole = type(g(f(predictions(tree)[0]))) is int
+    is_back = tasks[0] == tasks[2] == "classification"
+    if once != tree and (tasks[0] == tasks[1] or not (are_whole or is_back)):
         assert twice == once
     assert ft.laws.additive(twice) is None
 
@@ -76,6 +78,24 @@ def test_new_amounts_have_no_counts_and_only_leaves_are_asked_for():
     tree = ft.cart(ft.dataset({"x": [1, 2]}, target=[1.5, 2.5]))
     mapped = ft.map_leaves(tree, using={1.5: 0, 2.5: Fraction(1, 4)}.__getitem__)
     assert mapped == ft.branch(tree.test, ft.leaf(0.0), ft.leaf(0.25), tree.default)
+
+
+@pytest.mark.parametrize("using", [round, np.int64, lambda y: max(y, 9), lambda y: 0])
+def test_whole_amounts_are_amounts(using):
+    data = ft.dataset({"x": [1, 2], "y": [1.5, 3.5]})
+    model = ft.model(ft.cart(data), data)
+    for made in ft.map_leaves(model, using=using), ft.combine([model], using=lambda y: using(*y)):
+        assert made.schema == model.schema
+        assert ft.predict(made, {"x": [1, 2]}).tolist() == [using(1.5), using(3.5)]
+
+
+def test_a_flag_or_another_tree_s_label_is_a_label():
+    score = ft.branch(ft.AtMost("x", 1), ft.leaf(-0.5), ft.leaf(0.5))
+    for using in lambda y: int(y > 0), lambda y: np.where(y > 0, 1, 0):
+        assert ft.map_leaves(score, using=using).stats.labels == (0, 1)
+    grade = ft.branch(ft.AtMost("z", 1), ft.leaf(3), ft.leaf(4))
+    either = ft.combine([score, grade], using=lambda each: 3 if each[0] < 0 else each[1])
+    assert either.stats.labels == (3, 4)
 
 
 def test_a_model_of_another_task_has_no_target():

@@ -123,12 +123,12 @@ def test_bad_options_are_refused(cli, line, words):
 
 @pytest.mark.parametrize("options", ["", "--folds 2", "--learner id3 --cost gini --json"])
 def test_a_certificate_is_written_and_checked(cli, options):
-    printed = cli.out(f"path loan16.csv {options} --certificate proof.json")
+    printed = cli.out(f"path loan16.csv {options} --certificate proof.json --save full.json")
     assert printed == cli.out(f"path loan16.csv {options}")
     under = "gini" if "gini" in options else "error"
     assert f"pruning path under {under}" in cli.out("check proof.json")
-    assert "T0 is this tree" in cli.out("check proof.t0.json --certificate proof.json")
-    assert ft.load("proof.t0.json").schema.target == "类别"
+    assert "T0 is this tree" in cli.out("check full.json --certificate proof.json")
+    assert ft.load("full.json").schema.target == "类别"
     proof = Path("proof.json")
     proof.write_text(proof.read_text().replace('"leaves": 1,', '"leaves": 2,'))
     (finding,) = cli.json("check proof.json", status=1)

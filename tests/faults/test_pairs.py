@@ -90,7 +90,7 @@ def test_fillers_are_not_dropped_where_a_tree_cannot_take_them(host):
         ft.score,
         lambda tree, data: ft.evaluate(tree, data=data),
         lambda tree, data: list(ft.segments(tree, data=data)),
-        ft.refit,
+        lambda tree, data: ft.select(ft.validate(tree, data=data)),
         lambda tree, data: ft.model(tree, data=data),
     ],
 )

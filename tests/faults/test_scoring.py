@@ -259,8 +259,7 @@ def test_a_constant_is_scored_as_the_baseline(quiet):
     assert [each.rate for each in ft.segments(ft.leaf("deny"), data=data, label="approve")] == [
         0.75
     ]
-    counted = ft.refit(ft.leaf("deny"), data=data, keep_predictions=True)
-    assert ft.validate(counted, data=data)[0].error == 0.75
+    assert ft.validate(ft.leaf("deny"), data=data)[0].error == 0.75
     assert ft.refit(ft.leaf("deny"), data=data).stats.mass == (3, 1)
     with pytest.raises(ft.DataError, match="spell them alike"):
         ft.score(ft.leaf("denied"), data)

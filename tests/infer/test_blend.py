@@ -47,9 +47,8 @@ def test_a_branch_for_missing_cells_is_followed():
 
 
 def test_weightless_branches_mix_equally():
-    weightless = ft.branch(ft.AtMost("x", 0), ft.leaf("a"), ft.leaf("b"))
-    tree = binary(ft.AtMost("z", 0), weightless, leaf(1, 0))
-    assert ft.blend(tree, [{"x": None, "z": 0}]).tolist() == [[0.5, 0.5]]
+    tree = binary(ft.AtMost("x", 0), leaf(0, 0), leaf(0, 0))
+    assert ft.blend(tree, [{"x": None}]).tolist() == [[0.5, 0.5]]
 
 
 def test_a_deep_chain_over_several_blocks():

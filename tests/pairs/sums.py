@@ -99,8 +99,9 @@ def total_cost(kind, tree):
 
 @cache
 def path(kind, tree=None):
-    """Each step's alpha, its end and its tree."""
-    return oracle.path(tree or kind.tree, cost(kind, tree))
+    """Each step's alpha, its end and its tree. A tree without counts is its own one step."""
+    steps = oracle.path(tree or kind.tree, cost(kind, tree))
+    return steps if plain.weight((tree or kind.tree).stats) else steps[:1]
 
 
 @cache

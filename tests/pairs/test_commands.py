@@ -40,7 +40,7 @@ def test_predict_into_parquet(kind, command):
     assert pl.read_parquet("answers.parquet").drop(kind.covering).to_dicts() == expected
 
 
-@column("funtree predict", rewards="only rewards", **NO_COUNTS)
+@column("funtree predict", rewards="only rewards")
 def test_predict_with_blend(kind, command):
     found = json.loads(command("predict tree.json grid.parquet --blend --json"))
     names = [name for name in found[0] if name.startswith("p_")] or ["prediction"]

@@ -53,7 +53,7 @@ def test_pruning(kind):
     assert curve(by_alpha, "cost")[:-1] == close(expected)
 
 
-@column("plot.validation", **NO_COUNTS)
+@column("plot.validation")
 def test_validation(kind, ax):
     """A squared error is drawn as its root."""
     ft.plot.validation(ft.validate(kind.subject, kind.held_data), against="leaves", ax=ax)

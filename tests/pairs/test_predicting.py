@@ -6,7 +6,7 @@ import polars as pl
 
 import funtree as ft
 from tests.pairs import plain, sums
-from tests.pairs.table import NO_COUNTS, close, column
+from tests.pairs.table import close, column
 
 
 def grid_shares(kind):
@@ -35,7 +35,7 @@ def test_proba(kind):
     assert ft.proba(kind.subject, kind.grid).tolist() == close(grid_shares(kind))
 
 
-@column("blend", rewards="only rewards", **NO_COUNTS)
+@column("blend", rewards="only rewards")
 def test_blend(kind):
     expected = [plain.blend(kind.tree, plain.filled(kind.subject, row)) for row in kind.grid]
     assert ft.blend(kind.subject, kind.grid).reshape(len(expected), -1).tolist() == close(expected)

@@ -144,7 +144,7 @@ def test_importances(kind):
     assert ft.importances(kind.subject) == close(shares)
 
 
-@column("validate", "select", **NO_COUNTS)
+@column("validate", "select")
 def test_validate(kind):
     trees, errors = [kind.like(tree) for *_, tree in sums.path(kind)], sums.validation(kind)
     best = max(range(len(trees)), key=lambda step: (-errors[step][0], step))

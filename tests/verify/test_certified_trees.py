@@ -147,10 +147,16 @@ def test_the_checker_takes_a_tree_and_a_cost_on_its_command_line():
     assert [run.returncode for run in runs] == [0, 1]
 
 
-def test_path_saves_a_tree_only_where_the_user_has_none_or_asks(cli):
+@pytest.mark.parametrize("name", ["-", "/dev/stdout"])
+def test_path_writes_only_the_files_that_are_named(cli, name):
+    cli.out("path loan16.csv --certificate proof.json")
+    assert cli.out(f"path loan16.csv --certificate {name}") == Path("proof.json").read_text()
+    assert list(Path().glob("*.json")) == [Path("proof.json")]
+
+
+def test_path_saves_the_tree_of_its_certificate(cli):
     cli.out("path loan16.csv --certificate one.json --save full.json")
     cli.out("path full.json --certificate two.json")
-    assert not list(Path().glob("*.t0.json"))
     assert Path("one.json").read_text() == Path("two.json").read_text()
     assert cli.out("check full.json --certificate one.json").startswith("holds")
     for line, words in [
