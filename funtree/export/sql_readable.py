@@ -36,7 +36,8 @@ class Readable(SqlDialect):
         return repr(number) if self._engine.decimals_are_floats else self._engine.double(number)
 
     def label(self, label: Value, labels: Sequence[Value]) -> str:
-        return (self._engine if kind(label) == "text" else super()).label(label, labels)
+        write = self._engine.label if kind(label) == "text" else super().label
+        return write(label, labels)
 
     def with_fills(self, fills: Sequence[Fill], body: str) -> str:
         return self._engine.with_fills(fills, body)

@@ -73,10 +73,14 @@ class Spark(Typed):
 
     def _operand(self, column: str, values: Sequence[Value]) -> str:
         """A TIMESTAMP that stands for an instant without a zone is read on the session's clock."""
-        if kind(values[0]) == "time":
-            return f"try_cast('1970-01-01 ' || trim({self.as_text(column)}) AS TIMESTAMP_NTZ)"
-        sql_type = {"text": "STRING", "datetime": "TIMESTAMP_NTZ"}.get(kind(values[0]))
-        return self.cast(column, sql_type) if sql_type else super()._operand(column, values)
+        match kind(values[0]):
+            case "text":
+                return self.as_text(column)
+            case "datetime":
+                return self.cast(column, "TIMESTAMP_NTZ")
+            case "time":
+                return f"try_cast('1970-01-01 ' || trim({self.as_text(column)}) AS TIMESTAMP_NTZ)"
+        return super()._operand(column, values)
 
     def _comparand(self, value: Value) -> str:
         """Numbers are doubles. To compare with an integer, Spark would cut the text `2.5` to 2."""

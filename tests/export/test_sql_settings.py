@@ -146,7 +146,7 @@ def test_a_filled_cell_keeps_every_digit(engine, kind, values):
 
 
 def test_many_terms(engine):
-    tree = ft.leaf(long_equation(250))
+    tree = ft.leaf(long_equation(299))
     types = dict.fromkeys(tree.stats.equation.features, "float8")
     rows = [dict.fromkeys(types, 0.3)]
     assert engine.predict(tree, types, rows) == ft.predict(tree, rows).tolist()
