@@ -63,7 +63,7 @@ _UNDEFINED = {
 }
 
 
-class Verdict(NamedTuple):
+class Ruling(NamedTuple):
     statement: str
     fault: str  # empty if the limits hold
     measured: float
@@ -121,7 +121,7 @@ class Measures:
         return isinstance(target, Numbers) and not np.ptp(target.values)
 
 
-def verdict(measures: Measures, measure: str, label: Value, limits: Mapping[str, Any]) -> Verdict:
+def ruling(measures: Measures, measure: str, label: Value, limits: Mapping[str, Any]) -> Ruling:
     """Whether a measure keeps to some limits, which have the keys of a Condition's bounds."""
     _check(measure := measure.casefold(), label, limits)
     value: Any
@@ -140,7 +140,7 @@ def verdict(measures: Measures, measure: str, label: Value, limits: Mapping[str,
         claims.append(f"{title} {sign} {figure(end, 17)}")
         faults += [] if holds(number, end) else [f"{shown} {opposite} {figure(end, 17)}"]
     statement = f"{' and '.join(claims)} (measured {shown}{rows})"
-    return Verdict(
+    return Ruling(
         statement, " and ".join(faults), nearest(value) if type(value) is Fraction else value
     )
 

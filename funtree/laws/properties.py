@@ -19,7 +19,7 @@ from funtree.data.dataset import Dataset
 from funtree.errors import DataError, message_of, option, warn
 from funtree.infer.rules import explain
 from funtree.infer.selectors import Scope, scope_text
-from funtree.laws.limits import OF_TREE, Measures, verdict
+from funtree.laws.limits import OF_TREE, Measures, ruling
 from funtree.laws.toml import TomlTable, check_keys, document_in, region_in
 from funtree.laws.trees import Violation
 from funtree.support.budget import DEFAULT_BUDGET, BudgetExceeded
@@ -83,7 +83,7 @@ def findings(
 def _limit(measures: Measures, name: str, claim: TomlTable) -> Finding:
     check_keys(claim, ["name", "measure", "label", *BOUNDS])
     limits = {key: claim[key] for key in BOUNDS if key in claim}
-    statement, fault, measured = verdict(measures, claim["measure"], claim.get("label"), limits)
+    statement, fault, measured = ruling(measures, claim["measure"], claim.get("label"), limits)
     violation = Violation(name, fault, None) if fault else None
     return Finding(name, statement, violation, measured=measured)
 
