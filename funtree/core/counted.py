@@ -5,12 +5,13 @@ Whatever weighs one node against another needs counts, and refuses it with `chec
 """
 
 from funtree.core.model import TreeOrModel, tree_of
+from funtree.core.nodes import tree_table
 from funtree.errors import TreeError
 
 
 def has_counts(subject: TreeOrModel) -> bool:
     """Whether any row was counted at the root."""
-    return bool(tree_of(subject).stats.n)
+    return tree_table(tree_of(subject)).stats.has_counts
 
 
 def check_counts(subject: TreeOrModel, purpose: str, instead: str = "") -> None:

@@ -34,6 +34,11 @@ class StatsColumn(Sequence[Stats]):
         """The objective of the first node, which is the tree's."""
         return self[0].objective
 
+    @property
+    def has_counts(self) -> bool:
+        """Whether the first node has counted any rows."""
+        return bool(self[0].n)
+
     @abstractmethod
     def take(self, positions: Positions | slice) -> Self:
         """The stats at some positions."""
@@ -148,6 +153,10 @@ class MomentArrays(StatsColumn):
     @property
     def objective(self) -> None:
         return None
+
+    @property
+    def has_counts(self) -> bool:
+        return bool(self.n[0])
 
     def __len__(self) -> int:
         return len(self.n)

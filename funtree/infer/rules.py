@@ -260,11 +260,12 @@ def predicted_by(stats: Stats) -> Value | Equation:
 def leaf_paths(tree: TreeOrModel) -> Iterator[LeafPath]:
     """The way to each leaf, from left to right."""
     asked, fillers, known = needs(tree), laid_out_fillers(tree), table_cells(tree)
+    counted = has_counts(tree)
     pending: list[tuple[Tree, Path]] = [(tree_of(tree), {})]
     while pending:
         node, path = pending.pop()
         if isinstance(node, Leaf):
-            yield LeafPath(path, node.stats, asked, fillers, known, has_counts(tree))
+            yield LeafPath(path, node.stats, asked, fillers, known, counted)
         else:
             paths = [extended(path, branch) for branch in branches(node)]
             pending += reversed(list(zip(node.children, paths, strict=True)))
