@@ -5,9 +5,11 @@
 
 import gc
 
+import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.command import cli, folder  # noqa: F401
+from tests.export import servers
 from tests.pictures import tab  # noqa: F401
 
 common = {"deadline": None, "database": None, "suppress_health_check": [HealthCheck.too_slow]}
@@ -17,6 +19,18 @@ settings.register_profile("quick", max_examples=60, derandomize=True, **common)
 
 def pytest_configure(config):
     settings.load_profile(config.getoption("--hypothesis-profile") or "quick")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Whatever needs a browser is slow."""
+    for item in items:
+        if "tab" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
+
+
+def pytest_sessionfinish():
+    servers.running.close()
 
 
 def pytest_collection_finish():

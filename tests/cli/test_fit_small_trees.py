@@ -93,6 +93,7 @@ def test_an_alpha_on_a_boundary_selects_the_smaller_size(cli):
         assert found["leaves"] == step.leaves
 
 
+@pytest.mark.slow
 def test_a_terminal_is_shown_the_gap_of_a_proof(cli, monkeypatch):
     noisy()
     monkeypatch.setenv("TERM", "xterm")
@@ -152,6 +153,7 @@ def test_a_column_that_prevents_a_proof_is_named(cli):
     assert "Proven optimal" in cli.out(f"{line} --ignore town")
 
 
+@pytest.mark.slow
 def test_an_outlier_that_prevents_a_proof_is_blamed(cli):
     rows = (f"{i},{i % 4},{i * i % 7 + 0.5 if i else 999999999}" for i in range(30))
     Path("t.csv").write_text("\n".join(["x,z,y", *rows]))

@@ -1,6 +1,5 @@
 """Throwaway servers for the tests of SQL. Each keeps its files in a folder of its own."""
 
-import atexit
 import getpass
 import os
 import shutil
@@ -12,17 +11,15 @@ from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
-import psycopg
 import pytest
 
-_running = ExitStack()
-atexit.register(_running.close)
+running = ExitStack()
 
 
 @cache
 def shared(server):
     """A server that is slow to start, and so lasts until the tests end."""
-    return _running.enter_context(server())
+    return running.enter_context(server())
 
 
 @contextmanager
@@ -82,6 +79,7 @@ def spark():
 @contextmanager
 def postgres():
     """A server of its own, reached only through a socket in its own folder."""
+    psycopg = pytest.importorskip("psycopg")
     found = shutil.which("initdb") or max(
         Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None
     )
