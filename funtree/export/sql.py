@@ -239,8 +239,9 @@ class _Writer:
         if is_coded(feature):
             return self.engine.known_code(column, feature.kind)
         known = self.engine.known(column, feature.kind)
-        if feature.blanks:
-            return f"({known} OR {self.engine.among(column, feature.blanks)})"
+        nans = self.engine.nans if feature.kind == "text" else ()
+        if levels := [*feature.blanks, *(n for n in nans if "nan" in map(folded, feature.levels))]:
+            return f"({known} OR {self.engine.among(column, levels)})"
         return known
 
     def result(self, end: DecisionList, level: int) -> str:

@@ -51,6 +51,7 @@ class SqlDialect(ABC):
     decimals_are_floats = False  # whether a plain 0.1 is typed as a double
     refuses_underflow = False  # whether a product that rounds to zero is an error
     fill_prefix = ""  # what stands before the name of a fill where it is read
+    nans: tuple[str, ...] = ()  # texts that stand for a missing cell, unless they are categories
 
     @abstractmethod
     def column(self, feature: str) -> str:

@@ -14,6 +14,13 @@ from funtree.core.values import Value, kind
 from funtree.export.sql_dialects import Fill, concatenated, quoted
 from funtree.export.sql_typed import Typed, day_parts, with_exponent
 
+_TYPES = {
+    "number": "DOUBLE",
+    "boolean": "BOOLEAN",
+    "date": "DATE",
+    "datetime": "TIMESTAMP_NTZ",
+    "zoned datetime": "TIMESTAMP_LTZ",
+}
 _VARIABLE = re.compile(r"\$\{\S+?\}")
 # Where a table has no column of such a name, Spark supplies a value of its own, even in quotes.
 # And the lambda of a Model's fillers would hide a column named `fills`.
@@ -27,6 +34,7 @@ class Spark(Typed):
     largest_integer = 10**38 - 1
     exact_type = "DECIMAL(38, 0)"
     fill_prefix = "fills."
+    nans = ("NaN", "nan")  # what `createDataFrame` can make of missing text in pandas
 
     def column(self, feature: str) -> str:
         self._check_name(feature)
@@ -46,19 +54,20 @@ class Spark(Typed):
         return f"double('{number}')" if isinf(number) else with_exponent(number)
 
     def cast(self, column: str, sql_type: str) -> str:
-        return f"CAST({column} AS {sql_type})"
+        """A column of text may hold `NA`, on which a plain cast fails in ANSI mode."""
+        return f"try_cast({column} AS {sql_type})"
 
     def is_float(self, column: str) -> str:
         return f"typeof({column}) IN ('float', 'double')"
 
     def is_nan(self, column: str) -> str:
-        return f"{self.is_float(column)} AND {self.as_text(column)} = 'NaN'"
+        return self.among(column, self.nans)
 
     def is_not_blank(self, column: str) -> str:
         return f"{self.as_text(column)} RLIKE {_encoded(f'[^{self.spaces}]')}"
 
     def as_text(self, column: str) -> str:
-        return self.cast(column, "STRING")  # which also drops the column's collation
+        return f"CAST({column} AS STRING)"  # which also drops the column's collation
 
     def with_fills(self, fills: Sequence[Fill], body: str) -> str:
         """The fills are a lambda's argument, since Spark allows a subquery only in some places."""
@@ -72,25 +81,25 @@ class Spark(Typed):
         return f"trim({text})"
 
     def _operand(self, column: str, values: Sequence[Value]) -> str:
+        return self._read(column, kind(values[0]))
+
+    def _read(self, column: str, kind: str | None) -> str:
         """A TIMESTAMP that stands for an instant without a zone is read on the session's clock."""
-        match kind(values[0]):
-            case "text":
-                return self.as_text(column)
-            case "datetime":
-                return self.cast(column, "TIMESTAMP_NTZ")
-            case "time":
-                return f"try_cast('1970-01-01 ' || trim({self.as_text(column)}) AS TIMESTAMP_NTZ)"
-        return super()._operand(column, values)
+        if kind == "text":
+            return self.as_text(column)
+        if kind == "time":
+            return self.cast(f"'1970-01-01 ' || trim({self.as_text(column)})", "TIMESTAMP_NTZ")
+        return self.cast(column, _TYPES[kind]) if kind in _TYPES else column
 
     def _comparand(self, value: Value) -> str:
-        """Numbers are doubles. To compare with an integer, Spark would cut the text `2.5` to 2."""
         if kind(value) == "time":
             return f"TIMESTAMP_NTZ '1970-01-01 {value}'"
-        literal = super()._comparand(value)
-        return literal + "e0" if literal.lstrip("-").isdigit() else literal
+        return super()._comparand(value)
 
     def known(self, column: str, kind: str | None) -> str:
-        return super().known(self._operand(column, [time()]) if kind == "time" else column, kind)
+        if kind in ("text", None):
+            return f"{self.is_not_blank(column)} AND NOT ({self.is_nan(column)})"
+        return super().known(column if kind == "number" else self._read(column, kind), kind)
 
     def _time(self, value: time) -> str:
         return f"'{value}'"  # few versions have a type for it, and those keep it switched off

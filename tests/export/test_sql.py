@@ -217,7 +217,8 @@ def test_sqlite_reads_imported_text_as_predict_does(values, cells):
 
 def test_what_is_known(engine):
     spaces = [c for c in map(chr, range(sys.maxunicode + 1)) if c.isspace()]
-    words = ["", "".join(spaces), *spaces, "NaN", "nan", " a ", "\u200b", "\x08", "\x7f", None]
+    nans = ["NaN", "nan"] * (engine.dialect != "spark")  # in Spark they are missing
+    words = ["", "".join(spaces), *spaces, *nans, " a ", "\u200b", "\x08", "\x7f", None]
     known = stump(ft.IsKnown("x"), 1)
     agrees(engine, known, "text", words)
     agrees(engine, known, "float8", [0.0, inf, -inf, nan, None])

@@ -174,13 +174,21 @@ def test_mysql_groups_labels_apart(mysql, labels):
     assert mysql.connection.fetchall() == tuple((label,) for label in labels)
 
 
-def test_mysql_reads_the_text_that_an_import_leaves(mysql):
+def test_the_text_that_an_import_leaves(engine):
     gaps = ["NA", "null", "?", "", " "]
-    agrees_on_every_test(mysql, [-1, 0, 2.45], "text", ["-2", "0", "0.0", "2.45", "10", *gaps])
-    agrees_on_every_test(mysql, VALUES["date"], "text", ["2024-02-29", "2024-03-01", *gaps])
+    agrees_on_every_test(engine, [-1, 0, 2.45], "text", ["-2", "0", "0.0", "2.45", "10", *gaps])
+    agrees_on_every_test(engine, VALUES["date"], "text", ["2024-02-29", "2024-03-01", *gaps])
     for default in (0, 1):
         truths = stump(ft.OneOf("x", {False}, {True}), default)
-        agrees(mysql, truths, "text", ["true", "FALSE", " True", *gaps])
+        agrees(engine, truths, "text", ["true", "FALSE", " True", *gaps])
+
+
+@pytest.mark.parametrize(("level", "expected"), [("b", "abaa"), ("Nan", "abbb")])
+def test_spark_takes_the_text_nan_for_missing_unless_it_is_a_category(spark, level, expected):
+    tree = ft.branch(ft.IsKnown("x"), ft.leaf("b"), ft.leaf("a"))
+    model = ft.model(tree, ft.dataset({"x": ["a", level, "a"], "y": ["a", "b", "b"]}))
+    rows = [{"x": cell} for cell in (None, "a", "NaN", "nan")]
+    assert spark.predict(model, {"x": "text"}, rows) == list(expected)
 
 
 def test_mysql_reads_bits_enums_and_zero_dates(mysql):
