@@ -127,7 +127,7 @@ class _Outline(NamedTuple):
 def _outline(title: str, part: Subtree, outline: _Outline) -> Iterator[str]:
     table, intervals, covers, limit, parts, phrase, lines = outline
     _, _, start, _ = part
-    pending, is_counted = [(*part, title, "")], table.stats[0].n
+    pending, is_counted = [(*part, title, "")], table.stats.has_counts
 
     def counts(words: str) -> str:
         return f"  [{words}]" if is_counted else ""
