@@ -13,7 +13,14 @@ from funtree.cli import reading
 from funtree.cli.arguments import Arguments, flag
 from funtree.cli.output import Status, check_destinations, note, print_json, working
 from funtree.cli.predict import kept_columns
-from funtree.cli.writing import Columns, form_of, held_back, write_parquet, write_text
+from funtree.cli.writing import (
+    Columns,
+    form_of,
+    held_back,
+    prediction_type,
+    write_parquet,
+    write_text,
+)
 from funtree.core.wording import format_value
 from funtree.data.labels import as_label
 from funtree.data.rows import cell_for, columns_for
@@ -114,8 +121,7 @@ def _answers(found: ft.Counterfactual | None, *, in_words: bool = False) -> list
 def _arrow_types(model: ft.Model) -> dict[str, Any]:
     import pyarrow as pa
 
-    root = model.tree.stats
-    predicted = pa.float64() if root.task == "regression" else pa.array(root.labels).type
+    predicted = prediction_type(model.tree.stats)
     return {"prediction": predicted, "new_prediction": predicted, "distance": pa.float64()}
 
 

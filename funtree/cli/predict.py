@@ -12,7 +12,14 @@ from funtree.cli import reading
 from funtree.cli.arguments import Arguments
 from funtree.cli.explaining import Explanation, explanations, value_names
 from funtree.cli.output import check_destinations, note, print_json, working
-from funtree.cli.writing import Columns, form_of, held_back, write_parquet, write_text
+from funtree.cli.writing import (
+    Columns,
+    form_of,
+    held_back,
+    prediction_type,
+    write_parquet,
+    write_text,
+)
 from funtree.core.schema import task_of
 from funtree.core.values import Value
 from funtree.data.read import raw_cells
@@ -129,11 +136,9 @@ def _arrow_types(model: ft.Model, args: Arguments) -> dict[str, Any]:
     root, is_covered = model.tree.stats, model.calibration and not args.blend
     types = {"leaf": pa.int64()} if args.leaf else {}
     types |= dict.fromkeys(value_names(model) if args.shapley else (), pa.float64())
+    types["prediction"] = prediction_type(root)
     if root.task == "regression":
-        return types | dict.fromkeys(
-            ["prediction", *["low", "high"] * bool(is_covered)], pa.float64()
-        )
-    types["prediction"] = pa.array(root.labels).type
+        return types | dict.fromkeys(["low", "high"] if is_covered else (), pa.float64())
     if is_covered:
         types["set"] = pa.list_(types["prediction"])
     if args.proba or args.blend:

@@ -17,6 +17,7 @@ from toolz import partition_all, peek
 
 from funtree.cli.arguments import Arguments
 from funtree.cli.output import print_records, write_file
+from funtree.core.stats import Stats
 from funtree.core.values import Value
 from funtree.data.text import cell_text
 from funtree.errors import option, warn
@@ -77,6 +78,13 @@ def write_text(batches: Iterable[Columns], file: IO[bytes], form: Form) -> None:
             (_print_json if form == "json" else _print_csv)(batches)
     finally:
         text.detach()  # or it would close the file
+
+
+def prediction_type(root: Stats) -> Any:
+    """The type in Parquet of what a tree predicts, whichever of its labels a batch may hold."""
+    import pyarrow as pa
+
+    return pa.float64() if root.task == "regression" else pa.array(root.labels).type
 
 
 def write_parquet(batches: Iterable[Columns], file: IO[bytes], types: Mapping[str, Any]) -> None:

@@ -4,7 +4,7 @@ Python's own types stop at the microsecond, and numpy's, which go finer, do not 
 Whatever orders, halves or writes a time therefore counts it here first.
 """
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 from typing import Any
 
 import numpy as np
@@ -23,9 +23,13 @@ _PER_NANOSECOND = {"ns": 1, "ps": 10**3, "fs": 10**6, "as": 10**9}
 def nanoseconds(value: Any) -> Any:
     """The length of a duration, or the time from 1970 to an instant; or those of an array.
 
+    A time of day counts as that instant of the first day.
+
     >>> nanoseconds(np.datetime64("1970-01-01T00:00:01.000000001"))
     1000000001
     """
+    if isinstance(value, time):
+        value = datetime.combine(_EPOCH, value)
     if isinstance(value, datetime):
         value -= _EPOCH if value.utcoffset() is None else _EPOCH.replace(tzinfo=UTC)
     if isinstance(value, timedelta):

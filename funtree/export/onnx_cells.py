@@ -5,7 +5,7 @@ a double. ONNX has no null, so each of the three types has a value that stands f
 """
 
 from collections.abc import Iterable, Sequence
-from datetime import date, datetime, time
+from datetime import date
 from fractions import Fraction
 from math import isqrt, nan
 from typing import Any, TypeAlias, final
@@ -36,7 +36,7 @@ UNITS: dict[str | None, str] = {
 }
 
 
-def as_array(values: Sequence[Value], kind: str | None, owner: str) -> NDArray[Any]:
+def exact_array(values: Sequence[Value], kind: str | None, owner: str) -> NDArray[Any]:
     """Values of one kind in the type of that kind's cells, provided that it holds them exactly."""
     if kind == "text":
         return np.array(values, object)
@@ -56,8 +56,6 @@ def _ticks(value: Value) -> Any:
     """A count of days or microseconds. An instant or duration may come as its `sort_key`."""
     if type(value) is date:
         return (value - _EPOCH).days
-    if isinstance(value, time):
-        value = datetime.combine(_EPOCH, value)
     is_counted = isinstance(value, int | Fraction)
     return Fraction(value if is_counted else clock.nanoseconds(value), clock.MICROSECOND)
 
@@ -100,7 +98,7 @@ class Input:
         return self._graph("Where", self._missing, nan, known)
 
     def _array(self, values: Sequence[Value]) -> NDArray[Any]:
-        return as_array(values, self._feature.kind, f"the feature {self._feature.name!r}")
+        return exact_array(values, self._feature.kind, f"the feature {self._feature.name!r}")
 
     def _ranks(self, thresholds: NDArray[Any]) -> Tensor:
         """How many thresholds lie below each cell, by a binary search. Above all, maybe more."""

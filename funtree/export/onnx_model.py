@@ -27,7 +27,7 @@ from funtree.data.text import cell_text
 from funtree.errors import TreeError
 from funtree.export.captions import banner, prediction_name
 from funtree.export.covers import Covers, covers_for
-from funtree.export.onnx_cells import UNITS, AnySlot, Input, as_array
+from funtree.export.onnx_cells import UNITS, AnySlot, Input, exact_array
 from funtree.export.onnx_graph import Graph, Tensor
 from funtree.infer.predict import shares
 from funtree.objectives.plain import numeric_objective_of
@@ -154,7 +154,7 @@ def _outputs(graph: Graph, covers: Covers, read: Reader, leaves: Tensor) -> Iter
 def _labels(labels: Sequence[Value]) -> NDArray[Any]:
     if all(isinstance(each, int) and -(2**63) <= each < 2**63 for each in labels):
         return np.array(labels)  # booleans stay booleans
-    return as_array(labels, kind(labels[0]), "the labels")
+    return exact_array(labels, kind(labels[0]), "the labels")
 
 
 def _leaves(graph: Graph, tree: Tree, read: Reader, roots: Tensor) -> Tensor:

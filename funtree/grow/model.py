@@ -12,6 +12,7 @@ import numpy as np
 from attrs import evolve
 from toolz import concat
 
+from funtree.core.counted import has_counts
 from funtree.core.labels import for_table
 from funtree.core.model import Model, TreeOrModel, fillers_of, needs, tree_of
 from funtree.core.nodes import Binary, Leaf, Tree
@@ -67,7 +68,7 @@ def model(
     if fill or not isinstance(data, Stored):
         check_dataset(data)
     # A tree that was written by hand has counted no rows, and has learnt from none.
-    made = Model(bare, data.schema, digests=[digest_of(data)] if bare.stats.n else [])
+    made = Model(bare, data.schema, digests=[digest_of(data)] if has_counts(bare) else [])
     if fill:
         made = filling(cast("Dataset", data), monotone)(made)
     if not isinstance(tree, Model):

@@ -17,6 +17,7 @@ import numpy as np
 from attrs import evolve
 from toolz import merge
 
+from funtree.core.counted import has_counts
 from funtree.core.labels import with_more_labels
 from funtree.core.model import Model, TreeOrModel, needs, tree_of
 from funtree.core.nodes import tree_table
@@ -171,7 +172,7 @@ def note_absent_classes(subject: TreeOrModel, held: Holdout) -> None:
 def with_labels_met(subject: TreeOrModel, held: Holdout) -> TreeOrModel:
     """A policy names only the labels that it predicts. It gives the rows' others no probability."""
     tree, target = tree_of(subject), held.census.columns.target
-    if tree.stats.n or not isinstance(target, Categories):
+    if has_counts(tree) or not isinstance(target, Categories):
         return subject
     own = tree.stats.labels
     met = compress(truths_for(target, own), held.census.by_class)

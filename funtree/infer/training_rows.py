@@ -1,5 +1,6 @@
 """Whether some rows are the very ones that a tree has learnt from, and so cannot judge it."""
 
+from funtree.core.counted import has_counts
 from funtree.core.model import Model, TreeOrModel, tree_of, unguaranteed
 from funtree.core.nodes import tree_table
 from funtree.data.dataset import Dataset, Stored
@@ -18,7 +19,7 @@ def has_learnt_from(subject: TreeOrModel, data: Dataset | Stored) -> bool:
     if isinstance(subject, Model) and subject.digests:
         return is_training_table(subject, data)
     tree = tree_of(subject)
-    if not tree.stats.n or stats_of(data).n != tree.stats.n:
+    if not has_counts(tree) or stats_of(data).n != tree.stats.n:
         return False
     own, counted = (
         tree_table(tree_of(each)).stats for each in (tree, refit(unguaranteed(subject), data))

@@ -7,7 +7,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from funtree.core.wording import format_value
-from funtree.data.columns import Categories, Column, Numbers, is_nominal
+from funtree.data.columns import Categories, Column, is_nominal, keys
 from funtree.errors import whole
 from funtree.export.palette import HUES, INK, LINE, MUTED, RAMP
 from funtree.infer.shapley import Contributions
@@ -126,8 +126,7 @@ def _ranks(column: Column) -> Floats:
     """Each cell's mean rank, from 0 for the least to 1 for the greatest; NaN if it has none."""
     ranks, known = np.full(len(column), np.nan), ~column.missing()
     if known.any() and not is_nominal(column):
-        keys = (column.values if isinstance(column, Numbers) else column.codes)[known]
-        _, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        _, places, counts = np.unique(keys(column)[known], return_inverse=True, return_counts=True)
         middles = np.cumsum(counts) - counts / 2
         ranks[known] = np.interp(middles, middles[[0, -1]], [0, 1])[places]
     return ranks

@@ -7,7 +7,7 @@ that enclose the threshold, so those are all that need be tried, for d = 0, 1, 2
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, date, datetime, time
+from datetime import UTC
 from decimal import Decimal
 from math import isfinite
 from typing import Any
@@ -73,7 +73,7 @@ def _shortest(threshold: Value, low: Value, high: Value, fixed: Sequence[Value])
         return threshold
     is_number = kind(threshold) == "number"
     old, low, high, *others = (
-        each if is_number else _elapsed(each) for each in (threshold, low, high, *fixed)
+        each if is_number else nanoseconds(each) for each in (threshold, low, high, *fixed)
     )
     low, high = _in_either_precision(low, high) if is_number else (low, high)
     for new in _shorter_decimals(old) if is_number else _multiples(old, _CLOCK_UNITS):
@@ -111,11 +111,6 @@ def _in_either_precision(low: float, high: float) -> tuple[float, float]:
     if list(map(float, narrow)) != [low, high]:
         return low, high
     return max(low, float(str(narrow[0]))), min(high, float(str(narrow[1])))
-
-
-def _elapsed(value: Value) -> Any:
-    """An instant, a duration or a time of day in nanoseconds."""
-    return nanoseconds(datetime.combine(date(1970, 1, 1), value) if type(value) is time else value)
 
 
 def _moment(elapsed: Any, example: Value) -> Value:
