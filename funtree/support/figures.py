@@ -14,6 +14,7 @@ from funtree.support.numbers import Exact, Number, exact, nearest
 _EVERYDAY = range(-4, 15)  # the powers of ten that are written without an exponent
 _COUNTABLE = range(-4, 9)  # the same, where there can be no commas
 _SHORT = 8  # the characters of a fraction that is still easy to read
+_ALIKE = 4  # the digits with which an alpha or a cp, rounded up, still looks like itself
 
 
 def figure(number: Number, digits: int = 6) -> str:
@@ -107,7 +108,7 @@ def ratio(number: Exact | float) -> str:
 
 
 def legible(
-    alpha: Fraction, until: Fraction | float = inf, *, digits: int = 1, floats: bool = True
+    alpha: Fraction, until: Fraction | float = inf, *, digits: int = _ALIKE, floats: bool = True
 ) -> Fraction | Decimal:
     """An alpha to print: itself if it is a short fraction, or else `shortest` in `[alpha, until)`.
 
@@ -116,7 +117,9 @@ def legible(
 
     >>> third = Fraction(1, 3)
     >>> print(legible(Fraction(8, 625)), legible(third, 0.35), legible(third, floats=False))
-    8/625 0.34 1/3
+    8/625 0.3334 1/3
+    >>> print(legible(Fraction("24.270001"), 50), legible(Fraction("24.270001"), 24.275))
+    24.28 24.271
     """
     short = max(abs(alpha.numerator), alpha.denominator) < 10**_SHORT and len(str(alpha)) <= _SHORT
     if short and (not floats or alpha == until or alpha <= exact(float(alpha)) < until):
@@ -124,10 +127,10 @@ def legible(
     return shortest(alpha, until, digits=digits)
 
 
-def shortest(low: Fraction, until: Fraction | float = inf, *, digits: int = 1) -> Decimal:
+def shortest(low: Fraction, until: Fraction | float = inf, *, digits: int = _ALIKE) -> Decimal:
     """The decimal of fewest digits in `[low, until)`: `low` rounded up, to `digits` at least.
 
-    >>> print(shortest(Fraction(18770001), 18800000), shortest(Fraction(1, 3), digits=4))
+    >>> print(shortest(Fraction(18770001), 18800000), shortest(Fraction(1, 3)))
     18780000 0.3334
     """
     decimals = (_rounded(low, each, ROUND_CEILING) for each in count(digits))
@@ -139,7 +142,7 @@ def complexity(alpha: Fraction, until: Fraction | float, root_cost: Fraction) ->
     """rpart's cp: where a step starts, as a share of the root's cost. It too selects its step."""
     if root_cost <= 0:
         return None
-    return shortest(alpha / root_cost, inf if until == inf else until / root_cost, digits=4)
+    return shortest(alpha / root_cost, inf if until == inf else until / root_cost)
 
 
 def step_cells(

@@ -89,14 +89,16 @@ def test_printed_and_recorded_alphas_select_their_own_step(case):
     ("alpha", "until", "text"),
     [
         (Fraction(8, 625), 1, "8/625"),
-        (Fraction(491401, 300000), 1.7, "1.64"),
+        (Fraction(491401, 300000), 1.7, "1.639"),
         (Fraction(18770000123, 1000), 18790000, "18780000"),
-        (Fraction(1, 3), 0.5, "0.4"),  # Python reads 1/3 as a float below a third
+        (Fraction(1, 3), 0.5, "0.3334"),  # Python reads 1/3 as a float below a third
+        (Fraction("24.270001"), 50, "24.28"),
+        (Fraction("24.270001"), 24.275, "24.271"),
         (Fraction(1, 10**12), inf, "1E-12"),
         (Fraction(10**400), inf, "1E+400"),
     ],
 )
-def test_an_alpha_is_a_short_fraction_or_the_shortest_decimal(alpha, until, text):
+def test_an_alpha_is_a_short_fraction_or_a_decimal_that_looks_like_it(alpha, until, text):
     assert str(legible(alpha, until)) == text
 
 
