@@ -41,6 +41,13 @@ def test_every_public_name_has_a_docstring_for_the_reference():
     assert [each for each in named if not each.__doc__] == []
 
 
+def test_the_reference_has_each_public_name_once():
+    pages = (PACKAGE.parent / "docs" / "reference").glob("*.md")
+    text = "".join(page.read_text(encoding="utf-8") for page in pages)
+    entries = re.findall(r"^\.\. \w+:: (?:funtree\.)?(\w+)$", text, re.MULTILINE)
+    assert sorted(entries) == sorted([*ft.__all__, "plot", "sklearn", "strategies"])
+
+
 def test_the_site_and_the_readme_list_every_page():
     root = PACKAGE.parent
     pages = {page.stem for page in (root / "docs").glob("*.md")} - {"index"}
