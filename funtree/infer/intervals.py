@@ -79,7 +79,7 @@ def wilson(rate: float, size: float, level: float) -> Interval | None:
 
 
 def student(rows: Moments, size: float, level: float, *, is_rate: bool = False) -> Interval | None:
-    """The mean, give or take t standard errors. It needs two effective rows.
+    """The mean, give or take t standard errors. It needs two effective rows that differ.
 
     If it `is_rate`, of events for each unit of exposure, the variance grows with the true rate as
     a count's does. Solving for that rate, as Wilson does for a share, keeps both ends positive.
@@ -87,11 +87,9 @@ def student(rows: Moments, size: float, level: float, *, is_rate: bool = False) 
     >>> [round(end, 3) for end in student(Moments(4, 10, 30), 4, 0.95)]
     [0.446, 4.554]
     """
-    if size < 2:
+    if size < 2 or not rows.error_ratio()[0]:  # equal targets show nothing of how others vary
         return None
     mean, squares = nearest(rows.mean), Fraction(rows.squares) / rows.n
-    if not squares:  # without a single event, the rows show nothing of how their amounts vary
-        return None if is_rate else Interval(0.0, 0.0)
     unit = _about_root(squares)  # in which no square overflows
     deviation = sqrt((squares - rows.mean**2) / unit**2) * nearest(unit)
     reach = student_reach(level, size - 1) * deviation / sqrt(size - 1)

@@ -44,6 +44,13 @@ def test_the_targets_unit_and_the_weights_do_not_matter(scale, offset):
     assert (moved - offset) / scale == pytest.approx(ends([1, 2, 3, 4], 1), rel=1e-3)
 
 
+@pytest.mark.parametrize("target", [0, 2.5])
+def test_equal_targets_do_not_make_a_mean_certain(target):
+    data = ft.dataset({"x": [0] * 3, "y": [target] * 3}, task="regression")
+    (leaf,) = ft.segments(ft.leaf(0.5), data)
+    assert (leaf.mean, leaf.low, leaf.high) == (target, None, None)
+
+
 def test_a_table_says_which_rows_it_is_of():
     tree, other = ft.cart(DATA), DATA.take(slice(10))
     assert "from training rows, with no intervals" in str(ft.segments(tree))

@@ -33,7 +33,7 @@ def interval(kind, rows, level):
         size = (
             variance * sum(weights) / sums.mean(weights, map(lambda w, s: w * s, weights, squares))
         )
-    if size < 2 or (is_rate and not mean):
+    if size < 2 or not variance:
         return None, None
     reach = t.ppf((1 + level) / 2, float(size - 1)) * sqrt(variance / (size - 1))
     if not is_rate:
