@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from attrs import evolve
+from numpy.typing import NDArray
 
 from funtree.core.curves import SurvivalCurve
 from funtree.core.model import TreeOrModel, tree_of
@@ -20,6 +21,7 @@ from funtree.infer.holdout import HeldRows, Holdout
 from funtree.infer.predict import routed
 from funtree.kernels.survival import ordered_pairs
 from funtree.objectives.hazards import Survival, survival_objective
+from funtree.objectives.plain import Floats
 from funtree.routing.spans import Spans
 from funtree.support.jit import runner
 from funtree.support.numbers import Exact
@@ -63,19 +65,29 @@ def _timed(objective: Objective) -> Survival:
 
 
 def concordance(tree: TreeOrModel, rows: HeldRows, reached: Positions) -> float | None:
-    """Harrell's C: of the pairs whose order of events is known, the share that a tree gets right.
+    """Harrell's C of a tree, on rows that it has already routed."""
+    return harrells_c(tree_table(tree_of(tree)).stats.numbers()[reached], *lifetimes(rows))
 
-    Equal hazards count half, and a pair weighs the product of its rows' weights. A row that is
+
+def lifetimes(rows: HeldRows) -> tuple[Floats, NDArray[np.bool_], Floats]:
+    """Each row's time, whether an event ended it, and its weight."""
+    data, objective = rows.data, _timed(rows.objective)
+    target, status = data.arrays([data.target.name, objective.event])
+    weight = np.ones(len(data)) if data.weights is None else data.weights.values
+    return np.asarray(target, float), objective.happened(status), weight
+
+
+def harrells_c(
+    risk: Floats, time: Floats, events: NDArray[np.bool_], weight: Floats
+) -> float | None:
+    """Of the pairs whose order of events is known, the share that the risks put in that order.
+
+    Equal risks count half, and a pair weighs the product of its rows' weights. A row that is
     censored at the time of an event outlasts it. `None` if no pair has a known order.
     """
-    data, objective = rows.data, _timed(rows.objective)
-    risk = tree_table(tree_of(tree)).stats.numbers()[reached]
-    target, status = data.arrays([data.target.name, objective.event])
-    time, events = np.asarray(target, float), objective.happened(status)
-    weight = np.ones(len(data)) if data.weights is None else data.weights.values
     distinct, rank = np.unique(risk, return_inverse=True)
     order = np.lexsort((weight, rank, events, -time))
     by_row = time[order], events[order], weight[order] / weight.max(), rank[order]
-    run = runner(ordered_pairs, work=len(data) * 3 * len(distinct).bit_length())
+    run = runner(ordered_pairs, work=len(risk) * 3 * len(distinct).bit_length())
     right, pairs = run(*by_row, np.zeros(len(distinct) + 1))
     return min(float(right / pairs), 1.0) if pairs else None

@@ -29,6 +29,7 @@ from funtree.objectives.plain import Floats
 from funtree.pruning.path import path_of
 from funtree.pruning.schedule import Schedule, schedule
 from funtree.pruning.screening import SAFE, SLACK
+from funtree.selection.fold_concordance import FoldRankings, mean_concordance, rankings
 from funtree.selection.fold_importances import FoldImportances, FoldSavings, of_family, of_path
 from funtree.selection.folds import Fold, Folds, Groups, divided, started
 from funtree.selection.scores import Scored, scored, select, steps_of
@@ -107,7 +108,8 @@ def cross_validate(
     Folds run on any `executor`, with the same result. If `grow` gives a mapping from sizes to
     trees, as `search` does, each of those is a step. If it gives Models, the steps hold Models, and
     each fold's rows pass through that fold's fillers. Of an `Optimum`, the tree is taken.
-    With `importances`, each score has those of its stand-ins, on the rows that they held out.
+    With `importances`, each score has those of its stand-ins, on the rows that they held out,
+    and their `concordance`, which for two classes is the AUC.
 
     The last step is scored by each fold's root. Folds send back losses, never trees. If one fails,
     its exception is raised and those not started are cancelled.
@@ -129,18 +131,25 @@ def cross_validate(
             steps, stand_ins = path_of(plan, grown), partial(_at_geometric_means, plan)
         by_fold: list[Floats] = []
         saved: list[tuple[FoldSavings, Positions]] = []
+        ranked: list[tuple[FoldRankings, Positions]] = []
 
         def matched() -> Iterator[Measured]:
-            for own_steps, found, savings in results:
+            for own_steps, found, savings, ranking in results:
                 part = found.at(places := stand_ins(own_steps))
                 if savings:
                     saved.append((savings, places))
+                if ranking:
+                    ranked.append((ranking, places))
                 by_fold.append(part.sums.losses.over(part.sums.weight))
                 yield part
 
         found = pooled(matched())
-    shares = [FoldImportances(saved, step) for step in range(len(steps))] if saved else None
-    return scored(steps, found, by_fold, each_fold[0].repeats, shares)
+    extras: dict[str, list[Any]] = {}
+    if saved:
+        extras["importances"] = [FoldImportances(saved, step) for step in range(len(steps))]
+    if ranked:
+        extras["_concordance"] = [partial(mean_concordance, ranked, i) for i in range(len(steps))]
+    return scored(steps, found, by_fold, each_fold[0].repeats, **extras)
 
 
 def pruned_cart(data: Dataset, *, groups: Positions | None = None, seed: int = 0) -> Tree:
@@ -162,19 +171,23 @@ def _for_folds(grow: Builder, data: Dataset | Stored) -> tuple[Builder, int]:
 
 def _of_fold(
     fold: Fold, grow: Builder, cost: Cost, importances: bool
-) -> tuple[_FoldPath | list[int], Measured, FoldSavings | None]:
+) -> tuple[_FoldPath | list[int], Measured, FoldSavings | None, FoldRankings | None]:
     """A fold's path or the sizes of its family, and what its steps lose on its held-out rows."""
     grown = trees_built(grow(fold.training()), "grow")
     held = fold.held_out().against(tree_built(grown))
+    own_steps: _FoldPath | list[int]
     if isinstance(grown, Mapping):
         check_target(trees := list(grown.values()), held.census)
+        own_steps, leaves = list(grown), one_step_each(trees)
         savings = of_family(trees, fold, held) if importances else None
-        return list(grown), measured(one_step_each(trees), held), savings
-    check_target([grown], held.census)
-    plan = schedule(tree_of(grown), cost)
-    path = _FoldPath(fold.training_share(held), plan.alphas, plan.float_alphas)
-    savings = of_path(grown, plan.collapse_steps, fold, held) if importances else None
-    return path, measured(along_path(grown, plan.collapse_steps), held), savings
+    else:
+        check_target([grown], held.census)
+        plan = schedule(tree_of(grown), cost)
+        own_steps = _FoldPath(fold.training_share(held), plan.alphas, plan.float_alphas)
+        leaves = along_path(grown, plan.collapse_steps)
+        savings = of_path(grown, plan.collapse_steps, fold, held) if importances else None
+    ranking = rankings(leaves, held, float(fold.share_of(held))) if importances else None
+    return own_steps, measured(leaves, held), savings, ranking
 
 
 def _within_sizes(sizes: Sequence[int], own_sizes: Sequence[int]) -> Positions:

@@ -45,8 +45,9 @@ from funtree.support.table import Ranked, Record, Table
 class Scored(Ranked, Generic[Held_co]):
     """A step, its weighted mean loss per held-out row, and the standard error of that mean.
 
-    After cross-validation, `fold_errors` has the mean loss in each fold, and `importances`, if
-    they were asked for, have what each feature saves on the folds' held-out rows.
+    After cross-validation, `fold_errors` has the mean loss in each fold. If `importances` were
+    asked for, they have what each feature saves on the folds' held-out rows, and `concordance`
+    is known too.
     """
 
     step: Step[Held_co]
@@ -54,6 +55,12 @@ class Scored(Ranked, Generic[Held_co]):
     se: float
     fold_errors: tuple[float, ...] = field(default=(), repr=False)
     importances: Mapping[str, float] | None = field(default=None, eq=False, repr=False)
+    _concordance: Callable[[], float | None] | None = field(default=None, eq=False, repr=False)
+
+    @property
+    def concordance(self) -> float | None:
+        """The folds' mean AUC for two classes, or Harrell's C for censored times; else `None`."""
+        return self._concordance() if self._concordance else None
 
     @property
     def rank(self) -> tuple[float, int]:
@@ -151,13 +158,12 @@ def scored(
     found: Measured,
     by_fold: Sequence[Floats] = (),
     repeats: float = 1,
-    importances: Iterable[Mapping[str, float]] | None = None,
+    **extras: Iterable[Any],
 ) -> Table[Scored[Any]]:
     """The steps, given what was measured of them, on rows that were each tested `repeats` times."""
     errors = mean_losses(found)
     spreads = standard_errors(found.sums, errors) * sqrt(repeats)
-    figures: dict[str, Any] = {"error": errors.tolist(), "se": spreads.tolist()}
-    figures |= {"importances": importances} if importances else {}
+    figures: dict[str, Any] = {"error": errors.tolist(), "se": spreads.tolist()} | extras
     folds = zip(*(each.tolist() for each in by_fold), strict=True) if by_fold else repeat(())
     return Table(many(Scored, len(steps), step=steps, fold_errors=folds, **figures))
 
