@@ -273,7 +273,11 @@ _COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
             "sql, python: each row's answer (default: prediction)",
             choices=get_args(Output),
         ),
-        takes("--label LABEL", "with --gives proba or set: the one label to answer for"),
+        takes(
+            "--label LABEL",
+            "svg, dot: show the rate of this label in every leaf; with --gives proba or set: the "
+            "one label to answer for",
+        ),
         takes("--readable", "sql: plain comparisons, for columns of their proper types"),
         takes("--full", "text, rules: say in words what each default takes"),
         takes("--budget N", "rules: give up on fillers after this many steps", at_least(1)),

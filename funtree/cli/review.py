@@ -20,7 +20,7 @@ _APPLIES_TO = {
     "dialect": ("sql",),
     "cost": ("html",),
     "gives": ("sql", "python"),
-    "label": ("sql", "python"),
+    "label": ("sql", "python", "svg", "dot"),
     "readable": ("sql",),
     "budget": ("rules",),
     "full": ("text", "rules"),
@@ -33,6 +33,7 @@ def run_export(args: Arguments) -> None:
     examples:
       funtree export tree.json --to rules
       funtree export tree.json --to svg --max-depth 3 --output tree.svg
+      funtree export tree.json --to svg --label yes --output slide.svg
       funtree export tree.json --to sql --dialect postgres
       funtree export tree.json --to sql --gives proba --label yes --readable
       funtree export tree.json --to python > model.py
@@ -84,11 +85,11 @@ def _exported(model: ft.Model, args: Arguments) -> str:
         case "rules":
             return "\n".join(_rule_lines(model, args))
         case "dot":
-            return ft.to_dot(model, max_depth=args.max_depth)
+            return ft.to_dot(model, max_depth=args.max_depth, label=args.label)
         case "svg" if args.all or args.max_depth is not None:
-            return ft.to_svg(model, max_depth=args.max_depth)
+            return ft.to_svg(model, max_depth=args.max_depth, label=args.label)
         case "svg":
-            return ft.to_svg(model)
+            return ft.to_svg(model, label=args.label)
         case "html":
             return ft.to_html(model, cost=args.cost_function)
         case "sql":

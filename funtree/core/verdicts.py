@@ -103,6 +103,10 @@ class Objective(ABC):
         """What a reader should know of a node beside its weight, in a few words each."""
         return ()
 
+    def price_list(self, labels: Sequence[Value]) -> list[str]:
+        """What mistakes cost, a phrase for each price, unless they all cost the same."""
+        return []
+
     def check_targets(self, name: str, targets: Any, used: Any) -> None:  # noqa: B027
         """Refuse a numeric target that has an impossible value in a row of the mask `used`."""
 

@@ -14,15 +14,25 @@ from funtree.core.equations import Equation
 from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import Binary, Leaf, Split, Tree, question_of, tree_table
 from funtree.core.stats import Stats, combined
+from funtree.core.values import Value
 from funtree.core.walk import depth, leaf_count
 from funtree.core.wording import format_value, outcome
 from funtree.errors import whole
 from funtree.export import captions
 from funtree.export.palette import LINE, PAPER, WASH, Palette, palette, tint
+from funtree.export.rates import (
+    RateColours,
+    rate_colours,
+    rate_remark,
+    rate_text,
+    rate_title,
+    rated_label,
+)
 from funtree.infer.premises import table_cells
 from funtree.support.figures import figure
 
 MaxDepth: TypeAlias = int | Literal["auto"] | None
+Colours: TypeAlias = Palette | RateColours
 
 # A tree within these bounds is shown whole.
 WHOLE_LEAVES = 64
@@ -52,7 +62,8 @@ class NodeBox:
     depth: int
     edge: InEdge | None
     hidden: int  # the leaves folded into it
-    interval: tuple[str, ...] = ()  # a line for a leaf of an honest Model
+    interval: tuple[str, ...] = ()  # lines for a leaf of an honest or calibrated Model
+    label: Value = None  # whose rate it shows in place of a prediction
     is_counted: bool = True  # whether the whole tree has counts
 
     @property
@@ -69,12 +80,15 @@ class NodeBox:
         if self.node is None or self.hidden:
             return f"{figure(self.hidden)} leaves"
         if isinstance(self.node, Leaf):
-            return prefix + outcome(self.stats)
+            is_rate = self.label is not None
+            return rate_text(self.stats, self.label) if is_rate else prefix + outcome(self.stats)
         return format_value(self.node.feature)
 
     def remarks(self) -> tuple[str, ...]:
         if not self.is_counted:
             return ()
+        if self.label is not None:
+            return rate_remark(self.stats, self.label, leaf=self.kind == "leaf"), *self.interval
         return *captions.remarks(self.stats, leaf=self.kind == "leaf"), *self.interval
 
     def tooltip(self) -> list[str]:
@@ -92,7 +106,7 @@ class NodeBox:
             lines.append(f"{figure(self.hidden)} leaves hidden")
         return lines
 
-    def paint(self, colours: Palette) -> tuple[str, str]:
+    def paint(self, colours: Colours) -> tuple[str, str]:
         """The fill and the outline. Only a leaf is coloured, since only a leaf predicts."""
         if self.kind == "leaf":
             colour = colours.colour(self.stats)
@@ -105,29 +119,33 @@ class Picture:
     """The boxes come parents before children, and left before right."""
 
     boxes: list[NodeBox]
-    colours: Palette
+    colours: Colours
     banner: str
     prefix: str  # of every leaf's label
     notes: list[str]
 
 
-def picture_of(tree: TreeOrModel, max_depth: MaxDepth, room: int | None = None) -> Picture:
+def picture_of(
+    tree: TreeOrModel, max_depth: MaxDepth, label: Value, room: int | None = None
+) -> Picture:
     """What to draw of a tree. A list of categories on an edge ends after `room` characters."""
-    root = tree_of(tree)
+    root, label = tree_of(tree), None if label is None else rated_label(tree, label)
+    limit = branches = None
     if max_depth != "auto":
         limit = None if max_depth is None else whole("max_depth", max_depth, least=0)
-        boxes = list(_boxes(tree, limit, None, room))
-    elif leaf_count(root) <= WHOLE_LEAVES and depth(root) <= WHOLE_DEPTH:
-        boxes = list(_boxes(tree, None, None, room))
-    else:
-        boxes = list(_boxes(tree, _overview_depth(root), FOLDED_BRANCHES, room))
+    elif leaf_count(root) > WHOLE_LEAVES or depth(root) > WHOLE_DEPTH:
+        limit, branches = _overview_depth(root), FOLDED_BRANCHES
+    boxes = list(_boxes(tree, limit, branches, room, label))
     if not has_counts(root):
         boxes = [evolve(box, is_counted=False) for box in boxes]
-    colours = palette(root.stats, (box.stats for box in boxes))
-    notes = [*captions.notes(tree), *captions.source_notes(tree)]
+    notes = [*captions.notes(tree), *captions.source_notes(tree, label)]
     if hidden := sum(box.hidden for box in boxes):
         total = leaf_count(root)
         notes.append(f"{figure(hidden)} of {figure(total)} leaves are hidden in folded boxes")
+    shown = [box.stats for box in boxes]
+    if label is not None:
+        return Picture(boxes, rate_colours(label, shown), rate_title(tree, label), "", notes)
+    colours, notes = palette(root.stats, shown), [*captions.price_notes(root.stats), *notes]
     return Picture(boxes, colours, captions.banner(tree), captions.leaf_prefix(tree), notes)
 
 
@@ -152,14 +170,13 @@ def _kept(node: Tree, branches: int | None) -> list[int]:
 
 
 def _boxes(
-    tree: TreeOrModel, max_depth: int | None, branches: int | None, room: int | None
+    tree: TreeOrModel, max_depth: int | None, branches: int | None, room: int | None, label: Value
 ) -> Iterator[NodeBox]:
-    table, intervals = tree_table(tree_of(tree)), captions.interval_texts(tree)
+    table, intervals = tree_table(tree_of(tree)), captions.interval_lines(tree, label)
 
     def box_of(node: Tree, position: int, level: int, edge: InEdge | None) -> NodeBox:
-        folded = level == max_depth and node.children
-        interval = (intervals[position],) if position in intervals else ()
-        return NodeBox(node, node.stats, level, edge, leaf_count(node) if folded else 0, interval)
+        hidden = leaf_count(node) if level == max_depth and node.children else 0
+        return NodeBox(node, node.stats, level, edge, hidden, intervals.get(position, ()), label)
 
     pending, index = [(box_of(tree_of(tree), 0, 0, None), 0, table_cells(tree).levels)], -1
     while pending:
@@ -175,7 +192,7 @@ def _boxes(
             others = f"{figure(len(rest))} more values"
             stats, hidden = combined(child.stats for child in rest), sum(map(leaf_count, rest))
             edge = InEdge(index, others, others)
-            pending.append((NodeBox(None, stats, level, edge, hidden), position, {}))
+            pending.append((NodeBox(None, stats, level, edge, hidden, (), label), position, {}))
         for i in reversed(kept):
             way = ways[i]
             condition = way.phrase() + (way.others and f", or {way.others}")

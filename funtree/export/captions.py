@@ -8,6 +8,8 @@ cells too is a separate fact.
 from fractions import Fraction
 from typing import NamedTuple
 
+from toolz import merge_with
+
 from funtree.core.branches import question_branches
 from funtree.core.conditions import Condition, briefly, naming, unchecked
 from funtree.core.equation_wording import EQUATION_NOTE, summands
@@ -17,7 +19,7 @@ from funtree.core.nodes import tree_table
 from funtree.core.questions import AtMost, IsKnown, Multiway, Question
 from funtree.core.rewards import Rewards
 from funtree.core.stats import Counts, Stats, is_squared
-from funtree.core.values import canonical
+from funtree.core.values import Value, canonical
 from funtree.core.wording import (
     ROOM,
     accuracy,
@@ -31,6 +33,7 @@ from funtree.core.wording import (
     within_room,
 )
 from funtree.costs import error
+from funtree.export.covers import calibration_notes, cover_texts
 from funtree.infer.intervals import LEVEL, honest_intervals, why_no_intervals
 from funtree.infer.premises import Levels
 from funtree.objectives.plain import objective_of
@@ -42,6 +45,7 @@ BRANCH_ROOM = 96  # the characters of a list of categories on a branch of a pict
 BOX_TERMS = 4  # of an equation in a box
 
 _TERM_ROOM = 30  # the characters of a category's amounts there
+_PRICES = 6  # under a picture
 _TERSE = 5  # the characters of labels such as yes, 0 and False, which mean nothing alone
 
 
@@ -119,9 +123,9 @@ def notes(*trees: TreeOrModel) -> list[str]:
     return [*filler_notes(*trees), *equation_notes(*trees)]
 
 
-def interval_texts(tree: TreeOrModel) -> dict[int, str]:
-    """By the position of an honest Model's leaf, the interval of its label's rate or its mean."""
-    if not (intervals := honest_intervals(tree)):
+def interval_texts(tree: TreeOrModel, label: Value = None) -> dict[int, str]:
+    """By the position of an honest Model's leaf, the interval of a label's rate or its mean."""
+    if not (intervals := honest_intervals(tree, label)):
         return {}
     has_classes = tree_of(tree).stats.task == "classification"
     name = "rate" if has_classes or schema_of(tree).exposure else "mean"
@@ -131,6 +135,12 @@ def interval_texts(tree: TreeOrModel) -> dict[int, str]:
     }
 
 
+def interval_lines(tree: TreeOrModel, label: Value = None) -> dict[int, tuple[str, ...]]:
+    """By position, a leaf's honest interval, and its calibration's unless it shows a `label`."""
+    kinds = [interval_texts(tree, label), cover_texts(tree) if label is None else {}]
+    return merge_with(tuple, kinds)  # type: ignore[no-any-return]
+
+
 def honesty_notes(tree: TreeOrModel) -> list[str]:
     """A line that says that a Model's counts are honest, if they are."""
     if not (isinstance(tree, Model) and tree.honest):
@@ -138,10 +148,24 @@ def honesty_notes(tree: TreeOrModel) -> list[str]:
     return ["honest counts" + f", with {percent(LEVEL)} intervals" * (not why_no_intervals(tree))]
 
 
-def source_notes(tree: TreeOrModel) -> list[str]:
-    """A line on which rows a picture's counts are of, if rows may have chosen its splits."""
+def source_notes(tree: TreeOrModel, label: Value = None) -> list[str]:
+    """Lines on the rows behind a picture's counts, and behind the intervals of `interval_lines`."""
     root = tree_of(tree)
-    return honesty_notes(tree) or [TRAINING_NOTE] * bool(root.stats.n and root.children)
+    counts = honesty_notes(tree) or [TRAINING_NOTE] * bool(root.stats.n and root.children)
+    return [*counts, *calibration_notes(tree)] if label is None else counts
+
+
+def price_list(root: Stats) -> list[str]:
+    """What mistakes cost, if they differ. Without it, a leaf of a minority label looks wrong."""
+    return objective_of(root).price_list(root.labels) if isinstance(root, Counts) else []
+
+
+def price_notes(root: Stats) -> list[str]:
+    """The same under a picture, which has room for only a few."""
+    prices = price_list(root)
+    if len(prices) <= _PRICES + 1:
+        return prices
+    return [*prices[:_PRICES], f"… {figure(len(prices) - _PRICES)} more prices"]
 
 
 def box_lines(equation: Equation, terms: int = BOX_TERMS) -> list[str]:
@@ -161,14 +185,15 @@ def banner(tree: TreeOrModel) -> str:
 
 def leaf_prefix(tree: TreeOrModel) -> str:
     """What comes before the label in every leaf: the target, if its labels are too terse."""
-    target, root = _target(tree), tree_of(tree).stats
+    target, root = target_of(tree), tree_of(tree).stats
     if target is None or len(target) > 16 or not isinstance(root, Counts):
         return ""
     terse = all(len(format_value(each)) <= _TERSE for each in root.labels)
     return f"{format_value(target)} = " if terse else ""
 
 
-def _target(tree: TreeOrModel) -> str | None:
+def target_of(tree: TreeOrModel) -> str | None:
+    """The name of the target, if a Model knows it."""
     return tree.schema.target if isinstance(tree, Model) else None
 
 

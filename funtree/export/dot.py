@@ -10,6 +10,7 @@ from toolz import partition_all
 
 from funtree.core.model import TreeOrModel
 from funtree.core.stats import Counts
+from funtree.core.values import Value
 from funtree.export.boxes import MaxDepth, NodeBox, Picture, picture_of
 from funtree.export.captions import DEFAULT_NOTE, box_lines, breakdown
 from funtree.export.layout import Font
@@ -26,14 +27,15 @@ _PIECE = 2000  # characters; Graphviz refuses a quoted string of 16 kB, but join
 
 
 @stage
-def to_dot(tree: TreeOrModel, /, *, max_depth: MaxDepth = None) -> str:
+def to_dot(tree: TreeOrModel, /, *, max_depth: MaxDepth = None, label: Value = None) -> str:
     """The tree for Graphviz to lay out: all of it, unless `max_depth` folds it as in `to_svg`.
 
     Boxes list their class shares, and text is wrapped but never cut. Draw it with
     `dot -Tpdf tree.dot -o tree.pdf`. Graphviz is slow on thousands of nodes, so fold a large tree.
-    A linear leaf shows its twelve largest terms, and counts the rest.
+    A linear leaf shows its twelve largest terms, and counts the rest. With a `label`, each leaf
+    shows the rate of that label and no other share, as in `to_svg`.
     """
-    picture = picture_of(tree, max_depth)
+    picture = picture_of(tree, max_depth, label)
     arrow = f"bold arrow: default, {DEFAULT_NOTE}" if len(picture.boxes) > 1 else ""
     notes = _quoted(filter(None, [picture.banner, arrow, *picture.notes]))
     font = f'fontname="Helvetica", fontsize={FONT.size}'
@@ -48,9 +50,9 @@ def to_dot(tree: TreeOrModel, /, *, max_depth: MaxDepth = None) -> str:
 
 def _statements(index: int, box: NodeBox, picture: Picture) -> Iterator[str]:
     heading = box_lines(box.equation, TERMS) if box.equation else [box.heading(picture.prefix)]
-    words = [*(line for each in heading for line in FONT.wrap(each, TEXT_WIDTH)), *box.remarks()]
+    words = [line for each in (*heading, *box.remarks()) for line in FONT.wrap(each, TEXT_WIDTH)]
     stats = box.stats
-    if isinstance(stats, Counts) and stats.mass[stats.predicted] < stats.n:
+    if box.label is None and isinstance(stats, Counts) and stats.mass[stats.predicted] < stats.n:
         words += [line for share in breakdown(stats) for line in FONT.wrap(share, TEXT_WIDTH)]
     fill, outline = box.paint(picture.colours)
     yield f'n{index} [label={_quoted(words)}, color="{outline}", fillcolor="{fill}"]'

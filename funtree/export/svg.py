@@ -10,26 +10,31 @@ from html import escape
 from math import ceil, sqrt
 from typing import NamedTuple
 
-from toolz import groupby
+from toolz import concat, groupby
 
 from funtree.core.model import TreeOrModel
+from funtree.core.values import Value
 from funtree.core.wording import outcome
-from funtree.export.boxes import MaxDepth, NodeBox, Picture, picture_of
+from funtree.export.boxes import Colours, MaxDepth, NodeBox, Picture, picture_of
 from funtree.export.captions import BRANCH_ROOM, DEFAULT_NOTE, box_lines, named_prediction
 from funtree.export.layout import FAMILY, Font, centres
-from funtree.export.palette import INK, LINE, MUTED, PAPER, WASH, Palette, RampColours, ramp
+from funtree.export.palette import INK, LINE, MUTED, PAPER, WASH, RampColours, ramp
+from funtree.export.rates import RateColours
 from funtree.stage import stage
+from funtree.support.figures import percent
 
 TITLE = Font(14, bold=True)
 HEADING = Font(12, bold=True)
 SMALL = Font(11)
 EQUATION = Font(12)
+RATE = Font(20, bold=True)
 
 MARGIN = 18
 GAP = 10  # between neighbours in a row
 BEND = 26  # the least height of the band between rows
 TEXT_WIDTH = 168  # for a line of text
 TERM_WIDTH = 200
+NOTE_WIDTH = 560
 LINES = 5  # of a name or a list of categories; the tooltip has the rest
 PADDING = 7
 BAR = 6
@@ -41,7 +46,7 @@ _INDENT = "\N{NO-BREAK SPACE}" * 3  # of a term's further lines
 
 
 @stage
-def to_svg(tree: TreeOrModel, /, *, max_depth: MaxDepth = "auto") -> str:
+def to_svg(tree: TreeOrModel, /, *, max_depth: MaxDepth = "auto", label: Value = None) -> str:
     """A picture of the tree, folded below `max_depth`.
 
     `None` never folds. `"auto"` draws a tree whole if it has at most 64 leaves and a depth of at
@@ -55,8 +60,12 @@ def to_svg(tree: TreeOrModel, /, *, max_depth: MaxDepth = "auto") -> str:
     sheet, so it suits dark themes, and pages that hold several.
 
     A linear leaf shows its largest terms and counts the rest. Its tooltip has the whole equation.
+    The leaves of an honest or calibrated Model show their intervals or sets.
+
+    With a `label`, every leaf shows the rate of that one label in place of its prediction, which
+    suits a slide. The rates are those of `segments`.
     """
-    picture = picture_of(tree, max_depth, BRANCH_ROOM)
+    picture = picture_of(tree, max_depth, label, BRANCH_ROOM)
     cards, legend = [_Card(box, picture.prefix) for box in picture.boxes], _legend(picture)
 
     widths = [max(card.width, _label_width(card.label)) for card in cards]
@@ -89,13 +98,14 @@ class _Card:
         self.label = SMALL.wrap(box.edge.answer, TEXT_WIDTH, lines=LINES) if box.edge else ()
         self.label_height = len(self.label) * SMALL.leading + 5 if self.label else 0
         self.font, self.heading = _heading(box, prefix)
-        self.remarks = box.remarks()
+        wrapped = (SMALL.wrap(each, TERM_WIDTH, lines=LINES) for each in box.remarks())
+        self.remarks = list(concat(wrapped))
         widths = (*map(self.font.width, self.heading), *map(SMALL.width, self.remarks))
         self.width = round(max(40, *widths)) + 2 * PADDING
         words = len(self.heading) * self.font.leading + len(self.remarks) * SMALL.leading
         self.height = words + 2 * PADDING + (BAR + 2 if box.is_counted else -2)
 
-    def drawn(self, x: float, top: float, colours: Palette) -> str:
+    def drawn(self, x: float, top: float, colours: Colours) -> str:
         """The card centred on `x`, with the top of its box at `top`."""
         edge = self.box.edge
         remarks_top = top + PADDING - 2 + len(self.heading) * self.font.leading
@@ -116,13 +126,13 @@ class _Card:
         left = x - self.width / 2 + PADDING
         return _text(self.heading, left, top, self.font, text_anchor="start")
 
-    def _frame(self, x: float, top: float, colours: Palette) -> str:
+    def _frame(self, x: float, top: float, colours: Colours) -> str:
         fill, stroke = self.box.paint(colours)
         left, offsets = x - self.width / 2, (2 * STACK, STACK, 0) if self.box.hidden else (0,)
         sheets = ((left + by, top + by, self.width - 2 * by, self.height) for by in offsets)
         return "".join(_rect(*sheet, rx=6, fill=fill, stroke=stroke) for sheet in sheets)
 
-    def _bar(self, x: float, top: float, colours: Palette) -> str:
+    def _bar(self, x: float, top: float, colours: Colours) -> str:
         length = self.width - 2 * PADDING
         left = x - length / 2
         pieces = [
@@ -135,6 +145,8 @@ class _Card:
 
 
 def _heading(box: NodeBox, prefix: str) -> tuple[Font, Sequence[str]]:
+    if box.label is not None and box.kind == "leaf":
+        return RATE, [box.heading(prefix)]
     if box.equation is None:
         return HEADING, HEADING.wrap(box.heading(prefix), TEXT_WIDTH, lines=LINES)
     wrapped = (EQUATION.wrap(each, TERM_WIDTH, lines=3) for each in box_lines(box.equation))
@@ -201,15 +213,20 @@ class _Key(NamedTuple):
 def _legend(picture: Picture) -> list[list[_Key]]:
     """The colours, the default mark and the notes, in groups that each start a row."""
     colours = picture.colours
-    if isinstance(colours, RampColours):
-        groups = [[_ramp(colours)]]
+    if isinstance(colours, RateColours):
+        groups = [[_ramp("0%", percent(colours.high))]]
+    elif isinstance(colours, RampColours) and colours.low.estimate == colours.high.estimate:
+        groups = [[_swatch(ramp(0.5), named_prediction(colours.low))]]
+    elif isinstance(colours, RampColours):
+        groups = [[_ramp(named_prediction(colours.low), outcome(colours.high))]]
     else:
         groups = [[_swatch(colour, name) for colour, name in colours.key()]]
     if len(picture.boxes) > 1:
         width = _label_width(["default"])
         mark = _label(["default"], width / 2, -1, default=True)
         groups.append([_explained(mark, width + 6, DEFAULT_NOTE)])
-    return groups + [[_explained("", 0, note)] for note in picture.notes]
+    lines = concat(SMALL.wrap(note, NOTE_WIDTH) for note in picture.notes)
+    return groups + [[_explained("", 0, line)] for line in lines]
 
 
 def _flowed(groups: list[list[_Key]], top: float, room: float) -> tuple[str, float]:
@@ -237,11 +254,8 @@ def _swatch(colour: str, name: str) -> _Key:
     return _explained(_tooltip([name]) + _rect(0, 2, 11, 11, rx=2, fill=colour), 16, short)
 
 
-def _ramp(colours: RampColours) -> _Key:
+def _ramp(low: str, high: str) -> _Key:
     """The ramp in slices, since a gradient would need an id."""
-    low, high = named_prediction(colours.low), outcome(colours.high)
-    if colours.low.estimate == colours.high.estimate:
-        return _explained(_rect(0, 2, 11, 11, rx=2, fill=ramp(0.5)), 16, low)
     start, slices = round(SMALL.width(low)) + 6, 24
     pieces = [_text([low], start - 6, 0, SMALL, fill=MUTED, text_anchor="end")]
     pieces += [  # each runs on under the next, so that no seam shows

@@ -16,6 +16,7 @@ from funtree.core.model import TreeOrModel, guarantee_of, tree_of
 from funtree.core.nodes import tree_table
 from funtree.core.stats import Moments
 from funtree.core.stats_column import Positions
+from funtree.core.values import Value
 from funtree.core.verdicts import Objective
 from funtree.data.columns import Categories
 from funtree.data.decimals import Integers, scaled
@@ -172,16 +173,21 @@ def interval_of(
     return None if rate is None else wilson(rate, sample.size, level)
 
 
-def honest_intervals(subject: TreeOrModel) -> dict[int, Interval]:
-    """By the position of each leaf that has one, the interval of its mean or its label's share."""
+def honest_intervals(subject: TreeOrModel, label: Value = None) -> dict[int, Interval]:
+    """By the position of each leaf that has one, the interval of its mean or of a label's share.
+
+    The label is by default the one that the leaf predicts.
+    """
     table, samples = tree_table(tree_of(subject)), honest_samples(subject)
     if samples is None or why_no_intervals(subject):
         return {}
     is_rate, found = predicts_rates(subject), {}
     leaves: Any = table.stats.take(table.leaves)
     for position, stats, sample in zip(table.leaves.tolist(), leaves, samples, strict=True):
-        has_share = stats.n and stats.task == "classification"
-        rate = float(stats.mass[stats.predicted] / stats.n) if has_share else None
+        rate = None
+        if stats.n and stats.task == "classification":
+            place = stats.predicted if label is None else stats.labels.index(label)
+            rate = float(stats.mass[place] / stats.n)
         if interval := interval_of(sample, rate, LEVEL, is_rate=is_rate):
             found[position] = interval
     return found

@@ -10,8 +10,10 @@ from attrs import evolve, field, frozen
 from funtree.core.stats import Counts
 from funtree.core.values import Value, category
 from funtree.core.verdicts import Verdict
+from funtree.core.wording import format_value
 from funtree.errors import DataError
 from funtree.objectives.plain import OnLabels, normalised
+from funtree.support.figures import figure
 from funtree.support.numbers import Exact, Number, compact, exact, finite, non_negative
 
 Pair: TypeAlias = tuple[Value, Value]
@@ -73,6 +75,14 @@ class Matrix(OnLabels):
     def price(self, truth: Value, predicted: Value) -> Exact:
         return self._table.get((truth, predicted), int(truth != predicted))
 
+    def price_list(self, labels: Sequence[Value]) -> list[str]:
+        mistakes = sum(truth != predicted for truth, predicted in self._table)
+        return [
+            f"predicting {format_value(predicted)} when the truth is {format_value(truth)} "
+            f"costs {figure(price)}"
+            for (truth, predicted), price in self.entries
+        ] + ["any other mistake costs 1"] * (mistakes < len(labels) * (len(labels) - 1))
+
     def check(self, totals: Counts) -> None:
         named = (label for pair, _ in self.entries for label in pair)
         _check_known("the cost matrix names", named, totals.labels)
@@ -107,6 +117,12 @@ class _Reweighted(OnLabels):
 
     def price(self, truth: Value, predicted: Value) -> Exact:
         return 0 if truth == predicted else self._table.get(truth, 1)
+
+    def price_list(self, labels: Sequence[Value]) -> list[str]:
+        return [
+            f"a mistake costs {figure(weight, 4)} when the truth is {format_value(truth)}"
+            for truth, weight in self.weights
+        ]
 
 
 @final

@@ -25,6 +25,8 @@ FORMATS = ("text", "rules", "dot", "svg", "html", "sql", "python")
         ("dot --max-depth 1", ft.to_dot(max_depth=1)),
         ("svg", ft.to_svg),
         ("svg --all", ft.to_svg(max_depth=None)),
+        ("svg --label a", ft.to_svg(label="a")),
+        ("dot --label b", ft.to_dot(label="b")),
         ("svg --max-depth 0", ft.to_svg(max_depth=0)),
         ("html --cost gini", lambda _: ft.to_html(ft.load("tree.json"), cost=ft.costs.gini)),
         ("sql", ft.to_sql),
