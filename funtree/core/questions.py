@@ -1,13 +1,14 @@
 """The questions that nodes put to one cell, singly and as a column of a tree's table."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property
+from itertools import chain
 from math import nan
 from operator import itemgetter
 from typing import Any, NamedTuple, Self, TypeAlias, final
 
 import numpy as np
-from attrs import evolve, field, frozen
+from attrs import field, frozen
 from numpy.typing import NDArray
 
 from funtree.core.bulk import many
@@ -102,19 +103,49 @@ class Topic(NamedTuple):
     feature: str
 
 
+class Subsets(NamedTuple):
+    """The sides of a builder's `OneOf` questions, as codes into their features' levels."""
+
+    levels: Mapping[str, Sequence[Value]]
+    codes: NDArray[np.int32]  # a side may repeat one
+    bounds: NDArray[np.intp]  # by question: where its left codes start, its right ones, and the end
+
+    def questions(self, feature: str, places: NDArray[np.intp]) -> list[OneOf]:
+        """Some questions on one feature. Equal sides are one object."""
+        level, codes = self.levels[feature].__getitem__, memoryview(self.codes)  # type: ignore[arg-type]
+        side = cache(lambda packed: frozenset(map(level, memoryview(packed).cast("i"))))
+        start, middle, end = self.bounds[places].T.tolist()
+        left, right = (
+            [side(bytes(codes[a:b])) for a, b in zip(*ends, strict=True)]
+            for ends in ((start, middle), (middle, end))
+        )
+        return many(OneOf, len(places), feature=[feature] * len(places), left=left, right=right)
+
+
+class NamedCategories(NamedTuple):
+    """An entry for each time that one of some questions names a category, question by question."""
+
+    values: Sequence[Value]
+    question: NDArray[np.intp]
+    value: NDArray[np.intp]  # its place in `values`
+    child: NDArray[np.intp]
+
+
 @final
 @frozen(eq=False, repr=False)
 class QuestionColumn:
     """The questions of a tree's inner nodes. Question i is on `topics[codes[i]]`.
 
     An `AtMost` with a float for its threshold, which most are, has it in `thresholds` and needs no
-    object until it is read. Any other question has NaN there, and is in `objects`.
+    object until it is read. Nor does a `OneOf` that is in `subsets`. Any other question has NaN
+    for its threshold, and is in `objects`.
     """
 
     topics: tuple[Topic, ...]
     codes: NDArray[np.intp]
     thresholds: NDArray[np.float64]
     objects: NDArray[np.object_]
+    subsets: Subsets | None = None
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -126,12 +157,16 @@ class QuestionColumn:
             AtMost, len(floats), feature=features, threshold=self.thresholds[floats].tolist()
         )
         questions[floats] = np.fromiter(made, object, len(made))
+        for topic, places in self.by_topic.items() if self.subsets else ():
+            if subsets := self._subsets_on(topic):
+                questions[places] = subsets.questions(topic.feature, places)
         return iter(questions)
 
     def take(self, places: NDArray[np.intp] | slice) -> Self:
         """The questions at some places."""
         codes, thresholds = self.codes[places], self.thresholds[places]
-        return evolve(self, codes=codes, thresholds=thresholds, objects=self.objects[places])
+        subsets = self.subsets and self.subsets._replace(bounds=self.subsets.bounds[places])
+        return type(self)(self.topics, codes, thresholds, self.objects[places], subsets)
 
     @cached_property
     def by_topic(self) -> Mapping[Topic, NDArray[np.intp]]:
@@ -148,6 +183,36 @@ class QuestionColumn:
             return floats
         questions: Iterable[Any] = self.take(places)
         return np.fromiter((each.threshold for each in questions), object, len(places))
+
+    def categories(self, topic: Topic) -> NamedCategories:
+        """The categories that the `OneOf` or `Multiway` questions on a topic name."""
+        places = self.by_topic[topic]
+        if subsets := self._subsets_on(topic):
+            start, middle, end = subsets.bounds[places].T
+            question, at = _runs(end - start)
+            at += start[question]
+            codes, levels = subsets.codes[at], subsets.levels[topic.feature]
+            used = np.bincount(codes) > 0
+            values = [levels[code] for code in np.flatnonzero(used).tolist()]
+            child = (at >= middle[question]).astype(np.intp)
+            return NamedCategories(values, question, (np.cumsum(used) - 1)[codes], child)
+        tests, binary = self.objects[places].tolist(), topic.kind is OneOf
+        groups = [(*each.left, *each.right) if binary else each.values for each in tests]
+        question, child = _runs(np.array(list(map(len, groups))))
+        if binary:
+            on_left = np.array([len(each.left) for each in tests])
+            child = (child >= on_left[question]).astype(np.intp)
+        return NamedCategories([*chain(*groups)], question, np.arange(len(child)), child)
+
+    def _subsets_on(self, topic: Topic) -> Subsets | None:
+        held = self.subsets and topic.kind is OneOf and topic.feature in self.subsets.levels
+        return self.subsets if held else None
+
+
+def _runs(sizes: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """For each item in runs of these sizes: which run it is in, and its place there."""
+    run = np.repeat(np.arange(len(sizes)), sizes)
+    return run, np.arange(len(run)) - (np.cumsum(sizes) - sizes)[run]
 
 
 def question_column(questions: Iterable[Question | Multiway] | QuestionColumn) -> QuestionColumn:

@@ -16,7 +16,7 @@ from toolz import groupby
 from funtree.core.bulk import opens_older_pickles
 from funtree.core.equations import Slope
 from funtree.core.nodes import Tree, stored_table, tree_table
-from funtree.core.questions import AtMost, Multiway, OneOf
+from funtree.core.questions import AtMost, IsKnown
 from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value, in_order, kind, sort_key
 from funtree.errors import TreeError
@@ -188,35 +188,31 @@ def task_of(tree: Tree) -> Task:
 
 
 def _implied_schema(table: TreeTable) -> Schema:
-    named: dict[str, tuple[list[Value], list[Iterable[Value]]]] = {}
+    named: dict[str, tuple[list[Value], list[Value]]] = {}
     for topic, places in table.tests.by_topic.items():
         thresholds, levels = named.setdefault(topic.feature, ([], []))
-        questions = table.tests.objects[places].tolist()
         if topic.kind is AtMost:
             limits = table.tests.limits(places)
             ends = limits if limits.dtype == object else limits[[limits.argmin(), limits.argmax()]]
             thresholds += ends.tolist()
-        elif topic.kind is OneOf:
-            sides = (side for each in questions for side in (each.left, each.right))
-            levels += {id(side): side for side in sides}.values()  # a builder shares equal ones
-        elif topic.kind is Multiway:
-            levels += [each.values for each in questions]
+        elif topic.kind is not IsKnown:
+            levels += table.tests.categories(topic).values
     for term in (term for each in table.stats.equations() for term in each.terms):
         thresholds, levels = named.setdefault(term.feature, ([], []))
         if isinstance(term, Slope):
             thresholds += term.low, term.high
         else:
-            levels.append(term.levels)
+            levels += term.levels
     features = (_implied_feature(name, *found) for name, found in named.items())
     return Schema(features, task=table.stats.task)
 
 
-def _implied_feature(name: str, thresholds: list[Value], levels: list[Iterable[Value]]) -> Feature:
-    """What the thresholds and the groups of levels that a tree names show of a feature."""
-    samples = [next((v for v in group if v is not None), None) for group in levels]
+def _implied_feature(name: str, thresholds: list[Value], levels: list[Value]) -> Feature:
+    """What the thresholds and the levels that a tree names show of a feature."""
+    samples = (value for _, value in set(zip(map(type, levels), levels, strict=True)))  # True is 1
     kinds = {kind(value) for value in (*samples, *thresholds) if value is not None}
     if len(kinds) > 1:
         raise TreeError(f"the tree tests {name!r} as {' and as '.join(sorted(map(str, kinds)))}")
     span = (min(thresholds, key=sort_key), max(thresholds, key=sort_key)) if thresholds else None
-    named = frozenset().union(*levels) - {None}
+    named = frozenset(levels) - {None}
     return Feature(name, next(iter(kinds), None), bool(thresholds), named, span)

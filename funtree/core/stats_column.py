@@ -1,21 +1,25 @@
 """The stats of all of a tree's nodes, stored so that no object is made until one is read.
 
 Any kind of stats can be stored as `DistinctStats`. A kind that is worth keeping in arrays adds a
-class of its own, as `MomentArrays` does for regression trees, whose nodes all differ.
+class of its own, as `CountArrays` and `MomentArrays` do.
 """
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import repeat
 from operator import attrgetter, methodcaller
 from typing import Any, Literal, Self, TypeAlias, final, overload
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 from numpy.typing import DTypeLike, NDArray
 
+from funtree.core.bulk import many
 from funtree.core.equations import Equation
-from funtree.core.stats import Moments, Stats, many_moments, scaled_sums
+from funtree.core.stats import Counts, Moments, Stats, many_moments, scaled_sums
+from funtree.core.values import Value
 from funtree.core.verdicts import Objective
+from funtree.support.numbers import quotient
 
 Positions: TypeAlias = NDArray[np.intp]
 
@@ -55,6 +59,10 @@ class StatsColumn(Sequence[Stats]):
         """The equations of those nodes that have one."""
         found = self.each(attrgetter("equation")) if self.task == "regression" else ()
         return list(filter(None, found))
+
+    def predicted(self) -> Positions:
+        """The place among the labels of what each node of a tree of classes predicts."""
+        return self.each(attrgetter("predicted"), np.intp)
 
     def numbers(self) -> NDArray[np.float64]:
         """What each node of a regression tree predicts, or its mean if it has an equation."""
@@ -114,6 +122,55 @@ class DistinctStats(StatsColumn):
     def _at(self, position: int) -> Stats:
         stats: Stats = self.distinct[self.codes[position]]
         return stats
+
+
+@final
+@frozen(eq=False, repr=False)
+class CountArrays(StatsColumn):
+    """Node i has `masses[codes[i]]`, in units of 1 / per_weight, and no verdict.
+
+    Under weights of many digits, making the fractions takes as long as growing the tree does. So
+    a row of masses becomes `Counts` when it is first read, and that one object serves from then on.
+    """
+
+    labels: tuple[Value, ...]
+    masses: NDArray[Any]
+    per_weight: int
+    codes: Positions
+    _made: NDArray[np.object_] = field()  # by row of masses; `None` until it is read
+
+    @_made.default
+    def _none_made(self) -> NDArray[np.object_]:
+        return np.empty(len(self.masses), object)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __iter__(self) -> Iterator[Stats]:
+        return iter(self._objects())
+
+    def take(self, positions: Positions | slice) -> Self:
+        return evolve(self, codes=self.codes[positions])
+
+    def each(self, function: Callable[[Any], Any], dtype: DTypeLike = object) -> NDArray[Any]:
+        return self._objects().each(function, dtype)
+
+    def predicted(self) -> Positions:
+        return np.asarray(self.masses.argmax(axis=1)[self.codes])
+
+    def _at(self, position: int) -> Stats:
+        stats: Stats | None = self._made[self.codes[position]]
+        return self.take(np.array([position]))._objects()[0] if stats is None else stats
+
+    def _objects(self) -> DistinctStats:
+        if len(new := np.unique(self.codes[~self._made[self.codes].astype(bool)])):
+            columns = self.masses[new].T.tolist()
+            if self.per_weight != 1:
+                columns = [list(map(quotient, each, repeat(self.per_weight))) for each in columns]
+            mass = zip(*columns, strict=True)
+            made = many(Counts, len(new), labels=repeat(self.labels), mass=mass)
+            self._made[new] = np.fromiter(made, object, len(made))
+        return DistinctStats(self._made, self.codes)
 
 
 @final

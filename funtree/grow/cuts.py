@@ -3,10 +3,9 @@
 A threshold lies midway between two neighbouring values. A subset names the levels on each side.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime, time, timedelta
 from fractions import Fraction
-from functools import cache
 from itertools import repeat
 from math import inf
 
@@ -14,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from funtree.core.bulk import many
-from funtree.core.questions import AtMost, IsKnown, OneOf, QuestionColumn, Topic
+from funtree.core.questions import AtMost, IsKnown, OneOf, QuestionColumn, Subsets, Topic
 from funtree.core.values import Value, plain, sort_key
 from funtree.data.columns import Categories, Column, Numbers, is_nominal
 from funtree.data.decimals import POWERS
@@ -29,7 +28,8 @@ def questions_of(rows: Training, splits: Records, codes: Ints) -> QuestionColumn
     used = np.bincount(topic_keys) > 0
     topics = tuple(_topic(features[key // 2], key % 2) for key in np.flatnonzero(used).tolist())
     thresholds, objects = np.full(len(splits), np.nan), np.empty(len(splits), dtype=object)
-    tests = QuestionColumn(topics, (np.cumsum(used) - 1)[topic_keys], thresholds, objects)
+    subsets = _subsets(features, splits, codes) if len(codes) else None
+    tests = QuestionColumn(topics, (np.cumsum(used) - 1)[topic_keys], thresholds, objects, subsets)
     below, above = rows.source[splits["row_below"]], rows.source[splits["row_above"]]
     low, high = np.full((2, len(splits)), np.nan)
     for topic, at in tests.by_topic.items():
@@ -38,9 +38,7 @@ def questions_of(rows: Training, splits: Records, codes: Ints) -> QuestionColumn
             objects[at] = IsKnown(column.name)
         elif isinstance(column, Numbers):
             low[at], high[at] = column.values[below[at]], column.values[above[at]]
-        elif is_nominal(column):
-            objects[at] = _subsets(column, codes, splits[at])
-        else:
+        elif not is_nominal(column):
             objects[at] = questions_between(column, below[at], above[at])
     numeric = ~np.isnan(low)
     thresholds[numeric] = midpoints(low[numeric], high[numeric])
@@ -52,21 +50,10 @@ def _topic(column: Column, is_known: int) -> Topic:
     return Topic(kind, column.name)
 
 
-def _subsets(column: Categories, codes: Ints, splits: Records) -> list[OneOf]:
-    """The tests of some splits on one column. Equal sides are one object."""
-    packed, size = codes.tobytes(), codes.itemsize
-
-    @cache
-    def side(chunk: bytes) -> frozenset[Value]:
-        return frozenset(map(column.levels.__getitem__, memoryview(chunk).cast("q")))
-
-    def sides(start: Ints, count: Ints) -> list[frozenset[Value]]:
-        spans = map(slice, (start * size).tolist(), ((start + count) * size).tolist())
-        return list(map(side, map(packed.__getitem__, spans)))
-
-    left = sides(splits["first_code"], splits["left_levels"])
-    right = sides(splits["first_code"] + splits["left_levels"], splits["right_levels"])
-    return many(OneOf, len(left), feature=repeat(column.name), left=left, right=right)
+def _subsets(features: Sequence[Column], splits: Records, codes: Ints) -> Subsets:
+    levels = {column.name: column.levels for column in features if is_nominal(column)}
+    sizes = [splits[field] for field in ("first_code", "left_levels", "right_levels")]
+    return Subsets(levels, codes.astype(np.int32), np.cumsum(sizes, axis=0).T)
 
 
 def midpoints(low: NDArray[np.float64], high: NDArray[np.float64]) -> NDArray[np.float64]:

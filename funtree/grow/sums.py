@@ -17,7 +17,7 @@ import numpy as np
 from funtree.core.bulk import many
 from funtree.core.equations import Equation
 from funtree.core.stats import Counts, Moments, Stats, many_moments
-from funtree.core.stats_column import DistinctStats, MomentArrays, StatsColumn
+from funtree.core.stats_column import CountArrays, DistinctStats, MomentArrays, StatsColumn
 from funtree.data.columns import Categories, Numbers
 from funtree.data.dataset import Dataset
 from funtree.data.decimals import Integers, binary_fractions, magnitude, scaled, wide_enough
@@ -140,16 +140,11 @@ def class_masses(
     return masses.reshape(shape)
 
 
-def counts(data: Dataset, masses: Integers, denominator: int) -> DistinctStats:
+def counts(data: Dataset, masses: Integers, denominator: int) -> CountArrays:
     """A `Counts` of the table's labels for each row of masses. Equal ones are nearly always one."""
     assert isinstance(data.target, Categories)
     first, which = _distinct(masses)
-    columns = masses[first].T.tolist()
-    if denominator != 1:
-        columns = [list(map(quotient, column, repeat(denominator))) for column in columns]
-    mass = zip(*columns, strict=True)
-    made = many(Counts, len(first), labels=repeat(data.target.levels), mass=mass)
-    return DistinctStats(np.fromiter(made, object, len(made)), which)
+    return CountArrays(data.target.levels, masses[first], denominator, which)
 
 
 def _distinct(masses: Integers) -> tuple[Indices, Indices]:
@@ -157,8 +152,10 @@ def _distinct(masses: Integers) -> tuple[Indices, Indices]:
     if masses.dtype == object:  # weights of many digits, whose sums are seldom equal
         return np.arange(len(masses)), np.arange(len(masses))
     hashes = masses @ np.random.default_rng(0).integers(2**63, size=masses.shape[1])
-    _, first, which = np.unique(hashes, return_index=True, return_inverse=True)
-    if (masses[first][which] != masses).any():
+    distinct, which = np.unique(hashes, return_inverse=True)
+    first = np.empty(len(distinct), np.intp)
+    first[which] = np.arange(len(which))  # any will do, and finding the first needs a slower sort
+    if (masses.take(first[which], axis=0) != masses).any():
         _, first, which = np.unique(masses, axis=0, return_index=True, return_inverse=True)
     return first, which.reshape(-1)
 

@@ -1,7 +1,6 @@
 """What a tree predicts: for one row, for many, and for a batch of more."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from operator import attrgetter
 from typing import Any, TypeVar, cast, final
 
 import numpy as np
@@ -156,8 +155,7 @@ def _leaf_predictions(table: TreeTable) -> NDArray[Any]:
     if table.stats.task == "regression":
         return stats.numbers()[nearest_leaf]
     root = cast("Counts", table.stats[0])
-    places: Positions = stats.each(attrgetter("predicted"), np.intp)
-    return _label_array(root.labels)[places[nearest_leaf]]
+    return _label_array(root.labels)[stats.predicted()[nearest_leaf]]
 
 
 def shares(root: Counts, stats: Sequence[Any]) -> NDArray[np.float64]:

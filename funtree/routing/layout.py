@@ -6,7 +6,7 @@ tree alone, so a tree is laid out once for any rows.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, repeat
+from itertools import chain
 from typing import Any, TypeAlias, final
 
 import numpy as np
@@ -14,7 +14,7 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from funtree.core.clock import nanoseconds
-from funtree.core.questions import AtMost, IsKnown, Multiway
+from funtree.core.questions import AtMost, IsKnown, NamedCategories
 from funtree.core.stats_column import Positions
 from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value, plain, sort_key
@@ -118,8 +118,8 @@ def lay_out(table: TreeTable, levels: Mapping[str, Sequence[Value]] | None = Non
     slots: list[Slot] = []
     codes, targets = [np.empty(0)], [np.empty(0, np.intp)]
     filled = 0
-    for (kind, feature), places in table.tests.by_topic.items():
-        where = table.inner[places]
+    for topic, places in table.tests.by_topic.items():
+        (kind, feature), where = topic, table.inner[places]
         links[where, SLOT] = len(slots)
         slot: Slot
         if kind is AtMost:
@@ -128,9 +128,7 @@ def lay_out(table: TreeTable, levels: Mapping[str, Sequence[Value]] | None = Non
             slot, limits[where] = KnownSlot(feature), 0
         else:
             known = (levels or {}).get(feature, ())
-            slot, owner, code, index = _categorical(
-                feature, table.tests.objects[places].tolist(), known
-            )
+            slot, owner, code, index = _categorical(feature, table.tests.categories(topic), known)
             bounds = filled + np.searchsorted(owner, np.arange(len(where) + 1))
             links[where, LOW], links[where, HIGH], filled = bounds[:-1], bounds[1:], bounds[-1]
             codes.append(code)
@@ -151,25 +149,17 @@ def _ordered(feature: str, thresholds: NDArray[Any]) -> tuple[Slot, Any]:
 
 
 def _categorical(
-    feature: str, tests: Sequence[Any], levels: Sequence[Value]
+    feature: str, named: NamedCategories, levels: Sequence[Value]
 ) -> tuple[CodedSlot, Positions, Floats, Positions]:
     """The slot, and for each category that a node names: which node, its code and which child.
 
     These come sorted by node, then by code.
     """
-    if type(tests[0]) is Multiway:
-        named = [test.values for test in tests]
-        index = chain.from_iterable(range(len(values)) for values in named)
-    else:
-        sides = [(test.left, test.right) for test in tests]
-        named = [(*left, *right) for left, right in sides]
-        index = chain.from_iterable(repeat(i, len(s[i])) for s in sides for i in (0, 1))
-    numbers = _numbered(chain(levels, *named))
-    owner = np.repeat(np.arange(len(named)), list(map(len, named)))
-    code = np.fromiter(map(numbers.__getitem__, chain.from_iterable(named)), np.intp)
-    order = np.argsort(owner * len(numbers) + code)
-    child = np.fromiter(index, np.intp)[order]
-    return CodedSlot(feature, numbers), owner, code[order].astype(np.float64), child
+    numbers = _numbered(chain(levels, named.values))
+    code = np.fromiter(map(numbers.__getitem__, named.values), np.intp)[named.value]
+    _, order = np.unique(named.question * len(numbers) + code, return_index=True)
+    slot = CodedSlot(feature, numbers)
+    return slot, named.question[order], code[order].astype(np.float64), named.child[order]
 
 
 def _numbered(values: Iterable[Value]) -> dict[Value, int]:
