@@ -23,7 +23,7 @@ from funtree.infer.holdout import added
 from funtree.kernels.tally import EPSILON, Floats, Ints
 from funtree.large.engines import Job
 from funtree.large.store import GREATEST_KEY, MISSING_KEY, Block, BlockLayout, Store, is_unordered
-from funtree.routing.descend import INTEGER_NAN, LANES, Cells, Routes, descend
+from funtree.routing.descend import INTEGER_NAN, Cells, Routes, descend, new_lanes
 from funtree.routing.layout import lay_out
 from funtree.support.jit import kernel, runner
 
@@ -64,7 +64,7 @@ class Frontier:
             starts = (self.features * len(at)).astype(np.uint64)
             cells = Cells(sealed(block.keys.ravel()), starts, np.uint64(1))
             run = runner(descend, work=5 * block.end * self.depth)
-            run(routes, cells, np.empty(LANES, np.uint32), at)
+            run(routes, cells, new_lanes(), at)
         node = self.numbers.take(at)
         rows = np.flatnonzero((node >= 0) & (block.weight > 0))
         return rows, node if len(rows) == len(node) else node[rows]

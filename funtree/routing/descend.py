@@ -8,15 +8,19 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from funtree.support.jit import kernel
+from funtree.support.jit import inlined, kernel
 
 Array: TypeAlias = NDArray[Any]
 
 SLOT, LOW, HIGH, DEFAULT = range(4)  # the columns of `Routes.links`
 NOWHERE = -1
 INTEGER_NAN = -(2**63)  # what stands for NaN where cells and limits are integers
-LANES = 32  # rows that travel together
-STRIDE = 4  # levels between one replacing of arrived rows and the next
+LANES = 512  # rows that travel together
+STRIDE = 4  # levels between one dropping of arrived rows and the next
+
+_BUSY, _ROW, _NODE = range(3)  # in the lanes: the rows under way, and those at a node on categories
+_LINE = 8  # cells in a line of the processor's cache
+_WIDE = 128  # cells
 
 
 class Routes(NamedTuple):
@@ -25,6 +29,7 @@ class Routes(NamedTuple):
     `links[node]` holds the node's slot, then the nodes that come next: LOW for a cell at most
     `limits[node]`, HIGH for one above it, and DEFAULT. A node on categories has a NaN limit, and
     its LOW and HIGH bound its stretch of `codes`, which is sorted, and of the matching `targets`.
+    A stretch may be padded with halves, which no cell equals, so that code i is in its place i.
     A leaf leads to itself. Indices are unsigned, so that numba tests no index's sign.
     """
 
@@ -53,11 +58,13 @@ def cell_at(node: int, row: int, routes: Routes, cells: Cells) -> Any:
     return cells.values[cells.starts[routes.links[node, SLOT]] + np.uint64(row) * cells.row_step]
 
 
-@kernel
+@inlined
 def look_up(node: int, code: float, routes: Routes) -> Any:
     """The place of a code within a node's stretch, or NOWHERE."""
     start = np.int64(routes.links[node, LOW])
     size = np.int64(routes.links[node, HIGH]) - start
+    if 0 <= code < size and routes.codes[np.uint64(start + int(code))] == code:
+        return start + int(code)
     while size > 1:
         half = size >> 1
         start += half * (routes.codes[start + half] <= code)
@@ -66,34 +73,73 @@ def look_up(node: int, code: float, routes: Routes) -> Any:
 
 
 @kernel
+def compared(node: int, cell: float, routes: Routes) -> Any:
+    """The node that a cell goes to next from one that has a limit."""
+    side = LOW + int(cell > routes.limits[node]) + 2 * int(is_nan(cell))
+    return routes.links[node, np.uint32(side)]
+
+
+@inlined
 def step(node: int, cell: float, routes: Routes) -> Any:
     """The node that a cell goes to next."""
-    limit = routes.limits[node]
-    if not is_nan(limit):
-        return routes.links[node, np.uint32(LOW + int(cell > limit) + 2 * int(is_nan(cell)))]
+    if not is_nan(routes.limits[node]):
+        return compared(node, cell, routes)
     place = look_up(node, cell, routes)
-    return routes.links[node, DEFAULT] if place == NOWHERE else routes.targets[place]
+    return routes.links[node, DEFAULT] if place == NOWHERE else routes.targets[np.uint64(place)]
 
 
 @kernel
-def descend(routes: Routes, cells: Cells, lanes: Array, at: Array) -> None:
+def prefetch(cells: Cells, first: int, count: int) -> int:
+    """Read some rows in memory's order, which is several times as quick as in a tree's order.
+
+    The result is only to keep the compiler from dropping the reads. Wide rows are left alone,
+    since most of their cells will never be asked about.
+    """
+    slots, row_step, seen = len(cells.starts), np.int64(cells.row_step), 0
+    if slots <= _WIDE and row_step <= _WIDE and row_step <= _LINE * slots:
+        for slot in range(slots if row_step == 1 else 1):
+            start = np.int64(cells.starts[slot]) + first * row_step
+            for place in range(start, start + (count - 1) * row_step, _LINE):
+                seen += int(is_nan(cells.values[np.uint64(place)]))
+    return seen
+
+
+@kernel
+def descend(routes: Routes, cells: Cells, lanes: Array, at: Array) -> int:
     """Write to `at`, which starts at the root, the leaf that each row reaches. `lanes` is scratch.
 
-    Several rows advance one level at a time. Their steps do not depend on each other, so the
+    Many rows advance one level at a time. Their steps do not depend on each other, so the
     processor overlaps them, where a single row would wait on each load and each wrong guess.
-    Replacing the rows that have arrived does depend on them, so it is done apart, and seldom.
+    To leave it nothing to guess, every row is `compared`, and those at a node on categories are
+    listed and put right afterwards. Rows that have arrived are dropped apart, and seldom.
     """
-    busy = started = 0
-    while busy or started < len(at):
-        while busy < len(lanes) and started < len(at):
-            lanes[busy] = started
-            busy, started = busy + 1, started + 1
-        for _ in range(STRIDE):
-            for lane in range(busy):
-                row = lanes[lane]
-                at[row] = step(at[row], cell_at(at[row], row, routes, cells), routes)
-        kept = 0
+    seen = 0
+    for first in range(0, len(at), LANES):
+        busy = LANES if first + LANES < len(at) else len(at) - first
+        seen += prefetch(cells, first, busy)
         for lane in range(busy):
-            row = lanes[kept] = lanes[lane]
-            kept += int(routes.links[at[row], DEFAULT] != at[row])
-        busy = kept
+            lanes[_BUSY, lane] = first + lane
+        while busy:
+            for _ in range(STRIDE):
+                listed = 0
+                for lane in range(busy):
+                    row = lanes[_BUSY, lane]
+                    node = at[row]
+                    at[row] = compared(node, cell_at(node, row, routes, cells), routes)
+                    if len(routes.codes):
+                        lanes[_ROW, np.uint64(listed)], lanes[_NODE, np.uint64(listed)] = row, node
+                        listed += int(is_nan(routes.limits[node]))
+                for lane in range(listed):
+                    row, node = lanes[_ROW, lane], lanes[_NODE, lane]
+                    at[row] = step(node, cell_at(node, row, routes, cells), routes)
+            kept = 0
+            for lane in range(busy):
+                row = lanes[_BUSY, np.uint64(kept)] = lanes[_BUSY, lane]
+                kept += int(routes.links[at[row], DEFAULT] != at[row])
+            busy = kept
+    return seen
+
+
+def new_lanes() -> Array:
+    """Scratch for `descend`."""
+    return np.empty((3, LANES), np.uint32)

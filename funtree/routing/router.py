@@ -16,12 +16,13 @@ from funtree.core.schema import Feature, implied_schema
 from funtree.core.stats_column import Positions
 from funtree.data.columns import Categories, Column, Numbers, as_categories, from_codes
 from funtree.data.rows import columns_for
-from funtree.routing.descend import LANES, Cells, descend
+from funtree.routing.descend import Cells, descend, new_lanes
 from funtree.routing.layout import Floats, Layout, layout_of
 from funtree.support.jit import is_loaded, runner
 from funtree.support.threads import mapped, stop_if_abandoned, thread_count
 
 BLOCK = 1 << 14  # the most rows; fewer would have threads queue for the interpreter between blocks
+_FEW = 32  # rows, which are copied sooner than they are found in their matrix
 _BLOCK_CELLS = 1 << 19
 _BLOCK_STEPS = 1 << 26  # Ctrl-C is heard only between blocks
 _STEPS_PER_CELL = 10  # routing steps that take about as long as growing does for one cell
@@ -48,7 +49,7 @@ def route(layout: Layout, count: int, columns: Mapping[str, Column]) -> Position
     reached = np.zeros(count, np.uint32)
 
     def serve(blocks: Blocks) -> None:
-        lanes = np.empty(LANES, np.uint32)
+        lanes = new_lanes()
         for span, cells in blocks:
             run(layout.routes, cells, lanes, reached[span])
 
@@ -72,7 +73,7 @@ def share_out(
     threads = min(thread_count(None, cells=work // _STEPS_PER_CELL), ceil(count / most) or 1)
     size = ceil(count / threads / (ceil(count / threads / most) or 1)) or 1  # an equal share each
     spans = [slice(start, start + size) for start in range(0, count, size)]
-    matrix = _in_place(readings) if count > LANES else None
+    matrix = _in_place(readings) if count > _FEW else None
 
     def block(span: slice) -> tuple[slice, Cells]:
         stop_if_abandoned()
