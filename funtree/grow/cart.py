@@ -16,11 +16,11 @@ of those splits then fill a table, whose stats are summed exactly.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, wait
+from concurrent.futures import Future
 from functools import partial
 from math import inf, log2
 from threading import local
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -254,12 +254,16 @@ def _kernel_calls(
     kernel, (unused, search) = kernel_for(work=steps * expected), arrays(1)
     kernel(sample, settings, unused, -1, search)  # no work, but compiled where Ctrl-C is heard
     with thread_pool(threads) as pool:
-        running = {pool.submit(call, kernel, root)}
+
+        def call_and_share(node: Pending) -> tuple[_Call, list[Future[Any]]]:
+            done = call(kernel, node)  # a thread that waited for the caller to share would idle
+            return done, [pool.submit(call_and_share, below) for below in done.unfinished]
+
+        running = [pool.submit(call_and_share, root)]
         while running:
-            finished, running = wait(running, return_when=FIRST_COMPLETED)
-            for future in finished:
-                yield (done := future.result())
-                running |= {pool.submit(call, kernel, node) for node in done.unfinished}
+            done, more = running.pop().result()
+            running += more
+            yield done
 
 
 def _all_splits(calls: Sequence[_Call | Grown], rows: int) -> tuple[Records, Ints]:

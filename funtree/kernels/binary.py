@@ -222,11 +222,11 @@ def list_levels(column: Keys, feature: int, sample: Sample, codes: Ints) -> int:
 @inlined
 def partition_keys(column: Keys, side: NDArray[np.uint8], spare: Keys) -> None:
     """Move the rows that go left to the front, keeping their order, without branching."""
-    left = 0
+    left = right = 0  # they only grow, so the compiler knows that neither index is negative
     for i in range(len(column)):
-        key = column[i]
-        column[left & ROW] = spare[(i - left) & ROW] = key
-        left += 1 - int(side[key & ROW])
+        column[left] = spare[right] = key = column[i]
+        way = int(side[key & ROW])
+        left, right = left + (way ^ 1), right + way
     rest = column[left:]
     for i in range(len(rest)):
         rest[i] = spare[i]

@@ -291,16 +291,15 @@ def weigh_classes(rows: int, width: int, entropy: bool, weighted: bool, tally: T
 @kernel
 def tally_targets(keys: Keys, target: Floats, weighted: bool, tally: Tally) -> OpenNode:
     """Centre a node's targets and scale them to a range of 1, so that no scale is special."""
-    low = high = target[keys[0] & ROW]
+    first, last = ROW, 0
     for i in range(len(keys)):
-        tally.amount[keys[i] & ROW] = y = target[keys[i] & ROW]
-        low = y if y < low else low
-        high = y if y > high else high
+        first, last = min(first, keys[i] & ROW), max(last, keys[i] & ROW)
+    low, high = target[first], target[last]  # the rows are in order of target
     span = high - low if high > low else 1.0
     weight = total = 0.0
     for i in range(len(keys)):
         row = keys[i] & ROW
-        tally.amount[row] = y = (tally.amount[row] - low) / span
+        tally.amount[row] = y = (target[row] - low) / span
         w = tally.weight[row] if weighted else 1.0
         weight, total = weight + w, total + w * y
     mean, drift, error = total / weight, 0.0, 0.0
