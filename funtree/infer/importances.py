@@ -63,4 +63,10 @@ def _held_out(tree: TreeOrModel, data: Any, cost: Cost | None) -> dict[str, floa
         raise ValueError("with data=, cost is error, gini or entropy: no other has a loss by row")
     if has_learnt_from(tree, held.data):
         warn("these are the tree's training rows, on which even a split on noise saves some loss")
-    return shares_saved([(1, held_savings(tree, held, unpruned(tree_table(root))), 0)])
+    found = held_savings(tree, held, unpruned(tree_table(root)))
+    shares = shares_saved([(1, found, 0)])
+    best_split = {each.feature: max(each.at(0), default=0) for each in found.savings}
+    notable = max([0, *best_split.values()]) / 2
+    if hidden := [name for name in shares if not shares[name] and best_split[name] > notable]:
+        warn(f"{hidden[0]!r} scores 0 only because overfitted splits undo its best: prune first")
+    return shares

@@ -45,6 +45,16 @@ def test_noise_that_wins_the_root_saves_nothing_on_other_rows():
     assert first == "real" and 0.01 < real < 0.06 and noise == 0
 
 
+def test_a_note_names_the_real_feature_that_overfitting_hides():
+    def table(seed):
+        x, luck = np.random.default_rng(seed).random((2, 300))
+        return ft.dataset({"x": x, "y": luck < 0.25 + 0.5 * (x > 0.5)})
+
+    with pytest.warns(ft.DataWarning, match="'x' scores 0 .* prune first"):
+        assert ft.importances(ft.cart(table(0)), table(1)) == {"x": 0}
+    assert ft.importances(ft.cart(table(0), max_depth=1), table(1))["x"] > 0.1
+
+
 @pytest.mark.parametrize("cost", [None, ft.costs.error, ft.costs.entropy])
 def test_on_the_training_rows_they_are_the_usual_shares_of_less_and_a_note_says_so(cost):
     tree = ft.cart(data := weak(1, 300), max_depth=3)
