@@ -193,8 +193,8 @@ def _step(graph: Graph, routes: Routes, cells: Tensor, at: Tensor) -> Tensor:
     nodes = nodes[np.argsort(links[nodes, LOW])]
     owners = np.repeat(nodes, links[nodes, HIGH] - links[nodes, LOW])
     keys, distances = starts[owners] + routes.codes, routes.targets - links[owners, DEFAULT]
-    asked = graph("Add", take(starts, at), cell)
-    return graph("Add", onward, graph.look_up(asked, keys, distances, 0))
+    asked, named = graph("Add", take(starts, at), cell), routes.codes % 1 == 0
+    return graph("Add", onward, graph.look_up(asked, keys[named], distances[named], 0))
 
 
 def _amounts(graph: Graph, table: TreeTable, read: Reader, leaves: Tensor) -> Tensor:

@@ -26,6 +26,8 @@ Floats: TypeAlias = NDArray[np.float64]
 
 UNSEEN = -1  # the reading of a category that is nowhere in the tree
 
+_PADDING = 32  # the most places that a node's stretch has for each of its categories
+
 
 @final
 @frozen
@@ -116,8 +118,7 @@ def lay_out(table: TreeTable, levels: Mapping[str, Sequence[Value]] | None = Non
 
     limits = np.where(table.arities, np.nan, 0)
     slots: list[Slot] = []
-    codes, targets = [np.empty(0)], [np.empty(0, np.intp)]
-    filled = 0
+    named = [np.empty((3, 0), np.intp)]  # for each category that a node names: node, code, child
     for topic, places in table.tests.by_topic.items():
         (kind, feature), where = topic, table.inner[places]
         links[where, SLOT] = len(slots)
@@ -129,13 +130,30 @@ def lay_out(table: TreeTable, levels: Mapping[str, Sequence[Value]] | None = Non
         else:
             known = (levels or {}).get(feature, ())
             slot, owner, code, index = _categorical(feature, table.tests.categories(topic), known)
-            bounds = filled + np.searchsorted(owner, np.arange(len(where) + 1))
-            links[where, LOW], links[where, HIGH], filled = bounds[:-1], bounds[1:], bounds[-1]
-            codes.append(code)
-            targets.append(heads[table.first_edges[where[owner]] + index])
+            named.append(np.array([where[owner], code, index]))
         slots.append(slot)
-    lookup = np.concatenate(codes), np.concatenate(targets).astype(np.uint32)
-    return Layout(tuple(slots), Routes(links, limits, *lookup), table.depth)
+    nodes, code, index = np.concatenate(named, axis=1)
+    routes = _with_stretches(links, limits, nodes, code, heads[table.first_edges[nodes] + index])
+    return Layout(tuple(slots), routes, table.depth)
+
+
+def _with_stretches(
+    links: NDArray[np.uint32], limits: Floats, nodes: Positions, code: Positions, target: Positions
+) -> Routes:
+    """The routes, given each node's codes in order. Unless they are sparse, they are padded."""
+    firsts = np.flatnonzero(np.diff(nodes, prepend=-1))
+    counts = np.diff(firsts, append=len(nodes))
+    spans = code[firsts + counts - 1] + 1
+    padded = spans <= _PADDING * counts
+    sizes = np.where(padded, spans, counts)
+    starts = np.cumsum(sizes) - sizes
+    links[nodes[firsts], LOW], links[nodes[firsts], HIGH] = starts, starts + sizes
+    turns = np.arange(len(nodes)) - firsts.repeat(counts)
+    places = starts.repeat(counts) + np.where(padded.repeat(counts), code, turns)
+    codes = np.arange(0.5, sizes.sum()) - starts.repeat(sizes)
+    targets = np.zeros(len(codes), np.uint32)
+    codes[places], targets[places] = code, target
+    return Routes(links, limits, codes, targets)
 
 
 def _ordered(feature: str, thresholds: NDArray[Any]) -> tuple[Slot, Any]:
@@ -150,7 +168,7 @@ def _ordered(feature: str, thresholds: NDArray[Any]) -> tuple[Slot, Any]:
 
 def _categorical(
     feature: str, named: NamedCategories, levels: Sequence[Value]
-) -> tuple[CodedSlot, Positions, Floats, Positions]:
+) -> tuple[CodedSlot, Positions, Positions, Positions]:
     """The slot, and for each category that a node names: which node, its code and which child.
 
     These come sorted by node, then by code.
@@ -159,7 +177,7 @@ def _categorical(
     code = np.fromiter(map(numbers.__getitem__, named.values), np.intp)[named.value]
     _, order = np.unique(named.question * len(numbers) + code, return_index=True)
     slot = CodedSlot(feature, numbers)
-    return slot, named.question[order], code[order].astype(np.float64), named.child[order]
+    return slot, named.question[order], code[order], named.child[order]
 
 
 def _numbered(values: Iterable[Value]) -> dict[Value, int]:
