@@ -13,10 +13,17 @@ from attrs import evolve
 from toolz import concat, unique, valfilter
 
 import funtree as ft
-from funtree.cli import covering, honesty, rounding, study, summary
+from funtree.cli import covering, honesty, quality, rounding, study, summary
 from funtree.cli.arguments import Arguments, Builder, builder_from, flag
 from funtree.cli.one_leaf import is_tiny, why_one_leaf
-from funtree.cli.output import check_destinations, print_json, print_tree, working, write_file
+from funtree.cli.output import (
+    check_destinations,
+    print_framed,
+    print_json,
+    print_tree,
+    working,
+    write_file,
+)
 from funtree.cli.reading import (
     SCANNING,
     AnyTable,
@@ -48,6 +55,8 @@ from funtree.support.figures import percent
 from funtree.support.table import printable
 
 Grown: TypeAlias = TreeOrModel | Mapping[int, TreeOrModel]
+
+_SAVED = {"save": "tree", "report": "report"}
 
 # The first option of each way of pruning asks for it, and the others refine it.
 _OPTIONS: dict[Method, tuple[str, ...]] = {
@@ -117,6 +126,8 @@ def run_fit(args: Arguments) -> None:
         if calibrating is not None:
             kept, cover = covering.calibrated(kept, calibrating, args)
             kept = having_seen(kept, table)
+        held_back = {"answering": answering, "calibrating": calibrating}
+        found = quality.quality_of(fit, kept, choosing, args, **held_back)
         if fit.validation is not None:
             kept = having_seen(kept, fit.validation)
 
@@ -128,23 +139,23 @@ def run_fit(args: Arguments) -> None:
     parts = answering and {"choosing_rows": len(choosing), "answering_rows": len(answering)}
     if args.json:
         more = {"rows": len(table), "reason": reason, "honest": parts, "cover": cover}
-        print_json(summary.fit_record(fit, kept, choosing, args) | valfilter(bool, more))
+        record = summary.fit_record(fit, kept, choosing, args) | valfilter(bool, more)
+        print_json(quality.quality_record(found, fit) | record)
         return
-    print(*summary.table_summary(table, short=args.on_screen), sep="\n", end="\n\n")
-    print_tree(kept, short=args.on_screen)
-    print("", *summary.fit_summary(fit, kept, choosing, args), sep="\n")
-    if parts:
-        print(honesty.summary(parts, args))
-    if cover:
-        print(covering.summary(kept, cover, args))
-    for option, name in outputs.items():
-        print(f"Saved the {'tree' if option == 'save' else option} in {printable(name)}.")
-
-    if reason:
-        print(f"\n{reason}")
-        if fit.grown.children and is_tiny(choosing):
-            print("\nAs it was grown:\n")
-            print_tree(fit.grown, short=args.on_screen)
+    above = [summary.table_text(table), "", *quality.quality_lines(found, fit, args), ""]
+    below = ["", *summary.fit_summary(fit, kept, choosing, args)]
+    below += [honesty.summary(parts, args)] if parts else []
+    below += [covering.summary(kept, cover, args)] if cover else []
+    below += [
+        f"Saved the {_SAVED[option]} in {printable(name)}." for option, name in outputs.items()
+    ]
+    below += ["", reason] if reason else []
+    columns = ["", *summary.feature_lines(table, short=args.on_screen)]
+    columns += [] if args.on_screen else quality.other_columns(found, fit)
+    print_framed(kept, above, columns, below, short=args.on_screen)
+    if reason and fit.grown.children and is_tiny(choosing):
+        print("\nAs it was grown:\n")
+        print_tree(fit.grown, short=args.on_screen)
 
 
 def fitting(args: Arguments) -> Callable[[ft.Dataset], ft.Tree]:

@@ -37,6 +37,7 @@ from funtree.support.writing import draft_of, is_stream, real_path, whole_file
 HOW_TO_SEE_ALL = "--all shows everything"
 
 _WIDTHS = ROOM, ROOM // 3, ROOM // 6  # of a tree on the screen, whose equations shorten to fit
+_FEWEST_LINES = 6  # of a tree, however low the terminal
 _LONGEST_LINE = 400  # a test may list thousands of categories
 # What a terminal obeys, but for the tab and the new line: controls, and marks of text direction.
 _CONTROLS = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
@@ -79,23 +80,51 @@ class _Terminal(TextIOBase):
 
 def print_lines(lines: Iterable[str], *, short: bool, folded: bool = False) -> None:
     """Print lines as they come. `folded` says that something has been left out of them already."""
-    rest = iter(lines)
-    for line in islice(rest, SCREENFUL if short else None):
-        if short and len(line) > _LONGEST_LINE:
-            line, folded = f"{line[: _LONGEST_LINE - 80]} … {line[-80:]}", True
+    for line in _shortened(lines, SCREENFUL if short else None, folded=folded):
         print(line)
+
+
+def _shortened(lines: Iterable[str], room: int | None, *, folded: bool) -> Iterator[str]:
+    rest = iter(lines)
+    for line in islice(rest, room):
+        if room and len(line) > _LONGEST_LINE:
+            line, folded = f"{line[: _LONGEST_LINE - 80]} … {line[-80:]}", True
+        yield line
     if folded or next(rest, None) is not None:
-        print(f"… shortened: {HOW_TO_SEE_ALL}")
+        yield f"… shortened: {HOW_TO_SEE_ALL}"
 
 
 def print_tree(tree: TreeOrModel, *, short: bool) -> None:
     """Print a tree; if `short`, only as many of its levels as fit a screen."""
-    limit = _fitting_depth(tree_of(tree)) if short else None
-    for width in _WIDTHS if short else [None]:
+    print(*_tree_lines(tree, SCREENFUL if short else None), sep="\n")
+
+
+def print_framed(
+    tree: TreeOrModel, above: list[str], aside: list[str], below: list[str], *, short: bool
+) -> None:
+    """Print a tree between other lines. If `short`, those `above` are to stay on the screen.
+
+    The tree is then folded to the height that is left. If that is too little, the `aside` goes.
+    """
+    width, height = shutil.get_terminal_size()
+
+    def room(lines: list[str]) -> int:
+        wrapped = (len(part) // width + 1 for line in lines for part in line.split("\n"))
+        return min(height - 1 - sum(wrapped), SCREENFUL)  # the next prompt takes a line
+
+    if short and room(above + aside + below) < _FEWEST_LINES:
+        aside = []
+    lines = max(room(above + aside + below), _FEWEST_LINES) if short else None
+    print(*above, *_tree_lines(tree, lines), *aside, *below, sep="\n")
+
+
+def _tree_lines(tree: TreeOrModel, room: int | None) -> Iterator[str]:
+    limit = room and _fitting_depth(tree_of(tree), room)
+    for width in _WIDTHS if room else [None]:
         lines = ft.to_text(tree, max_depth=limit, width=width).split("\n")
-        if len(lines) <= SCREENFUL or not tree_table(tree_of(tree)).has_equations:
+        if not room or len(lines) <= room or not tree_table(tree_of(tree)).has_equations:
             break
-    print_lines(lines, short=short, folded=limit is not None or (short and width != ROOM))
+    return _shortened(lines, room, folded=limit is not None or width not in (None, ROOM))
 
 
 def print_json(value: Mapping[str, object]) -> None:
@@ -112,14 +141,14 @@ def print_records(records: Iterable[Mapping[str, object]]) -> None:
     print("\n]")
 
 
-def _fitting_depth(tree: ft.Tree) -> int | None:
+def _fitting_depth(tree: ft.Tree, room: int) -> int | None:
     level, lines = [tree], 2  # the root, and the note on the mark
     for depth in count():
         level = [child for node in level for child in node.children]
         lines += len(level) + sum(bool(each.stats.equation) for each in level if not each.children)
         if not level:
             break
-        if depth and lines > SCREENFUL:
+        if depth and lines > room:
             return depth
     return None
 

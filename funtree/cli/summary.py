@@ -1,7 +1,6 @@
-"""What `fit` found, and its summary: in a few lines or as JSON.
+"""What `fit` found, and the working that follows its tree: in a few lines or as JSON.
 
-The lines say what was understood of the table, how the tree was grown and pruned, and how good it
-is.
+The lines say what was understood of the table, and how the tree was grown and pruned.
 """
 
 import json
@@ -24,7 +23,6 @@ from funtree.core.wording import format_value, loss_text
 from funtree.data.columns import is_nominal
 from funtree.data.opening import file_name
 from funtree.errors import option
-from funtree.infer.savings import impurity_loss
 from funtree.kernels.subsets import EXHAUSTIVE
 from funtree.objectives.plain import objective_of
 from funtree.selection.scores import steps_of
@@ -39,8 +37,6 @@ Method: TypeAlias = Literal[
 CONFIDENCE = Fraction(1, 4)  # C4.5's default
 
 _LISTED = 12  # columns of each kind, on a screen
-_IMPORTANT = 5  # features, on a screen
-_NOTABLE = 0.01  # of the loss
 _OUTLIER_RATIO = 10**5  # of the root's loss to its tree's, beyond which outliers are suspected
 
 
@@ -67,11 +63,15 @@ class Fit:
         return steps_of(self.sizes, cost) if self.sizes else ft.pruning_path(self.grown, cost=cost)
 
 
-def table_summary(data: AnyTable, *, short: bool) -> Iterator[str]:
-    """The size, target and task, and then a line for each kind of feature."""
-    schema = data.schema
-    roles = {"per": schema.exposure, "weighted by": schema.weight}
-    yield data.summary + "".join(f", {role} {printable(n)}" for role, n in roles.items() if n)
+def table_text(data: AnyTable) -> str:
+    """The size, target and task."""
+    roles = {"per": data.schema.exposure, "weighted by": data.schema.weight}
+    return data.summary + "".join(f", {role} {printable(n)}" for role, n in roles.items() if n)
+
+
+def feature_lines(data: AnyTable, *, short: bool) -> Iterator[str]:
+    """A line for each kind of feature."""
+    yield "The features were read as:" if data.schema.features else "There are no features."
     for kind, columns in groupby("kind", _feature_records(data)).items():
         shown = columns[:_LISTED] if short else columns
         more = f" and {figure(len(columns) - len(shown))} more" if len(shown) < len(columns) else ""
@@ -101,17 +101,17 @@ def fit_summary(fit: Fit, model: ft.Model, data: AnyTable, args: Arguments) -> I
     learner, how = args.learner_name, _method_text(fit, args)
     if fit.optimum:
         limit = OPTIMAL_DEPTH if args.max_depth is None else args.max_depth
-        yield f"Searched the trees within depth {limit}: {_size_text(fit.tree)}."
+        yield f"Searched the trees within depth {limit}: {size_text(fit.tree)}."
         yield _proof_text(fit.optimum, data, args)
     elif args.is_by_size:
         each = "a tree for" if learner == "search" else "its best subtree of"
-        yield f"Grown by {learner}: {each} each size up to {_size_text(fit.grown)}."
+        yield f"Grown by {learner}: {each} each size up to {size_text(fit.grown)}."
         if learner == "optimal":
             yield "These are pruned from one tree, and not proven the best of their sizes."
-        yield f"Chosen {how}: {_size_text(fit.tree)}." if how else "Kept the largest."
+        yield f"Chosen {how}: {size_text(fit.tree)}." if how else "Kept the largest."
     else:
-        yield f"Grown by {learner}: {_size_text(fit.grown)}."
-        yield f"Pruned {how}: {_size_text(fit.tree)}." if how else "Not pruned."
+        yield f"Grown by {learner}: {size_text(fit.grown)}."
+        yield f"Pruned {how}: {size_text(fit.tree)}." if how else "Not pruned."
         if fit.step:
             yield _step_text(fit.index, fit.step, fit.tree.stats.objective, args)
     if args.round:
@@ -120,12 +120,11 @@ def fit_summary(fit: Fit, model: ft.Model, data: AnyTable, args: Arguments) -> I
     yield _error_text(fit, data, args)
     if isinstance(root := fit.tree.stats, ft.Rewards):
         yield _reward_text(fit, root)
-    yield from _importance_lines(fit, data, short=args.on_screen)
     if args.shrink is not None:
-        yield f"Then shrunk, with strength {figure(args.shrink)}. The figures are from before."
+        yield f"Then shrunk, with strength {figure(args.shrink)}. The figures are from before that."
     if args.fill_gaps:
         filled = ", ".join(map(printable, model.fillers))
-        yield f"Fills gaps in {filled}." if filled else "No column needs a filler."
+        yield f"Fills missing values in {filled}." if filled else "No column needs a filler."
 
 
 def fit_record(fit: Fit, model: ft.Model, data: AnyTable, args: Arguments) -> dict[str, object]:
@@ -150,14 +149,14 @@ def fit_record(fit: Fit, model: ft.Model, data: AnyTable, args: Arguments) -> di
         "depth": ft.depth(fit.tree),
         "training_error": _training_error(fit.tree, data, args),
         "chosen": step,
-        "importances": _importances(fit),
         **proof,
         "scores": scores,
         "tree": json.loads(ft.to_json(model)),
     }
 
 
-def _size_text(tree: ft.Tree) -> str:
+def size_text(tree: ft.Tree) -> str:
+    """The leaves and depth."""
     return f"{counted(ft.leaf_count(tree), 'leaf', 'leaves')}, depth {figure(ft.depth(tree))}"
 
 
@@ -169,15 +168,20 @@ def _method_text(fit: Fit, args: Arguments) -> str:
             return "at the given alpha"
         case "pessimistic":
             return f"pessimistically, at confidence {figure(args.confidence or CONFIDENCE)}"
-        case "validation":
-            return f"by validation on {printable(file_name(args.validate))}{rule}"
-        case "cross-validation" if args.forward:
-            folds = counted(len(fit.scores[0].fold_errors), "forward fold")
-            return f"by {folds} on {printable(args.forward)}{rule}"
-        case "cross-validation":
-            column = f" on {printable(args.folds)}" if isinstance(args.folds, str) else ""
-            return f"by {len(fit.scores[0].fold_errors)}-fold cross-validation{column}{rule}"
+        case "validation" | "cross-validation":
+            return f"by {tested_text(fit, args)}{rule}"
     return ""
+
+
+def tested_text(fit: Fit, args: Arguments) -> str:
+    """How the scores of a fit were measured."""
+    if fit.method == "validation":
+        return f"validation on {printable(file_name(args.validate))}"
+    folds = len(fit.scores[0].fold_errors)
+    if args.forward:
+        return f"{counted(folds, 'forward fold')} on {printable(args.forward)}"
+    column = f" on {printable(args.folds)}" if isinstance(args.folds, str) else ""
+    return f"{folds}-fold cross-validation{column}"
 
 
 def _step_text(index: int, step: ft.Step, objective: Objective | None, args: Arguments) -> str:
@@ -217,46 +221,18 @@ def _error_text(fit: Fit, data: AnyTable, args: Arguments) -> str:
     variance = nearest(ft.costs.error(root.bare) / root.n) if is_squared(root) else None
     figures = f"{loss_text(root, own, baseline=variance)} in training"
     if fit.scores:
-        best, baseline = fit.scores[fit.index], fit.scores[-1].error if not root.equation else None
-        if root.equation and fit.method == "cross-validation":  # whose rows are the table's own
-            baseline = variance
-        figures += f", {loss_text(root, best.error, best.se, baseline)} in {fit.method}"
+        best = fit.scores[fit.index]
+        figures += f", {loss_text(root, best.error, best.se)} in {fit.method}"
     name = objective_of(root).score_title
     return f"{name[0].upper()}{name[1:]}: {figures}."
 
 
-def _importances(fit: Fit) -> dict[str, float] | None:
-    found = fit.scores[fit.index].importances if fit.scores else None
-    return None if found is None else dict(found)
-
-
-def _importance_lines(fit: Fit, data: AnyTable, *, short: bool) -> Iterator[str]:
-    """What the tree's features saved in the folds, and any others that saved much there."""
-    if (found := _importances(fit)) is None or not (asked := ft.needs(fit.tree)):
-        return
-    loss = impurity_loss(objective_of(data))
-    found |= {name: 0 for name in asked if name not in found}
-    listed = [
-        f"{printable(name)} {figure(saved, 3) if loss.signed else percent(round(saved, 3))}"
-        for name, saved in found.items()
-        if name in asked or (saved >= _NOTABLE and not loss.signed)
-    ]
-    shown = listed[:_IMPORTANT] if short else listed
-    more = f" and {figure(len(listed) - len(shown))} more" * (len(shown) < len(listed))
-    yield f"Importance in the folds, as {loss.title} saved: {', '.join(shown)}{more}."
-
-
 def _reward_text(fit: Fit, root: ft.Rewards) -> str:
-    """What the tree earns. Held-out rows show how much of its advantage lasts."""
     own, single = Fraction(root.best - ft.loss(fit.tree), root.n), root.means[root.prediction]
-    text = (
+    return (
         f"Mean reward: {figure(own, 4)} in training, against {figure(single, 4)} "
         f"for the best single action, {format_value(root.prediction)}."
     )
-    if not fit.scores:
-        return text
-    advantage = fit.scores[-1].error - fit.scores[fit.index].error
-    return f"{text}\nThe advantage over one leaf is {figure(advantage, 4)} in {fit.method}."
 
 
 def _training_error(tree: ft.Tree, data: AnyTable, args: Arguments) -> float:

@@ -110,8 +110,8 @@ def test_what_was_understood_is_a_result_and_doubts_are_notes(cli):
     write("t.csv", "\n".join(["id,n,kind,day,y", *rows]))
     status, out, err = cli("fit t.csv")
     assert status == 0
-    assert out.splitlines()[:4] == [
-        "8 rows, 3 features, target y (classification, 2 classes)",
+    assert out.startswith("8 rows, 3 features, target y (classification, 2 classes)\n")
+    assert out.split("The features were read as:\n")[1].splitlines()[:3] == [
         "  number: n (1 missing)",
         "  category: kind (2 levels)",
         "  date: day",

@@ -22,7 +22,7 @@ def test_it_saves_what_the_library_gives_and_says_whose_figures_are_whose(cli, t
     shown = cli.out("fit t.csv --honest --share 0.6 --seed 2 --save tree.json --report page.html")
     assert ft.load("tree.json") == ft.honest(table, share=0.6, seed=2)
     assert "of the 120 rows that chose the questions" in shown and "the other 80, held" in shown
-    assert "Importance in the folds, as Brier score saved: x " in shown
+    assert "held-out Brier score that each saves:\n  x " in shown
     found = cli.json("fit t.csv --honest")
     assert found["honest"] == {"choosing_rows": 100, "answering_rows": 100}
     assert found["rows"] == 200 and found["importances"]["x"] > 0.4
