@@ -31,7 +31,9 @@ _PRIMORIAL = prod(_PRIMES)
 
 
 def error(stats: Stats) -> Fraction:
-    """The loss of what the node predicts: its objective's, or misclassified weight or squares.
+    """The default cost: a node's misclassified weight, or its sum of squared errors.
+
+    Under an objective, it is that objective's loss on the node's rows.
 
     >>> from funtree import Counts, Moments
     >>> error(Counts(("a", "b"), (7, 2))), error(Moments(2, 1, 1))

@@ -82,7 +82,7 @@ def _multiway(data: Dataset, score: Callable[[Dataset, str], Fraction], min_gain
 
 @stage
 def id3(data: Dataset, /, *, min_gain: Number = 0) -> Tree:
-    """Algorithm 5.2: split by information gain."""
+    """Algorithm 5.2: split by information gain, unless the best is below `min_gain` (ε)."""
     return _multiway(data, gain, min_gain)
 
 

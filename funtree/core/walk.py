@@ -74,7 +74,7 @@ def with_children(node: TreeOrModel, children: Sequence[Any]) -> TreeOrModel:
 
 @lifted(Model.with_tree)
 def subtree_at(tree: Tree, address: Sequence[int]) -> Tree:
-    """The node at an address."""
+    """The node at `address`, which is a tuple of child indices such as `walk` gives."""
     return _trail(tree, address)[-1]
 
 
@@ -111,7 +111,11 @@ def _grafted(tree: Tree, address: Sequence[int], subtree: Tree) -> Tree:
 
 @lifted(Model.with_tree)
 def collapse(tree: Tree, address: Sequence[int] = ()) -> Tree:
-    """The tree with the node at an address made a leaf."""
+    """The tree with the node at `address` made a leaf.
+
+    An address is a tuple of child indices: `()` is the root, and `(1, 0)` is the first child of its
+    second child.
+    """
     return _grafted(tree, address, Leaf(subtree_at(tree, address).stats))
 
 

@@ -74,12 +74,16 @@ def dataset(
     is by default the last column that has no other role. pandas series are paired with the rows by
     their index, and anything else by position.
 
+    `task` is "classification" or "regression", and is otherwise judged from the target.
+    `categorical` names columns to treat as categories, and `ignore` columns to leave out. A row
+    without a target is an error, unless `drop_unlabelled` is true.
+
     Two kinds of column are left out with a note, unless `keep` or `categorical` names them, or no
     other feature is there. An *id* has nine distinct cells in ten: text in ten rows or more, or
     text or whole numbers under a name such as `id`, `row_no` or `编号`. In a table that has no
-    names and holds its target, it may also be a counter. The *source* of a target that is given as
-    values is the column that shares its name or its cells or, in 20 rows or more, holds them in
-    another form, such as their logarithms or codes.
+    names and holds its target, it may also be a counter. The *source* of a target that is given
+    as values is the column that shares its name or its cells or, in 20 rows or more, holds them
+    in another form, such as their logarithms or codes.
 
     Any other column that alone settles the target may be a true rule, as `price` is for
     `price > 100`, so it stays, with a note. Nothing shows where a nameless `price / area` came

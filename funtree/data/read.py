@@ -71,10 +71,17 @@ def read(
     compressed with gzip, bzip2 or xz, or be alone in a zip. `path` may also be a folder, pattern
     or list of Parquet files, in which folders such as `year=2024` become the first columns.
 
-    The options before `numeric` are those of `dataset`. `numeric` names columns that are numbers
-    in spite of leading zeros, and `missing` lists cells that are missing in every column. The
-    others settle what the file leaves open, and errors name them when they are needed. `century` is
-    the first of the hundred years in which two-digit years lie, such as 1900 or 1930.
+    The options before `numeric` are those of `dataset`. `numeric` names columns that are numbers in
+    spite of leading zeros, and `missing` lists cells that are missing in every column. `encoding`
+    is that of the text, such as "gbk". The rest are detected, and an error names any that the file
+    leaves open:
+
+    - `separator`: one character, where a space stands for any run of spaces or tabs;
+    - `header`: whether the first row holds the names;
+    - `sheet`: a workbook's sheet, by name or by position from 0;
+    - `decimal`: the decimal mark, "." or ",";
+    - `day_first`: whether 01/02/2024 is in February;
+    - `century`: the first of the hundred years in which two-digit years lie, such as 1930.
     """
     from funtree.data.formats import file_table, with_numbers  # which loads Arrow
 

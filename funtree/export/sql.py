@@ -66,10 +66,11 @@ def to_sql(
 ) -> str:
     """An expression that gives the tree's prediction from columns named as its features are.
 
-    `output="leaf"` gives what `leaf_ids` does, and `"proba"` the probability of `label`, by default
-    the second of two. `readable=True` writes plain comparisons and notes each leaf's size. It
-    trusts each column to have its proper type, NULL to be the only missing cell, and each
-    category to be spelt as in training.
+    `dialect` is "sqlite", "duckdb", "postgres", "mysql" or "spark". `output="leaf"` gives what
+    `leaf_ids` does, and `"proba"` the probability of `label`, by default the second of two.
+    `readable=True` writes plain comparisons and notes each leaf's size. It trusts each column to
+    have its proper type, NULL to be the only missing cell, and each category to be spelt as in
+    training.
 
     From a Model that `conformal` has calibrated, `"low"` and `"high"` give the ends of the
     interval. `"set"` gives the set as a JSON array, or with a `label`, whether that is in it.

@@ -60,12 +60,18 @@ class NotAdditive(TreeError):
 
 @stage
 def save(tree: TreeOrModel, /, *, path: FileName) -> None:
-    """Write a tree or a Model to a file. If that fails, an old file of that name is unharmed."""
+    """Write a tree or a Model to the JSON file `path`, which `load` reads back.
+
+    If that fails, an older file of that name is unharmed.
+    """
     write_whole(path, to_json(tree).encode("ascii"))
 
 
 def load(path: FileName, /) -> Model:
-    """The Model in a file. One saved as a bare tree gets the schema that the tree implies."""
+    """The Model in a file that `save` or `funtree fit --save` wrote. Loading runs no code.
+
+    A file of a bare tree gives a Model too, with the schema that the tree's splits imply.
+    """
     return model_in(Path(path).expanduser().read_bytes(), str(path))
 
 

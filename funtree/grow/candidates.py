@@ -57,7 +57,9 @@ def candidates(
     categories: Grouping = "subsets",
     min_level: int = MIN_LEVEL,
 ) -> Sequence[Candidate]:
-    """Every two-way split that `cart` would weigh, by column and then from the lowest threshold.
+    """Every two-way split that `cart` would try, or only those of one `feature`.
+
+    They come by column, and then from the lowest threshold up.
 
     Where a feature has missing cells, each test comes twice, with those on the left and then on the
     right, and `IsKnown` comes last. Otherwise the default is the heavier child.

@@ -37,7 +37,10 @@ Test: TypeAlias = Candidate | Question | str
 
 
 def leaf(prediction: Value) -> Leaf:
-    """A leaf of no rows that predicts a float, by an `Equation`, or else a label."""
+    """A leaf for a tree that is written by hand. It has counted no rows.
+
+    A float makes a regression leaf, an `Equation` a linear leaf, and any other value is a label.
+    """
     if isinstance(prediction, Equation):
         blank = prediction(dict.fromkeys(prediction.features))  # it has no rows to give a mean
         return Leaf(Moments(0, 0, 0, Verdict(blank, objective=linear(), equation=prediction)))

@@ -66,15 +66,14 @@ def stats_of(data: Dataset | Stored, /) -> Stats:
 
 @lifted(Model.with_tree, sees_model=True, prepare=widened)
 def refit(tree: TreeOrModel, /, data: Dataset | Stored, *, keep_predictions: bool = False) -> Tree:
-    """The same questions, with the stats of these rows. Each row takes its one route.
+    """The same splits, with each node's counts and prediction taken from these rows.
 
-    A node predicts from its new rows, or as its parent does if none reaches it. With
-    `keep_predictions` every row is predicted as before, which is how to count data on a policy.
-    The labels are those of the tree and of the data together, and the objective is the data's, or
-    else the tree's.
+    A node that no row reaches predicts as its parent does. With `keep_predictions`, only the counts
+    change, which is how to count rows on a written or combined tree. The labels are those of the
+    tree and of the data together. The objective is the data's, or else the tree's.
 
-    A Model weighs the rows as its own were and fills them in, and its schema widens to take in
-    their values.
+    A Model weighs the rows as its own table was weighed, and fills in their missing values. Its
+    schema widens to include their categories and ranges.
     """
     data = weighed_for(tree, data)
     if isinstance(data, Stored):
@@ -153,11 +152,12 @@ def regrow(
     at: Sequence[int] = (),
     grow: Callable[[Dataset], Built] = cart,
 ) -> Tree:
-    """The tree with the node at an address grown afresh, on the rows that reach it.
+    """The tree with one node grown afresh by the builder `grow`, on the rows that reach it.
 
-    Its ancestors' stats follow. If no row reaches it, it is a leaf that predicts as its parent.
-    Of a builder's trees by size, the largest is taken. Below the root, the rows are judged as the
-    tree's were, by its objective and class weights. A Model treats the rows as in `refit`.
+    `at` is the node's address, a tuple of child indices. Its ancestors' stats are updated. If no
+    row reaches it, it becomes a leaf that predicts as its parent. If `grow` gives a tree for each
+    size, the largest is taken. Below the root, the rows are judged by the tree's own objective and
+    class weights. A Model treats the rows as in `refit`.
     """
     subtree_at(tree_of(tree), at)
     check_dataset(data)

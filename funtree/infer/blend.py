@@ -43,10 +43,11 @@ class Mixing(NamedTuple):
 
 @stage
 def blend(tree: TreeOrModel, rows: Any) -> NDArray[np.float64]:
-    """Class probabilities, with columns in the order of `tree.stats.labels`; or numbers.
+    """Predictions that average over a node's branches where its feature is missing, as C4.5 does.
 
-    A missing cell mixes a node's branches, unless the node has one for missing cells. A category
-    that the node never saw takes the node's own prediction. A Model's fillers come first.
+    The result is class probabilities, with columns in the order of `tree.stats.labels`, or for
+    regression numbers. A node that has a branch for missing values uses that. A category that a
+    node never saw gets the node's own prediction. A Model's fillers are applied first.
 
     >>> from funtree import cart, dataset
     >>> tree = cart(dataset({"x": [1, 2, 3, 9], "y": ["a", "a", "a", "b"]}))

@@ -41,10 +41,12 @@ _JITTER = 2**-36  # enough to part equal probabilities, and too little to matter
 
 @stage
 def conformal(tree: TreeOrModel, /, data: Any, *, level: Number = 0.9, seed: int = 0) -> Model:
-    """The Model with an interval, or a set of labels, that holds the target of `level` of rows.
+    """A Model that also gives each row a prediction interval, or a set of labels.
 
-    `data` is rows that played no part in growing or choosing the tree, and that were drawn as the
-    rows to come will be. `seed` breaks ties between labels and rows that are equally likely.
+    That holds the true target with a probability of at least `level`, by split conformal
+    prediction. Read it with `predict_interval` or `predict_set`. `data` is labelled rows that
+    played no part in growing or choosing the tree, from the same population as future rows. `seed`
+    breaks ties between labels, or rows, that are equally likely.
 
     >>> from funtree import dataset, leaf, predict_interval
     >>> held_out = dataset({"x": range(9), "y": [6.5, 7, 8, 9, 10, 10, 11, 12, 13]})

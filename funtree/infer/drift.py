@@ -40,10 +40,11 @@ _DRAWS, _FEWEST_DRAWS, _DRAWN_LEAVES = 1000, 20, 1_000_000
 
 @stage
 def drift(tree: TreeOrModel, /, data: Any, *, baseline: Any = None) -> Drift:
-    """How rows, which need no target, differ from those that the tree has counted in its leaves.
+    """How new rows differ from the training rows, by the population stability index over leaves.
 
-    `data` is anything that `predict` takes, or a Scan. Its rows are weighed as a Model's table was.
-    A `baseline` of other rows takes the place of the tree's counts. All rows then count equally.
+    `data` is anything that `predict` takes, or a Scan, and needs no target. If a Model was trained
+    with a column of weights, the new rows are weighted by that column too. `baseline` gives other
+    rows to compare with, in place of the tree's own counts. All rows then count equally.
 
     >>> from funtree import cart, dataset
     >>> tree = cart(dataset({"x": [1, 9] * 50, "y": ["a", "b"] * 50}))

@@ -23,16 +23,18 @@ _ON_NEW_ROWS = {"gini": brier, "entropy": log_loss}
 def importances(
     tree: TreeOrModel, /, data: Any = None, *, cost: Cost | None = None
 ) -> dict[str, float]:
-    """Each tested feature's share of the cost that the splits save, the largest first.
+    """Feature importance: each feature's share of what the tree's splits save, the largest first.
 
-    The cost is by default what `cart`'s splits lower under the tree's objective: for a plain tree,
-    Gini or squared error. A tree does not record another criterion, so give `costs.entropy` for
-    one that was grown by entropy. The shares sum to 1, or are all 0 if the tree saves nothing.
-    What an equation saves over its node's mean goes to its terms, by the squares of their sizes.
+    Without `data`, this is scikit-learn's `feature_importances_`. The shares sum to 1, or are all 0
+    if the tree saves nothing. `cost` is by default the impurity that `cart` lowers under the tree's
+    objective, such as Gini or squared error. A tree does not record its criterion, so give
+    `costs.entropy` for one that was grown by entropy. What a linear leaf's equation saves goes to
+    its terms, by the squares of their sizes.
 
     Training rows favour a column that offers many splits, even of noise. With held-out `data`, each
     figure is the share of the root's loss there that the feature saves, or 0 if it saves nothing.
     That loss is the objective's, or for plain classes the Brier score, which is Gini on new rows.
+    Prune first, since overfitted splits cancel what good ones save.
     """
     check_counts(tree, "importances")
     if data is not None:

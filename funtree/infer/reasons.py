@@ -71,8 +71,9 @@ Reasoner: TypeAlias = Callable[[Routed, int], Reasons]
 def reasons(tree: TreeOrModel, rows: Any, *, label: Value = None, count: int = 4) -> Reasons:
     """For each row, up to `count` conditions that counted against a label, the strongest first.
 
-    The label has no default, since the wrong one would list what helped. For a regression tree it
-    is "high", the default, for what lowered the prediction, or "low" for what raised it.
+    `label` is the outcome that was hoped for. It has no default, since the wrong one would list
+    what helped. For a regression tree it is "high", the default, for what lowered the prediction,
+    or "low" for what raised it.
 
     They are ranked by `shapley`. That is with `decision` if some leaf's label overrules its
     probabilities, and for a row that is refused the label and would otherwise have no reason.

@@ -170,7 +170,10 @@ def rules(tree: TreeOrModel, /, *, budget: int = DEFAULT_BUDGET) -> Lazy[Rule]:
 
 @stage
 def explain(tree: TreeOrModel, row: Any) -> Rule:
-    """The one of `rules` that covers a row, noting any default taken or cell filled in."""
+    """Why a row gets its prediction: the rule of the leaf that it reaches.
+
+    The rule notes any default branch that the row took, and any value that was filled in.
+    """
     (cells, known), node = row_for(tree, row), tree_of(tree)
     path: Path = {}
     defaults = {}

@@ -104,10 +104,10 @@ def shapley(
 ) -> Contributions:
     """The exact Shapley value, in each row, of each feature that the tree asks about.
 
-    They add up, with the base, to `predict`, or to `proba` of a label: by default the second of
+    They add up, with the base, to `predict`, or to `proba` of `label`: by default the second of
     two. With `decision`, and for a policy tree, they add up to 1 if that label is predicted, and
-    else to 0. A feature that is left out sends a row down every branch, in proportion to the
-    tree's counts.
+    else to 0. A feature that is left out sends a row down every branch, in proportion to the tree's
+    counts.
 
     >>> from funtree import cart, dataset
     >>> both = cart(dataset({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "y": [0.5, 0.5, 0.5, 8.5]}))

@@ -20,9 +20,10 @@ from funtree.support.figures import figure
 
 @stage
 def subset(data: Dataset, /, *, where: Any) -> Dataset:
-    """The rows of conditions, a `Region`, a `Rule`, a `Difference` or a mask. There may be none.
+    """The rows of a Dataset that `where` selects. There may be none.
 
-    They are a table of their own, as from `take`. But a Rule's rows are those of a node, so they
+    `where` is a `Condition` or several, a `Region`, a `Rule`, a `Difference` or a boolean mask. The
+    result is a table of its own, as from `take`. But a Rule's rows are those of a node, so they
     keep the whole table's class weights, as the parts from `partition` do.
     """
     check_dataset(data)

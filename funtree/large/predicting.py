@@ -50,11 +50,12 @@ def predict_into(
 ) -> int:
     """Predict the rows of a source that `scan` would take into a new folder, and count them.
 
-    Its Parquet files hold the columns named in `keep`, then `prediction`, and with `proba` a
-    `p_LABEL` for each class. A Model that `conformal` has calibrated adds `low` and `high`, or
-    `set`. In the order of their names, the files' rows are in the source's order.
-    They appear only once all are complete. The folder may exist if it is empty, and may not lie
-    among the source's parts. A cluster's workers must all be able to write it.
+    `executor` and `memory` are as for `scan`. The Parquet files in `folder` hold the columns named
+    in `keep`, then `prediction`, and with `proba` a `p_LABEL` for each class. A Model that
+    `conformal` has calibrated adds `low` and `high`, or `set`. In the order of their names, the
+    files' rows are in the source's order. They appear only once all are complete. The folder may
+    exist if it is empty, and may not lie among the source's parts. A cluster's workers must all be
+    able to write it.
     """
     from funtree.large.batches import source_of
 

@@ -58,7 +58,10 @@ def additive(tree: TreeOrModel) -> Violation | None:
 def exclusive_and_complete(
     rules: Iterable[Rule], *, budget: int = DEFAULT_BUDGET
 ) -> Violation | None:
-    """Exactly one rule covers each possible row. The witness is a row that two cover, or none."""
+    """Exactly one rule covers each possible row. The witness is a row that two cover, or none.
+
+    After `budget` steps of search, it raises `BudgetExceeded`.
+    """
     given, steps = _rules(rules), StepBudget(budget)
     # The rules' tree must accept the witness, even if the rules that tested a feature are gone.
     needs = concat(each.values() for each in unique((rule.needs for rule in given), key=id))

@@ -128,7 +128,11 @@ class _Reweighted(OnLabels):
 @final
 @frozen(repr=False)
 class Balanced(_Reweighted):
-    """Every class counts the same, however rare. Probabilities stay the nodes' class shares."""
+    """Class weights that make every class count the same, however rare it is.
+
+    This is scikit-learn's `class_weight="balanced"`, but probabilities stay the nodes' class
+    shares.
+    """
 
     title = "balanced error"
 
@@ -182,7 +186,9 @@ balanced = Balanced()
 
 
 def matrix(prices: Mapping[tuple[Value, Value], Number]) -> Matrix:
-    """A price for each `(truth, predicted)`. Pairs left out cost 1, or 0 where they agree.
+    """A cost matrix: `prices` maps each pair `(truth, predicted)` to what that outcome costs.
+
+    A pair that is left out costs 1, or 0 if its two labels are the same.
 
     A node predicts the label of the least total price. Its probabilities stay its own class shares.
     """

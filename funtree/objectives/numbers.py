@@ -125,7 +125,7 @@ class Deviance(OnNumbers):
 @final
 @frozen(repr=False)
 class Poisson(Deviance):
-    """The power 1, for counts. The target is a rate, and weights are exposure."""
+    """The Poisson deviance, for counts. Any weights are exposures, and the target is a rate."""
 
     title = "Poisson deviance"
     power = 1
@@ -146,7 +146,7 @@ class Poisson(Deviance):
 @final
 @frozen(repr=False)
 class Gamma(Deviance):
-    """The power 2, for positive amounts whose spread is in proportion to their size."""
+    """The Gamma deviance, for positive amounts whose spread is in proportion to their size."""
 
     title = "Gamma deviance"
     power = 2

@@ -25,7 +25,10 @@ _BINS = 100
 def waterfall(
     found: Contributions, /, *, row: int = 0, max_features: int = 10, ax: Axes | None = None
 ) -> Figure:
-    """The way from the base to one row's prediction, a bar for each feature, the largest first."""
+    """A waterfall plot of one `row` of `shapley`'s result, from the base value to the prediction.
+
+    The `max_features` largest values get a bar each, and the rest share one.
+    """
     _check(found, max_features)
     if whole("row", row, least=0) >= len(found.values):
         raise ValueError(f"row must be below {len(found.values)}, the number of rows, not {row}")
@@ -56,7 +59,9 @@ def waterfall(
 
 @stage
 def beeswarm(found: Contributions, /, *, max_features: int = 15, ax: Axes | None = None) -> Figure:
-    """A line for each feature, by mean absolute value, with a dot at each row's value.
+    """A beeswarm plot of `shapley`'s result: a line for each feature, with a dot for each row.
+
+    It shows the `max_features` features with the largest mean absolute values.
 
     A dot's colour is the rank of its cell, or grey if that is missing. Categories in no order are
     grey too, and those of the least and greatest mean value are named. Of over 2,000 rows, that

@@ -42,7 +42,9 @@ def cost(
     cost: Cost | None = None,
     ax: Axes | None = None,
 ) -> Figure:
-    """The training cost along a tree's path, a family of sizes, or whichever scores came from.
+    """The training cost of each tree along a pruning path, or of each in a family of sizes.
+
+    `subject` and `cost` are as for `pruning`.
 
     `against` is "alpha" by default. A family is drawn only against "leaves". Against alpha the
     curve is a staircase, on a scale that is logarithmic if the alphas span a wide range. Costs
@@ -66,7 +68,8 @@ def validation(
 ) -> Figure:
     """Each step's error and standard error, the 1-SE line, and the step that `select` gives.
 
-    A squared error is drawn as its root. `against` is as for `cost`.
+    `within_se` is as for `select`. A squared error is drawn as its root. `against` is as for
+    `cost`.
     """
     series = series_of(scores, None)
     against = _x_chosen(series, against)
@@ -81,7 +84,11 @@ def validation(
 
 @stage
 def pruning(subject: Subject, /, *, cost: Cost | None = None, within_se: Number = 0) -> Figure:
-    """The cost, and for scores the validation error, against size and any alphas."""
+    """The training cost and any validation error, against the number of leaves and against alpha.
+
+    `subject` is a tree, a mapping from sizes to trees, or the scores from `cross_validate` or
+    `validate`. `cost` is as for `prune`, and `within_se` as for `select`.
+    """
     series = series_of(subject, cost)
     rows = 2 if series.is_scored else 1
     columns = _x_choices(series)
@@ -98,7 +105,10 @@ def pruning(subject: Subject, /, *, cost: Cost | None = None, within_se: Number 
 
 @stage
 def roc(evaluation: Evaluation, /, *, label: Value = None, ax: Axes | None = None) -> Figure:
-    """The ROC curve of a label against the rest: by default the second of two, or else of each."""
+    """The ROC curve of `label` against the rest, from the result of `evaluate`.
+
+    By default that is the second of two labels. Among more, each label gets a curve.
+    """
     figure, axes = _square(evaluation, ax, "false positive rate", "true positive rate")
     several = label is None and 2 < len(evaluation.known) <= len(HUES)
     labels = evaluation.known if several else [evaluation.label(label)]
@@ -119,7 +129,12 @@ def roc(evaluation: Evaluation, /, *, label: Value = None, ax: Axes | None = Non
 def calibration(
     evaluation: Evaluation, /, *, label: Value = None, bins: int = 10, ax: Axes | None = None
 ) -> Figure:
-    """Observed against predicted rates, with dots as large as their bins. The diagonal is ideal."""
+    """A calibration curve: the observed rate of `label` against its predicted probability.
+
+    `evaluation` is the result of `evaluate`. The rows are put into at most `bins` groups, and each
+    is a dot as large as its weight. The diagonal is ideal. `label` is by default the second of two,
+    or among more, each row's likeliest.
+    """
     figure, axes = _square(evaluation, ax, "predicted probability", "observed rate")
     _, _, weights, predicted, observed = zip(*evaluation.calibration(label, bins=bins), strict=True)
     sizes = [10 + 300 * weight / max(weights) for weight in weights]

@@ -14,7 +14,7 @@ _BLUE, _ORANGE = HUES[:2]
 
 @stage
 def stability(found: Stability, /, *, max_features: int = 15) -> Figure:
-    """The features that are used most, and beside each its thresholds, a tick for every tree.
+    """The `max_features` most used features of `stability`'s result, and each tree's thresholds.
 
     A threshold is placed by the share of the rows at or below it, so all features have one scale.
     """

@@ -102,10 +102,11 @@ def _models(model: Model, trees: Mapping[int, Tree]) -> Mapping[int, Model]:
 
 @lifted(_models)
 def best_by_size(tree: Tree, /, *, max_leaves: int, cost: Cost = error) -> Mapping[int, Tree]:
-    """The cheapest pruned subtree of each size, up to `max_leaves`, that some subtree has.
+    """A mapping from each number of leaves, up to `max_leaves`, to the best pruning of that size.
 
-    It takes time in proportion to nodes × max_leaves at most, and makes each tree when it is looked
-    up. A multiway tree lacks some sizes.
+    The best is the one of least `cost`, which is as for `prune`. A multiway tree may have no
+    pruning of some sizes. The time is at most in proportion to nodes × max_leaves, and each tree is
+    made when it is looked up.
     """
     return cheapest_by_size(tree, whole("max_leaves", max_leaves, least=1), cost)
 

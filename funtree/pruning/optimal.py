@@ -24,7 +24,10 @@ class Priced(NamedTuple):
 
 @stage
 def loss(tree: TreeOrModel, /, *, alpha: Number = 0, cost: Cost = error) -> Fraction:
-    """The cost of the leaves, plus alpha for each."""
+    """What pruning minimises: the total `cost` of the leaves, plus `alpha` for each leaf.
+
+    By default that is the number of training errors, or for regression the sum of squared errors.
+    """
     price, cost = non_negative("alpha", alpha), exactly(cost)
     costs = [cost(leaf.stats) for leaf in leaves(tree)]
     return total(costs) + price * len(costs)
@@ -32,7 +35,13 @@ def loss(tree: TreeOrModel, /, *, alpha: Number = 0, cost: Cost = error) -> Frac
 
 @lifted(Model.with_tree)
 def prune(tree: Tree, /, *, alpha: Number, cost: Cost = error) -> Tree:
-    """The smallest pruned subtree that minimises cost + alpha * leaves."""
+    """Cost-complexity pruning: the smallest subtree that minimises cost + alpha * leaves.
+
+    `alpha` is the price of a leaf, in the unit of the cost, which is a total over the training
+    rows. So by default a subtree stays only if it saves more than `alpha` errors for each leaf that
+    it adds. `cost` is what a node costs as a leaf: `costs.error`, `costs.gini`, `costs.entropy` or
+    a function of a node's stats.
+    """
     check_counts(tree, "pruning")
     tolerance = traits(cost).tolerance(tree.stats)
     price, cost = compact(non_negative("alpha", alpha)), exactly(cost)
@@ -59,6 +68,8 @@ def prune_bottom_up(tree: Tree, /, *, alpha: Number, cost: Cost = error) -> Tree
 
     This is the textbook's local rule. It can stop above the least loss, because a split that pays
     for itself shields ancestors that do not. `prune` never does.
+
+    `alpha` and `cost` are as for `prune`.
     """
     check_counts(tree, "pruning")
     tolerance = traits(cost).tolerance(tree.stats)

@@ -19,11 +19,14 @@ from funtree.support.numbers import Number, non_negative
 
 @lifted(Model.with_tree)
 def shrink(tree: Tree, /, *, strength: Number = 10) -> Tree:
-    """The same tree, with verdicts that draw each node's prediction towards its ancestors'.
+    """Hierarchical shrinkage: the same splits, with small leaves drawn towards their ancestors.
 
-    `strength` is a weight: a split of that many rows keeps half of its effect. Counts stay as they
-    are, and a label follows from the shrunk probabilities under the tree's objective. The result
-    of shrinking a monotone tree need not be monotone.
+    Each split changes the prediction by some amount. If it divides n rows, or a weight of n, the
+    share n / (n + `strength`) of that change is kept. So by default a split of 10 rows keeps half
+    of its effect, and a split of 1,000 keeps nearly all.
+
+    Counts stay as they are. A label follows from the shrunk probabilities, under the tree's
+    objective. The result of shrinking a monotone tree need not be monotone.
 
     >>> from funtree import cart, dataset, proba
     >>> tree = cart(dataset({"x": [1, 2], "y": ["a", "b"]}))

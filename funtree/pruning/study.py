@@ -63,7 +63,10 @@ class Link:
 
 @stage
 def weakest_links(tree: TreeOrModel, /, *, cost: Cost = error) -> Table[Link]:
-    """One link per inner node, in the order of `walk`. Those with the least `g` are cut first."""
+    """A `Link` for each split, with g(t): the `cost` that its subtree saves for each added leaf.
+
+    The links are in the order of `walk`. Pruning cuts those with the least `g` first.
+    """
     check_counts(tree, "pruning")
     tolerance, cost = traits(cost).tolerance(tree_of(tree).stats), exactly(cost)
     measured: list[tuple[Fraction, int]] = []

@@ -114,12 +114,15 @@ def compare(
     seed: int = 0,
     executor: Executor | None = None,
 ) -> Table[Compared]:
-    """Cross-validate named functions from a Dataset to a tree, each against the first.
+    """Cross-validate several ways of making a tree on the same folds, each against the first.
 
-    The folds and the loss are those of `cross_validate`. A method sees only its fold's training
-    rows, so any choosing that it does among them is paid for. Standard errors allow for the overlap
-    of the training sets. A method may be any builder. If it gives a mapping from sizes to trees,
-    the largest is scored; if it gives a Model, the held-out rows pass through its fillers.
+    `methods` maps a name to a builder, which is any function from a Dataset to a tree. It sees only
+    its fold's training rows, so any tuning that it does cannot flatter its error. If it gives a
+    tree for each size, the largest is scored. If it gives a Model, the held-out rows pass through
+    its fillers.
+
+    `folds`, `groups`, `seed`, `executor` and the loss are as for `cross_validate`. Standard errors
+    allow for the overlap of the training sets.
     """
     if not isinstance(methods, Mapping) or not methods or not all(map(callable, methods.values())):
         raise ValueError(

@@ -43,11 +43,15 @@ def honest(
     seed: int = 0,
     groups: Groups = None,
 ) -> Model:
-    """A Model whose questions a `share` of the rows chose, and whose counts are of the rest.
+    """A Model whose splits are chosen on some rows, and whose leaves are counted on the rest.
+
+    Its rates and means are then unbiased, and `segments` gives their confidence intervals. `share`
+    is the part of the rows that chooses the splits, and `seed` fixes which rows those are.
 
     `grow` is any builder, and should prune too. By default it is `cart`, pruned by
-    cross-validation. Of a mapping by size, the largest tree is taken. `groups`, a column or one
-    label per row, keeps related rows on one side, and each group counts as one row in an interval.
+    cross-validation. If it gives a tree for each size, the largest is taken. `groups`, a column or
+    one label per row, keeps related rows on one side, and each group counts as one row in an
+    interval.
 
     >>> from funtree import dataset, to_text
     >>> print(to_text(honest(dataset({"x": [1, 9] * 20, "y": ["a", "b"] * 20}))))
@@ -79,8 +83,8 @@ def honest(
 def honest_refit(tree: TreeOrModel, /, data: Dataset | Stored, *, groups: Groups = None) -> Model:
     """`refit` on rows that played no part in choosing the tree, which makes its counts honest.
 
-    This serves a division of your own, such as last year's rows and this year's. The training table
-    is refused, but that these rows do not overlap with it is for you to see to.
+    Use it for a division of your own, such as last year's rows and this year's. The training table
+    is refused, but rows that only overlap it cannot be recognised. `groups` is as for `honest`.
     """
     data, units = weighed_for(tree, data), None
     if groups is not None or not isinstance(data, Stored):

@@ -169,12 +169,15 @@ def stability(
     executor: Executor | None = None,
     progress: Callable[[Resampling], object] | None = None,
 ) -> Stability:
-    """Grow trees on random halves of a table, and compare their questions and their predictions.
+    """Grow trees on random halves of a table, and compare their splits and their predictions.
 
-    `grow` is any builder, by default `cart` pruned by cross-validation. Of a mapping by size, the
-    largest tree is taken. It is given the rows in their order, each at most once, with their own
-    weights. With `groups`, as for `cross_validate`, it is given half of the groups. Trees are grown
-    on `executor` if there is one, with the same result, and `progress` is called after each.
+    There are `repeats` trees, and `seed` fixes their rows. `grow` is any builder, by default `cart`
+    pruned by cross-validation. If it gives a tree for each size, the largest is taken. It is given
+    the rows in their order, each at most once, with their own weights. With `groups`, as for
+    `cross_validate`, it is given half of the groups.
+
+    Trees are grown on `executor` if there is one, with the same result. `progress` is called after
+    each tree.
 
     >>> from funtree import cart, dataset
     >>> data = dataset({"x": [1, 9] * 20, "y": ["a", "b"] * 20})

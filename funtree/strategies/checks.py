@@ -100,6 +100,9 @@ def check_builder(
     `NotImplementedError` or `DataError`, and a `NotChecked` warning then says so. `task` keeps the
     check to one task. With an `objective`, every table is under that one, and has 0 or 1 in each
     column that it reads.
+
+    `datasets` is a strategy to use in place of the usual tables. `max_examples` is the number of
+    cases, by default that of the hypothesis profile. With `seed=None`, each run tries new cases.
     """
     declined: list[DataError] = []
 
@@ -140,6 +143,8 @@ def check_pruner(
 
     The trees have verdicts and objectives, unless the pruner declines those, as it may a task. A
     pruner that can take a Model is given Models too, with fillers. `trees` replaces all these.
+
+    `task`, `max_examples` and `seed` are as for `check_builder`.
     """
     function, options = taken_apart(pruner)
     parameters = dict(list(signature(function).parameters.items())[1:])

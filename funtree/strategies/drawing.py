@@ -128,7 +128,9 @@ def datasets(
     weights: bool = True,
     objectives: bool | Collection[str] = False,
 ) -> st.SearchStrategy[Dataset]:
-    """Datasets of either task unless one is named. Some have missing cells, and some weights.
+    """Datasets of either task, unless `task` names one.
+
+    Some have missing values and some have weights, unless `missing` or `weights` is false.
 
     `text` draws the feature names, text categories and labels. `kinds` are some of `KINDS`.
     With `objectives`, some are under one of `funtree.objectives`: any, or those of these names.

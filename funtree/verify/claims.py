@@ -44,15 +44,17 @@ def violation(
     scope: Scope = "all",
     budget: int = DEFAULT_BUDGET,
 ) -> Row | None:
-    """A row of `where` that is not predicted as claimed, or `None` if every row is.
+    """`None` if every row of `where` is predicted as claimed, or else a row that is not.
 
-    For classes, `predicts` is a label, or several of which any will do. For regression it is a
-    number or a closed range `(low, high)`, and with `label` it is that label's probability.
-    The witness has no missing cell, if such a one exists.
+    `where` is a `Condition` or a `Region`, and by default every row. For classes, `predicts` is a
+    label, or several of which any will do. For regression it is a number or a closed range
+    `(low, high)`, and with `label` it is that label's probability. The row that is returned has no
+    missing value, unless every such row has one.
 
     Like every prover, it covers all the rows that `predict` answers, and `where` describes a row
-    before any filling. `scope="seen"` keeps to the categories and missing cells of a Model's
-    table.
+    before any filling. `scope="seen"` covers only the categories and missing values that a Model's
+    table had. With fillers a proof can take exponential time, so after `budget` steps it raises
+    `BudgetExceeded`.
     """
     accepts, steps = acceptance(tree_of(tree), predicts, label), StepBudget(budget)
     domain = Domain([tree], where, scope)
@@ -81,6 +83,8 @@ def bounds(
     """The least and the greatest prediction for any row of `where`. Some row attains each.
 
     For classes they bound the probability of `label`, by default the second of two.
+
+    `scope` and `budget` are as for `violation`.
     """
     amount, steps, domain = amount_of(tree, label), StepBudget(budget), Domain([tree], where, scope)
     if domain.has_equations:
@@ -107,9 +111,10 @@ def dependence(
 ) -> tuple[Row, Row] | None:
     """Two rows of `where` that differ only in `feature` and are predicted differently, or `None`.
 
-    `None` proves that the prediction never turns on that cell, whether known or missing, nor does
-    it through a filler. It does not speak of probabilities, or of other columns that stand in for
-    this one. It is an error if no two rows of `where` differ only in `feature`.
+    `None` proves that the feature never changes the prediction, whether by its value, by being
+    missing or through a filler. It proves nothing about probabilities, or about other columns that
+    are proxies for this one. It is an error if no two rows of `where` differ only in `feature`.
+    `scope` and `budget` are as for `violation`.
     """
     steps, name = StepBudget(budget), find_feature(feature, features_of(tree)).name
     domain = Domain([tree], where, scope, extra=[anything(name)])
@@ -133,18 +138,21 @@ def monotonicity_violation(
     scope: Scope = "all",
     budget: int = DEFAULT_BUDGET,
 ) -> tuple[Row, Row] | None:
-    """Two rows of `where` that differ only in `feature`, the lower first, and break the trend.
+    """Prove a trend: `None` if the prediction never falls as `feature` rises, or else two rows.
 
-    For classes the trend is that of the probability of `label`, by default the second of two.
-    With `decision=True` it is that of predicting the label: once given, it is not taken away.
+    The rows lie in `where`, differ only in `feature`, and come with the lower value first. With
+    `increasing=False`, the prediction must never rise. For classes the trend is that of the
+    probability of `label`, by default the second of two. With `decision=True` it is that of
+    predicting the label: once given, it is not taken away.
 
-    `order` lists the categories from low to high, and only those are compared. It defaults to the
-    order that a Model's table declared.
+    `order` lists a feature's categories from low to high, and only those are compared. It defaults
+    to the order that a Model's table declared.
 
-    A missing cell is neither low nor high, so `feature` is known in both rows, and nothing is
-    proved about where its missing cells go. The other cells may be missing, in both rows the same
-    ones, as far as the `scope` allows. With `missing=True` any of them may be, whatever the scope;
+    A missing value is neither low nor high, so `feature` is known in both rows, and nothing is
+    proved about where its missing values go. Other features may be missing, the same ones in both
+    rows, as far as the `scope` allows. With `missing=True` any of them may be, whatever the scope;
     with `False`, the proof covers complete rows only. Having no pair to compare is an error.
+    `budget` is as for `violation`.
     """
     amount, sign = amount_of(tree, label, decision=decision), 1 if increasing else -1
     steps, known = StepBudget(budget), find_feature(feature, features_of(tree))

@@ -97,6 +97,8 @@ def counterfactual(
     next float lies past a threshold. Every such row that is nearer keeps the prediction, so
     without `to`, `where` and `fixed` the distance is the row's robustness radius.
 
+    `scope` and `budget` are as for `violation`.
+
     >>> from funtree import Condition, cart, dataset, model
     >>> data = dataset({"age": [20, 40, 40], "pay": [10, 10, 90], "loan": ["yes", "no", "yes"]})
     >>> loans, row = model(cart(data), data), {"age": 32, "pay": 10}

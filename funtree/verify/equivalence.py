@@ -72,6 +72,8 @@ def counterexample(
     Amounts differ if they are more than `tolerance` apart. Two leaves that differ give the empty
     row, so test the result with `is None`. Between linear leaves, a few claims are too close to
     decide, and are refused.
+
+    `scope` and `budget` are as for `violation`.
     """
     steps, domain = StepBudget(budget), Domain([a, b], where, scope)
     _check_tolerance(domain.trees, tolerance)
@@ -98,12 +100,13 @@ def diff(
     scope: Scope = "all",
     budget: int = DEFAULT_BUDGET,
 ) -> Lazy[Difference]:
-    """Disjoint regions that hold exactly the rows that `counterexample` could give, lazily.
+    """Where two trees disagree: disjoint regions that hold exactly the rows predicted differently.
 
-    Under `scope="seen"`, a region speaks only of the columns that it names. It may thus hold rows
-    outside the scope too, and on those the trees differ in the same way.
+    The regions are found as they are read, and the options are those of `counterexample`. Under
+    `scope="seen"`, a region limits only the columns that it names. It may thus hold rows outside
+    the scope too, and on those the trees differ in the same way.
 
-    Trees with linear leaves differ in no such regions. They are refused, unless they do not differ.
+    Trees with linear leaves are refused if they differ, since no such regions describe where.
     """
     StepBudget(budget)  # a bad budget is refused now, and not when the result is read
     domain = Domain([a, b], where, scope, disjoint=True)

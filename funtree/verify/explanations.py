@@ -23,6 +23,8 @@ def sufficient_reason(
     Every row that meets them gets the prediction, whatever its other cells are or lack. Several
     such sets may exist: conditions are dropped from the root down, which need not leave the fewest.
     The rule can span many leaves, so it has no stats. In a linear tree, it forces an equation.
+
+    `scope` and `budget` are as for `violation`.
     """
     rule, steps, domain = explain(tree, row), StepBudget(budget), Domain([tree], scope=scope)
     otherwise = domain.diagram(lambda stats: predicted_by(stats) != rule.prediction)

@@ -38,9 +38,10 @@ def restrict(
 ) -> Tree:
     """The tree without the branches that no row of `where` reaches.
 
-    It gives those rows the same leaves, and says nothing sound of any others. A leaf keeps its
-    stats, so they may count rows outside the region; a parent's are the sum of those that stay.
-    A Model gives a Model, with the fillers of the features that it still asks about.
+    Rows inside `where` reach the same leaves as before. Do not use it for other rows. A leaf keeps
+    its stats, so they may count rows outside the region; a parent's are the sum of those that stay.
+    A Model gives a Model, with the fillers of the features that it still asks about. `scope` and
+    `budget` are as for `violation`.
     """
     return _reached(Domain([tree], where, scope), StepBudget(budget))
 
@@ -50,6 +51,9 @@ def simplify(tree: TreeOrModel, /, *, scope: Scope = "all", budget: int = DEFAUL
     """A tree that predicts the same for every row, without the tests that make no difference.
 
     A Model gives a Model, with the fillers of the features that it still asks about.
+
+    Probabilities may change, since leaves that predict the same label are merged. `scope` and
+    `budget` are as for `violation`.
     """
 
     own = unguaranteed(tree)

@@ -120,15 +120,18 @@ def search(
 ) -> Sizes:
     """For each size up to `max_leaves`, the best tree found with at most so many leaves.
 
-    If `taught`, a random forest labels further rows, made up from `seed`, and the search fits both
-    kinds. That does better on new rows, and worse on these. Stats count the real rows alone, at
-    least `min_leaf` in a leaf, but without an objective both kinds vote on its class. Predicted
-    numbers are shrunk towards the forest's. Untaught, no tree loses more on these rows than the
-    one of its size in `best_by_size(cart(data))`.
+    Unlike `cart`, it does not just take the best split at each node. If `taught`, it first fits a
+    random forest, which labels extra rows that are made up from `seed`. The search then fits both
+    the real and the made-up rows. That does better on new rows, and worse on the training rows.
+    Counts are of the real rows alone, and a leaf has at least `min_leaf` of them. Without an
+    objective, both kinds of row vote on a leaf's class. Predicted numbers are shrunk towards the
+    forest's. With `taught=False`, no tree has a higher training loss than the one of its size in
+    `best_by_size(cart(data))`.
 
-    A `teacher`, any function from a frame of rows to predictions, takes the place of both the
-    forest and the target. The trees then predict as it does, while their counts are still of the
-    table's own targets. A fifth of the rows is held back, to measure the result's `agreement`.
+    To imitate another model, pass as `teacher` any function from a frame of rows to predictions. It
+    takes the place of both the forest and the target. The trees then predict as it does, while
+    their counts are still of the table's own targets. A fifth of the rows is held back, to measure
+    the result's `agreement`.
 
     >>> from funtree import cart, dataset, loss
     >>> table = {"a": [0, 0, 1, 1] * 2, "b": [0, 1] * 4, "c": [0, 1, 1, 0, 0, 1, 0, 1]}
