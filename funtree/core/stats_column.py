@@ -6,6 +6,7 @@ class of its own, as `CountArrays` and `MomentArrays` do.
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import repeat
 from operator import attrgetter, methodcaller
 from typing import Any, Literal, Self, TypeAlias, final, overload
@@ -19,7 +20,9 @@ from funtree.core.equations import Equation
 from funtree.core.stats import Counts, Moments, Stats, many_moments, scaled_sums
 from funtree.core.values import Value
 from funtree.core.verdicts import Objective
+from funtree.support.digits import Digits
 from funtree.support.numbers import quotient
+from funtree.support.ratios import Ratios
 
 Positions: TypeAlias = NDArray[np.intp]
 
@@ -47,6 +50,10 @@ class StatsColumn(Sequence[Stats]):
     def take(self, positions: Positions | slice) -> Self:
         """The stats at some positions."""
 
+    def detached(self) -> "StatsColumn":
+        """The same stats, holding nothing of any others that they were taken from."""
+        return stats_column(iter(self))
+
     def each(self, function: Callable[[Any], Any], dtype: DTypeLike = object) -> NDArray[Any]:
         """A function of each node's stats, as an array."""
         return np.fromiter(map(function, self), dtype, len(self))
@@ -68,11 +75,10 @@ class StatsColumn(Sequence[Stats]):
         """What each node of a regression tree predicts, or its mean if it has an equation."""
         return self.each(attrgetter("prediction"), np.float64)
 
-    def estimates(self) -> tuple[NDArray[Any], NDArray[Any]]:
-        """`numbers` exactly, as numerators and denominators in Python's integers."""
+    def estimates(self) -> Ratios:
+        """`numbers` exactly."""
         ratios = self.each(lambda stats: stats.estimate.as_integer_ratio())
-        above, below = np.array(ratios.tolist(), object).T
-        return above, below
+        return Ratios.of(*np.array(ratios.tolist(), object).T)
 
     def as_moments(self) -> "MomentArrays | None":
         """These stats in arrays, if they are `Moments` in the same units, without verdicts."""
@@ -81,9 +87,8 @@ class StatsColumn(Sequence[Stats]):
         n, total, squares = (np.array(sums, object) for sums in found[:3])
         per_weight, per_target = found[3:]
         unknown, places = np.full(len(n), np.nan), np.arange(len(n))
-        return MomentArrays(
-            n, per_weight, unknown, lambda: (total, per_target), lambda: squares, places
-        )
+        totals = Digits.of(total), per_target
+        return MomentArrays(n, per_weight, unknown, lambda: totals, lambda: squares, places)
 
     @overload
     def __getitem__(self, index: int) -> Stats: ...
@@ -178,22 +183,22 @@ class CountArrays(StatsColumn):
 class MomentArrays(StatsColumn):
     """Integer sums, of weights in units of 1 / per_weight and of targets in 1 / per_target.
 
-    Targets of 17 digits need Python's integers, which take as long to add up as the tree does to
-    grow. So each sum waits until it is needed: alphas need no squares, and a node whose targets
-    are all one number predicts that number. The two functions that give the sums should cache
-    them, and must not keep the training features alive.
+    Targets of 17 digits have sums too long for an int64, and squares that take as long to add up
+    as the tree does to grow. So each sum waits until it is needed: alphas need no squares, and a
+    node whose targets are all one number predicts that number. The two functions that give the
+    sums should cache them, and must not keep the training features alive.
     """
 
     n: NDArray[Any]
     per_weight: int
     constants: NDArray[np.float64]  # a node's only target, or NaN if it is not known to have one
-    _totals: Callable[[], tuple[NDArray[Any], int]]  # with `per_target`
+    _totals: Callable[[], tuple[Digits, int]]  # with `per_target`
     _squares: Callable[[], NDArray[Any]]
     _places: Positions  # of these nodes, in the arrays that those functions give
 
     @property
-    def total(self) -> NDArray[Any]:
-        return self._totals()[0].take(self._places)
+    def total(self) -> Digits:
+        return self._totals()[0][self._places]
 
     @property
     def squares(self) -> NDArray[Any]:
@@ -219,18 +224,22 @@ class MomentArrays(StatsColumn):
         return len(self.n)
 
     def __iter__(self) -> Iterator[Moments]:
-        sums = self.n.tolist(), self.total.tolist(), self.squares.tolist()
+        sums = self.n.tolist(), self.total.integers().tolist(), self.squares.tolist()
         return iter(many_moments(*sums, per_weight=self.per_weight, per_target=self.per_target))
 
     def take(self, positions: Positions | slice) -> Self:
         n, constants = self.n[positions], self.constants[positions]
         return evolve(self, n=n, constants=constants, places=self._places[positions])
 
+    def detached(self) -> Self:
+        totals, squares = (self.total, self.per_target), self.squares
+        places = np.arange(len(self))
+        return evolve(self, totals=lambda: totals, squares=lambda: squares, places=places)
+
     def numbers(self) -> NDArray[np.float64]:
         means, mixed = self.constants.copy(), np.flatnonzero(np.isnan(self.constants))
         if len(some := self.take(mixed)):
-            # Python divides integers of any size with a single rounding, which numpy does not.
-            means[mixed] = some.total.astype(object) / (some.n.astype(object) * some.per_target)
+            means[mixed] = some.estimates().nearest()
         return means
 
     def equations(self) -> list[Equation]:
@@ -239,11 +248,15 @@ class MomentArrays(StatsColumn):
     def as_moments(self) -> Self:
         return self
 
-    def estimates(self) -> tuple[NDArray[Any], NDArray[Any]]:
-        return self.total.astype(object), self.n.astype(object) * self.per_target
+    def estimates(self) -> Ratios:
+        return Ratios(partial(_mean, self.per_target), (self.total, self.n))
 
     def _at(self, position: int) -> Stats:
         return next(iter(self.take(np.array([position]))))
+
+
+def _mean(per_target: int, total: Any, n: Any) -> tuple[Any, Any]:
+    return total, n * per_target
 
 
 def stats_column(stats: Iterable[Stats]) -> StatsColumn:

@@ -16,7 +16,10 @@ from numpy.typing import NDArray
 
 from funtree.data.columns import Column, Numbers, Ranks
 from funtree.errors import DataError
+from funtree.support.digits import Digits
+from funtree.support.digits import magnitude as magnitude
 from funtree.support.numbers import exact
+from funtree.support.ratios import exact_product
 
 Integers: TypeAlias = NDArray[Any]  # of int64, or of Python ints where those would overflow
 POWERS = np.array([float(10**places) for places in range(23)])  # all that a float holds exactly
@@ -40,17 +43,32 @@ def scaled(column: Numbers | Ranks) -> tuple[Integers, int]:
         return wide_enough(
             np.array(numerators, dtype=object), bound=max(map(abs, [0, *numerators]))
         ), common
-    values = column.values
+    digits, tens, which, denominator = _decimals(column.values)
+    return (digits if which is None else digits.astype(object) * tens[which]), denominator
+
+
+def scaled_digits(column: Numbers | Ranks) -> tuple[Digits, int]:
+    """The same numbers as `scaled` gives, for adding up without an object for each."""
+    if isinstance(column, Ranks) or column.scaled is not None or column.exact is not None:
+        numerators, denominator = scaled(column)
+        return Digits.of(numerators), denominator
+    digits, tens, which, denominator = _decimals(column.values)
+    whole = Digits.of(digits)
+    return (whole if which is None else whole * Digits.of(tens)[which]), denominator
+
+
+def _decimals(values: NDArray[np.float64]) -> tuple[Integers, Integers, Any, int]:
+    """Digits, powers of ten, which one each is to be multiplied by if any, and a denominator."""
     largest = float(np.abs(values).max(initial=0))
     for places, power in enumerate(POWERS.tolist()):
         if largest * power >= 1e15:  # two decimals of 15 digits never round to the same float
             break
         if _fits(values[:16], power) and _fits(values, power):
-            return np.rint(values * power).astype(np.int64), 10**places
+            return np.rint(values * power).astype(np.int64), np.empty(0), None, 10**places
     digits, each = _shortest(values)
     most = max(int(each.max()), 0)
     tens = np.array([10**k for k in range(most - int(each.min()) + 1)], dtype=object)
-    return digits.astype(object) * tens[most - each], 10**most
+    return digits, tens, most - each, 10**most
 
 
 def binary_fractions(floats: Sequence[float] | NDArray[np.float64]) -> tuple[Integers, int]:
@@ -64,11 +82,6 @@ def binary_fractions(floats: Sequence[float] | NDArray[np.float64]) -> tuple[Int
 def wide_enough(numbers: Integers, *, bound: int) -> Integers:
     """The same integers, in a type that can hold results as large as `bound`."""
     return numbers.astype(np.int64 if bound < 2**63 else object, copy=False)
-
-
-def magnitude(numbers: Integers) -> int:
-    """The largest absolute value."""
-    return max(int(numbers.max(initial=0)), -int(numbers.min(initial=0)))
 
 
 def _fits(values: NDArray[np.float64], power: float) -> bool:
@@ -106,21 +119,6 @@ def _printed(value: float) -> tuple[int, int]:
     mantissa, _, exponent = repr(value).partition("e")
     whole, _, fraction = mantissa.partition(".")
     return int(whole + fraction), len(fraction) - int(exponent or 0)
-
-
-def exact_product(
-    a: NDArray[np.float64], b: NDArray[np.float64]
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The rounded product and its rounding error, by Dekker's method."""
-    (a1, a2), (b1, b2) = _halves(a), _halves(b)
-    product = a * b
-    return product, a1 * b1 - product + a1 * b2 + a2 * b1 + a2 * b2
-
-
-def _halves(x: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    spread = x * (2**27 + 1)
-    high = spread - (spread - x)
-    return high, x - high
 
 
 def unrounded(column: Column, source: Any) -> Column:

@@ -7,7 +7,7 @@ is exactly the sum of its children. The table's objective then gives each node i
 
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from itertools import repeat
 from sys import float_info
 from typing import Any, NamedTuple
@@ -20,7 +20,14 @@ from funtree.core.stats import Counts, Moments, Stats, many_moments
 from funtree.core.stats_column import CountArrays, DistinctStats, MomentArrays, StatsColumn
 from funtree.data.columns import Categories, Numbers
 from funtree.data.dataset import Dataset
-from funtree.data.decimals import Integers, binary_fractions, magnitude, scaled, wide_enough
+from funtree.data.decimals import (
+    Integers,
+    binary_fractions,
+    magnitude,
+    scaled,
+    scaled_digits,
+    wide_enough,
+)
 from funtree.grow.curves import KEPT_LEVELS, node_curves
 from funtree.grow.regressions import node_equations
 from funtree.grow.rewards import node_rewards
@@ -32,6 +39,7 @@ from funtree.objectives.numbers import integral
 from funtree.objectives.plain import numeric_objective_of, objective_of
 from funtree.objectives.terms import terms_objective
 from funtree.routing.spans import Indices, Spans
+from funtree.support.digits import Digits
 from funtree.support.numbers import Exact, quotient, with_common_denominator
 
 _MANY_CLASSES = 64
@@ -60,16 +68,10 @@ def bare_stats(rows: Training, spans: Spans) -> StatsColumn:
     if rows.classes:
         return counts(rows.data, span_sums(rows, spans), rows.denominator)
     # The tree keeps these two functions, so they are given nothing that holds the features.
-    scaled_target, summed = rows.scaled_target, _power_sums(rows, spans)
-    totals, squares = cache(lambda: (summed(1), scaled_target()[1])), cache(lambda: summed(2))
+    totals, squares = cache(_totals(rows, spans)), cache(partial(_power_sums(rows, spans), 2))
     n, places = spans.sums(rows.weight), np.arange(spans.bounds.shape[1])
-    if len(rows) > _ROWS_KEPT_PER_NODE * len(n):
-        totals, squares = _constantly(totals()), _constantly(squares())
-    return MomentArrays(n, rows.denominator, _constants(rows, spans), totals, squares, places)
-
-
-def _constantly(value: Any) -> Any:
-    return lambda: value
+    stats = MomentArrays(n, rows.denominator, _constants(rows, spans), totals, squares, places)
+    return stats.detached() if len(rows) > _ROWS_KEPT_PER_NODE * len(n) else stats
 
 
 def predicting(
@@ -90,6 +92,19 @@ def span_sums(rows: Training, spans: Spans) -> Integers:
     running = class_masses(piece, label, weight, (len(edges), rows.classes))
     np.cumsum(running, axis=0, out=running)
     return np.asarray(running[after] - running[before])
+
+
+def _totals(rows: Training, spans: Spans) -> Callable[[], tuple[Digits, int]]:
+    """The function that gives each node's Σ w·y, and the targets' denominator."""
+    target: Any = rows.data.target.take(rows.source)
+    weight, weighted = rows.weight, rows.data.weights is not None
+
+    def totals() -> tuple[Digits, int]:
+        terms, scale = scaled_digits(target)
+        terms = terms * Digits.of(weight) if weighted else terms
+        return terms.with_room().map(spans.sums), scale
+
+    return totals
 
 
 def _power_sums(rows: Training, spans: Spans) -> Callable[[int], Integers]:

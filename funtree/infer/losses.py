@@ -26,7 +26,7 @@ from funtree.core.values import Value
 from funtree.data.columns import Categories, Column, Numbers, Ranks
 from funtree.data.dataset import Dataset
 from funtree.data.decimals import Integers, binary_fractions, scaled
-from funtree.infer.exact_sums import ExactSums, Scaled, exact_sums, joined
+from funtree.infer.exact_sums import Scaled, exact_sums, joined
 from funtree.infer.holdout import HeldRows, truths_for
 from funtree.infer.regrets import Regrets, regrets
 from funtree.infer.term_losses import Tangents, tangents
@@ -35,7 +35,9 @@ from funtree.objectives.terms import terms_objective
 from funtree.routing.equations import EquationArrays, as_floats, equation_arrays
 from funtree.routing.router import complete_columns
 from funtree.routing.spans import ListedRows, Spans
+from funtree.support.digits import Digits
 from funtree.support.numbers import with_common_denominator
+from funtree.support.ratios import Ratios
 
 # A residual that is this many times smaller than its target has lost 8 bits to the subtraction.
 # Smaller ones are worked out exactly, so a weighted square is good to 42 of a float's 53 bits.
@@ -82,7 +84,7 @@ class _NumberLosses(NamedTuple):
 
     objective: OnNumbers
     target: Numbers | Ranks
-    estimates: _Ratios  # each node's exact prediction
+    estimates: Ratios  # each node's exact prediction
     truths: Floats  # these two may be measured from another origin than 0
     predictions: Floats
 
@@ -110,8 +112,7 @@ class _NumberLosses(NamedTuple):
         return losses, below**self.objective.degree * parts
 
     def _residuals(self, rows: Positions, nodes: Positions) -> _Ratios:
-        above, below = self.estimates
-        return _minus(scaled(self.target.take(rows)), (above[nodes], below[nodes]))
+        return _minus(scaled(self.target.take(rows)), self.estimates.take(nodes).exact())
 
 
 class _EquationLosses(NamedTuple):
@@ -133,7 +134,7 @@ class _EquationLosses(NamedTuple):
     def _singly(self, batch: ListedRows) -> tuple[_NumberLosses, ListedRows]:
         predicted = self.equations.values(self.readings, batch.each(self.positions), batch.rows)
         (above, below), count = scaled(Numbers("", predicted)), len(predicted)
-        estimates = above.astype(object), np.full(count, below, object)
+        estimates = Ratios.of(above, np.full(count, below, object))
         losses = _NumberLosses(self.objective, self.target, estimates, self.truths, predicted)
         return losses, ListedRows(np.arange(count), batch.rows, np.ones(count, np.intp))
 
@@ -159,7 +160,7 @@ class Visits(NamedTuple):
     float_weights: Scaled | None  # if it is `None`, `weights` count rows of weight 1
     losses: _LabelLosses | _NumberLosses | _EquationLosses | _TermLosses | Regrets
 
-    def sums(self, *, for_se: bool = False) -> tuple[list[ExactSums], bool]:
+    def sums(self, *, for_se: bool = False) -> tuple[list[Digits], bool]:
         """For each node that has rows, Σ we of their weights and losses; and whether any rounded.
 
         A standard error also needs Σ w²e² and, unless every weight is 1, Σ w²e.
@@ -223,9 +224,9 @@ def _losses(
         return _label_losses(table.stats[0], table.stats.take(positions), target, objective)
     estimates = table.stats.take(positions).estimates()
     if objective.degree is not None and (origin := table.derived(_offset)):
-        floats = _minus(scaled(target), origin), _minus(estimates, origin)
+        floats = _minus(scaled(target), origin), _minus(estimates.exact(), origin)
         return _NumberLosses(objective, target, estimates, *map(_nearest, floats))
-    return _NumberLosses(objective, target, estimates, as_floats(target), _nearest(estimates))
+    return _NumberLosses(objective, target, estimates, as_floats(target), estimates.nearest())
 
 
 def _equation_losses(
@@ -257,7 +258,7 @@ def _offset(table: TreeTable) -> _Ratios | None:
 
     From 0, every residual would then be one that cancels, and would take the slow, exact way.
     """
-    above, below = table.stats.take(table.leaves[:: len(table.leaves) // 8 + 1]).estimates()
+    above, below = table.stats.take(table.leaves[:: len(table.leaves) // 8 + 1]).estimates().exact()
     sample = _nearest((above, below))
     alike = len(sample) > 1 and np.ptp(sample / 2) < abs(sample[0]) / 64
     return (above[0], below[0]) if alike else None

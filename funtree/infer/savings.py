@@ -22,12 +22,14 @@ from funtree.core.stats_column import Positions
 from funtree.core.tree_table import TreeTable
 from funtree.core.verdicts import Objective, Verdict
 from funtree.errors import DataError
-from funtree.infer.exact_sums import BEYOND_FLOATS, ExactSums
+from funtree.infer.exact_sums import BEYOND_FLOATS
 from funtree.infer.holdout import HeldRows, Holdout
 from funtree.infer.losses import visits
 from funtree.objectives.plain import Floats
 from funtree.objectives.probabilities import brier
 from funtree.routing.router import reach
+from funtree.support.digits import Digits
+from funtree.support.ratios import Ratios
 
 
 class Savings(NamedTuple):
@@ -122,18 +124,19 @@ def held_savings(subject: TreeOrModel, held: Holdout, collapse_steps: Positions)
         judged = subject if own is table else tree_from(own)
         (sums,) = held.sums([subject], partial(_node_losses, subject, judged))
         weight = int(held.census.weight / held.census.unit) << -sums.finest
-        try:
-            losses = [each / weight for each in sums.integers(sums.finest).tolist()]
-        except OverflowError:
-            raise DataError(BEYOND_FLOATS) from None
-        roots.append(losses[0])
-        return np.array(losses)
+        met = np.flatnonzero(np.any(list(sums.digits.values()), axis=0))
+        losses = np.zeros(len(sums))
+        losses[met] = Ratios.over(sums[met].in_units(sums.finest), weight).nearest()
+        if np.isinf(losses).any():
+            raise DataError(BEYOND_FLOATS)
+        roots.append(losses.item(0))
+        return losses
 
     found = savings(table, mean_losses, collapse_steps)
     return HeldSavings(found, 1.0 if held.objective.signed else roots[-1])
 
 
-def _node_losses(subject: TreeOrModel, judged: TreeOrModel, rows: HeldRows) -> list[ExactSums]:
+def _node_losses(subject: TreeOrModel, judged: TreeOrModel, rows: HeldRows) -> list[Digits]:
     """What the rows that reach each node lose by its prediction."""
     count = len(tree_table(tree_of(subject)))
     found = visits(judged, np.arange(count), rows, reach(subject, rows.data))

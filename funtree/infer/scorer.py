@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import partial, reduce
 from math import isqrt
-from operator import add, itemgetter
+from operator import add
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -27,11 +27,13 @@ from funtree.core.stats_column import Positions
 from funtree.data.dataset import Stored
 from funtree.data.decimals import Integers
 from funtree.errors import DataError
-from funtree.infer.exact_sums import BEYOND_FLOATS, ExactSums
+from funtree.infer.exact_sums import BEYOND_FLOATS
 from funtree.infer.holdout import HeldRows, Holdout, added
 from funtree.infer.losses import ROUNDING, Visits, visits
 from funtree.objectives.plain import Floats
 from funtree.routing.router import reach
+from funtree.support.digits import Digits
+from funtree.support.ratios import Ratios
 
 # For each step, whether the losses that enter or leave on the way to it are to be made exact.
 Changes: TypeAlias = NDArray[np.bool_]
@@ -79,10 +81,10 @@ class LossSums(NamedTuple):
     weight: int  # Σ w
     weight_squares: int  # Σ w²
     rounded: int  # 0 if every loss is known to be exact
-    turnover: ExactSums  # all the we that has entered the total so far, and all that has left
-    losses: ExactSums  # Σ we
-    cross: ExactSums  # Σ w²e
-    squares: ExactSums  # Σ w²e²
+    turnover: Digits  # all the we that has entered the total so far, and all that has left
+    losses: Digits  # Σ we
+    cross: Digits  # Σ w²e
+    squares: Digits  # Σ w²e²
 
     def __add__(self, other: Any) -> "LossSums":
         return LossSums(*added(self, other))
@@ -96,7 +98,7 @@ class Measured(NamedTuple):
 
     def at(self, steps: Positions) -> "Measured":
         """Some of the steps, in order. They may repeat."""
-        picked = (each.map(itemgetter(steps)) for each in self.sums[3:])
+        picked = (each[steps] for each in self.sums[3:])
         corrections = partial(_corrections_at, self.corrections, steps, len(self.sums.losses))
         return Measured(LossSums(*self.sums[:3], *picked), corrections)
 
@@ -175,19 +177,21 @@ def estimate(sums: LossSums) -> tuple[float, float]:
 def standard_errors(sums: LossSums, means: Floats) -> Floats:
     """For each step's mean loss m, its standard error √(Σ w²(e - m)²) / Σ w."""
     unit = min(sums.losses.finest, sums.cross.finest, sums.squares.finest // 2)
-    losses, cross = sums.losses.integers(unit), sums.cross.integers(unit)
-    squares, weight = sums.squares.integers(2 * unit), sums.weight
-    # This is Σ w²(e - m)² times (Σ w)². Over (Σ w Σ we)², it has no unit and is at most 2,
-    # unless losses of both signs cancel.
-    spread = squares * weight**2 + losses * (losses * sums.weight_squares - cross * (2 * weight))
-    cancels = np.flatnonzero(spread > 2 * (losses * weight) ** 2)
-    errors = [isqrt(each << 128) / (weight**2 << 64 - unit) for each in spread[cancels]]
-    spread[cancels] = 0
-    relative = np.sqrt(
-        (spread / np.maximum(abs(losses) * weight, 1) ** 2).astype(float).clip(min=0)
-    )
-    found = np.where(relative > ROUNDING, relative * np.abs(means), 0.0)
-    found[cancels] = errors
+    columns = sums.losses.in_units(unit), sums.cross.in_units(unit), sums.squares.in_units(2 * unit)
+    weight, weight_squares = sums.weight, sums.weight_squares
+
+    def relative_variance(losses: Any, cross: Any, squares: Any, is_zero: Any) -> tuple[Any, Any]:
+        """Σ w²(e - m)² over (Σ we)². It is at most 2, unless losses of both signs cancel."""
+        spread = squares * weight**2 + losses * (losses * weight_squares - cross * (2 * weight))
+        return spread, losses * losses * weight**2 + is_zero
+
+    variances = Ratios(relative_variance, (*columns, (means == 0).astype(np.int64)))
+    relative = variances.nearest().clip(min=0)
+    cancels = np.flatnonzero((relative > 2) | (means == 0))
+    relative[cancels] = 0
+    found = np.where(relative > ROUNDING**2, np.sqrt(relative) * np.abs(means), 0.0)
+    for step, spread in zip(cancels, variances.take(cancels).exact()[0], strict=True):
+        found[step] = isqrt(max(spread, 0) << 128) / (weight**2 << 64 - unit)
     return found
 
 

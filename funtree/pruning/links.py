@@ -13,7 +13,7 @@ from heapq import heappop, heappush
 from itertools import groupby, takewhile
 from math import gcd
 from operator import itemgetter
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,20 +21,13 @@ from numpy.typing import NDArray
 from funtree.core.stats_column import MomentArrays, Positions
 from funtree.core.tree_table import NO_PARENT, TreeTable
 from funtree.costs import Cost, in_integers, traits
-from funtree.data.decimals import Integers
 from funtree.support.numbers import Exact, nearest, total
+from funtree.support.ratios import Ratios
 
 # Minus alpha as a float, minus alpha exactly, the top node's position, and the leaves added.
 # The least tuple is the strongest link, and the float settles all but the closest comparisons.
 _Entry: TypeAlias = tuple[float, Fraction, int, int]
 _Tie: TypeAlias = tuple[Fraction, Fraction, list[_Entry]]  # a step's alpha, rise and links
-
-
-class Ratios(NamedTuple):
-    """Fractions as arrays of Python's integers. They need not be in lowest terms."""
-
-    above: Integers
-    below: Integers
 
 
 class Collapses(NamedTuple):
@@ -66,16 +59,19 @@ def savings(table: TreeTable, cost: Cost) -> Ratios:
             above[at] * (common // below[at]) - theirs * (common // under),
             common,
         )
-    return Ratios(above, below)
+    return Ratios.of(above, below)
 
 
 def _between_means(table: TreeTable, columns: MomentArrays) -> Ratios:
     """Two children of weights l and r save l·r / (l + r) times the squared gap of their means."""
-    left, right = table.heads[::2], table.heads[1::2]
-    n, total = columns.n.astype(object, copy=False), columns.total.astype(object, copy=False)
-    gap = total[left] * n[right] - total[right] * n[left]
+    left, right = columns.take(table.heads[::2]), columns.take(table.heads[1::2])
     unit = columns.per_weight * columns.per_target**2
-    return Ratios(gap * gap, n[left] * n[right] * n[table.inner] * unit)
+
+    def saved(l: Any, r: Any, left_total: Any, right_total: Any) -> tuple[Any, Any]:  # noqa: E741
+        gap = left_total * r - right_total * l
+        return gap * gap, l * r * (l + r) * unit
+
+    return Ratios(saved, (left.n, right.n, left.total, right.total))
 
 
 def plus(a: int, b: int, c: int, d: int) -> tuple[int, int]:
@@ -135,13 +131,7 @@ def _links(table: TreeTable, saved: Ratios) -> list[_Entry]:
     latest: dict[float, Fraction] = {}
     heaps: dict[int, list[_Entry]] = {}  # the links below each node, as far as they are known
     inner = table.inner[::-1]
-    columns = (
-        inner,
-        table.parents[inner],
-        table.arities[inner],
-        saved.above[::-1],
-        saved.below[::-1],
-    )
+    columns = inner, table.parents[inner], table.arities[inner], *(e[::-1] for e in saved.exact())
     for position, parent, arity, above, below in zip(*(c.tolist() for c in columns), strict=True):
         heap = heaps.pop(position, [])
         above, below, added = _absorb(heap, -above, below, arity - 1)

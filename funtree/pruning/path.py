@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Generic, final
 from attrs import field, frozen
 
 from funtree.core.bulk import many
-from funtree.core.model import Held_co, Model, TreeOrModel, lifted
-from funtree.core.nodes import Tree
+from funtree.core.model import Held, Held_co, Model, TreeOrModel, lifted
+from funtree.core.nodes import Tree, tree_from
 from funtree.core.tree_table import Address
 from funtree.costs import Cost, error
 from funtree.pruning.penalised import Hull, Penalty, hull
@@ -101,6 +101,16 @@ class Step(Generic[Held_co]):
                     raise AttributeError(f"'Step' object has no attribute {name!r}")
             object.__setattr__(self, name, value)
             return value
+
+
+def tree_alone(step: Step[Held]) -> Held:
+    """A step's tree, where no other step's is wanted. It makes no nodes, and so shares none."""
+    if not (step._index and isinstance(step._source, Replay)):
+        return step.tree
+    plan = step._source.schedule
+    table = plan.table.collapsed(plan.collapse_steps <= step._index)
+    tree = tree_from(table.with_stats(table.stats.detached()))
+    return step._model.with_tree(tree) if step._model else tree
 
 
 def _in_models(model: Model, path: Table[Step]) -> Table[Step[Model]]:

@@ -27,9 +27,11 @@ from funtree.core.walk import with_children
 from funtree.costs import Cost, error, exactly, traits
 from funtree.pruning.links import Collapses, exact_collapses, savings
 from funtree.pruning.screening import screened
+from funtree.support.jit import is_loaded
 from funtree.support.numbers import nearest, total
 
 MANY_SPLITS = 1700  # with fewer, exact arithmetic is done before a kernel would have loaded
+_ONCE_LOADED = 25  # or that many times fewer, once numba has been paid for
 
 _BITS = 1200  # well below the smallest float
 _TABLES_KEPT = 4  # of a path's steps. Keeping them all would take memory as steps × nodes.
@@ -90,7 +92,7 @@ def schedule(tree: Tree, cost: Cost = error) -> Schedule:
     saved = savings(table, cost)
     tolerance = traits(cost).rounding_per_weight and traits(cost).tolerance(tree.stats)
     found: Collapses | None = None
-    if len(table.inner) >= MANY_SPLITS and not tolerance:
+    if len(table.inner) >= MANY_SPLITS // (_ONCE_LOADED if is_loaded() else 1) and not tolerance:
         found = screened(table, saved)
     alphas, float_alphas, rises, steps = found or exact_collapses(table, saved, tolerance)
 

@@ -8,20 +8,26 @@ small relative error, and floats prove most of this. What they leave open is che
 """
 
 from fractions import Fraction
+from functools import cache
+from itertools import pairwise
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from funtree.core.stats_column import Positions
 from funtree.core.tree_table import TreeTable
 from funtree.kernels.tally import EPSILON, Floats, Ints
-from funtree.pruning.links import Collapses, Ratios, plus
-from funtree.support.jit import kernel, runner
+from funtree.pruning.links import Collapses, plus
+from funtree.support.jit import is_loaded, kernel, runner
 from funtree.support.lazy import Tabulated
+from funtree.support.ratios import Ratios
 
 SLACK = 2.0**-30  # the greatest relative error of a float alpha
 SAFE = 1e-280, 1e280  # a saving in this range can be added up without underflow or overflow
 _STEPS_PER_SPLIT = 60
+_BLOCK = 128  # steps whose exact rises are worked out together
 EMPTY = -1  # a heap with no link in it
 
 
@@ -40,9 +46,9 @@ def screened(table: TreeTable, saved: Ratios) -> Collapses | None:
     if amounts is None:
         return None
     count, adds = len(table.inner), table.arities[table.inner] - 1
-    parents = np.searchsorted(table.inner, table.parents[table.inner])  # the root is its own
+    parents = np.append(0, np.cumsum(table.arities > 0)[table.parents[table.inner[1:]]] - 1)
     heaps = Heaps(np.zeros(count), *np.full((3, count), EMPTY))
-    work = count * _STEPS_PER_SPLIT
+    work = inf if is_loaded() else count * _STEPS_PER_SPLIT
     runner(find_alphas, work=work)(parents, amounts.copy(), adds.astype(float), heaps)
 
     alphas, which, sizes = np.unique(heaps.alpha, return_inverse=True, return_counts=True)
@@ -61,8 +67,9 @@ def screened(table: TreeTable, saved: Ratios) -> Collapses | None:
         return None
     clear = np.where(joined, rates > alphas[steps - 1] * (1 + error), False)
     clear[leader[1:]] = True
-    undecided = np.flatnonzero(np.isin(steps, steps[~clear]))
-    if not _hold(saved, leaves, parents, joined, undecided, leader[steps[undecided]]):
+    unclear = np.flatnonzero(np.bincount(steps[~clear], minlength=len(leader))[steps])
+    ups, leaders = np.searchsorted(unclear, [parents[unclear], leader[steps[unclear]]])
+    if not _hold(saved.take(unclear), leaves[unclear], ups, joined[unclear], leaders):
         return None
     return _collapses(saved, adds, steps, np.append(0.0, alphas))
 
@@ -70,48 +77,48 @@ def screened(table: TreeTable, saved: Ratios) -> Collapses | None:
 def _collapses(saved: Ratios, adds: Positions, steps: Positions, float_alphas: Floats) -> Collapses:
     """A step's rise is what its nodes save, and its alpha is that for each leaf that they add.
 
-    Reducing those fractions would take longer than all the rest, so each waits until it is read.
+    Those fractions would take longer than all the rest, so each waits until it is read.
     """
-    order = np.argsort(steps)
-    edges = np.append(0, np.cumsum(np.bincount(steps))).tolist()
-    added = np.bincount(steps, adds).astype(int).tolist()
-    above, below = saved.above[order].tolist(), saved.below[order].tolist()
+    order, edges = np.argsort(steps), np.append(0, np.cumsum(np.bincount(steps)))
+    added = np.bincount(steps, adds).astype(int)
+
+    @cache
+    def rises(block: int) -> list[tuple[int, int]]:
+        own = edges[block * _BLOCK : (block + 1) * _BLOCK + 1]
+        above, below = (each.tolist() for each in saved.take(order[own[0] : own[-1]]).exact())
+        found = []
+        for start, end in pairwise((own - own[0]).tolist()):
+            a, b = 0, 1
+            for i in range(start, end):
+                a, b = plus(a, b, above[i], below[i]) if a else (above[i], below[i])
+            found.append((a, b))
+        return found
 
     def rise(step: int, per: int = 1) -> Fraction:
-        a, b = 0, 1
-        for i in range(edges[step], edges[step + 1]):
-            a, b = plus(a, b, above[i], below[i]) if a else (above[i], below[i])
+        a, b = rises(step // _BLOCK)[step % _BLOCK]
         return Fraction(a, b * per)
 
-    alphas = Tabulated(lambda step: rise(step, added[step] or 1), len(added))
+    alphas = Tabulated(lambda step: rise(step, added.item(step) or 1), len(added))
     return Collapses(alphas, float_alphas, Tabulated(rise, len(added)), steps)
 
 
 def _as_floats(saved: Ratios) -> Floats | None:
-    try:
-        amounts = (saved.above / saved.below).astype(float)
-    except OverflowError:
-        return None
-    unsafe = (amounts < SAFE[0]) | (amounts > SAFE[1])
-    return None if saved.above[unsafe].any() else amounts
+    amounts = saved.nearest()
+    unsafe = np.flatnonzero((amounts < SAFE[0]) | (amounts > SAFE[1]))
+    return None if len(unsafe) and saved.take(unsafe).exact()[0].any() else amounts
 
 
 def _hold(
-    saved: Ratios,
-    leaves: Floats,
-    parents: Positions,
-    joined: np.typing.NDArray[np.bool_],
-    nodes: Positions,
-    leaders: Positions,
+    saved: Ratios, leaves: Floats, parents: Positions, joined: NDArray[np.bool_], leaders: Positions
 ) -> bool:
-    """Whether these nodes, which make up whole steps, have the right rates beside their leaders."""
-    above, below = saved.above.copy(), saved.below.copy()
-    lower = nodes[joined[nodes]][::-1]
+    """Whether some nodes, which make up whole steps, have the right rates beside their leaders."""
+    above, below = saved.exact()
+    lower = np.flatnonzero(joined)[::-1]
     for node, up in zip(lower.tolist(), parents[lower].tolist(), strict=True):
         above[up], below[up] = plus(above[up], below[up], above[node], below[node])
-    below[nodes] *= leaves[nodes].astype(np.int64).astype(object)
-    own, theirs = above[nodes] * below[leaders], above[leaders] * below[nodes]
-    return bool(np.where(joined[nodes], own >= theirs, own == theirs).all())
+    below *= leaves.astype(np.int64).astype(object)
+    own, theirs = above * below[leaders], above[leaders] * below
+    return bool(np.where(joined, own >= theirs, own == theirs).all())
 
 
 # The compiled twin of `pruning.links`, in floats. Its nodes are a tree's splits, parents first.

@@ -12,10 +12,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from fractions import Fraction
 from functools import partial
+from itertools import repeat
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypedDict, Unpack, cast, overload
 
 import numpy as np
 
+from funtree.core.bulk import many
 from funtree.core.model import Model, tree_of
 from funtree.core.nodes import Tree
 from funtree.core.stats_column import Positions
@@ -146,7 +148,9 @@ def cross_validate(
         found = pooled(matched())
     extras: dict[str, list[Any]] = {}
     if saved:
-        extras["importances"] = [FoldImportances(saved, step) for step in range(len(steps))]
+        extras["importances"] = many(
+            FoldImportances, len(steps), _folds=repeat(saved), _step=range(len(steps))
+        )
     if ranked:
         extras["_concordance"] = [partial(mean_concordance, ranked, i) for i in range(len(steps))]
     return scored(steps, found, by_fold, each_fold[0].repeats, **extras)

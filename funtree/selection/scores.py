@@ -32,7 +32,7 @@ from funtree.infer.scorer import (
 )
 from funtree.objectives.plain import Floats
 from funtree.pruning.optimal import loss
-from funtree.pruning.path import Step, path_of
+from funtree.pruning.path import Step, path_of, tree_alone
 from funtree.pruning.schedule import schedule
 from funtree.stage import stage
 from funtree.support.numbers import Number, nearest, non_negative, root_mean
@@ -133,7 +133,7 @@ def select(scores: Iterable[Scored[Any]], /, *, within_se: Number = 0) -> Any:
 
     It is a Model if the steps hold Models.
     """
-    return chosen(scores, within_se=within_se).step.tree
+    return tree_alone(chosen(scores, within_se=within_se).step)
 
 
 @stage
@@ -143,9 +143,11 @@ def chosen(scores: Iterable[Scored[Any]], /, *, within_se: Number = 0) -> Scored
     scores = list(scores) if isinstance(scores, Iterable) else []
     if not scores or not all(isinstance(score, Scored) for score in scores):
         raise ValueError("select needs one or more scores, as validate and cross_validate give")
-    if any(isnan(score.error) or isnan(score.se) for score in scores):
+    errors = [score.error for score in scores]
+    if any(map(isnan, errors)) or any(isnan(score.se) for score in scores):
         raise ValueError("select cannot compare scores whose error or se is NaN")
-    best = min(scores, key=lambda score: score.rank)
+    least = min(errors)
+    best = min((score for score in scores if score.error == least), key=lambda score: score.rank)
     limit = best.error
     if reach and best.se:
         limit += nearest(reach) * best.se

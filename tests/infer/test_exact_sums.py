@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import funtree as ft
-from funtree.infer.exact_sums import ExactSums, Scaled, exact_sums, exact_total, joined
+from funtree.infer.exact_sums import Scaled, exact_sums, exact_total, joined
 
 sizes = st.floats(1e-30, 1e30)
 numbers = st.just(0.0) | sizes | sizes.map(lambda x: -x)
@@ -32,11 +32,6 @@ def test_sums_of_unlike_sizes_add_and_join():
     assert fractions(small + large) == [Fraction(1e-9) + Fraction(1e40), 6]
     assert fractions(joined([small, large])) == [Fraction(1e-9), 3, Fraction(1e40), 3]
     assert (small + large).over(3).tolist() == pytest.approx([1e40 / 3, 2], rel=1e-15)
-
-
-def test_digits_never_overflow():
-    full = ExactSums({0: np.array([2**62])})
-    assert (full + full + full).total() == 3 * 2**62
 
 
 @pytest.mark.parametrize("bad", [np.inf, -np.inf, np.nan])
