@@ -124,17 +124,19 @@ def _in_models(model: Model, path: Table[Step]) -> Table[Step[Model]]:
 def pruning_path(
     tree: Tree, /, *, cost: Cost = error, penalty: Penalty | None = None
 ) -> Table[Step]:
-    """The tree itself at alpha 0, then each smaller optimal subtree, down to the root alone.
+    """The cost-complexity pruning sequence, from the tree itself down to its root alone.
 
-    The order of the cuts is found at once. It takes O(n log² n) comparisons for n nodes. After T0
-    the alphas rise strictly, and the last `until` is infinite. A step's tree is made when it is
+    Each `Step` has a tree, and the interval of alphas at which `prune` gives that tree. After the
+    first step the alphas rise strictly, and the last interval has no end. `cost` is as for `prune`.
+
+    Finding the path takes O(n log² n) comparisons for n nodes. A step's tree is made when it is
     first read, and shares its unchanged subtrees with the one before. Under weights of many digits,
-    reading every exact regression `cost` takes quadratic time, which tables and records avoid.
+    reading every step's exact regression `cost` takes quadratic time; printing the table does not.
 
-    With a `penalty`, any increasing function of the leaf count, the loss is
-    cost + alpha * penalty(leaves). A concave one, such as `math.sqrt`, selects some of the usual
-    path's trees, so they are nested. Under any other they need not be, and finding them takes time
-    in proportion to the square of the leaves.
+    With a `penalty`, which is any increasing function of the number of leaves, the loss is cost +
+    alpha * penalty(leaves). A concave one, such as `math.sqrt`, selects some of the usual path's
+    trees, so they are nested. Under any other they need not be, and finding them takes time in
+    proportion to the square of the leaves.
     """
     if penalty is None:
         return path_of(schedule(tree, cost))

@@ -99,22 +99,28 @@ def cross_validate(
     executor: Executor | None = None,
     importances: bool = False,
 ) -> Table[Scored[Any]]:
-    """Every step of the path of `grow(data)`, with its cross-validated error.
+    """Choose a tree's size: each step of the pruning path, with its cross-validated error.
 
-    `folds` is a count, dealt at random from `seed` and evenly within each class; one label per
-    row; the name of a column that holds each row's fold or group, and is then no feature; one of
-    scikit-learn's splitters; (train, test) pairs of indices; or `Forward` folds by date. `groups`,
-    a column or one label per row, goes to a splitter, or keeps rows together in a count of folds.
-    Testing a row again does not shrink the standard errors.
+    The path is that of `grow(data)` under `cost`, as for `pruning_path`. Pass the result to
+    `select` to get the best tree. `folds` may be:
 
-    Folds run on any `executor`, with the same result. If `grow` gives a mapping from sizes to
-    trees, as `search` does, each of those is a step. If it gives Models, the steps hold Models, and
-    each fold's rows pass through that fold's fillers. Of an `Optimum`, the tree is taken.
-    With `importances`, each score has those of its stand-ins, on the rows that they held out,
-    and their `concordance`, which for two classes is the AUC.
+    - a number of folds, to which rows are assigned at random from `seed`, stratified by class;
+    - the name of a column that holds each row's fold or group, and is then not a feature;
+    - one fold label for each row;
+    - one of scikit-learn's splitters, or (train, test) pairs of indices;
+    - `Forward`, to test later dates on earlier ones.
 
-    The last step is scored by each fold's root. Folds send back losses, never trees. If one fails,
-    its exception is raised and those not started are cancelled.
+    `groups` is a column, or one label for each row. It is passed to a splitter, or with a number of
+    folds it keeps each group in one fold. Testing a row more than once does not shrink the standard
+    errors. With `importances`, each score also has the feature importances that the folds' trees
+    show on their held-out rows.
+
+    `grow` is any builder. If it gives a tree for each size, as `search` does, each of those is a
+    step. If it gives Models, the steps hold Models, and each fold's rows pass through that fold's
+    fillers. Of an `Optimum`, the tree is taken. The last step is scored by each fold's root.
+
+    Folds run on any `executor`, with the same result, and send back losses but never trees. If one
+    fails, its exception is raised and those not yet started are cancelled.
     """
     if not callable(grow):
         raise ValueError(f"grow must be a builder, such as cart(min_leaf=5), not {grow!r}")

@@ -112,8 +112,8 @@ def validate(tree: TreeOrModel | Family, /, data: Any, *, cost: Cost = error) ->
     `data` is a Dataset or a Scan. A Model also takes a plain table that holds its target, and its
     steps hold Models, which count `data` among the tables that they have learnt from.
 
-    Scaling all weights changes nothing. An error that would round to the same float as a smaller
-    one is moved up, so that `select` sees only real ties.
+    Scaling all weights changes nothing. If two unequal errors would round to the same float, the
+    larger is raised to the next float, so that `select` sees only real ties.
     """
     if not isinstance(tree, Mapping) and not has_counts(tree):
         tree = {leaf_count(tree): for_table(tree, data)}
@@ -129,9 +129,10 @@ def validate(tree: TreeOrModel | Family, /, data: Any, *, cost: Cost = error) ->
 
 @cast("Callable[..., _Select]", stage)
 def select(scores: Iterable[Scored[Any]], /, *, within_se: Number = 0) -> Any:
-    """The smallest tree whose error is within that many standard errors of the least.
+    """The best tree among the scores that `cross_validate` or `validate` gave.
 
-    It is a Model if the steps hold Models.
+    That is the smallest tree whose error is within `within_se` standard errors of the least error.
+    `within_se=1` is the 1-SE rule. The result is a Model if the steps hold Models.
     """
     return tree_alone(chosen(scores, within_se=within_se).step)
 
