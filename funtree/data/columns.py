@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 from funtree.core.schema import Feature
 from funtree.core.values import Value, category, is_missing, kind, kind_of, plain, sort_key, typed
 from funtree.errors import DataError, at_row
+from funtree.support.digits import Digits
 
 MISSING = -1  # the code of a missing cell
 EXACT = 2**53  # float64 holds every integer up to here
@@ -86,7 +87,7 @@ class Numbers(_Column):
     exact: NDArray[np.object_] | None = field(
         default=None, converter=optional(sealed), eq=cmp_using(eq=np.array_equal), hash=False
     )
-    scaled: tuple[NDArray[Any], int] | None = field(default=None, eq=False, repr=False)
+    scaled: tuple[NDArray[Any] | Digits, int] | None = field(default=None, eq=False, repr=False)
     written: Written = field(default=Written(), eq=False, repr=False)
 
     def __len__(self) -> int:
@@ -102,8 +103,8 @@ class Numbers(_Column):
     def take(self, rows: Rows) -> Self:
         ranks = None if self.ranks is None else self.ranks[rows]
         exact = None if self.exact is None else self.exact[rows]
-        scaled = None if self.scaled is None else (sealed(self.scaled[0][rows]), self.scaled[1])
-        return evolve(self, values=self.values[rows], ranks=ranks, exact=exact, scaled=scaled)
+        scaled = None if self.scaled is None else (self.scaled[0][rows], self.scaled[1])
+        return Numbers(self.name, self.values[rows], ranks, exact, scaled, self.written)
 
     def cells(self) -> list[Value]:
         return [None if cell != cell else cell for cell in self.values.tolist()]
@@ -120,9 +121,6 @@ class _Coded(_Column):
     def missing(self) -> Mask:
         return self.codes < 0
 
-    def take(self, rows: Rows) -> Self:
-        return evolve(self, codes=self.codes[rows])
-
 
 @final
 @frozen
@@ -138,6 +136,9 @@ class Categories(_Coded):
     @property
     def kind(self) -> str | None:
         return kind(self.levels[0]) if len(self.levels) else None
+
+    def take(self, rows: Rows) -> Self:
+        return Categories(self.name, self.codes[rows], self.levels, self.ordered)
 
     def cells(self) -> list[Value]:
         return _decoded(self.codes, list(self.levels))
@@ -157,6 +158,9 @@ class Ranks(_Coded):
     @property
     def kind(self) -> str | None:
         return kind(plain(self.levels[0])) if len(self.levels) else None
+
+    def take(self, rows: Rows) -> Self:
+        return Ranks(self.name, self.codes[rows], self.levels, self.written)
 
     def cells(self) -> list[Value]:
         return _decoded(self.codes, list(map(plain, self.levels)))

@@ -36,20 +36,21 @@ def scaled(column: Numbers | Ranks) -> tuple[Integers, int]:
     if isinstance(column, Ranks):
         return column.levels.astype(object)[column.codes], 1
     if column.scaled is not None:
-        return column.scaled
+        numerators, common = column.scaled
+        return numerators.integers() if isinstance(numerators, Digits) else numerators, common
     if column.exact is not None:
         common = lcm(*{number.denominator for number in column.exact})
-        numerators = [n.numerator * (common // n.denominator) for n in column.exact]
-        return wide_enough(
-            np.array(numerators, dtype=object), bound=max(map(abs, [0, *numerators]))
-        ), common
+        whole = np.array([n.numerator * (common // n.denominator) for n in column.exact], object)
+        return wide_enough(whole, bound=magnitude(whole)), common
     digits, tens, which, denominator = _decimals(column.values)
     return (digits if which is None else digits.astype(object) * tens[which]), denominator
 
 
 def scaled_digits(column: Numbers | Ranks) -> tuple[Digits, int]:
     """The same numbers as `scaled` gives, for adding up without an object for each."""
-    if isinstance(column, Ranks) or column.scaled is not None or column.exact is not None:
+    if isinstance(column, Numbers) and column.scaled is not None:
+        return Digits.of(column.scaled[0]), column.scaled[1]
+    if isinstance(column, Ranks) or column.exact is not None:
         numerators, denominator = scaled(column)
         return Digits.of(numerators), denominator
     digits, tens, which, denominator = _decimals(column.values)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from funtree.data.columns import MISSING, Categories, Column, Numbers, is_nominal, keys, sealed
 from funtree.data.dataset import Dataset, check_dataset, scaled_weights
-from funtree.data.decimals import Integers, scaled, wide_enough
+from funtree.data.decimals import Integers, scaled, scaled_digits, wide_enough
 from funtree.errors import DataError, whole
 from funtree.kernels.binary import sort_by_rank
 from funtree.kernels.limits import DIGIT_BITS
@@ -30,7 +30,7 @@ from funtree.support.threads import mapped, thread_count
 NO_LIMIT = 2**62  # more rows or levels than any tree has, in a number that a kernel can hold
 
 _SHORT = 1024  # rows. In fewer, calling numpy for each column would take longer than sorting it
-_BLOCK_CELLS = 1 << 16
+_BLOCK_CELLS = 1 << 17
 
 
 @final
@@ -222,26 +222,24 @@ def kernel_sample(
 def presorted(features: Sequence[Column], source: NDArray[np.intp], threads: int) -> Keys:
     """Each feature's keys in order, for the rows that `source` lists."""
     keys = np.empty((len(features), len(source)), dtype=np.int64)
-    if len(source) > _SHORT:
-        mapped(lambda i: _sort(features[i], source, keys[i]), range(len(features)), threads)
-    else:
-        size = _BLOCK_CELLS // (len(source) + 1)
-        blocks = [slice(start, start + size) for start in range(0, len(features), size)]
-        mapped(lambda block: _sort_together(features[block], source, keys[block]), blocks, threads)
+    size = _BLOCK_CELLS // (len(source) + 1) + 1
+    blocks = [slice(start, start + size) for start in range(0, len(features), size)]
+    sort = _sort_each if len(source) > _SHORT else _sort_together
+    mapped(lambda block: sort(features[block], source, keys[block]), blocks, threads)
     return keys
 
 
 def with_ranks(data: Dataset) -> Dataset:
     """An equal Dataset for growing on many subsets of its rows, with their common work done.
 
-    Its numeric features carry their ranks, and a target of long decimals its scaled integers.
+    Its numeric features carry their ranks, and a target of long decimals its scaled digits.
     """
     if len(data) <= _SHORT:
         return data
-    threads = thread_count(None, cells=len(data) * len(data.features))
+    threads = thread_count(None, cells=len(data) * len(data.features) // 4)
     target = data.target
-    if isinstance(target, Numbers) and (integers := scaled(target))[0].dtype == object:
-        target = evolve(target, scaled=(sealed(integers[0]), integers[1]))
+    if isinstance(target, Numbers) and len((long := scaled_digits(target))[0].digits) > 1:
+        target = evolve(target, scaled=long)
     return evolve(data, features=tuple(mapped(_ranked, data.features, threads)), target=target)
 
 
@@ -255,10 +253,24 @@ def _dense_ranks(ordered: NDArray[np.generic]) -> NDArray[np.int64]:
 def _ranked(column: Column) -> Column:
     if not isinstance(column, Numbers) or not len(column):
         return column
-    keys = presorted([column], np.arange(len(column)), 1)[0]
-    ranks = np.empty(len(column), dtype=np.int32)
+    column = evolve(column, values=np.ascontiguousarray(column.values))  # as every subset reads it
+    keys, ranks = np.empty(len(column), np.int64), np.empty(len(column), np.int32)
+    _sort(column, np.arange(len(column)), keys)
     ranks[keys & ROW] = np.where(keys >> 32 == MISSING_RANK, MISSING, _dense_ranks(keys >> 32))
     return evolve(column, ranks=sealed(ranks))
+
+
+def _sort_each(columns: Sequence[Column], source: NDArray[np.intp], keys: Keys) -> None:
+    """Write the keys of some long columns. One call of a kernel sorts all that have codes."""
+    codes = [column.ranks if isinstance(column, Numbers) else column.codes for column in columns]
+    coded = [i for i, each in enumerate(codes) if each is not None and is_loaded()]
+    if coded:
+        ranks = np.array([codes[i] for i in coded], np.int32).take(source, axis=1)
+        tops = ranks.max(axis=1)
+        places = np.empty(tops.max() + 2, np.int32)
+        runner(sort_by_rank, work=inf)(ranks, tops, np.array(coded), places, keys)
+    for i in set(range(len(columns))).difference(coded):
+        _sort(columns[i], source, keys[i])
 
 
 def _sort_together(columns: Sequence[Column], source: NDArray[np.intp], keys: Keys) -> None:
@@ -280,9 +292,6 @@ def _sort_together(columns: Sequence[Column], source: NDArray[np.intp], keys: Ke
 def _sort(column: Column, source: NDArray[np.intp], keys: Keys) -> None:
     """Write one column's keys, by the quickest sort that its cells allow."""
     codes = column.ranks if isinstance(column, Numbers) else column.codes
-    if isinstance(column, Numbers) and codes is not None and is_loaded():
-        places = np.zeros(codes.max() + 2, np.int32)
-        return runner(sort_by_rank, work=inf)(codes[source], places, keys)
     if codes is not None:
         # The code of a missing cell is all ones, and so becomes the highest rank.
         ranks = (codes[source] & MISSING_RANK).astype(np.int64)

@@ -6,7 +6,7 @@ wins only if it is better by more than the node's tolerance, so ties go to the f
 lowest threshold.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,6 +50,8 @@ from funtree.kernels.thresholds import best_threshold
 from funtree.support.jit import inlined, kernel
 from funtree.support.threads import Flag, stop_flag
 
+Codes: TypeAlias = NDArray[np.int32]
+
 # A split. Its node is the stretch `start:end`, and its right child begins at `middle`.
 SPLIT = record(
     "start", "middle", "end", "depth", "feature", "kind",
@@ -92,17 +94,20 @@ def workspace(rows: int, classes: int, levels: int, limit: WeightLimit | None) -
 
 
 @kernel
-def sort_by_rank(ranks: NDArray[np.int32], places: NDArray[np.int32], keys: Keys) -> None:
-    """A counting sort, given each row's rank. `places` has a 0 for each rank, and a last for -1."""
-    for rank in ranks:
-        places[rank] += 1
-    before = 0
-    for rank in range(len(places)):
-        places[rank], before = before, before + int(places[rank])
-    for row in range(len(ranks)):
-        rank = int(ranks[row])
-        keys[places[rank] & ROW] = (np.int64(rank) & MISSING_RANK) << 32 | row
-        places[rank] += 1
+def sort_by_rank(ranks: Codes, tops: Codes, columns: Ints, places: Codes, keys: Keys) -> None:
+    """A counting sort of some columns, given each one's ranks, from -1 (last) up to its top."""
+    for i in range(len(ranks)):
+        own, counts, out = ranks[i], places[: tops[i] + 2], keys[columns[i]]
+        for rank in range(len(counts)):
+            counts[rank] = 0
+        for row in range(len(own)):
+            counts[own[row]] += 1
+        before = 0
+        for rank in range(len(counts)):
+            counts[rank], before = before, before + int(counts[rank])
+        for row in range(len(own)):
+            out[counts[own[row]] & ROW] = (np.int64(own[row]) & MISSING_RANK) << 32 | row
+            counts[own[row]] += 1
 
 
 @inlined

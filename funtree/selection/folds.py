@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from funtree.core.schema import namesakes
 from funtree.core.stats_column import Positions
 from funtree.core.values import is_missing
-from funtree.data.columns import Categories, Column, keys
+from funtree.data.columns import Categories, Column, Numbers, keys
 from funtree.data.dataset import Dataset, Stored, check_dataset, scaled_weights
 from funtree.errors import DataError, option, whole
 from funtree.grow.training import with_ranks
@@ -288,13 +288,25 @@ def contents_of(data: Dataset) -> tuple[Column, ...]:
 
 def content_ranks(columns: Sequence[Column]) -> Positions:
     """Each row's place among the distinct rows of some columns, when those are sorted."""
-    ranks = np.zeros(count := len(columns[0]), np.intp)
+    ranks, bound = np.zeros(count := len(columns[0]), np.intp), 1
     for column in columns:
-        refined = ranks * count + np.unique(keys(column), return_inverse=True)[1]
-        distinct, ranks = np.unique(refined, return_inverse=True)
-        if len(distinct) == count:
-            break
-    return ranks
+        places = _places(column)
+        width = int(places.max()) + 1
+        if bound * width >= 2**63 or width > count // 2:  # no more fit, or few more may be needed
+            distinct, ranks = np.unique(ranks, return_inverse=True)
+            if (bound := len(distinct)) == count:
+                return ranks
+        ranks, bound = ranks * width + places, bound * width
+    return np.unique(ranks, return_inverse=True)[1]
+
+
+def _places(column: Column) -> NDArray[Any]:
+    """Small numbers in the order of a column's `keys`, among which NaN is last."""
+    if not isinstance(column, Numbers):
+        return column.codes + 1
+    if column.ranks is None:
+        return np.unique(column.values, return_inverse=True)[1]
+    return np.where(column.ranks < 0, column.ranks.max() + 1, column.ranks)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ number is a few small digits, and digits are added place by place, with no carry
 
 from collections.abc import Callable
 from fractions import Fraction
+from operator import itemgetter
 from typing import Any, Self, TypeAlias, final
 
 import numpy as np
@@ -30,8 +31,10 @@ class Digits:
     digits: dict[int, Words]
 
     @classmethod
-    def of(cls, integers: NDArray[Any]) -> Self:
+    def of(cls, integers: NDArray[Any] | Self) -> Self:
         """Integers of any size."""
+        if not isinstance(integers, np.ndarray):
+            return integers
         digits, exponent = {}, 0
         while integers.dtype == object and magnitude(integers) >= 2**62:
             digits[exponent] = (integers & (1 << 2 * BITS) - 1).astype(np.int64)
@@ -42,7 +45,7 @@ class Digits:
         return len(next(iter(self.digits.values())))
 
     def __getitem__(self, rows: Any) -> Self:
-        return self.map(lambda each: each[rows])
+        return self.map(itemgetter(rows))
 
     def __add__(self, other: Self) -> Self:
         fits = self._largest() + other._largest() < 2**63

@@ -114,7 +114,7 @@ class _Pair:
             low = nearest(whole - int(high)) if np.isfinite(high) else high
             return cls(np.float64(high), low, _ROUNDING * abs(high))
         parts = []  # floats that add up to the numbers
-        for exponent, digit in (whole.digits if isinstance(whole, Digits) else {0: whole}).items():
+        for exponent, digit in Digits.of(whole).digits.items():
             halves = [digit] if magnitude(digit) < 2**53 else [digit >> 32 << 32, digit & 2**32 - 1]
             parts += [shifted(half.astype(float), exponent) for half in halves]
         low: Any
