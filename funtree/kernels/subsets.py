@@ -15,6 +15,7 @@ import numpy as np
 from funtree.kernels.limits import allows_levels, is_limited, move_level, weigh_levels
 from funtree.kernels.tally import (
     NOTHING,
+    ROW,
     Floats,
     Ints,
     Keys,
@@ -29,7 +30,7 @@ from funtree.kernels.tally import (
     sort,
     split_score,
 )
-from funtree.support.jit import kernel
+from funtree.support.jit import inlined, kernel
 
 EXHAUSTIVE = 12  # every subset is tried up to this many levels
 ORDERINGS = 16  # above that, levels are ordered by each of this many heaviest classes
@@ -88,6 +89,28 @@ def find_levels(column: Keys, counts: Ints | None, levels: LevelArrays) -> int:
     return count
 
 
+@inlined
+def add_levels(
+    column: Keys, counts: Ints | None, levels: LevelArrays, tally: Tally, node: OpenNode
+) -> tuple[int, float]:
+    """`find_levels`, and in the same pass the sums of each level, if there is one slot.
+
+    Also returns the score of giving every level a branch, which no subset of them can exceed.
+    """
+    count, end, ceiling = 0, 0, 0.0
+    while end < len(column):
+        start, last, amount, weight = end, column[end] | ROW, 0.0, 0.0
+        while end < len(column) and column[end] <= last:
+            amount += tally.amount[column[end] & ROW] if node.width == 1 else 0.0
+            weight += tally.weight[column[end] & ROW] if node.weighted else 1.0
+            end += 1
+        levels.start[count], levels.amount[count], levels.weight[count] = start, amount, weight
+        levels.rows[count] = rows_before(end, counts) - rows_before(start, counts)
+        count, ceiling = count + 1, ceiling + amount * amount / weight
+    levels.start[count] = end
+    return count, ceiling if node.width == 1 else np.inf
+
+
 @kernel
 def place_missing(
     rows: int, weight: float, missing: Missing, min_leaf: int, tally: Tally, node: OpenNode
@@ -110,10 +133,10 @@ def by_ordering(
 ) -> tuple[float, int]:  # fmt: skip
     """Order the levels by their mean in one slot, and try each prefix."""
     for g in range(count):
-        clear(tally.left, node.width)
-        keys = column[levels.start[g] : levels.start[g + 1]]
-        levels.weight[g] = add_rows(keys, tally, node, tally.left)
-        levels.amount[g] = tally.left[slot]
+        if node.width > 1:
+            clear(tally.left, node.width)
+            add_rows(column[levels.start[g] : levels.start[g + 1]], tally, node, tally.left)
+            levels.amount[g] = tally.left[slot]
         levels.order[g] = ordering_key(levels.amount[g] / levels.weight[g], g)
     sort(levels.order[:count])
     clear(tally.left, node.width)
@@ -185,15 +208,17 @@ def one_at_a_time(
     return best, side
 
 
-@kernel
+@inlined
 def best_subset(
     column: Keys, counts: Ints | None, known: int, missing: Missing, settings: Settings,
     levels: LevelArrays, tally: Tally, node: OpenNode, bar: float,
 ) -> tuple[float, int]:  # fmt: skip
     """Search a column's known cells in the way that suits its levels and the classes."""
-    count, min_leaf = find_levels(column[:known], counts, levels), settings.min_leaf
-    if count < 2:
+    count, ceiling = add_levels(column[:known], counts, levels, tally, node)
+    ceiling += tally.missing[0] * tally.missing[0] / missing.weight if missing.rows else 0.0
+    if count < 2 or 1.01 * ceiling + 1000 * node.tolerance < bar:  # however scores are rounded
         return NOTHING, 1
+    min_leaf = settings.min_leaf
     if is_limited(tally.limit):
         weigh_levels(column, levels.start[: count + 1], tally.limit)
     if settings.one_against_rest:
