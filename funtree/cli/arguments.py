@@ -1,5 +1,6 @@
 """What was typed, as values: a command's `Arguments`, their learner, and each kind of value."""
 
+import csv
 import re
 import sys
 from argparse import Action, ArgumentError, ArgumentTypeError, Namespace
@@ -306,14 +307,27 @@ def reward(text: str) -> tuple[str, str]:
     return action, column
 
 
-class ByAction(Action):
-    """Gathers each `reward` into one mapping."""
+def order(text: str) -> tuple[str, list[str]]:
+    """A column and its levels, which are quoted as in CSV if they hold commas.
+
+    >>> order('income=<=5, "5,000 or so",more')
+    ('income', ['<=5', '5,000 or so', 'more'])
+    """
+    column, _, rest = text.partition("=")
+    levels = next(csv.reader(rest.splitlines(), skipinitialspace=True), [])
+    if not column or len(levels) < 2:
+        raise ArgumentTypeError(f"must be such as size=low,medium,high, not {text!r}")
+    return column, levels
+
+
+class ByName(Action):
+    """Gathers each `reward` or `order` into one mapping."""
 
     def __call__(self, parser: Any, namespace: Namespace, given: Any, _: object = None) -> None:
-        (action, column), known = given, getattr(namespace, self.dest) or {}
-        if action in known:
-            raise ArgumentError(self, f"names the action {action!r} twice")
-        setattr(namespace, self.dest, known | {action: column})
+        (name, value), known = given, getattr(namespace, self.dest) or {}
+        if name in known:
+            raise ArgumentError(self, f"names {name!r} twice")
+        setattr(namespace, self.dest, known | {name: value})
 
 
 def separator(text: str) -> str:

@@ -21,7 +21,7 @@ from funtree.cli.output import note, print_progress, working
 from funtree.data.columns import Categories
 from funtree.data.dataset import check_stored_objective
 from funtree.data.opening import content, file_name, is_many
-from funtree.data.sources import resolve
+from funtree.data.sources import listed, resolve
 from funtree.errors import message_of, missing_extra, naming
 from funtree.export.tree_file import model_in
 
@@ -30,7 +30,7 @@ AnyTable: TypeAlias = ft.Dataset | ft.Scan
 FORMAT = ("missing", "encoding", "separator", "header", "sheet", "decimal", "day_first", "century")
 # The roles that held-out rows have too.
 LABELLING = ("target", "weight", "exposure", "rewards", "drop_unlabelled")
-ROLES = (*LABELLING, "task", "categorical", "ignore", "keep", "numeric")
+ROLES = (*LABELLING, "task", "categorical", "ordered", "ignore", "keep", "numeric")
 SCANNING = ("memory", "scheduler")
 
 _JSON_OBJECT = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"')
@@ -119,6 +119,8 @@ def read_table(source: Input, args: Arguments) -> ft.Dataset:
 
 def _roles(args: Arguments, header: Callable[[], Sequence[str]]) -> dict[str, Any]:
     """What each column is for. The `header` is read only if a list of columns has a comma."""
+    if "," in (args.target or "") and len(targets := split_columns([args.target], header())) > 1:
+        raise ValueError(f"a tree has one target: name one of {listed(targets)} in each run")
     lists = args.given("categorical", "ignore", "keep", "numeric")
     if any("," in item for items in lists.values() for item in items):
         names = header()

@@ -87,11 +87,14 @@ def _feature_records(data: AnyTable) -> Iterator[dict[str, Any]]:
     for feature, missing in zip(data.schema.features, counts, strict=True):
         levels = len(feature.levels) or None
         kind = "empty" if missing == len(data) else "category" if levels else feature.kind
-        yield {"name": feature.name, "kind": kind, "levels": levels, "missing": missing}
+        yield {"name": feature.name, "kind": kind, "levels": levels, "missing": missing} | (
+            {"ordered": True} if levels and feature.ordered else {}
+        )
 
 
 def _feature_text(column: dict[str, Any]) -> str:
-    facts = [counted(column["levels"], "level")] if column["levels"] else []
+    level = "ordered level" if "ordered" in column else "level"
+    facts = [counted(column["levels"], level)] if column["levels"] else []
     facts += [f"{figure(column['missing'])} missing"] if column["missing"] else []
     return printable(column["name"]) + (f" ({', '.join(facts)})" if facts else "")
 

@@ -30,16 +30,16 @@ from funtree.data.dataset import (
 from funtree.data.ids import is_counter
 from funtree.data.leaks import giveaway_notes, sources_of
 from funtree.data.native import native_types
+from funtree.data.orders import Orders
 from funtree.data.outcomes import amounts_in, auxiliary_in, check_beside_rewards, outcome_in
 from funtree.data.plan import (
-    Roles,
     as_classes,
     as_target,
     feature_column,
     labels_from,
     plan_from,
-    roles_for,
 )
+from funtree.data.roles import Roles, roles_for
 from funtree.data.sources import Names, by_columns, table_of
 from funtree.data.summaries import TableSummary, summarise_feature, summarise_target
 from funtree.data.text import Text
@@ -60,6 +60,7 @@ def dataset(
     target: Any = None,
     task: Task | None = None,
     categorical: Names = (),
+    ordered: Orders = None,
     ignore: Names = (),
     keep: Names = (),
     weight: Any = None,
@@ -77,6 +78,8 @@ def dataset(
     `task` is "classification" or "regression", and is otherwise judged from the target.
     `categorical` names columns to treat as categories, and `ignore` columns to leave out. A row
     without a target is an error, unless `drop_unlabelled` is true.
+
+    `ordered` maps a feature's name to all its levels in order, as `{"size": ["low", "high"]}` does.
 
     Two kinds of column are left out with a note, unless `keep` or `categorical` names them, or no
     other feature is there. An *id* has nine distinct cells in ten: text in ten rows or more, or
@@ -113,6 +116,7 @@ def dataset(
         exposure,
         objective,
         rewards,
+        ordered,
     )
     return announced(aimed(data, objective))
 
@@ -143,6 +147,7 @@ def assemble(
     exposure: Any = None,
     objective: Objective | None = None,
     rewards: Mapping[Any, Any] | None = None,
+    ordered: Orders = None,
 ) -> Dataset:
     """The work of `dataset`, without the warnings. Of the objective, it reads only the columns."""
     if isinstance(source, Dataset):
@@ -166,6 +171,7 @@ def assemble(
         target=target,
         task=task if exposure is None else "regression",
         categorical=categorical,
+        ordered=ordered,
         ignore=ignore,
         keep=keep,
         weight=weight_name,
@@ -221,7 +227,13 @@ def assemble(
     plan = plan_from(summary, roles, sources, counters=counters, leaks=leaks)
     planned = set(plan.features)
     types = native_types([column for column in features if column.name in planned], sources)
-    features = [column for column in data.features if column.name in planned]
+    features = [
+        evolve(as_classes(c, plan.categories[c.name].levels), ordered=True)
+        if c.name in roles.orders
+        else c
+        for c in data.features
+        if c.name in planned
+    ]
     notes = [*table.notes, *plan.notes]
     if len(features) > 1 and (is_own or roles.named) and not policy:
         notes += giveaway_notes(data.target, [c for c in features if c.name not in roles.kept])

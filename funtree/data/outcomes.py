@@ -20,7 +20,7 @@ from funtree.data.plan import outcome_column
 from funtree.data.sources import RawTable, is_name, paired, resolve, table_of
 from funtree.errors import DataError, option
 from funtree.objectives.regret import regret
-from funtree.support.figures import figure
+from funtree.support.figures import counted, figure
 
 
 def auxiliary_in(
@@ -79,12 +79,14 @@ def outcome_in(role: str, given: Any, table: RawTable, task: Task | None) -> tup
     if not hasattr(given, "__len__"):
         given = list(given) if isinstance(given, Iterable) else np.asarray(given)
     name = _label(given, table) or f"({role})"
+    if role == "target":
+        _check_one_target(given, table)
     column = outcome_column(name, paired(name, given, table.index), task)
     if len(column) != table.rows:
         raise DataError(
             f"the table has {figure(table.rows)} rows, but "
             + option(role)
-            + f" has {figure(len(column))} values"
+            + f" has {counted(len(column), 'value')}: give one for each row, or a column's name"
         )
     if name not in table.places:
         return column, False
@@ -105,6 +107,27 @@ def outcome_in(role: str, given: Any, table: RawTable, task: Task | None) -> tup
             column=name,
         )
     return column, False
+
+
+def _check_one_target(given: Any, table: RawTable) -> None:
+    """Refuse a list of names, as in `frame[["y"]]`, and several columns of values."""
+    shape, each = getattr(given, "shape", ()), "grow a tree for each"
+    if len(shape) == 2 and shape[0] == table.rows and shape[1] > 1:
+        raise DataError(f"a tree has one target, but {shape[1]} columns were given: {each}")
+    if not isinstance(given, list | tuple) or not given:
+        return
+    if len(given) != table.rows and all(is_name(n) and n in table.places for n in given):
+        others = f", and {each} of the others" * (len(given) > 1)
+        raise DataError(
+            "a tree has one target, and a list is taken for its values: give "
+            + option("target", given[0])
+            + f", without a list{others}"
+        )
+    if isinstance(given[0], list | tuple | set):
+        raise DataError(
+            "the target holds lists, but a row has one label or number: take one from each list, "
+            f"or make a column for each item and {each}"
+        )
 
 
 def _label(values: Any, table: RawTable) -> str | None:

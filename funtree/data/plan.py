@@ -4,9 +4,9 @@ The options give each column its role. The summaries of the whole table then giv
 and classes, the levels of each column of categories, the features to leave out, and the notes.
 """
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import starmap
-from typing import Any, final, get_args
+from typing import Any, final
 from unicodedata import normalize
 
 import numpy as np
@@ -26,18 +26,15 @@ from funtree.data.columns import (
     from_codes,
     tidied,
 )
-from funtree.data.dataset import Unnamed
 from funtree.data.decimals import unrounded
 from funtree.data.ids import is_id, says_id
 from funtree.data.notation import as_categorical, as_numbers, check_not_numbers, inferred
+from funtree.data.orders import in_declared_order
+from funtree.data.roles import Roles
 from funtree.data.sources import (
-    Names,
     cells_of,
     column_of,
-    is_name,
     listed,
-    resolve,
-    resolve_all,
 )
 from funtree.data.summaries import (
     AMBIGUOUS,
@@ -57,27 +54,6 @@ _OPENING = 4 * MAX_CLASSES
 
 @final
 @frozen
-class Roles:
-    """The options of `dataset`, as columns of one table. Some features may prove to be ids."""
-
-    features: tuple[str, ...]
-    target: str | None  # none if it is given as values
-    weight: str | None
-    task: Task | None
-    categorical: frozenset[str]
-    kept: frozenset[str]
-    drop_unlabelled: bool
-    named: bool  # or the columns are x0, x1 and so on
-
-    def needs_summary(self, name: str, *, is_measure: bool) -> bool:
-        """Whether the plan depends on a feature's cells. It seldom does on numbers or dates."""
-        if not is_measure or name in self.categorical:
-            return True
-        return self.named and name not in self.kept and says_id(name)
-
-
-@final
-@frozen
 class Plan:
     """The features that are learnt from, and what is worth saying about the table.
 
@@ -89,54 +65,6 @@ class Plan:
     labels: tuple[Value, ...]
     categories: Mapping[str, Categories]
     notes: tuple[str, ...]
-
-
-def roles_for(
-    names: Sequence[str],
-    *,
-    target: Any,
-    task: Task | None,
-    categorical: Names,
-    ignore: Names,
-    keep: Names,
-    weight: Any,
-    drop_unlabelled: bool,
-    exposure: str | None = None,
-    auxiliary: Collection[str] = (),
-) -> Roles:
-    """The roles that the options give to columns of these names.
-
-    The target is by default the last column that has no other role. `weight` and `exposure` are
-    each a name, or `None`. `auxiliary` names the columns that an objective reads.
-    """
-    if task is not None and task not in get_args(Task):
-        raise ValueError(f"task must be 'classification' or 'regression', not {task!r}")
-    ignored = resolve_all("ignore", ignore, names)
-    nominal = frozenset(resolve_all("categorical", categorical, names))
-    kept = frozenset(resolve_all("keep", keep, names))
-    if both := sorted(kept & ignored):
-        either = option("keep") + " and " + option("ignore")
-        raise DataError(f"{listed(both)} cannot be in both " + either, column=both[0])
-    weight = None if weight is None else resolve("weight", weight, names)
-    if exposure is not None and exposure == weight:
-        raise DataError(f"column {weight!r} cannot be both the weight and the exposure")
-    taken = dict.fromkeys(ignored, "ignored") | {weight: "the weight", exposure: "the exposure"}
-    taken |= dict.fromkeys(auxiliary, "read by the objective")
-    free = [name for name in names if name not in taken]
-    if target is None and not free:
-        raise DataError("the table has no column left to be the target")
-    if target is None or is_name(target):
-        target = free[-1] if target is None else resolve("target", target, names)
-        if target not in free:
-            message = f"column {target!r} cannot be both the target and {taken[target]}"
-            raise DataError(message, column=target)
-        task = task or ("classification" if target in nominal else None)
-    else:
-        target = None
-    others = (taken.keys() - kept) | {target}
-    features = tuple(name for name in names if name not in others)
-    named = not isinstance(names, Unnamed)
-    return Roles(features, target, weight, task, nominal, kept, drop_unlabelled, named)
 
 
 def labels_from(target: TargetSummary, roles: Roles) -> tuple[Value, ...]:
@@ -206,6 +134,8 @@ def plan_from(
         for name, each in summaries.items()
         if name not in reasons and each.categorical
     }
+    for name in filter(categories.__contains__, roles.orders):
+        categories[name] = in_declared_order(categories[name], roles.orders[name])
     classes = Categories(target.name, np.empty(0, np.int32), labels)
     notes = (
         *starmap(_left_out, reasons.items()),

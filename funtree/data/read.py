@@ -12,6 +12,7 @@ from funtree.data.assemble import aimed, announced, assemble
 from funtree.data.auxiliary import columns_read_by
 from funtree.data.dataset import Dataset, task_for
 from funtree.data.opening import FileOptions, Missing, Source, file_name
+from funtree.data.orders import Orders, orders_for
 from funtree.data.rows import as_schema, columns_for
 from funtree.data.sources import (
     Names,
@@ -48,6 +49,7 @@ def read(
     target: Any = None,
     task: Task | None = None,
     categorical: Names = (),
+    ordered: Orders = None,
     ignore: Names = (),
     keep: Names = (),
     weight: Any = None,
@@ -91,7 +93,8 @@ def read(
         ignore = resolve_all("ignore", ignore, table.names)
         categorical = resolve_all("categorical", categorical, table.names)
         numeric = resolve_all("numeric", numeric, table.names)
-        table = with_numbers(table, numeric, settled=ignore | categorical)
+        settled = {*ignore, *categorical, *orders_for(ordered, table.names, table.names)}
+        table = with_numbers(table, numeric, settled)
         task = task or task_for(objective)
         data = assemble(
             table,
@@ -105,6 +108,7 @@ def read(
             exposure,
             objective,
             rewards,
+            ordered,
         )
         data = aimed(data, objective)
     return announced(data)

@@ -31,15 +31,14 @@ from funtree.data.leaks import Evidence, evidence_in, links_of, merge_evidence, 
 from funtree.data.parquet import parquet_table
 from funtree.data.plan import (
     Plan,
-    Roles,
     as_classes,
     as_target,
     check_opening_classes,
     feature_column,
     outcome_column,
     plan_from,
-    roles_for,
 )
+from funtree.data.roles import Roles, roles_for
 from funtree.data.sources import is_name
 from funtree.data.summaries import (
     TableSummary,
@@ -113,7 +112,7 @@ def loaded(source: Any, executor: Any, budget: Budget, **options: Any) -> Loaded
     engine, found = engine_for(executor, budget), source_of(source, budget.block)
     for role in "target", "weight":
         if options[role] is not None and not is_name(options[role]):
-            raise DataError("for a scan, " + option(role) + " is a column's name, and not values")
+            raise DataError("for a scan, " + option(role) + " is one column's name, and no list")
     empty = parquet_table(found.schema.empty_table(), Style())
     roles = roles_for(empty.names, **options)
     sources = {name: empty.source(name) for name in roles.features}

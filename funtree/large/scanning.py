@@ -16,6 +16,7 @@ from funtree.core.stats import Stats
 from funtree.core.values import Value
 from funtree.core.verdicts import Objective
 from funtree.data.dataset import Dataset, Stored, check_stored_objective, task_for
+from funtree.data.orders import Orders
 from funtree.data.sources import Names
 from funtree.data.weighting import check_stored_exposure
 from funtree.errors import DataError, DataWarning
@@ -153,6 +154,7 @@ def scan(
     target: str | None = None,
     task: Task | None = None,
     categorical: Names = (),
+    ordered: Orders = None,
     ignore: Names = (),
     keep: Names = (),
     weight: str | None = None,
@@ -182,6 +184,7 @@ def scan(
         target=target,
         task=task or task_for(objective),
         categorical=categorical,
+        ordered=ordered,
         ignore=ignore,
         keep=keep,
         weight=weight,

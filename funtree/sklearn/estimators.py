@@ -286,6 +286,12 @@ def _in_cases(data: Dataset) -> Dataset:
 
 
 def _reconfigured(name: str, stage: Any, changes: dict[str, Any]) -> Any:
+    if stage is None:
+        raise ValueError(
+            f"cannot set {', '.join(f'{name}__{option}' for option in changes)}, since this "
+            f"estimator has no pruner: give it {name}=funtree.prune, or another pruner whose "
+            "options those are"
+        )
     function, options = taken_apart(stage)
     try:
         return function(**options | changes)

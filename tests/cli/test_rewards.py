@@ -35,7 +35,7 @@ def test_a_missing_reward_is_named_by_its_file_and_row(cli, folder):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("--reward call=other", "names the action 'call' twice"),
+        ("--reward call=other", "names 'call' twice"),
         ("--reward wait", "must be such as call=gain_if_called"),
         ("--reward wait=absent", "for --reward, there is no column 'absent'"),
         ("--target age", "cannot be combined with --target"),

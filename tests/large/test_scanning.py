@@ -155,7 +155,7 @@ def test_a_damaged_part_is_named(tmp_path, damage):
 @pytest.mark.parametrize(
     ("table", "options", "message"),
     [
-        (GOOD, {"target": [1, 2]}, "target= is a column's name"),
+        (GOOD, {"target": [1, 2]}, "target= is one column's name"),
         (GOOD, {"target": "q"}, "no column 'q'"),
         (GOOD, {"objective": objectives.absolute}, "absolute needs the rows in memory"),
         (GOOD, {"objective": objectives.brier, "task": "regression"}, "is for classification"),
