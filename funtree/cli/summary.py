@@ -87,9 +87,8 @@ def _feature_records(data: AnyTable) -> Iterator[dict[str, Any]]:
     for feature, missing in zip(data.schema.features, counts, strict=True):
         levels = len(feature.levels) or None
         kind = "empty" if missing == len(data) else "category" if levels else feature.kind
-        yield {"name": feature.name, "kind": kind, "levels": levels, "missing": missing} | (
-            {"ordered": True} if levels and feature.ordered else {}
-        )
+        order = {"ordered": True} if levels and feature.ordered else {}
+        yield {"name": feature.name, "kind": kind, "levels": levels, "missing": missing, **order}
 
 
 def _feature_text(column: dict[str, Any]) -> str:

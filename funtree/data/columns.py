@@ -325,7 +325,7 @@ def scalar(name: str, cell: Any) -> Value:
     if kind_of(value) is None and (hasattr(value, "__len__") or not is_missing(value)):
         raise DataError(
             f"column {name!r} holds a value of type {type(cell).__name__}, but a cell must be "
-            "text, a boolean, a number, a date or a time",
+            "text, a boolean, a number, a date or a time: put one such value in each cell",
             column=name,
         )
     if is_missing(value):

@@ -279,7 +279,7 @@ XY = {"x": [1, 2], "y": ["a", "b"]}
         ({"ab": [1], "AB": [2]}, {"target": "Ab"}, "could be any of 'ab', 'AB'"),
         (XY, {"target": "y", "ignore": "y"}, "both the target and ignored"),
         (XY, {"target": [1]}, "2 rows, but target= has 1"),
-        (XY, {"target": np.ones((2, 2))}, "must be one column"),
+        (XY, {"target": np.ones((2, 2))}, "a tree has one target"),
         (XY, {"target": [0.5, np.inf]}, "infinite in row 2"),
         (XY, {"target": [None, None], "drop_unlabelled": True}, "missing in all 2 rows"),
         (XY, {"target": [date(2024, 1, 1)] * 2}, "holds date values"),
