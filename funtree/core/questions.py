@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
-from itertools import chain
-from math import nan
-from operator import itemgetter
+from itertools import chain, compress, pairwise
+from math import inf, nan
 from typing import Any, NamedTuple, Self, TypeAlias, final
 
 import numpy as np
@@ -123,11 +122,11 @@ class Subsets(NamedTuple):
 
 
 class NamedCategories(NamedTuple):
-    """An entry for each time that one of some questions names a category, question by question."""
+    """An entry for each time that a question names a category."""
 
-    values: Sequence[Value]
+    values: Mapping[Topic, Sequence[Value]]
     question: NDArray[np.intp]
-    value: NDArray[np.intp]  # its place in `values`
+    value: NDArray[np.intp]  # its place among the `values` of all topics, end to end
     child: NDArray[np.intp]
 
 
@@ -173,8 +172,21 @@ class QuestionColumn:
         """The places of the questions on each topic. The topics come in order of first use."""
         narrow = self.codes.astype(np.min_scalar_type(len(self.topics)))  # for a radix sort
         order = np.argsort(narrow, kind="stable")
-        groups = np.split(order, np.flatnonzero(np.diff(narrow[order])) + 1) if len(self) else []
-        return {self.topics[self.codes[at[0]]]: at for at in sorted(groups, key=itemgetter(0))}
+        edges = pairwise([0, *np.cumsum(np.bincount(self.codes)).tolist()])
+        groups = [
+            (topic, order[a:b]) for topic, (a, b) in zip(self.topics, edges, strict=False) if a < b
+        ]
+        return dict(sorted(groups, key=lambda group: group[1].item(0)))
+
+    @cached_property
+    def float_ranges(self) -> Mapping[Topic, tuple[float, float]]:
+        """The least and greatest threshold on each topic whose thresholds are all floats."""
+        ends = np.array([[inf], [-inf]]).repeat(len(self.topics), axis=1)
+        with np.errstate(invalid="ignore"):
+            np.minimum.at(ends[0], self.codes, self.thresholds)
+            np.maximum.at(ends[1], self.codes, self.thresholds)
+        found = zip(self.topics, *ends.tolist(), strict=True)
+        return {topic: (low, high) for topic, low, high in found if low <= high}
 
     def limits(self, places: NDArray[np.intp]) -> NDArray[Any]:
         """The thresholds of some `AtMost` questions: floats if they all are, and else objects."""
@@ -184,25 +196,38 @@ class QuestionColumn:
         questions: Iterable[Any] = self.take(places)
         return np.fromiter((each.threshold for each in questions), object, len(places))
 
-    def categories(self, topic: Topic) -> NamedCategories:
-        """The categories that the `OneOf` or `Multiway` questions on a topic name."""
-        places = self.by_topic[topic]
-        if subsets := self._subsets_on(topic):
-            start, middle, end = subsets.bounds[places].T
-            question, at = _runs(end - start)
+    @cached_property
+    def categories(self) -> NamedCategories:
+        """The categories that the `OneOf` and `Multiway` questions name."""
+        values: dict[Topic, list[Value]] = {}
+        entries = [np.empty((3, 0), np.intp)]
+        if self.subsets:  # all of its topics at once, since a wide table has many
+            levels = [
+                self.subsets.levels.get(name, ()) if kind is OneOf else ()
+                for kind, name in self.topics
+            ]
+            offsets = np.cumsum([0, *map(len, levels)])
+            start, middle, end = self.subsets.bounds.T
+            question, at = _runs(np.where(np.diff(offsets)[self.codes], end - start, 0))
             at += start[question]
-            codes, levels = subsets.codes[at], subsets.levels[topic.feature]
-            used = np.bincount(codes) > 0
-            values = [levels[code] for code in np.flatnonzero(used).tolist()]
-            child = (at >= middle[question]).astype(np.intp)
-            return NamedCategories(values, question, (np.cumsum(used) - 1)[codes], child)
-        tests, binary = self.objects[places].tolist(), topic.kind is OneOf
-        groups = [(*each.left, *each.right) if binary else each.values for each in tests]
-        question, child = _runs(np.array(list(map(len, groups))))
-        if binary:
-            on_left = np.array([len(each.left) for each in tests])
-            child = (child >= on_left[question]).astype(np.intp)
-        return NamedCategories([*chain(*groups)], question, np.arange(len(child)), child)
+            codes = self.subsets.codes[at] + offsets[self.codes][question]
+            used = np.bincount(codes, minlength=offsets[-1]) > 0
+            marks = iter(used.tolist())
+            for topic, own in zip(self.topics, levels, strict=True):
+                if named := list(compress(own, marks)):
+                    values[topic] = named
+            entries.append(np.array([question, np.cumsum(used)[codes] - 1, at >= middle[question]]))
+        count = sum(map(len, values.values()))
+        for topic, places in self.by_topic.items():
+            if topic.kind in (OneOf, Multiway) and topic not in values:
+                tests, binary = self.objects[places].tolist(), topic.kind is OneOf
+                groups = [(*each.left, *each.right) if binary else each.values for each in tests]
+                question, child = _runs(np.array(list(map(len, groups))))
+                if binary:
+                    child = child >= np.array([len(each.left) for each in tests])[question]
+                entries.append(np.array([places[question], count + np.arange(len(child)), child]))
+                values[topic], count = [*chain(*groups)], count + len(child)
+        return NamedCategories(values, *np.concatenate(entries, axis=1))
 
     def _subsets_on(self, topic: Topic) -> Subsets | None:
         held = self.subsets and topic.kind is OneOf and topic.feature in self.subsets.levels

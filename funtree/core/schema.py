@@ -18,7 +18,7 @@ from funtree.core.equations import Slope
 from funtree.core.nodes import Tree, stored_table, tree_table
 from funtree.core.questions import AtMost, IsKnown
 from funtree.core.tree_table import TreeTable
-from funtree.core.values import Value, in_order, kind, sort_key
+from funtree.core.values import Value, in_order, kinds_among, sort_key
 from funtree.errors import TreeError
 
 Task: TypeAlias = Literal["classification", "regression"]
@@ -189,14 +189,13 @@ def task_of(tree: Tree) -> Task:
 
 def _implied_schema(table: TreeTable) -> Schema:
     named: dict[str, tuple[list[Value], list[Value]]] = {}
-    for topic, places in table.tests.by_topic.items():
+    tests = table.tests
+    for topic, places in tests.by_topic.items():
         thresholds, levels = named.setdefault(topic.feature, ([], []))
         if topic.kind is AtMost:
-            limits = table.tests.limits(places)
-            ends = limits if limits.dtype == object else limits[[limits.argmin(), limits.argmax()]]
-            thresholds += ends.tolist()
+            thresholds += tests.float_ranges.get(topic) or tests.limits(places).tolist()
         elif topic.kind is not IsKnown:
-            levels += table.tests.categories(topic).values
+            levels += tests.categories.values[topic]
     for term in (term for each in table.stats.equations() for term in each.terms):
         thresholds, levels = named.setdefault(term.feature, ([], []))
         if isinstance(term, Slope):
@@ -209,8 +208,7 @@ def _implied_schema(table: TreeTable) -> Schema:
 
 def _implied_feature(name: str, thresholds: list[Value], levels: list[Value]) -> Feature:
     """What the thresholds and the levels that a tree names show of a feature."""
-    samples = (value for _, value in set(zip(map(type, levels), levels, strict=True)))  # True is 1
-    kinds = {kind(value) for value in (*samples, *thresholds) if value is not None}
+    kinds = kinds_among(levels + thresholds)
     if len(kinds) > 1:
         raise TreeError(f"the tree tests {name!r} as {' and as '.join(sorted(map(str, kinds)))}")
     span = (min(thresholds, key=sort_key), max(thresholds, key=sort_key)) if thresholds else None

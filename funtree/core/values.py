@@ -1,6 +1,6 @@
 """The plain values that trees hold: labels, categories and thresholds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone
 from sys import float_info
@@ -43,6 +43,8 @@ def kind_of(value: Value) -> str | None:
     """One of text, boolean, number, date, datetime, time and duration; else `None`."""
     if type(value) in _NUMBERS:
         return "number"
+    if type(value) is str:
+        return "text"
     return next((kind for types, kind in _KINDS if isinstance(value, types)), None)
 
 
@@ -50,6 +52,13 @@ def kind(value: Value) -> str | None:
     """The kind of a value. Those with a time zone are apart, as they compare with no others."""
     name = kind_of(value)
     return f"zoned {name}" if getattr(value, "tzinfo", None) is not None else name
+
+
+def kinds_among(values: Sequence[Value]) -> set[str | None]:
+    """The kinds of those values that are not `None`."""
+    samples = dict(zip(map(type, values), values, strict=True))
+    zones_matter = any(issubclass(each, datetime | time) for each in samples)
+    return {kind(v) for v in (values if zones_matter else samples.values()) if v is not None}
 
 
 def plain(value: Any) -> Value:
@@ -108,7 +117,7 @@ def sort_key(value: Value) -> Any:
 
     numpy's nanoseconds cannot be compared with Python's datetimes, so both become nanoseconds.
     """
-    if type(value) in _NUMBERS:
+    if type(value) in _NUMBERS or type(value) is str:
         return value
     if isinstance(value, _COUNTED) and getattr(value, "tzinfo", None) is None:
         return nanoseconds(value)

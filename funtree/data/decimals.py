@@ -37,7 +37,7 @@ def scaled(column: Numbers | Ranks) -> tuple[Integers, int]:
         return column.levels.astype(object)[column.codes], 1
     if column.scaled is not None:
         numerators, common = column.scaled
-        return numerators.integers() if isinstance(numerators, Digits) else numerators, common
+        return numerators.array() if isinstance(numerators, Digits) else numerators, common
     if column.exact is not None:
         common = lcm(*{number.denominator for number in column.exact})
         whole = np.array([n.numerator * (common // n.denominator) for n in column.exact], object)

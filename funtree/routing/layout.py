@@ -14,7 +14,7 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from funtree.core.clock import nanoseconds
-from funtree.core.questions import AtMost, IsKnown, NamedCategories
+from funtree.core.questions import AtMost, IsKnown, Topic
 from funtree.core.stats_column import Positions
 from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value, plain, sort_key
@@ -116,25 +116,34 @@ def lay_out(table: TreeTable, levels: Mapping[str, Sequence[Value]] | None = Non
     for column, index in ((LOW, 0), (HIGH, 1), (DEFAULT, table.defaults)):
         links[table.inner, column] = heads[first + index]
 
-    limits = np.where(table.arities, np.nan, 0)
-    slots: list[Slot] = []
-    named = [np.empty((3, 0), np.intp)]  # for each category that a node names: node, code, child
-    for topic, places in table.tests.by_topic.items():
-        (kind, feature), where = topic, table.inner[places]
-        links[where, SLOT] = len(slots)
-        slot: Slot
-        if kind is AtMost:
-            slot, limits[where] = _ordered(feature, table.tests.limits(places))
+    tests, named = table.tests, table.tests.categories
+    limits = np.zeros(len(table))
+    limits[table.inner] = tests.thresholds
+    slots: dict[Topic, Slot] = {}
+    numbers: dict[Topic, dict[Value, int]] = {}
+    for topic, places in tests.by_topic.items():
+        kind, feature = topic
+        if topic in tests.float_ranges:
+            slots[topic] = RoundedSlot(feature)
+        elif kind is AtMost:
+            slots[topic], limits[table.inner[places]] = _ordered(feature, tests.limits(places))
         elif kind is IsKnown:
-            slot, limits[where] = KnownSlot(feature), 0
+            slots[topic], limits[table.inner[places]] = KnownSlot(feature), 0
         else:
-            known = (levels or {}).get(feature, ())
-            slot, owner, code, index = _categorical(feature, table.tests.categories(topic), known)
-            named.append(np.array([where[owner], code, index]))
-        slots.append(slot)
-    nodes, code, index = np.concatenate(named, axis=1)
-    routes = _with_stretches(links, limits, nodes, code, heads[table.first_edges[nodes] + index])
-    return Layout(tuple(slots), routes, table.depth)
+            numbers[topic] = _numbered(chain((levels or {}).get(feature, ()), named.values[topic]))
+            slots[topic] = CodedSlot(feature, numbers[topic])
+    slot_of = _numbered(slots)
+    links[table.inner, SLOT] = np.array([slot_of.get(each, 0) for each in tests.topics])[
+        tests.codes
+    ]
+
+    codes = (map(numbers[topic].__getitem__, values) for topic, values in named.values.items())
+    code = np.fromiter(chain.from_iterable(codes), np.intp)[named.value]
+    _, order = np.unique(named.question << 32 | code, return_index=True)
+    nodes, index = table.inner[named.question[order]], named.child[order]
+    targets = heads[table.first_edges[nodes] + index]
+    routes = _with_stretches(links, limits, nodes, code[order], targets)
+    return Layout(tuple(slots.values()), routes, table.depth)
 
 
 def _with_stretches(
@@ -158,26 +167,11 @@ def _with_stretches(
 
 def _ordered(feature: str, thresholds: NDArray[Any]) -> tuple[Slot, Any]:
     """The slot for these thresholds, and each one's limit on its scale."""
-    others = [t for t in thresholds if type(t) is not float] if thresholds.dtype == object else []
-    if all(type(t) is int and abs(t) <= 2**53 for t in others):
+    if all(type(t) is float or (type(t) is int and abs(t) <= 2**53) for t in thresholds):
         return RoundedSlot(feature), thresholds
     keys = list(map(sort_key, thresholds))
     rank = _numbered(sorted(set(keys)))
     return RankedSlot(feature, tuple(rank)), [rank[key] for key in keys]
-
-
-def _categorical(
-    feature: str, named: NamedCategories, levels: Sequence[Value]
-) -> tuple[CodedSlot, Positions, Positions, Positions]:
-    """The slot, and for each category that a node names: which node, its code and which child.
-
-    These come sorted by node, then by code.
-    """
-    numbers = _numbered(chain(levels, named.values))
-    code = np.fromiter(map(numbers.__getitem__, named.values), np.intp)[named.value]
-    _, order = np.unique(named.question * len(numbers) + code, return_index=True)
-    slot = CodedSlot(feature, numbers)
-    return slot, named.question[order], code[order], named.child[order]
 
 
 def _numbered(values: Iterable[Value]) -> dict[Value, int]:

@@ -96,6 +96,10 @@ class Digits:
             whole, place = (whole << place - exponent) + digits[exponent], exponent
         return whole << place - unit if place > unit else whole
 
+    def array(self) -> NDArray[Any]:
+        """Whole numbers in one array, which is of int64 if they have just one digit."""
+        return self.digits[0] if self.digits.keys() == {0} else self.integers()
+
     def total(self) -> Fraction:
         """All the numbers together."""
         return Fraction(self.integers(self.finest).sum(), 1 << -self.finest)
