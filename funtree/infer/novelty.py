@@ -6,8 +6,9 @@ would get all at once.
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import compress
+from math import isnan
 from operator import add
 from typing import TypeAlias, TypeVar, final
 
@@ -20,9 +21,10 @@ from funtree.core.nodes import tree_table
 from funtree.core.schema import Feature
 from funtree.core.values import Value, plain, sort_key
 from funtree.core.wording import format_value
-from funtree.data.columns import Categories, Column, Mask, Numbers, Ranks
+from funtree.data.columns import Categories, Column, Mask, Numbers, Ranks, Rows
 from funtree.errors import warn
 from funtree.routing.equations import equation_arrays
+from funtree.routing.router import surely_complete
 from funtree.support.figures import counted, figure
 
 Asked: TypeAlias = Callable[[str, Mask], int]  # how many of some rows were asked about a feature
@@ -94,14 +96,18 @@ def novelty(
     table = tree_table(tree_of(subject))
     # A new cell that an equation reads matters whether or not its row takes a default branch.
     in_terms = {s.feature for s in equation_arrays(table).slots} if table.has_equations else ()
-    columns = {
-        name: _counts(
-            feature, given[name], filled[name], None if name in in_terms else asked, is_batch
-        )
+    features = {
+        name: feature
         for name, feature in needs(subject).items()
         # A bare tree's only note is on a column that is all new, so this spares a pass.
         if feature.gaps is not None or not _starts_with_a_number(filled[name])
     }
+    complete, columns = surely_complete(map(filled.__getitem__, features)), {}
+    for name, feature in features.items():
+        column, own = filled[name], None if name in in_terms else asked
+        is_full = complete and isinstance(column, Numbers)
+        missing = np.zeros(len(column), bool) if is_full else column.missing()
+        columns[name] = _counts(feature, given[name], column, missing, own, is_batch)
     return Novelty(rows, columns)
 
 
@@ -115,13 +121,17 @@ def noted(batches: Iterable[tuple[T, Novelty]]) -> Iterator[T]:
 
 
 def _starts_with_a_number(column: Column) -> bool:
-    return isinstance(column, Numbers) and not np.isnan(column.values[:1]).all()
+    return isinstance(column, Numbers) and len(column) > 0 and not isnan(column.values[0])
 
 
 def _counts(
-    feature: Feature, given: Column, column: Column, asked: Asked | None, is_batch: bool
+    feature: Feature,
+    given: Column,
+    column: Column,
+    missing: Mask,
+    asked: Asked | None,
+    is_batch: bool,
 ) -> _Counts:
-    missing = column.missing()
     new = missing if feature.kind is not None and not feature.gaps else np.zeros_like(missing)
     categories: Iterable[str] = ()
     if feature.levels and isinstance(column, Categories):
@@ -152,11 +162,16 @@ def _outside(feature: Feature, column: Column, is_batch: bool) -> int:
     if column.kind != feature.kind:
         return 0  # a column without any cell is held as numbers, whatever the feature is
     if not is_batch and len(column) > 16 * _SAMPLE:  # a sample clears nearly every column
-        sample = column.take(np.random.default_rng(0).integers(len(column), size=_SAMPLE))
+        sample = column.take(_sampled(len(column)))
         known = _SAMPLE - _count(sample.missing())
         if 4 * _beyond(feature.range, sample) < known and 2 * known > _SAMPLE:
             return 0
     return _beyond(feature.range, column)
+
+
+@lru_cache(1)
+def _sampled(rows: int) -> Rows:
+    return np.random.default_rng(0).integers(rows, size=_SAMPLE)
 
 
 def _beyond(ends: tuple[Value, Value], column: Numbers | Ranks) -> int:

@@ -18,7 +18,6 @@ INTEGER_NAN = -(2**63)  # what stands for NaN where cells and limits are integer
 LANES = 512  # rows that travel together
 STRIDE = 4  # levels between one dropping of arrived rows and the next
 
-_BUSY, _ROW, _NODE = range(3)  # in the lanes: the rows under way, and those at a node on categories
 _LINE = 8  # cells in a line of the processor's cache
 _WIDE = 128  # cells
 
@@ -89,57 +88,58 @@ def step(node: int, cell: float, routes: Routes) -> Any:
 
 
 @kernel
-def prefetch(cells: Cells, first: int, count: int) -> int:
+def prefetch(cells: Cells, first: int, count: int) -> float:
     """Read some rows in memory's order, which is several times as quick as in a tree's order.
 
     The result is only to keep the compiler from dropping the reads. Wide rows are left alone,
     since most of their cells will never be asked about.
     """
-    slots, row_step, seen = len(cells.starts), np.int64(cells.row_step), 0
+    slots, row_step, seen = len(cells.starts), np.int64(cells.row_step), 0.0
     if slots <= _WIDE and row_step <= _WIDE and row_step <= _LINE * slots:
         for slot in range(slots if row_step == 1 else 1):
             start = np.int64(cells.starts[slot]) + first * row_step
             for place in range(start, start + (count - 1) * row_step, _LINE):
-                seen += int(is_nan(cells.values[np.uint64(place)]))
+                seen += float(cells.values[np.uint64(place)])
     return seen
 
 
 @kernel
-def descend(routes: Routes, cells: Cells, lanes: Array, at: Array) -> int:
-    """Write to `at`, which starts at the root, the leaf that each row reaches. `lanes` is scratch.
+def descend(routes: Routes, cells: Cells, lanes: tuple[Array, ...], at: Array) -> float:
+    """Write to `at` the leaf that each row reaches. `lanes` is scratch.
 
     Many rows advance one level at a time. Their steps do not depend on each other, so the
     processor overlaps them, where a single row would wait on each load and each wrong guess.
     To leave it nothing to guess, every row is `compared`, and those at a node on categories are
     listed and put right afterwards. Rows that have arrived are dropped apart, and seldom.
     """
-    seen = 0
+    (rows, nodes, listed, asking), seen = lanes, 0.0
     for first in range(0, len(at), LANES):
-        busy = LANES if first + LANES < len(at) else len(at) - first
+        busy: Any = LANES if first + LANES < len(at) else len(at) - first
         seen += prefetch(cells, first, busy)
         for lane in range(busy):
-            lanes[_BUSY, lane] = first + lane
+            rows[lane], nodes[lane] = first + lane, 0
+        level = 0
         while busy:
-            for _ in range(STRIDE):
-                listed = 0
-                for lane in range(busy):
-                    row = lanes[_BUSY, lane]
-                    node = at[row]
-                    at[row] = compared(node, cell_at(node, row, routes, cells), routes)
-                    if len(routes.codes):
-                        lanes[_ROW, np.uint64(listed)], lanes[_NODE, np.uint64(listed)] = row, node
-                        listed += int(is_nan(routes.limits[node]))
-                for lane in range(listed):
-                    row, node = lanes[_ROW, lane], lanes[_NODE, lane]
-                    at[row] = step(node, cell_at(node, row, routes, cells), routes)
-            kept = 0
+            count, level = np.uint64(0), level + 1
             for lane in range(busy):
-                row = lanes[_BUSY, np.uint64(kept)] = lanes[_BUSY, lane]
-                kept += int(routes.links[at[row], DEFAULT] != at[row])
-            busy = kept
+                node = nodes[lane]
+                nodes[lane] = compared(node, cell_at(node, rows[lane], routes, cells), routes)
+                if len(routes.codes):
+                    listed[count], asking[count] = lane, node
+                    count += np.uint64(is_nan(routes.limits[node]))
+            for i in range(count):
+                own, node = listed[i], asking[i]
+                nodes[own] = step(node, cell_at(node, rows[own], routes, cells), routes)
+            if level % STRIDE == 0:
+                kept = np.uint64(0)
+                for lane in range(busy):
+                    row, node = rows[lane], nodes[lane]
+                    rows[kept], nodes[kept], at[row] = row, node, node
+                    kept += np.uint64(routes.links[node, DEFAULT] != node)
+                busy = np.int64(kept)
     return seen
 
 
-def new_lanes() -> Array:
+def new_lanes() -> tuple[Array, ...]:
     """Scratch for `descend`."""
-    return np.empty((3, LANES), np.uint32)
+    return tuple(np.empty((4, LANES), np.uint32))

@@ -4,7 +4,7 @@ Every column that the tree asks about is filled in, if a Model has a filler for 
 floats. Rows then go through a kernel in blocks, on several threads if there are many.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from math import ceil
 from typing import Any
 
@@ -88,6 +88,18 @@ def packed(readings: Sequence[Floats]) -> Cells:
     """A copy of the slots' readings, in one array."""
     floats = np.concatenate([np.empty(0), *readings])
     return _cells(floats, np.cumsum([0, *map(len, readings)])[:-1], 1)
+
+
+def surely_complete(columns: Iterable[Column]) -> bool:
+    """True only if no column of numbers has a missing cell, as one pass over their matrix shows.
+
+    A pass down each column of a matrix of rows would take as long as routing the rows does.
+    """
+    readings = [column.values for column in columns if isinstance(column, Numbers)]
+    matrix = _in_place(readings) if readings and len(readings[0]) > _FEW else None
+    if matrix is None or len(matrix.values) > 4 * sum(map(len, readings)):
+        return False
+    return not np.isnan(matrix.values.min())
 
 
 def _in_place(readings: Sequence[Floats]) -> Cells | None:
