@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 
 from funtree.data.columns import Mask, is_marker
 from funtree.data.dates import is_moment
-from funtree.data.parsing import NumberParser, holds, row_of, sample_of, satisfying, selected
+from funtree.data.parsing import NumberParser
 from funtree.data.sources import listed
+from funtree.data.strings import holds, row_of, sample_of, satisfying, selected
 from funtree.data.text import Strings, Style, Text, decimal_mark, is_number, parse_number
 
 Cells: TypeAlias = Sequence[tuple[str, Strings]]  # of one row, each with the rest of its column

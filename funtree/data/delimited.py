@@ -10,6 +10,7 @@ an empty cell, and `"NA"` is text.
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
+from heapq import nlargest
 from itertools import chain
 from operator import attrgetter
 from typing import Any, final
@@ -22,8 +23,8 @@ from toolz import groupby
 from funtree.data.dates import is_moment
 from funtree.data.layout import OPENING_ROWS, Grid, Row, extent, title_rows
 from funtree.data.opening import FileOptions
-from funtree.data.parsing import blank, may_contain, selected, strings
 from funtree.data.sources import listed
+from funtree.data.strings import blank, may_contain, selected, strings
 from funtree.data.text import Strings, is_number
 from funtree.errors import DataError, at_line, at_row, option
 from funtree.support.figures import figure
@@ -98,9 +99,6 @@ def separator_of(data: bytes, names: Collection[str] = ()) -> str:
     >>> separator_of(b"a;b\n1,5;2,5\n"), separator_of(b"a  b\tc\n1  2\t3\n")
     (';', ' ')
     """
-    from clevercsv.consistency import ConsistencyDetector
-    from clevercsv.dialect import SimpleDialect
-
     if list(names) == [data[: _offset(data, 1)].decode().strip().strip('"')]:
         return _ONE_COLUMN
     # What is quoted has no say, even where these lines end before it does.
@@ -111,9 +109,7 @@ def separator_of(data: bytes, names: Collection[str] = ()) -> str:
     # Spaces are common inside cells, so they are offered only if few lines have anything better.
     marked = sum(bool(re.search(r"[;\t|]|\D,|,\D", line)) for line in lines)
     marks = [mark for mark in ",;\t|" + " " * (2 * marked <= len(lines)) if mark in "".join(lines)]
-    sniffer, dialects = ConsistencyDetector(), [SimpleDialect(m, "", "") for m in ("", *marks)]
-    scores = sniffer.compute_consistency_scores("\n".join(lines), dialects)
-    best = [dialect.delimiter or "" for dialect in sniffer.get_best_dialects(scores)]
+    best = _likeliest(lines, marks)
     if len(best) > 1:
         ways = listed(best)
         raise DataError(
@@ -136,6 +132,28 @@ def last_row_end(data: bytes) -> int:
     rows = _ROWS.match(data) if b'"' in data else None
     filled = len(data[: rows.end() if rows else data.rfind(b"\n") + 1].rstrip())
     return filled and data.index(b"\n", filled) + 1
+
+
+def _likeliest(lines: Sequence[str], marks: Sequence[str]) -> list[str]:
+    """The marks, or "" for none, that score best by CleverCSV.
+
+    A score is that of the rows' pattern times the share of cells that have a known type. Types are
+    slow to find, and those of the first line usually put the best pattern out of the others' reach.
+    """
+    from clevercsv.consistency import ConsistencyDetector
+    from clevercsv.detect_pattern import pattern_score
+    from clevercsv.dialect import SimpleDialect
+
+    text, sniffer = "\n".join(lines), ConsistencyDetector()
+    dialects = {mark: SimpleDialect(mark, "", "") for mark in ("", *marks)}
+    if marks:
+        patterns = ((pattern_score(text, dialect), mark) for mark, dialect in dialects.items())
+        (best, mark), (second, _) = nlargest(2, patterns)
+        share = (lines[0].count(mark) + 1) / (text.count(mark) + len(lines)) if mark else 0
+        if best * share * sniffer.compute_type_score(lines[0], dialects[mark]) > 2 * second:
+            return [mark]
+    scores = sniffer.compute_consistency_scores(text, list(dialects.values()))
+    return [dialect.delimiter or "" for dialect in sniffer.get_best_dialects(scores)]
 
 
 def _columns(data: bytes, dialect: Dialect, start: int, table_start: int) -> Grid:

@@ -48,9 +48,9 @@ from funtree.data.opening import (
     unpacked_blocks,
 )
 from funtree.data.parquet import arrow_table, parquet_table, parts_in, whole_table
-from funtree.data.parsing import satisfying, strings
 from funtree.data.rows import clues_for, is_header
 from funtree.data.sources import RawTable, cells_of, located
+from funtree.data.strings import satisfying, strings
 from funtree.data.text import (
     FEW,
     Notation,

@@ -20,8 +20,8 @@ from funtree.data.asides import without_asides
 from funtree.data.columns import Mask, is_marker
 from funtree.data.dates import is_moment
 from funtree.data.notation import ProvenWays, has_decimal_commas
-from funtree.data.parsing import blank, holds, may_contain, row_of, sample_of, selected
 from funtree.data.sources import RawTable, listed, unnamed
+from funtree.data.strings import blank, holds, may_contain, row_of, sample_of, selected
 from funtree.data.text import Strings, Style, Text, is_code, is_number, is_quantity, parse_number
 from funtree.errors import DataError, option
 from funtree.support.figures import counted
@@ -49,7 +49,7 @@ def title_rows(written: Sequence[Row], names: Collection[str] = (), certain: boo
     >>> title_rows([["Sales"], [], ["a", "b"], ["1", "2"]])
     2
     """
-    rows = [[cell.strip() for cell in row] for row in written[:OPENING_ROWS]]
+    rows = [list(map(str.strip, row)) for row in written[:OPENING_ROWS]]
     widths = Counter(width for width in map(extent, rows) if width > 1)
     width = max(widths, key=lambda width: (widths[width], width), default=1)
     filled = [i for i, row in enumerate(rows) if any(row)][:_TITLES]
@@ -99,20 +99,20 @@ def has_header(grid: Grid, names: Collection[str], later: Later = tuple) -> tupl
         return True, []
     if not odd:
         return False, []
-    if any(_mostly(fits, below[i]) for i in odd for fits in (is_number, is_moment)):
+    if 2 * len(odd) > len(top) or (names and set(names) <= set(top)):
         return True, []
-    if names and set(names) <= set(top):
+    if any(_mostly(fits, below[i]) for i in odd for fits in (is_number, is_moment)):
         return True, []
     numbers = [found for found in map(parse_number, top) if found is not None]
     is_series = len(numbers) > 1 and _is_monotone(numbers)  # such as years or wavelengths
     worded = any(found and not is_number(cell) for cell, found in zip(top, recurs, strict=True))
-    if names and set(names) <= set(unnamed(len(top))) and 2 * len(odd) <= len(top):
+    if names and set(names) <= set(unnamed(len(top))):
         return False, []
     if 2 * len(odd) < len(top) and (worded or not is_series):
         advice = option("header", True)
         return False, ["the first row is read as data: if it names the columns, give " + advice]
     note = "the first row is read as the header: if it is data, give " + option("header", False)
-    return True, [note] * (2 * len(odd) <= len(top))
+    return True, [note]
 
 
 class NamedColumns:
@@ -178,7 +178,10 @@ def top_row(grid: Grid) -> list[str]:
 
 def extent(row: Row) -> int:
     """The length of a row without its trailing empty cells."""
-    return next((n for n in range(len(row), 0, -1) if row[n - 1].strip()), 0)
+    length = len(row)
+    while length and not row[length - 1].strip():
+        length -= 1
+    return length
 
 
 def has_names(row: Row, names: Collection[str]) -> bool:

@@ -11,6 +11,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import compress, islice
+from operator import not_
 from typing import TYPE_CHECKING, Any, final
 
 import numpy as np
@@ -177,12 +179,11 @@ def has_decimal_commas(batches: Iterable[RawTable], places: Iterable[int]) -> bo
     return not numeric.isdisjoint(proven)
 
 
-def kind_from(column: LevelCounts, style: Style) -> str | None:
+def kind_from(text: Text, counts: Callable[[], LevelCounts]) -> str | None:
     """Whether the words of a whole column are each a number, moment or boolean, or else text.
 
-    It is `None` if every cell is missing.
+    It is `None` if every cell is missing. Only a column that has stray words needs their `counts`.
     """
-    text = text_of(column.name, column.levels, style)
     if not (words := text.unmarked):
         return "text" if text.known else None
     if _are_truths(words):
@@ -193,14 +194,14 @@ def kind_from(column: LevelCounts, style: Style) -> str | None:
         ("number", is_amount, "among numbers"),
         ("moment", is_moment, "among dates or times"),
     ):
-        if not (strays := [code for code, word in words.items() if not fits(word)]):
+        if not (strays := _strays(words, fits)):
             return kind
         if _are_slips(words, strays):
-            _check_strays(column, words, strays, among + _way_out(column.name))
-    quantities = [code for code, word in words.items() if is_quantity(word)]
+            _check_strays(counts(), words, strays, among + _way_out(text.name))
+    quantities = list(compress(words, map(is_quantity, words.values())))
     if len(quantities) > max(2 * FEW, len(words) // 2):
         fault = f"one of {figure(len(quantities))} numbers with a unit: remove the units, or "
-        raise _first_refused(column, quantities, fault + _set_aside(column.name))
+        raise _first_refused(counts(), quantities, fault + _set_aside(text.name))
     return "text"
 
 
@@ -213,7 +214,7 @@ def inferred(text: Text) -> Column:
         with suppress(DataError):
             if all(map(fits, text.opening)) and not (column := read(text, "")).missing().all():
                 return column
-    if (kind := kind_from(level_counts(text.encoded), text.style)) is None:
+    if (kind := kind_from(text, partial(level_counts, text.encoded))) is None:
         return text.holding({})
     return text.as_seen() if kind == "text" else parsed(text, kind, _way_out(text.name))
 
@@ -299,7 +300,7 @@ def check_not_numbers(column: LevelCounts, is_declared: Callable[[], bool]) -> N
     Text that `is_declared` to be categories is let through. That is costly to ask, so it is last.
     """
     words = dict(enumerate(map(str.strip, column.levels)))
-    strays = [code for code, word in words.items() if not is_number(word)]
+    strays = _strays(words, is_number)
     if not _are_slips(words, strays) or any(map(is_code, words.values())):
         return
     if len(words) - len(strays) <= 2 * FEW and not any(map(is_quantity, words.values())):
@@ -386,6 +387,12 @@ def _are_names(text: Text) -> bool:
         fault = f"as text, and another row holds {short}: name {text.name!r} in " + either
         text.refuse([code for code, word in words.items() if word == long], fault)
     return bool(twins)
+
+
+def _strays(words: Mapping[int, str], fits: Callable[[str], bool]) -> list[int]:
+    """The codes of the words that do not fit, until they are too many to be slips."""
+    strays = compress(words, map(not_, map(fits, words.values())))
+    return list(islice(strays, len(words) // 2 + 1))
 
 
 def _are_slips(words: Mapping[int, str], strays: Sequence[int]) -> bool:

@@ -3,14 +3,11 @@
 A cell may have two readings, by its decimal mark or by the order of day and month. A parser counts
 the rows that have only one of them, as `votes` for the plan, and then gives the column under the
 readings that the plan leaves. Each reading is worked out once.
-
-Arrow's own `array`, `scalar` and `to_numpy` load pandas wherever it is installed, which takes
-longer than reading most files. The helpers at the end of this file do not.
 """
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from datetime import date, datetime, timedelta
 from typing import Any, Generic, NoReturn, TypeVar, final
 
@@ -41,6 +38,16 @@ from funtree.data.dates import (
     day_of,
     is_moment,
 )
+from funtree.data.strings import (
+    byte_at,
+    matching,
+    may_contain,
+    satisfying,
+    selected,
+    strings,
+    stripped,
+    to_numpy,
+)
 from funtree.data.text import (
     GRAMMARS,
     GROUP_MARKS,
@@ -59,7 +66,6 @@ _EPOCH = date(1970, 1, 1)
 _DAY = 86_400 * 10**6  # in microseconds
 _KINDS = list(KINDS.values())
 _FULL_WIDTH = "０".encode()[:2]  # the bytes with which full-width digits and marks begin
-_SAMPLE_CELLS = 1000  # cells that show what a column holds
 
 
 class _ColumnParser(ABC, Generic[Way]):
@@ -68,7 +74,7 @@ class _ColumnParser(ABC, Generic[Way]):
     """
 
     def __init__(self, text: Text) -> None:
-        cells = pc.utf8_trim_whitespace(strings(text.words) if text.is_repetitive else text.cells)
+        cells = stripped(strings(text.words) if text.is_repetitive else text.cells)
         if text.style.missing:
             listed = pc.is_in(cells, value_set=strings(text.style.missing))
             cells = pc.if_else(listed, _empty(), cells)
@@ -147,7 +153,7 @@ class NumberParser(_ColumnParser[str]):
 
     def refuse_codes(self, why: str) -> None:
         """Refuse a word such as 007."""
-        if (padded := (_byte_at(self.cells, 0) == ord("0")) & _are_digits(self.cells, 1)).any():
+        if (padded := (byte_at(self.cells, 0) == ord("0")) & _are_digits(self.cells, 1)).any():
             self._refuse(padded, "which starts with a zero" + why)
 
     def column(self, marks: Sequence[str], why: str) -> Column:
@@ -168,7 +174,7 @@ class NumberParser(_ColumnParser[str]):
         ]:
             values = np.where(np.isin(values, listed), np.nan, values)
         huge = abs(values) >= EXACT
-        if not huge.any() or not _matching(self._plain(huge, marks[0]), r"-?\d+").any():
+        if not huge.any() or not matching(self._plain(huge, marks[0]), r"-?\d+").any():
             return self._by_row(from_array(name, values))
         known = ~np.isnan(values)
         words = self._plain(known, marks[0])
@@ -193,7 +199,7 @@ class NumberParser(_ColumnParser[str]):
         try:
             values[valid] = to_numpy(some.cast(pa.float64()))
         except pa.ArrowInvalid:
-            valid = _matching(cells, GRAMMARS[way])
+            valid = matching(cells, GRAMMARS[way])
             values[valid] = to_numpy(self._plain(valid, way).cast(pa.float64()))
         if (infinite := np.isinf(values)).any():
             values[infinite & _are_digits(cells, -1)] = np.nan  # as 1e999 overflows
@@ -296,92 +302,8 @@ class MomentParser(_ColumnParser[bool]):
         return np.asarray((micro * 1000 + nano).view("m8[ns]"))
 
 
-def strings(words: Iterable[str]) -> Strings:
-    """Python's text as Arrow's."""
-    parts = [word.encode(errors="replace") for word in words]
-    bounds = np.cumsum([0, *map(len, parts)], dtype=np.int32)
-    buffers = pa.py_buffer(bounds), pa.py_buffer(b"".join(parts))
-    return pa.chunked_array([pa.StringArray.from_buffers(len(parts), *buffers)])
-
-
-def to_numpy(array: Any) -> NDArray[Any]:
-    """A chunked Arrow array of numbers or booleans, without nulls, as a new numpy array."""
-    if array.type == pa.bool_():
-        return to_numpy(array.cast(pa.uint8())).view(np.bool_)
-    parts = [np.from_dlpack(chunk) for chunk in array.chunks if len(chunk)]
-    return np.concatenate(parts or [np.empty(0, dtype=str(array.type))])
-
-
-def selected(cells: Strings, mask: Mask) -> Strings:
-    """The cells at which the mask holds."""
-    if mask.all():
-        return cells
-    bits = pa.py_buffer(np.packbits(mask, bitorder="little"))
-    return cells.filter(pa.Array.from_buffers(pa.bool_(), len(mask), [None, bits]))
-
-
-def may_contain(cells: Strings, text: str | bytes) -> bool:
-    """False only if no cell holds the text. Searching the bytes behind them costs very little."""
-    wanted = text.encode() if isinstance(text, str) else text
-    buffers = (bytes(chunk.buffers()[2] or b"") for chunk in cells.chunks if len(chunk))
-    # One byte is found far faster than several, and rules out most columns.
-    return any(wanted[:1] in buffer and wanted in buffer for buffer in buffers)
-
-
-def _byte_at(cells: Strings, place: int) -> NDArray[np.uint8]:
-    """One byte of every cell, counting from its end if negative. It is zero in a cell too short."""
-    found = [np.empty(0, np.uint8)]
-    for chunk in filter(len, cells.chunks):
-        _, offsets, data = chunk.buffers()
-        bounds = np.frombuffer(offsets, np.int32, len(chunk) + 1, 4 * chunk.offset)
-        at = place + (bounds[1:] if place < 0 else bounds[:-1])
-        text = np.frombuffer(data or b"\0", np.uint8)
-        found.append(text.take(at, mode="clip") * (np.diff(bounds) > max(place, ~place)))
-    return np.concatenate(found)
-
-
-def _matching(cells: Strings, pattern: str) -> Mask:
-    """Which cells match a pattern in full, in any letter case."""
-    return to_numpy(pc.match_substring_regex(cells, f"^(?:{pattern})$", ignore_case=True))
-
-
-def satisfying(cells: Strings, test: Callable[[str], bool]) -> Mask:
-    """Which cells pass a test, which is run once for each distinct cell."""
-    codes, words = encoded(cells)
-    return np.array(list(map(test, words)), dtype=bool)[codes]
-
-
-def holds(cells: Strings, word: str) -> bool:
-    """Whether some cell is this word, spaces around it aside."""
-    return may_contain(cells, word) and any(
-        _among(some, [word]).any() for some in (cells[:999], cells)
-    )
-
-
-def row_of(grid: Sequence[Strings], at: int) -> list[str]:
-    """One row's cells, stripped."""
-    return [column[at].as_py().strip() for column in grid]
-
-
-def sample_of(column: Strings) -> list[str]:
-    """The distinct words among a column's first, without those that mark a missing cell."""
-    opening = column[:_SAMPLE_CELLS]
-    cells = selected(column, ~blank(column))[:_SAMPLE_CELLS] if blank(opening).all() else opening
-    return list(Text("", cells).unmarked.values())
-
-
-def _among(cells: Strings, words: Iterable[str]) -> Mask:
-    """Which cells are one of these words, spaces around them aside."""
-    return to_numpy(pc.is_in(pc.utf8_trim_whitespace(cells), value_set=strings(words)))
-
-
-def blank(cells: Strings) -> Mask:
-    """Which cells are empty, or only spaces."""
-    return np.where(to_numpy(pc.binary_length(cells)), to_numpy(pc.utf8_is_space(cells)), True)
-
-
 def _are_digits(cells: Strings, place: int) -> Mask:
-    return _byte_at(cells, place) - np.uint8(ord("0")) < 10
+    return byte_at(cells, place) - np.uint8(ord("0")) < 10
 
 
 def _empty() -> Any:

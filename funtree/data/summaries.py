@@ -169,8 +169,9 @@ def level_counts(column: Categories, labelled: Mask | None = None) -> LevelCount
     for start in range(0, rows, step):
         codes = np.add(column.codes[start : start + step], 1, dtype=np.intp)  # 0 is missing
         here = np.bincount(codes, minlength=size)
-        if here[counts == 0].any():
-            np.minimum.at(first_rows, codes, np.arange(start, start + len(codes)))
+        if (fresh := (here > 0) & (counts == 0)).any():
+            at = np.flatnonzero(fresh.take(codes))
+            np.minimum.at(first_rows, codes[at], start + at)
         counts += here
     among = counts if labelled is None else np.bincount(column.codes[labelled] + 1, minlength=size)
     return LevelCounts(

@@ -32,8 +32,8 @@ from funtree.data.columns import (
     tidied,
 )
 from funtree.data.dataset import Dataset
-from funtree.data.parsing import to_numpy
 from funtree.data.sources import cells_of, column_of
+from funtree.data.strings import to_numpy
 from funtree.data.summaries import scrambled
 from funtree.errors import DataError, option, whole
 from funtree.kernels.tally import Floats, Ints

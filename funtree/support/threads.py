@@ -68,6 +68,22 @@ def stop_if_abandoned() -> None:
         raise CancelledError
 
 
+@contextmanager
+def started(
+    function: Callable[[A], B], items: Iterable[A], threads: int
+) -> Iterator[Callable[[A], B]]:
+    """The function, whose results for these items are worked out on other threads meanwhile.
+
+    An item's error is raised only when its result is asked for.
+    """
+    if threads == 1:
+        yield function
+        return
+    with thread_pool(threads) as pool:
+        futures = {item: pool.submit(function, item) for item in items}
+        yield lambda item: futures[item].result()
+
+
 def mapped(function: Callable[[A], B], items: Iterable[A], threads: int) -> list[B]:
     """`list(map(function, items))`, on that many threads."""
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import funtree as ft
 from funtree.data.dates import is_moment
 from funtree.data.notation import as_moments, as_numbers, inferred, kind_from, parsed
-from funtree.data.parsing import strings
+from funtree.data.strings import strings
 from funtree.data.summaries import TableSummary, level_counts, merge_summaries, summarise_target
 from funtree.data.text import Style, Text, parse_number, text_of
 from tests.processes import printed
@@ -129,7 +129,7 @@ def test_the_merged_counts_of_batches_give_the_kind_of_the_whole_column(batches)
             return str(error)
 
     merged = reduce(partial(merge_summaries, 100), map(summary, batches)).features["x"]
-    found = outcome(lambda: kind_from(merged, Style()))
+    found = outcome(lambda: kind_from(text_of(merged.name, merged.levels, Style()), lambda: merged))
     whole = text([cell for batch in batches for cell in batch])
     if found in ("number", "moment", "boolean"):
         expected = outcome(lambda: parsed(whole, found, "").cells())
