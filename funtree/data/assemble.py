@@ -42,14 +42,12 @@ from funtree.data.plan import (
 from funtree.data.roles import Roles, roles_for
 from funtree.data.sources import Names, by_columns, table_of
 from funtree.data.summaries import TableSummary, summarise_feature, summarise_target
-from funtree.data.text import Text
+from funtree.data.text import Text, threads_for_text
 from funtree.data.weighting import as_exposure, counts_as_rates, per_exposure
 from funtree.errors import DataError, DataWarning, option
 from funtree.objectives.numbers import poisson
 from funtree.stage import stage
-from funtree.support.threads import mapped, thread_count
-
-_SHORT = 10_000  # rows. Only on longer columns is most of the time Arrow's, which threads can share
+from funtree.support.threads import started
 
 
 @stage
@@ -181,31 +179,38 @@ def assemble(
     )
     sources = {name: table.source(name) for name in roles.features}
 
-    given = target if roles.target is None else roles.target
-    outcome, is_own = (target, False) if policy else outcome_in("target", given, table, roles.task)
-    if is_own:
-        roles = evolve(roles, features=tuple(n for n in roles.features if n != outcome.name))
-    elif outcome.name in roles.kept:
-        outcome = evolve(outcome, name="(target)")
-    outcome = as_target(outcome, roles.task)
-    target_summary = summarise_target(outcome, roles.task)
-    labels = labels_from(target_summary, roles)
-    if not policy:  # which keeps even an action that is never the best
-        outcome = as_classes(outcome, labels)
-    labelled = ~outcome.missing() if target_summary.missing else None
-    if weights is not None:
-        weights = as_weights(weights, labelled)
-        used = weights.values if labelled is None else weights.values[labelled]
-        check_some_weight(weights.name, positive=bool(used.any()))
-    if exposures is not None:
-        exposures = as_exposure(exposures, outcome, labelled)
-    if objective is not None:  # while the rows still have the table's numbers
-        check_cells(objective, outcome, auxiliary, labelled)
-        check_targets(objective, outcome, weights, exposures, used=labelled)
+    threads = threads_for_text(table.rows, sum(map(_is_text, sources.values())))
+    with started(partial(_feature, sources, roles, copied), roles.features, threads) as feature:
+        given = target if roles.target is None else roles.target
+        outcome, is_own = (
+            (target, False) if policy else outcome_in("target", given, table, roles.task)
+        )
+        if is_own:
+            roles = evolve(roles, features=tuple(n for n in roles.features if n != outcome.name))
+        elif outcome.name in roles.kept:
+            outcome = evolve(outcome, name="(target)")
+        outcome = as_target(outcome, roles.task)
+        target_summary = summarise_target(outcome, roles.task)
+        labels = labels_from(target_summary, roles)
+        if not policy:  # which keeps even an action that is never the best
+            outcome = as_classes(outcome, labels)
+        labelled = ~outcome.missing() if target_summary.missing else None
+        if weights is not None:
+            weights = as_weights(weights, labelled)
+            used = weights.values if labelled is None else weights.values[labelled]
+            check_some_weight(weights.name, positive=bool(used.any()))
+        if exposures is not None:
+            exposures = as_exposure(exposures, outcome, labelled)
+        if objective is not None:  # while the rows still have the table's numbers
+            check_cells(objective, outcome, auxiliary, labelled)
+            check_targets(objective, outcome, weights, exposures, used=labelled)
 
-    texts = sum(isinstance(each, Text) for each in sources.values())
-    threads = thread_count(None, cells=table.rows * texts * (table.rows > _SHORT))
-    features = mapped(partial(_feature, sources, roles, copied), roles.features, threads)
+        features, summaries = [], {}
+        for column in map(feature, roles.features):
+            features.append(column)
+            if roles.needs_summary(column.name, is_measure=not isinstance(column, Categories)):
+                summaries[column.name] = summarise_feature(column, labelled, limit=sys.maxsize)
+
     data = Dataset(tuple(features), outcome, weights, header=table.names)
     data = evolve(data, objective=policy, auxiliary=auxiliary)
     if labelled is not None:
@@ -213,11 +218,6 @@ def assemble(
         data = evolve(data, features=tuple(map(tidied, data.features)), labelled=sealed(labelled))
         data = evolve(data, auxiliary=tuple(map(tidied, data.auxiliary)))
 
-    summaries = {
-        column.name: summarise_feature(column, labelled, limit=sys.maxsize)
-        for column in features
-        if roles.needs_summary(column.name, is_measure=not isinstance(column, Categories))
-    }
     declared = roles.kept | (roles.categorical - {outcome.name})
     free = [column for column in data.features if column.name not in declared]
     # Without names, and beside a target of its own, a table is scikit-learn's X: all features.
@@ -249,3 +249,11 @@ def _feature(sources: Mapping[str, Any], roles: Roles, copied: bool, name: str) 
     if copied and values.dtype.kind == "f" and name not in roles.categorical:
         return Numbers(name, values.astype(np.float64, copy=False))
     return feature_column(name, values, roles)
+
+
+def _is_text(source: Any) -> bool:
+    """Whether a column is a file's text, or is declared as text by a frame's library."""
+    declared = getattr(source, "dtype", getattr(source, "type", None))
+    return isinstance(source, Text) or (
+        not isinstance(declared, np.dtype) and "str" in str(declared).lower()
+    )

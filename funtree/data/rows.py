@@ -51,9 +51,20 @@ from funtree.data.sources import (
     table_of,
     unnamed,
 )
-from funtree.data.text import TRUTHS, Notation, Style, Text, Words, is_number, parse_number, text_of
+from funtree.data.text import (
+    TRUTHS,
+    Notation,
+    Style,
+    Text,
+    Words,
+    is_number,
+    parse_number,
+    text_of,
+    threads_for_text,
+)
 from funtree.errors import DataError, option, warn
 from funtree.support.figures import counted, figure
+from funtree.support.threads import mapped
 
 _WHOLE = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.0)?")
 
@@ -68,10 +79,12 @@ def columns_for(rows: Any, wanted: Mapping[str, Feature]) -> tuple[int, dict[str
     if not table.rows and not table.names:
         return 0, {name: _conformed(feature, np.empty(0)) for name, feature in wanted.items()}
     places = located(wanted, table.names, as_schema(wanted))
-    return table.rows, {
-        name: _column(feature, table.source(places[name]), table.notations.get(places[name]))
-        for name, feature in wanted.items()
-    }
+
+    def column(name: str) -> Column:
+        return _column(wanted[name], table.source(places[name]), table.notations.get(places[name]))
+
+    threads = threads_for_text(table.rows, sum(each.kind == "text" for each in wanted.values()))
+    return table.rows, dict(zip(wanted, mapped(column, wanted, threads), strict=True))
 
 
 def clues_for(table: RawTable, features: Mapping[str, Feature]) -> dict[str, Clues]:

@@ -32,6 +32,7 @@ from funtree.data.columns import (
 )
 from funtree.data.dates import is_moment
 from funtree.errors import DataError, at_row
+from funtree.support.threads import thread_count
 
 FEW = 10  # so many distinct numbers may be the names of categories
 TRUTHS = {"true": True, "false": False}
@@ -57,6 +58,7 @@ _CODE = re.compile(r"0\d")
 _QUANTITY = re.compile(r"[-+]?(?:[$€£¥]\s?-?[\d.,]+|\d[\d.,]*(?:\s?[%$€£¥]|\s[^\d\s]+|[a-z]{2}))")
 
 _SAMPLE = 4096  # cells that show whether a column repeats itself
+_SHORT = 10_000  # rows
 
 Strings: TypeAlias = Any  # a chunked Arrow array of text, without nulls
 
@@ -284,6 +286,11 @@ class Text:
     def refuse_row(self, row: int, fault: str) -> NoReturn:
         """Raise an error about a row, counted from 0."""
         raise refusal(self.name, row, self.words[self.codes[row]], fault)
+
+
+def threads_for_text(rows: int, columns: int) -> int:
+    """Only on long columns is most of the time Arrow's, which threads can share."""
+    return thread_count(None, cells=rows * columns * (rows > _SHORT))
 
 
 def refusal(name: str, row: int, word: str, fault: str) -> DataError:
