@@ -405,11 +405,12 @@ def check_some_weight(name: str, *, positive: bool, role: str = "weight") -> Non
         raise DataError(message, column=name)
 
 
-def scaled_weights(data: Dataset) -> tuple[Integers, int]:
-    """The rows' weights, all 1 if there are none, in a type that can hold their sum."""
+def scaled_weights(data: Dataset, rows: NDArray[np.intp] | None = None) -> tuple[Integers, int]:
+    """The weights of these rows or of all, 1 by default, in a type that can hold their sum."""
     if data.weights is None:
-        return np.ones(len(data), dtype=np.int64), 1
-    weight, denominator = scaled(data.weights)
+        return np.ones(len(data if rows is None else rows), dtype=np.int64), 1
+    # Long integers are objects, and several times quicker to read in the order of their making.
+    weight, denominator = scaled(data.weights if rows is None else data.weights.take(rows))
     return wide_enough(weight, bound=magnitude(weight) * len(weight)), denominator
 
 

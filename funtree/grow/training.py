@@ -7,13 +7,22 @@ still tie add the same amounts, so every float sum is the same however the table
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from math import ceil, inf
-from typing import TypeGuard, cast, final
+from typing import Any, TypeGuard, cast, final
 
 import numpy as np
 from attrs import evolve, frozen
 from numpy.typing import NDArray
 
-from funtree.data.columns import MISSING, Categories, Column, Numbers, is_nominal, keys, sealed
+from funtree.data.columns import (
+    MISSING,
+    Categories,
+    Codes,
+    Column,
+    Numbers,
+    is_nominal,
+    keys,
+    sealed,
+)
 from funtree.data.dataset import Dataset, check_dataset, scaled_weights
 from funtree.data.decimals import Integers, scaled, scaled_digits, wide_enough
 from funtree.errors import DataError, whole
@@ -85,8 +94,7 @@ def training(data: Dataset) -> Training:
         source = source[data.weights.values[source] > 0]
     if not len(source):
         raise DataError("there are no rows of positive weight to learn from")
-    weight, denominator = scaled_weights(data)
-    weight = weight[source]
+    weight, denominator = scaled_weights(data, source)
     if isinstance(data.target, Categories):
         label = data.target.codes[source]
         return Training(data, source, label, weight, denominator, lambda: (label, 1))
@@ -254,23 +262,38 @@ def _ranked(column: Column) -> Column:
     if not isinstance(column, Numbers) or not len(column):
         return column
     column = evolve(column, values=np.ascontiguousarray(column.values))  # as every subset reads it
-    keys, ranks = np.empty(len(column), np.int64), np.empty(len(column), np.int32)
-    _sort(column, np.arange(len(column)), keys)
+    keys, ranks = presorted([column], np.arange(len(column)), 1)[0], np.empty(len(column), np.int32)
     ranks[keys & ROW] = np.where(keys >> 32 == MISSING_RANK, MISSING, _dense_ranks(keys >> 32))
     return evolve(column, ranks=sealed(ranks))
 
 
 def _sort_each(columns: Sequence[Column], source: NDArray[np.intp], keys: Keys) -> None:
     """Write the keys of some long columns. One call of a kernel sorts all that have codes."""
-    codes = [column.ranks if isinstance(column, Numbers) else column.codes for column in columns]
-    coded = [i for i, each in enumerate(codes) if each is not None and is_loaded()]
-    if coded:
+    codes: list[Any] = list(map(_codes, columns))
+    coded = [i for i, each in enumerate(codes) if each is not None]
+    for i in set(range(len(columns))).difference(coded):
+        _sort_floats(cast("Numbers", columns[i]).values[source], keys[i])
+    if coded and is_loaded():
         ranks = np.array([codes[i] for i in coded], np.int32).take(source, axis=1)
         tops = ranks.max(axis=1)
         places = np.empty(tops.max() + 2, np.int32)
-        runner(sort_by_rank, work=inf)(ranks, tops, np.array(coded), places, keys)
-    for i in set(range(len(columns))).difference(coded):
-        _sort(columns[i], source, keys[i])
+        return runner(sort_by_rank, work=inf)(ranks, tops, np.array(coded), places, keys)
+    for i in coded:  # the code of a missing cell is all ones, and so becomes the highest rank
+        keys[i] = (codes[i][source] & MISSING_RANK).astype(np.int64) << 32 | np.arange(len(source))
+        keys[i].sort()
+
+
+def _codes(column: Column) -> Codes | None:
+    """Codes in the order of the cells. Whole numbers that lie close together are their own."""
+    if not isinstance(column, Numbers):
+        return column.codes
+    values = column.values
+    if column.ranks is not None or (np.floor(values[:16]) < values[:16]).any():
+        return column.ranks
+    low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+    if not high - low < 4 * len(values) < 2**30 or (np.floor(values) < values).any():
+        return None
+    return np.asarray(np.fmax(values - low, MISSING), np.int32)
 
 
 def _sort_together(columns: Sequence[Column], source: NDArray[np.intp], keys: Keys) -> None:
@@ -289,33 +312,9 @@ def _sort_together(columns: Sequence[Column], source: NDArray[np.intp], keys: Ke
     keys.sort(axis=1)
 
 
-def _sort(column: Column, source: NDArray[np.intp], keys: Keys) -> None:
-    """Write one column's keys, by the quickest sort that its cells allow."""
-    codes = column.ranks if isinstance(column, Numbers) else column.codes
-    if codes is not None:
-        # The code of a missing cell is all ones, and so becomes the highest rank.
-        ranks = (codes[source] & MISSING_RANK).astype(np.int64)
-    else:
-        assert isinstance(column, Numbers)
-        values = column.values[source]
-        missing = np.isnan(values)
-        if not _small_whole(values[~missing] if missing.any() else values):
-            return _sort_floats(values, missing, keys)
-        ranks = np.where(missing, MISSING_RANK, values + 2**29).astype(np.int64)
-    np.bitwise_or(ranks << 32, np.arange(len(source)), out=keys)
-    keys.sort()
-
-
-def _small_whole(values: Floats) -> bool:
-    """Whether values can serve as their own ranks, which saves ranking them."""
-    return all(
-        (part == np.rint(part)).all() and np.abs(part).max(initial=0) < 2**29
-        for part in (values[:16], values)
-    )
-
-
-def _sort_floats(values: Floats, missing: NDArray[np.bool_], keys: Keys) -> None:
+def _sort_floats(values: Floats, keys: Keys) -> None:
     """A float's high bits and its row fit one integer, which sorts faster than `argsort` does."""
+    missing = np.isnan(values)
     row_mask, known = (1 << len(values).bit_length()) - 1, len(values) - np.count_nonzero(missing)
     bits = (values + 0.0).view(np.int64)  # -0.0 becomes 0.0
     np.bitwise_xor(bits, bits >> 63 & (2**63 - 1), out=keys)  # now in order as the floats are
