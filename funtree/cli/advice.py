@@ -46,7 +46,7 @@ def run_counterfactual(args: Arguments) -> Status:
 
     For a table, prints CSV with each row's prediction, new_prediction, distance
     and changes. The last three are empty if no change within the limits will do.
-    For one --row, the status is then 1.
+    For one --row, the exit status is then 1.
 
     examples:
       funtree counterfactual tree.json --row age=30,income=40,region=south

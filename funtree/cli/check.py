@@ -28,9 +28,11 @@ _LAWS = {
 
 
 def run_check(args: Arguments) -> Status:
-    """Run the laws on a saved tree, or check a properties file or a certificate.
+    """Check that a saved tree is sound, or prove your own claims about it.
 
-    Exits with 0 if they all hold, 1 if one is broken, and 2 after an error.
+    By default it checks that the tree's counts add up, that each possible row
+    meets exactly one rule, and that the pruning sequence is optimal.
+    Exits with 0 if all the checks hold, 1 if one fails, and 2 after an error.
 
     examples:
       funtree check tree.json

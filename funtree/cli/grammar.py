@@ -57,6 +57,9 @@ from funtree.export.sql import DIALECTS
 _HELP = """\
 Grow, prune, read, check and run decision trees.
 
+Start with fit, which grows a tree on a table and says how good the tree is.
+Each command has its own --help.
+
 examples:
   funtree demo
   funtree fit flights.csv --target late --save tree.json
@@ -131,15 +134,23 @@ _COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
     run_fit: (
         "FILE",
         TABLE,
-        takes("--save TREE", "write the tree and its schema to this JSON file"),
-        takes("--report HTML", "write a page that explores the pruning sequence"),
-        takes("--fill-gaps", "save trees that fill missing cells"),
+        takes("--save TREE", "save the tree in this JSON file, for the other commands"),
+        takes("--report HTML", "write a web page on which to explore the tree and its pruning"),
+        takes(
+            "--fill-gaps",
+            "learn to impute the columns that have no missing values now, in case they do later",
+        ),
         takes("--round", "shorten thresholds as far as no training row changes sides"),
-        takes("--honest", "take each leaf's figures from rows that did not choose it"),
-        takes("--share X", "with --honest: the rows that choose (default: 0.5)", arguments.level),
+        takes("--honest", "choose the splits on some rows, and count each leaf on the others"),
+        takes(
+            "--share X",
+            "with --honest: the share of rows that choose the splits (default: 0.5)",
+            arguments.level,
+        ),
         takes(
             "--cover LEVEL",
-            "save intervals or sets that cover this share, such as 0.9",
+            "give predictions intervals, or sets of labels, that hold the truth this often, such "
+            "as 0.9",
             arguments.level,
         ),
         JSON,
@@ -151,13 +162,22 @@ _COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
         group(
             "pruning",
             *PRUNING,
-            takes("--shrink X", "steady small leaves (10)", amount, nargs="?", const=10),
+            takes(
+                "--shrink X",
+                "shrink each leaf's prediction towards its ancestors', with strength X (default: "
+                "10)",
+                amount,
+                nargs="?",
+                const=10,
+            ),
         ),
         VALIDATION,
         FORMAT,
         group(
             "Parquet tables larger than memory",
-            takes("--memory SIZE", "leave the table on disk, and work in this much: 1GB, say"),
+            takes(
+                "--memory SIZE", "leave the table on disk, and use this much memory, such as 1GB"
+            ),
             takes("--scheduler ADDRESS", "leave the table on this Dask cluster's workers"),
         ),
     ),
@@ -166,14 +186,17 @@ _COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
         TREE,
         TABLE,
         OUTPUT,
-        takes("--proba", "add a column p_LABEL for each class"),
-        takes("--blend", "mix branches where a cell is missing; adds p_LABEL"),
+        takes("--proba", "add each class's probability, as a column p_LABEL"),
+        takes(
+            "--blend",
+            "where a value is missing, average over the branches as C4.5 does; adds p_LABEL",
+        ),
         takes("--leaf", "add the number of each row's leaf"),
         takes("--rule", "add the conditions that lead to that leaf"),
-        takes("--shapley", "add base_value, and each feature's Shapley value"),
+        takes("--shapley", "add base_value, and each feature's Shapley (SHAP) value"),
         takes("--decision", "with --shapley: explain the label, and not its probability"),
         takes("--reasons N", "add the N conditions that counted most against --label", at_least(1)),
-        takes("--label LABEL", "the label to explain (--shapley: the second of two)"),
+        takes("--label LABEL", "the class to explain (default for --shapley: the second of two)"),
         KEEP,
         JSON,
         FORMAT,
@@ -184,7 +207,10 @@ _COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
         TABLE,
         takes("--segments", "list each leaf's rule, size, rate, interval and lift too"),
         takes("--level X", "the confidence of those intervals (default: 0.95)", arguments.level),
-        takes("--label LABEL", "the label of rates and calibration (default: the second of two)"),
+        takes(
+            "--label LABEL",
+            "the class whose rates and calibration are shown (default: the second of two)",
+        ),
         *HELD_OUT,
         JSON,
         OBJECTIVE,
@@ -207,10 +233,21 @@ _COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
         ),
         group(
             "the new row (each limit is repeatable)",
-            column_list("--fixed", "never change this"),
-            takes("--direction COL=up", "or COL=down", arguments.trends, action="extend"),
-            takes("--within COL=X", "change by X at most, or X%%", arguments.step, action="append"),
-            takes("--where TEST", "meet this: 'age<=65', or job=a,b", action="append"),
+            column_list("--fixed", "never change this column"),
+            takes(
+                "--direction COL=up",
+                "COL may only rise; with COL=down, only fall",
+                arguments.trends,
+                action="extend",
+            ),
+            takes(
+                "--within COL=X", "change COL by at most X, or X%%", arguments.step, action="append"
+            ),
+            takes(
+                "--where TEST",
+                "the new row must pass this test, such as 'age<=65' or job=a,b",
+                action="append",
+            ),
             takes(
                 "--scale COL=X",
                 "the change that is a distance of 1 (default: the column's range)",
@@ -224,9 +261,11 @@ _COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
     run_path: (
         "FILE",
         operand("FILE", "a table, a saved tree, or - for standard input"),
-        cost_option("what a leaf costs"),
+        cost_option("the cost in cost-complexity pruning"),
         takes("--certificate FILE", "write a proof of the sequence, for funtree check"),
-        takes("--save TREE", "write its first tree, T0 (default: beside a table's certificate)"),
+        takes(
+            "--save TREE", "save the unpruned tree, which is the one that a certificate is about"
+        ),
         JSON,
         ALL,
         ROLES,
@@ -241,7 +280,7 @@ _COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
         _as_fit,
         TABLE,
         takes("--repeats N", "how many trees to grow (default: 30)", at_least(2)),
-        takes("--seed N", "how their rows are drawn (default: 0)", at_least(0)),
+        takes("--seed N", "the seed of the random halves (default: 0)", at_least(0)),
         takes("--plot FILE", "draw the result in this .png, .svg or .pdf file"),
         JSON,
         ALL,
@@ -256,8 +295,12 @@ _COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
         "TREE FILE",
         TREE,
         TABLE,
-        takes("--limit X", "the most that the index may be (default: 0.1 over chance)", amount),
-        takes("--baseline FILE", "compare with these rows, and not the tree's counts"),
+        takes(
+            "--limit X",
+            "report drift above this index (default: 0.1 more than sampling alone can give)",
+            amount,
+        ),
+        takes("--baseline FILE", "compare with this table, and not with the training rows"),
         JSON,
         ALL,
         FORMAT,
@@ -279,11 +322,15 @@ _COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
             "one label to answer for",
         ),
         takes("--readable", "sql: plain comparisons, for columns of their proper types"),
-        takes("--full", "text, rules: say in words what each default takes"),
-        takes("--budget N", "rules: give up on fillers after this many steps", at_least(1)),
-        cost_option("html: what a leaf costs"),
+        takes("--full", "text, rules: spell out which branch takes missing and unseen values"),
+        takes(
+            "--budget N",
+            "rules: give up after N steps, for a tree from fit --fill-gaps",
+            at_least(1),
+        ),
+        cost_option("html: the cost in cost-complexity pruning"),
         one_of(
-            takes("--max-depth N", "text, dot, svg: fold what lies deeper", at_least(0)),
+            takes("--max-depth N", "text, dot, svg: hide the nodes below depth N", at_least(0)),
             takes("--all", "shorten no text, and fold no large picture"),
         ),
     ),
@@ -291,11 +338,12 @@ _COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
         "TREE",
         operand("TREE", f"{SAVED_TREE}; or a certificate from path"),
         takes("--properties FILE", "check the claims of this TOML file instead"),
-        takes("--data FILE", "held-out rows, for its limits on measures such as AUC"),
+        takes("--data FILE", "held-out rows, for claims about measures such as AUC"),
         takes("--certificate FILE", "check that this proves the tree's pruning sequence instead"),
         takes(
             "--cost",
-            "the cost of the sequence (default: error, or the certificate's); given trusts its own",
+            "the cost in pruning (default: error, or the certificate's); given takes the "
+            "certificate's costs on trust",
             choices=[*COSTS, "given"],
         ),
         SCOPE,
@@ -308,7 +356,12 @@ _COMMANDS: dict[Callable[..., int | None], tuple[str, *tuple[Entry, ...]]] = {
         "A B",
         operand("A", SAVED_TREE),
         operand("B", "the tree to compare it with"),
-        takes("--tolerance X", "let amounts differ by this much", amount, default=0),
+        takes(
+            "--tolerance X",
+            "ignore differences of up to X between predicted numbers",
+            amount,
+            default=0,
+        ),
         SCOPE,
         BUDGET,
         JSON,

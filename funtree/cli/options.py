@@ -57,20 +57,45 @@ def growing(*learners: str) -> Entry:
     return group(
         "growing",
         takes("--learner", "the algorithm (default: cart)", choices=learners),
-        takes("--max-depth N", "ask at most N questions of a row", at_least(0)),
-        takes("--criterion", "cart: the impurity to lower", choices=get_args(Criterion)),
-        takes("--min-split N", "cart: split no node of fewer rows", at_least(1)),
-        takes("--min-leaf N", "cart, search: a leaf's fewest rows, or 1%%", arguments.row_count),
-        takes("--min-weight X", "cart: a leaf's least weight or exposure", amount),
-        takes("--min-impurity X", "cart: split no node this pure or purer", amount),
-        takes("--categories", "cart: test sets of levels, or one level", choices=_CATEGORIES),
-        takes("--min-level N", "cart: pool rarer levels, of over 32", at_least(1)),
-        takes("--monotone COL=up", "cart: or COL=down", arguments.trends, action="extend"),
-        takes("--label LABEL", "cart: whose probability goes up (default: the second)"),
-        takes("--threads N", "cart: how many (default: every core)", at_least(1)),
+        takes("--max-depth N", "the greatest depth of the tree", at_least(0)),
+        takes("--criterion", "cart: the impurity that splits reduce", choices=get_args(Criterion)),
+        takes("--min-split N", "cart: split only nodes of at least N rows", at_least(1)),
+        takes(
+            "--min-leaf N",
+            "cart, search: the fewest rows in a leaf, as a count or as a share such as 1%%",
+            arguments.row_count,
+        ),
+        takes("--min-weight X", "cart: the least total weight or exposure in a leaf", amount),
+        takes("--min-impurity X", "cart: split only nodes whose impurity is above X", amount),
+        takes(
+            "--categories",
+            "cart: split categories into two subsets (default), or one against the rest",
+            choices=_CATEGORIES,
+        ),
+        takes(
+            "--min-level N",
+            "cart: in a column of over 32 categories, pool those with fewer than N rows (default: "
+            "5)",
+            at_least(1),
+        ),
+        takes(
+            "--monotone COL=up",
+            "cart: the prediction must never fall as COL rises; with COL=down, never rise",
+            arguments.trends,
+            action="extend",
+        ),
+        takes(
+            "--label LABEL",
+            "cart: the class whose probability --monotone is about (default: the second)",
+        ),
+        takes("--threads N", "cart: the number of threads (default: every core)", at_least(1)),
         takes("--score", "id3: how to rank features (default: gain)", choices=SCORES),
-        takes("--min-gain X", "id3: make no split of a lower score", amount),
-        takes("--min-cases X", "c45: the least in two branches (default: 2)", amount),
+        takes("--min-gain X", "id3: make only splits that score at least X", amount),
+        takes(
+            "--min-cases X",
+            "c45: two branches of a split must each get X rows (default: 2)",
+            amount,
+        ),
     )
 
 
@@ -87,84 +112,132 @@ ALL = takes("--all", "shorten nothing, even on a terminal")
 BUDGET = takes("--budget N", "give up a search after this many steps", at_least(1))
 SCOPE = takes(
     "--scope",
-    "all rows (the default), or those with the table's categories and gaps",
+    "consider all possible rows (default), or only those with categories and missing values like "
+    "the training table's",
     choices=get_args(Scope),
 )
 _DROP_UNLABELLED = takes("--drop-unlabelled", "skip rows with no target")
 OUTPUT = takes("-o --output FILE", "write this .csv, .json or .parquet file")
 KEEP = one_of(
-    column_list("--keep", "copy a column"), takes("--keep-all", "copy every column of the table")
+    column_list("--keep", "copy this column of the table to the output"),
+    takes("--keep-all", "copy every column of the table to the output"),
 )
 HELD_OUT = (
     takes("--target COL", "the column of outcomes (default: the tree's own)"),
     takes("--weight COL", "the column of row weights (default: the tree's own)"),
     takes("--exposure COL", "the column of exposures (default: the tree's own)"),
-    takes("--ignore COL", "do without the tree's column of weights", action="append"),
+    takes(
+        "--ignore COL",
+        "name the tree's column of weights, to count all rows equally",
+        action="append",
+    ),
     _DROP_UNLABELLED,
 )
 ROLES = group(
     "columns",
     takes("--target COL", "the column to predict (default: the last)"),
-    takes("--task", "needed if the target could be either", choices=get_args(Task)),
-    column_list("--categorical", "treat as categories"),
+    takes(
+        "--task",
+        "needed if the target's whole numbers could be classes or amounts",
+        choices=get_args(Task),
+    ),
+    column_list("--categorical", "treat this column as categories"),
     takes(
         "--ordered COL=A,B,C",
-        "treat as categories in this order, as in size=low,medium,high; one for each column",
+        "declare the order of a column's categories, as in size=low,medium,high; repeatable",
         arguments.order,
         action=arguments.ByName,
     ),
-    column_list("--ignore", "leave out"),
-    column_list("--keep", "keep a suspected id or leak"),
-    column_list("--numeric", "read 007 as the number 7"),
-    takes("--weight COL", "the column of row weights"),
-    takes("--exposure COL", "the years, say, behind each count: predict the rate"),
+    column_list("--ignore", "leave out this column"),
+    column_list("--keep", "use this column even if it looks like an id or a copy of the target"),
+    column_list("--numeric", "read this column as numbers, in spite of leading zeros as in 007"),
+    takes("--weight COL", "the column of sample weights"),
+    takes(
+        "--exposure COL",
+        "the target is a count over this column's amount, such as years: predict the rate",
+    ),
     _DROP_UNLABELLED,
 )
 OBJECTIVE = group(
     "objective (default: the error rate, or squared error)",
     one_of(
-        takes("--objective", "the loss to minimise", choices=_OBJECTIVES),
         takes(
-            "--price TRUTH:SAID=X",
-            "what that mistake costs, where others cost 1; repeatable",
+            "--objective",
+            "the loss to minimise; balanced gives each class the same total weight",
+            choices=_OBJECTIVES,
+        ),
+        takes(
+            "--price TRUTH:PREDICTED=X",
+            "a cell of the cost matrix: yes:no=10 makes a missed yes cost 10, where other "
+            "mistakes cost 1; repeatable",
             arguments.priced_mistake,
             action="append",
         ),
         takes(
             "--prior LABEL=X",
-            "a label's share of the population; repeatable",
+            "the share of this class in the population; repeatable",
             arguments.assignment,
             action="append",
         ),
         takes("--quantile Q", "predict this quantile, such as 0.9", amount),
-        takes("--tweedie POWER", "for amounts that are often 0; 1.5 is usual", amount),
+        takes(
+            "--tweedie POWER",
+            "Tweedie deviance, for amounts that are often 0; 1.5 is usual",
+            amount,
+        ),
         takes(
             "--reward ACTION=COL",
-            "each row's gain by that action, in place of a target; one for each action",
+            "policy trees: COL holds what each row gains by ACTION; give one for each action, and "
+            "no target",
             arguments.reward,
             dest="rewards",
             action=arguments.ByName,
         ),
-        takes("--event COL", "the target is a time, censored where this has no event"),
+        takes(
+            "--event COL",
+            "survival trees: the target is a time, and COL says whether the event happened",
+        ),
     ),
-    takes("--event-value CELL", "the cell that means an event (default: 1, true, yes, R's 2)"),
-    column_list("--terms", "linear: put only these in the equations"),
+    takes(
+        "--event-value CELL",
+        "the cell that means an event (default: 1, true or yes, or 2 if the cells are 1 and 2)",
+    ),
+    column_list("--terms", "with --objective linear: put only these columns in the equations"),
 )
 SMALL_TREES = group(
     "small trees",
-    takes("--max-leaves N", "choose a size up to N (search: 32)", at_least(1)),
-    takes("--no-teacher", "search: fit the real rows alone"),
-    takes("--budget N", "optimal: stop after this many steps", at_least(1)),
+    takes(
+        "--max-leaves N",
+        "choose among the best trees of up to N leaves (default for search: 32)",
+        at_least(1),
+    ),
+    takes(
+        "--no-teacher", "search: learn from the table alone, and not from an ensemble fitted to it"
+    ),
+    takes("--budget N", "optimal: stop after N steps, with the best tree so far", at_least(1)),
 )
 PRUNING = (
-    takes("--alpha A", "the price of a leaf, such as 0.5 or 8/625", amount),
-    cost_option("what that price is added to"),
-    takes("--confidence X", "prune pessimistically (c45: 0.25)", arguments.confidence),
+    takes(
+        "--alpha A", "cost-complexity pruning: charge A for each leaf, such as 0.5 or 8/625", amount
+    ),
+    cost_option("the cost in cost-complexity pruning"),
+    takes(
+        "--confidence X",
+        "prune pessimistically, as C4.5 does (default for c45: 0.25)",
+        arguments.confidence,
+    ),
     takes("--no-prune", "keep the whole tree"),
 )
 FOLDS = (
-    takes("--folds N|COL", "cross-validate in N folds, or by a column", arguments.folds),
-    takes("--forward COL", "test later dates on earlier ones, in --folds N (default: 5)"),
+    takes(
+        "--folds N|COL",
+        "cross-validate in N folds, or keep together the rows that share a value of COL",
+        arguments.folds,
+    ),
+    takes(
+        "--forward COL",
+        "train on earlier values of COL and test on later ones, in --folds N (default: 5)",
+    ),
 )
 WITHIN_SE = takes(
     "--within-se X",
@@ -174,14 +247,14 @@ WITHIN_SE = takes(
 VALIDATION = group(
     "estimating errors",
     *FOLDS,
-    takes("--seed N", "how rows are dealt into folds (default: 0)", at_least(0)),
-    takes("--validate FILE", "measure errors on this labelled file"),
+    takes("--seed N", "the seed of the random folds (default: 0)", at_least(0)),
+    takes("--validate FILE", "measure errors on this labelled file, in place of cross-validation"),
     takes("--validate-sheet NAME", "the sheet of that file, if it is a workbook"),
     WITHIN_SE,
 )
 FORMAT = group(
     "file format",
-    takes("--missing CELL", "a cell that is missing; repeatable", action="append"),
+    takes("--missing CELL", "text that stands for a missing value; repeatable", action="append"),
     takes("--encoding NAME", "such as gb18030 or cp1252 (default: utf-8)"),
     takes("--separator CHAR", "one character, tab or space", arguments.separator),
     takes("--header", "whether the first row names the columns", action=BooleanOptionalAction),
@@ -191,5 +264,5 @@ FORMAT = group(
         takes("--day-first", "01/02/2024 is in February"),
         takes("--month-first", "01/02/2024 is in January", dest="day_first", const=False),
     ),
-    takes("--century YEAR", "two-digit years lie in the 100 years from this", int),
+    takes("--century YEAR", "two-digit years lie in the 100 years from YEAR", int),
 )

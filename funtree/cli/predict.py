@@ -42,8 +42,9 @@ def run_predict(args: Arguments) -> None:
     the same order. The table needs only the columns that the tree asks about.
     A tree from fit --cover adds the columns low and high, or set.
 
-    --reasons count against the label that you name, such as the approval. For
-    numbers, they lowered the prediction, or with --label low they raised it.
+    --reasons lists the conditions that counted against the class that --label
+    names, such as an approval. For a regression tree, it lists those that
+    lowered the prediction, or with --label low those that raised it.
 
     In CSV, text that a spreadsheet would run as a formula gets an apostrophe
     before it. Parquet and JSON keep every text exactly.
@@ -153,7 +154,7 @@ def run_score(args: Arguments) -> None:
     matrix, precision and recall, AUC, log loss, the Brier score and calibration;
     for numbers, RMSE, MAE and R²; for rewards, their mean beside that of the
     best single action. The objective is by default the tree's own.
-    Of a tree from fit --cover, it gives the share of rows that are covered.
+    For a tree from fit --cover, it adds the share of rows that are covered.
 
     examples:
       funtree score tree.json test.csv

@@ -100,9 +100,9 @@ def _exported(model: ft.Model, args: Arguments) -> str:
 def run_diff(args: Arguments) -> Status:
     """Show the regions in which two saved trees predict differently.
 
-    The regions are disjoint, and cover every such row, with missing and unseen
-    values too, and before any filling. Exits with 0 if there are none, 1 if
-    there are, and 2 after an error.
+    Each row on which the trees differ lies in exactly one region, even if it has
+    missing values or unseen categories. Exits with 0 if there is no such row, 1
+    if there is, and 2 after an error.
 
     examples:
       funtree diff old.json new.json

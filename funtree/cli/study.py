@@ -61,7 +61,7 @@ _APPLICANT = {"年龄": "老年", "有工作": "否", "有自己的房子": "否
 
 
 def run_demo(args: Arguments) -> None:
-    """Work through the textbook's loan table, from gains to a prediction.
+    """Work through the loan table of Li Hang's textbook, step by step.
 
     examples:
       funtree demo
@@ -110,10 +110,12 @@ def run_gains(args: Arguments) -> None:
 def run_path(args: Arguments) -> None:
     """Show the pruning sequence of a saved tree, or of one grown on a table.
 
-    A step's alpha, given to fit --alpha with the same options, selects it. cp
-    is where the step starts, as a share of the root's cost; --json is exact.
-    --folds, --forward or --validate adds each step's error, and marks fit's
-    choice.
+    Each step is a smaller subtree of the one before. To get a step's tree, give
+    its alpha to fit --alpha, with the same options. cp is that alpha as a share
+    of the root's cost, as in rpart. --json gives each alpha exactly.
+
+    --folds, --forward or --validate adds each step's held-out error, and marks
+    the step that fit would choose.
 
     examples:
       funtree path flights.csv --target late --min-leaf 5

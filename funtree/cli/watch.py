@@ -24,7 +24,7 @@ from funtree.support.numbers import nearest
 
 
 def run_stability(args: Arguments) -> None:
-    """Show how much of a table's tree would stay with other rows.
+    """Show how much a tree changes when it is grown on other rows.
 
     Grows and prunes a tree as fit does on each of many random halves of the
     table. Prints how often each feature is used, how far its threshold moves,
@@ -76,7 +76,7 @@ def run_drift(args: Arguments) -> Status:
 
     Prints the population stability index over the leaves, the splits and leaves
     that moved, and cells that are newly missing, unseen or out of range. The
-    table needs no target. The status is 1 if the index is over the limit.
+    table needs no target. Exits with 1 if the index is over the limit.
 
     examples:
       funtree drift tree.json today.csv
