@@ -134,7 +134,7 @@ def run_fit(args: Arguments) -> None:
     # Files come first, so that a reader who closes the pipe does not lose them.
     for option, name in outputs.items():
         with working("writing"):
-            text = ft.to_json(kept) if option == "save" else report(fit, kept, args)
+            text = ft.to_json(kept) if option == "save" else report(fit, kept, found.held_out, args)
         write_file(name, text)
     parts = answering and {"choosing_rows": len(choosing), "answering_rows": len(answering)}
     if args.json:

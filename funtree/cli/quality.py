@@ -6,9 +6,6 @@ The figures are of the folds, or else of the file of `--validate`, or else of th
 
 import warnings
 from collections.abc import Iterator, Mapping
-from decimal import ROUND_FLOOR, Context
-from functools import partial
-from math import isclose
 from typing import NamedTuple
 
 from toolz import valmap
@@ -19,33 +16,24 @@ from funtree.cli.arguments import Arguments, flag
 from funtree.cli.reading import AnyTable
 from funtree.cli.summary import Fit, size_text, tested_text
 from funtree.core.model import TreeOrModel, tree_of, unguaranteed
-from funtree.core.stats import is_squared
-from funtree.core.wording import format_value, loss_text
+from funtree.core.wording import loss_text
 from funtree.data.digests import is_training_table
 from funtree.infer.savings import impurity_loss
-from funtree.objectives.hazards import survival_objective
 from funtree.objectives.plain import objective_of
 from funtree.selection import chosen
+from funtree.selection.findings import (
+    HeldOut,
+    constant_text,
+    nearly_as_good,
+    ranking_title,
+    saving_text,
+)
 from funtree.support.figures import counted, figure, fixed, percent
-from funtree.support.numbers import nearest
 from funtree.support.table import Record, printable
 
 _IMPORTANT = 5  # columns
 _NOTABLE = 0.01  # of the loss, for a column that only the trees of the folds ask about
-# What a tree that is nearly as good may give up, of the gain over the baseline.
-_SLIGHT, _TOO_MUCH = 1 / 20, 1 / 4
 _UNSHRUNK = ", before --shrink"
-
-
-class HeldOut(NamedTuple):
-    """A tree's mean loss on rows that it did not see, and the `baseline` of one constant there."""
-
-    how: str  # which rows those were, in words
-    error: float
-    se: float
-    baseline: float
-    concordance: float | None  # for two classes, the AUC
-    importances: Mapping[str, float]
 
 
 class Smaller(NamedTuple):
@@ -123,17 +111,7 @@ def _concordance(found: ft.Evaluation) -> float | None:
 
 
 def _smaller(fit: Fit, held: HeldOut) -> Smaller | None:
-    """The 1-SE rule, but for two cases.
-
-    On many rows a standard error is so small that the tree hardly shrinks, so a slight loss is
-    always allowed. On few it may be all that the tree gains, so too much never is.
-    """
-    best = min(fit.scores, key=lambda score: score.rank)
-    if not best.se or (gain := held.baseline - best.error) <= 0:
-        return None
-    slight = _SLIGHT * (gain if objective_of(fit.tree.stats).signed else min(gain, best.error))
-    reach = min(max(1, slight / best.se), _TOO_MUCH * gain / best.se)
-    within = Context(1, ROUND_FLOOR).create_decimal(reach)
+    within = nearly_as_good(fit.scores, held.baseline, fit.tree.stats)
     own = chosen(fit.scores, within_se=within)
     if own.step.leaves >= fit.scores[fit.index].step.leaves:
         return None
@@ -146,7 +124,7 @@ def _smaller(fit: Fit, held: HeldOut) -> Smaller | None:
 def quality_lines(quality: Quality, fit: Fit, args: Arguments) -> Iterator[str]:
     """A few lines, of which the first say how good the tree is on new rows."""
     (held, smaller, _), root = quality, fit.tree.stats
-    measure, ranking = objective_of(root).score_title, _ranking_title(root)
+    measure, ranking = objective_of(root).score_title, ranking_title(root)
     if held is None:
         yield from _unmeasured_lines(fit, args)
     else:
@@ -183,7 +161,7 @@ def quality_record(quality: Quality, fit: Fit) -> Record:
 
     def record(figures: HeldOut | Smaller) -> Record:
         found = figures._asdict()
-        found[_ranking_title(root).lower()] = found.pop("concordance")
+        found[ranking_title(root).lower()] = found.pop("concordance")
         return {name: value for name, value in found.items() if name != "importances"}
 
     return {
@@ -194,37 +172,20 @@ def quality_record(quality: Quality, fit: Fit) -> Record:
     }
 
 
-def _ranking_title(root: ft.Stats) -> str:
-    return "concordance" if survival_objective(root.objective) else "AUC"
-
-
 def _measured_lines(held: HeldOut, fit: Fit) -> Iterator[str]:
-    root, constant = fit.tree.stats, _constant_text(held, fit)
+    root = fit.tree.stats
+    constant = constant_text(root, held.baseline if fit.method == "cross-validation" else None)
     objective, own = objective_of(root), loss_text(root, held.error, held.se, held.baseline)
     if isinstance(root, ft.Counts) and objective.recorded is None:
         own += f" (accuracy {percent(1 - held.error, 3)})"
     name, baseline = objective.score_title, loss_text(root, held.baseline)
     yield f"{name[0].upper()}{name[1:]} {own}, against {baseline} for {constant}."
     if held.concordance is not None:
-        name = _ranking_title(root)
+        name = ranking_title(root)
         yield f"{name[0].upper()}{name[1:]} {fixed(held.concordance)}, against 0.5 for guessing."
     if objective.actions:
         gain = held.baseline - held.error
         yield f"The tree earns {figure(abs(gain), 4)} {'less' if gain < 0 else 'more'} a row."
-
-
-def _constant_text(held: HeldOut, fit: Fit) -> str:
-    """What the baseline predicts. The folds' roots need not agree with the table's on a label."""
-    root = fit.tree.stats
-    objective = objective_of(root)
-    if is_squared(root):
-        return "the mean"
-    if not (objective.judges_labels or objective.actions):
-        return "one answer for all rows"
-    alike = isclose(held.baseline, nearest(ft.loss(ft.Leaf(root)) / root.n))
-    if fit.method == "cross-validation" and not alike:
-        return "one answer for all rows"
-    return f"always {'choosing' if objective.actions else 'saying'} {format_value(root.prediction)}"
 
 
 def _unmeasured_lines(fit: Fit, args: Arguments) -> Iterator[str]:
@@ -245,9 +206,8 @@ def _columns(quality: Quality, fit: Fit) -> list[tuple[str, float]]:
     asked, found = ft.needs(fit.tree), dict(quality.importances)
     found |= {name: 0 for name in asked if name not in found}
     signed = quality.held_out is not None and objective_of(fit.tree.stats).signed
-    write = partial(figure, digits=3) if signed else percent
     return [
-        (f"{printable(name)} {write(saved)}", saved)
+        (f"{printable(name)} {saving_text(saved, signed=signed)}", saved)
         for name, saved in (found if signed else valmap(lambda x: round(x, 3), found)).items()
         if name in asked or (asked and saved >= _NOTABLE and not signed)
     ]

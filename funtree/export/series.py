@@ -8,10 +8,11 @@ from functools import cached_property
 from math import nan
 from typing import TypeAlias, cast
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from funtree.core.model import Model, TreeOrModel, tree_of
 from funtree.core.nodes import Tree
+from funtree.core.schema import Schema
 from funtree.core.stats import Stats, is_squared
 from funtree.costs import Cost, cost_title, error
 from funtree.errors import TreeError
@@ -64,6 +65,14 @@ class Series:
     def error_name(self) -> str:
         """What the figure that `errors` gives is called."""
         return objective_of(self.root).score_title
+
+    def with_schema(self, schema: Schema) -> "Series":
+        """The same, with every tree as a Model of this schema."""
+        models = [
+            evolve(tree, schema=schema) if isinstance(tree, Model) else Model(tree, schema)
+            for tree in self.trees
+        ]
+        return evolve(self, trees=models)
 
     def errors(self) -> tuple[list[float], list[float]]:
         """Each step's error and its standard error, as they are drawn; NaN without a score."""

@@ -8,6 +8,7 @@ import pytest
 
 import funtree as ft
 from tests.cli.files import noisy, saved, write
+from tests.export.test_series import payload
 
 
 def by_folds(data, within_se=0, **options):
@@ -124,7 +125,7 @@ def test_what_was_understood_is_a_result_and_doubts_are_notes(cli):
 @pytest.mark.parametrize(
     ("options", "page"),
     [
-        ("--folds 3", lambda data: (ft.cross_validate(data, folds=3), None)),
+        ("--folds 3", lambda data: (ft.cross_validate(data, folds=3, importances=True), None)),
         (
             "--alpha 1000",
             lambda data: (ft.cart(data), len(list(ft.pruning_path(ft.cart(data)))) - 1),
@@ -135,10 +136,10 @@ def test_what_was_understood_is_a_result_and_doubts_are_notes(cli):
 def test_the_report_opens_at_the_tree_that_was_kept(cli, options, page):
     subject, step = page(noisy())
     cli.out(f"fit noisy.csv --report page.html {options}")
-    expected = ft.to_html(subject, step=step, title="Pruning the tree for y", schema=noisy().schema)
-    written, about = Path("page.html").read_text(encoding="utf-8"), re.compile('id="about">.*')
-    assert about.sub("", written) == about.sub("", expected)
-    assert "noisy.csv · grown by c" in about.search(written).group()
+    expected = ft.to_html(subject, step=step, schema=noisy().schema)
+    written = Path("page.html").read_text(encoding="utf-8")
+    assert payload(written) | {"command": None} == payload(expected)
+    assert 'id="about">noisy.csv · grown by c' in written
 
 
 def test_a_long_tree_is_shortened_only_on_a_screen(cli):

@@ -11,6 +11,7 @@ import pytest
 import funtree as ft
 from tests.cli.files import noisy, saved
 from tests.cli.test_fit import by_folds
+from tests.export.test_series import payload
 
 
 def sizes(data):
@@ -183,7 +184,8 @@ def test_a_trend_survives_the_saved_fillers(cli):
         said = ft.predict(model, {"debt": np.linspace(0, 1, 20), "savings": [None] * 20})
     assert "savings" in model.fillers
     assert (np.diff(said) >= 0).all()
-    assert "without --fill-gaps" in Path("page.html").read_text(encoding="utf-8")
+    kept = payload(Path("page.html").read_text(encoding="utf-8"))["kept"]
+    assert [name for name, _ in kept["fillers"]] == list(model.fillers)
 
 
 def test_the_path_is_named_after_the_objective(cli):

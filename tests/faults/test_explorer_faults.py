@@ -1,6 +1,5 @@
 """Whatever the explorer offers gives the tree that it shows."""
 
-import re
 from fractions import Fraction
 from pathlib import Path
 
@@ -42,7 +41,7 @@ def steps_with_alphas(page):
     last = int(page.get_attribute("#slider", "max"))
     for step in sorted({0, last // 2}):
         page.locator("#slider").fill(str(step))
-        if (alpha := page.text_content("#alpha span")) != "none":
+        for alpha in pictures.texts(page, "#alpha span"):
             yield ft.load(downloaded(page)), alpha
 
 
@@ -66,9 +65,9 @@ def test_the_page_of_a_pruned_tree_names_the_call_that_its_alphas_are_for(cli, p
     cli.out("fit t.csv --learner c45 --save t.json")
     cli.out(command)
     shown = page()
-    (given,) = re.findall(r"prune\(T0, alpha=…(?:, cost=(\w+))?\)", shown.text_content("#facts"))
-    assert (given or "error") == cost
     for tree, alpha in steps_with_alphas(shown):
+        given = "" if cost == "error" else f", cost={cost}"
+        assert pictures.texts(shown, "#again code") == [f"prune(T0, alpha={alpha}{given})"]
         assert tree == ft.prune(ft.load("t.json"), alpha=Fraction(alpha), cost=vars(ft.costs)[cost])
 
 
@@ -79,9 +78,8 @@ def test_the_page_of_a_pruned_tree_names_the_call_that_its_alphas_are_for(cli, p
 def test_a_report_names_the_options_that_grow_a_step_again(cli, page, growing, pruning):
     cli.out(f"fit {growing} {pruning} --report page.html")
     shown = page()
-    (options,) = re.findall("fit (--alpha A.*) grows", shown.text_content("#about"))
-    for tree, alpha in steps_with_alphas(shown):
-        cli.out(f"fit {growing} {options.replace('A', alpha)} --save t.json")
+    for tree, _ in steps_with_alphas(shown):
+        cli.out(f"fit {growing} {pictures.texts(shown, '#again code')[1]} --save t.json")
         assert ft.load("t.json").tree == tree.tree
 
 

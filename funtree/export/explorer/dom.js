@@ -17,11 +17,15 @@ const html = (tag, attributes, ...children) =>
 const svg = (tag, attributes, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-const link = (words, click) => html("button", { class: "link", click }, words);
+const link = (words, click, id) => html("button", { class: "link", click, ...(id && { id }) }, words);
+
+const small = (words) => html("small", {}, words);
 
 const grouped = (count) => count.toLocaleString("en");
 
 const counted = (count, one, many) => `${grouped(count)} ${count === 1 ? one : many}`;
+
+const leavesText = (count) => counted(count, "leaf", "leaves");
 
 const numberIn = (text) => Number(text.replaceAll(",", ""));
 

@@ -17,7 +17,7 @@ function fileOf({ file, fillers, guarantees }, { nodes, step }) {
   return file.slice(0, start - opening.length) + claims + filling + opening + kept.join(",\n") + file.slice(end);
 }
 
-function rulesOf({ nodes, step }, { markNote, notes, equationNotes }) {
+function rulesOf({ nodes, step, notes }, { markNote, equationNotes }) {
   const ends = nodes.filter((node) => isInStep(node, step) && node.collapseStep <= step);
   return [...ends.map((node) => ruleOf(node, "whole")), ...(ends.length > 1 ? [markNote, ...notes] : equationNotes)].join("\n") + "\n";
 }

@@ -12,7 +12,14 @@ function mixed(start, end, share) {
   return `#${[1, 3, 5].map((at) => between(at).toString(16).padStart(2, "0")).join("")}`;
 }
 
-// Both palettes say how a node's stats look and read, and what each colour stands for.
+// The colour at a place from 0 to 1.
+function hueAlong(ramp, place) {
+  const along = place * (ramp.length - 1);
+  const stop = Math.min(Math.floor(along), ramp.length - 2);
+  return mixed(ramp[stop], ramp[stop + 1], along - stop);
+}
+
+// Each palette says how a node's stats look and read, and what each colour stands for.
 function classPalette({ hues, key }) {
   return {
     hue: ({ label }) => hues[label],
@@ -23,34 +30,50 @@ function classPalette({ hues, key }) {
   };
 }
 
-function meanPalette({ ramp }, boxes) {
+function meanPalette(ramp, boxes) {
   const means = boxes.map((box) => box.stats.outcome).sort((a, b) => numberIn(a) - numberIn(b));
   const [low, high] = [means[0], means.at(-1)];
   const { measure } = boxes.find((box) => box.stats.outcome === low).stats;
   const above = (mean) => numberIn(mean) / 2 - numberIn(low) / 2; // halves cannot overflow
   const place = ({ outcome }) => (above(high) ? above(outcome) / above(high) : 0.5);
-  function hue(stats) {
-    const along = place(stats) * (ramp.length - 1);
-    const stop = Math.min(Math.floor(along), ramp.length - 2);
-    return mixed(ramp[stop], ramp[stop + 1], along - stop);
-  }
+  const hue = (stats) => hueAlong(ramp, place(stats));
   const details = ({ measure, outcome }) => [`${measure} ${outcome}`];
   return {
     hue,
     bar: (stats) => [[hue(stats), 0.06 + 0.94 * place(stats)]],
-    remarks: (stats, isLeaf) => [...(isLeaf && !stats.equation ? [] : details(stats)), stats.support],
+    remarks: (stats, isLeaf) => [
+      ...(isLeaf && !stats.equation ? [] : details(stats)),
+      ...stats.support.split(", ", isLeaf ? undefined : 1),
+    ],
     details,
     key: above(high) ? [[ramp[0], `${measure} ${low}`], [ramp.at(-1), high]] : [],
     ramp,
   };
 }
 
-const paletteOf = (colours, boxes) =>
-  colours.ramp ? meanPalette(colours, boxes) : classPalette(colours);
+function ratePalette(ramp, boxes, label) {
+  const [highest, high] = boxes.map((box) => box.stats.rates[label]).sort((a, b) => b[1] - a[1])[0];
+  const hue = ({ rates }) => hueAlong(ramp, rates[label][1] / high || 0);
+  return {
+    hue,
+    heading: ({ rates }) => rates[label][0],
+    bar: (stats) => [[hue(stats), stats.rates[label][1]]],
+    remarks: ({ n, rates }, isLeaf) => [isLeaf ? `n = ${n}` : `${rates[label][0]} of ${n}`],
+    details: ({ details }) => details,
+    key: high ? [[ramp[0], "0%"], [ramp.at(-1), highest]] : [],
+    ramp,
+  };
+}
 
-function headingOf({ node, kind, stats, leaves }, prefix) {
-  if (kind === "folded") return `${grouped(leaves)} leaves`;
-  return shortened(kind === "leaf" ? prefix + stats.outcome : node.name);
+// View 0 is of the predictions, and each later one is of a label's rate.
+function paletteOf({ colours, ramp }, boxes, view) {
+  if (view) return ratePalette(ramp, boxes, view - 1);
+  return colours ? classPalette(colours) : meanPalette(ramp, boxes);
+}
+
+function headingOf({ node, kind, stats, leaves }, palette, prefix) {
+  if (kind === "folded") return leavesText(leaves);
+  return shortened(kind === "leaf" ? (palette.heading?.(stats) ?? prefix + stats.outcome) : node.name);
 }
 
 // The lines that stand in the place of a linear leaf's heading.
@@ -66,14 +89,15 @@ const detailsOf = (node, palette) => (predicts(node) ? palette.details(node.stat
 const remarksOf = ({ stats, kind, interval }, palette) =>
   stats.support ? [...palette.remarks(stats, kind === "leaf"), ...interval] : [];
 
-function cardOf(box, step, palette, { prefix, press }) {
+// What goes at the `next` step is marked, if one is given.
+function cardOf(box, palette, { prefix, press, next }) {
   const { node, kind, stats, cuts } = box;
-  const goesNext = (each) => each?.collapseStep === step + 1;
+  const goesNext = (each) => each?.collapseStep === next;
   const status = goesNext(node.parent) ? "doomed" : goesNext(node) ? "cut" : "";
   const slice = ([hue, share]) =>
     html("span", { style: `width: ${100 * share}%; background: ${lifted(hue)}` });
   const summand = (line) => html("span", { class: "summand" }, ...breakable(line));
-  const hidesCuts = kind === "folded" && !status && cuts;
+  const hidesCuts = next && kind === "folded" && !status && cuts;
   return html(
     "div",
     {
@@ -86,8 +110,8 @@ function cardOf(box, step, palette, { prefix, press }) {
     html(
       "button",
       { class: "box", click: () => press(box) },
-      ...(summandsOf(box)?.map(summand) ?? [html("b", {}, ...breakable(headingOf(box, prefix)))]),
-      ...remarksOf(box, palette).map((line) => html("small", {}, line)),
+      ...(summandsOf(box)?.map(summand) ?? [html("b", {}, ...breakable(headingOf(box, palette, prefix)))]),
+      ...remarksOf(box, palette).map((line) => small(shortened(line, 120))),
       hidesCuts && html("small", { class: "warning" }, counted(cuts, "cut next", "cuts next")),
       stats.support && html("span", { class: "bar" }, ...palette.bar(stats).map(slice)),
     ),
@@ -97,11 +121,12 @@ function cardOf(box, step, palette, { prefix, press }) {
 const thicknessOf = (box, top) =>
   1 + 3 * Math.sqrt(Math.min(numberIn(box.stats.n) / numberIn(top.stats.n), 1) || 0);
 
-// Fills the canvas, and gives the picture's size, where its top box is, and its palette.
-function drawTree(canvas, boxes, step, page) {
-  const palette = paletteOf(page.colours, boxes);
-  for (const box of boxes) box.card = cardOf(box, step, palette, page);
-  canvas.replaceChildren(...boxes.map((box) => box.card));
+// Fills the canvas, and gives the picture's size, where its top box is, and its palette. The cards
+// go in as they are read, row by row and from left to right, since Tab follows their order.
+function drawTree(canvas, boxes, palette, page) {
+  for (const box of boxes) box.card = cardOf(box, palette, page);
+  const asRead = [...boxes].sort((a, b) => a.depth - b.depth || a.node.index - b.node.index);
+  canvas.replaceChildren(...asRead.map((box) => box.card));
   for (const box of boxes) {
     box.width = box.card.offsetWidth;
     box.height = box.card.offsetHeight;
@@ -114,7 +139,7 @@ function drawTree(canvas, boxes, step, page) {
   const branches = boxes.slice(1).map((box) =>
     svg("path", {
       d: branchInto(box),
-      class: box.parent.node.collapseStep === step + 1 ? "cut" : "",
+      class: box.parent.node.collapseStep === page.next ? "cut" : "",
       "stroke-width": thicknessOf(box, boxes[0]),
     }),
   );

@@ -10,14 +10,13 @@ const NEVER = 2 ** 30; // the step at which a family's splits are collapsed
 
 // The nodes in preorder. A node splits in the steps before its `collapseStep`.
 function unpack(stored) {
-  const { stats, costs, statsOf, intervals, arities, conditions, questions, collapseSteps } = stored;
+  const { stats, costs, statsOf, arities, conditions, questions, collapseSteps } = stored;
   const parents = [];
   let inner = 0;
   return arities.map((arity, index) => {
     const parent = parents.pop();
     const node = { index, parent, children: [], collapseStep: 0, condition: conditions[index] };
     node.stats = stats[statsOf[index]];
-    node.interval = intervals[index];
     node.cost = costs?.[statsOf[index]] ?? NaN;
     if (parent) {
       const place = parent.children.push(node) - 1;
@@ -37,8 +36,20 @@ function unpack(stored) {
 // No node is collapsed later than its parent, so only the parent need be asked.
 const isInStep = (node, step) => !node.parent || node.parent.collapseStep > step;
 
-// A leaf's interval, as a list of lines. A pruning was chosen by the counts, so it has none.
-const intervalAt = (node, step) => (step === 0 && node.interval ? [node.interval] : []);
+// Puts a Model's nodes in the place of a step's, which have the same questions. Each is then the
+// other's `twin`, and is pruned alike.
+function standIn(nodes, whole, step) {
+  whole.filter((node) => isInStep(node, step)).forEach((twin, index) => {
+    Object.assign(nodes[index], { twin, collapseStep: twin.collapseStep, cost: twin.cost });
+    twin.twin = nodes[index];
+  });
+}
+
+// A step's intervals by node, and its notes. Pruning a tree ends its guarantees.
+function remarksOn({ collapseSteps, intervals, sources, prunedSources, notes }, step, view) {
+  if (collapseSteps && step > 0) return { notes, intervals: {}, sources: prunedSources };
+  return { notes, intervals: intervals[view], sources: sources[view] };
+}
 
 // One condition for each feature on the way to a node, in the order first asked.
 function conditionsOf(node) {
@@ -82,16 +93,16 @@ function linkOf(node, step, leaves, below) {
   return { node, leaves, below, g, goesNext, isCut };
 }
 
-const PAGE = 12; // of branches, for a split that has too many
+const PAGE = 12; // the most branches shown at once, of a split that has too many
 
 // The boxes to draw from `top` down, parents first, of which about `budget` may be ends. The splits
 // that last longest are opened first, so that the overview holds still while the slider moves.
-function boxesUnder({ top, from }, { step, leaves, cutsUnder }, budget) {
+function boxesUnder({ top, from }, { step, leaves, cutsUnder, intervals }, budget) {
   const boxOf = (node, parent) => ({
     node,
     parent,
     stats: node.stats,
-    interval: intervalAt(node, step),
+    interval: intervals[node.index] ?? [],
     children: [],
     depth: parent ? parent.depth + 1 : 0,
     kind: node.collapseStep > step ? "folded" : "leaf",
@@ -106,8 +117,9 @@ function boxesUnder({ top, from }, { step, leaves, cutsUnder }, budget) {
   };
   if (boxes[0].kind === "leaf") return boxes;
 
-  const paged = from > 0 || top.children.length > Math.max(budget, PAGE);
-  open(boxes[0], paged ? top.children.slice(from, from + PAGE) : top.children);
+  const room = Math.max(budget, 2);
+  const paged = from > 0 || top.children.length > room;
+  open(boxes[0], paged ? top.children.slice(from, from + Math.min(room, PAGE)) : top.children);
   let ends = boxes[0].children.length;
   for (;;) {
     const [next] = boxes

@@ -1,64 +1,63 @@
-// The words beside the picture: a step's figures, its weakest links, and one node's details.
+// The words around the picture: the way back to the root, the legend, and one node's details.
 
-const LISTED_LINKS = 8;
+const CRUMBS = 4;
 
-const small = (words) => html("small", {}, words);
-
-function showFigure(id, text) {
-  const [, figure, aside] = text.match(/^(.*?)( [±(].*)?$/);
-  byId(id).replaceChildren(figure, ...(aside ? [small(aside)] : []));
-}
-
-function showFacts({ leaves, training, alphas, validation }, step) {
-  byId("leaves").textContent = grouped(leaves[step]);
-  if (training) showFigure("cost", training.texts[step]);
-  if (alphas) {
-    const [alpha, cp] = alphas[step] ?? ["none"];
-    const aside = alphas[step] ? cp && ` cp ${cp}` : ` alpha 0 selects T${step + 1}`;
-    byId("alpha").replaceChildren(html("span", {}, alpha), small(aside));
+function crumbsOf(top, root, open) {
+  if (!top.parent) return [];
+  const way = [];
+  let node = top;
+  for (; node.parent && way.length < CRUMBS; node = node.parent) {
+    const { parent } = node;
+    const [question, answer] = [parent.name, node.answer].map((text) => shortened(text, 40));
+    way.unshift([" › ", link(question, () => open(parent, top)), ` ${answer}`]);
   }
-  if (validation) showFigure("error", validation.texts[step] ?? "not scored");
+  const up = html("button", { id: "up", click: () => open(top.parent, top) }, "↑ Up");
+  const whole = link("Whole tree", () => open(root, top));
+  return [up, html("span", {}, whole, node.parent && " › …", ...way.flat())];
 }
 
-// Many links test one feature, so each is told by the last turns on the way to it.
-function placeOf(node) {
-  if (!node.parent) return "at the root";
-  const turns = [node.parent, node].filter((each) => each.parent);
-  const plain = ({ condition }) => shortened(condition.replace(/\*$/, ""), 48);
-  const last = new Map(turns.map((each) => [each.parent.name, plain(each)]));
-  return `where ${node.parent.parent?.parent ? "… " : ""}${[...last.values()].join(" and ")}`;
+// For a split that has more branches than fit. `turn` shows them from one on, or up to one.
+function pagerOf({ node, children }, from, turn) {
+  const [until, all] = [from + children.length, node.children.length];
+  if (!children.length || children.length === all) return [];
+  const button = (id, words, isLive, click) =>
+    html("button", { id, "aria-disabled": !isLive, click: () => isLive && click() }, words);
+  const option = (child, place) => new Option(shortened(child.answer, 40), place, false, place === from);
+  const change = (event) => turn({ from: Number(event.target.value) });
+  const list = html("select", { id: "branch", "aria-label": "The first branch to show", change });
+  for (const each of node.children.map(option)) list.add(each);
+  return [
+    html("b", {}, `Branches ${from + 1} to ${until} of ${grouped(all)}`),
+    button("previous", "‹ Previous", from > 0, () => turn({ until: from })),
+    button("later", "Next ›", until < all, () => turn({ from: until })),
+    list,
+  ];
 }
 
-const figuresOf = ({ node, below, leaves, g }) =>
-  [brief(node.cost, 5, 1e5), brief(below, 5, 1e5), grouped(leaves), brief(g, 5, 1e5)];
+function keyOf({ key, ramp }) {
+  if (!ramp) return key.map(([hue, name]) => [mark("", lifted(hue)), shortened(name)]);
+  const scale = mark("ramp", `linear-gradient(to right, ${ramp.map(lifted)})`);
+  return key.length ? [[key[0][1], scale, key[1][1]]] : [];
+}
 
-function showLinks({ step, links }, open) {
-  const cuts = links.filter((each) => each.isCut);
-  const others = links.filter((each) => !each.isCut).sort((a, b) => a.g - b.g || 0);
-  const listed = cuts.slice(0, LISTED_LINKS - Math.min(others.length, 2));
-  const unlisted = cuts.length - listed.length;
-  const rows = (each) => {
-    const status = each.isCut ? "falls" : each.goesNext ? "goes with its ancestor" : "";
-    const name = link(shortened(each.node.name, 40), () => open(each.node));
-    const title = [name, " ", small(placeOf(each.node)), status && html("em", {}, ` ${status}`)];
-    return html(
-      "tbody",
-      { class: each.isCut ? "weakest" : "" },
-      html("tr", {}, html("th", { colspan: 4, scope: "rowgroup" }, ...title)),
-      html("tr", {}, ...figuresOf(each).map((text) => html("td", {}, text))),
-    );
-  };
-  const note = (words) => html("tbody", {}, html("tr", {}, html("th", { colspan: 4 }, words)));
-  byId("next-title").textContent = links.length
-    ? `${counted(cuts.length, "branch falls", "branches fall")} next, at T${step + 1}`
-    : "Only the root is left";
-  byId("why").hidden = byId("next").hidden = !links.length;
-  byId("next").replaceChildren(
-    byId("next").tHead,
-    ...listed.map(rows),
-    ...(unlisted ? [note(`and ${grouped(unlisted)} more, tied with these`)] : []),
-    ...others.slice(0, LISTED_LINKS - listed.length).map(rows),
-  );
+// Lines on what the boxes' figures are of, and on the leaves that have no box.
+function notesOn(boxes, { leaves, notes, sources }) {
+  const hidden = leaves[0] - boxes.filter((box) => box.kind === "leaf").length;
+  const missing = `${grouped(hidden)} of ${grouped(leaves[0])} leaves are hidden`;
+  return [...notes, ...sources, ...(hidden ? [missing] : [])];
+}
+
+function showLegend({ boxes, palette }, tree, { defaultNote }, isMarking) {
+  const marks = isMarking && tree.links.length;
+  const entries = [
+    ...keyOf(palette),
+    boxes.length > 1 && [html("span", { class: "label default" }, "ringed"), defaultNote],
+    marks && [mark("cut"), "becomes a leaf in the next step"],
+    marks && [mark("doomed"), "is removed then"],
+    ...notesOn(boxes, tree).map((note) => [note]),
+    [boxes.some((box) => box.kind === "folded") ? "press a grey box to open it" : "press a box for its rule"],
+  ];
+  byId("legend").replaceChildren(...entries.filter(Boolean).map((e) => html("li", {}, ...e)));
 }
 
 // A term, over what it says in brackets of its range and its missing cells.
@@ -67,25 +66,25 @@ function summandOf(text) {
   return html("li", {}, term, limits && small(limits));
 }
 
-function showDetails(node, { step, links }, palette, markNote) {
+function showDetails(node, { step, links, intervals }, palette, page) {
   byId("details").hidden = !node;
   for (const card of document.querySelectorAll(".node")) {
     card.classList.toggle("picked", Number(card.dataset.position) === node?.index);
   }
   if (!node) return;
-  const gone = node.collapseStep;
-  const splits = gone > step;
+  const splits = node.collapseStep > step;
   const rule = ruleOf(node, "brief");
   const { equation, outcome } = node.stats;
   const branches = splits ? node.children.slice(0, PAGE).map((child) => child.condition) : [];
-  const own = links.find((each) => each.node === node);
+  const unlisted = splits && node.children.length - branches.length;
+  const own = page.isPath && links.find((each) => each.node === node);
   const lines = [
     ...detailsOf(node, palette),
-    ...intervalAt(node, step),
+    ...(intervals[node.index] ?? []),
     ...branches.map((condition) => `→ ${condition}`),
-    node.children.length > branches.length && splits && "→ …",
-    own && gone !== NEVER && `g(t) = ${figuresOf(own).at(-1)}; gone at T${gone}`,
-    [...branches, ...conditionsOf(node)].some((c) => c.endsWith("*")) && markNote,
+    unlisted && `→ and ${grouped(unlisted)} more`,
+    own && `g(t) is ${gText(own, page, step)}, and this split is gone from step ${node.collapseStep}`,
+    [...branches, ...conditionsOf(node)].some((c) => c.endsWith("*")) && page.markNote,
   ];
   byId("details-title").textContent = splits ? `Asks ${node.name}` : `Predicts ${equation ? "by an equation" : outcome}`;
   byId("rule").textContent = predicts(node) ? `${splits ? "As a leaf: " : ""}${rule}` : "";

@@ -35,8 +35,8 @@ function typeset(box, palette, prefix) {
   box.label = box.parent ? wrapped(box.node.answer, SMALL) : [];
   const summands = summandsOf(box);
   box.font = summands ? EQUATION : BOLD;
-  box.heading = (summands ?? [headingOf(box, prefix)]).flatMap((line) => wrapped(line, box.font));
-  box.remarks = remarksOf(box, palette);
+  box.heading = (summands ?? [headingOf(box, palette, prefix)]).flatMap((line) => wrapped(line, box.font));
+  box.remarks = remarksOf(box, palette).flatMap((line) => wrapped(line, SMALL));
   box.inner = Math.max(54, widest(box.heading, box.font), widest(box.remarks, SMALL));
   box.width = Math.max(box.inner, widest(box.label, SMALL));
   box.labelHeight = box.parent ? box.label.length * LEADING + 3 : 0;
@@ -71,13 +71,12 @@ function printed(box, palette) {
   );
 }
 
-function snapshot(boxes, { colours, prefix, banner, defaultNote, notes }, source) {
-  const palette = paletteOf(colours, boxes);
+function snapshot(boxes, palette, { prefix, banner, defaultNote, notes }) {
   for (const box of boxes) typeset(box, palette, prefix);
   const size = layOut(boxes);
   const key = palette.key.map(([fill, name]) => [shortened(name), { fill }]);
   if (boxes.length > 1) key.push([`default: ${defaultNote}`, { fill: WASH, stroke: MUTED }]);
-  key.push(...[...notes, ...source].map((note) => [note, { fill: "none" }]));
+  key.push(...notes.map((note) => [note, { fill: "none" }]));
   const title = shortened(banner);
   const names = key.map(([name]) => name);
   const width = Math.ceil(Math.max(size.width, widest(names, SMALL) + 20, widest([title], BOLD)));

@@ -91,7 +91,7 @@ def test_a_family_shows_and_gives_each_of_its_trees(explore):
     assert not page.is_visible("#alpha") and not page.is_visible("#next-title")
     for index, tree in enumerate([on_z, on_x]):
         go_to(page, index)
-        assert texts(page, "#step, .question b") == [f"{3 - index} leaves", tree.feature]
+        assert texts(page, "#leaves, .question b") == [f"{3 - index} leaves", tree.feature]
         assert ft.from_json(saved(page, "#save-tree")) == tree
 
 

@@ -23,7 +23,7 @@ def test_each_step_has_its_equations_its_fillers_and_an_r_squared_against_the_me
         (tmp_path / "tree.json").write_text(saved(page, "#save-tree"))
         assert ft.load(tmp_path / "tree.json") == step.tree
         explained = 1 - np.mean((ft.predict(step.tree, data) - y) ** 2) / y.var()
-        assert f"(R² {explained:.3f})" in texts(page, "#cost")[0]
+        assert f"(R² {explained:.3f})" in texts(page, "#training")[0]
 
     equation = model.tree.stats.equation
     shown = texts(page, ".summand")

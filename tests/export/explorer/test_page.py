@@ -1,6 +1,5 @@
 from fractions import Fraction
 from functools import cache
-from math import sqrt
 
 import numpy as np
 import pytest
@@ -31,9 +30,8 @@ EVERY_STEP = """() => {
     slider.dispatchEvent(new Event("input"));
     return {
       leaves: text("leaves"),
-      name: text("cost-name"),
       cost: text("cost"),
-      alpha: document.querySelector("#alpha span").textContent,
+      alpha: document.querySelector("#alpha span")?.textContent,
       shown: all(".node").map(place),
       cut: all(".cut.node").map(place),
       defaults: all(".node:has(.default)").map(place),
@@ -56,14 +54,10 @@ def test_every_step_shows_that_step_of_the_path(explore, tree):
         assert seen["cut"] == [position[address] for address in cut]
         assert seen["defaults"] == sorted(position[*a, n.default] for a, n in placed if n.children)
         assert seen["outcomes"] == [outcome(end.stats) for end in ft.leaves(step.tree)]
-        assert int(seen["leaves"]) == step.leaves
-        shown = Fraction(seen["cost"].split(" (")[0].replace(",", ""))
-        if seen["name"] == "Training RMSE":
-            assert shown == pytest.approx(sqrt(step.cost / tree.stats.n), rel=1e-3)
-        else:
-            assert shown == pytest.approx(step.cost, rel=1e-5)
+        assert int(seen["leaves"].split()[0]) == step.leaves
+        assert Fraction(seen["cost"].replace(",", "")) == pytest.approx(step.cost, rel=1e-5)
         if step.alpha == step.until:
-            assert seen["alpha"] == "none"
+            assert seen["alpha"] is None
         else:
             assert step.alpha <= Fraction(seen["alpha"]) < step.until
 
@@ -71,24 +65,20 @@ def test_every_step_shows_that_step_of_the_path(explore, tree):
 def test_the_keyboard_steps_through_the_path(explore):
     y = [0, 1, 10, 11, 20, 21, 30, 31]
     page = explore(ft.cart(ft.dataset({"x": range(8), "y": y}, task="regression")))
-    facts = "#step, #leaves, #alpha, #cost, #next-title"
+    facts = "#leaves, #training, #step, #alpha span, #next-title"
     page.focus("#slider")
     assert texts(page, facts) == [
-        *("T0 of T3", "8", "0", "0 (R² 1.000)"),
-        "4 branches fall next, at T1",
+        *("8 leaves", "0 (R² 1.000)", "step 0 of 3", "0"),
+        "The next step cuts 4 nodes",
     ]
     page.keyboard.press("ArrowRight")
     page.keyboard.press("ArrowRight")
-    assert texts(page, facts)[:4] == ["T2 of T3", "2", "100 cp 0.09981", "5.025 (R² 0.798)"]
+    assert texts(page, facts)[:4] == ["2 leaves", "5.025 (R² 0.798)", "step 2 of 3", "100"]
     page.keyboard.press("End")
-    assert texts(page, facts)[1:] == [
-        "1",
-        "800 cp 0.7985",
-        "11.19 (R² 0.000)",
-        "Only the root is left",
-    ]
+    assert texts(page, facts)[:4] == ["1 leaf", "11.19 (R² 0.000)", "step 3 of 3", "800"]
+    assert not page.is_visible("#next-title")
     page.click("#back")
-    assert texts(page, "#step") == ["T2 of T3"]
+    assert texts(page, "#step") == ["step 2 of 3"]
     assert not page.is_visible("#error-chart")
 
 
@@ -97,25 +87,27 @@ def test_scores_open_at_the_selected_step(explore, within_se):
     page = explore(scores(), within_se=within_se)
     leaves = ft.leaf_count(ft.select(scores(), within_se=within_se))
     (score,) = (score for score in scores() if score.step.leaves == leaves)
-    assert texts(page, "#leaves, #cost-name") == [str(leaves), "Training cost (N·Gini)"]
+    size = "1 leaf" if leaves == 1 else f"{leaves} leaves"
+    assert texts(page, "#leaves, h2 .cost-name") == [size, "N·Gini"]
     assert texts(page, "#error") == [f"{score.error:.4g} ± {score.se:.2g}"]
     assert page.locator("#error-chart .dot").count() == len(scores())
 
     page.locator("#error-chart .dot").first.click(force=True)
     assert page.input_value("#slider") == "0"
     page.click("#selected")
-    assert texts(page, "#leaves") == [str(leaves)]
+    assert texts(page, "#leaves") == [size]
 
 
 def test_the_step_and_the_cost_can_be_chosen(explore):
     tree = scores()[0].step.tree
     step = list(ft.pruning_path(tree, cost=ft.costs.entropy))[2]
     page = explore(tree, cost=ft.costs.entropy, step=2)
-    assert texts(page, "#leaves, #cost-name") == [str(step.leaves), "Training cost (N·entropy)"]
+    assert texts(page, "#leaves, h2 .cost-name") == [f"{step.leaves} leaves", "N·entropy"]
 
 
 def test_some_of_the_scores_will_do(explore):
-    assert texts(explore(scores()[3:], step=0), "#error") == ["not scored"]
+    page = explore(scores()[3:], step=0)
+    assert texts(page, "#quality") == [f"This tree has {scores()[0].step.leaves} leaves."]
 
 
 @pytest.mark.parametrize("text", pictures.MARKUP)
@@ -123,7 +115,7 @@ def test_text_stays_text(explore, text):
     page = explore(pictures.worded(text), title=text, about=[text])
     assert texts(page, "h1, .box b").count(text) == 3
     assert f"= {text}" in texts(page, ".node .label")
-    assert texts(page, "#about") == [f"n = 6 · {text}"]
+    assert texts(page, "#about") == [f"{text} · n = 6"]
     assert page.title() == text
 
 
@@ -138,7 +130,7 @@ MEASURE = """() => {
   return {
     boxes: all(".node .label, .box").map(box => [at(box), inked(box)]),
     frame: at(document.getElementById("frame")),
-    panels: all("header, #facts > div, main, section").map(at),
+    panels: all("header, #controls, main, section").map(at),
     ticks: all(".chart text").map(text => [at(text.ownerSVGElement), at(text)]),
     scale: new DOMMatrix(document.getElementById("canvas").style.transform).a,
     spill: document.documentElement.scrollWidth - innerWidth,
@@ -177,9 +169,9 @@ def test_a_folded_box_opens_and_gives_way_when_it_falls(explore):
 
 def test_a_wide_split_shows_its_branches_page_by_page(explore):
     page = explore(split("zip", {i: leaf(i % 2, 1 - i % 2) for i in range(5000)}))
-    page.click("#trail >> text=next")
+    page.click("#later")
     assert texts(page, ".node .label") == [f"= {i}" for i in range(12, 24)]
-    assert "branches 13 to 24 of 5,000" in page.text_content("#trail")
+    assert "Branches 13 to 24 of 5,000" in page.text_content("#trail")
 
 
 @pytest.mark.slow
@@ -187,7 +179,7 @@ def test_the_page_grows_with_the_tree_and_not_with_steps_times_nodes(explore):
     tree = ft.cart(pictures.noisy(2000))
     page = explore(tree)
     assert int(page.get_attribute("#slider", "max")) > 1000
-    assert len(ft.to_html(tree)) < 50_000 + 160 * ft.leaf_count(tree)
+    assert len(ft.to_html(tree)) < len(ft.to_html(leaf(1))) + 160 * ft.leaf_count(tree)
     assert page.locator("*").count() < 1000
 
 
@@ -203,15 +195,15 @@ def test_the_page_says_why_a_node_falls_next(explore):
     tree = ft.id3(ft.example("loan16"), min_gain=0.1)
     page = explore(tree, cost=ft.costs.entropy)
     assert texts(page, "#next tbody th")[:2] == [
-        "年龄 where 有自己的房子 = 否 and 有工作 = 否 falls",
-        "信贷情况 where … 有工作 = 否 and 年龄 = 青年 goes with its ancestor",
+        "年龄 where 有自己的房子 = 否 and 有工作 = 否 is cut",
+        "信贷情况 where … 有工作 = 否 and 年龄 = 青年 goes with a node above it",
     ]
     assert texts(page, "#next td")[:8] == [
-        *("4.1417", "2.7549", "4", "0.46227"),
-        *("3.2451", "2.7549", "2", "0.49022"),
+        *("4.14171", "2.75489", "4", "0.4623"),
+        *("3.24511", "2.75489", "2", "0.4903"),
     ]
     page.click("#forward")
-    assert texts(page, "#next td")[:4] == ["15.271", "4.1417", "3", "5.5646"]
+    assert texts(page, "#next td")[:4] == ["15.2709", "4.14171", "3", "5.565"]
 
 
 def test_scores_bring_the_costs_of_their_nodes(explore):
@@ -255,8 +247,9 @@ def test_keys_work_after_a_click_and_the_address_keeps_the_step(explore):
 def test_the_page_says_what_it_shows_and_follows_a_dark_theme(explore):
     data = ft.example("steps")
     page = explore(ft.cross_validate(data, folds=5), schema=data.schema, step=9)
-    assert texts(page, "#about") == ["Predicting y · n = 10 · 5-fold cross-validation"]
-    assert texts(page, "#error-name") == ["Validation RMSE"]
+    assert texts(page, "h1, #about") == ["Predicting y", "n = 10"]
+    assert texts(page, "#choice")[0].startswith("5-fold cross-validation chose")
+    assert texts(page, "#error-name")[0].startswith("Held-out RMSE")
     assert texts(page, "#error")[0].endswith("(R² 0.000)")
     paper = "getComputedStyle(document.querySelector('main')).backgroundColor"
     assert page.evaluate(paper) == "rgb(255, 255, 255)"
@@ -287,15 +280,18 @@ def test_bad_input_is_named(subject, options, message):
 
 def test_a_regression_s_fit_is_given_as_rmse(explore):
     tree = ft.cart(ft.dataset({"x": [0, 0, 1, 1], "y": [100.5, 160.5, 180.5, 240.5]}))
-    assert texts(explore(tree), "#cost-name, #cost") == ["Training RMSE", "30 (R² 0.640)"]
+    assert texts(explore(tree), "#quality") == [
+        "On its training rows, the RMSE of this tree of 2 leaves is 30 (R² 0.640), against 50 for "
+        "the mean. It may do worse on new rows."
+    ]
     assert texts(explore(ft.shrink(tree)), "#legend li")[0].startswith("value ")
 
 
 def test_a_cost_matrix_is_named_and_its_sums_are_written_out(explore):
     prices = ft.objectives.matrix({("a", "b"): 20_000, ("b", "a"): 14_434})
     page = explore(ft.cart(ft.dataset({"x": [0, 1], "y": ["a", "b"]}, objective=prices)))
-    assert texts(page, "#cost-name") == ["Training cost (priced mistakes)"]
-    assert texts(page, "#next td") == ["14,434", "0", "2", "14,434"]
+    assert texts(page, "h2 .cost-name") == ["priced mistakes"]
+    assert texts(page, "#next td") == ["14,434", "0", "2", "14440"]
 
 
 def test_a_tree_that_runs_off_the_screen_says_so(explore):
@@ -328,4 +324,5 @@ def test_an_inner_node_s_rule_is_not_passed_off_as_a_prediction(explore):
 def test_a_tree_without_counts_is_shown_alone(explore):
     page = explore(ft.branch(ft.AtMost("x", 1), ft.leaf("deny"), ft.leaf("approve")))
     assert sorted(texts(page, ".node")) == ["> 1approve", "x", "≤ 1deny"]
-    assert page.locator("#facts div:visible").all_inner_texts() == ["Leaves\n2"]
+    assert page.locator("section:visible").all_inner_texts() == ["This tree has 2 leaves."]
+    assert not page.is_visible("#slider")

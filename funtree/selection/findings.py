@@ -1,0 +1,65 @@
+"""What is said first of a chosen tree, in `fit`'s summary and in the explorer alike."""
+
+from collections.abc import Iterable, Mapping
+from decimal import ROUND_FLOOR, Context, Decimal
+from math import isclose
+from typing import NamedTuple
+
+from funtree.core.stats import Stats, is_squared
+from funtree.core.wording import format_value
+from funtree.costs import error
+from funtree.objectives.hazards import survival_objective
+from funtree.objectives.plain import objective_of
+from funtree.selection.scores import Scored
+from funtree.support.figures import figure, percent
+from funtree.support.numbers import nearest
+
+# What a tree that is nearly as good may give up, of the gain over the baseline.
+_SLIGHT, _TOO_MUCH = 1 / 20, 1 / 4
+
+
+class HeldOut(NamedTuple):
+    """A tree's mean loss on rows that it did not see, and the `baseline` of one constant there."""
+
+    how: str  # which rows those were, in words
+    error: float
+    se: float
+    baseline: float
+    concordance: float | None  # for two classes, the AUC
+    importances: Mapping[str, float]
+
+
+def nearly_as_good(scores: Iterable[Scored], baseline: float, root: Stats) -> Decimal:
+    """The `within_se` of the smallest tree that is nearly as good: 1, but for two cases.
+
+    On many rows a standard error is so small that the tree hardly shrinks, so a slight loss is
+    always allowed. On few it may be all that the tree gains, so too much never is.
+    """
+    best = min(scores, key=lambda score: score.rank)
+    if not best.se or not (gain := baseline - best.error) > 0:
+        return Decimal(0)
+    slight = _SLIGHT * (gain if objective_of(root).signed else min(gain, best.error))
+    reach = min(max(1, slight / best.se), _TOO_MUCH * gain / best.se)
+    return Context(1, ROUND_FLOOR).create_decimal(reach)
+
+
+def ranking_title(root: Stats) -> str:
+    """What a tree's concordance is called."""
+    return "concordance" if survival_objective(root.objective) else "AUC"
+
+
+def constant_text(root: Stats, in_folds: float | None = None) -> str:
+    """What the baseline predicts. Its error `in_folds` shows if their roots differ on a label."""
+    objective = objective_of(root)
+    if is_squared(root):
+        return "the mean"
+    if not (objective.judges_labels or objective.actions):
+        return "one answer for all rows"
+    if in_folds is not None and not isclose(in_folds, nearest(error(root) / root.n)):
+        return "one answer for all rows"
+    return f"always {'choosing' if objective.actions else 'saying'} {format_value(root.prediction)}"
+
+
+def saving_text(saved: float, *, signed: bool) -> str:
+    """A column's importance: a share of the loss, or an amount of one that may be negative."""
+    return figure(saved, 3) if signed else percent(round(saved, 3))
