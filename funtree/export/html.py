@@ -84,7 +84,10 @@ def to_html(
     schema: Schema | None = None,
     about: Iterable[str] = (),
 ) -> str:
-    """A page that explores a tree's path, a family of sizes, or whichever scores came from.
+    """The explorer: an interactive web page, in which a slider prunes the tree.
+
+    `subject` is a tree or Model, a mapping from sizes to trees, or the scores from `cross_validate`
+    or `validate`. `title` is the page's heading.
 
     It opens at T`step`: by default the largest tree, and for scores the step that `select` chooses
     with the same `within_se`. `cost` defaults to `error`, and to the scores' own for a path.
