@@ -125,9 +125,9 @@ class NamedCategories(NamedTuple):
     """An entry for each time that a question names a category."""
 
     values: Mapping[Topic, Sequence[Value]]
-    question: NDArray[np.intp]
-    value: NDArray[np.intp]  # its place among the `values` of all topics, end to end
-    child: NDArray[np.intp]
+    question: NDArray[np.int32]
+    value: NDArray[np.int32]  # its place among the `values` of all topics, end to end
+    child: NDArray[np.int32]
 
 
 @final
@@ -227,7 +227,7 @@ class QuestionColumn:
                     child = child >= np.array([len(each.left) for each in tests])[question]
                 entries.append(np.array([places[question], count + np.arange(len(child)), child]))
                 values[topic], count = [*chain(*groups)], count + len(child)
-        return NamedCategories(values, *np.concatenate(entries, axis=1))
+        return NamedCategories(values, *np.concatenate(entries, axis=1, dtype=np.int32))
 
     def _subsets_on(self, topic: Topic) -> Subsets | None:
         held = self.subsets and topic.kind is OneOf and topic.feature in self.subsets.levels

@@ -76,9 +76,11 @@ def _digit_sums(terms: Scaled, starts: Positions, repeats: Positions | None) -> 
     top = terms.exponent + frexp(np.abs(terms.values).max())[1]
     exponent = top // BITS * BITS
     rest, digits = shifted(terms.values, terms.exponent - exponent), {}
+    running, edges = np.zeros(len(rest) + 1, np.int64), np.append(starts, len(rest))
     while True:
         whole = rest.astype(np.int64)
-        digits[exponent] = np.add.reduceat(whole if repeats is None else whole * repeats, starts)
+        np.cumsum(whole if repeats is None else whole * repeats, out=running[1:])
+        digits[exponent] = np.diff(running[edges])  # for short runs, quicker than `reduceat`
         rest -= whole
         if not rest.any():
             return Digits(digits)

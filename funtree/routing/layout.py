@@ -139,10 +139,10 @@ def lay_out(table: TreeTable, levels: Mapping[str, Sequence[Value]] | None = Non
 
     codes = (map(numbers[topic].__getitem__, values) for topic, values in named.values.items())
     code = np.fromiter(chain.from_iterable(codes), np.intp)[named.value]
-    _, order = np.unique(named.question << 32 | code, return_index=True)
-    nodes, index = table.inner[named.question[order]], named.child[order]
-    targets = heads[table.first_edges[nodes] + index]
-    routes = _with_stretches(links, limits, nodes, code[order], targets)
+    _, order = np.unique(named.question.astype(np.intp) << 32 | code, return_index=True)
+    nodes, code = table.inner[named.question[order]], code[order]
+    targets = heads[table.first_edges[nodes] + named.child[order]]
+    routes = _with_stretches(links, limits, nodes, code, targets)
     return Layout(tuple(slots.values()), routes, table.depth)
 
 

@@ -37,8 +37,8 @@ class Spans(NamedTuple):
     @classmethod
     def of(cls, keys: Indices, limits: Indices) -> Self:
         """For each node, the rows whose key is from `limits[0]` up to but not `limits[1]`."""
-        order = np.argsort(keys)
-        return cls(order, np.searchsorted(keys[order], limits))
+        sizes = np.bincount(keys, minlength=limits.max(initial=0))
+        return cls(np.argsort(keys), np.append(0, np.cumsum(sizes))[limits])
 
     @classmethod
     def between(cls, order: Indices, edges: Indices) -> Self:
