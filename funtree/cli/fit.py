@@ -49,6 +49,7 @@ from funtree.data.digests import having_seen
 from funtree.grow.builders import tree_built
 from funtree.grow.model import filling
 from funtree.objectives.plain import objective_of
+from funtree.pruning.path import tree_alone
 from funtree.selection.folds import without_folds
 from funtree.small.optimal import Progress
 from funtree.support.figures import percent
@@ -206,7 +207,7 @@ def _grow_and_prune(
 def _best_scored(method: Method, scores: Sequence[ft.Scored], args: Arguments) -> Fit:
     index = study.chosen_index(scores, args)
     step = scores[index].step
-    return Fit(method, tree_of(scores[0].step.tree), tree_of(step.tree), step, index, scores)
+    return Fit(method, tree_of(scores[0].step.tree), tree_of(tree_alone(step)), step, index, scores)
 
 
 def _with_fillers(grown: Grown, data: AnyTable, args: Arguments) -> Grown:

@@ -6,7 +6,7 @@ one, and the result is spread back over the rows by their codes. A column's arra
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from fractions import Fraction
 from itertools import count
@@ -19,7 +19,17 @@ from attrs.converters import optional
 from numpy.typing import NDArray
 
 from funtree.core.schema import Feature
-from funtree.core.values import Value, category, is_missing, kind, kind_of, plain, sort_key, typed
+from funtree.core.values import (
+    Value,
+    category,
+    is_missing,
+    kind,
+    kind_of,
+    kinds_among,
+    plain,
+    sort_key,
+    typed,
+)
 from funtree.errors import DataError, at_row
 from funtree.support.digits import Digits
 
@@ -398,10 +408,10 @@ def from_cells(name: str, cells: Sequence[Any]) -> Column:
 def from_codes(name: str, codes: NDArray[Any], cells: Sequence[Any]) -> Column:
     """The column whose rows are codes into `cells`, which may repeat or be missing."""
     values = [cell if type(cell) in _READY else scalar(name, cell) for cell in cells]
-    kinds = _kinds(values)
+    kinds = kinds_among(values)
     if len(kinds) > 1:
         values = [None if isinstance(v, str) and is_marker(v) else v for v in values]
-        kinds = _kinds(values)
+        kinds = kinds_among(values)
     if kinds == {"date", "datetime"}:
         kinds = {"datetime"}
     if len(kinds) > 1:
@@ -416,12 +426,6 @@ def is_marker(text: str) -> bool:
 
 def _decoded(codes: Codes, levels: list[Value]) -> list[Value]:
     return list(map([*levels, None].__getitem__, codes.tolist()))
-
-
-def _kinds(values: list[Value]) -> set[str | None]:
-    samples = dict(zip(map(type, values), values, strict=True))
-    zones_matter = datetime in samples or time in samples
-    return {kind(v) for v in (values if zones_matter else samples.values()) if v is not None}
 
 
 def _alike(name: str, values: list[Value], common: str | None) -> Column:

@@ -240,14 +240,14 @@ def presorted(features: Sequence[Column], source: NDArray[np.intp], threads: int
 def with_ranks(data: Dataset) -> Dataset:
     """An equal Dataset for growing on many subsets of its rows, with their common work done.
 
-    Its numeric features carry their ranks, and a target of long decimals its scaled digits.
+    Its numeric features carry their ranks, and a numeric target its scaled digits.
     """
     if len(data) <= _SHORT:
         return data
     threads = thread_count(None, cells=len(data) * len(data.features) // 4)
     target = data.target
-    if isinstance(target, Numbers) and len((long := scaled_digits(target))[0].digits) > 1:
-        target = evolve(target, scaled=long)
+    if isinstance(target, Numbers):
+        target = evolve(target, scaled=scaled_digits(target))
     return evolve(data, features=tuple(mapped(_ranked, data.features, threads)), target=target)
 
 

@@ -159,7 +159,7 @@ def _with_stretches(
     links[nodes[firsts], LOW], links[nodes[firsts], HIGH] = starts, starts + sizes
     turns = np.arange(len(nodes)) - firsts.repeat(counts)
     places = starts.repeat(counts) + np.where(padded.repeat(counts), code, turns)
-    codes = np.arange(0.5, sizes.sum()) - starts.repeat(sizes)
+    codes = np.arange(0.5, sizes.sum()) - starts.astype(np.uint32).repeat(sizes)
     targets = np.zeros(len(codes), np.uint32)
     codes[places], targets[places] = code, target
     return Routes(links, limits, codes, targets)
