@@ -113,7 +113,7 @@ def cross_validate(
     `groups` is a column, or one label for each row. It is passed to a splitter, or with a number of
     folds it keeps each group in one fold. Testing a row more than once does not shrink the standard
     errors. With `importances`, each score also has the feature importances that the folds' trees
-    show on their held-out rows.
+    show on their held-out rows, and their `concordance`, which for two classes is the AUC.
 
     `grow` is any builder. If it gives a tree for each size, as `search` does, each of those is a
     step. If it gives Models, the steps hold Models, and each fold's rows pass through that fold's
