@@ -379,19 +379,22 @@ def _with_among(condition: Condition, among: CategorySet | None) -> Condition:
 
 
 def _limits(name: str, condition: Condition) -> list[str]:
-    floors = _formatted_bounds((condition.above, "<"), (condition.at_least, "<="))
-    ceilings = _formatted_bounds((condition.at_most, "<="), (condition.below, "<"))
+    floors = _formatted_bounds(condition.above, condition.at_least, "<", "<=")
+    ceilings = _formatted_bounds(condition.at_most, condition.below, "<=", "<")
     if len(floors) == len(ceilings) == 1:
         (low, after), (high, before) = *floors, *ceilings
         return [f"{low} {after} {name} {before} {high}"]
-    return [
-        *(f"{name} {sign.replace('<', '>')} {bound}" for bound, sign in floors),
-        *(f"{name} {sign} {bound}" for bound, sign in ceilings),
-    ]
+    phrases = []
+    for bound, sign in floors:
+        phrases.append(f"{name} {sign.replace('<', '>')} {bound}")
+    for bound, sign in ceilings:
+        phrases.append(f"{name} {sign} {bound}")
+    return phrases
 
 
-def _formatted_bounds(*bounds: tuple[Value, str]) -> list[tuple[str, str]]:
-    return [(format_value(bound), sign) for bound, sign in bounds if bound is not None]
+def _formatted_bounds(one: Value, other: Value, *signs: str) -> list[tuple[str, str]]:
+    found = [] if one is None else [(format_value(one), signs[0])]
+    return found if other is None else [*found, (format_value(other), signs[1])]
 
 
 def _membership(

@@ -89,6 +89,8 @@ def canonical(value: Value) -> Value:
     >>> canonical(41.0), canonical(2.0**60), canonical(int(1e300))
     (41, 1152921504606846976, 1e+300)
     """
+    if value is None:
+        return None
     if type(value) is float:
         return int(value) if value.is_integer() and abs(value) < 2**64 else value
     if type(value) is int and 2**64 <= abs(value) <= float_info.max and float(value) == value:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from fractions import Fraction
+from functools import lru_cache
 from itertools import accumulate
 from math import ceil, log10
 
@@ -188,6 +189,7 @@ def loss_text(
     return text if explained is None else f"{text} (R² {fixed(explained)})"
 
 
+@lru_cache(1024)  # a tree's every line names a feature
 def _misreadable(text: str) -> bool:
     return bool(
         not text.isprintable() or _ANOTHER_VALUE.fullmatch(text) or _PUNCTUATION.search(text)
@@ -214,10 +216,11 @@ def _telling_digits(stats: Moments | Sums) -> int:
     n = stats.n
     if not n or not (estimate := stats.estimate):
         return 6
-    variance = Fraction(*stats.bare.error_ratio()) / n
+    error, per = stats.bare.error_ratio()
+    above, below = error * n.denominator, per * n.numerator  # of the variance
     if stats.verdict:  # the rows' spread is about the prediction, which is then not their mean
-        variance += (estimate - stats.mean) ** 2
-    if not variance:
+        above, below = (Fraction(above, below) + (estimate - stats.mean) ** 2).as_integer_ratio()
+    if not above:
         return 6
-    ratio = estimate**2 / variance
+    ratio = Fraction(estimate.numerator**2 * below, estimate.denominator**2 * above)
     return min(17, max(4, 3 + ceil((log10(ratio.numerator) - log10(ratio.denominator)) / 2)))

@@ -93,9 +93,9 @@ def branches_of(test: Question | Multiway, default: int, arriving: Levels) -> li
 
 def canonical_bounds(branch: Condition) -> Condition:
     """A branch's condition with its threshold in the form that stands for all equal ones."""
-    if not branch.bounds:
-        return branch
     above, at_most = canonical(branch.above), canonical(branch.at_most)
+    if above is branch.above and at_most is branch.at_most:
+        return branch
     return unchecked(branch.feature, above, at_most, missing=branch.missing)
 
 

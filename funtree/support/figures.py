@@ -6,6 +6,7 @@ typed back in, it selects the same step. Exact numbers may lie beyond the range 
 
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
+from functools import lru_cache
 from itertools import count
 from math import inf, isfinite, nextafter
 
@@ -25,10 +26,15 @@ def figure(number: Number, digits: int = 6) -> str:
     """
     if isinstance(number, float) and not isfinite(number):
         return str(number)
-    value = number if isinstance(number, int) else exact(number)
-    if value.denominator == 1 and abs(value) < 10**_EVERYDAY.stop:
-        return f"{value.numerator:,}"
-    close = _rounded(value, digits)
+    value: Exact | Decimal
+    if type(number) is float and not number.is_integer():  # a fraction would take far longer
+        value = Decimal(repr(number))
+        close = value.normalize(_context(digits, ROUND_HALF_EVEN))
+    else:
+        value = number if isinstance(number, int) else exact(number)
+        if value.denominator == 1 and abs(value) < 10**_EVERYDAY.stop:
+            return f"{value.numerator:,}"
+        close = _rounded(value, digits)
     if close.adjusted() not in _EVERYDAY:
         return f"{close:e}"
     return f"{round(value):,}" if close.adjusted() >= digits else f"{close:,f}"
@@ -166,5 +172,10 @@ def rounded_up(alpha: Fraction | float) -> float:
 
 
 def _rounded(number: Exact, digits: int, rounding: str = ROUND_HALF_EVEN) -> Decimal:
-    context = Context(digits, rounding, MIN_EMIN, MAX_EMAX)
+    context = _context(digits, rounding)
     return context.divide(number.numerator, number.denominator).normalize(context)
+
+
+@lru_cache
+def _context(digits: int, rounding: str) -> Context:
+    return Context(digits, rounding, MIN_EMIN, MAX_EMAX)
