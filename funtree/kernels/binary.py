@@ -240,7 +240,7 @@ def partition_keys(column: Keys, side: NDArray[np.uint8], spare: Keys) -> None:
 @kernel
 def may_split(keys: Keys, depth: int, label: NDArray[np.int32], settings: Settings) -> bool:
     if depth < settings.max_depth and len(keys) >= max(settings.min_split, 2 * settings.min_leaf):
-        for i in range(1, len(keys)):
+        for i in range(len(keys) - 1, 0, -1):  # equal cells are in order of target
             if label[keys[i] & ROW] != label[keys[0] & ROW]:
                 return True
     return False
