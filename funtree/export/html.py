@@ -97,7 +97,7 @@ def to_html(
 
     The page shows a Model's intervals, and any importances that the opening step's score has. It
     stores the tree once, with the step at which each node is collapsed, and draws only the boxes
-    in view. Its size is about 60 kB, plus a little for each node.
+    in view. Its size is about 65 kB, plus a little for each node.
     """
     non_negative("within_se", within_se)
     phrases = [about] if isinstance(about, str) else list(about)

@@ -71,4 +71,5 @@ class RateColours:
 
 def rate_colours(label: Value, shown: Iterable[Stats]) -> RateColours:
     """Colours for the rates of these nodes."""
-    return RateColours(label, max(rate_of(stats, label) or 0 for stats in shown) or Fraction(1))
+    rates = (rate_of(stats, label) for stats in shown)
+    return RateColours(label, max(filter(None, rates), default=Fraction(1)))

@@ -51,7 +51,7 @@ function showLegend({ boxes, palette }, tree, { defaultNote }, isMarking) {
   const marks = isMarking && tree.links.length;
   const entries = [
     ...keyOf(palette),
-    boxes.length > 1 && [html("span", { class: "label default" }, "ringed"), defaultNote],
+    boxes.length > 1 && [html("span", { class: "label default" }, "default"), defaultNote],
     marks && [mark("cut"), "becomes a leaf in the next step"],
     marks && [mark("doomed"), "is removed then"],
     ...notesOn(boxes, tree).map((note) => [note]),
