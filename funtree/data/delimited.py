@@ -24,7 +24,7 @@ from funtree.data.dates import is_moment
 from funtree.data.layout import OPENING_ROWS, Grid, Row, extent, title_rows
 from funtree.data.opening import FileOptions
 from funtree.data.sources import listed
-from funtree.data.strings import blank, may_contain, selected, strings
+from funtree.data.strings import blank, has_pair, may_contain, selected, spells, strings
 from funtree.data.text import Strings, is_number
 from funtree.errors import DataError, at_line, at_row, option
 from funtree.support.figures import figure
@@ -201,17 +201,25 @@ def _nulls_in(
     opening = data[: _offset(data, OPENING_ROWS, start)]
     if b'"' not in opening or not _quotes_all_text(opening, separator, start):
         return ()
-    some = any(null.encode() in text for text in chain([data], later()) for null in _NULLS)
+    starts = dict.fromkeys(
+        f"{mark}{null[0]}".encode() for null in _NULLS for mark in separator + "\n\t"
+    )
+    some = any(
+        has_pair(part, pair)
+        for text in chain([data], later())
+        for pair in starts
+        for part in (b"\n" + text[:1], text)
+    )
     quoted = some and _quotes_all_text(data, separator, start)
     return _NULLS if quoted and all(_quotes_all_text(t, separator) for t in later()) else ()
 
 
 def _quotes_all_text(data: bytes, separator: str, start: int = 0) -> bool:
     """Whether only numbers, dates, booleans and missing cells lack quotes."""
-    mark, words = re.escape(separator), "|".join(map(re.escape, _NULLS))
-    bare = rf'[-+.\d][^"\n{mark}]*+|(?:{words}|(?i:true|false|inf))(?![^ \n{mark}])'
-    cells = rf'(?:[ \n{mark}]++|"[^"]*+"|{bare})*+'
-    return re.compile(cells.encode()).fullmatch(data, start) is not None
+    mark, words = rf"\x{ord(separator):02x}", "|".join(map(re.escape, _NULLS))
+    first = re.escape("-+.0123456789".replace(separator, ""))
+    bare = rf'[{first}][^"\n{mark}]*|(?:{words}|(?i:true|false|inf))(?:[ \n{mark}]|$)'
+    return spells(data, rf'(?:[ \n{mark}]|"[^"]*"|{bare})*', start)
 
 
 def _has_comments(data: bytes) -> bool:
@@ -318,7 +326,7 @@ def _unpadded(data: bytes, separator: str) -> bytes:
     if separator == " ":
         pattern = rb"(?m)(?<![^ \n])(?:(%s)| +)| +$" % _QUOTED
         return re.sub(pattern, rb"\1", data.replace(b"\t", b" "))
-    if b'"' in data and b' "' in data:
+    if has_pair(data, b' "'):
         return re.sub(rb"%s *+(%s)" % (_opens(separator), _QUOTED), rb"\1", data)
     return data
 

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import IO, Any, TypeAlias
 from zipfile import BadZipFile, ZipFile
 
+import numpy as np
 from attrs import frozen
 
 from funtree.core.schema import CENTURIES
@@ -181,7 +182,12 @@ def decoded(data: bytes, encoding: str, start: int = 0) -> bytes:
         raise DataError(f"it is not {name} text{where}: " + way_out) from None
     if b"\0" in data:
         raise DataError("it holds NUL characters, which no table does: if it is text, " + way_out)
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+    if b"\r" not in data:
+        return data
+    text = np.frombuffer(data, np.uint8)
+    if (text.take(np.flatnonzero(text == ord("\r")) + 1, mode="clip") == ord("\n")).all():
+        return data.replace(b"\r", b"")  # which is far quicker than looking for two bytes
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def _unpacked(data: bytes) -> bytes:

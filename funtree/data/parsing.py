@@ -40,6 +40,7 @@ from funtree.data.dates import (
 )
 from funtree.data.strings import (
     byte_at,
+    is_plain,
     matching,
     may_contain,
     satisfying,
@@ -74,11 +75,13 @@ class _ColumnParser(ABC, Generic[Way]):
     """
 
     def __init__(self, text: Text) -> None:
-        cells = stripped(strings(text.words) if text.is_repetitive else text.cells)
+        cells = strings(text.words) if text.is_repetitive else text.cells
+        if not (plain := is_plain(cells)):
+            cells = stripped(cells)
         if text.style.missing:
             listed = pc.is_in(cells, value_set=strings(text.style.missing))
             cells = pc.if_else(listed, _empty(), cells)
-        if may_contain(cells, _FULL_WIDTH):
+        if not plain and may_contain(cells, _FULL_WIDTH):
             cells = strings(map(narrowed, cells.to_pylist()))
         self.text, self.cells = text, cells
         self._readings: dict[Way, NDArray[np.float64]] = {}
@@ -192,15 +195,17 @@ class NumberParser(_ColumnParser[str]):
         if not valid.all():
             others = selected(cells, ~valid)
             valid[~valid] = satisfying(others, lambda word: parse_number(word, way) is not None)
-        values = np.full(len(cells), np.nan)
         some = selected(cells, valid)
         if way == ",":  # a point then parts groups, and must fail the cast
             some = pc.replace_substring(pc.replace_substring(some, ".", "'"), ",", ".")
         try:
-            values[valid] = to_numpy(some.cast(pa.float64()))
+            values = to_numpy(some.cast(pa.float64()))
         except pa.ArrowInvalid:
             valid = matching(cells, GRAMMARS[way])
-            values[valid] = to_numpy(self._plain(valid, way).cast(pa.float64()))
+            values = to_numpy(self._plain(valid, way).cast(pa.float64()))
+        if len(values) < len(cells):
+            known, values = values, np.full(len(cells), np.nan)
+            values[valid] = known
         if (infinite := np.isinf(values)).any():
             values[infinite & _are_digits(cells, -1)] = np.nan  # as 1e999 overflows
         return values

@@ -16,6 +16,7 @@ from funtree.data.columns import Mask
 from funtree.data.text import Strings, Text, encoded
 
 _SAMPLE_CELLS = 1000  # cells that show what a column holds
+_RUN = 1 << 19  # bytes that stay in the cache
 
 
 def strings(words: Iterable[str]) -> Strings:
@@ -42,34 +43,53 @@ def selected(cells: Strings, mask: Mask) -> Strings:
     return cells.filter(pa.Array.from_buffers(pa.bool_(), len(mask), [None, bits]))
 
 
+def is_plain(cells: Strings) -> bool:
+    """Whether the cells are all ASCII, without a space of any kind."""
+    return all(own.view(np.int8).min(initial=127) > ord(" ") for own in _bytes(cells))
+
+
 def stripped(cells: Strings) -> Strings:
     """The cells without the spaces around them."""
-    return pc.utf8_trim_whitespace(cells) if _may_have_spaces(cells) else cells
+    return cells if is_plain(cells) else pc.utf8_trim_whitespace(cells)
 
 
 def blank(cells: Strings) -> Mask:
     """Which cells are empty, or only spaces."""
     empty = [bounds[1:] == bounds[:-1] for bounds, _ in _chunks(cells)]
     found = np.concatenate([np.empty(0, bool), *empty])
-    return found | to_numpy(pc.utf8_is_space(cells)) if _may_have_spaces(cells) else found
+    return found if is_plain(cells) else found | to_numpy(pc.utf8_is_space(cells))
 
 
 def may_contain(cells: Strings, text: str | bytes) -> bool:
     """False only if no cell holds the text. Searching the bytes behind them costs very little."""
     wanted = text.encode() if isinstance(text, str) else text
-    # One byte is found far faster than several, and rules out most columns.
-    return any(
-        all((own == byte).any() for byte in wanted[:4]) and wanted in own.tobytes()
-        for own in _bytes(cells)
-    )
+    # Single bytes are found far faster than a run of them, and rule out most columns.
+    return any(all((own == byte).any() for byte in wanted[:4]) for own in _bytes(cells))
 
 
 def holds(cells: Strings, word: str) -> bool:
     """Whether some cell is this word, spaces around it aside."""
     return may_contain(cells, word) and any(
-        to_numpy(pc.is_in(stripped(some), value_set=strings([word]))).any()
+        to_numpy(pc.equal(stripped(some), strings([word])[0])).any()
         for some in (cells[:_SAMPLE_CELLS], cells)
     )
+
+
+def has_pair(data: bytes, pair: bytes) -> bool:
+    """`pair in data` for two bytes, several times as quickly."""
+    wanted, size = np.frombuffer(pair, np.uint16)[0], len(data) - 1
+    return all(byte in data for byte in pair) and any(
+        (np.frombuffer(data, np.uint16, min(_RUN, size + 1 - at) // 2, at) == wanted).any()
+        for start in range(0, size, _RUN)
+        for at in (start, start + 1)
+    )
+
+
+def spells(data: bytes, pattern: str, start: int = 0) -> bool:
+    """Whether the bytes match a pattern in full. Arrow is ten times as quick at this as `re`."""
+    buffers = [None, pa.py_buffer(np.array([start, len(data)], np.int64)), pa.py_buffer(data)]
+    whole = pa.Array.from_buffers(pa.large_binary(), 1, buffers)
+    return bool(pc.match_substring_regex(whole, f"^(?:{pattern})$")[0].as_py())
 
 
 def byte_at(cells: Strings, place: int) -> NDArray[np.uint8]:
@@ -102,11 +122,6 @@ def sample_of(column: Strings) -> list[str]:
     opening = column[:_SAMPLE_CELLS]
     cells = selected(column, ~blank(column))[:_SAMPLE_CELLS] if blank(opening).all() else opening
     return list(Text("", cells).unmarked.values())
-
-
-def _may_have_spaces(cells: Strings) -> bool:
-    """As signed numbers, the bytes of every kind of space are at most that of the plain one."""
-    return any(own.view(np.int8).min(initial=127) <= ord(" ") for own in _bytes(cells))
 
 
 def _bytes(cells: Strings) -> Iterator[NDArray[np.uint8]]:
