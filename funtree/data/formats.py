@@ -50,7 +50,7 @@ from funtree.data.opening import (
 from funtree.data.parquet import arrow_table, parquet_table, parts_in, whole_table
 from funtree.data.rows import clues_for, is_header
 from funtree.data.sources import RawTable, cells_of, located
-from funtree.data.strings import satisfying, strings
+from funtree.data.strings import strings
 from funtree.data.text import (
     FEW,
     Notation,
@@ -202,7 +202,8 @@ def _may_be_days(text: Text) -> bool:
 
 
 def _may_be_amounts(text: Text) -> bool:
-    if not isinstance(text.cells, Categories) and not satisfying(text.cells[:200], is_code).any():
+    cells = text.cells
+    if not isinstance(cells, Categories) and not any(map(is_code, cells[:200].to_pylist())):
         return False  # the first cells spare most columns the cost of listing their words
     words = text.unmarked
     if len(words) <= FEW or not are_codes(words):

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from funtree.data.columns import (
     EXACT,
     MISSING,
+    Categories,
     Column,
     Mask,
     first_row,
@@ -75,7 +76,10 @@ class _ColumnParser(ABC, Generic[Way]):
     """
 
     def __init__(self, text: Text) -> None:
-        cells = strings(text.words) if text.is_repetitive else text.cells
+        if isinstance(text.cells, Categories):
+            cells = strings(text.words)
+        else:
+            cells = text.dictionary[1] if text.is_repetitive else text.cells
         if not (plain := is_plain(cells)):
             cells = stripped(cells)
         if text.style.missing:

@@ -212,11 +212,16 @@ class Text:
         """The cells as codes into their distinct words, which are in no order."""
         if isinstance(self.cells, Categories):
             return self.cells
-        return Categories(self.name, *encoded(self.cells))
+        return Categories(self.name, self.codes, tuple(self.dictionary[1].to_pylist()))
+
+    @cached_property
+    def dictionary(self) -> tuple[Codes, Strings]:
+        """The same of a file's cells, with the words left in Arrow, where numbers are parsed."""
+        return dictionary_of(self.cells)
 
     @property
     def codes(self) -> Codes:
-        return self.encoded.codes
+        return self.cells.codes if isinstance(self.cells, Categories) else self.dictionary[0]
 
     @property
     def words(self) -> Sequence[str]:
@@ -305,9 +310,17 @@ def text_of(name: str, words: Sequence[str], style: Style) -> Text:
     return Text(name, Categories(name, codes, tuple(distinct)), style)
 
 
-def encoded(cells: Strings) -> tuple[Codes, tuple[str, ...]]:
+def encoded(cells: Strings) -> tuple[Codes, list[str]]:
     """Each cell's code, and the distinct cells."""
+    codes, words = dictionary_of(cells)
+    return codes, words.to_pylist()
+
+
+def dictionary_of(cells: Strings) -> tuple[Codes, Strings]:
+    """`encoded`, with the distinct cells as Arrow's."""
+    from pyarrow import chunked_array
+
     chunks = cells.dictionary_encode().chunks  # they share one dictionary
     parts = [np.from_dlpack(chunk.indices) for chunk in chunks if len(chunk)]
     codes = np.concatenate(parts or [np.empty(0)]).astype(np.int32, copy=False)
-    return codes, tuple(chunks[-1].dictionary.to_pylist() if chunks else ())
+    return codes, chunked_array([chunk.dictionary for chunk in chunks[-1:]], cells.type)

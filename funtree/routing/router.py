@@ -19,7 +19,7 @@ from funtree.data.rows import columns_for
 from funtree.routing.descend import Cells, descend, new_lanes
 from funtree.routing.layout import Floats, Layout, layout_of
 from funtree.support.jit import is_loaded, runner
-from funtree.support.threads import mapped, stop_if_abandoned, thread_count
+from funtree.support.threads import started, stop_if_abandoned, thread_count
 
 BLOCK = 1 << 14  # the most rows; fewer would have threads queue for the interpreter between blocks
 _FEW = 32  # rows, which are copied sooner than they are found in their matrix
@@ -81,7 +81,11 @@ def share_out(
             return span, packed([reading[span] for reading in readings])
         return span, matrix._replace(starts=matrix.starts + np.uint64(span.start) * matrix.row_step)
 
-    mapped(serve, [map(block, spans[i::threads]) for i in range(threads)], threads)
+    own, *others = (map(block, spans[i::threads]) for i in range(threads))
+    with started(serve, others, threads) as finish:
+        serve(own)
+        for blocks in others:
+            finish(blocks)
 
 
 def packed(readings: Sequence[Floats]) -> Cells:

@@ -7,8 +7,10 @@ import pytest
 from hypothesis import given
 
 import funtree as ft
+from funtree.data.columns import Numbers
 from funtree.routing import layout
-from funtree.routing.router import BLOCK, reach
+from funtree.routing.descend import LANES
+from funtree.routing.router import BLOCK, reach, surely_complete
 from funtree.support.jit import forcing
 from tests.routes import address_of, trees_with_rows
 from tests.samples import binary, chain, leaf, split
@@ -85,6 +87,25 @@ def test_many_levels_in_a_big_tree_need_no_table_of_both():
         tracemalloc.stop()
     assert reached.tolist() == slowly(tree, rows)
     assert peak < 5000 * 5000 / 2
+
+
+def test_padded_and_sparse_categories_over_several_runs_of_lanes():
+    levels = list(range(200))
+    sparse = binary(ft.OneOf("x", {150}, {199}), A, B, 1)
+    padded = binary(ft.OneOf("x", {1, 4}, {7}), A, binary(ft.AtMost("z", 0.5), A, B), 1)
+    tree = binary(ft.OneOf("x", levels[:100], levels[100:]), padded, sparse)
+    cells = np.resize([*levels, 500, None], 2 * LANES + 9)
+    rows = [{"x": x, "z": i % 2} for i, x in enumerate(cells)]
+    with forcing(compiled=True):
+        assert reach(tree, rows).tolist() == slowly(tree, rows)
+
+
+def test_one_pass_finds_a_missing_cell_anywhere_in_a_matrix():
+    matrix = np.zeros((100, 3))
+    columns = [Numbers(str(i), matrix[:, i]) for i in range(3)]
+    assert surely_complete(columns)
+    matrix[-1, -1] = nan
+    assert not surely_complete(columns)
 
 
 def test_a_deep_chain_over_several_blocks_of_a_strided_array():
