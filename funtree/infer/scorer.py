@@ -164,7 +164,14 @@ def pooled(parts: Iterable[Measured]) -> Measured:
 
 def mean_losses(found: Measured) -> Floats:
     """Each step's Σ we / Σ w. They are ordered as the true means are, and tie only if those do."""
-    return _means(*_settled(found), found.sums.weight)
+    sums, unit = found.sums, found.sums.losses.finest
+    means = Ratios.over(sums.losses.in_units(unit), sums.weight << -unit).nearest()
+    near = _near_another(means, np.abs(sums.turnover.over(sums.weight)).max())
+    losses, turnover = (each[near].integers(unit) for each in (sums.losses, sums.turnover))
+    if sums.rounded and _in_doubt(losses, turnover, np.zeros(len(near), bool)).any():
+        return _means(*_settled(found), sums.weight)
+    means[near] = _means(losses, unit, sums.weight)
+    return means
 
 
 def estimate(sums: LossSums) -> tuple[float, float]:
@@ -219,6 +226,16 @@ def _sums(rows: HeldRows, visited: Sequence[_Visited]) -> LossSums:
     squares = weight if rows.float_weights is None else rows.total(rows.float_weights)
     by_step = reduce(added, (each.step_sums() for each in visited))
     return LossSums(int(weight), int(squares), *by_step)
+
+
+def _near_another(means: Floats, turnover: float) -> Positions:
+    """The steps that floats alone cannot be trusted with. In a long path they are few."""
+    order = np.argsort(means, kind="stable")
+    with np.errstate(all="ignore"):
+        reach = 4 * ROUNDING * turnover + 4 * len(means) * np.spacing(np.abs(means).max())
+        apart = np.diff(means[order], prepend=-np.inf, append=np.inf) > reach
+    is_clear = apart[:-1] & apart[1:] & (np.abs(means[order]) >= sys.float_info.min)
+    return np.sort(order[~is_clear])
 
 
 def _settled(found: Measured) -> tuple[Integers, int]:
@@ -282,7 +299,7 @@ def _means(losses: Integers, unit: int, weight: int) -> Floats:
         raise DataError(BEYOND_FLOATS) from None
     if ((np.abs(means) < sys.float_info.min) & (ordered != 0)).any():
         raise DataError(BEYOND_FLOATS)
-    ranks = np.cumsum(np.append(False, ordered[1:] != ordered[:-1]))
+    ranks = np.cumsum(np.append(False, ordered[1:] != ordered[:-1]))[: len(losses)]
     bits = means.view(np.int64)  # read as integers, consecutive floats are consecutive
     bits[order] = _in_order(np.maximum.accumulate(_in_order(bits) - ranks) + ranks)
     return means

@@ -12,12 +12,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from fractions import Fraction
 from functools import partial
-from itertools import repeat
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypedDict, Unpack, cast, overload
 
 import numpy as np
 
-from funtree.core.bulk import many
 from funtree.core.model import Model, tree_of
 from funtree.core.nodes import Tree
 from funtree.core.stats_column import Positions
@@ -152,14 +150,14 @@ def cross_validate(
                 yield part
 
         found = pooled(matched())
-    extras: dict[str, list[Any]] = {}
+    extras: dict[str, Callable[[int], Any]] = {
+        "fold_errors": lambda step: tuple(errors.item(step) for errors in by_fold)
+    }
     if saved:
-        extras["importances"] = many(
-            FoldImportances, len(steps), _folds=repeat(saved), _step=range(len(steps))
-        )
+        extras["importances"] = partial(FoldImportances, saved)
     if ranked:
-        extras["_concordance"] = [partial(mean_concordance, ranked, i) for i in range(len(steps))]
-    return scored(steps, found, by_fold, each_fold[0].repeats, **extras)
+        extras["_concordance"] = partial(partial, mean_concordance, ranked)
+    return scored(steps, found, each_fold[0].repeats, **extras)
 
 
 def pruned_cart(data: Dataset, *, groups: Positions | None = None, seed: int = 0) -> Tree:

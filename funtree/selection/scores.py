@@ -6,13 +6,13 @@ The steps are those of a pruning path, or the trees of a family by size, such as
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
-from itertools import repeat
+from itertools import count, repeat
 from math import inf, isnan, sqrt, ulp
-from typing import Any, Generic, Protocol, cast, final, overload
+from typing import TYPE_CHECKING, Any, Generic, Protocol, cast, final, overload
 
 from attrs import field, frozen
 
-from funtree.core.bulk import many, opens_older_pickles
+from funtree.core.bulk import blanks, fill, opens_older_pickles
 from funtree.core.counted import has_counts
 from funtree.core.labels import for_table
 from funtree.core.model import Held, Held_co, TreeOrModel, tree_of
@@ -30,7 +30,6 @@ from funtree.infer.scorer import (
     one_step_each,
     standard_errors,
 )
-from funtree.objectives.plain import Floats
 from funtree.pruning.optimal import loss
 from funtree.pruning.path import Step, path_of, tree_alone
 from funtree.pruning.schedule import schedule
@@ -39,10 +38,26 @@ from funtree.support.numbers import Number, nearest, non_negative, root_mean
 from funtree.support.table import Ranked, Record, Table
 
 
+class _FromFolds(Ranked):
+    """What a score has from the folds waits until it is read, as a path can be very long."""
+
+    __slots__ = ("_extras", "_index")
+
+    if not TYPE_CHECKING:  # a checker that saw this would accept any attribute
+
+        def __getattr__(self, name):
+            if name not in ("fold_errors", "importances", "_concordance"):
+                raise AttributeError(f"'Scored' object has no attribute {name!r}")
+            if name in self._extras:
+                object.__setattr__(self, name, self._extras[name](self._index))
+                return getattr(self, name)
+            return () if name == "fold_errors" else None
+
+
 @final
 @opens_older_pickles
 @frozen(weakref_slot=False)
-class Scored(Ranked, Generic[Held_co]):
+class Scored(_FromFolds, Generic[Held_co]):
     """A step, its weighted mean loss per held-out row, and the standard error of that mean.
 
     After cross-validation, `fold_errors` has the mean loss in each fold. If `importances` were
@@ -157,18 +172,16 @@ def chosen(scores: Iterable[Scored[Any]], /, *, within_se: Number = 0) -> Scored
 
 
 def scored(
-    steps: Sequence[Step[Any]],
-    found: Measured,
-    by_fold: Sequence[Floats] = (),
-    repeats: float = 1,
-    **extras: Iterable[Any],
+    steps: Sequence[Step[Any]], found: Measured, repeats: float = 1, **extras: Callable[[int], Any]
 ) -> Table[Scored[Any]]:
-    """The steps, given what was measured of them, on rows that were each tested `repeats` times."""
+    """The steps, given what was measured of them, on rows that were each tested `repeats` times.
+
+    The `extras` give any further fields, from a step's number.
+    """
     errors = mean_losses(found)
     spreads = standard_errors(found.sums, errors) * sqrt(repeats)
-    figures: dict[str, Any] = {"error": errors.tolist(), "se": spreads.tolist()} | extras
-    folds = zip(*(each.tolist() for each in by_fold), strict=True) if by_fold else repeat(())
-    return Table(many(Scored, len(steps), step=steps, fold_errors=folds, **figures))
+    scores = fill(Scored, blanks(Scored, len(steps)), _extras=repeat(extras), _index=count())
+    return Table(fill(Scored, scores, step=steps, error=errors.tolist(), se=spreads.tolist()))
 
 
 def steps_of(family: Family, cost: Cost = error) -> Table[Step[Any]]:
