@@ -4,6 +4,7 @@
 """
 
 import gc
+from contextlib import nullcontext
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -37,3 +38,9 @@ def pytest_collection_finish():
     """The tests and their imports live to the end, so no collection of garbage need visit them."""
     gc.collect()
     gc.freeze()
+
+
+@pytest.fixture(autouse=True)
+def no_word_of_compiling(monkeypatch):
+    """What a command says must not depend on which kernels earlier tests have compiled."""
+    monkeypatch.setattr("funtree.cli.entry.announcing", nullcontext)

@@ -1,16 +1,26 @@
 """The command line: `main` parses it, runs one command, and turns any ending into a status."""
 
+import atexit
+import gc
 import os
 import sys
 import traceback
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from io import TextIOWrapper
 
 import funtree as ft
 from funtree.cli.grammar import parse
-from funtree.cli.output import Status, controls_shown, print_error
+from funtree.cli.output import Status, controls_shown, note, print_error
 from funtree.errors import message_of
+from funtree.support.garbage import collecting_seldom
+from funtree.support.jit import announcing
+
+COMPILING = (
+    "compiling funtree's fast code for this machine, which takes some seconds; "
+    "later runs load it from a cache."
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -18,8 +28,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    if argv is None:  # the process ends with the command, and need not search for garbage first
+        atexit.register(gc.freeze)
     try:
-        with controls_shown():
+        with controls_shown(), collecting_seldom(), announcing(cache(lambda: note(COMPILING))):
             status = _run(sys.argv[1:] if argv is None else argv)
         print(end="", flush=True)  # a failure to write must surface here, and not at exit
         return status

@@ -14,7 +14,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from enum import IntEnum
-from functools import cache, partial
+from functools import partial
 from io import TextIOBase
 from itertools import count, islice
 from math import isfinite
@@ -30,7 +30,6 @@ from funtree.core.wording import ROOM
 from funtree.data.opening import is_many
 from funtree.data.parts import would_join
 from funtree.errors import Option, parts_of
-from funtree.support.jit import announcing
 from funtree.support.table import SCREENFUL, printable
 from funtree.support.writing import draft_of, is_stream, real_path, whole_file
 
@@ -42,7 +41,6 @@ _LONGEST_LINE = 400  # a test may list thousands of categories
 # What a terminal obeys, but for the tab and the new line: controls, and marks of text direction.
 _CONTROLS = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 _OPPOSITES = {"day_first": "--month-first"}
-_COMPILING = "Compiling kernels for large tables. Later runs reuse them."
 _BAR = Lock()  # held while one is shown
 
 
@@ -225,7 +223,7 @@ def working(description: str, *, total: int | None = None) -> Iterator[Callable[
         columns = "{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
         bar = Progress(*columns, console=console, transient=True, redirect_stdout=False)
         task = bar.add_task(description, total=total)
-        with _BAR, bar, announcing(cache(lambda: console.print(_COMPILING))):
+        with _BAR, bar:
             console.show_cursor()  # Ctrl-C would leave it hidden
             yield partial(bar.update, task)
 

@@ -97,20 +97,33 @@ main(["fit", "loan15.csv", "--save", "tree.json"])
     assert Path("tree.json").read_text() == "old"
 
 
-def test_progress_and_the_word_on_compiling_are_only_for_a_terminal(cli, monkeypatch):
-    from funtree.support import jit
-
-    def compiling(data):
-        if announce := jit._announce.get():
-            announce()
-        return ft.cart(data)
-
+def test_progress_is_only_for_a_terminal(cli, monkeypatch):
     noisy()
-    monkeypatch.setattr("funtree.cli.fit.builder_from", lambda _: compiling)
+    monkeypatch.setattr("funtree.cli.fit.builder_from", lambda _: lambda data: ft.cart(data))
     piped = cli("fit noisy.csv --folds 3")
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     shown = cli("fit noisy.csv --folds 3")
     assert (piped.err, piped.out) == ("", shown.out)
     assert "cross-validating" in shown.err and "100%" in shown.err
-    assert shown.err.count("Compiling kernels") == 1
+
+
+def test_even_a_pipe_is_told_of_compiling_and_only_once(folder):
+    Path("sums.py").write_text("def double(x): return 2 * x\ndef halve(x): return x / 2\n")
+    script = """
+import funtree as ft, sums
+from funtree.cli import arguments, main
+from funtree.support import jit, threads
+
+def compiling(data):
+    threads.mapped(lambda each: jit.runner(each, work=1e9)(1), [sums.double, sums.halve], 2)
+    return ft.cart(data)
+
+arguments._BUILDERS["cart"] = lambda: compiling
+for _ in range(2):
+    jit._dispatchers.clear()  # as in a new process
+    assert main(["fit", "loan15.csv"]) == 0
+"""
+    process = start("-c", script, env={"NUMBA_CACHE_DIR": "cache"})
+    told = process.communicate()[1].decode()
+    assert (process.returncode, told.count("funtree: note: compiling")) == (0, 1), told

@@ -1,3 +1,7 @@
+import gc
+
+import numpy as np
+
 from funtree.support.jit import kernel, runner
 from tests.processes import printed
 
@@ -13,6 +17,19 @@ def test_small_work_of_unusual_types_is_not_worth_compiling_again():
     compiled = runner(halved, work=1e9)
     assert runner(halved, work=1) is compiled is not halved
     assert runner(halved, work=1, usual_types=False) is halved
+
+
+@kernel
+def sum_of_halves(x):
+    return halved(x) + halved(1) + halved(2)
+
+
+def test_compiling_leaves_numba_and_the_collector_as_they_were():
+    import numba
+
+    before, own = gc.get_threshold(), numba.njit(lambda x: (np.arange(x) * 2).sum())
+    assert runner(sum_of_halves, work=1e9)(3) == 3
+    assert (own(4), gc.get_threshold()) == (12, before)
 
 
 def test_a_damaged_or_unwritable_cache_only_costs_time(tmp_path):
