@@ -72,15 +72,18 @@ _OPTIONS: dict[Method, tuple[str, ...]] = {
 def run_fit(args: Arguments) -> None:
     """Grow a tree on a table, prune it, and show or save it.
 
-    By default the pruned tree is the one with the least error in 10-fold
-    cross-validation, and c45 prunes pessimistically. --alpha, --folds,
-    --forward, --validate, --confidence and --no-prune each choose a way of
-    their own.
+    Prints how good the tree is on held-out rows, its size and the columns that
+    matter, and then the tree.
+
+    By default the tree is pruned to the size with the least error in 10-fold
+    cross-validation, but c45 prunes pessimistically. To prune in another way,
+    give one of --alpha, --folds, --forward, --validate, --confidence and
+    --no-prune.
 
     --learner search finds better small trees than greedy growth does, and
     --learner optimal proves which is the best within a depth (default: 3).
 
-    --honest chooses the questions on half of the rows and answers them on the
+    --honest chooses the splits on half of the rows and counts each leaf on the
     rest, so that each leaf's figure is unbiased and has an interval.
 
     --cover holds back a quarter of the rows, or fewer of a large table, to give
@@ -90,6 +93,7 @@ def run_fit(args: Arguments) -> None:
       funtree fit flights.csv --target late --save tree.json
       funtree fit flights.csv --min-leaf 5 --within-se 1 --report path.html
       funtree fit flights.csv --target late --forward day
+      funtree fit loans.csv --ordered risk=low,medium,high
       funtree fit loans.csv --learner id3 --cost entropy --alpha 1/2
       funtree fit churn.csv --learner search --max-leaves 16
       funtree fit churn.csv --learner optimal --max-depth 3
@@ -144,16 +148,17 @@ def run_fit(args: Arguments) -> None:
         print_json(quality.quality_record(found, fit) | record)
         return
     above = [summary.table_text(table), "", *quality.quality_lines(found, fit, args), ""]
-    below = ["", *summary.fit_summary(fit, kept, choosing, args)]
+    aside = ["", *summary.feature_lines(table, short=args.on_screen)]
+    aside += [] if args.on_screen else quality.other_columns(found, fit)
+    aside += ["", *summary.growth_lines(fit, args)]
+    below = list(summary.fit_summary(fit, kept, choosing, args))
     below += [honesty.summary(parts, args)] if parts else []
     below += [covering.summary(kept, cover, args)] if cover else []
     below += [
         f"Saved the {_SAVED[option]} in {printable(name)}." for option, name in outputs.items()
     ]
     below += ["", reason] if reason else []
-    columns = ["", *summary.feature_lines(table, short=args.on_screen)]
-    columns += [] if args.on_screen else quality.other_columns(found, fit)
-    print_framed(kept, above, columns, below, short=args.on_screen)
+    print_framed(kept, above, aside, below, short=args.on_screen)
     if reason and fit.grown.children and is_tiny(choosing):
         print("\nAs it was grown:\n")
         print_tree(fit.grown, short=args.on_screen)

@@ -185,7 +185,7 @@ def _measured_lines(held: HeldOut, fit: Fit) -> Iterator[str]:
         yield f"{name[0].upper()}{name[1:]} {fixed(held.concordance)}, against 0.5 for guessing."
     if objective.actions:
         gain = held.baseline - held.error
-        yield f"The tree earns {figure(abs(gain), 4)} {'less' if gain < 0 else 'more'} a row."
+        yield f"Per row, the tree earns {figure(abs(gain), 4)} {'less' if gain < 0 else 'more'}."
 
 
 def _unmeasured_lines(fit: Fit, args: Arguments) -> Iterator[str]:

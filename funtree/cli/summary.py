@@ -98,13 +98,12 @@ def _feature_text(column: dict[str, Any]) -> str:
     return printable(column["name"]) + (f" ({', '.join(facts)})" if facts else "")
 
 
-def fit_summary(fit: Fit, model: ft.Model, data: AnyTable, args: Arguments) -> Iterator[str]:
-    """How the tree was found, and how good it is."""
+def growth_lines(fit: Fit, args: Arguments) -> Iterator[str]:
+    """How the tree was found."""
     learner, how = args.learner_name, _method_text(fit, args)
     if fit.optimum:
         limit = OPTIMAL_DEPTH if args.max_depth is None else args.max_depth
         yield f"Searched the trees within depth {limit}: {size_text(fit.tree)}."
-        yield _proof_text(fit.optimum, data, args)
     elif args.is_by_size:
         each = "a tree for" if learner == "search" else "its best subtree of"
         yield f"Grown by {learner}: {each} each size up to {size_text(fit.grown)}."
@@ -116,6 +115,12 @@ def fit_summary(fit: Fit, model: ft.Model, data: AnyTable, args: Arguments) -> I
         yield f"Pruned {how}: {size_text(fit.tree)}." if how else "Not pruned."
         if fit.step:
             yield _step_text(fit.index, fit.step, fit.tree.stats.objective, args)
+
+
+def fit_summary(fit: Fit, model: ft.Model, data: AnyTable, args: Arguments) -> Iterator[str]:
+    """What is proved of the tree, its error in training, and what was done to it afterwards."""
+    if fit.optimum:
+        yield _proof_text(fit.optimum, data, args)
     if args.round:
         yield "Rounded the thresholds, as far as no row that grew the tree changes sides."
     yield from trend_lines(data, args)

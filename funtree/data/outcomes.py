@@ -111,7 +111,8 @@ def outcome_in(role: str, given: Any, table: RawTable, task: Task | None) -> tup
 
 def _check_one_target(given: Any, table: RawTable) -> None:
     """Refuse a list of names, as in `frame[["y"]]`, and several columns of values."""
-    shape, each = getattr(given, "shape", ()), "grow a tree for each"
+    shape: Any = getattr(given, "shape", ())
+    each = "grow a tree for each"
     if len(shape) == 2 and shape[0] == table.rows and shape[1] > 1:
         raise DataError(f"a tree has one target, but {shape[1]} columns were given: {each}")
     if not isinstance(given, list | tuple) or not given:

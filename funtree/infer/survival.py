@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from attrs import evolve
-from numpy.typing import NDArray
 
 from funtree.core.curves import SurvivalCurve
 from funtree.core.model import TreeOrModel, tree_of
@@ -69,7 +68,7 @@ def concordance(tree: TreeOrModel, rows: HeldRows, reached: Positions) -> float 
     return harrells_c(tree_table(tree_of(tree)).stats.numbers()[reached], *lifetimes(rows))
 
 
-def lifetimes(rows: HeldRows) -> tuple[Floats, NDArray[np.bool_], Floats]:
+def lifetimes(rows: HeldRows) -> tuple[Floats, Floats, Floats]:
     """Each row's time, whether an event ended it, and its weight."""
     data, objective = rows.data, _timed(rows.objective)
     target, status = data.arrays([data.target.name, objective.event])
@@ -77,9 +76,7 @@ def lifetimes(rows: HeldRows) -> tuple[Floats, NDArray[np.bool_], Floats]:
     return np.asarray(target, float), objective.happened(status), weight
 
 
-def harrells_c(
-    risk: Floats, time: Floats, events: NDArray[np.bool_], weight: Floats
-) -> float | None:
+def harrells_c(risk: Floats, time: Floats, events: Floats, weight: Floats) -> float | None:
     """Of the pairs whose order of events is known, the share that the risks put in that order.
 
     Equal risks count half, and a pair weighs the product of its rows' weights. A row that is

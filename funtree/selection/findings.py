@@ -57,7 +57,8 @@ def constant_text(root: Stats, in_folds: float | None = None) -> str:
         return "one answer for all rows"
     if in_folds is not None and not isclose(in_folds, nearest(error(root) / root.n)):
         return "one answer for all rows"
-    return f"always {'choosing' if objective.actions else 'saying'} {format_value(root.prediction)}"
+    verb = "choosing" if objective.actions else "predicting"
+    return f"always {verb} {format_value(root.prediction)}"
 
 
 def saving_text(saved: float, *, signed: bool) -> str:

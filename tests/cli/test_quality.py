@@ -13,8 +13,8 @@ from tests.cli.files import noisy
 
 CLASSES, AMOUNTS = "--target y --ignore t,died,gain,w", "--target t --ignore y,died,gain,w"
 KINDS = {
-    CLASSES: "Error rate .* \\(accuracy .*%\\), against .* for always saying False.\n  AUC 0",
-    f"{CLASSES} --price True:False=9": "Mean cost .* for always saying True.\n  AUC 0",
+    CLASSES: "Error rate .* \\(accuracy .*%\\), against .* for always predicting False.\n  AUC 0",
+    f"{CLASSES} --price True:False=9": "Mean cost .* for always predicting True.\n  AUC 0",
     f"{CLASSES} --objective log_loss": "Mean log loss .* for one answer for all rows.\n  AUC 0",
     f"{CLASSES} --max-leaves 12": "Error rate",
     "--target y --ignore t,died,gain --weight w": "Error rate",

@@ -54,7 +54,7 @@ def test_a_report_opens_with_the_error_its_baseline_and_the_columns_that_matter(
     best = min(scores, key=lambda score: score.rank)
     assert texts(page, "#quality")[0].startswith(
         f"On rows that it did not see, the error rate of this tree of {best.step.leaves} leaves is "
-        f"{best.error:.4g} ± {best.se:.2g}, against {scores[-1].error:.4g} for always saying "
+        f"{best.error:.4g} ± {best.se:.2g}, against {scores[-1].error:.4g} for always predicting "
         f"no. Its AUC is {best.concordance:.3f}."
     )
     assert texts(page, "#importances li")[0] == f"calls{best.importances['calls']:.0%}"
