@@ -6,7 +6,7 @@ class of its own, as `CountArrays` and `MomentArrays` do.
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import repeat
 from operator import attrgetter, methodcaller
 from typing import Any, Literal, Self, TypeAlias, final, overload
@@ -86,9 +86,8 @@ class StatsColumn(Sequence[Stats]):
             return None
         n, total, squares = (np.array(sums, object) for sums in found[:3])
         per_weight, per_target = found[3:]
-        unknown, places = np.full(len(n), np.nan), np.arange(len(n))
-        totals = Digits.of(total), per_target
-        return MomentArrays(n, per_weight, unknown, lambda: totals, lambda: squares, places)
+        sums = cache(lambda power: (Digits.of(total if power == 1 else squares), per_target))
+        return MomentArrays(n, per_weight, np.full(len(n), np.nan), sums, np.arange(len(n)))
 
     @overload
     def __getitem__(self, index: int) -> Stats: ...
@@ -183,30 +182,28 @@ class CountArrays(StatsColumn):
 class MomentArrays(StatsColumn):
     """Integer sums, of weights in units of 1 / per_weight and of targets in 1 / per_target.
 
-    Targets of 17 digits have sums too long for an int64, and squares that take as long to add up
-    as the tree does to grow. So each sum waits until it is needed: alphas need no squares, and a
-    node whose targets are all one number predicts that number. The two functions that give the
-    sums should cache them, and must not keep the training features alive.
+    Targets of 17 digits have sums too long for an int64. So each sum waits until it is needed:
+    alphas need no squares, and a node whose targets are all one number predicts that number. The
+    function that gives the sums should cache them, and must not keep the training features alive.
     """
 
     n: NDArray[Any]
     per_weight: int
     constants: NDArray[np.float64]  # a node's only target, or NaN if it is not known to have one
-    _totals: Callable[[], tuple[Digits, int]]  # with `per_target`
-    _squares: Callable[[], NDArray[Any]]
-    _places: Positions  # of these nodes, in the arrays that those functions give
+    _sums: Callable[[int], tuple[Digits, int]]  # of the targets to a power, with `per_target`
+    _places: Positions  # of these nodes, in the arrays that it gives
 
     @property
     def total(self) -> Digits:
-        return self._totals()[0][self._places]
+        return self._sums(1)[0][self._places]
 
     @property
-    def squares(self) -> NDArray[Any]:
-        return self._squares().take(self._places)
+    def squares(self) -> Digits:
+        return self._sums(2)[0][self._places]
 
     @property
     def per_target(self) -> int:
-        return self._totals()[1]
+        return self._sums(1)[1]
 
     @property
     def task(self) -> Literal["regression"]:
@@ -224,7 +221,7 @@ class MomentArrays(StatsColumn):
         return len(self.n)
 
     def __iter__(self) -> Iterator[Moments]:
-        sums = self.n.tolist(), self.total.integers().tolist(), self.squares.tolist()
+        sums = self.n.tolist(), self.total.integers().tolist(), self.squares.integers().tolist()
         return iter(many_moments(*sums, per_weight=self.per_weight, per_target=self.per_target))
 
     def take(self, positions: Positions | slice) -> Self:
@@ -232,9 +229,8 @@ class MomentArrays(StatsColumn):
         return evolve(self, n=n, constants=constants, places=self._places[positions])
 
     def detached(self) -> Self:
-        totals, squares = (self.total, self.per_target), self.squares
-        places = np.arange(len(self))
-        return evolve(self, totals=lambda: totals, squares=lambda: squares, places=places)
+        sums = {1: (self.total, self.per_target), 2: (self.squares, self.per_target)}
+        return evolve(self, sums=sums.__getitem__, places=np.arange(len(self)))
 
     def numbers(self) -> NDArray[np.float64]:
         means, mixed = self.constants.copy(), np.flatnonzero(np.isnan(self.constants))

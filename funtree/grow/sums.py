@@ -67,10 +67,9 @@ def bare_stats(rows: Training, spans: Spans) -> StatsColumn:
         return sparse_counts(rows, spans)
     if rows.classes:
         return counts(rows.data, span_sums(rows, spans), rows.denominator)
-    # The tree keeps these two functions, so they are given nothing that holds the features.
-    totals, squares = cache(_totals(rows, spans)), cache(partial(_power_sums(rows, spans), 2))
     n, places = spans.sums(rows.weight), np.arange(spans.bounds.shape[1])
-    stats = MomentArrays(n, rows.denominator, _constants(rows, spans), totals, squares, places)
+    sums = _power_sums(rows, spans)  # the tree keeps this, so it holds nothing of the features
+    stats = MomentArrays(n, rows.denominator, _constants(rows, spans), sums, places)
     return stats.detached() if len(rows) > _ROWS_KEPT_PER_NODE * len(n) else stats
 
 
@@ -85,7 +84,7 @@ def span_sums(rows: Training, spans: Spans) -> Integers:
     """A row of sums for each node."""
     if not rows.classes:
         summed = _power_sums(rows, spans)
-        return np.stack([spans.sums(rows.weight), summed(1), summed(2)], axis=1)
+        return np.stack([spans.sums(rows.weight), *(summed(p)[0].array() for p in (1, 2))], axis=1)
     edges, (before, after) = spans.pieces()
     piece = np.repeat(np.arange(1, len(edges)), np.diff(edges))
     label, weight = rows.label[spans.order], rows.weight[spans.order]
@@ -94,30 +93,19 @@ def span_sums(rows: Training, spans: Spans) -> Integers:
     return np.asarray(running[after] - running[before])
 
 
-def _totals(rows: Training, spans: Spans) -> Callable[[], tuple[Digits, int]]:
-    """The function that gives each node's Σ w·y, and the targets' denominator."""
+def _power_sums(rows: Training, spans: Spans) -> Callable[[int], tuple[Digits, int]]:
+    """The function from p, which is 1 or 2, to each node's Σ w·yᵖ and the denominator of y."""
     target: Any = rows.data.target.take(rows.source)
-    weight, weighted = rows.weight, rows.data.weights is not None
+    scaled_target = cache(partial(scaled_digits, target))
+    weight = None if rows.data.weights is None else rows.weight
 
-    def totals() -> tuple[Digits, int]:
-        terms, scale = scaled_digits(target)
-        terms = terms * Digits.of(weight) if weighted else terms
-        return terms.with_room().map(spans.sums), scale
-
-    return totals
-
-
-def _power_sums(rows: Training, spans: Spans) -> Callable[[int], Integers]:
-    """The function from p to each node's Σ w·yᵖ."""
-    scaled_target, weight, weighted = rows.scaled_target, rows.weight, rows.data.weights is not None
-
-    def summed(power: int) -> Integers:
-        target, _ = scaled_target()
-        largest = max(magnitude(target[[0, -1]]), 1)  # the rows are in order of target
-        bound = int(weight.sum()) * largest**power
-        terms = wide_enough(target, bound=bound)
+    @cache
+    def summed(power: int) -> tuple[Digits, int]:
+        terms, scale = scaled_target()
         terms = terms * terms if power == 2 else terms
-        return spans.sums(terms * wide_enough(weight, bound=bound) if weighted else terms)
+        terms = terms if weight is None else terms * Digits.of(weight)
+        sums = terms.with_room().map(spans.sums)
+        return sums.packed() if power == 2 else sums, scale  # squares are read only as integers
 
     return summed
 

@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 Words: TypeAlias = NDArray[np.int64]
 
 BITS = 30  # of a digit, so that 2³³ of them add up in an int64
+_MANY = 500  # numbers, for which packing repays its calls
 _MASK = (1 << BITS) - 1
 
 
@@ -81,15 +82,18 @@ class Digits:
         """The numbers over 2**unit."""
         return Digits({exponent - unit: each for exponent, each in self.digits.items()})
 
+    def packed(self) -> Self:
+        """The same numbers with two digits to a word, which become integers twice as fast."""
+        if all(exponent + BITS not in self.digits for exponent in self.digits):
+            return self
+        digits = self._carried()
+        return Digits(
+            {at: digits[at] + (digits.get(at + BITS, 0) << BITS) for at in [*digits][::2]}
+        )
+
     def integers(self, unit: int = 0) -> NDArray[Any]:
         """The numbers as Python's integers, in units of 2**unit, which is `finest` or finer."""
-        digits = self.digits
-        if len(digits) > 2 and len(self) > 100:  # two digits to a word make half the objects
-            digits = self._carried()
-            digits = {
-                exponent: digits[exponent] + (digits.get(exponent + BITS, 0) << BITS)
-                for exponent in list(digits)[::2]
-            }
+        digits = (self.packed() if len(self) > _MANY else self).digits
         place, *lower = sorted(digits, reverse=True)
         whole = digits[place].astype(object)
         for exponent in lower:
