@@ -52,7 +52,7 @@ _UNITS = {"date": "M8[D]", "datetime": "M8", "duration": "m8"}
 
 def sealed(array: NDArray[Any]) -> NDArray[Any]:
     """The same array, made read-only. It must not be one that a user holds."""
-    array.flags.writeable = False
+    array.setflags(write=False)
     return array
 
 

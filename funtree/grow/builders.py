@@ -68,7 +68,10 @@ def distinct_sizes(family: Family) -> Family:
 
 
 def thread_safe(builder: Grow) -> Grow:
-    """Declare that a stage may run on several threads at once, and takes the option `threads`."""
+    """Declare that a stage may run on several threads at once, and takes the option `threads`.
+
+    It must give a bare tree, which asks about the table's columns just as they are.
+    """
     # The mark is the builder itself, since `functools.wraps` copies marks to a user's wrapper.
     vars(builder)["thread_safe"] = builder
     return builder

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from attrs import evolve
-from toolz import merge
+from toolz import identity, merge
 
 from funtree.core.counted import has_counts
 from funtree.core.labels import with_more_labels
@@ -47,6 +47,8 @@ from funtree.grow.refit import stats_of
 from funtree.infer.exact_sums import Scaled, exact_total
 from funtree.objectives.plain import PLAIN_OBJECTIVES, objective_of
 from funtree.objectives.terms import terms_objective
+from funtree.routing.layout import layout_of
+from funtree.routing.router import reach, route
 
 T = TypeVar("T")
 
@@ -60,6 +62,14 @@ class HeldRows(NamedTuple):
     weights: Integers
     float_weights: Scaled | None  # rounded only if they have over 53 bits; `None` if all are 1
     objective: Objective  # which gives the loss
+    as_grown: bool = False  # as for a `Holdout`
+
+    def reach(self, subject: TreeOrModel) -> Positions:
+        """For each row, the position of the leaf that it reaches."""
+        if not self.as_grown:
+            return reach(subject, self.data)
+        columns = {column.name: column for column in self.data.features}
+        return route(layout_of(tree_table(tree_of(subject))), len(self.data), columns)
 
     def total(self, *factors: Scaled) -> Fraction:
         """The sum over the rows of the float weight times some factors, exactly."""
@@ -80,11 +90,15 @@ class Census(NamedTuple):
 
 
 class Holdout(NamedTuple):
-    """Held-out rows, wherever they are, and the objective that gives their loss."""
+    """Held-out rows, wherever they are, and the objective that gives their loss.
+
+    They are `as_grown` if the trees ask about these very columns, which then need no reading.
+    """
 
     data: Dataset | Stored
     census: Census
     objective: Objective
+    as_grown: bool = False
 
     @property
     def rows(self) -> int:
@@ -94,7 +108,7 @@ class Holdout(NamedTuple):
         self, trees: Sequence[TreeOrModel], measure: Callable[[HeldRows], Sequence[Any]]
     ) -> Sequence[Any]:
         """The totals over all blocks of some amounts, which need the features of these trees."""
-        each = partial(_measured, measure, self.census.unit, self.objective)
+        each = partial(_measured, measure, self.census.unit, self.objective, self.as_grown)
         return _over_blocks(self.data, trees, each, added)
 
     def against(self, tree: TreeOrModel) -> "Holdout":
@@ -106,7 +120,7 @@ class Holdout(NamedTuple):
         """All the rows at once. A Scan is refused."""
         check_dataset(self.data)
         assert isinstance(self.data, Dataset)
-        return _measured(lambda rows: rows, self.census.unit, self.objective, self.data)
+        return _measured(identity, self.census.unit, self.objective, self.as_grown, self.data)
 
 
 def holdout(trees: Sequence[TreeOrModel], data: Any, *, plain: bool = False) -> Holdout:
@@ -238,7 +252,11 @@ def _over_blocks(
 
 
 def _measured(
-    measure: Callable[[HeldRows], T], unit: Fraction, objective: Objective, data: Dataset
+    measure: Callable[[HeldRows], T],
+    unit: Fraction,
+    objective: Objective,
+    as_grown: bool,
+    data: Dataset,
 ) -> T:
     weights, denominator = scaled_weights(data)
     if not weights.all():
@@ -250,7 +268,7 @@ def _measured(
     excess = max(heaviest.bit_length() - _WEIGHT_BITS, 0)
     in_range = weights / (1 << excess) if excess else weights
     floats = None if heaviest == 1 else Scaled(in_range.astype(float), excess)
-    return measure(HeldRows(data, weights, floats, objective))
+    return measure(HeldRows(data, weights, floats, objective, as_grown))
 
 
 def _census(data: Dataset) -> Census:

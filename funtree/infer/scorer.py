@@ -31,7 +31,6 @@ from funtree.infer.exact_sums import BEYOND_FLOATS
 from funtree.infer.holdout import HeldRows, Holdout, added
 from funtree.infer.losses import ROUNDING, Visits, visits
 from funtree.objectives.plain import Floats
-from funtree.routing.router import reach
 from funtree.support.digits import Digits
 from funtree.support.ratios import Ratios
 
@@ -213,7 +212,7 @@ def _block_corrections(
 
 
 def _visit(trees: Sequence[StepLeaves], rows: HeldRows) -> list[_Visited]:
-    return [_visited(each, rows, reach(each.subject, rows.data)) for each in trees]
+    return [_visited(each, rows, rows.reach(each.subject)) for each in trees]
 
 
 def _visited(leaves: StepLeaves, rows: HeldRows, reached: Positions) -> _Visited:

@@ -21,7 +21,14 @@ from funtree.core.nodes import Tree
 from funtree.core.stats_column import Positions
 from funtree.costs import Cost, error, traits
 from funtree.data.dataset import Dataset, Stored
-from funtree.grow.builders import Built, HoldsTree, on_one_thread, tree_built, trees_built
+from funtree.grow.builders import (
+    Built,
+    HoldsTree,
+    is_thread_safe,
+    on_one_thread,
+    tree_built,
+    trees_built,
+)
 from funtree.grow.cart import cart
 from funtree.infer.holdout import census_of, check_target
 from funtree.infer.scorer import Measured, along_path, measured, one_step_each, pooled
@@ -31,7 +38,7 @@ from funtree.pruning.schedule import Schedule, schedule
 from funtree.pruning.screening import SAFE, SLACK
 from funtree.selection.fold_concordance import FoldRankings, mean_concordance, rankings
 from funtree.selection.fold_importances import FoldImportances, FoldSavings, of_family, of_path
-from funtree.selection.folds import Fold, Folds, Groups, divided, started
+from funtree.selection.folds import Fold, Folds, Groups, divided, reads_as_it_is, started
 from funtree.selection.scores import Scored, scored, select, steps_of
 from funtree.stage import Configured, stage
 from funtree.support.table import Table
@@ -126,7 +133,8 @@ def cross_validate(
         raise ValueError("the folds of a Scan run where its parts are: give scan the executor")
     data, each_fold = divided(data, folds, seed, groups)
     own_grow, threads = _for_folds(grow, data)
-    tasks = [partial(_of_fold, fold, own_grow, cost, importances) for fold in each_fold]
+    as_grown = is_thread_safe(grow) and reads_as_it_is(data)
+    tasks = [partial(_of_fold, fold, own_grow, cost, importances, as_grown) for fold in each_fold]
     with started(tasks, executor, threads=threads if traits(cost).thread_safe else 1) as results:
         grown = trees_built(own_grow(cast("Dataset", data)), "grow")
         stand_ins: Callable[[Any], Positions]
@@ -178,11 +186,11 @@ def _for_folds(grow: Builder, data: Dataset | Stored) -> tuple[Builder, int]:
 
 
 def _of_fold(
-    fold: Fold, grow: Builder, cost: Cost, importances: bool
+    fold: Fold, grow: Builder, cost: Cost, importances: bool, as_grown: bool
 ) -> tuple[_FoldPath | list[int], Measured, FoldSavings | None, FoldRankings | None]:
     """A fold's path or the sizes of its family, and what its steps lose on its held-out rows."""
     grown = trees_built(grow(fold.training()), "grow")
-    held = fold.held_out().against(tree_built(grown))
+    held = fold.held_out().against(tree_built(grown))._replace(as_grown=as_grown)
     own_steps: _FoldPath | list[int]
     if isinstance(grown, Mapping):
         check_target(trees := list(grown.values()), held.census)

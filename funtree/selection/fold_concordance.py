@@ -22,7 +22,6 @@ from funtree.infer.predict import proportions
 from funtree.infer.scorer import StepLeaves
 from funtree.infer.survival import harrells_c, lifetimes
 from funtree.objectives.hazards import survival_objective
-from funtree.routing.router import reach
 
 # Given the positions and stats of some leaves; `None` if no pair of rows has a known order.
 _Measure: TypeAlias = Callable[[Positions, StatsColumn], float | None]
@@ -81,7 +80,7 @@ def _of_two_classes(subject: TreeOrModel, held: Holdout) -> _Measure:
 
 def _class_weights(subject: TreeOrModel, rows: HeldRows) -> list[Integers]:
     target: Any = rows.data.target
-    cells = 2 * reach(subject, rows.data) + target.codes
+    cells = 2 * rows.reach(subject) + target.codes
     return [weights_by(cells, rows.weights, 2 * len(tree_table(tree_of(subject))))]
 
 
@@ -100,7 +99,7 @@ def _risk(stats: Any) -> float:
 
 def _of_lifetimes(subject: TreeOrModel, held: Holdout) -> _Measure:
     rows = held.in_memory()
-    return partial(_harrells_c, reach(subject, rows.data), lifetimes(rows))
+    return partial(_harrells_c, rows.reach(subject), lifetimes(rows))
 
 
 def _harrells_c(

@@ -14,7 +14,7 @@ import numpy as np
 from attrs import evolve
 from numpy.typing import NDArray
 
-from funtree.core.schema import namesakes
+from funtree.core.schema import folded, namesakes
 from funtree.core.stats_column import Positions
 from funtree.core.values import is_missing
 from funtree.data.columns import Categories, Column, Numbers, keys
@@ -101,6 +101,14 @@ def divided(
     assigned = assign(data, cast("int | str | Iterable[Hashable]", folds), seed, groups)
     numbers = range(assigned.max() + 1)
     return table, [Fold(partial(_rows_of, table, assigned, k), census) for k in numbers]
+
+
+def reads_as_it_is(data: Dataset | Stored) -> bool:
+    """Whether no level could be read as another, or as missing, by a tree that does not name it."""
+    if isinstance(data, Stored):
+        return False
+    texts = (c.levels for c in data.features if isinstance(c, Categories) and c.kind == "text")
+    return all(len(set(map(folded, levels)) - {""}) == len(levels) for levels in texts)
 
 
 def _is_splitter(folds: object) -> TypeGuard[Splitter]:
