@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, ParamSpec, TypeAlias, TypeVar
 import numpy as np
 
 from funtree.core.formulas import Formula
-from funtree.core.terms import TOLERANCE, Floats, TermLoss
+from funtree.core.terms import TOLERANCE, Floats, TermLoss, slopes_of
 from funtree.errors import DataError
 from funtree.grow.totals import row_terms
 from funtree.grow.training import Training
@@ -107,7 +107,12 @@ class _Search(NamedTuple):
                 )
         sample = sample._replace(label=_kinds_of_row(terms))
         alone = np.vstack([np.ones(len(rows)), terms])
-        _, own_losses = loss.judge(alone)
+        own, own_losses = loss.judge(alone)
+        if _is_drowned(loss, alone * sample.weight, own):
+            raise DataError(
+                f"the objective {rows.data.objective} would miss real splits, since the rounding "
+                "of its terms hides how the rows differ: subtract any large offset from the target"
+            )
         terms = np.vstack([terms, own_losses]) if np.isfinite(own_losses).all() else terms
         orderings = 1 if settings.one_against_rest else len(loss.level_scores(alone[:, :1]))
         searches = [
@@ -203,6 +208,23 @@ class _Search(NamedTuple):
             self.per_thread.arrays = work, listed, program
         arrays: tuple[Workspace, Candidates, Any] = self.per_thread.arrays
         return arrays
+
+
+def _is_drowned(loss: TermLoss, by_row: Floats, predictions: Floats) -> bool:
+    """Whether rounding could hide a split that saves a thousandth of all that splits can save.
+
+    A choice, such as an action, does not move with the totals, and splits may truly save nothing.
+    So may they where the rows' own `predictions` are all alike.
+    """
+    root = by_row.sum(axis=1, keepdims=True)
+    best, whole = loss.judge(root)
+    with np.errstate(all="ignore"):
+        saving = np.abs(whole - loss.judge(by_row)[1].sum())
+        return bool(
+            (saving / 1000 < loss.tolerances(root, best, whole)).all()
+            and np.ptp(predictions) > 64 * TOLERANCE * np.abs(predictions).max()
+            and slopes_of(lambda sums: loss.judge(sums)[0], root, np.abs(root)).any()
+        )
 
 
 def _kinds_of_row(terms: Floats) -> Any:

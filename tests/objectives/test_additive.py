@@ -365,3 +365,14 @@ def test_an_effect_is_not_passed_off_as_the_target():
     assert "Predicting uplift, from spend" in ft.to_dot(ft.model(ft.cart(data), data))
     with pytest.raises(ft.DataError, match=r"additive\('uplift'\) does not predict"):
         ft.keep_features(data, top=1)
+
+
+def test_an_offset_that_would_hide_a_split_is_refused():
+    x = np.arange(40)
+    near, far = (
+        ft.dataset({"x": x, "y": offset + 10.5 * (x > 19)}, objective=squares())
+        for offset in (1e5, 1.7e9)
+    )
+    assert ft.cart(near).test == ft.AtMost("x", 19.5)
+    with pytest.raises(ft.DataError, match="subtract any large offset"):
+        ft.cart(far)
