@@ -158,7 +158,7 @@ class _CellReader:
         match feature.kind, found:
             case "text", _ if found in self.spellings:
                 return self._as_text(found, category(value))
-            case "number", "boolean" if feature.range and all(0 <= e <= 1 for e in feature.range):
+            case "number", "boolean" if takes_booleans(feature):
                 return int(value)
             case "datetime", "date":
                 return datetime.combine(value, time())
@@ -202,6 +202,12 @@ class _CellReader:
                 column=self.feature.name,
             )
         return first
+
+
+def takes_booleans(feature: Feature) -> bool:
+    """Whether it holds numbers from 0 to 1, for which false and true may stand."""
+    ends = feature.range if feature.kind == "number" else None
+    return ends is not None and all(0 <= end <= 1 for end in ends)
 
 
 def is_coded(feature: Feature) -> bool:

@@ -20,7 +20,7 @@ from funtree.core.schema import Feature
 from funtree.core.stats import Stats
 from funtree.core.values import Value, canonical, kind
 from funtree.core.wording import format_value
-from funtree.data.rows import is_coded
+from funtree.data.rows import is_coded, takes_booleans
 from funtree.errors import TreeError
 from funtree.export import python_runtime
 from funtree.export.covers import Covers, covers_for
@@ -116,6 +116,7 @@ def _reader(feature: Feature) -> str:
         return f"_levels([{', '.join(map(_literal, feature.levels))}])"
     reader = "_" + (feature.kind or "anything").replace(" ", "_")
     reader = "_grouped_number" if feature.decimal_mark == "," else reader
+    reader = f"_or_boolean({reader})" if takes_booleans(feature) else reader
     return f"_codes({reader})" if is_coded(feature) else reader
 
 

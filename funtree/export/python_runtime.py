@@ -90,6 +90,15 @@ def _codes(kind: Any) -> Any:
     return code
 
 
+def _or_boolean(kind: Any) -> Any:
+    """The reader of numbers from 0 to 1, for which False and True may stand."""
+
+    def number(cell: Any) -> Any:
+        return int(cell) if isinstance(cell, bool) else kind(cell)
+
+    return number
+
+
 def _boolean(cell: Any) -> Any:
     if isinstance(cell, str) and _marks_missing(cell):
         return MISSING

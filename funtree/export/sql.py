@@ -10,7 +10,7 @@ Matching a category in any case or spacing costs ten times as much as comparing 
 asks about text is written twice, and only a row with some other spelling takes the slow form.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import count
 
 from attrs import evolve, field, frozen
@@ -69,7 +69,7 @@ def to_sql(
     `dialect` is "sqlite", "duckdb", "postgres", "mysql" or "spark". `output="leaf"` gives what
     `leaf_ids` does, and `"proba"` the probability of `label`, by default the second of two.
     `readable=True` writes plain comparisons and notes each leaf's size. It trusts each column to
-    have its proper type, NULL to be the only missing cell, and each category to be spelt as in
+    have its proper type, NULL to be the only missing cell, and each category to be written as in
     training.
 
     From a Model that `conformal` has calibrated, `"low"` and `"high"` give the ends of the
@@ -79,10 +79,11 @@ def to_sql(
 
     - `x > 5 AND x <= 'inf'`: DuckDB, PostgreSQL and Spark sort NaN above infinity, and SQLite
       sorts text there, such as the empty cells of an imported CSV file.
+    - A cast of a number that a bare tree cuts only at 0.5, since that column may hold booleans.
     - `CAST(2.5 AS NUMERIC)` makes SQLite compare a TEXT column of numbers as numbers.
     - `(1.0 * 5785872957524725 / 281474976710656)`: SQLite can misread a decimal by one bit.
     - A second copy of the tree, with `plan = 'Pro' OR lower(…) = 'pro'`: a category matches in any
-      case or spacing. Rows that are spelt as in training take the first copy, which is quicker.
+      case or spacing. Rows that are written as in training take the first copy, which is quicker.
     - A CASE on the column's type: from 2⁵³ up, all engines but SQLite would round an integer to
       compare it with a float.
     - A CASE for each term of an equation, which clips its cell and gives the term of a missing one.
@@ -117,14 +118,21 @@ def to_sql(
     return engine.with_fills(fills, evolve(writer, fills=filled).tree(root, 1))
 
 
-def _columns(engine: SqlDialect, names: Iterable[str]) -> dict[str, str]:
+def _columns(engine: SqlDialect, used: Mapping[str, Feature]) -> dict[str, str]:
     columns: dict[str, str] = {}
     owners: dict[bytes, str] = {}
-    for name in names:
-        columns[name] = engine.column(name)
+    for name, feature in used.items():
+        column = engine.column(name)
+        columns[name] = engine.zero_or_one(column) if _may_be_boolean(feature) else column
         if (owner := owners.setdefault(engine.identity(name), name)) != name:
             raise TreeError(f"{engine.name} takes {owner!r} and {name!r} for the same column")
     return columns
+
+
+def _may_be_boolean(feature: Feature) -> bool:
+    """Whether a bare tree cuts a number only at a half, as scikit-learn's trees cut a boolean."""
+    is_bare = feature.gaps is None and feature.kind == "number" and feature.range is not None
+    return is_bare and all(0.5 <= end < 0.5000001 for end in feature.range or ())
 
 
 def _respelt(engine: SqlDialect, column: str, feature: Feature, levels: list[str]) -> Iterator[str]:
@@ -165,7 +173,7 @@ class _Writer:
         if not self.respells or not (checks := list(self.spelling_checks(tree))):
             return self.expression(decisions, level)
         lines = (
-            "WHEN CASE /* Is each category spelt as in training? */",
+            "WHEN CASE /* Is each category written as in training? */",
             *(f"  WHEN NOT ({check}) THEN 0" for check in checks),
             "  ELSE 1",
             "END = 1 THEN " + evolve(self, respells=False).expression(decisions, level + 1),

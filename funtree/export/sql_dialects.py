@@ -105,6 +105,10 @@ class SqlDialect(ABC):
         """A cell that holds a number of any type, in a form that a double can multiply."""
         return column
 
+    def zero_or_one(self, column: str) -> str:
+        """A cell that holds a number or a boolean, as a number."""
+        return column
+
     def clipped(self, number: str, low: str, high: str) -> str:
         """The nearest point of a range to a number that is never NULL or NaN."""
         return f"LEAST({high}, GREATEST({low}, {number}))"

@@ -58,6 +58,9 @@ class Typed(SqlDialect):
     def cast(self, column: str, sql_type: str) -> str:
         return f"{column}::{sql_type}"
 
+    def zero_or_one(self, column: str) -> str:
+        return self.cast(column, "DOUBLE")
+
     def _replaced(self, column: str, pattern: str, new: str) -> str:
         return f"regexp_replace({self.as_text(column)}, {self.text(pattern)}, '{new}', 'g')"
 
@@ -269,6 +272,10 @@ class Postgres(Typed):
         """A `real` is fetched as the decimal that prints it, and trees are grown on that."""
         is_real = f"{_base_type(column)} = 'float4'::regtype"
         return f"CASE WHEN {is_real} THEN {column}::text::float8 ELSE {column} END"
+
+    def zero_or_one(self, column: str) -> str:
+        """A boolean has no cast to a float, but any cell has one to text."""
+        return f"replace(replace({column}::text, 'true', '1'), 'false', '0')::float8"
 
     def _operand(self, column: str, values: Sequence[Value]) -> str:
         if kind(values[0]) == "number" and any(map(is_between_real_and_print, values)):

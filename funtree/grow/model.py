@@ -15,7 +15,8 @@ from toolz import concat
 from funtree.core.counted import has_counts
 from funtree.core.labels import for_table
 from funtree.core.model import Model, TreeOrModel, fillers_of, needs, tree_of
-from funtree.core.nodes import Binary, Leaf, Tree
+from funtree.core.nodes import Binary, Leaf, Tree, tree_from, tree_table
+from funtree.core.questions import AtMost, OneOf
 from funtree.core.schema import Feature, Schema, implied_schema
 from funtree.core.values import in_order, kind, sort_key
 from funtree.core.walk import fold, with_children
@@ -31,7 +32,7 @@ from funtree.data.columns import (
 )
 from funtree.data.dataset import Dataset, Stored, check_dataset
 from funtree.data.digests import digest_of
-from funtree.data.rows import columns_for
+from funtree.data.rows import columns_for, takes_booleans
 from funtree.data.sources import find_columns
 from funtree.errors import TreeError
 from funtree.grow.cart import cart
@@ -67,6 +68,7 @@ def model(
     bare = for_table(tree_of(tree), data)
     if fill or not isinstance(data, Stored):
         check_dataset(data)
+    bare = _asking_booleans(bare, data.schema)
     # A tree that was written by hand has counted no rows, and has learnt from none.
     made = Model(bare, data.schema, digests=[digest_of(data)] if has_counts(bare) else [])
     if fill:
@@ -74,6 +76,21 @@ def model(
     if not isinstance(tree, Model):
         return made
     return evolve(made, digests=(*tree.digests, *made.digests), guarantees=tree.guarantees)
+
+
+def _asking_booleans(tree: Tree, schema: Schema) -> Tree:
+    """The tree, with its cuts between 0 and 1 as tests of booleans where the table has those."""
+    numbers = (name for name, each in implied_schema(tree).items() if takes_booleans(each))
+    if not (names := {n for n in numbers if n in schema and schema[n].kind == "boolean"}):
+        return tree
+    table = tree_table(tree)
+    tests = (
+        OneOf(test.feature, {False}, {True})
+        if isinstance(test, AtMost) and test.feature in names and test.threshold < 1
+        else test
+        for test in table.tests
+    )
+    return tree_from(evolve(table, tests=tests))
 
 
 def filling(data: Dataset, monotone: Mapping[str, int] | None) -> Callable[[Model], Model]:

@@ -90,7 +90,7 @@ def test_booleans_as_text():
     ("test", "cell"),
     [
         (ft.AtMost("x", 1), "12 kg"),
-        (ft.AtMost("x", 1), True),
+        (ft.AtMost("x", 2), True),
         (ft.AtMost("x", NOON), 5),
         (ft.AtMost("x", NOON), VALUES["zoned datetime"][0]),
         (ft.OneOf("x", {"a"}, {"b"}), 1),

@@ -16,6 +16,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import funtree as ft
 from funtree.sklearn import TreeClassifier, TreeRegressor, from_sklearn
+from tests.export.engines import DIALECTS, engine_for
 
 objectives = ft.objectives
 
@@ -137,3 +138,28 @@ def test_a_regressors_importances_are_by_the_squared_error_that_grew_it(options)
     y = y + x[:, 2]
     theirs = DecisionTreeRegressor(max_depth=3).fit(x, y).feature_importances_
     assert TreeRegressor(**options).fit(x, y).feature_importances_ == pytest.approx(theirs)
+
+
+def with_a_dummy():
+    """A tree that was fitted on a column of booleans, as `pd.get_dummies` makes."""
+    X = pd.DataFrame({"owns": [False, False, True, True], "age": [20.0, 60.0, 20.0, 60.0]})
+    y = ["no", "no", "no", "yes"]
+    return from_sklearn(DecisionTreeClassifier().fit(X, y)), X, y
+
+
+def test_an_imported_tree_takes_booleans_in_python_and_as_a_model():
+    tree, X, y = with_a_dummy()
+    model = ft.model(tree, ft.dataset(X, target=y))
+    assert "owns = True" in str(ft.rules(model)[-1])
+    for subject in tree, model:
+        exec(ft.to_python(subject), module := {})
+        assert [module["predict"](row) for row in X.to_dict("records")] == y
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_an_imported_tree_takes_booleans_or_numbers_in_sql(dialect):
+    tree, X, y = with_a_dummy()
+    with engine_for(dialect) as engine:
+        for sql_type, kind in ("boolean", bool), ("integer", int), ("float8", float):
+            rows = X.astype({"owns": kind}).to_dict("records")
+            assert engine.predict(tree, {"owns": sql_type, "age": "float8"}, rows) == y
