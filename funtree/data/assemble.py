@@ -21,6 +21,7 @@ from funtree.core.verdicts import Objective
 from funtree.data.auxiliary import best_actions, check_cells
 from funtree.data.columns import Categories, Column, Numbers, sealed, tidied
 from funtree.data.dataset import (
+    NAMELESS,
     Dataset,
     as_weights,
     check_some_weight,
@@ -188,7 +189,7 @@ def assemble(
         if is_own:
             roles = evolve(roles, features=tuple(n for n in roles.features if n != outcome.name))
         elif outcome.name in roles.kept:
-            outcome = evolve(outcome, name="(target)")
+            outcome = evolve(outcome, name=NAMELESS)
         outcome = as_target(outcome, roles.task)
         target_summary = summarise_target(outcome, roles.task)
         labels = labels_from(target_summary, roles)

@@ -55,6 +55,7 @@ NEEDS_ROWS = (
     "cross_validate, evaluate, score, segments, model and predict_into: load the table with read()"
 )
 
+NAMELESS = "(target)"  # the name of a target that was given as bare values
 _SHOWN = 5  # levels of each column in a printed Dataset
 
 
@@ -124,11 +125,10 @@ class Dataset:
             task += f", {counted(len(self.target.levels), 'class', 'classes')}"
         if self.objective is not None:
             task += f", {printable(repr(self.objective))}"
-        return (
-            f"{counted(rows, 'row')}, "
-            f"{counted(len(self.features), 'feature')}, "
-            f"target {printable(self.target.name)} ({task})"
-        )
+        name = printable(self.target.name)
+        target = "an unnamed target" if name == NAMELESS else f"target {name}"
+        features = counted(len(self.features), "feature")
+        return f"{counted(rows, 'row')}, {features}, {target} ({task})"
 
     @property
     def task(self) -> Task:
@@ -190,7 +190,7 @@ class Dataset:
         numbers = (c for c in (self.target, self.weights, self.exposure) if isinstance(c, Numbers))
         return Schema(
             map(feature_of, self.features),
-            None if target == "(target)" else target,
+            None if target == NAMELESS else target,
             self.task,
             self.header,
             (name for name in self.header if name not in used),
@@ -468,7 +468,7 @@ def _described(column: Column, role: str) -> dict[str, object]:
     else:
         kind, values = "empty", ""
     return {
-        "column": column.name,
+        "column": "(unnamed)" if column.name == NAMELESS else column.name,
         "kind": f"{kind} ({role})" if role else kind,
         "levels": levels,
         "missing": int(column.missing().sum()),

@@ -109,6 +109,7 @@ def cart(
     `monotone={"age": +1, "debt": -1}` makes the prediction never fall with age and never rise with
     debt, in the tree and all its prunings. For two classes that is the probability of `label`, by
     default the second in sorted order. A `DataWarning` names any trend that the rows run against.
+    If they bear out none, labels such as approve and deny are an error that asks for `label`.
     """
     options = CartOptions(
         criterion,

@@ -17,7 +17,7 @@ from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value
 from funtree.core.wording import format_value
 from funtree.data.columns import Categories, is_nominal
-from funtree.data.dataset import Dataset
+from funtree.data.dataset import NAMELESS, Dataset
 from funtree.data.labels import label_meant
 from funtree.errors import DataError, option, warn
 from funtree.grow.sums import predicting
@@ -27,6 +27,8 @@ from funtree.objectives.plain import class_objective_of, objective_of
 from funtree.routing.spans import Spans
 from funtree.support.numbers import exact
 from funtree.support.table import printable
+
+_YES = ("yes", "y", "true", "t", "1", "是")  # labels that anybody would take for the positive one
 
 
 def trends_of(
@@ -77,28 +79,34 @@ def other_label(data: Dataset, label: Value) -> Value:
 
 def outcome_text(data: Dataset, label: Value) -> str:
     """What the trends constrain, in words."""
-    name, followed = (
-        printable(data.target.name).replace("(target)", "the target"),
-        label_followed(data, label),
-    )
+    name = "the target" if data.target.name == NAMELESS else printable(data.target.name)
+    followed = label_followed(data, label)
     return name if followed is None else f"the probability of {name} = {format_value(followed)}"
 
 
 def note_contrary(data: Dataset, sample: Sample, trends: Mapping[str, int], label: Value) -> None:
-    """Warn of each trend that the rows run against. The sample's columns must still be sorted."""
+    """Warn of each trend that the rows run against. The sample's columns must still be sorted.
+
+    If they bear out none, and only the alphabet chose the label, the other was probably meant.
+    """
+    found = {name: _direction(sample.keys[data.names.index(name)], sample) for name in trends}
     for name, trend in trends.items():
-        if _direction(sample.keys[data.names.index(name)], sample) != -trend:
+        if found[name] != -trend:
             continue
         is_last = label_followed(data, label) == label_followed(data, None)
         seen, allowed = ("falls", "rise") if (trend > 0) == is_last else ("rises", "fall")
-        other = other_label(data, label)
-        remedy = "" if other is None else ": if you meant the other label, give "
-        warn(
+        conflict = (
             f"in these rows {outcome_text(data, label)} {seen} as {name!r} rises, but "
             + option("monotone", python="monotone")
             + f" lets it only {allowed}"
-            + (remedy and remedy + option("label", other))
         )
+        if (other := other_label(data, label)) is not None:
+            conflict += ": if you meant the other label, give " + option("label", other)
+        followed = label_followed(data, label)
+        is_a_guess = label is None and isinstance(followed, str) and followed.lower() not in _YES
+        if is_a_guess and not found.items() & trends.items():
+            raise DataError(conflict + ", and otherwise " + option("label", followed))
+        warn(conflict)
 
 
 def _direction(column: Keys, sample: Sample) -> int:

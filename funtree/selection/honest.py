@@ -17,7 +17,7 @@ from funtree.data.dataset import Dataset, Stored, check_dataset, scaled_weights
 from funtree.data.digests import digest_of
 from funtree.data.weighting import weighed_for
 from funtree.errors import DataError
-from funtree.grow.builders import tree_built
+from funtree.grow.builders import innermost, tree_built
 from funtree.grow.model import model
 from funtree.grow.refit import refit
 from funtree.infer.holdout import HeldRows, Holdout, census_of, weights_by
@@ -29,7 +29,7 @@ from funtree.selection.copies import copies_in
 from funtree.selection.cross_validation import Builder, pruned_cart
 from funtree.selection.folds import Groups, row_groups, without_folds
 from funtree.selection.holding_back import rows_held_back
-from funtree.stage import stage, taken_apart
+from funtree.stage import stage
 from funtree.support.numbers import Number, proportion
 
 
@@ -63,7 +63,7 @@ def honest(
     """
     if not (grow is None or callable(grow)):
         raise ValueError(f"grow must be a builder, such as cart(min_leaf=5), not {grow!r}")
-    if taken_apart(grow)[1].get("monotone"):
+    if innermost(grow)[1].get("monotone"):
         raise ValueError("honest cannot keep monotone trends, which other rows' answers can break")
     check_dataset(data)
     numbers = None if groups is None else row_groups(data, groups)

@@ -123,7 +123,7 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _fit(self, X: Any, y: Any, weight: Any, groups: Any, task: Task) -> Self:
-        trends = taken_apart(self.grow)[1].get("monotone") or {}
+        trends = innermost(self.grow)[1].get("monotone") or {}
         if self.shrink and trends:
             raise ValueError("shrink cannot be combined with monotone, whose trends it can break")
         data = _under(self._table(X, y, weight, task, reset=True), self.objective)

@@ -5,6 +5,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import funtree as ft
@@ -80,8 +81,10 @@ def test_min_impurity_weighs_the_classes_as_the_splits_do(criterion):
 
 def test_a_trend_is_that_of_the_named_label():
     data = ft.read(APPROVE)
+    with pytest.raises(ft.DataError, match=r"deny falls.*'approve'.*otherwise label='deny'"):
+        ft.cart(data, monotone={"income": +1})
     with pytest.warns(ft.DataWarning, match="loan = deny falls.*label='approve'"):
-        assert not ft.cart(data, monotone={"income": +1}).children
+        assert not ft.cart(data, monotone={"income": +1}, label="deny").children
     with warnings.catch_warnings(action="error"):
         tree = ft.cart(data, monotone={"income": +1}, label="approve")
         assert tree == ft.cart(data, monotone={"income": -1}, label="deny")
@@ -99,6 +102,25 @@ def test_numbers_that_run_against_a_trend_get_a_note_and_noise_does_not():
         ft.cart(data, monotone={"x": +1}, label=1)
 
 
+def test_yes_is_the_label_that_is_meant_even_if_the_rows_disagree():
+    data = ft.dataset({"x": range(12), "y": ["yes"] * 6 + ["no"] * 6}, keep="x")
+    with pytest.warns(ft.DataWarning, match="y = yes falls"):
+        assert not ft.cart(data, monotone={"x": +1}).children
+
+
+def test_trends_are_seen_through_cross_validation():
+    from funtree.sklearn import TreeRegressor
+
+    X, y = pd.DataFrame({"up": [9, 8, 2, 1] * 6, "other": [1, 2, 8, 9] * 6}), [0, 0, 5.5, 5.5] * 6
+    grow = ft.cross_validate(grow=ft.cart(monotone={"up": +1}), folds=2)
+    with warnings.catch_warnings(action="ignore", category=ft.DataWarning):
+        fitted = TreeRegressor(grow, ft.select, fill=True).fit(X, y).model_
+    assert list(fitted.fillers) == ["other"]
+    assert ft.monotonicity_violation(fitted, feature="up") is None
+    with pytest.raises(ValueError, match="shrink cannot be combined with monotone"):
+        TreeRegressor(grow, ft.select, shrink=10).fit(X, y)
+
+
 def test_an_estimator_follows_the_named_label():
     from funtree.sklearn import TreeClassifier
 
@@ -109,7 +131,9 @@ def test_an_estimator_follows_the_named_label():
 
 def test_the_command_says_which_label_has_the_trend(cli):
     shutil.copy(APPROVE, "t.csv")
-    _, out, err = cli("fit t.csv --monotone income=up")
+    status, _, err = cli("fit t.csv --monotone income=up")
+    assert status == 2 and "--label approve" in err
+    _, out, err = cli("fit t.csv --monotone income=up --label deny")
     assert "loan = deny never falls as income rises" in out
     assert "--label approve" in out and "--label approve" in err
     _, out, err = cli("fit t.csv --monotone income=up --label approve")
