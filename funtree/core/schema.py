@@ -54,7 +54,7 @@ class Feature:
     `decimals` is the most decimal places that one of its numbers had: 0 if all were whole, and
     `None` if some had too many to have been rounded. `decimal_mark` and `day_first` are how its
     file wrote numbers or dates, where the file showed that, and `century` is the first of the
-    hundred years in which its two-digit years were said to lie.
+    hundred years in which its two-digit years were declared to lie.
 
     Of a bare tree's feature, `levels` are those that it names, `range` spans its thresholds and
     the ranges of its slopes, and `gaps` is `None`.

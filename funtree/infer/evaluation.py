@@ -278,7 +278,7 @@ def _classes(found: Evaluation) -> Iterator[Record]:
         yield {
             "truth": format_value(truth),
             "n": figure(sizes[truth]),
-            **{f"said {format_value(each)}": figure(confusion[truth, each]) for each in columns},
+            **{f"predicted {format_value(p)}": figure(confusion[truth, p]) for p in columns},
             "precision": fixed(precision[truth]),
             "recall": fixed(recall[truth]),
         }

@@ -12,6 +12,7 @@ import numpy as np
 from attrs import evolve, field, frozen
 
 from funtree.core.conditions import CategorySet, Condition, alternatives, concise, joined, naming
+from funtree.core.counted import has_counts
 from funtree.core.model import Model, TreeOrModel, needs
 from funtree.core.wording import ROOM
 from funtree.data.columns import Column, Mask, as_categories
@@ -53,10 +54,13 @@ class KnownCells:
 
 
 def table_cells(tree: TreeOrModel) -> KnownCells:
-    """What a Model's table held in the features that it asks about. A bare tree does not know."""
-    features = tree.needs.features if isinstance(tree, Model) else ()
+    """What a Model's table held in the features that it asks about.
+
+    A bare tree does not know, so the rows that it counted may have lacked any of them.
+    """
+    features = needs(tree).features if isinstance(tree, Model) or has_counts(tree) else ()
     gaps = frozenset((each.name, "missing") for each in features if each.gaps is not False)
-    return KnownCells(levels_of(tree) if features else {}, gaps)
+    return KnownCells(levels_of(tree) if isinstance(tree, Model) else {}, gaps)
 
 
 def levels_of(tree: TreeOrModel) -> Levels:

@@ -60,8 +60,8 @@ class Rule:
     `scope` is that of the proof that gave it, and `known` is what a Model knows of its table's
     cells. Only the first three fields count in comparisons.
 
-    A leaf's rule prints with the leaf's size and rate, and a Model's in words that are true of
-    all the rows counted. `in_full()` says of every condition whether it takes missing and unseen
+    A leaf's rule prints with the leaf's size and rate, in words that are true of all the rows
+    counted. `in_full()` says of every condition whether it takes missing and unseen
     cells, cuts no list, and rounds nothing. A rule without `stats` always prints in full.
 
     >>> rule = Rule([Condition("age", above=20), Condition("job", among={"none"})], "refuse")

@@ -31,9 +31,9 @@ def _prices(given: Any) -> tuple[tuple[Pair, Exact], ...]:
     prices = {}
     for pair, price in _items(given, '{("yes", "no"): 10}'):
         if not isinstance(pair, tuple) or len(pair) != 2:
-            raise ValueError(f"a price is for a pair (truth, said), not for {pair!r}")
+            raise ValueError(f"a price is for a pair (truth, predicted), not for {pair!r}")
         truth, predicted = map(category, pair)
-        name = f"the price of saying {predicted!r} for {truth!r}"
+        name = f"the price of predicting {predicted!r} for {truth!r}"
         prices[truth, predicted] = compact(non_negative(name, price))
     return tuple(_items(prices, ""))
 

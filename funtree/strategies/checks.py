@@ -235,7 +235,7 @@ def _accepted_data(
             continue
         plain = partial(_plain_data, each, kinds[0])
         options: dict[str, Any] = {
-            "missing": trial.accepts(f"{each} with gaps", plain(missing=True)),
+            "missing": trial.accepts(f"{each} with missing values", plain(missing=True)),
             "weights": trial.accepts(f"{each} with weights", plain(weights=True)),
             "objectives": [
                 name

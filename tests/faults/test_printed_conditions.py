@@ -56,6 +56,11 @@ def passengers(seed, rows=150):
     return pd.DataFrame({"age": age, "port": port, "saved": np.where(saved, "yes", "no")})
 
 
+def test_a_bare_tree_s_rules_are_true_of_the_rows_that_they_count():
+    table = passengers(0)
+    assert_true_counts(ft.rules(ft.cart(ft.dataset(table), max_depth=3)), table)
+
+
 @pytest.fixture
 def unnamed():
     """The tree of the cabins as older files hold it: the rare ones follow B, and are not named."""
@@ -66,8 +71,8 @@ def unnamed():
 
 def test_the_rule_of_pooled_levels_covers_them():
     tree = ft.cart(ft.read(CABINS))
-    assert str(ft.rules(tree)[1]) == "if cabin != A then yes  [n = 110, 100%]"
-    assert ft.segments(tree)[1].cells()["rule"] == "cabin != A"
+    assert str(ft.rules(tree)[1]) == "if cabin != A or missing then yes  [n = 110, 100%]"
+    assert ft.segments(tree)[1].cells()["rule"] == "cabin != A or missing"
 
 
 @pytest.mark.parametrize(
@@ -122,7 +127,7 @@ def test_segments_are_worded_for_the_rows_that_they_count(bare):
     whole, held = passengers(0).dropna(), passengers(1)
     model = ft.model(ft.cart(ft.dataset(whole), max_depth=5), data=ft.dataset(whole))
     subject = model.tree if bare else model
-    assert "missing" not in str(ft.segments(subject))
+    assert ("missing" in str(ft.segments(subject))) == bare  # which cannot know that none were
     for segment in ft.segments(subject, data=ft.dataset(held)):
         assert count(segment.cells()["rule"], held) == segment.size
     strangers = ft.dataset(whole.assign(port="z"))

@@ -88,7 +88,8 @@ def test_a_root_alone():
 def test_explain_says_when_the_default_was_taken():
     tree = ft.cart(ft.dataset({"colour": ["r", "r", "g"], "y": ["a", "a", "b"]}))
     assert str(ft.explain(tree, {"colour": "blue"})) == (
-        "if colour = r then a  [n = 2, 100%] (the default was taken, as colour = blue is unseen)"
+        "if colour = r or missing then a  [n = 2, 100%] "
+        "(the default was taken, as colour = blue is unseen)"
     )
     assert str(ft.explain(tree, {"colour": None})).endswith("as colour is missing)")
     assert "default" not in str(ft.explain(tree, {"colour": "r"}))
