@@ -220,8 +220,9 @@ def _at_geometric_means(plan: Schedule, fold: _FoldPath) -> Positions:
     means = np.sqrt(starts.clip(*SAFE)) * np.sqrt(ends.clip(*SAFE)) * float(fold.share)
     low = np.searchsorted(fold.float_alphas, means * (1 - 4 * SLACK)).clip(min=1)
     high = np.searchsorted(fold.float_alphas, means * (1 + 4 * SLACK), side="right")
-    unsafe = (starts < SAFE[0]) | (ends > SAFE[1]) | (fold.share < 1e-9)
-    low[unsafe], high[unsafe] = 1, last + 1
+    tiny = fold.share < 1e-9
+    low[(starts < SAFE[0]) | tiny] = 1  # where clipping may have raised the mean
+    high[(ends > SAFE[1]) | tiny] = last + 1
     for i in np.flatnonzero(low < high).tolist():
         square = plan.alphas[i] * plan.alphas[i + 1] * fold.share**2
         low[i] = bisect_right(fold.alphas, square, low[i], high[i], key=lambda alpha: alpha**2)
