@@ -1,4 +1,4 @@
-"""Separated text as a grid of cells. CleverCSV weighs the separators, and Arrow parses the text.
+"""Separated text as a grid of cells. `separators` finds the mark, and Arrow parses the text.
 
 Arrow reads rows of one width. So it is first shown the opening lines, for `title_rows` to say
 where the table starts, and then reads all the rest in one call.
@@ -10,7 +10,6 @@ an empty cell, and `"NA"` is text.
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
-from heapq import nlargest
 from itertools import chain
 from operator import attrgetter
 from typing import Any, final
@@ -20,22 +19,19 @@ from attrs import frozen
 from pyarrow import csv
 from toolz import groupby
 
-from funtree.data.dates import is_moment
 from funtree.data.layout import OPENING_ROWS, Grid, Row, extent, title_rows
 from funtree.data.opening import FileOptions
-from funtree.data.sources import listed
-from funtree.data.strings import blank, has_pair, may_contain, selected, spells, strings
-from funtree.data.text import Strings, is_number
+from funtree.data.separators import QUOTED, after_lines, first_lines, separator_of
+from funtree.data.strings import blank, has_pair, may_contain, spells, strings
+from funtree.data.text import Strings
 from funtree.errors import DataError, at_line, at_row, option
 from funtree.support.figures import figure
 
 _BLOCK = 1 << 21  # bytes that one thread parses at a time, and so the longest row
 _WAY_OUT = "or give " + option("separator") + " if the cells were split wrongly"
 
-_QUOTED = rb'"(?:[^"]++|"")*+"'
 # A quote after a letter or digit, as in 5" pipe, opens nothing.
 _ROWS = re.compile(rb'(?:(?:[^"\n]++|(?<=\w)"++|(?:"[^"]*+")++)*+\n)*+')
-_ONE_COLUMN = "\x1f"  # a separator that occurs in no text
 _NULLS = ("NA", "N/A", "NULL", "null", "NaN", "nan", "NaT", "<NA>", "#N/A", "?", "\\N")
 
 
@@ -76,8 +72,8 @@ def delimited(
         raise DataError("it has no rows")
     at = title_rows(rows, names, certain=options.header is not None)
     top, below, titles = rows[at], rows[at + 1 :], _lines(rows[:at])
-    table_start = _offset(data, titles)
-    body_start = _offset(data, _lines([top]), table_start)
+    table_start = after_lines(data, titles)
+    body_start = after_lines(data, _lines([top]), table_start)
     nulls = _nulls_in(data, separator, body_start, later)
     if nulls and _quotes_all_text(line := data[table_start:body_start], separator):
         top = [cells[0].as_py() for cells in _parsed(line, separator, len(top), str, nulls=nulls)]
@@ -93,67 +89,11 @@ def delimited(
     ], dialect
 
 
-def separator_of(data: bytes, names: Collection[str] = ()) -> str:
-    r"""The separator of the first lines. A first line that is the only name heads one column.
-
-    >>> separator_of(b"a;b\n1,5;2,5\n"), separator_of(b"a  b\tc\n1  2\t3\n")
-    (';', ' ')
-    """
-    if list(names) == [data[: _offset(data, 1)].decode().strip().strip('"')]:
-        return _ONE_COLUMN
-    # What is quoted has no say, even where these lines end before it does.
-    text = re.sub(rb"(?<!\w)%s?" % _QUOTED, b"q", _head(data, 60, 1 << 13)).decode()[:100_000]
-    lines = [line for line in text.split("\n") if line.strip()]
-    if _are_aligned(lines):
-        return " "
-    # Spaces are common inside cells, so they are offered only if few lines have anything better.
-    marked = sum(bool(re.search(r"[;\t|]|\D,|,\D", line)) for line in lines)
-    marks = [mark for mark in ",;\t|" + " " * (2 * marked <= len(lines)) if mark in "".join(lines)]
-    best = _likeliest(lines, marks)
-    if len(best) > 1:
-        ways = listed(best)
-        raise DataError(
-            f"its cells could be separated by any of {ways}: give " + option("separator")
-        )
-    return best[0] or _ONE_COLUMN
-
-
-def check_unsplit(column: Strings) -> None:
-    """Refuse a lone column that looks like several: one mark is in its name and its cells."""
-    top, *below = selected(column, ~blank(column))[:OPENING_ROWS].to_pylist()
-    marks = [mark for mark in top if not mark.isalnum() and all(mark in cell for cell in below)]
-    if marks and below and not (is_number(top) or is_moment(top)):
-        advice = option("separator", marks[0]) + ", and otherwise " + option("separator", ",")
-        raise DataError(f"its only column is {top[:60]!r}: if that is several, give " + advice)
-
-
 def last_row_end(data: bytes) -> int:
     """The end of the last line that is not blank and leaves no quote open; 0 if there is none."""
     rows = _ROWS.match(data) if b'"' in data else None
     filled = len(data[: rows.end() if rows else data.rfind(b"\n") + 1].rstrip())
     return filled and data.index(b"\n", filled) + 1
-
-
-def _likeliest(lines: Sequence[str], marks: Sequence[str]) -> list[str]:
-    """The marks, or "" for none, that score best by CleverCSV.
-
-    A score is that of the rows' pattern times the share of cells that have a known type. Types are
-    slow to find, and those of the first line usually put the best pattern out of the others' reach.
-    """
-    from clevercsv.consistency import ConsistencyDetector
-    from clevercsv.detect_pattern import pattern_score
-    from clevercsv.dialect import SimpleDialect
-
-    text, sniffer = "\n".join(lines), ConsistencyDetector()
-    dialects = {mark: SimpleDialect(mark, "", "") for mark in ("", *marks)}
-    if marks:
-        patterns = ((pattern_score(text, dialect), mark) for mark, dialect in dialects.items())
-        (best, mark), (second, _) = nlargest(2, patterns)
-        share = (lines[0].count(mark) + 1) / (text.count(mark) + len(lines)) if mark else 0
-        if best * share * sniffer.compute_type_score(lines[0], dialects[mark]) > 2 * second:
-            return [mark]
-    scores = sniffer.compute_consistency_scores(text, list(dialects.values()))
-    return [dialect.delimiter or "" for dialect in sniffer.get_best_dialects(scores)]
 
 
 def _columns(data: bytes, dialect: Dialect, start: int, table_start: int) -> Grid:
@@ -198,7 +138,7 @@ def _nulls_in(
     data: bytes, separator: str, start: int, later: Callable[[], Iterable[bytes]]
 ) -> Sequence[str]:
     """The words for a missing cell, if the file has some, and quotes all its other text."""
-    opening = data[: _offset(data, OPENING_ROWS, start)]
+    opening = data[: after_lines(data, OPENING_ROWS, start)]
     if b'"' not in opening or not _quotes_all_text(opening, separator, start):
         return ()
     starts = dict.fromkeys(
@@ -223,7 +163,7 @@ def _quotes_all_text(data: bytes, separator: str, start: int = 0) -> bool:
 
 
 def _has_comments(data: bytes) -> bool:
-    lines = _head(data, 60, 1 << 13).splitlines()
+    lines = first_lines(data, 60, 1 << 13).splitlines()
     return bool(lines) and all(re.fullmatch(rb"[^|]*,[^|]*\.\| ?\d+ *|", line) for line in lines)
 
 
@@ -278,7 +218,7 @@ def _opening(data: bytes, separator: str) -> list[Row]:
         columns = _parsed(text, separator, width, on_odd, block=len(text) + 1)
         return list(zip(*(cells.to_pylist() for cells in columns), strict=True))
 
-    rows = rows_of(_head(data, OPENING_ROWS, 1 << 17), 1)
+    rows = rows_of(first_lines(data, OPENING_ROWS, 1 << 17), 1)
     wider: dict[int, Row] = {}
     for width, alike in groupby(attrgetter("actual_columns"), odd).items():
         text = "\n".join(row.text for row in alike).encode()
@@ -324,10 +264,10 @@ def _unpadded(data: bytes, separator: str) -> bytes:
     It would take each space of a run for a separator, and a quote after a space for no quote.
     """
     if separator == " ":
-        pattern = rb"(?m)(?<![^ \n])(?:(%s)| +)| +$" % _QUOTED
+        pattern = rb"(?m)(?<![^ \n])(?:(%s)| +)| +$" % QUOTED
         return re.sub(pattern, rb"\1", data.replace(b"\t", b" "))
     if has_pair(data, b' "'):
-        return re.sub(rb"%s *+(%s)" % (_opens(separator), _QUOTED), rb"\1", data)
+        return re.sub(rb"%s *+(%s)" % (_opens(separator), QUOTED), rb"\1", data)
     return data
 
 
@@ -335,7 +275,7 @@ def _check_quotes(data: bytes, separator: str, start: int) -> None:
     """Refuse a quote that does not close, to which Arrow would lose rows without a word."""
     closes = rb" *+(?![^\n%s])" % re.escape(separator.encode()) if separator != " " else rb"(?!\S)"
     opens = _opens(separator)
-    sound = re.compile(rb'(?:[^"]++|%s%s%s|(?!%s)")*+' % (opens, _QUOTED, closes, opens))
+    sound = re.compile(rb'(?:[^"]++|%s%s%s|(?!%s)")*+' % (opens, QUOTED, closes, opens))
     if (found := sound.match(data, start)) and found.end() < len(data):
         line = data.count(b"\n", 0, found.end()) + 1
         raise DataError(
@@ -347,29 +287,3 @@ def _check_quotes(data: bytes, separator: str, start: int) -> None:
 def _opens(separator: str) -> bytes:
     """A pattern for the start of a cell."""
     return rb"(?<![^\n%s])" % re.escape(separator.encode())
-
-
-def _head(data: bytes, lines: int, size: int) -> bytes:
-    """The first lines, or as many as fill `size` bytes if that is fewer, but at least a few."""
-    start = next((found.start() for found in re.finditer(rb"\S", data)), 0)
-    few, many = _offset(data, 5, start), _offset(data, lines, start)
-    return data[: min(many, max(few, _offset(data, 1, size)))]
-
-
-def _offset(data: bytes, lines: int, start: int = 0) -> int:
-    """Where the text goes on after so many lines."""
-    for _ in range(lines):
-        start = data.find(b"\n", start) + 1 or len(data)
-    return start
-
-
-def _are_aligned(lines: list[str]) -> bool:
-    """Whether the lines have tabs that are doubled or mixed with spaces, to line words up."""
-    tabs = [line.strip().count("\t") for line in lines]
-    padded = sum(bool(re.search(r"\S  +\S", line)) for line in lines)
-    return (
-        2 * sum(map(bool, tabs)) > len(lines)
-        and not any(re.search(r"[,;|]\s", line) for line in lines)
-        and len({len(line.split()) for line in lines}) == 1
-        and (len(set(tabs)) > 1 or 2 * padded > len(lines))
-    )

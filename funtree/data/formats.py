@@ -25,7 +25,7 @@ from funtree.data.arff import ARFF, arff_tables
 from funtree.data.asides import kept_asides
 from funtree.data.columns import Categories, Written
 from funtree.data.dates import is_moment
-from funtree.data.delimited import check_unsplit, delimited, last_row_end
+from funtree.data.delimited import delimited, last_row_end
 from funtree.data.layout import (
     Grid,
     Later,
@@ -49,6 +49,7 @@ from funtree.data.opening import (
 )
 from funtree.data.parquet import arrow_table, parquet_table, parts_in, whole_table
 from funtree.data.rows import clues_for, is_header
+from funtree.data.separators import check_unsplit
 from funtree.data.sources import RawTable, cells_of, located
 from funtree.data.strings import strings
 from funtree.data.text import (
