@@ -229,9 +229,7 @@ def assemble(
     planned = set(plan.features)
     types = native_types([column for column in features if column.name in planned], sources)
     features = [
-        evolve(as_classes(c, plan.categories[c.name].levels), ordered=True)
-        if c.name in roles.orders
-        else c
+        as_classes(c, plan.categories[c.name].levels, ordered=True) if c.name in roles.orders else c
         for c in data.features
         if c.name in planned
     ]

@@ -188,16 +188,16 @@ def as_target(column: Column, task: Task | None) -> Column:
     return column
 
 
-def as_classes(target: Column, labels: tuple[Value, ...]) -> Column:
-    """A batch of the target under the classes of the whole table, if that has any."""
+def as_classes(target: Column, labels: tuple[Value, ...], *, ordered: bool = False) -> Column:
+    """A batch of the target, or of an `ordered` feature, under the whole table's levels, if any."""
     if not labels:
         return target
     own = as_categories(target)
     if own.levels == labels:
-        return Categories(own.name, own.codes, labels)
+        return Categories(own.name, own.codes, labels, ordered)
     places = {label: place for place, label in enumerate(labels)}
     recode = np.array([*(places.get(level, MISSING) for level in own.levels), MISSING], np.int32)
-    return Categories(own.name, recode.take(own.codes), labels)
+    return Categories(own.name, recode.take(own.codes), labels, ordered)
 
 
 def _task_of(target: TargetSummary) -> Task:
