@@ -353,6 +353,11 @@ def task_for(objective: Objective | None) -> Task | None:
     return None if objective is None else objective.task
 
 
+def the_target(name: str) -> str:
+    """A target as a message calls it."""
+    return "the target" if name == NAMELESS else f"the target {name!r}"
+
+
 def check_targets(
     objective: Objective, target: Column, *weights: Numbers | None, used: Mask | None = None
 ) -> None:

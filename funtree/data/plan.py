@@ -26,6 +26,7 @@ from funtree.data.columns import (
     from_codes,
     tidied,
 )
+from funtree.data.dataset import the_target
 from funtree.data.decimals import unrounded
 from funtree.data.ids import is_id, says_id
 from funtree.data.notation import as_categorical, as_numbers, check_not_numbers, inferred
@@ -72,21 +73,21 @@ def labels_from(target: TargetSummary, roles: Roles) -> tuple[Value, ...]:
     name = target.name
     if target.missing == target.rows:
         raise DataError(
-            f"the target {name!r} is missing in all {figure(target.rows)} rows", column=name
+            f"{the_target(name)} is missing in all {figure(target.rows)} rows", column=name
         )
     if target.missing and not roles.drop_unlabelled:
         rows = "1 row has" if target.missing == 1 else f"{figure(target.missing)} rows have"
         raise DataError(
-            f"{rows} no target {name!r}, the first being "
+            f"{rows} no {the_target(name).removeprefix('the ')}, the first being "
             + at_row(target.first_missing + 1)
-            + ": fill the gaps, or leave such rows out with "
+            + ": fill it in, or leave such rows out with "
             + option("drop_unlabelled", True),
             column=name,
         )
     if (roles.task or _task_of(target)) == "regression":
         if target.kind != "number":
             raise DataError(
-                f"regression needs numbers, but the target {name!r} holds {target.kind} values",
+                f"regression needs numbers, but {the_target(name)} holds {target.kind} values",
                 column=name,
             )
         return ()
@@ -184,7 +185,7 @@ def as_target(column: Column, task: Task | None) -> Column:
         column = from_codes(name, column.codes, [+level for level in column.levels])
     if isinstance(column, Numbers) and (infinite := np.isinf(column.values)).any():
         where = at_row(infinite.argmax() + 1)
-        raise DataError(f"the target {name!r} is infinite in " + where, column=name)
+        raise DataError(f"{the_target(name)} is infinite in " + where, column=name)
     return column
 
 
@@ -206,7 +207,7 @@ def _task_of(target: TargetSummary) -> Task:
         return "classification"
     if target.kind != "number":
         raise DataError(
-            f"the target {name!r} holds {target.kind} values: name another target, "
+            f"{the_target(name)} holds {target.kind} values: name another target, "
             "or give " + option("task", "classification") + " to make each a class",
             column=name,
         )
@@ -215,7 +216,7 @@ def _task_of(target: TargetSummary) -> Task:
     if distinct in AMBIGUOUS:
         either = option("task", "classification") + " or " + option("task", "regression")
         raise DataError(
-            f"the target {name!r} holds {distinct} distinct whole numbers, which may be "
+            f"{the_target(name)} holds {distinct} distinct whole numbers, which may be "
             "classes or amounts: give " + either,
             column=name,
         )
@@ -239,7 +240,7 @@ def _check_opening(name: str, values: Any) -> None:
 
 def _too_many_classes(name: str, count: int, *, more: bool) -> DataError:
     return DataError(
-        f"the target {name!r} has {'over ' * more}{figure(count)} classes, and the limit is "
+        f"{the_target(name)} has {'over ' * more}{figure(count)} classes, and the limit is "
         f"{figure(MAX_CLASSES)}: name another target, or give "
         + option("task", "regression")
         + " if it holds amounts",
@@ -286,7 +287,7 @@ def _left_out(name: str, reason: str) -> str:
 def _id_as_target(target: TargetSummary, roles: Roles, labels: Sequence[Value]) -> Iterator[str]:
     """A note on an id that was taken for amounts, as it is if it happens to be the last column."""
     if not (roles.task or labels or target.fractional) and says_id(target.name):
-        yield f"the target {target.name!r} looks like an id: name another with " + option("target")
+        yield f"{the_target(target.name)} looks like an id: name another with " + option("target")
 
 
 def _twins(column: Categories) -> Iterator[str]:

@@ -34,7 +34,7 @@ from funtree.data.columns import (
     is_marker,
     scalar,
 )
-from funtree.data.dataset import Dataset, Unnamed, check_dataset
+from funtree.data.dataset import Dataset, Unnamed, check_dataset, the_target
 from funtree.data.dates import is_moment
 from funtree.data.notation import Clues, clues_in, moment, parsed
 from funtree.data.sources import (
@@ -277,7 +277,7 @@ def check_labels(target: Categories, rows: NDArray[Any], root: Counts | Rewards)
         return
     strange = listed([str(target.levels[code]) for code in unknown])
     message = (
-        f"the target {target.name!r} holds {strange} in {figure(count)} of "
+        f"{the_target(target.name)} holds {strange} in {figure(count)} of "
         f"{counted(total, 'row')}, which cannot match the tree's labels, "
         f"{listed(list(map(str, root.labels)))}"
     )
@@ -291,7 +291,7 @@ def check_task(tree: Tree, data: Dataset) -> None:
     """Refuse a target of classes for a regression tree, and the reverse."""
     if data.task != (task := task_of(tree)):
         raise DataError(
-            f"the tree is for {task}, but the target {data.target.name!r} was read for "
+            f"the tree is for {task}, but {the_target(data.target.name)} was read for "
             f"{data.task}: read it with " + option("task", task, python=f'task="{task}"')
         )
 

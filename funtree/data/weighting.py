@@ -21,6 +21,7 @@ from funtree.data.dataset import (
     as_weights,
     check_some_weight,
     check_stored_objective,
+    the_target,
 )
 from funtree.data.sources import find_columns
 from funtree.errors import DataError, at_row, option, warn
@@ -72,7 +73,7 @@ def counts_as_rates(data: Dataset) -> list[str]:
         return []
     column = weights.name if weights.name in data.header else None
     return [
-        f"the target {target.name!r} holds whole counts, but with a weight it is taken as a rate: "
+        f"{the_target(target.name)} holds whole counts, but with a weight it is taken as a rate: "
         + "if the weights are each count's exposure, give "
         + option("exposure", column)
         + " instead"
