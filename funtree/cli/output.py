@@ -94,7 +94,7 @@ def _shortened(lines: Iterable[str], room: int | None, *, folded: bool) -> Itera
 
 def print_tree(tree: TreeOrModel, *, short: bool) -> None:
     """Print a tree; if `short`, only as many of its levels as fit a screen."""
-    print(*_tree_lines(tree, SCREENFUL if short else None), sep="\n")
+    print("\n".join(_tree_lines(tree, SCREENFUL if short else None)))
 
 
 def print_framed(
@@ -113,7 +113,7 @@ def print_framed(
     if short and room(above + aside + below) < _FEWEST_LINES:
         aside = []
     lines = max(room(above + aside + below), _FEWEST_LINES) if short else None
-    print(*above, *_tree_lines(tree, lines), *aside, *below, sep="\n")
+    print("\n".join([*above, *_tree_lines(tree, lines), *aside, *below]))
 
 
 def _tree_lines(tree: TreeOrModel, room: int | None) -> Iterator[str]:

@@ -10,7 +10,6 @@ from datetime import timedelta
 from fractions import Fraction
 from functools import lru_cache
 from itertools import accumulate
-from math import ceil, log10
 
 import numpy as np
 
@@ -222,5 +221,8 @@ def _telling_digits(stats: Moments | Sums) -> int:
         above, below = (Fraction(above, below) + (estimate - stats.mean) ** 2).as_integer_ratio()
     if not above:
         return 6
-    ratio = Fraction(estimate.numerator**2 * below, estimate.denominator**2 * above)
-    return min(17, max(4, 3 + ceil((log10(ratio.numerator) - log10(ratio.denominator)) / 2)))
+    square, variance = estimate.numerator**2 * below, estimate.denominator**2 * above
+    digits = 4
+    while digits < 17 and square > variance * 100 ** (digits - 3):
+        digits += 1
+    return digits
