@@ -23,6 +23,7 @@ from funtree.data.columns import (
     as_categories,
     from_array,
     from_cells,
+    from_codes,
     keeping,
     spread,
 )
@@ -120,6 +121,9 @@ def cells_of(name: str, values: Any) -> Cells:
         return np.array(values) if narrow else from_cells(name, values)
     if isinstance(dtype := getattr(values, "dtype", None), np.dtype) and dtype.kind in "fiub":
         values = np.asarray(values)  # pandas' plain numbers need no more than this
+    if type(dtype).__name__ == "StringDtype":  # and for its text, narwhals would double the time
+        codes, words = getattr(values, "array", values).factorize()
+        return from_codes(name, codes, words.tolist())
     if not isinstance(values, np.ndarray):
         from funtree.data.frames import as_series, from_series
 
