@@ -16,7 +16,7 @@ from funtree.cli.output import Status, check_destinations, note, print_json, wor
 from funtree.data.opening import file_name
 from funtree.errors import naming
 from funtree.infer.arrivals import Arrivals, arrivals, lacking, with_amounts
-from funtree.infer.drift import check_own_baseline, drift_from
+from funtree.infer.drift import check_comparable, drift_from
 from funtree.large.predicting import answered
 from funtree.selection.folds import divided, row_groups, without_folds
 from funtree.support.figures import figure
@@ -86,8 +86,7 @@ def run_drift(args: Arguments) -> Status:
     reading.check_one_pipe(args.tree, args.file, args.baseline)
     (saved,) = reading.opened(args.tree)
     model = reading.model_of(saved)
-    if args.baseline is None:
-        check_own_baseline(model)
+    check_comparable(model, has_baseline=args.baseline is not None)
     count = partial(_arrivals, model, reading.file_format(args), weighed=args.baseline is None)
     with reading.noting(), working("comparing"):
         before = None if args.baseline is None else count(args.baseline)

@@ -26,6 +26,7 @@ from funtree.support.numbers import nearest
 AnySlot: TypeAlias = Slot | NumberSlot
 
 NOT_A_TIME = -(2**63)  # as in numpy
+_NULLS = "None", "nan", "<NA>"  # what onnxruntime makes of Python's missing values in text
 _EPOCH = date(1970, 1, 1)
 UNITS: dict[str | None, str] = {
     "date": "days since 1970",
@@ -114,6 +115,8 @@ class Input:
     def _places_of_text(self, keys: NDArray[Any]) -> Tensor:
         """Each cell's place among the levels, from 1. An unseen one has 0, and a blank the next.
 
+        A word for a null is a blank, unless it names a category.
+
         The distinct words that are not spelt as a level are tried against the levels' patterns.
         These are set out in a square, so that one test finds a word's row, and one its column.
         """
@@ -124,7 +127,10 @@ class Input:
             )
         graph, side = self._graph, isqrt(len(keys)) + 1
         words, _, of_row = graph.results(3, "Unique", self._cells)
-        places = graph.look_up(words, np.append(keys, ""), np.arange(1, len(keys) + 2), 0)
+        feature = self._feature
+        blanks = ["", *(w for w in _NULLS if feature.level_meant(w) not in feature.categories)]
+        known = np.append(keys, blanks)
+        places = graph.look_up(words, known, np.arange(len(known)).clip(max=len(keys)) + 1, 0)
         odd = graph("Squeeze", graph("NonZero", graph("Equal", places, 0)), [0])
         others, found = graph("Gather", words, odd), graph("Gather", places, odd)
         patterns = [*(pattern_of(self._feature, level) for level in self._levels), ""]

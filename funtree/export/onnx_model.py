@@ -44,8 +44,9 @@ def to_onnx(tree: TreeOrModel, /) -> bytes:
     """The file of an ONNX model that answers as `predict` does. It needs the `onnx` extra.
 
     Each feature that the tree needs is an input of that name, with a cell for each row. Text is a
-    string, and the empty one is missing. A date is an int64 of days since 1970, and another time
-    one of microseconds, with numpy's NaT for a missing cell. Any other cell is a double, or NaN.
+    string, and the empty one is missing, as is `None` unless a category has that name. A date is an
+    int64 of days since 1970, and another time one of microseconds, with numpy's NaT for a missing
+    cell. Any other cell is a double, or NaN.
 
     The outputs are `prediction`, a classifier's `probabilities`, and `leaf`. A Model that
     `conformal` has calibrated adds `low` and `high`, or `set`. The model's description says what

@@ -103,7 +103,7 @@ def _weights(subject: TreeOrModel, rows: Any) -> Floats | None:
         columns["weight"] = None if has_own else schema.weight
         columns["exposure"] = schema.exposure if rows.exposure is None else None
     elif not any(columns.values()):
-        if tree_of(subject).stats.n % 1:
+        if _shows_weights(subject):
             raise lacking(None)
         return None
     wanted = with_amounts(schema)
@@ -114,6 +114,12 @@ def _weights(subject: TreeOrModel, rows: Any) -> Floats | None:
             _, found = columns_for(table, evolve(wanted, features=[wanted[name]]))
             weights = weights * as_weights(found[name], None, role).values
     return weights
+
+
+def _shows_weights(subject: TreeOrModel) -> bool:
+    """Whether a tree has fractions that are not C4.5's, which are binary and sum to whole rows."""
+    denominators = tree_table(tree := tree_of(subject)).derived(_denominators)
+    return bool(tree.stats.n % 1) or any(each.bit_count() > 1 for each in denominators)
 
 
 def has_divided_rows(table: TreeTable, *, is_weighted: bool) -> bool:

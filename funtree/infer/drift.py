@@ -24,7 +24,7 @@ from funtree.core.nodes import tree_table
 from funtree.core.stats_column import Positions
 from funtree.core.tree_table import TreeTable
 from funtree.data.digests import missing_share
-from funtree.errors import DataError, option
+from funtree.errors import DataError, TreeError, option
 from funtree.infer.arrivals import Arrivals, arrivals, weight_unit
 from funtree.infer.drift_report import ColumnDrift, Drift, LeafDrift, SplitDrift
 from funtree.infer.novelty import Novelty
@@ -52,15 +52,21 @@ def drift(tree: TreeOrModel, /, data: Any, *, baseline: Any = None) -> Drift:
     >>> round(found.psi, 3), found.drifted, found.splits[0].branch
     (0.879, True, 'x <= 5')
     """
-    if baseline is None:
-        check_own_baseline(tree)
+    check_comparable(tree, has_baseline=baseline is not None)
     before = None if baseline is None else arrivals(tree, baseline, weighed=False)
     return drift_from(tree, arrivals(tree, data, weighed=baseline is None), before)
 
 
-def check_own_baseline(subject: TreeOrModel) -> None:
-    """Refuse a tree that has nothing to compare rows with."""
-    check_counts(subject, "drift", instead="give rows to compare with as " + option("baseline"))
+def check_comparable(subject: TreeOrModel, *, has_baseline: bool) -> None:
+    """Refuse a tree that cannot tell rows apart, or has nothing to compare them with."""
+    if not has_baseline:
+        instead = "give rows to compare with as " + option("baseline")
+        check_counts(subject, "drift", instead=instead)
+    if not tree_of(subject).children:
+        raise TreeError(
+            "drift compares the leaves' shares of the rows, and a tree of one leaf has them all, "
+            "whatever they are: watch these rows with a tree that has splits"
+        )
 
 
 class _Flow(NamedTuple):

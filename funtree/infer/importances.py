@@ -34,7 +34,8 @@ def importances(
     Training rows favour a column that offers many splits, even of noise. With held-out `data`, each
     figure is the share of the root's loss there that the feature saves, or 0 if it saves nothing.
     That loss is the objective's, or for plain classes the Brier score, which is Gini on new rows.
-    Prune first, since overfitted splits cancel what good ones save.
+    A feature's splits count down to the depth at which they have saved the most, so that the
+    overfitted splits of an unpruned tree do not cancel what the good ones save.
     """
     check_counts(tree, "importances")
     if data is not None:
@@ -43,7 +44,7 @@ def importances(
     price = exactly(impurity(table.stats[0]) if cost is None else cost)
     amounts: defaultdict[str, list[Fraction]] = defaultdict(list)
     for found in savings(table, lambda own: own.stats.each(price), unpruned(table)):
-        if saved := found.at(0):
+        if saved := found.at(0)[1].tolist():
             amounts[found.feature] += saved
     # Exact sums have enormous denominators, and unscaled squared errors can overflow a float.
     unit = max((abs(saved) for each in amounts.values() for saved in each), default=0) or 1
@@ -65,10 +66,4 @@ def _held_out(tree: TreeOrModel, data: Any, cost: Cost | None) -> dict[str, floa
         raise ValueError("with data=, cost is error, gini or entropy: no other has a loss by row")
     if has_learnt_from(tree, held.data):
         warn("these are the tree's training rows, on which even a split on noise saves some loss")
-    found = held_savings(tree, held, unpruned(tree_table(root)))
-    shares = shares_saved([(1, found, 0)])
-    best_split = {each.feature: max(each.at(0), default=0) for each in found.savings}
-    notable = max([0, *best_split.values()]) / 2
-    if hidden := [name for name in shares if not shares[name] and best_split[name] > notable]:
-        warn(f"{hidden[0]!r} scores 0 only because overfitted splits undo its best: prune first")
-    return shares
+    return shares_saved([(1, held_savings(tree, held, unpruned(tree_table(root))), 0)])

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from toolz import valmap
 
 from funtree.core.equations import Equation
 from funtree.core.model import TreeOrModel, tree_of
@@ -33,16 +34,18 @@ from funtree.support.ratios import Ratios
 
 
 class Savings(NamedTuple):
-    """Amounts that a feature saves, each from one step of a path until another."""
+    """Amounts that a feature saves, each at some depth, from one step of a path until another."""
 
     feature: str
     amounts: NDArray[Any]
+    depths: Positions
     first: Positions | int
     end: Positions | int
 
-    def at(self, step: int) -> list[Any]:
-        """The amounts of one step."""
-        return list(self.amounts[(self.first <= step) & (step < self.end)].ravel().tolist())
+    def at(self, step: int) -> tuple[Positions, NDArray[Any]]:
+        """The depths and the amounts of one step."""
+        counts = ((self.first <= step) & (step < self.end)) | np.zeros(len(self.depths), bool)
+        return self.depths[counts], self.amounts[counts]
 
 
 def savings(
@@ -53,18 +56,19 @@ def savings(
     Splits and equations can do each other's work. So each gets the mean of its due if the root's
     equation comes first and then the splits, and if the splits do and then the leaves' equations.
     """
-    costs = costs_of(table)
+    costs, count = costs_of(table), len(table)
+    depths = np.arange(count) - np.bincount(table.ends).cumsum()[:count]
     if not table.has_equations:
-        return _of_splits(table, costs, collapse_steps)
+        return _of_splits(table, costs, depths, collapse_steps)
     of_means, steps = costs_of(without_equations(table)), int(collapse_steps[0]) + 1
-    found = _of_splits(table, (costs + of_means) / 2, collapse_steps)
+    found = _of_splits(table, (costs + of_means) / 2, depths, collapse_steps)
     ends = np.append(collapse_steps, steps)[table.parents]
     as_leaves = zip(range(len(table)), collapse_steps.tolist(), ends.tolist(), strict=True)
     for position, first, end in [(0, 0, steps), *as_leaves]:
         if first < end and (equation := table.stats[position].equation):
             saved = (of_means[position] - costs[position]) / 2
             found += (
-                Savings(name, np.array([saved * share]), first, end)
+                Savings(name, np.array([saved * share]), depths[[position]], first, end)
                 for name, share in _term_shares(equation)
             )
     return found
@@ -84,12 +88,16 @@ def without_equations(table: TreeTable) -> TreeTable:
     return table.with_stats(map(constant, table.stats))
 
 
-def _of_splits(table: TreeTable, costs: NDArray[Any], collapse_steps: Positions) -> list[Savings]:
+def _of_splits(
+    table: TreeTable, costs: NDArray[Any], depths: Positions, collapse_steps: Positions
+) -> list[Savings]:
     if not len(inner := table.inner):
         return []
     saved = costs[inner] - np.add.reduceat(costs[table.heads], table.first_edges[inner])
     return [
-        Savings(topic.feature, saved[places], 0, collapse_steps[inner[places]])
+        Savings(
+            topic.feature, saved[places], depths[inner[places]], 0, collapse_steps[inner[places]]
+        )
         for topic, places in table.tests.by_topic.items()
     ]
 
@@ -152,14 +160,21 @@ def _node_losses(subject: TreeOrModel, judged: TreeOrModel, rows: HeldRows) -> l
 def shares_saved(parts: Iterable[tuple[float, HeldSavings, int]]) -> dict[str, float]:
     """Each feature's share over some sets of rows, each with its weight and step; largest first.
 
-    A feature whose splits lose on balance has saved nothing, and comes last.
+    A feature's splits count down to the depth at which they have saved the most. Deeper ones have
+    fitted noise, which is the tree's fault and not the feature's, and could undo all the rest.
     """
-    amounts, scales = defaultdict[str, list[float]](list), []
+    found_at, scales = defaultdict[str, list[tuple[Positions, Floats]]](list), []
     for weight, found, step in parts:
         scales.append(weight * found.scale)
         for each in found.savings:
-            if saved := each.at(step):
-                amounts[each.feature].append(weight * fsum(saved))
-    totals, scale = {name: fsum(each) for name, each in amounts.items()}, fsum(scales)
+            depths, amounts = each.at(step)
+            if len(depths):
+                found_at[each.feature].append((depths, weight * amounts))
+    totals, scale = valmap(_at_best_depth, found_at), fsum(scales)
     ranked = sorted(totals, key=totals.__getitem__, reverse=True)
     return {name: max(0.0, totals[name]) / scale if scale else 0.0 for name in ranked}
+
+
+def _at_best_depth(parts: Sequence[tuple[Positions, Floats]]) -> float:
+    depths, amounts = map(np.concatenate, zip(*parts, strict=True))
+    return float(np.bincount(depths, amounts).cumsum()[depths.min() :].max())

@@ -7,6 +7,7 @@ from itertools import product
 from math import inf, nextafter
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 
@@ -142,6 +143,14 @@ def test_many_levels_of_text():
     levels = [f"k{n}" for n in range(600)]
     tree = split("x", {level: valued(y) for y, level in enumerate(levels)}, 7)
     agrees(tree, [*levels, *map(str.upper, levels), "k600", None])
+
+
+@pytest.mark.parametrize(("level", "leaves"), [("a", [1, 1, 1, 0]), ("none", [0, 1, 1, 0])])
+def test_pythons_nulls_are_missing_text_unless_they_name_a_category(level, leaves):
+    data = ft.dataset({"x": [level, "b", None] * 2, "y": [*"ppq"] * 2})
+    model = ft.model(ft.branch(ft.IsKnown("x"), ft.leaf("p"), ft.leaf("q")), data)
+    feed = {"x": np.array([None, np.nan, pd.NA, "new"], object)}
+    assert session_of(ft.to_onnx(model)).run(["leaf"], feed)[0].tolist() == leaves
 
 
 def test_a_level_too_long_for_a_pattern():

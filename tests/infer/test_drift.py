@@ -92,7 +92,7 @@ def test_rows_are_weighed_as_the_training_rows_were(role):
         ft.drift(model, rows | {"w": [1, -1] * 200})
 
 
-@pytest.mark.parametrize("weight", [[0.5, 2], [1e-200, 3e-200]])
+@pytest.mark.parametrize("weight", [[0.5, 2], [0.3, 1.7], [1e-200, 3e-200]])
 def test_a_bare_tree_with_fractions_of_weight_needs_weighted_rows(weight):
     data = ft.dataset({"x": [1, 9], "y": ["a", "b"]}, weight=weight)
     assert ft.drift(ft.cart(data), data).psi == 0
@@ -143,6 +143,12 @@ def test_rows_are_never_divided_for_a_tree_of_whole_ones():
     weight = [0.00001] + [0.005] * 198 + [0.00999]  # far finer than their sum, which is 1
     data = with_missing(10, weight=weight)
     assert ft.drift(ft.model(ft.cart(data), data), with_missing(160, weight=weight)).drifted
+
+
+@pytest.mark.parametrize("baseline", [None, TRAINING])
+def test_one_leaf_could_never_show_a_shift(baseline):
+    with pytest.raises(ft.TreeError, match="a tree of one leaf"):
+        ft.drift(ft.collapse(MODEL), TRAINING, baseline=baseline)
 
 
 def test_a_tree_without_counts_needs_a_baseline():

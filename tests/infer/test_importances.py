@@ -45,14 +45,16 @@ def test_noise_that_wins_the_root_saves_nothing_on_other_rows():
     assert first == "real" and 0.01 < real < 0.06 and noise == 0
 
 
-def test_a_note_names_the_real_feature_that_overfitting_hides():
+def test_overfitted_splits_do_not_hide_a_real_feature():
     def table(seed):
-        x, luck = np.random.default_rng(seed).random((2, 300))
-        return ft.dataset({"x": x, "y": luck < 0.25 + 0.5 * (x > 0.5)})
+        x, noise, luck = np.random.default_rng(seed).random((3, 300))
+        return ft.dataset({"x": x, "noise": noise, "y": luck < 0.25 + 0.5 * (x > 0.5)})
 
-    with pytest.warns(ft.DataWarning, match="'x' scores 0 .* prune first"):
-        assert ft.importances(ft.cart(table(0)), table(1)) == {"x": 0}
-    assert ft.importances(ft.cart(table(0), max_depth=1), table(1))["x"] > 0.1
+    pruned = ft.importances(ft.cart(table(0), max_depth=1), table(1))["x"]
+    found = ft.importances(ft.cart(table(0)), table(1))
+    assert pruned > 0.1 and found == pytest.approx({"x": pruned, "noise": 0}, abs=0.02)
+    found = ft.cross_validate(table(0), folds=3, importances=True)[0].importances
+    assert found["x"] > 0.1 and found["noise"] < 0.02
 
 
 @pytest.mark.parametrize("cost", [None, ft.costs.error, ft.costs.entropy])

@@ -2,6 +2,7 @@
 
 import pickle
 from collections import Counter
+from itertools import accumulate
 from math import sqrt
 
 import pytest
@@ -111,7 +112,7 @@ def test_honest(kind):
 
 @column("importances", no_rows="counted no rows")
 def test_importances_on_held_out_rows(kind):
-    """Each feature has what its splits save, unless equations share in that."""
+    """Each feature has what its splits save down to its best depth, unless there are equations."""
     found = ft.importances(kind.subject, kind.held_data)
     assert found.keys() == set(plain.asked(kind.subject))
     if kind.traits & {"equations", "survival"}:
@@ -134,6 +135,8 @@ def test_importances_on_held_out_rows(kind):
     saved = Counter()
     for address, node in plain.inner_nodes(kind.subject):
         below = (lost[*address, child] for child in range(len(node.children)))
-        saved[node.feature] += lost[address] - sum(below)
+        saved[node.feature, len(address)] += lost[address] - sum(below)
     whole = sum(map(kind.row_weight, kind.held_out)) if kind.objective == "additive" else lost[()]
-    assert found == close({name: max(amount, 0) / whole for name, amount in saved.items()})
+    by_depth = {name: [saved[name, depth] for depth in range(len(lost))] for name in found}
+    best = {name: max(accumulate(each, initial=0)) for name, each in by_depth.items()}
+    assert found == close({name: amount / whole for name, amount in best.items()})

@@ -18,7 +18,7 @@ def leaf_shares(kind, rows, weight):
     return [totals[leaf] / totals.total() for leaf in range(len(plain.leaves(kind.tree)))]
 
 
-@column("drift", **NO_COUNTS)
+@column("drift", **NO_COUNTS, one_leaf="a tree of one leaf")
 def test_drift(kind):
     """C4.5 shares a row among leaves, so only its own rows are tried on it."""
     own = ft.drift(kind.subject, kind.data)
@@ -33,7 +33,7 @@ def test_drift(kind):
     assert [leaf.now for leaf in found.leaves] == close(expected)
 
 
-@column("funtree drift")
+@column("funtree drift", one_leaf="a tree of one leaf")
 def test_drift_from_a_baseline(kind, command):
     found = json.loads(
         command("drift tree.json held.csv --baseline grid.parquet --limit 99 --json")
