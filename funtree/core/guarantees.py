@@ -51,9 +51,11 @@ class Honesty(Guarantee):
     """The tree's counts are of rows that played no part in choosing its questions.
 
     `effective_sizes` has, for each leaf, the number of unweighted rows that its own are worth.
+    `skewnesses` has the skewness that the interval of its mean allows for.
     """
 
     effective_sizes: tuple[float, ...] = field(converter=float_tuple)
+    skewnesses: tuple[float, ...] = field(converter=float_tuple)
 
     ended = "its counts are no longer honest: prune and edit within the grow= of honest()"
 

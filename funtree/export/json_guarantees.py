@@ -51,15 +51,20 @@ def _checksum(item: Any) -> int:
 
 
 def _write_honesty(honesty: Honesty) -> list[Any]:
-    return list(map(canonical, honesty.effective_sizes))
+    pairs = zip(map(canonical, honesty.effective_sizes), honesty.skewnesses, strict=True)
+    return [[size, skewness] if skewness else size for size, skewness in pairs]
 
 
-def _read_honesty(sizes: Any) -> Honesty:
-    if type(sizes) is not list or not all(
-        type(n) in (int, float) and abs(n) < 2**64 for n in sizes
-    ):
-        raise TreeError("honest holds a list of numbers, one for each leaf")
-    return Honesty(sizes)
+def _read_honesty(leaves: Any) -> Honesty:
+    def numbers(leaf: Any) -> list[Any]:
+        pair = leaf if type(leaf) is list else [leaf, 0]
+        if len(pair) != 2 or not all(type(n) in (int, float) and abs(n) < 2**64 for n in pair):
+            raise TreeError("honest holds a number, or a pair of numbers, for each leaf")
+        return pair
+
+    if type(leaves) is not list or not leaves:
+        raise TreeError("honest holds a list, with an entry for each leaf")
+    return Honesty(*zip(*map(numbers, leaves), strict=True))
 
 
 class _Codec(NamedTuple):

@@ -19,9 +19,9 @@ from funtree.data.columns import Numbers
 from funtree.grow.refit import rows_of_nodes
 from funtree.grow.rewards import node_rewards
 from funtree.infer.holdout import HeldRows, Holdout
-from funtree.infer.intervals import Sample, power_sums, samples_of
 from funtree.infer.predict import routed
 from funtree.infer.regrets import actions_taken
+from funtree.infer.samples import Sample, power_sums, samples_of
 from funtree.support.figures import figure, plus_minus
 from funtree.support.numbers import nearest
 
@@ -65,6 +65,6 @@ def leaf_rewards(
     taken = np.array(list(map(rows.objective.actions.index, actions)))[leaf]
     rewards = np.array(rows.data.arrays(rows.objective.columns), float)
     earned = evolve(rows.data, target=Numbers("reward", rewards[taken, np.arange(len(leaf))]))
-    sums = power_sums(rows._replace(data=earned), leaf, len(actions), is_rate=False)
+    sums = power_sums(rows._replace(data=earned), leaf, len(actions))
     nodes: Any = node_rewards(*rows_of_nodes(tree, rows.data))
     return list(nodes.take(tree_table(tree_of(tree)).leaves)), samples_of(sums)

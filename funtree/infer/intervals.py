@@ -1,29 +1,19 @@
-"""Confidence intervals for a leaf's rate or mean, from rows that did not choose its questions.
-
-Weighted rows count as their effective size (Σw)² / Σw², which is Kish's. Exposures are no such
-weights, since a longer one gives a steadier rate. There the effective size is whichever gives the
-mean the standard error that the rows show, √Σw²(y - m)² / Σw.
-"""
+"""Confidence intervals for a leaf's rate or mean, from rows that did not choose its questions."""
 
 from fractions import Fraction
-from math import sqrt
+from math import asinh, exp, sqrt
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from funtree.core.guarantees import Honesty
 from funtree.core.model import TreeOrModel, guarantee_of, tree_of
 from funtree.core.nodes import tree_table
 from funtree.core.stats import Moments
-from funtree.core.stats_column import Positions
 from funtree.core.values import Value
 from funtree.core.verdicts import Objective
-from funtree.data.columns import Categories
-from funtree.data.decimals import Integers, scaled
-from funtree.infer.holdout import HeldRows, weights_by
+from funtree.infer.samples import Sample
 from funtree.objectives.plain import objective_of
 from funtree.support.figures import figure, percent
-from funtree.support.numbers import Exact, Number, finite, nearest
+from funtree.support.numbers import Number, finite, nearest
 from funtree.support.student import normal_reach, student_reach
 
 LEVEL = 0.95
@@ -79,26 +69,34 @@ def wilson(rate: float, size: float, level: float) -> Interval | None:
     return Interval(low if rate > 0 else 0.0, high if rate < 1 else 1.0)
 
 
-def student(rows: Moments, size: float, level: float, *, is_rate: bool = False) -> Interval | None:
+def student(
+    rows: Moments, size: float, level: float, *, skewness: float = 0, is_rate: bool = False
+) -> Interval | None:
     """The mean, give or take t standard errors. It needs two effective rows that differ.
 
-    If it `is_rate`, of events for each unit of exposure, the variance grows with the true rate as
-    a count's does. Solving for that rate, as Wilson does for a share, keeps both ends positive.
+    Under `skewness` γ, the variance grows by γσ for each unit that the true mean lies towards the
+    long tail. Solving for that mean, as Wilson does for a share, moves the end on that side out.
+    If it `is_rate`, the variance grows at least as a count's does, which keeps both ends positive.
 
     >>> [round(end, 3) for end in student(Moments(4, 10, 30), 4, 0.95)]
     [0.446, 4.554]
     """
-    if size < 2 or not rows.error_ratio()[0]:  # equal targets show nothing of how others vary
+    if size < 2:
         return None
     mean, squares = nearest(rows.mean), Fraction(rows.squares) / rows.n
+    if squares == rows.mean**2:  # equal targets show nothing of how others vary
+        return None
     unit = _about_root(squares)  # in which no square overflows
     deviation = sqrt((squares - rows.mean**2) / unit**2) * nearest(unit)
-    reach = student_reach(level, size - 1) * deviation / sqrt(size - 1)
+    t = student_reach(level, size - 1) / sqrt(size - 1)
+
+    def reach(skew: float) -> float:
+        return t * deviation * exp(asinh(t * skew / 2))  # solves d² = t²(σ² + γσd)
+
     if not is_rate:
-        return Interval(mean - reach, mean + reach)
-    k = (reach / mean) ** 2
-    factor = 1 + k / 2 + sqrt(k + k * k / 4)
-    return Interval(mean / factor, mean * factor)
+        return Interval(mean - reach(max(-skewness, 0)), mean + reach(max(skewness, 0)))
+    above = reach(deviation / mean)
+    return Interval(mean / (1 + above / mean), mean + max(above, reach(skewness)))
 
 
 def _about_root(number: Fraction) -> Fraction:
@@ -114,53 +112,17 @@ def _objective(subject: TreeOrModel, data: Any) -> Objective:
     return getattr(data, "objective", None) or objective_of(tree_of(subject).stats)
 
 
-class Sample(NamedTuple):
-    """A leaf's rows: their effective size, and for a numeric target, their moments."""
-
-    size: float
-    moments: Moments | None
-
-
-def power_sums(rows: HeldRows, leaf: Positions, count: int, *, is_rate: bool) -> Integers:
-    """By leaf: Σw and Σw²; for a numeric target, Σwy and Σwy²; and for rates, Σw²y and Σw²y²."""
-    w = rows.weights if rows.float_weights is None else rows.weights.astype(object)
-    sums = [weights_by(leaf, each, count) for each in (w, w * w)]
-    if isinstance(rows.data.target, Categories):
-        return np.stack(sums)
-    numerators, unit = scaled(rows.data.target)
-    y = numerators.astype(object)
-    for first in (w * y, w * w * y) if is_rate else (w * y,):
-        sums.append(weights_by(leaf, first, count) / Fraction(unit))
-        sums.append(weights_by(leaf, first * y, count) / Fraction(unit**2))
-    return np.stack(sums)
-
-
-def samples_of(sums: Integers) -> list[Sample]:
-    """Each leaf's sample, from its `power_sums`."""
-    return [_sample(*each) for each in sums.T.tolist()]
-
-
-def _sample(weight: int, weight_squares: int, *of_targets: Exact) -> Sample:
-    size = Fraction(weight**2, weight_squares or 1)
-    if not of_targets:
-        return Sample(float(size), None)
-    moments = Moments(weight, of_targets[0], of_targets[1])
-    if weight and of_targets[2:]:
-        mean, (cross, squares) = moments.mean, of_targets[2:]
-        if scatter := squares - 2 * mean * cross + mean**2 * weight_squares:
-            size = Fraction(*moments.error_ratio()) * weight / scatter
-    return Sample(float(size), moments)
-
-
 def honest_samples(subject: TreeOrModel) -> list[Sample] | None:
     """Each leaf's own rows, if the Model's counts are honest."""
     if (honesty := guarantee_of(subject, Honesty)) is None:
         return None
     table = tree_table(tree_of(subject))
-    pairs = zip(honesty.effective_sizes, table.stats.take(table.leaves), strict=True)
+    leaves = table.stats.take(table.leaves)
     return [
-        Sample(size if stats.n else 0, stats if isinstance(stats, Moments) else None)
-        for size, stats in pairs
+        Sample(size if stats.n else 0, stats if isinstance(stats, Moments) else None, skewness)
+        for stats, size, skewness in zip(
+            leaves, honesty.effective_sizes, honesty.skewnesses, strict=True
+        )
     ]
 
 
@@ -169,7 +131,9 @@ def interval_of(
 ) -> Interval | None:
     """Wilson's interval for a label's rate, or else Student's for the mean."""
     if sample.moments is not None:
-        return student(sample.moments, sample.size, level, is_rate=is_rate)
+        return student(
+            sample.moments, sample.size, level, skewness=sample.skewness, is_rate=is_rate
+        )
     return None if rate is None else wilson(rate, sample.size, level)
 
 

@@ -36,18 +36,16 @@ from funtree.infer.holdout import (
 )
 from funtree.infer.intervals import (
     LEVEL,
-    Sample,
     checked_level,
     honest_samples,
     interval_of,
-    power_sums,
     predicts_rates,
-    samples_of,
     why_no_intervals,
 )
 from funtree.infer.predict import reached, routed
 from funtree.infer.premises import KnownCells, irregular_rows, levels_of, table_cells
 from funtree.infer.rules import LeafPath, leaf_paths
+from funtree.infer.samples import Sample, power_sums, samples_of
 from funtree.infer.segment import Segment, Source
 from funtree.infer.survival import FollowUp, censoring, follow_ups
 from funtree.infer.term_losses import leaf_values
@@ -220,22 +218,20 @@ def _trained(tree: TreeOrModel, labels: Sequence[Value]) -> _LeafTotals:
 
 
 def _held_out(tree: TreeOrModel, labels: Sequence[Value], held: Holdout) -> _LeafTotals:
-    of_block = partial(_route_block, tree, labels, predicts_rates(tree, held.data))
+    of_block = partial(_route_block, tree, labels)
     new, irregular, powers, *sums = held.sums([tree], of_block)
     new.note()
     note_absent_classes(tree, held)
     known = KnownCells(levels_of(tree), frozenset(irregular))
     totals = _LeafTotals(known, held.census.weight, *(each * held.census.unit for each in sums))
-    return totals._replace(samples=samples_of(powers))
+    return totals._replace(samples=samples_of(powers, is_rate=predicts_rates(tree, held.data)))
 
 
-def _route_block(
-    tree: TreeOrModel, labels: Sequence[Value], is_rate: bool, rows: HeldRows
-) -> list[Any]:
+def _route_block(tree: TreeOrModel, labels: Sequence[Value], rows: HeldRows) -> list[Any]:
     found = routed(tree, rows.data)
     irregular = Counter(irregular_rows(tree, found.columns).keys())
     leaf = found.leaf_ids()
-    powers = power_sums(rows, leaf, len(labels), is_rate=is_rate)
+    powers = power_sums(rows, leaf, len(labels))
     return [found.novelty, irregular, powers, *_by_leaf(tree, labels, rows, leaf)]
 
 

@@ -4,6 +4,8 @@ Step i of the whole table's path is stood in for, in each fold, by that fold's o
 the geometric mean of the step's interval. Costs are totals, so that alpha is first scaled by the
 share of the weight that the fold's tree was grown on.
 
+If even alpha 0 prunes T0, then its importances and AUC are those of each fold's own T0.
+
 Where the builder gives a tree for each size, a fold's tree of at most that size stands in.
 """
 
@@ -143,6 +145,7 @@ def cross_validate(
         else:
             plan = schedule(tree_of(grown), cost)
             steps, stand_ins = path_of(plan, grown), partial(_at_geometric_means, plan)
+        is_unpruned = not isinstance(grown, Mapping) and steps[0].until == 0
         by_fold: list[Floats] = []
         saved: list[tuple[FoldSavings, Positions]] = []
         ranked: list[tuple[FoldRankings, Positions]] = []
@@ -150,6 +153,8 @@ def cross_validate(
         def matched() -> Iterator[Measured]:
             for own_steps, found, savings, ranking in results:
                 part = found.at(places := stand_ins(own_steps))
+                if is_unpruned:  # splits that change no prediction still change probabilities
+                    places = np.append(0, places[1:])
                 if savings:
                     saved.append((savings, places))
                 if ranking:

@@ -21,8 +21,9 @@ from funtree.grow.builders import innermost, tree_built
 from funtree.grow.model import model
 from funtree.grow.refit import refit
 from funtree.infer.holdout import HeldRows, Holdout, census_of, weights_by
-from funtree.infer.intervals import power_sums, predicts_rates, samples_of
+from funtree.infer.intervals import predicts_rates
 from funtree.infer.predict import routed
+from funtree.infer.samples import power_sums, samples_of
 from funtree.infer.training_rows import has_learnt_from
 from funtree.objectives.plain import objective_of
 from funtree.selection.copies import copies_in
@@ -101,19 +102,18 @@ def honest_refit(tree: TreeOrModel, /, data: Dataset | Stored, *, groups: Groups
 
 def _answered(questions: Model, data: Dataset | Stored, groups: Positions | None) -> Model:
     counted = refit(questions, data)
-    if groups is None:
-        held = Holdout(data, census_of(data), objective_of(data))
-        (sums,) = held.sums([counted], partial(_block_sums, counted))
-        sizes = [sample.size for sample in samples_of(sums)]
-    else:
+    held = Holdout(data, census_of(data), objective_of(data))
+    (sums,) = held.sums([counted], partial(_block_sums, counted))
+    sizes, _, skewnesses = zip(*samples_of(sums, is_rate=predicts_rates(counted)), strict=True)
+    if groups is not None:
         assert isinstance(data, Dataset)
-        sizes = _effective_groups(counted, data, groups)
-    return guaranteed(counted, Honesty(sizes))
+        sizes = tuple(map(min, sizes, _effective_groups(counted, data, groups)))
+    return guaranteed(counted, Honesty(sizes, skewnesses))
 
 
 def _block_sums(model: Model, rows: HeldRows) -> list[object]:
     leaf = routed(model, rows.data).leaf_ids()
-    return [power_sums(rows, leaf, leaf_count(model), is_rate=predicts_rates(model))]
+    return [power_sums(rows, leaf, leaf_count(model))]
 
 
 def _effective_groups(model: Model, data: Dataset, groups: Positions) -> list[float]:

@@ -57,6 +57,14 @@ def test_overfitted_splits_do_not_hide_a_real_feature():
     assert found["x"] > 0.1 and found["noise"] < 0.02
 
 
+def test_splits_that_change_no_label_still_matter_in_the_unpruned_tree():
+    x = np.arange(200) % 2
+    data = ft.dataset({"x": x, "y": np.random.default_rng(0).random(200) < 0.02 + 0.3 * x})
+    whole, root = ft.cross_validate(data, folds=3, importances=True)
+    assert whole.error == root.error and not root.importances
+    assert whole.importances["x"] > 0.1 and whole.concordance > 0.7
+
+
 @pytest.mark.parametrize("cost", [None, ft.costs.error, ft.costs.entropy])
 def test_on_the_training_rows_they_are_the_usual_shares_of_less_and_a_note_says_so(cost):
     tree = ft.cart(data := weak(1, 300), max_depth=3)

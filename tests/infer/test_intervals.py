@@ -5,11 +5,20 @@ import pytest
 from scipy.stats import t
 
 import funtree as ft
+from funtree.export.tree_file import model_from_json
 from funtree.support.student import student_reach
 from tests.pictures import tab, texts  # noqa: F401
 
 DATA = ft.dataset({"x": [1, 9] * 20, "y": ["a", "b"] * 20})
 MODEL = ft.honest(DATA)
+
+
+def by_cell(y, weights=None, cells=300):
+    """The segments of a tree with a leaf for each equal run of the rows."""
+    leaf = ft.Leaf(ft.Counts((False, True), (0, 0))) if y.dtype == bool else ft.leaf(0.5)
+    tree = ft.Split(leaf.stats, "cell", range(cells), [leaf] * cells, 0)
+    data = ft.dataset({"cell": np.arange(cells).repeat(len(y) // cells), "y": y})
+    return tree, data.with_weights(weights)
 
 
 @pytest.mark.parametrize("level", [0.1, 0.95, 1 - 1e-9])
@@ -26,10 +35,43 @@ def test_intervals_hold_the_truth_about_as_often_as_they_say(classes, weighted):
     noise = random.random(len(cells)) if classes else random.normal(size=len(cells)).round(2)
     y = noise < truths[cells] if classes else noise + truths[cells].round(3)
     weights = random.integers(1, 4, len(cells)) if weighted else None
-    leaf = ft.Leaf(ft.Counts((False, True), (0, 0))) if classes else ft.leaf(0.5)
-    tree = ft.Split(leaf.stats, "cell", range(600), [leaf] * 600, 0)
-    found = ft.segments(tree, ft.dataset({"cell": cells, "y": y}).with_weights(weights))
+    found = ft.segments(*by_cell(y, weights, 600))
     assert 0.93 <= np.mean([each.low <= truths[each.leaf] <= each.high for each in found]) <= 0.97
+
+
+def coverage(truth, tree, data):
+    return np.mean([each.low <= truth <= each.high for each in ft.segments(tree, data)])
+
+
+@pytest.mark.parametrize("rows", [15, 70])
+def test_weights_may_depend_on_the_label(rows):
+    y = np.random.default_rng(0).random(300 * rows) < 0.05
+    assert coverage(0.5 / 1.45, *by_cell(y, 1 + 9 * y)) >= 0.93
+
+
+def test_the_noise_may_be_very_skewed():
+    y = np.random.default_rng(0).lognormal(0, 1.5, 600 * 40).round(2)
+    assert 0.93 <= coverage(np.exp(1.125), *by_cell(y, cells=600)) <= 0.97
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_only_the_end_towards_a_long_tail_moves_out(sign):
+    y = sign * np.random.default_rng(0).lognormal(0, 1.5, 400).round(2)
+    tree, data = by_cell(y, cells=2)
+    model = model_from_json(ft.to_json(ft.honest_refit(tree, data)))
+    ends = [
+        [(s.low, s.high) for s in each] for each in (ft.segments(model), ft.segments(tree, data))
+    ]
+    assert ends[0] == ends[1]
+    plain = t.interval(0.95, 199, y[:200].mean(), y[:200].std(ddof=1) / 200**0.5)
+    short, long = (sign * (np.array(ends[0][0]) - plain))[::sign]
+    assert short == pytest.approx(0) and long > 0
+
+
+def test_an_honest_leaf_without_events_has_no_interval():
+    data = ft.dataset({"x": [0, 1] * 20, "y": [0, 1, 0, 3] * 10, "t": [1] * 40}, exposure="t")
+    none, some = ft.segments(model := ft.honest(data, grow=ft.cart))
+    assert none.low is None and some.low < 2 < some.high and ft.to_text(model)
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(1e-200, 0), (1e200, 0), (1, 10**12)])

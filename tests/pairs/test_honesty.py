@@ -3,7 +3,9 @@
 import pickle
 from collections import Counter
 from itertools import accumulate
-from math import sqrt
+from math import hypot, sqrt
+from operator import truediv
+from statistics import median
 
 import pytest
 from scipy.stats import norm, t
@@ -14,38 +16,79 @@ from tests.pairs.table import close, column
 from tests.pairs.test_editing import check_counts
 
 
-def interval(kind, rows, level):
+def by_design(weights, values):
+    """The size at which the variance of a mean is that which the weighted residuals show."""
+    mean = sums.mean(weights, values)
+    squares = [w * (value - mean) ** 2 for w, value in zip(weights, values, strict=True)]
+    return sum(squares) / sums.mean(weights, squares) if any(squares) else None
+
+
+def heaviness(kind, rows, label):
+    """Σw² / Σw of a label's rows, over that of the others."""
+    sides = [[kind.row_weight(r) for r in rows if (kind.truth(r) == label) == k] for k in (1, 0)]
+    return truediv(*(sums.mean(each, each) for each in sides)) if all(sides) else None
+
+
+def effective_size(kind, rows, every_leaf, is_rate):
+    weights, truths = list(map(kind.row_weight, rows)), list(map(kind.truth, rows))
+    kish = sum(weights) ** 2 / sum(w * w for w in weights)
+    if not kind.labels:
+        size = by_design(weights, truths) or kish
+        return size if is_rate else min(kish, size)
+    if len(set(truths)) > 1:
+        return min(kish, *(by_design(weights, [y == k for y in truths]) for k in set(truths)))
+    shown = [ratio for each in every_leaf if (ratio := heaviness(kind, each, truths[0]))]
+    return kish * min(1, median(shown or [1]))
+
+
+def skewness(kind, leaves, every_leaf, is_rate):
+    """That of some leaves' weighted residuals, or 0 if it is within three standard errors."""
+    cubes = whole = variance = 0
+    for rows in filter(None, leaves):
+        weights, truths = list(map(kind.row_weight, rows)), list(map(kind.truth, rows))
+        errors = [
+            w * (y - sums.mean(weights, truths)) for w, y in zip(weights, truths, strict=True)
+        ]
+        size = effective_size(kind, rows, every_leaf, is_rate)
+        part = sum(e**2 for e in errors) ** 1.5 / sqrt(size)
+        cubes, whole = cubes + sum(e**3 for e in errors), whole + part
+        variance += 6 * part**2 / size
+    return cubes / whole if cubes**2 > 9 * variance else 0
+
+
+def interval(kind, rows, every_leaf, level):
     """Wilson's for the last label, or Student's; under a deviance, the rates that pass a test."""
     if not rows or kind.traits & {"priors", "sums", "rewards"}:
         return None, None
     is_rate = kind.objective in ("poisson", "gamma", "tweedie")
     weights = [kind.row_weight(row) for row in rows]
     values = [kind.truth(r) == kind.last_label if kind.labels else kind.truth(r) for r in rows]
-    mean, size = sums.mean(weights, values), sum(weights) ** 2 / sum(w * w for w in weights)
+    mean, size = sums.mean(weights, values), effective_size(kind, rows, every_leaf, is_rate)
     if kind.labels:
         z = norm.ppf((1 + level) / 2)
         reach = z * sqrt(z * z + 4 * size * mean * (1 - mean))
         return tuple(
             (2 * size * mean + z * z + each) / (2 * (size + z * z)) for each in (-reach, reach)
         )
-    squares = [(value - mean) ** 2 for value in values]
-    variance = sums.mean(weights, squares)
-    if is_rate and variance:
-        size = (
-            variance * sum(weights) / sums.mean(weights, map(lambda w, s: w * s, weights, squares))
-        )
+    variance = sums.mean(weights, [(value - mean) ** 2 for value in values])
     if size < 2 or not variance:
         return None, None
     reach = t.ppf((1 + level) / 2, float(size - 1)) * sqrt(variance / (size - 1))
+    skew = max(
+        (skewness(kind, each, every_leaf, is_rate) for each in ([rows], every_leaf)), key=abs
+    )
+    shift = reach**2 * skew / sqrt(variance) / 2
+    low, high = (mean + shift + sign * hypot(shift, reach) for sign in (-1, 1))
     if not is_rate:
-        return mean - reach, mean + reach
+        return min(low, mean - reach), max(high, mean + reach)
     centre = mean + reach**2 / mean / 2
-    return tuple(centre + sign * sqrt(centre**2 - mean**2) for sign in (-1, 1))
+    return centre - sqrt(centre**2 - mean**2), max(high, centre + sqrt(centre**2 - mean**2))
 
 
 def check_intervals(kind, subject, rows, found, source):
     reaching = sums.rows_by_node(subject, rows)
-    expected = [interval(kind, reaching[address], 0.9) for address, _ in plain.leaves(subject)]
+    by_leaf = [reaching[address] for address, _ in plain.leaves(subject)]
+    expected = [interval(kind, each, by_leaf, 0.9) for each in by_leaf]
     assert [(each.low, each.high) for each in found] == close(expected)
     assert {each.source for each in found} == {source}
 

@@ -160,6 +160,7 @@ def test_a_model_that_was_pickled_without_these_facts_opens():
         ("guarantees", {"honest": [1]}),
         ("guarantees", {"honest": [1, 2, 3, -4]}),
         ("guarantees", {"honest": [1, 2, 3, 10**400]}),
+        ("guarantees", {"honest": [1, 2, 3, [4]]}),
         ("guarantees", {"other": []}),
     ],
 )
