@@ -135,8 +135,9 @@ def plan_from(
         for name, each in summaries.items()
         if name not in reasons and each.categorical
     }
-    for name in filter(categories.__contains__, roles.orders):
-        categories[name] = in_declared_order(categories[name], roles.orders[name])
+    for name in filter(roles.features.__contains__, roles.orders):
+        met = categories.get(name, Categories(name, np.empty(0, np.int32), ()))
+        categories[name] = in_declared_order(met, roles.orders[name])
     classes = Categories(target.name, np.empty(0, np.int32), labels)
     notes = (
         *starmap(_left_out, reasons.items()),

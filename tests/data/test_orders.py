@@ -52,6 +52,16 @@ def test_the_flag_reaches_a_saved_model_its_proofs_and_its_exports(cli, levels):
     assert ft.monotonicity_violation(model, feature="size") is None
 
 
+def test_an_empty_column_takes_its_declared_levels(tmp_path):
+    table = pd.DataFrame({"size": [None] * 4, "x": range(4), "y": list("aabb")})
+    table.to_csv(text := tmp_path / "t.csv", index=False)
+    table.to_parquet(parts := tmp_path / "t.parquet")
+    for source, given in (ft.dataset, table), (ft.read, text), (ft.scan, parts):
+        data = source(given, ordered={"size": ["low", "high"]})
+        assert data.schema["size"].levels == ("low", "high")
+        assert list(ft.needs(ft.cart(data))) == ["x"]
+
+
 @pytest.mark.parametrize(
     ("ordered", "cause"),
     [
