@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from attrs import evolve
-from toolz import identity, merge
+from toolz import merge
 
 from funtree.core.counted import has_counts
 from funtree.core.labels import with_more_labels
@@ -120,7 +120,8 @@ class Holdout(NamedTuple):
         """All the rows at once. A Scan is refused."""
         check_dataset(self.data)
         assert isinstance(self.data, Dataset)
-        return _measured(identity, self.census.unit, self.objective, self.as_grown, self.data)
+        rule = self.census.unit, self.objective, self.as_grown
+        return _measured(lambda rows: rows, *rule, self.data)
 
 
 def holdout(trees: Sequence[TreeOrModel], data: Any, *, plain: bool = False) -> Holdout:

@@ -230,10 +230,11 @@ def _sums(rows: HeldRows, visited: Sequence[_Visited]) -> LossSums:
 def _near_another(means: Floats, turnover: float) -> Positions:
     """The steps that floats alone cannot be trusted with. In a long path they are few."""
     order = np.argsort(means, kind="stable")
-    with np.errstate(all="ignore"):
-        reach = 4 * ROUNDING * turnover + 4 * len(means) * np.spacing(np.abs(means).max())
-        apart = np.diff(means[order], prepend=-np.inf, append=np.inf) > reach
-    is_clear = apart[:-1] & apart[1:] & (np.abs(means[order]) >= sys.float_info.min)
+    sizes = np.abs(means[order])
+    with np.errstate(all="ignore"):  # rounding may move a mean, and so may parting it from a tie
+        reach = 4 * ROUNDING * turnover + 4 * len(means) * np.spacing(sizes)
+        gaps = np.diff(means[order], prepend=-np.inf, append=np.inf)
+    is_clear = (gaps[:-1] > reach) & (gaps[1:] > reach) & (sizes >= sys.float_info.min)
     return np.sort(order[~is_clear])
 
 

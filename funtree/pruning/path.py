@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, final
 from attrs import field, frozen
 
 from funtree.core.bulk import many
-from funtree.core.model import Held, Held_co, Model, TreeOrModel, lifted
+from funtree.core.model import Held_co, Model, TreeOrModel, lifted
 from funtree.core.nodes import Tree, tree_from
 from funtree.core.tree_table import Address
 from funtree.costs import Cost, error
@@ -103,7 +103,7 @@ class Step(Generic[Held_co]):
             return value
 
 
-def tree_alone(step: Step[Held]) -> Held:
+def tree_alone(step: Step[TreeOrModel]) -> TreeOrModel:
     """A step's tree, where no other step's is wanted. It makes no nodes, and so shares none."""
     if not (step._index and isinstance(step._source, Replay)):
         return step.tree

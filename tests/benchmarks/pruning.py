@@ -1,5 +1,6 @@
 """Pruning sequences, selection and proofs."""
 
+from compileall import compile_dir
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -54,6 +55,7 @@ def regression_selection():
 
 def default_fit():
     """The whole process of funtree fit with defaults, regression 100,000 × 5"""
+    compile_dir(Path(ft.__file__).parent, quiet=1)  # as installing does
     x, y = tables.regression(100_000, 5)
     with TemporaryDirectory() as folder:
         table, saved = Path(folder, "table.csv"), Path(folder, "tree.json")

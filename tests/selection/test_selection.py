@@ -1,5 +1,8 @@
+import gc
 import pickle
+import weakref
 from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 
 import numpy as np
@@ -126,6 +129,31 @@ def test_select_takes_the_smallest_tree_within_reach_of_the_best(within_se, leav
 def test_select_needs_scores(scores):
     with pytest.raises(ValueError, match="one or more scores"):
         ft.select(scores)
+
+
+def test_a_selected_tree_is_its_steps_and_keeps_nothing_of_the_whole_one():
+    random = np.random.default_rng(0)
+    x = random.random((120, 2))
+    data = ft.dataset(x, target=5 * x[:, 0] + random.normal(size=120))
+    scores = ft.cross_validate(data, folds=2)
+    tree, step = ft.select(scores), chosen(scores).step
+    assert 1 < step.leaves < 20
+    assert tree == step.tree
+    sums = weakref.ref(step.schedule.table.stats._sums)
+    del scores, step
+    gc.collect()
+    assert sums() is None
+
+
+@pytest.mark.filterwarnings("ignore:.*differ only in letter case")
+@pytest.mark.parametrize("rare", ["d", "A"])
+def test_cart_is_scored_as_a_builder_that_wraps_it_is(rare):
+    """A fold's tree that has never seen "A" takes it for "a"."""
+    rows = {"x": ["a"] * 4 + ["b"] * 8 + [rare], "y": [9.0] * 4 + [0.0] * 8 + [9.0]}
+    data = ft.dataset(rows, target="y", task="regression")
+    own, wrapped = (ft.cross_validate(data, grow=g, folds=3) for g in (ft.cart, partial(ft.cart)))
+    assert own == wrapped
+    assert (own[0].error == 0) == (rare == "A")
 
 
 def test_select_refuses_a_negative_reach():
