@@ -48,7 +48,10 @@ def is_unnamed_index(name: object) -> bool:
 def _all_columns(table: Any) -> tuple[int, list[Any], Callable[[int], Any]] | None:
     # narwhals would refuse repeated names, even among columns that nobody asks for.
     if nw.dependencies.is_pandas_dataframe(table):
-        return len(table), list(table.columns), lambda place: table.iloc[:, place]
+        labels = list(table.columns)
+        if table.columns.is_unique and all(type(label) is str for label in labels):
+            return len(table), labels, lambda place: table[labels[place]]  # twice as quick
+        return len(table), labels, lambda place: table.iloc[:, place]
     arrow = nw.dependencies.get_pyarrow()
     if arrow and isinstance(table, arrow.RecordBatchReader):
         table = table.read_all()

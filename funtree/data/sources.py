@@ -120,7 +120,7 @@ def cells_of(name: str, values: Any) -> Cells:
         narrow = len(values) and all(type(cell) is np.float32 for cell in values)
         return np.array(values) if narrow else from_cells(name, values)
     if isinstance(dtype := getattr(values, "dtype", None), np.dtype) and dtype.kind in "fiub":
-        values = np.asarray(values)  # pandas' plain numbers need no more than this
+        values = np.asarray(getattr(values, "values", values))  # pandas' numbers need no more
     if type(dtype).__name__ == "StringDtype":  # and for its text, narwhals would double the time
         codes, words = getattr(values, "array", values).factorize()
         return from_codes(name, codes, words.tolist())
