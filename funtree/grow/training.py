@@ -224,7 +224,9 @@ def kernel_sample(
     for place, feature in enumerate(crowded):
         codes[place] = cast("Categories", rows.data.features[feature]).codes[rows.source]
     order, features = np.arange(len(rows), dtype=np.int32), np.array(crowded, np.int64)
-    return Sample(keys, rows.nominal, rows.label, target, weight, order, features, codes)
+    highest = int(rows.label.searchsorted(rows.label[-1]))
+    boundary = highest if rows.label[0] == rows.label[highest - 1] else 0
+    return Sample(keys, rows.nominal, rows.label, target, weight, boundary, order, features, codes)
 
 
 def presorted(features: Sequence[Column], source: NDArray[np.intp], threads: int) -> Keys:

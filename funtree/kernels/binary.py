@@ -35,7 +35,9 @@ from funtree.kernels.tally import (
     add_missing,
     blank_tally,
     clear,
+    count_higher,
     count_known,
+    count_targets,
     is_constant,
     record,
     round_weights,
@@ -119,6 +121,8 @@ def open_node(keys: Keys, sample: Sample, settings: Settings, tally: Tally, seen
         width = tally_classes(keys, sample.label, tally, seen)
         if width > 2 or settings.entropy:
             return weigh_classes(len(keys), width, settings.entropy, settings.weighted, tally)
+    if sample.boundary and not settings.weighted:
+        return count_targets(keys, sample.boundary, tally)
     return tally_targets(keys, sample.target, settings.weighted, tally)
 
 
@@ -237,11 +241,13 @@ def partition_keys(column: Keys, side: NDArray[np.uint8], spare: Keys) -> None:
         rest[i] = spare[i]
 
 
-@kernel
-def may_split(keys: Keys, depth: int, label: NDArray[np.int32], settings: Settings) -> bool:
+@inlined
+def may_split(keys: Keys, depth: int, sample: Sample, settings: Settings) -> bool:
     if depth < settings.max_depth and len(keys) >= max(settings.min_split, 2 * settings.min_leaf):
+        if sample.boundary:
+            return 0 < count_higher(keys, sample.boundary) < len(keys)
         for i in range(len(keys) - 1, 0, -1):  # equal cells are in order of target
-            if label[keys[i] & ROW] != label[keys[0] & ROW]:
+            if sample.label[keys[i] & ROW] != sample.label[keys[0] & ROW]:
                 return True
     return False
 
@@ -286,7 +292,7 @@ def queue_children(
         right = (end - middle > middle - start) != (turn == 1)
         first, last = (middle, end) if right else (start, middle)
         rows = sample.keys[split["feature"]][first:last]
-        if may_split(rows, split["depth"] + 1, sample.label, settings):
+        if may_split(rows, split["depth"] + 1, sample, settings):
             child = work.stack[height]
             child["start"], child["end"] = first, last
             child["depth"], child["feature"] = split["depth"] + 1, split["feature"]

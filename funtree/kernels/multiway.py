@@ -217,7 +217,7 @@ def score_feature(
     for k in range(node.width):
         tally.total[k] -= tally.missing[k]
     weight = node.weight - missing
-    some = OpenNode(known, weight, node.width, True, node.weighted, SLACK * node.weight)
+    some = OpenNode(known, weight, node.width, True, node.weighted, SLACK * node.weight, 0, 0.0)
     before = bits(tally.total, weight, tally, some)
     gained, spread, valid = 0.0, 0.0, False
     if scores.nominal[feature]:

@@ -25,6 +25,7 @@ from funtree.kernels.tally import (
     Tally,
     add_rows,
     clear,
+    count_higher,
     rows_before,
     run_end,
     sort,
@@ -100,9 +101,14 @@ def add_levels(
     count, end, ceiling = 0, 0, 0.0
     while end < len(column):
         start, last, amount, weight = end, column[end] | ROW, 0.0, 0.0
-        while end < len(column) and column[end] <= last:
-            amount += tally.amount[column[end] & ROW] if node.width == 1 else 0.0
-            weight += tally.weight[column[end] & ROW] if node.weighted else 1.0
+        if node.boundary:
+            end = run_end(column, start)
+            weight = float(end - start)
+            amount = count_higher(column[start:end], node.boundary) - node.mean * weight
+        while end < len(column) and column[end & ROW] <= last:
+            key = column[end & ROW]
+            amount += tally.amount[key & ROW] if node.width == 1 else 0.0
+            weight += tally.weight[key & ROW] if node.weighted else 1.0
             end += 1
         levels.start[count], levels.amount[count], levels.weight[count] = start, amount, weight
         levels.rows[count] = rows_before(end, counts) - rows_before(start, counts)

@@ -3,7 +3,8 @@
 Classes and regression share one form. Each row adds an amount to one slot of a vector: its weight
 to its class's slot, or its weighted, centred target to the only slot. Gini and squared error then
 have the same score, the sum over both sides of |vector|² / weight. Gini on two classes is
-regression on 0 and 1, and is done that way because one slot fits in a register.
+regression on 0 and 1, and is done that way because one slot fits in a register. Rows are
+numbered in order of target, so without weights a sum of zeros and ones needs only the keys.
 
 A key usually stands for one row. In the histogram of a table that is too large to hold, it stands
 for many that add to the same slot. Then `counts` gives the rows before each position of the column.
@@ -45,6 +46,7 @@ class Sample(NamedTuple):
     label: NDArray[np.int32]  # by row: the class, or the rank of a numeric target
     target: Floats  # by row
     weight: Floats  # by row
+    boundary: int  # if there are just two targets, the first row that has the higher; otherwise 0
     order: NDArray[np.int32]  # by position: the rows, once they have reached their leaves
     crowded: Ints  # the features whose rare levels are pooled
     codes: NDArray[np.int32]  # crowded feature by row: the level, which a pooled key has lost
@@ -115,6 +117,8 @@ class OpenNode(NamedTuple):
     entropy: bool
     weighted: bool
     tolerance: float  # scores closer than this are tied
+    boundary: int  # unless it is 0, a row's amount is not stored, but is `(row >= boundary) - mean`
+    mean: float
 
 
 class Missing(NamedTuple):
@@ -139,11 +143,23 @@ def clear(vector: Floats, width: int) -> None:
         vector[k] = 0.0
 
 
+@inlined
+def count_higher(keys: Keys, boundary: int) -> int:
+    """How many of some rows have the higher of two targets. The processor counts many at once."""
+    count = 0
+    for i in range(len(keys)):
+        count += int(keys[i] & ROW >= boundary)
+    return count
+
+
 @kernel
 def add_rows(keys: Keys, tally: Tally, node: OpenNode, vector: Floats) -> float:
     """Add rows to a vector, and return their weight."""
     weight = 0.0
-    if node.width == 1:
+    if node.boundary:
+        weight = float(len(keys))
+        vector[0] += count_higher(keys, node.boundary) - node.mean * weight
+    elif node.width == 1:
         amount = 0.0
         for i in range(len(keys)):
             amount += tally.amount[keys[i] & ROW]
@@ -285,7 +301,7 @@ def weigh_classes(rows: int, width: int, entropy: bool, weighted: bool, tally: T
     for k in range(width):
         weight += tally.total[k]
     size = weight * (1 + abs(log2(weight)) if entropy else 1.0)
-    return OpenNode(rows, weight, width, entropy, weighted, size * (64 + width) * EPSILON)
+    return OpenNode(rows, weight, width, entropy, weighted, size * (64 + width) * EPSILON, 0, 0.0)
 
 
 @kernel
@@ -317,6 +333,15 @@ def tally_targets(keys: Keys, target: Floats, weighted: bool, tally: Tally) -> O
 
 
 @kernel
+def count_targets(keys: Keys, boundary: int, tally: Tally) -> OpenNode:
+    """`tally_targets` for two targets and no weights, where a row's number tells its target."""
+    rows, higher = len(keys), count_higher(keys, boundary)
+    mean, tally.total[0] = higher / rows, 0.0
+    tolerance = weigh_targets(rows, float(rows), mean * (rows - higher), False).tolerance
+    return OpenNode(rows, float(rows), 1, False, False, tolerance, boundary, mean)
+
+
+@kernel
 def weigh_targets(rows: int, weight: float, error: float, weighted: bool) -> OpenNode:
     """The node of one slot, whose centred targets have this squared error."""
-    return OpenNode(rows, weight, 1, False, weighted, error * 4 * (64 + rows) * EPSILON)
+    return OpenNode(rows, weight, 1, False, weighted, error * 4 * (64 + rows) * EPSILON, 0, 0.0)

@@ -19,6 +19,7 @@ from funtree.kernels.tally import (
     OpenNode,
     Tally,
     clear,
+    count_higher,
     position_after,
     split_score,
     xlogx,
@@ -26,6 +27,7 @@ from funtree.kernels.tally import (
 from funtree.support.jit import inlined, kernel
 
 LOG2_E = 1.4426950408889635  # rounded up
+BLOCK = 32  # rows that are counted together
 
 
 @inlined
@@ -43,6 +45,37 @@ def scan_means(
         if amount * amount > height * spread and column[i + 1] > key | ROW and i + 1 >= first:
             best, cut = amount * amount / spread * node.weight, i + 1
             height = (best + node.tolerance) / node.weight
+    return best, cut
+
+
+@kernel
+def scan_counts(
+    column: Keys, tally: Tally, node: OpenNode, weight: float, first: int, last: int, bar: float
+) -> tuple[float, int]:
+    """`scan_means` for two targets and no weights, which passes over most rows a block at a time.
+
+    If h of a block's b rows have the higher target, the sum within the block lies beyond its
+    values at the two ends by at most h(b - h) / b.
+    """
+    amount, best, cut = tally.left[0], NOTHING, 0
+    height = max(bar, -1.0) / node.weight
+    for start in range(0, last, BLOCK):
+        block = column[start : min(start + BLOCK, last)]
+        size, higher = len(block), count_higher(block, node.boundary)
+        after, heavier = amount + (higher - node.mean * size), weight + size
+        reach = max(abs(amount), abs(after)) + higher * (size - higher) / size
+        spread = min(weight * (node.weight - weight), heavier * (node.weight - heavier))
+        if reach * reach < height * spread or column[start + size] <= block[0] | ROW:
+            amount, weight = after, heavier
+            continue
+        for i in range(start, start + size):
+            key = column[i & ROW]
+            amount += int(key & ROW >= node.boundary) - node.mean
+            weight += 1.0
+            spread = weight * (node.weight - weight)
+            if amount * amount > height * spread and column[i + 1] > key | ROW and i + 1 >= first:
+                best, cut = amount * amount / spread * node.weight, i + 1
+                height = (best + node.tolerance) / node.weight
     return best, cut
 
 
@@ -191,7 +224,9 @@ def best_threshold(
         if is_limited(tally.limit):
             moved = (len(column) - known) * missing_left
             first, last = allowed_cuts(column, moved, first, last, tally.limit)
-        if node.width == 1:
+        if node.boundary:
+            found, at = scan_counts(column, tally, node, weight, first, last, bar)
+        elif node.width == 1:
             found, at = scan_means(column, tally, node, weight, first, last, bar)
         elif node.entropy:
             found, at = scan_entropy(column, tally, node, weight, first, last, bar)
