@@ -10,6 +10,8 @@ from itertools import repeat
 from typing import Any, TypeVar
 
 import attrs
+import numpy as np
+from numpy.typing import NDArray
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -49,6 +51,12 @@ def once_each(function: Callable[[T], R], values: Sequence[T]) -> list[R]:
     distinct = dict(zip(map(id, values), values, strict=True))
     results = dict(zip(distinct, map(function, distinct.values()), strict=True))
     return list(map(results.__getitem__, map(id, values)))
+
+
+def renumbered(codes: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The codes that are in use, and each code's place among those."""
+    is_used = np.bincount(codes) > 0
+    return np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[codes]
 
 
 def opens_older_pickles(cls: type[T]) -> type[T]:

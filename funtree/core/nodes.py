@@ -3,23 +3,24 @@
 A tree from a builder is a `TreeTable`, and its nodes appear as they are read. A tree that was put
 together by hand gets its table when one is first needed. No caller can tell the two apart.
 
-Comparing, hashing, printing and pickling all go through the list of a tree's nodes, because the
+Comparing, hashing, printing and pickling all go through a table or a list of nodes, because the
 recursive methods that attrs would write fail a few hundred levels down.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast, final
 
 from attrs import field, frozen
 
 from funtree.core.bulk import trusted
-from funtree.core.questions import IsKnown, Multiway, Question, feature_name
+from funtree.core.questions import Multiway, Question, check_branching, feature_name
 from funtree.core.stats import Stats, is_like
 from funtree.core.tree_table import TreeTable
-from funtree.core.values import Value, category, check_alike, plain, typed
+from funtree.core.values import Value, category, plain, typed
 from funtree.errors import TreeError
 
 _MADE_TOGETHER = 512  # the nodes of a subtree that is made whole as soon as its root is read
+_HASHED = 256  # of a tree's stats, and of its questions
 
 _new, _set = object.__new__, object.__setattr__
 
@@ -40,7 +41,16 @@ class _Node:
         return True
 
     def __hash__(self) -> int:
-        return hash(tuple(hash(_own(node)) for node in nodes(cast("Tree", self))))
+        """The whole shape counts, but of a large tree's stats and questions only a sample."""
+        tree = cast("Tree", self)
+        if (table := stored_table(tree)) is not None:
+            arities, stats = table.arities.tolist(), table.stats.take(_sample(table))
+            return hash((*arities, *stats, *table.tests.take(_sample(table.tests))))
+        every = list(nodes(tree))
+        inner = [node for node in every if not isinstance(node, Leaf)]
+        sampled = [node.stats for node in every[_sample(every)]]
+        tests = map(question_of, inner[_sample(inner)])
+        return hash((*(len(node.children) for node in every), *sampled, *tests))
 
     def __repr__(self) -> str:
         pieces: list[str] = []
@@ -54,7 +64,10 @@ class _Node:
         return "".join(pieces)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _assemble, ([_own(node) for node in nodes(cast("Tree", self))],)
+        tree = cast("Tree", self)
+        if (table := stored_table(tree)) is not None and len(table) > _MADE_TOGETHER:
+            return tree_from, (table,)
+        return _assemble, ([_own(node) for node in nodes(tree)],)
 
     def __copy__(self) -> Self:
         return self
@@ -165,28 +178,6 @@ def nodes(tree: Tree) -> Iterator[Tree]:
             pending += node.right, node.left
         elif type(node) is Split:
             pending += reversed(node.children)
-
-
-def check_branching(test: Question | Multiway, children: int, default: int) -> None:
-    """Refuse a question, a number of children and a default that no node can have together."""
-    where = f"a split on {test.feature!r}"
-    if children < 2:
-        raise TreeError(f"{where} needs at least two children, not {children}")
-    if type(default) is not int or not 0 <= default < children:
-        raise TreeError(
-            f"the default of {where} must be a child's index, 0 to {children - 1}, not {default!r}"
-        )
-    if isinstance(test, IsKnown) and default != 1:
-        raise TreeError("IsKnown sends missing cells right, so its default must be 1")
-    if isinstance(test, Multiway):
-        values = test.values
-        check_alike(f"the values of {where}", (v for v in values if v is not None))
-        if len(values) != children:
-            raise TreeError(f"{where} has {len(values)} values but {children} children")
-        if len(set(values)) < len(values):
-            raise TreeError(f"{where} repeats a value")
-        if None in values and values[default] is not None:
-            raise TreeError(f"{where} has a child for missing cells, which must be its default")
 
 
 def inner_node(
@@ -308,6 +299,10 @@ def _check_inner(node: Split | Binary) -> None:
     for child in node.children:
         check_tree(child)
     check_branching(question_of(node), len(node.children), node.default)
+
+
+def _sample(items: Sized) -> slice:
+    return slice(None, None, len(items) // _HASHED + 1)
 
 
 def _own(node: Tree) -> tuple[Any, ...]:

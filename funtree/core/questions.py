@@ -10,7 +10,7 @@ import numpy as np
 from attrs import field, frozen
 from numpy.typing import NDArray
 
-from funtree.core.bulk import many
+from funtree.core.bulk import many, renumbered
 from funtree.core.values import (
     Value,
     category,
@@ -95,6 +95,28 @@ class Multiway(NamedTuple):
     values: tuple[Value, ...]
 
 
+def check_branching(test: Question | Multiway, children: int, default: int) -> None:
+    """Refuse a question, a number of children and a default that no node can have together."""
+    where = f"a split on {test.feature!r}"
+    if children < 2:
+        raise TreeError(f"{where} needs at least two children, not {children}")
+    if type(default) is not int or not 0 <= default < children:
+        raise TreeError(
+            f"the default of {where} must be a child's index, 0 to {children - 1}, not {default!r}"
+        )
+    if isinstance(test, IsKnown) and default != 1:
+        raise TreeError("IsKnown sends missing cells right, so its default must be 1")
+    if isinstance(test, Multiway):
+        values = test.values
+        check_alike(f"the values of {where}", (v for v in values if v is not None))
+        if len(values) != children:
+            raise TreeError(f"{where} has {len(values)} values but {children} children")
+        if len(set(values)) < len(values):
+            raise TreeError(f"{where} repeats a value")
+        if None in values and values[default] is not None:
+            raise TreeError(f"{where} has a child for missing cells, which must be its default")
+
+
 class Topic(NamedTuple):
     """One kind of question about one feature."""
 
@@ -119,6 +141,19 @@ class Subsets(NamedTuple):
             for ends in ((start, middle), (middle, end))
         )
         return many(OneOf, len(places), feature=[feature] * len(places), left=left, right=right)
+
+    def only(self, places: Mapping[str, NDArray[np.intp]]) -> "Subsets":
+        """The levels and codes of just some questions, whose places are given by feature."""
+        levels, codes, bounds, count = {}, [self.codes[:0]], np.zeros_like(self.bounds), 0
+        for feature, at in places.items():
+            start, _, end = (own := self.bounds[at]).T
+            question, offset = _runs(end - start)
+            used, named = renumbered(self.codes[start[question] + offset])
+            bounds[at] = own + (count + np.cumsum(end - start) - end)[:, None]
+            levels[feature] = [self.levels[feature][code] for code in used.tolist()]
+            codes.append(named.astype(np.int32))
+            count += len(named)
+        return Subsets(levels, np.concatenate(codes), bounds)
 
 
 class NamedCategories(NamedTuple):
@@ -160,6 +195,16 @@ class QuestionColumn:
             if subsets := self._subsets_on(topic):
                 questions[places] = subsets.questions(topic.feature, places)
         return iter(questions)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Nothing of any other questions that these were taken from."""
+        used, codes = renumbered(self.codes)
+        objects = np.where(np.isnan(self.thresholds), self.objects, None)  # type: ignore[call-overload]
+        topics, subsets = tuple(self.topics[code] for code in used), None
+        if self.subsets:
+            held = {t.feature: at for t, at in self.by_topic.items() if self._subsets_on(t)}
+            subsets = self.subsets.only(held)
+        return QuestionColumn, (topics, codes, self.thresholds, objects, subsets)
 
     def take(self, places: NDArray[np.intp] | slice) -> Self:
         """The questions at some places."""

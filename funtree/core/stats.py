@@ -29,6 +29,7 @@ from funtree.core.judged import (
     pooled_verdict,
     verdict_repr,
 )
+from funtree.core.masses import Masses
 from funtree.core.rewards import Rewards
 from funtree.core.sums import Sums
 from funtree.core.values import Value, category, typed
@@ -45,7 +46,7 @@ def _labels(labels: Iterable[Value]) -> tuple[Value, ...]:
 
 @final
 @frozen(weakref_slot=False, repr=False, getstate_setstate=False)
-class Counts(Judged):
+class Counts(Masses):
     """The weight of each class. `labels` is sorted, and is the same throughout a tree.
 
     >>> Counts(("no", "yes"), (1, 3)).prediction
@@ -74,7 +75,8 @@ class Counts(Judged):
 
     def with_verdict(self, verdict: Verdict | None) -> "Counts":
         """The same counts, under another verdict."""
-        counts = trusted(Counts, self.labels, self.mass, verdict)
+        counts = object.__new__(Counts)
+        counts.__setstate__(self.__getstate__() | {"verdict": verdict})
         counts._check_verdict()
         return counts
 
@@ -88,14 +90,6 @@ class Counts(Judged):
     def __repr__(self) -> str:
         return f"Counts(labels={self.labels!r}, mass={self.mass!r}{verdict_repr(self.verdict)})"
 
-    def __getstate__(self) -> dict[str, Any]:
-        state = {"labels": self.labels, "mass": self.mass}
-        return state if self.verdict is None else state | {"verdict": self.verdict}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        for name in self.__match_args__:
-            object.__setattr__(self, name, state.get(name))
-
     def __add__(self, other: "Stats") -> "Counts":
         if not isinstance(other, Counts) or typed(other.labels) != typed(self.labels):
             raise TreeError("class counts add only to counts of the same labels")
@@ -103,11 +97,6 @@ class Counts(Judged):
         if self.verdict or other.verdict:
             return total.with_verdict(pooled_verdict(total, self, other))
         return total
-
-    @property
-    def n(self) -> Exact:
-        """The total weight."""
-        return sum(self.mass)
 
     @property
     def sums(self) -> tuple[Exact, ...]:
@@ -120,15 +109,10 @@ class Counts(Judged):
         return tuple(map(float, self.shares))
 
     @property
-    def heaviest(self) -> int:
-        """The place of the heaviest label; the first, on a tie."""
-        return self.mass.index(max(self.mass))
-
-    @property
     def predicted(self) -> int:
         """The place of the prediction among the labels."""
         if self.verdict is None:
-            return self.mass.index(max(self.mass))
+            return self.heaviest
         return self.labels.index(self.verdict.prediction)
 
     @property
@@ -171,7 +155,7 @@ class Counts(Judged):
     def error_ratio(self) -> tuple[int, int]:
         """The objective's loss or the misclassified weight, as a numerator and a denominator."""
         if self.verdict is None:
-            return (sum(self.mass) - max(self.mass)).as_integer_ratio()
+            return (sum(amounts := self._amounts()) - max(amounts)).as_integer_ratio()
         if self.objective is not None:
             return self.objective.loss(self).as_integer_ratio()
         return (self.n - self.mass[self.predicted]).as_integer_ratio()
@@ -231,20 +215,15 @@ class Moments(Judged):
 
     def with_verdict(self, verdict: Verdict | None) -> "Moments":
         """The same sums, under another verdict."""
-        moments = object.__new__(Moments)
-        for name in Moments.__slots__:
-            object.__setattr__(moments, name, getattr(self, name))
-        object.__setattr__(
-            moments, "verdict", None if verdict is None else numeric_verdict(verdict)
-        )
-        return moments
+        sums = (getattr(self, slot) for slot in Moments.__slots__[:-1])
+        return _moments(*sums, None if verdict is None else numeric_verdict(verdict))
 
     def __repr__(self) -> str:
         sums = f"n={self.n!r}, total={self.total!r}, squares={self.squares!r}"
         return f"Moments({sums}{verdict_repr(self.verdict)})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Moments, (self.n, self.total, self.squares, self.verdict)
+        return _moments, tuple(getattr(self, slot) for slot in Moments.__slots__)
 
     def __add__(self, other: "Stats") -> "Moments | Sums":
         if isinstance(other, Sums) and not (self.n and other.n):
@@ -317,6 +296,13 @@ class Moments(Judged):
             return self.objective.loss(self).as_integer_ratio()
         predicted = self.estimate
         return (self.squares - predicted * (2 * self.total - predicted * self.n)).as_integer_ratio()
+
+
+def _moments(*slots: Any) -> Moments:
+    moments = object.__new__(Moments)
+    for name, content in zip(Moments.__slots__, slots, strict=True):
+        object.__setattr__(moments, name, content)
+    return moments
 
 
 def many_moments(

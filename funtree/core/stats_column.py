@@ -12,10 +12,10 @@ from operator import attrgetter, methodcaller
 from typing import Any, Literal, Self, TypeAlias, final, overload
 
 import numpy as np
-from attrs import evolve, field, frozen
+from attrs import astuple, evolve, field, frozen
 from numpy.typing import DTypeLike, NDArray
 
-from funtree.core.bulk import many
+from funtree.core.bulk import many, renumbered
 from funtree.core.equations import Equation
 from funtree.core.stats import Counts, Moments, Stats, many_moments, scaled_sums
 from funtree.core.values import Value
@@ -114,6 +114,10 @@ class DistinctStats(StatsColumn):
     def __iter__(self) -> Iterator[Stats]:
         return iter(self.distinct[self.codes])
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        used, codes = renumbered(self.codes)
+        return DistinctStats, (self.distinct[used], codes)
+
     def take(self, positions: Positions | slice) -> Self:
         return evolve(self, codes=self.codes[positions])
 
@@ -152,6 +156,10 @@ class CountArrays(StatsColumn):
 
     def __iter__(self) -> Iterator[Stats]:
         return iter(self._objects())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        used, codes = renumbered(self.codes)
+        return CountArrays, (self.labels, self.masses[used], self.per_weight, codes)
 
     def take(self, positions: Positions | slice) -> Self:
         return evolve(self, codes=self.codes[positions])
@@ -223,6 +231,9 @@ class MomentArrays(StatsColumn):
     def __iter__(self) -> Iterator[Moments]:
         sums = self.n.tolist(), self.total.integers().tolist(), self.squares.integers().tolist()
         return iter(many_moments(*sums, per_weight=self.per_weight, per_target=self.per_target))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return MomentArrays, astuple(self.detached(), recurse=False)
 
     def take(self, positions: Positions | slice) -> Self:
         n, constants = self.n[positions], self.constants[positions]

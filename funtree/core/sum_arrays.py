@@ -6,7 +6,7 @@ from math import isfinite
 from typing import Any, Literal, Self, final
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import astuple, evolve, frozen
 from numpy.typing import NDArray
 
 from funtree.core.bulk import many, trusted
@@ -83,6 +83,10 @@ class SumArrays(StatsColumn):
         losses = (quotient(above, below) if below else None for above, below in self._losses())
         verdicts = map(self._verdict, self.predictions.tolist(), losses, curves)
         return iter(many(Sums, len(self), n=n, totals=zip(*totals, strict=True), verdict=verdicts))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        portable = evolve(self, judge=self.judge and self.judge.portable)
+        return SumArrays, astuple(portable, recurse=False)
 
     def _verdict(self, prediction: float, loss: Exact | None, curve: Any) -> Verdict | None:
         if loss is None:

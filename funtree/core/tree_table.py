@@ -51,6 +51,12 @@ class TreeTable:
     def __len__(self) -> int:
         return len(self.arities)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Nothing that is derived, and no more of a column than this table's own part."""
+        kind = np.min_scalar_type(self.arities.max())
+        arities, defaults = self.arities.astype(kind), self.defaults.astype(kind)
+        return TreeTable, (arities, self.stats, self.tests, defaults)
+
     def derived(self, function: Callable[[Self], T]) -> T:
         """A pure function of this table, such as its layout for routing, worked out only once."""
         if function not in self._derived:

@@ -20,8 +20,8 @@ from attrs import evolve
 
 from funtree.core.guarantees import note_ended
 from funtree.core.model import Model, TreeOrModel, fillers_of, guaranteed, needs, tree_of
-from funtree.core.nodes import Tree, check_branching, nodes, stored_table, tree_from, tree_table
-from funtree.core.questions import Multiway, Question
+from funtree.core.nodes import Tree, nodes, stored_table, tree_from, tree_table
+from funtree.core.questions import Multiway, Question, check_branching
 from funtree.core.schema import Schema, implied_schema
 from funtree.core.stats import Stats, is_like
 from funtree.core.tree_table import TreeTable
@@ -35,6 +35,7 @@ from funtree.export.json_schema import read_schema, schema_version, write_schema
 from funtree.export.json_verdicts import read_verdict, write_verdict
 from funtree.stage import stage
 from funtree.support.figures import figure
+from funtree.support.garbage import collecting_seldom
 from funtree.support.numbers import Exact
 from funtree.support.writing import FileName, write_whole
 
@@ -85,6 +86,7 @@ def model_in(content: bytes, name: str) -> Model:
 
 
 @stage
+@collecting_seldom()
 def to_json(tree: TreeOrModel, /) -> str:
     """The tree or Model as a JSON document in ASCII. Equal ones give equal text.
 
@@ -114,6 +116,7 @@ def from_json(text: str, /) -> Tree:
     return model_from_json(text).tree
 
 
+@collecting_seldom()
 def model_from_json(text: str) -> Model:
     """The tree in a document, with its schema or else the one that it implies."""
     document = _parsed(text)

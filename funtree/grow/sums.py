@@ -8,7 +8,7 @@ is exactly the sum of its children. The table's objective then gives each node i
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import cache, partial
-from itertools import repeat
+from itertools import pairwise, repeat
 from sys import float_info
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ import numpy as np
 
 from funtree.core.bulk import many
 from funtree.core.equations import Equation
+from funtree.core.masses import MANY_LABELS
 from funtree.core.stats import Counts, Moments, Stats, many_moments
 from funtree.core.stats_column import CountArrays, DistinctStats, MomentArrays, StatsColumn
 from funtree.data.columns import Categories, Numbers
@@ -42,7 +43,6 @@ from funtree.routing.spans import Indices, Spans
 from funtree.support.digits import Digits
 from funtree.support.numbers import Exact, quotient, with_common_denominator
 
-_MANY_CLASSES = 64
 # Sums that wait keep their rows' targets alive. A small tree is summed at once, and stays small.
 _ROWS_KEPT_PER_NODE = 32
 
@@ -63,7 +63,7 @@ def bare_stats(rows: Training, spans: Spans) -> StatsColumn:
         return node_sums(rows, spans, objective)
     if objective_of(rows.data).actions:
         return node_rewards(rows, spans)
-    if rows.classes > _MANY_CLASSES:
+    if rows.classes > MANY_LABELS:
         return sparse_counts(rows, spans)
     if rows.classes:
         return counts(rows.data, span_sums(rows, spans), rows.denominator)
@@ -164,35 +164,25 @@ def _distinct(masses: Integers) -> tuple[Indices, Indices]:
 
 
 def sparse_counts(rows: Training, spans: Spans) -> StatsColumn:
-    """Each node's counts, from its own rows. Equal ones are one object.
-
-    Where classes are many, an array of every node's masses, with its running sums, would take
-    several times the memory of the tree itself.
-    """
+    """Each node's counts of just the classes that its rows have. Equal ones are one object."""
     assert isinstance(rows.data.target, Categories)
-    label, weight = rows.label[spans.order], rows.weight[spans.order]
-    sums = np.zeros(rows.classes, weight.dtype)
-    blank: list[Exact] = [0] * rows.classes
-    places: dict[int, list[int]] = {}  # by the hash of the classes present and their weights
-    masses: list[tuple[Exact, ...]] = []
-    which = []
-    for start, end in spans.bounds.T.tolist():
-        np.add.at(sums, label[start:end], weight[start:end])
-        few = 32 * (end - start) < rows.classes
-        classes = sorted(set(label[start:end].tolist())) if few else sums.nonzero()[0].tolist()
-        amounts = sums[classes].tolist()
-        sums[classes], own = 0, blank.copy()
+    places = np.arange(rows.classes).astype(object)  # so that all nodes share these integers
+    distinct: dict[tuple[tuple[int, ...], tuple[Exact, ...]], int] = {}
+    which = np.full(spans.bounds.shape[1], -1)
+    for batch in spans.batches():
+        node = np.repeat(np.arange(len(batch.nodes)), batch.sizes)
+        pairs, pair = np.unique(node * rows.classes + rows.label[batch.rows], return_inverse=True)
+        sums = np.zeros(len(pairs), rows.weight.dtype)
+        np.add.at(sums, pair, rows.weight[batch.rows])
+        classes, amounts = tuple(places[pairs % rows.classes]), tuple(sums.tolist())
         if rows.denominator != 1:
-            amounts = list(map(quotient, amounts, repeat(rows.denominator)))
-        for k, amount in zip(classes, amounts, strict=True):
-            own[k] = amount
-        mass, alike = tuple(own), places.setdefault(hash((*classes, *amounts)), [])
-        which.append(next((i for i in alike if masses[i] == mass), len(masses)))
-        if which[-1] == len(masses):
-            alike.append(len(masses))
-            masses.append(mass)
-    made = many(Counts, len(masses), labels=repeat(rows.data.target.levels), mass=masses)
-    return DistinctStats(np.fromiter(made, object, len(made)), np.array(which, np.intp))
+            amounts = tuple(map(quotient, amounts, repeat(rows.denominator)))
+        edges = pairs.searchsorted(np.arange(len(batch.nodes) + 1) * rows.classes).tolist()
+        own = ((classes[start:end], amounts[start:end]) for start, end in pairwise(edges))
+        which[batch.nodes] = [distinct.setdefault(each, len(distinct)) for each in own]
+    which[which < 0] = distinct.setdefault(((0,), (0,)), len(distinct))  # the nodes without rows
+    made = many(Counts, len(distinct), labels=repeat(rows.data.target.levels), _sparse=distinct)
+    return DistinctStats(np.fromiter(made, object, len(made)), which)
 
 
 class RowsOfNodes(NamedTuple):

@@ -19,7 +19,7 @@ from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, Flags, compile_extra
 from numba.core.registry import cpu_target
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
@@ -67,11 +67,12 @@ def _declare(callee: Any) -> None:
         def generic(self, arguments: Any, keywords: Any) -> Any:
             return _part(callee, tuple(map(types.unliteral, arguments))).signature
 
-    @lower_builtin(callee, types.VarArg(types.Any))
     def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         part = _part(callee, signature.args)
         context.add_linking_libs([part.library])
         return context.call_internal(builder, part.fndesc, signature, arguments)
+
+    lower_builtin(callee, types.VarArg(types.Any))(call)
 
 
 @cache

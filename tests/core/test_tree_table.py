@@ -9,6 +9,7 @@ import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from threading import Barrier
+from unittest.mock import patch
 
 import attrs
 import numpy as np
@@ -166,6 +167,44 @@ def test_a_pickled_subtree_holds_only_itself():
     small = next(n for _, n in ft.walk(tree) if 2 <= ft.leaf_count(n) <= 400)
     assert len(pickle.dumps(small)) <= len(pickle.dumps(by_hand(small)))
     assert len(pickle.dumps(small)) < len(pickle.dumps(tree)) / 5
+
+
+@given(strategies.trees(kinds=strategies.KINDS), st.sampled_from([1, 2, 256]))
+def test_a_table_hashes_and_pickles_as_its_nodes_do(tree, hashed):
+    stored = tree_from(tree_table(by_hand(tree)))
+    with made_together(1), patch.object(nodes, "_HASHED", hashed):
+        for own, twin in zip(nodes.nodes(stored), nodes.nodes(by_hand(tree)), strict=True):
+            loaded = pickle.loads(pickle.dumps(own))
+            assert (loaded, hash(loaded), hash(own)) == (twin, hash(twin), hash(twin))
+
+
+@pytest.mark.parametrize("classes", [0, 3, 70])
+def test_a_grown_tree_hashes_and_pickles_without_making_a_node(classes, monkeypatch):
+    x, y = noise(600)
+    columns = {"x": x[:, 0], "c": np.char.mod("c%d", x[:, 1] * 9), "d": x[:, 2] > 0.5}
+    target = np.char.mod("k%d", y * classes) if classes else y
+    tree = ft.cart(ft.dataset(columns, target=target, weight=x[:, 2].round(2) + 1))
+    with made_together(1):
+        parts = [tree, tree.left, tree.right]
+        with monkeypatch.context() as patched:
+            patched.delattr(nodes, "_read")
+            pickles, hashes = list(map(pickle.dumps, parts)), list(map(hash, parts))
+    assert list(map(pickle.loads, pickles)) == parts
+    assert hashes == [hash(by_hand(part)) for part in parts]
+    assert max(map(len, pickles[1:])) < len(pickles[0])
+
+
+def test_a_pickled_table_drops_the_lambdas_of_its_objective():
+    mean = ft.objectives.additive(
+        name="mean",
+        terms=lambda y: (y, y * y),
+        best=lambda n, totals: totals[0] / n,
+        loss=lambda n, totals, p: totals[1] - 2 * p * totals[0] + n * p * p,
+    )
+    x, y = noise(12)
+    tree = ft.cart(ft.dataset(x, target=y, objective=mean))
+    with made_together(1):
+        assert pickle.loads(pickle.dumps(tree)) == tree
 
 
 def test_a_tree_is_freed_without_the_garbage_collector():

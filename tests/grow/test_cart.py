@@ -1,4 +1,5 @@
 import copy
+import pickle
 from datetime import date, datetime, time
 from fractions import Fraction
 from math import inf, nextafter
@@ -347,7 +348,10 @@ def test_counts_of_many_classes_made_a_node_at_a_time_are_the_same(weighted):
     rows, first, end = training(data), np.array([0, 0, 3, 3, 5, 9]), np.array([200, 2, 4, 4, 5, 90])
     spans = Spans(rng.permutation(200), np.stack([first, end]))
     found = sparse_counts(rows, spans)
-    assert list(found) == list(sums.as_stats(rows, sums.span_sums(rows, spans)))
+    full = list(sums.as_stats(rows, sums.span_sums(rows, spans)))
+    assert list(found) == full == pickle.loads(pickle.dumps(list(found)))
+    for read in hash, repr, lambda each: (each.n, each.prediction, each.error_ratio()):
+        assert list(map(read, found)) == list(map(read, full))
     assert found[2] is found[3]
 
 
