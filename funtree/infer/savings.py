@@ -28,7 +28,6 @@ from funtree.infer.holdout import HeldRows, Holdout
 from funtree.infer.losses import visits
 from funtree.objectives.plain import Floats
 from funtree.objectives.probabilities import brier
-from funtree.routing.router import reach
 from funtree.support.digits import Digits
 from funtree.support.ratios import Ratios
 
@@ -147,7 +146,7 @@ def held_savings(subject: TreeOrModel, held: Holdout, collapse_steps: Positions)
 def _node_losses(subject: TreeOrModel, judged: TreeOrModel, rows: HeldRows) -> list[Digits]:
     """What the rows that reach each node lose by its prediction."""
     count = len(tree_table(tree_of(subject)))
-    found = visits(judged, np.arange(count), rows, reach(subject, rows.data))
+    found = visits(judged, np.arange(count), rows, rows.reach(subject))
 
     def spread(amounts: NDArray[Any]) -> NDArray[Any]:
         every = np.zeros(count, amounts.dtype)
