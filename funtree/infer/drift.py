@@ -50,7 +50,7 @@ def drift(tree: TreeOrModel, /, data: Any, *, baseline: Any = None) -> Drift:
     >>> tree = cart(dataset({"x": [1, 9] * 50, "y": ["a", "b"] * 50}))
     >>> found = drift(tree, {"x": [1] * 90 + [9] * 10})
     >>> round(found.psi, 3), found.drifted, found.splits[0].branch
-    (0.879, True, 'x <= 5')
+    (0.879, True, 'x <= 5 or missing')
     """
     check_comparable(tree, has_baseline=baseline is not None)
     before = None if baseline is None else arrivals(tree, baseline, weighed=False)

@@ -198,7 +198,10 @@ def test_an_even_count_has_its_median_between_the_middle_two():
 @pytest.mark.parametrize(
     ("attempt", "message"),
     [
-        (lambda: objectives.matrix({("a", "b"): -1}), "saying 'b' for 'a' must not be negative"),
+        (
+            lambda: objectives.matrix({("a", "b"): -1}),
+            "predicting 'b' for 'a' must not be negative",
+        ),
         (lambda: objectives.matrix({"a": 1}), r"pair \(truth, predicted\)"),
         (lambda: objectives.matrix([[0, 1], [1, 0]]), "expected a mapping"),
         (lambda: objectives.priors({"a": 0}), "prior of 'a' must be positive"),
