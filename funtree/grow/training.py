@@ -293,9 +293,10 @@ def _codes(column: Column) -> Codes | None:
     if column.ranks is not None or (np.floor(values[:16]) < values[:16]).any():
         return column.ranks
     low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
-    if not high - low < 4 * len(values) < 2**30 or (np.floor(values) < values).any():
+    if not high - low < 4 * len(values) < 2**30 or ((codes := np.floor(values)) < values).any():
         return None
-    return np.asarray(np.fmax(values - low, MISSING), np.int32)
+    codes -= low  # in place, since fresh memory would take longer than the arithmetic
+    return np.asarray(np.fmax(codes, MISSING, out=codes), np.int32)
 
 
 def _sort_together(columns: Sequence[Column], source: NDArray[np.intp], keys: Keys) -> None:
