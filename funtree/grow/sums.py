@@ -87,10 +87,10 @@ def span_sums(rows: Training, spans: Spans) -> Integers:
         return np.stack([spans.sums(rows.weight), *(summed(p)[0].array() for p in (1, 2))], axis=1)
     edges, (before, after) = spans.pieces()
     piece = np.repeat(np.arange(1, len(edges)), np.diff(edges))
-    label, weight = rows.label[spans.order], rows.weight[spans.order]
+    label, weight = rows.label.take(spans.order), rows.weight.take(spans.order)
     running = class_masses(piece, label, weight, (len(edges), rows.classes))
     np.cumsum(running, axis=0, out=running)
-    return np.asarray(running[after] - running[before])
+    return np.asarray(running.take(after, axis=0) - running.take(before, axis=0))
 
 
 def _power_sums(rows: Training, spans: Spans) -> Callable[[int], tuple[Digits, int]]:

@@ -62,7 +62,7 @@ class Spans(NamedTuple):
 
     def sums(self, values: NDArray[Any]) -> NDArray[Any]:
         """Each node's sum of an array over all rows: a difference of two running totals."""
-        listed, bounds = values[self.order], self.bounds
+        listed, bounds = values.take(self.order, axis=0), self.bounds
         if listed.dtype == object and len(listed):  # each running total would be a new integer
             edges, bounds = self.pieces()
             listed = np.add.reduceat(listed, edges[:-1])

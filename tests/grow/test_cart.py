@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import funtree as ft
+from funtree.core.questions import Subsets
 from funtree.grow import sums
 from funtree.grow.sums import sparse_counts
 from funtree.grow.training import training, with_ranks
@@ -361,3 +362,23 @@ def test_counts_of_many_classes_made_a_node_at_a_time_are_the_same(weighted):
 def test_missing_cells_go_to_the_heavier_side_when_the_weights_fill_64_bits(y, heavy, light):
     data = ft.dataset({"x": [1, 2], "w": [heavy, light], "y": y}, target="y", weight="w")
     assert ft.cart(data).default == 0
+
+
+@pytest.mark.parametrize("options", [{}, {"min_leaf": 40}, {"categories": "one"}])
+def test_two_classes_counted_in_blocks_give_the_tree_of_equal_weights(options):
+    for seed in range(3):
+        table = noisy(500, 4, seed)
+        table["y"] = table["y"] == "abc"[seed]
+        data = ft.dataset(table, target="y")
+        weighted = data.with_weights(np.ones(len(data)))
+        assert ft.cart(data, max_depth=4, **options) == ft.cart(weighted, max_depth=4, **options)
+
+
+def test_a_tree_predicts_before_its_subsets_are_made(monkeypatch):
+    data = ft.dataset(noisy(60, 3), target="y", weight="w")
+    with monkeypatch.context() as patched:
+        patched.delattr(Subsets, "questions")
+        tree = ft.cart(data)
+        predicted = ft.predict(tree, data).tolist()
+    assert any(isinstance(getattr(node, "test", None), ft.OneOf) for _, node in ft.walk(tree))
+    assert predicted == [ft.predict_one(tree, row) for row in records(noisy(60, 3))]

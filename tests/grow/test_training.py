@@ -23,6 +23,9 @@ from funtree.kernels.tally import MISSING_RANK, ROW
         1 + np.arange(5000) * 2.0**-52,  # which differ only in the bits that a row takes over
         -1 - np.arange(5000) * 2.0**-52,
         [3, -7, nan],
+        [-1, 0, 1e-20],  # whose distances from the least are whole numbers
+        [2.0**60, 2.0**60 + 256],
+        [1, 2, inf],
         [nan],
     ],
 )
