@@ -105,7 +105,7 @@ class _Search(NamedTuple):
                 raise DataError(
                     f"the terms of {rows.data.objective} are too large to add in floats"
                 )
-        sample = sample._replace(label=_kinds_of_row(terms))
+        sample = sample._replace(label=_kinds_of_row(terms), boundary=0)
         alone = np.vstack([np.ones(len(rows)), terms])
         own, own_losses = loss.judge(alone)
         if _is_drowned(loss, alone * sample.weight, own):

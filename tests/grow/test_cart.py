@@ -382,3 +382,9 @@ def test_a_tree_predicts_before_its_subsets_are_made(monkeypatch):
         predicted = ft.predict(tree, data).tolist()
     assert any(isinstance(getattr(node, "test", None), ft.OneOf) for _, node in ft.walk(tree))
     assert predicted == [ft.predict_one(tree, row) for row in records(noisy(60, 3))]
+
+
+def test_rows_with_the_same_one_of_two_targets_are_split_if_their_terms_differ():
+    table = {"x": range(6), "died": [0, 1, 1, 1, 1, 0], "days": [9, 9, 1, 1, 1, 1]}
+    data = ft.dataset(table, target="days", objective=ft.objectives.survival(event="died"))
+    assert ft.leaf_ids(ft.cart(data), data).tolist() == [0, 1, 2, 2, 2, 3]
