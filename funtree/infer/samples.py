@@ -100,7 +100,7 @@ def _class_sizes(
                 ratios[label][leaf] = Fraction(own_squares * rest, own * (squares - own_squares))
     usual, sizes = {label: median(each.values()) for label, each in ratios.items()}, kish.copy()
     for (leaf, label), p in shares.items():
-        r = ratios[label].get(leaf) or usual.get(label, 1)
+        r = ratios[label].get(leaf, usual.get(label, Fraction(1)))
         sizes[leaf] = min(sizes[leaf], kish[leaf] * (p * r + 1 - p) / (r - p * r + p))
     return sizes
 
