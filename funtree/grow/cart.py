@@ -227,12 +227,14 @@ def _kernel_calls(
     expected = size * min(log2(size), settings.max_depth)
     if threads == 1 and steps * expected > SMALL_WORK:  # no work to share out, so fewer calls
         budget = max(budget, _STEPS_PER_CALL // steps)
-    own, kernel_for = local(), partial(runner, entry, usual_types=not len(digits[1]))
+    entropy = settings.entropy and loss is None
+    own, kernel_for = local(), partial(runner, entry, usual_types=not (len(digits[1]) or entropy))
 
     def arrays(rows_held: int) -> tuple[Workspace, Ints | BoundedWork]:
         seen = np.zeros((2, rows.classes), dtype=np.int64)
         search = seen if loss is None else bounded_work(loss, rows_held)
-        return workspace(rows_held, rows.classes, levels, weight_limit(*digits, levels)), search
+        limit = weight_limit(*digits, levels)
+        return workspace(rows_held, rows.classes, levels, limit, entropy=entropy), search
 
     def call(kernel: Callable[..., tuple[int, int, int, int]], node: Pending) -> _Call:
         if not hasattr(own, "arrays"):

@@ -81,10 +81,12 @@ class Workspace(NamedTuple):
     stop: Flag  # once it is raised, the output is not wanted
 
 
-def workspace(rows: int, classes: int, levels: int, limit: WeightLimit | None) -> Workspace:
+def workspace(
+    rows: int, classes: int, levels: int, limit: WeightLimit | None, *, entropy: bool = False
+) -> Workspace:
     """A workspace for a table of this size, in which no column has more than so many levels."""
     return Workspace(
-        blank_tally(rows, classes, limit),
+        blank_tally(rows, classes, limit, entropy=entropy),
         blank_levels(levels, classes),
         side=np.empty(rows, dtype=np.uint8),
         spare=np.empty(rows, dtype=np.int64),

@@ -173,7 +173,7 @@ def by_threshold(
         cuts += above[i] > below[i] | ROW
     price = log2(max(cuts, 1))
     clear(tally.left, node.width)
-    found, cut = scan_entropy(column, tally, node, 0.0, first, last, price - before)
+    found, cut = scan_entropy(column, tally, tally.logs, node, 0.0, first, last, price - before)
     if cut == 0:
         return 0.0, 0.0, 0
     weight = 0.0 if node.weighted else float(cut)

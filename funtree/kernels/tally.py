@@ -91,15 +91,17 @@ class Tally(NamedTuple):
     total: Floats  # by slot: the node's sums
     left: Floats  # by slot: the sums on the left of the split in hand
     missing: Floats  # by slot: the sums over the missing cells of the column in hand
-    logs: Floats  # x·log2(x) for small whole numbers
+    logs: Floats | None  # x·log2(x) for small whole numbers; without it, no scan is by entropy
     limit: WeightLimit | None
 
 
-def blank_tally(rows: int, classes: int, limit: WeightLimit | None = None) -> Tally:
+def blank_tally(
+    rows: int, classes: int, limit: WeightLimit | None = None, *, entropy: bool = True
+) -> Tally:
     """A tally for a table of this size."""
     total, left, missing = np.zeros((3, classes + 16))  # padded, so threads share no cache line
-    slot = np.empty(rows, dtype=np.int32)
-    return Tally(np.ones(rows), np.empty(rows), slot, total, left, missing, _logs(), limit)
+    slot, logs = np.empty(rows, dtype=np.int32), _logs() if entropy else None
+    return Tally(np.ones(rows), np.empty(rows), slot, total, left, missing, logs, limit)
 
 
 @cache
@@ -129,10 +131,10 @@ class Missing(NamedTuple):
 
 
 @kernel
-def xlogx(x: float, logs: Floats) -> float:
+def xlogx(x: float, logs: Floats | None) -> float:
     if x <= 0:
         return 0.0
-    if x < len(logs) and x == int(x):
+    if logs is not None and x < len(logs) and x == int(x):
         return logs[int(x)]  # type: ignore[no-any-return]
     return x * log2(x)
 

@@ -13,6 +13,7 @@ from funtree.kernels.tally import (
     EPSILON,
     NOTHING,
     ROW,
+    Floats,
     Ints,
     Keys,
     Missing,
@@ -93,7 +94,8 @@ def scan_gini(
         on_left += tally.left[k] * tally.left[k]
         shared += tally.left[k] * tally.total[k]
         whole += tally.total[k] * tally.total[k]
-    slack, best, cut = 16 * (node.rows + node.width) * EPSILON * node.weight**3, NOTHING, 0
+    cube = node.weight * node.weight * node.weight  # numba would compile a loop for the power
+    slack, best, cut = 16 * (node.rows + node.width) * EPSILON * cube, NOTHING, 0
     for i in range(last):
         key = column[i]
         slot, moved = tally.slot[key & ROW] & ROW, tally.weight[key & ROW] if node.weighted else 1.0
@@ -116,8 +118,9 @@ def scan_gini(
 
 @kernel
 def scan_two_classes(
-    column: Keys, tally: Tally, node: OpenNode, weight: float, first: int, last: int, bar: float
-) -> tuple[float, int]:
+    column: Keys, tally: Tally, logs: Floats, node: OpenNode, weight: float, first: int, last: int,
+    bar: float,
+) -> tuple[float, int]:  # fmt: skip
     """The entropy scan for two slots. Two bounds on a cut's gain spare most logarithms.
 
     A side whose share is p gains a divergence from the node's share m. That is at most
@@ -125,9 +128,8 @@ def scan_two_classes(
     """
     share, second = tally.total[1] / node.weight, tally.left[1]
     variance = share * (tally.total[0] / node.weight)
-    unsplit = xlogx(tally.total[0], tally.logs) + xlogx(tally.total[1], tally.logs)
-    unsplit += node.tolerance + 2.0**-40 * node.weight - xlogx(node.weight, tally.logs)
-    logs = tally.logs
+    unsplit = xlogx(tally.total[0], logs) + xlogx(tally.total[1], logs)
+    unsplit += node.tolerance + 2.0**-40 * node.weight - xlogx(node.weight, logs)
     tabled = not node.weighted and node.weight < len(logs)
     best, cut, needed = NOTHING, 0, max(bar - unsplit, 0.0) / LOG2_E
     for i in range(last):
@@ -174,16 +176,19 @@ def gains_at_most(limit: float, moved: float, tally: Tally, node: OpenNode, weig
 
 @kernel
 def scan_entropy(
-    column: Keys, tally: Tally, node: OpenNode, weight: float, first: int, last: int, bar: float
-) -> tuple[float, int]:
+    column: Keys, tally: Tally, logs: Floats | None, node: OpenNode, weight: float, first: int,
+    last: int, bar: float,
+) -> tuple[float, int]:  # fmt: skip
     """The entropy scan, which scores only the cuts that could clear the bar.
 
     Moving weight m across raises the score by at most m·log2(e·total / m). So after a poor cut,
     the next few need no look. A longer stride is usually safe too, and is found by doubling and
     halving the last one.
     """
+    if logs is None:  # numba settles this when it compiles, and a default fit waits the less
+        return NOTHING, 0
     if node.width == 2:
-        return scan_two_classes(column, tally, node, weight, first, last, bar)
+        return scan_two_classes(column, tally, logs, node, weight, first, last, bar)
     mean_weight = node.weight / node.rows
     slope = log2(3.0 * node.rows)
     best, cut, hopeless, stride = NOTHING, 0, 0.0, mean_weight
@@ -229,7 +234,7 @@ def best_threshold(
         elif node.width == 1:
             found, at = scan_means(column, tally, node, weight, first, last, bar)
         elif node.entropy:
-            found, at = scan_entropy(column, tally, node, weight, first, last, bar)
+            found, at = scan_entropy(column, tally, tally.logs, node, weight, first, last, bar)
         else:
             found, at = scan_gini(column, tally, node, weight, first, last, bar)
         if at and found > best + (node.tolerance if at > cut else -node.tolerance):
