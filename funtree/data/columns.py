@@ -86,18 +86,16 @@ class _Column:
 class Numbers(_Column):
     """Numbers that float64 holds exactly. NaN is missing.
 
-    `ranks`, if given, are codes that order the rows as the values do, and are quicker to sort.
     `exact` holds the fractions of a target or weights that the floats only approximate.
     `scaled`, if given, holds the values as integers and their common denominator.
     """
 
     name: str
     values: NDArray[np.float64] = field(converter=sealed, eq=_CELLWISE, hash=False)
-    ranks: NDArray[np.int32] | None = field(default=None, eq=False, repr=False)
+    scaled: tuple[NDArray[Any] | Digits, int] | None = field(default=None, eq=False, repr=False)
     exact: NDArray[np.object_] | None = field(
         default=None, converter=optional(sealed), eq=cmp_using(eq=np.array_equal), hash=False
     )
-    scaled: tuple[NDArray[Any] | Digits, int] | None = field(default=None, eq=False, repr=False)
     written: Written = field(default=Written(), eq=False, repr=False)
 
     def __len__(self) -> int:
@@ -111,10 +109,9 @@ class Numbers(_Column):
         return np.isnan(self.values)
 
     def take(self, rows: Rows) -> Self:
-        ranks = None if self.ranks is None else self.ranks[rows]
         exact = None if self.exact is None else self.exact[rows]
         scaled = None if self.scaled is None else (self.scaled[0][rows], self.scaled[1])
-        return Numbers(self.name, self.values[rows], ranks, exact, scaled, self.written)
+        return Numbers(self.name, self.values[rows], scaled, exact, self.written)
 
     def cells(self) -> list[Value]:
         return [None if cell != cell else cell for cell in self.values.tolist()]

@@ -98,6 +98,7 @@ class Dataset:
     auxiliary: tuple[Column, ...] = field(default=(), kw_only=True)
     labelled: Mask | None = field(default=None, eq=False, kw_only=True)
     native_types: tuple[NativeType, ...] = field(default=(), eq=False, kw_only=True)
+    sorting: Any = field(default=None, init=False, eq=False)  # see `grow.sorted_once`
 
     def __len__(self) -> int:
         return len(self.target)

@@ -46,6 +46,7 @@ from funtree.grow.training import (
     kernel_weights,
     least_weight,
     presorted,
+    sorted_features,
     training,
     weight_digits,
     with_class_weights,
@@ -148,11 +149,11 @@ def cart_table(
     calls: Sequence[_Call | Grown] = []
     impure = on_terms or rows.label[0] != rows.label[-1]
     if impure and data.features and settings.max_depth and len(rows) >= settings.min_split:
-        columns = list(data.features)
-        if loss is not None and loss.kind == PINBALL:
-            columns.append(data.target)  # which keeps each node's rows in order of target
+        keys = sorted_features(rows, threads)
+        if loss is not None and loss.kind == PINBALL:  # to keep a node's rows in order of target
+            keys = np.vstack([keys, presorted([data.target], rows.source, 1)])
         by_row = _targets(rows, loss), kernel_weights(with_class_weights(rows))
-        sample = kernel_sample(rows, presorted(columns, rows.source, threads), *by_row, crowded)
+        sample = kernel_sample(rows, keys, *by_row, crowded)
         note_contrary(data, sample, trends, options.label)
         digits = weight_digits(rows, 0 if data.weights is None else options.min_weight)
         if on_terms:
@@ -160,7 +161,7 @@ def cart_table(
         else:
             calls = list(_kernel_calls(rows, sample, settings, loss, digits, threads))
         order = sample.order
-        del sample  # its keys are as large as the data, and the table is about to need the room
+        del sample, keys  # they are as large as the data, and the table is about to need the room
 
     splits, codes = _all_splits(calls, len(rows))
     leaves, spans = _nodes_of(splits, order)

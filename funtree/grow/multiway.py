@@ -28,7 +28,7 @@ from funtree.grow.builders import splits_by_entropy
 from funtree.grow.custom import unfold
 from funtree.grow.cuts import at_most, midpoints, midway, up_to_levels
 from funtree.grow.sums import class_masses, counts
-from funtree.grow.training import Training, depth_limit, kernel_weights, presorted, training
+from funtree.grow.training import Training, depth_limit, kernel_weights, sorted_features, training
 from funtree.kernels.multiway import (
     BLOCK,
     C45,
@@ -239,7 +239,7 @@ def _grow_records(
     size, features = len(rows), len(nominal)
     threads = thread_count(None, cells=size * features)
     block = np.empty((features + 2, size), dtype=np.int64)
-    block[:-2] = presorted(rows.data.features, rows.source, threads)
+    block[:-2] = sorted_features(rows, threads)
     block[-2], block[-1] = np.arange(size), WHOLE
     exact = wide_enough(rows.weight, bound=int(rows.weight.sum()) * WHOLE)
     kernel = runner(split_blocks, work=4 * features * size * log2(size))

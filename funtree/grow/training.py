@@ -21,24 +21,23 @@ from funtree.data.columns import (
     Numbers,
     is_nominal,
     keys,
-    sealed,
 )
 from funtree.data.dataset import Dataset, check_dataset, scaled_weights
-from funtree.data.decimals import Integers, scaled, scaled_digits, wide_enough
+from funtree.data.decimals import Integers, scaled, wide_enough
 from funtree.errors import DataError, whole
 from funtree.kernels.binary import sort_by_rank
 from funtree.kernels.limits import DIGIT_BITS
 from funtree.kernels.pooling import MANY_LEVELS
-from funtree.kernels.tally import MISSING_RANK, ROW, Floats, Keys, Sample
+from funtree.kernels.tally import MISSING_RANK, Floats, Keys, Sample
 from funtree.objectives.plain import objective_of
 from funtree.routing.spans import Spans
 from funtree.support.jit import is_loaded, runner
 from funtree.support.numbers import Number, non_negative, with_common_denominator
-from funtree.support.threads import mapped, thread_count
+from funtree.support.threads import mapped
 
 NO_LIMIT = 2**62  # more rows or levels than any tree has, in a number that a kernel can hold
 
-_SHORT = 1024  # rows. In fewer, calling numpy for each column would take longer than sorting it
+SHORT = 1024  # rows. In fewer, calling numpy for each column would take longer than sorting it
 _BLOCK_CELLS = 1 << 17
 
 
@@ -87,7 +86,9 @@ def training(data: Dataset) -> Training:
     check_dataset(data)
     target = keys(data.target)
     labels = len(data.target.levels) if isinstance(data.target, Categories) else 0
-    if data.weights is None:
+    if data.sorting is not None:
+        source = data.sorting.source
+    elif data.weights is None:
         source = Spans.grouped(target, labels).order if labels else np.argsort(target)
     else:
         source = np.lexsort((data.weights.values, target))
@@ -234,23 +235,16 @@ def presorted(features: Sequence[Column], source: NDArray[np.intp], threads: int
     keys = np.empty((len(features), len(source)), dtype=np.int64)
     size = _BLOCK_CELLS // (len(source) + 1) + 1
     blocks = [slice(start, start + size) for start in range(0, len(features), size)]
-    sort = _sort_each if len(source) > _SHORT else _sort_together
+    sort = _sort_each if len(source) > SHORT else _sort_together
     mapped(lambda block: sort(features[block], source, keys[block]), blocks, threads)
     return keys
 
 
-def with_ranks(data: Dataset) -> Dataset:
-    """An equal Dataset for growing on many subsets of its rows, with their common work done.
-
-    Its numeric features carry their ranks, and a numeric target its scaled digits.
-    """
-    if len(data) <= _SHORT:
-        return data
-    threads = thread_count(None, cells=len(data) * len(data.features) // 4)
-    target = data.target
-    if isinstance(target, Numbers):
-        target = evolve(target, scaled=scaled_digits(target))
-    return evolve(data, features=tuple(mapped(_ranked, data.features, threads)), target=target)
+def sorted_features(rows: Training, threads: int) -> Keys:
+    """The `presorted` keys of the rows' features."""
+    if rows.data.sorting is not None:
+        return cast("Keys", rows.data.sorting.keys())
+    return presorted(rows.data.features, rows.source, threads)
 
 
 def _dense_ranks(ordered: NDArray[np.generic]) -> NDArray[np.int64]:
@@ -258,15 +252,6 @@ def _dense_ranks(ordered: NDArray[np.generic]) -> NDArray[np.int64]:
     ranks = np.zeros(len(ordered), dtype=np.int64)
     np.cumsum(ordered[1:] != ordered[:-1], out=ranks[1:])
     return ranks
-
-
-def _ranked(column: Column) -> Column:
-    if not isinstance(column, Numbers) or not len(column):
-        return column
-    column = evolve(column, values=np.ascontiguousarray(column.values))  # as every subset reads it
-    keys, ranks = presorted([column], np.arange(len(column)), 1)[0], np.empty(len(column), np.int32)
-    ranks[keys & ROW] = np.where(keys >> 32 == MISSING_RANK, MISSING, _dense_ranks(keys >> 32))
-    return evolve(column, ranks=sealed(ranks))
 
 
 def _sort_each(columns: Sequence[Column], source: NDArray[np.intp], keys: Keys) -> None:
@@ -290,8 +275,8 @@ def _codes(column: Column) -> Codes | None:
     if not isinstance(column, Numbers):
         return column.codes
     values = column.values
-    if column.ranks is not None or (np.floor(values[:16]) < values[:16]).any():
-        return column.ranks
+    if (np.floor(values[:16]) < values[:16]).any():
+        return None
     low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
     if not high - low < 4 * len(values) < 2**30 or ((codes := np.floor(values)) < values).any():
         return None

@@ -20,7 +20,7 @@ from funtree.core.values import is_missing
 from funtree.data.columns import Categories, Column, Numbers, keys
 from funtree.data.dataset import Dataset, Stored, check_dataset, scaled_weights
 from funtree.errors import DataError, option, whole
-from funtree.grow.training import with_ranks
+from funtree.grow.sorted_once import sorted_once, subset
 from funtree.infer.holdout import Census, Holdout, census_of
 from funtree.objectives.plain import objective_of
 from funtree.selection.splitters import (
@@ -92,10 +92,11 @@ def divided(
         _check_count(count, int(census.by_class.sum()))
         return data, [Fold(partial(data.fold, k, count, seed), census) for k in range(count)]
     check_dataset(data)
-    data, folds = with_ranks(data), _read_once(folds)
+    folds = _read_once(folds)
     table, census = without_folds(without_folds(data, folds), groups), census_of(data)
     if groups is not None and not (isinstance(folds, Integral) or _is_splitter(folds)):
         raise ValueError("groups goes with a count of folds or a splitter, such as GroupKFold()")
+    table = sorted_once(table)
     if (sides := _sides(data, folds, groups)) is not None:
         return table, _of_sides(table, list(sides), census)
     assigned = assign(data, cast("int | str | Iterable[Hashable]", folds), seed, groups)
@@ -158,8 +159,8 @@ def _of_sides(table: Dataset, by_fold: Sequence[Sides], census: Census) -> list[
 
 def _rows_of(data: Dataset, assigned: Positions | Sides, fold: int, held_out: bool) -> Dataset:
     """A fold's tree knows only its own rows, but all the folds are scored by one measure."""
-    rows = np.flatnonzero(((assigned == fold) == held_out) & (assigned != NO_FOLD))
-    return data.part(rows) if held_out else data.take(rows)
+    rows = ((assigned == fold) == held_out) & (assigned != NO_FOLD)
+    return data.part(np.flatnonzero(rows)) if held_out else subset(data, rows)
 
 
 def _check_count(folds: int, rows: int, kind: str = "") -> None:
@@ -298,7 +299,8 @@ def content_ranks(columns: Sequence[Column]) -> Positions:
     """Each row's place among the distinct rows of some columns, when those are sorted."""
     ranks, bound = np.zeros(count := len(columns[0]), np.intp), 1
     for column in columns:
-        places = _places(column)
+        is_coded = not isinstance(column, Numbers)
+        places = keys(column) + 1 if is_coded else np.unique(keys(column), return_inverse=True)[1]
         width = int(places.max()) + 1
         if bound * width >= 2**63 or width > count // 2:  # no more fit, or few more may be needed
             distinct, ranks = np.unique(ranks, return_inverse=True)
@@ -306,15 +308,6 @@ def content_ranks(columns: Sequence[Column]) -> Positions:
                 return ranks
         ranks, bound = ranks * width + places, bound * width
     return np.unique(ranks, return_inverse=True)[1]
-
-
-def _places(column: Column) -> NDArray[Any]:
-    """Small numbers in the order of a column's `keys`, among which NaN is last."""
-    if not isinstance(column, Numbers):
-        return column.codes + 1
-    if column.ranks is None:
-        return np.unique(column.values, return_inverse=True)[1]
-    return np.where(column.ranks < 0, column.ranks.max() + 1, column.ranks)
 
 
 @contextmanager

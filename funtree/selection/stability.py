@@ -31,7 +31,8 @@ from funtree.data.dataset import Dataset, check_dataset
 from funtree.data.rows import check_task
 from funtree.errors import DataError, whole
 from funtree.grow.builders import tree_built
-from funtree.grow.training import with_ranks, without_zero_weights
+from funtree.grow.sorted_once import sorted_once, subset
+from funtree.grow.training import without_zero_weights
 from funtree.infer.predict import routed
 from funtree.objectives.plain import Floats
 from funtree.selection.copies import copies_in
@@ -193,7 +194,7 @@ def stability(
     check_dataset(data)
     members = copies_in(data) if groups is None else row_groups(data, groups)
     members = None if members is None else members[has_weight(data)]
-    data = with_ranks(without_zero_weights(without_folds(data, groups)))
+    data = sorted_once(without_zero_weights(without_folds(data, groups)))
     if len(data) < 2:
         raise DataError("stability needs at least two rows of positive weight")
     tasks = [partial(_of_half, data, members, grow, (seed, repeat)) for repeat in range(repeats)]
@@ -220,7 +221,7 @@ def _of_half(
         rows_drawn(data, half, random) if groups is None else groups_drawn(groups, half, random)
     )
     grow = grow or partial(pruned_cart, groups=None if groups is None else groups[~unseen])
-    tree, rows = tree_built(grow(data.take(~unseen)), "grow"), data.part(unseen)
+    tree, rows = tree_built(grow(subset(data, ~unseen)), "grow"), data.part(unseen)
     check_task(tree_of(tree), rows)
     return _shape_of(tree_table(tree_of(tree))), unseen, routed(tree, rows).predictions()
 

@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 import funtree as ft
 from funtree.core.questions import Subsets
 from funtree.grow import sums
+from funtree.grow.sorted_once import sorted_once, subset
 from funtree.grow.sums import sparse_counts
-from funtree.grow.training import training, with_ranks
+from funtree.grow.training import training
 from funtree.routing.spans import Spans
 from funtree.support.jit import forcing
 from tests.grow import splits
@@ -95,11 +96,13 @@ def test_row_order_threads_and_compilation_change_nothing(draw, table):
 
 
 @given(st.data(), tables())
-def test_ranking_a_table_beforehand_changes_no_tree_of_its_rows(draw, table):
+def test_sorting_a_table_beforehand_changes_no_tree_of_its_rows(draw, table):
     data = as_data(table)
-    rows = np.array([0, *draw.draw(st.lists(st.integers(0, len(data) - 1)))])
-    assert with_ranks(data) == data
-    assert ft.cart(with_ranks(data).take(rows)) == ft.cart(data.take(rows))
+    rows = np.array([True, *(draw.draw(st.booleans()) for _ in range(len(data) - 1))])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("funtree.grow.sorted_once.SHORT", 0)
+        assert (shared := sorted_once(data)) == data
+    assert ft.cart(subset(shared, rows)) == ft.cart(data.take(rows))
 
 
 @pytest.mark.parametrize(

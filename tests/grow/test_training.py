@@ -5,6 +5,7 @@ from math import inf, nan
 
 import numpy as np
 import pytest
+from attrs import evolve
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,6 +13,7 @@ import funtree as ft
 from funtree.data.columns import Numbers
 from funtree.data.decimals import scaled
 from funtree.grow import training
+from funtree.grow.sorted_once import sorted_once, subset
 from funtree.kernels.tally import MISSING_RANK, ROW
 
 
@@ -76,21 +78,25 @@ def test_a_full_tree_predicts_without_scaling_its_long_decimals(monkeypatch):
     assert sizes.count(50) == 1
 
 
-@pytest.mark.parametrize("long", [slice(None), slice(1)])
-def test_work_shared_among_subsets_changes_none_of_their_trees(long, monkeypatch):
+@pytest.mark.parametrize(("long", "weighted"), [(slice(None), True), (slice(1), False)])
+def test_work_shared_among_subsets_changes_none_of_their_trees(long, weighted, monkeypatch):
     monkeypatch.setattr(training, "is_loaded", lambda: True)
     rng = np.random.default_rng(0)
     x = np.column_stack([rng.normal(size=2400), rng.integers(9, size=2400), np.full(2400, nan)])
     x[rng.random(x.shape) < 0.1] = nan
     y = 1000000 + rng.integers(3, size=2400) / 10
     y[long] += rng.random(2400)[long]
-    data, rows = ft.dataset(x, target=y), np.arange(1, 2400, 2)
-    shared, plain = training.with_ranks(data).take(rows), data.take(rows)
+    data = ft.dataset(x, target=y).with_weights(rng.integers(3, size=2400) if weighted else None)
+    rows, again = np.arange(2400) % 2 == 1, rng.random(1200) < 0.9
+    shared, plain = subset(subset(sorted_once(data), rows), again), data.take(rows).take(again)
+    assert shared == plain
+    assert evolve(shared).sorting is None
     assert shared.target.scaled is not None
     assert (
         training.kernel_targets(training.training(shared))
         == training.kernel_targets(training.training(plain))
     ).all()
-    found, expected = (training.presorted(each.features, rows // 2, 1) for each in (shared, plain))
+    own = training.training(shared)
+    found, expected = shared.sorting.keys(), training.presorted(plain.features, own.source, 1)
     assert (found & ROW == expected & ROW).all()
     assert ft.cart(shared, max_depth=6) == ft.cart(plain, max_depth=6)
