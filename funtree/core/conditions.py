@@ -30,7 +30,7 @@ from funtree.core.values import (
     sort_key,
     typed,
 )
-from funtree.core.wording import ROOM, format_value, listing
+from funtree.core.wording import ROOM, Order, format_value, listing
 from funtree.errors import TreeError
 
 CategorySet = frozenset[Value]
@@ -315,19 +315,26 @@ def unchecked(
     return trusted(Condition, feature, *fields)
 
 
-def alternatives(condition: Condition, room: int | None = None) -> list[str]:
+def alternatives(
+    condition: Condition, room: int | None = None, order: Order | None = None
+) -> list[str]:
     """A condition in words: one phrase, then any that are joined to it by "or"."""
     name, excluding = format_value(condition.feature), condition.excluding
     extras = ["missing"] * condition.missing
     limits = _limits(name, condition)
     among = (condition.among or frozenset()) - excluding
+
+    def membership(values: CategorySet, one: str, several: str) -> str:
+        listed = listing(values, room, order)
+        return f"{name} {one} {listed}" if len(values) == 1 else f"{name} {several} {{{listed}}}"
+
     if condition.listed is not None:
-        phrases = [*limits, _membership(name, among, "=", "in", room)] if among else []
+        phrases = [*limits, membership(among, "=", "in")] if among else []
     elif condition.among is not None and not limits:
-        phrases = [_membership(name, among, "=", "in", room)] if among else []
+        phrases = [membership(among, "=", "in")] if among else []
         extras.append("unseen")
     elif excluding:
-        phrases = [*limits, _membership(name, excluding, "!=", "not in", room)]
+        phrases = [*limits, membership(excluding, "!=", "not in")]
     else:
         phrases = limits or [f"{name} is known"]
     if phrases:
@@ -349,9 +356,11 @@ def joined(conditions: Iterable[list[str]]) -> str:
     )
 
 
-def briefly(condition: Condition, mark: str = "", room: int | None = ROOM) -> str:
+def briefly(
+    condition: Condition, mark: str = "", room: int | None = ROOM, order: Order | None = None
+) -> str:
     """What a condition names, with a mark if it takes missing or unseen cells besides."""
-    named, *others = alternatives(condition, room)
+    named, *others = alternatives(condition, room, order)
     return named + mark * bool(others)
 
 
@@ -395,13 +404,6 @@ def _limits(name: str, condition: Condition) -> list[str]:
 def _formatted_bounds(one: Value, other: Value, *signs: str) -> list[tuple[str, str]]:
     found = [] if one is None else [(format_value(one), signs[0])]
     return found if other is None else [*found, (format_value(other), signs[1])]
-
-
-def _membership(
-    name: str, values: frozenset[Value], one: str, several: str, room: int | None
-) -> str:
-    listed = listing(values, room)
-    return f"{name} {one} {listed}" if len(values) == 1 else f"{name} {several} {{{listed}}}"
 
 
 def _without(region: Region, cut: Part) -> Region:

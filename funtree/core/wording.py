@@ -10,6 +10,7 @@ from datetime import timedelta
 from fractions import Fraction
 from functools import lru_cache
 from itertools import accumulate
+from typing import TypeAlias
 
 import numpy as np
 
@@ -20,6 +21,8 @@ from funtree.core.values import Value, in_order, is_missing, plain
 from funtree.support.figures import figure, fixed, percent, plus_minus, r_squared
 from funtree.support.numbers import root_mean
 from funtree.support.table import printable
+
+Order: TypeAlias = Mapping[Value, int]  # the rank of each level of an ordinal feature
 
 MARK = "*"
 MARK_NOTE = f"{MARK} also takes missing and unseen values"
@@ -97,13 +100,16 @@ def format_row(row: Mapping[str, Value]) -> str:
     return "{" + ", ".join(format_cell(name, cell) for name, cell in row.items()) + "}"
 
 
-def listing(values: Iterable[Value], room: int | None = None) -> str:
-    """Categories in order, with commas between them. Those that overflow the room are counted.
+def listing(values: Iterable[Value], room: int | None = None, order: Order | None = None) -> str:
+    """Categories, sorted or in a declared order. Those that overflow the room are counted.
 
     >>> listing(["red", "green", "blue", "black"], 12)
     'black, blue, … 2 more'
     """
-    return within_room(list(map(format_value, in_order(values))), room)
+    listed = in_order(values)
+    if order:
+        listed.sort(key=lambda value: order.get(value, len(order)))
+    return within_room(list(map(format_value, listed)), room)
 
 
 def within_room(words: Sequence[str], room: int | None) -> str:

@@ -178,7 +178,8 @@ def _boxes(
         hidden = leaf_count(node) if level == max_depth and node.children else 0
         return NodeBox(node, node.stats, level, edge, hidden, intervals.get(position, ()), label)
 
-    pending, index = [(box_of(tree_of(tree), 0, 0, None), 0, table_cells(tree).levels)], -1
+    known = table_cells(tree)
+    pending, index = [(box_of(tree_of(tree), 0, 0, None), 0, known.levels)], -1
     while pending:
         box, position, arriving = pending.pop()
         yield box
@@ -186,7 +187,7 @@ def _boxes(
         node, level = box.node, box.depth + 1
         if node is None or isinstance(node, Leaf) or box.hidden:
             continue
-        ways = captions.branches_of(question_of(node), node.default, arriving)
+        ways = captions.branches_of(question_of(node), node.default, arriving, known.orders)
         kept, below = _kept(node, branches), table.children_of(position)
         if rest := [node.children[i] for i in set(range(len(ways))).difference(kept)]:
             others = f"{figure(len(rest))} more values"

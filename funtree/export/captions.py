@@ -8,6 +8,7 @@ cells too is a separate fact.
 from fractions import Fraction
 from typing import NamedTuple
 
+from attrs import evolve
 from toolz import merge_with
 
 from funtree.core.branches import question_branches
@@ -22,6 +23,7 @@ from funtree.core.stats import Counts, Stats, is_squared
 from funtree.core.values import Value, canonical
 from funtree.core.wording import (
     ROOM,
+    Order,
     accuracy,
     facts,
     format_value,
@@ -35,7 +37,7 @@ from funtree.core.wording import (
 from funtree.costs import error
 from funtree.export.covers import calibration_notes, cover_texts
 from funtree.infer.intervals import LEVEL, honest_intervals, why_no_intervals
-from funtree.infer.premises import Levels
+from funtree.infer.premises import Levels, Orders
 from funtree.objectives.plain import objective_of
 from funtree.support.figures import figure, percent, square_root
 
@@ -58,10 +60,11 @@ class Branch(NamedTuple):
     condition: Condition
     others: str
     levels: Levels
+    order: Order | None
 
     def phrase(self, room: int | None = None) -> str:
         """Words that can stand alone."""
-        return briefly(self.condition, room=room)
+        return briefly(self.condition, room=room, order=self.order)
 
     def answer(self, room: int | None = None) -> str:
         """What the question's feature holds on it.
@@ -74,20 +77,30 @@ class Branch(NamedTuple):
         if condition.above is not None:
             return f"> {format_value(condition.above)}"
         if condition.among is None:
-            return f"≠ {listing(condition.excluding, room)}" if condition.excluding else "known"
-        return "= " * (len(condition.among) == 1) + listing(condition.among, room) or "missing"
+            listed = listing(condition.excluding, room, self.order)
+            return f"≠ {listed}" if listed else "known"
+        listed = listing(condition.among, room, self.order)
+        return "= " * (len(condition.among) == 1) + listed or "missing"
 
 
-def branches_of(test: Question | Multiway, default: int, arriving: Levels) -> list[Branch]:
-    """The branches of a question that these levels can reach."""
+def branches_of(
+    test: Question | Multiway, default: int, arriving: Levels, orders: Orders | None = None
+) -> list[Branch]:
+    """The branches of a question that these levels can reach.
+
+    A cut of an ordinal feature names all of its levels, so those that cannot arrive are left out.
+    """
     name, found = test.feature, []
+    order = orders.get(name) if orders else None
     for index, own in enumerate(question_branches(test, default)):
         condition, levels = canonical_bounds(own), arriving
         if name in arriving:
             condition = naming(condition, arriving[name])
             levels = {**arriving, name: own.taken(arriving[name])}
         others = _others(test, condition) if index == default else ""
-        found.append(Branch(condition, others, levels))
+        if order and condition.among and levels.get(name):
+            condition = evolve(condition, among=levels[name])
+        found.append(Branch(condition, others, levels, order))
     return found
 
 

@@ -25,7 +25,7 @@ from funtree.export import captions
 from funtree.export.palette import bar_shares
 from funtree.export.rates import rate_of, rate_text
 from funtree.export.tree_file import to_json
-from funtree.infer.premises import KnownCells, Levels, table_cells
+from funtree.infer.premises import KnownCells, table_cells
 from funtree.pruning.schedule import Schedule
 from funtree.support.figures import figure
 from funtree.support.numbers import nearest
@@ -58,7 +58,7 @@ def stored_tree(tree: TreeOrModel, plan: Schedule | None) -> Json:
         "arities": table.arities.tolist(),
         "conditions": _conditions(table, known),
         # one per inner node
-        "questions": list(_questions(table, known.levels)),
+        "questions": list(_questions(table, known)),
         "collapseSteps": plan.collapse_steps[table.inner].tolist() if plan else None,
         "intervals": [captions.interval_lines(tree, label) for label in (None, *rated)],
         "sources": [captions.source_notes(tree, label) for label in (None, *rated)],
@@ -68,13 +68,13 @@ def stored_tree(tree: TreeOrModel, plan: Schedule | None) -> Json:
     }
 
 
-def _questions(table: TreeTable, levels: Levels) -> Iterator[tuple[str, list[str], int]]:
+def _questions(table: TreeTable, known: KnownCells) -> Iterator[tuple[str, list[str], int]]:
     """For each inner node: its feature, the words on its branches, and which is the default."""
-    arriving = {0: levels}
+    arriving = {0: known.levels}
     for position, test, default in zip(
         table.inner.tolist(), table.tests, table.defaults.tolist(), strict=True
     ):
-        ways = captions.branches_of(test, default, arriving.pop(position))
+        ways = captions.branches_of(test, default, arriving.pop(position), known.orders)
         arriving.update(zip(table.children[position], (way.levels for way in ways), strict=True))
         answers = [way.answer(captions.BRANCH_ROOM) for way in ways]
         yield format_value(test.feature), answers, default
@@ -85,7 +85,8 @@ def _conditions(table: TreeTable, known: KnownCells) -> list[str]:
     branches = valmap(captions.canonical_bounds, branch_conditions(table))
     path_to = path_finder(table, branches)
     asked = (path_to(position)[branches[position].feature] for position in range(1, len(table)))
-    return ["", *(briefly(concise(known.named(each)), MARK, None) for each in asked)]
+    named = (concise(known.named(each)) for each in asked)
+    return ["", *(briefly(each, MARK, None, known.orders.get(each.feature)) for each in named)]
 
 
 def _file(tree: TreeOrModel) -> Json:

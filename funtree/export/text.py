@@ -29,7 +29,7 @@ from funtree.export.captions import (
     notes,
 )
 from funtree.export.covers import calibration_notes, cover_texts
-from funtree.infer.premises import Levels, table_cells
+from funtree.infer.premises import Levels, Orders, orders_of, table_cells
 from funtree.infer.rules import rules
 from funtree.stage import stage
 from funtree.support.budget import DEFAULT_BUDGET
@@ -82,7 +82,9 @@ def to_text(
 
     parts: list[Subtree] = [(tree_of(tree), 0, 0, table_cells(tree).levels)]
     table, intervals = tree_table(tree_of(tree)), interval_texts(tree)
-    outline = _Outline(table, intervals, cover_texts(tree), limit, parts, phrase, lines)
+    outline = _Outline(
+        table, intervals, cover_texts(tree), limit, parts, phrase, lines, orders_of(tree)
+    )
     # Writing a part may add others to the list, which this loop then reaches too.
     text = "\n\n".join(
         "\n".join(_outline(f"part {i + 1}" if i else "all rows", part, outline))
@@ -102,10 +104,13 @@ def rule_lines(
     A filled feature's missing cells need not go with its unseen ones, so it says which it takes.
     """
 
+    orders = orders_of(tree)
+
     def phrase(condition: Condition) -> str:
+        order = orders.get(condition.feature)
         if condition.feature not in fillers_of(tree):
-            return briefly(condition, MARK, width)
-        words = alternatives(condition, width)
+            return briefly(condition, MARK, width, order)
+        words = alternatives(condition, width, order)
         return f"({' or '.join(words)})" if words[1:] else words[0]
 
     lines = (rule.worded(phrase, width) for rule in rules(tree, budget=budget))
@@ -122,10 +127,11 @@ class _Outline(NamedTuple):
     parts: list[Subtree]
     phrase: Phrase
     lines: Lines
+    orders: Orders
 
 
 def _outline(title: str, part: Subtree, outline: _Outline) -> Iterator[str]:
-    table, intervals, covers, limit, parts, phrase, lines = outline
+    table, intervals, covers, limit, parts, phrase, lines, orders = outline
     _, _, start, _ = part
     pending, is_counted = [(*part, title, "")], table.stats.has_counts
 
@@ -152,7 +158,7 @@ def _outline(title: str, part: Subtree, outline: _Outline) -> Iterator[str]:
         else:
             yield line + counts(_summary(node.stats))
             strokes = [("├─ ", "│  ")] * (len(node.children) - 1) + [("└─ ", "   ")]
-            ways = branches_of(question_of(node), node.default, levels)
+            ways = branches_of(question_of(node), node.default, levels, orders)
             branches = list(
                 zip(node.children, table.children_of(position), ways, strokes, strict=True)
             )

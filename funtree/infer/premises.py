@@ -6,6 +6,7 @@ such cells. A Model knows that of its table, and rows that are at hand are looke
 """
 
 from collections.abc import Iterable, Mapping
+from itertools import count
 from typing import Self, TypeAlias, final
 
 import numpy as np
@@ -14,20 +15,22 @@ from attrs import evolve, field, frozen
 from funtree.core.conditions import CategorySet, Condition, alternatives, concise, joined, naming
 from funtree.core.counted import has_counts
 from funtree.core.model import Model, TreeOrModel, needs
-from funtree.core.wording import ROOM
+from funtree.core.wording import ROOM, Order
 from funtree.data.columns import Column, Mask, as_categories
 
 Levels: TypeAlias = Mapping[str, CategorySet]  # by feature
+Orders: TypeAlias = Mapping[str, Order]
 Irregular: TypeAlias = tuple[str, str]  # a feature, and "missing" or "unseen"
 
 
 @final
 @frozen
 class KnownCells:
-    """What some rows may hold: these `levels`, and these `irregular` cells besides."""
+    """What some rows may hold: these `levels`, some with `orders`, and `irregular` cells."""
 
     levels: Levels = field(factory=dict)
     irregular: frozenset[Irregular] = frozenset()
+    orders: Orders = field(factory=dict)
 
     def besides(self, irregular: Iterable[Irregular]) -> Self:
         """The same rows, with more kinds of irregular cell."""
@@ -48,8 +51,14 @@ class KnownCells:
         """
         return joined(self._alternatives(each, room) for each in conditions)
 
+    def in_full(self, conditions: Iterable[Condition]) -> str:
+        """Conditions joined by "and", in words that say exactly which cells they take."""
+        named = map(self.named, conditions)
+        return joined(alternatives(each, None, self.orders.get(each.feature)) for each in named)
+
     def _alternatives(self, condition: Condition, room: int | None) -> list[str]:
-        first, *others = alternatives(concise(self.named(condition)), room)
+        order = self.orders.get(condition.feature)
+        first, *others = alternatives(concise(self.named(condition)), room, order)
         return [first, *(word for word in others if (condition.feature, word) in self.irregular)]
 
 
@@ -60,7 +69,14 @@ def table_cells(tree: TreeOrModel) -> KnownCells:
     """
     features = needs(tree).features if isinstance(tree, Model) or has_counts(tree) else ()
     gaps = frozenset((each.name, "missing") for each in features if each.gaps is not False)
-    return KnownCells(levels_of(tree) if isinstance(tree, Model) else {}, gaps)
+    return KnownCells(levels_of(tree) if isinstance(tree, Model) else {}, gaps, orders_of(tree))
+
+
+def orders_of(tree: TreeOrModel) -> Orders:
+    """The declared order of each ordinal feature, which only a Model knows."""
+    features = needs(tree).features if isinstance(tree, Model) else ()
+    ordinal = (each for each in features if each.ordered and each.levels)
+    return {each.name: dict(zip(each.levels, count())) for each in ordinal}
 
 
 def levels_of(tree: TreeOrModel) -> Levels:

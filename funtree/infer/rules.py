@@ -89,7 +89,8 @@ class Rule:
     def record(self) -> Record:
         """The rule as a row of a `Table`."""
         weight = float(self.stats.n) if self.stats is not None and self.counted else None
-        return {"if": conjunction(self._named()), "then": self.recorded(), "weight": weight}
+        premises = self.known.in_full(self.conditions)
+        return {"if": premises, "then": self.recorded(), "weight": weight}
 
     def recorded(self) -> Value:
         """The prediction as a cell of a table, where an equation is its full text."""
@@ -104,28 +105,26 @@ class Rule:
 
     def in_full(self) -> str:
         """The rule in words that say exactly which rows it covers, and what it predicts."""
-        return f"{premise(self._named())} {format_prediction(self.prediction)}{self._notes()}"
+        start = premise(self.known.in_full(self.conditions))
+        return f"{start} {format_prediction(self.prediction)}{self._notes()}"
 
     def worded(self, phrase: Callable[[Condition], str], room: int | None) -> str:
         """The rule with each condition in these words, followed by its leaf's size and rate.
 
         An equation ends after `room` characters.
         """
-        return self._sentence(" and ".join(phrase(concise(each)) for each in self._named()), room)
+        named = map(self.known.named, self.conditions)
+        return self._sentence(" and ".join(phrase(concise(each)) for each in named), room)
 
     def __str__(self) -> str:
         if self.stats is None:
             return self.in_full()
         return self._sentence(self.known.premises(self.conditions))
 
-    def _named(self) -> tuple[Condition, ...]:
-        return tuple(map(self.known.named, self.conditions))
-
     def _sentence(self, premises: str, room: int | None = ROOM) -> str:
-        start = f"if {premises} then" if premises else "always"
         rows = "" if self.stats is None else self._support(self.stats)
         size = rows and f"  [{rows}]"
-        return f"{start} {self._outcome(room)}{size}{self._notes()}"
+        return f"{premise(premises)} {self._outcome(room)}{size}{self._notes()}"
 
     def _outcome(self, room: int | None = ROOM) -> str:
         if isinstance(self.prediction, Equation):
@@ -274,9 +273,9 @@ def leaf_paths(tree: TreeOrModel) -> Iterator[LeafPath]:
             pending += reversed(list(zip(node.children, paths, strict=True)))
 
 
-def premise(conditions: tuple[Condition, ...]) -> str:
+def premise(conditions: str) -> str:
     """The words that come before a rule's outcome."""
-    return f"if {conjunction(conditions)} then" if conditions else "always"
+    return f"if {conditions} then" if conditions else "always"
 
 
 def _rules(subject: TreeOrModel, budget: int) -> Iterator[Rule]:

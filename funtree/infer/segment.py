@@ -6,7 +6,6 @@ from typing import Literal, TypeAlias, final
 
 from attrs import field, frozen
 
-from funtree.core.conditions import conjunction
 from funtree.core.curves import SurvivalCurve, median_text
 from funtree.core.values import Value
 from funtree.core.wording import format_value
@@ -77,7 +76,7 @@ class Segment:
 
     def record(self) -> Record:
         """The segment as a row of a `Table`."""
-        premises = conjunction(map(self.known.named, self.rule.conditions)) + self._filling()
+        premises = self.known.in_full(self.rule.conditions) + self._filling()
         rule = {"rule": premises, "prediction": self.rule.recorded()}
         found = (
             {"mean": self.mean} if self.label is None else {"label": self.label, "rate": self.rate}

@@ -43,7 +43,7 @@ from funtree.infer.intervals import (
     why_no_intervals,
 )
 from funtree.infer.predict import reached, routed
-from funtree.infer.premises import KnownCells, irregular_rows, levels_of, table_cells
+from funtree.infer.premises import KnownCells, irregular_rows, levels_of, orders_of, table_cells
 from funtree.infer.rules import LeafPath, leaf_paths
 from funtree.infer.samples import Sample, power_sums, samples_of
 from funtree.infer.segment import Segment, Source
@@ -222,7 +222,7 @@ def _held_out(tree: TreeOrModel, labels: Sequence[Value], held: Holdout) -> _Lea
     new, irregular, powers, *sums = held.sums([tree], of_block)
     new.note()
     note_absent_classes(tree, held)
-    known = KnownCells(levels_of(tree), frozenset(irregular))
+    known = KnownCells(levels_of(tree), frozenset(irregular), orders_of(tree))
     totals = _LeafTotals(known, held.census.weight, *(each * held.census.unit for each in sums))
     return totals._replace(samples=samples_of(powers, is_rate=predicts_rates(tree, held.data)))
 

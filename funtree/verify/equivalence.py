@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from toolz import concat, unique
 
 from funtree.core.branches import branch_conditions, path_finder
-from funtree.core.conditions import Condition, Part, one_per_feature
+from funtree.core.conditions import Condition, Part, conjunction, one_per_feature
 from funtree.core.filling import Demand, demands_of, unfilled
 from funtree.core.model import TreeOrModel
 from funtree.core.nodes import Tree, tree_table
@@ -54,7 +54,8 @@ class Difference:
         return meets(self, row)
 
     def __str__(self) -> str:
-        return f"{premise(self.conditions)} {format_value(self.a)} becomes {format_value(self.b)}"
+        start = premise(conjunction(self.conditions))
+        return f"{start} {format_value(self.a)} becomes {format_value(self.b)}"
 
 
 @stage

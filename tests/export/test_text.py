@@ -178,3 +178,20 @@ def test_one_printable_line_for_each_node(tree):
 def test_a_quantile_is_named():
     data = ft.dataset({"x": [0, 0, 1, 1], "y": [1, 2, 7, 9]}, objective=ft.objectives.quantile(0.9))
     assert ft.to_text(ft.cart(data)).splitlines()[0] == "all rows  [n = 4, 0.9-quantile 9]"
+
+
+def test_ordinal_levels_are_listed_in_their_order_and_only_where_they_can_arrive():
+    sizes = ["tiny", "small", "medium", "large", "huge"]
+    table = {"size": sizes * 2, "y": [0.5, 0.5, 2.5, 9.5, 9.5] * 2}
+    data = ft.dataset(table, ordered={"size": sizes})
+    model = ft.model(ft.cart(data), data)
+    assert re.findall("size [^*→[]*[^*→[ ]", ft.to_text(model)) == [
+        "size in {tiny, small, medium}",
+        "size in {tiny, small}",
+        "size = medium",
+        "size in {large, huge}",
+    ]
+    rules, held = ft.rules(model), ft.segments(model, data={"size": sizes, "y": [1.5] * 5})
+    said = [rules, list(rule_lines(model)), [each.in_full() for each in rules], held]
+    said += [[each.record() for each in held], ft.to_svg(model), ft.to_dot(model)]
+    assert all("large, huge" in str(each) and "small, tiny" not in str(each) for each in said)
