@@ -1,17 +1,26 @@
 """How much of a tree's work each feature does, on its training rows or on others."""
 
 from collections import defaultdict
-from fractions import Fraction
-from math import fsum
+from math import fsum, inf
 from typing import Any
+
+from numpy.typing import NDArray
 
 from funtree.core.counted import check_counts
 from funtree.core.model import TreeOrModel, tree_of
 from funtree.core.nodes import tree_table
+from funtree.core.tree_table import TreeTable
 from funtree.costs import Cost, exactly, impurity, traits
 from funtree.errors import warn
 from funtree.infer.holdout import holdout
-from funtree.infer.savings import held_savings, impurity_loss, savings, shares_saved, unpruned
+from funtree.infer.savings import (
+    between_means,
+    held_savings,
+    impurity_loss,
+    savings,
+    shares_saved,
+    unpruned,
+)
 from funtree.infer.training_rows import has_learnt_from
 from funtree.objectives.probabilities import brier, log_loss
 from funtree.stage import stage
@@ -41,17 +50,27 @@ def importances(
     if data is not None:
         return _held_out(tree, data, cost)
     table = tree_table(tree_of(tree))
-    price = exactly(impurity(table.stats[0]) if cost is None else cost)
-    amounts: defaultdict[str, list[Fraction]] = defaultdict(list)
-    for found in savings(table, lambda own: own.stats.each(price), unpruned(table)):
-        if saved := found.at(0)[1].tolist():
-            amounts[found.feature] += saved
+    amounts: defaultdict[str, list[Any]] = defaultdict(list)
+    for name, each in _in_training(table, cost):
+        if len(each):
+            amounts[name] += each.tolist()
     # Exact sums have enormous denominators, and unscaled squared errors can overflow a float.
     unit = max((abs(saved) for each in amounts.values() for saved in each), default=0) or 1
     totals = {name: fsum(saved / unit for saved in each) for name, each in amounts.items()}
     whole = fsum(totals.values())
     ranked = sorted(totals, key=totals.__getitem__, reverse=True)
     return {name: totals[name] / whole if whole else 0.0 for name in ranked}
+
+
+def _in_training(table: TreeTable, cost: Cost | None) -> list[tuple[str, NDArray[Any]]]:
+    """Amounts that a feature saves: as floats, where that is quicker and floats can hold them."""
+    if cost is None and len(table.inner) and (ratios := between_means(table)):
+        saved = ratios.nearest()
+        if 1e-200 < saved.max() < inf:
+            return [(topic.feature, saved[at]) for topic, at in table.tests.by_topic.items()]
+    price = exactly(impurity(table.stats[0]) if cost is None else cost)
+    found = savings(table, lambda own: own.stats.each(price), unpruned(table))
+    return [(each.feature, each.at(0)[1]) for each in found]
 
 
 def _held_out(tree: TreeOrModel, data: Any, cost: Cost | None) -> dict[str, float]:

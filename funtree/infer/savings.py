@@ -73,6 +73,23 @@ def savings(
     return found
 
 
+def between_means(table: TreeTable) -> Ratios | None:
+    """The squared error that each split saves, if the tree is binary and predicts plain means.
+
+    Two children of weights l and r save l·r / (l + r) times the squared gap of their means.
+    """
+    if (table.arities[table.inner] != 2).any() or not (columns := table.stats.as_moments()):
+        return None
+    left, right = columns.take(table.heads[::2]), columns.take(table.heads[1::2])
+    unit = columns.per_weight * columns.per_target**2
+
+    def saved(l: Any, r: Any, left_total: Any, right_total: Any) -> tuple[Any, Any]:  # noqa: E741
+        gap = left_total * r - right_total * l
+        return gap * gap, l * r * (l + r) * unit
+
+    return Ratios(saved, (left.n, right.n, left.total, right.total))
+
+
 def unpruned(table: TreeTable) -> Positions:
     """Collapse steps under which the whole tree is step 0."""
     return np.sign(table.arities)

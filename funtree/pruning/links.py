@@ -13,14 +13,15 @@ from heapq import heappop, heappush
 from itertools import groupby, takewhile
 from math import gcd
 from operator import itemgetter
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from funtree.core.stats_column import MomentArrays, Positions
+from funtree.core.stats_column import Positions
 from funtree.core.tree_table import NO_PARENT, TreeTable
 from funtree.costs import Cost, in_integers, traits
+from funtree.infer.savings import between_means
 from funtree.support.numbers import Exact, nearest, total
 from funtree.support.ratios import Ratios
 
@@ -41,9 +42,8 @@ class Collapses(NamedTuple):
 
 def savings(table: TreeTable, cost: Cost) -> Ratios:
     """What each split saves: its node's cost as a leaf, less that of its children as leaves."""
-    binary = (table.arities[table.inner] == 2).all()
-    if traits(cost).is_loss and binary and (columns := table.stats.as_moments()):
-        return _between_means(table, columns)
+    if traits(cost).is_loss and (saved := between_means(table)):
+        return saved
     if traits(cost).is_loss:
         costs = np.array(table.stats.error_ratios(), object)
     else:
@@ -60,18 +60,6 @@ def savings(table: TreeTable, cost: Cost) -> Ratios:
             common,
         )
     return Ratios.of(above, below)
-
-
-def _between_means(table: TreeTable, columns: MomentArrays) -> Ratios:
-    """Two children of weights l and r save l·r / (l + r) times the squared gap of their means."""
-    left, right = columns.take(table.heads[::2]), columns.take(table.heads[1::2])
-    unit = columns.per_weight * columns.per_target**2
-
-    def saved(l: Any, r: Any, left_total: Any, right_total: Any) -> tuple[Any, Any]:  # noqa: E741
-        gap = left_total * r - right_total * l
-        return gap * gap, l * r * (l + r) * unit
-
-    return Ratios(saved, (left.n, right.n, left.total, right.total))
 
 
 def plus(a: int, b: int, c: int, d: int) -> tuple[int, int]:

@@ -31,6 +31,14 @@ def test_huge_targets_and_deep_trees():
     assert ft.importances(chain(5000)) == {"x": 1}
 
 
+@pytest.mark.parametrize(("scale", "offset"), [(1, 0), (1, 1e15), (1e-170, 0), (1e170, 0)])
+def test_shares_of_squared_error_are_those_of_exact_arithmetic(scale, offset):
+    x = np.random.default_rng(0).normal(size=(60, 3))
+    tree = ft.cart(ft.dataset(x, target=x @ [1, 3, 2] * scale + offset, task="regression"))
+    exact = ft.importances(tree, cost=ft.costs.error)
+    assert ft.importances(tree) == pytest.approx(exact, rel=1e-12)
+
+
 def weak(seed, rows):
     random = np.random.default_rng(seed)
     real, noise = random.integers(0, 2, rows), random.integers(0, 20, rows)
