@@ -205,6 +205,7 @@ def _grow_and_prune(
     if method == "validation":
         trees = _with_fillers(sizes or grown, data, args) if args.fill_gaps else sizes or grown
         scores, rows = study.validated(trees, _columns_asked(trees, data.schema), held_out[0], args)
+        scores = quality.with_concordance(scores, rows)
         return evolve(_best_scored(method, scores, args), validation=rows)
     return unpruned
 

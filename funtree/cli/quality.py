@@ -5,15 +5,18 @@ The figures are of the folds, or else of the file of `--validate`, or else of th
 """
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
+from attrs import evolve
 from toolz import valmap
 
 import funtree as ft
 from funtree.cli import study
 from funtree.cli.arguments import Arguments, flag
 from funtree.cli.reading import AnyTable
+from funtree.cli.report import selecting
 from funtree.cli.summary import Fit, size_text, tested_text
 from funtree.core.model import TreeOrModel, tree_of, unguaranteed
 from funtree.core.wording import loss_text
@@ -24,6 +27,7 @@ from funtree.selection import chosen
 from funtree.selection.findings import (
     HeldOut,
     constant_text,
+    margin,
     nearly_as_good,
     ranking_title,
     saving_text,
@@ -33,17 +37,18 @@ from funtree.support.table import Record, printable
 
 _IMPORTANT = 5  # columns
 _NOTABLE = 0.01  # of the loss, for a column that only the trees of the folds ask about
+_UNCOUNTED = ", before the honest counts"
 _UNSHRUNK = ", before --shrink"
 
 
 class Smaller(NamedTuple):
-    """The smallest tree that is nearly as good, and the option that gives it."""
+    """The smallest tree that is nearly as good, and any option that gives it."""
 
     leaves: int
     error: float
     se: float
     concordance: float | None
-    option: str
+    option: str | None
 
 
 class Quality(NamedTuple):
@@ -74,19 +79,19 @@ def quality_of(
             rows = f"the {figure(len(calibrating))} that --cover held back"
             held = _on_rows(unguaranteed(kept), calibrating, rows)
         elif answering is not None:
-            rows = f"the {figure(len(answering))} that --honest held back, before their answers"
+            rows = f"the {figure(len(answering))} that --honest held back{_UNCOUNTED}"
             rows += _UNSHRUNK * (args.shrink is not None)
             held = _on_rows(fit.tree, answering, rows)
         else:
             held = None
         if held is None:
             return Quality(None, None, ft.importances(fit.tree))
-        return Quality(held, _smaller(fit, held) if fit.scores else None, held.importances)
+        return Quality(held, _smaller(fit, held, args) if fit.scores else None, held.importances)
 
 
 def _how(fit: Fit, args: Arguments) -> str:
     """How the steps were scored, which was before anything else was done to the chosen one."""
-    honest = ", before the --honest answers" * bool(args.honest)
+    honest = _UNCOUNTED * bool(args.honest)
     return tested_text(fit, args) + honest + _UNSHRUNK * (args.shrink is not None)
 
 
@@ -106,19 +111,32 @@ def _on_rows(tree: TreeOrModel, rows: ft.Dataset, name: str) -> HeldOut:
     return HeldOut(name, found.loss, found.se, baseline, _concordance(found), saved)
 
 
+def with_concordance(scores: Sequence[ft.Scored], rows: ft.Dataset) -> Sequence[ft.Scored]:
+    """Scores from `validate` that can also tell their concordance, as those from folds can."""
+
+    @cache
+    def concordance(index: int) -> float | None:
+        with warnings.catch_warnings(action="ignore", category=ft.DataWarning):
+            return _concordance(ft.evaluate(scores[index].step.tree, rows))
+
+    return [evolve(each, concordance=partial(concordance, i)) for i, each in enumerate(scores)]
+
+
 def _concordance(found: ft.Evaluation) -> float | None:
     return found.auc if found.labels and len(found.known) == 2 else found.concordance
 
 
-def _smaller(fit: Fit, held: HeldOut) -> Smaller | None:
-    within = nearly_as_good(fit.scores, held.baseline, fit.tree.stats)
-    own = chosen(fit.scores, within_se=within)
+def _smaller(fit: Fit, held: HeldOut, args: Arguments) -> Smaller | None:
+    """`--within-se` cannot give it if a still smaller tree, which ranks worse, is in the margin."""
+    own = nearly_as_good(fit.scores, held.baseline, fit.tree.stats)
     if own.step.leaves >= fit.scores[fit.index].step.leaves:
         return None
-    ranked = own.concordance
-    if fit.validation is not None and held.concordance is not None:
-        ranked = _concordance(ft.evaluate(own.step.tree, fit.validation))
-    return Smaller(own.step.leaves, own.error, own.se, ranked, f"--within-se {within:f}")
+    within, option = margin(fit.scores, held.baseline, fit.tree.stats), None
+    if chosen(fit.scores, within_se=within) is own:
+        option = f"--within-se {within:f}"
+    elif words := selecting(args):
+        option = str(study.alpha_cells(own.step)["alpha"]).join(words)
+    return Smaller(own.step.leaves, own.error, own.se, own.concordance, option)
 
 
 def quality_lines(quality: Quality, fit: Fit, args: Arguments) -> Iterator[str]:
@@ -136,7 +154,9 @@ def quality_lines(quality: Quality, fit: Fit, args: Arguments) -> Iterator[str]:
         loss = loss_text(root, smaller.error, baseline=held.baseline)
         leaves = counted(smaller.leaves, "leaf", "leaves")
         yield f"Nearly as good: {leaves}, with {measure} {loss}{also}."
-        yield f"  To get that tree, add {smaller.option}."
+        if smaller.option:
+            verb = "add" if smaller.option.startswith("--within-se") else "prune instead with"
+            yield f"  To get that tree, {verb} {smaller.option}."
     elif held and fit.scores and fit.tree.children and not args.within_se:
         yield "No smaller tree is nearly as good."
     if columns := _columns(quality, fit)[:_IMPORTANT]:

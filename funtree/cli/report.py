@@ -30,14 +30,12 @@ def report(fit: Fit, kept: ft.Model, held: HeldOut | None, args: Arguments) -> s
     finds other trees.
     """
     subject: Subject = fit.scores or fit.sizes or (fit.grown if fit.step else fit.tree)
-    about, command = [_shared_name(args.file), f"grown by {args.learner_name}"], None
+    about = [_shared_name(args.file), f"grown by {args.learner_name}"]
     if args.learner == "optimal" and not args.is_by_size:
         subject = _by_size(fit, args)
         about.append("the smaller trees are prunings of the largest, and are not proved optimal")
     elif fit.method == "pessimistic":
         about.append("already pruned pessimistically")
-    elif not args.is_by_size:
-        command = _selecting(args)
     later = dict(args.given(*_LATER))
     if fit.method == "validation":
         about.append(f"validated on {_shared_name(args.validate)}")
@@ -50,6 +48,7 @@ def report(fit: Fit, kept: ft.Model, held: HeldOut | None, args: Arguments) -> s
     )
     series = series_of(subject, args.cost_function).with_schema(kept.schema)
     shown = Kept(kept, note) if later else None
+    command = None if fit.method == "pessimistic" else selecting(args)
     page = Page(series, fit.index, args.within_se or 0, None, about, held, shown, command)
     return page_text(page)
 
@@ -66,8 +65,10 @@ def _by_size(fit: Fit, args: Arguments) -> Subject:
     return {step.leaves: step.tree for step in fit.path(args.cost_function)}
 
 
-def _selecting(args: Arguments) -> tuple[str, str] | None:
+def selecting(args: Arguments) -> tuple[str, str] | None:
     """The options that take the place of this fit's way of pruning, before and after an alpha."""
+    if args.is_by_size or args.learner == "optimal":
+        return None
     column = study.fold_column(args)
     if column and args.given("honest", "cover"):  # without it, other rows would be held back
         return None

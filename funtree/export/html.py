@@ -38,7 +38,7 @@ from funtree.selection.findings import (
     saving_text,
 )
 from funtree.stage import stage
-from funtree.support.figures import figure, fixed, shortest
+from funtree.support.figures import figure, fixed, legible, shortest
 from funtree.support.numbers import Number, exact, nearest, non_negative
 from funtree.support.table import printable
 
@@ -177,11 +177,16 @@ def _colours(root: Stats) -> Json | None:
     return {"hues": colours.colours, "key": colours.key()}
 
 
-def _alpha(step: Step) -> tuple[str, str] | None:
-    """The alpha and cp that select a step, if any do. A decimal can be compared with any g(t)."""
+def _alpha(step: Step) -> tuple[str, str, str] | None:
+    """The alpha and cp that select a step, if any do, and any fraction that `fit` prints for it.
+
+    The page leads with the decimal, which can be compared with any g(t).
+    """
     if step.alpha == step.until:
         return None
-    return str(shortest(step.alpha, step.until)).lower(), str(step.heading()["cp"] or "").lower()
+    alpha, cp = str(shortest(step.alpha, step.until)), str(step.heading()["cp"] or "")
+    printed = str(legible(step.alpha, step.until, floats=False))
+    return alpha.lower(), cp.lower(), printed * ("/" in printed)
 
 
 def _call(cost: Cost | None) -> tuple[str, str]:
@@ -216,7 +221,8 @@ def _validation(page: Page) -> Json:
     is_constant = last and last.step.leaves == 1 and not root.equation
     baseline = last.error if last and is_constant else None
     baseline = page.held_out.baseline if page.held_out else baseline
-    near = 0 if baseline is None else nearly_as_good(scores, baseline, root)
+    near = None if baseline is None else nearly_as_good(scores, baseline, root)
+    smaller = next((i for i, score in enumerate(series.scores) if near and score is near), 0)
     (errors, ses), (limit, rule) = series.errors(), series.limit(within_se)
     return {
         "name": series.error_name,
@@ -227,7 +233,7 @@ def _validation(page: Page) -> Json:
         "ses": list(map(finite, ses)),
         "selected": selected,
         "withinSe": figure(within_se) if within_se else None,
-        "smaller": max(selected, series.selected(near)),
+        "smaller": max(selected, smaller),
         "rule": rule,
         "limit": finite(limit),
     }

@@ -1,6 +1,6 @@
 """What is said first of a chosen tree, in `fit`'s summary and in the explorer alike."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from decimal import ROUND_FLOOR, Context, Decimal
 from math import isclose
 from typing import NamedTuple
@@ -10,12 +10,13 @@ from funtree.core.wording import format_value
 from funtree.costs import error
 from funtree.objectives.hazards import survival_objective
 from funtree.objectives.plain import objective_of
-from funtree.selection.scores import Scored
+from funtree.selection.scores import Scored, chosen
 from funtree.support.figures import figure, percent
 from funtree.support.numbers import nearest
 
 # What a tree that is nearly as good may give up, of the gain over the baseline.
 _SLIGHT, _TOO_MUCH = 1 / 20, 1 / 4
+_CONCORDANCE_LOST = 0.02  # at most
 
 
 class HeldOut(NamedTuple):
@@ -29,8 +30,21 @@ class HeldOut(NamedTuple):
     importances: Mapping[str, float]
 
 
-def nearly_as_good(scores: Iterable[Scored], baseline: float, root: Stats) -> Decimal:
-    """The `within_se` of the smallest tree that is nearly as good: 1, but for two cases.
+def nearly_as_good(scores: Sequence[Scored], baseline: float, root: Stats) -> Scored:
+    """The smallest tree within the `margin` of the least error that ranks rows nearly as well.
+
+    A tree of few leaves may label the rows as well as the best does, and yet have a far lower AUC.
+    """
+    best, within = chosen(scores), margin(scores, baseline, root)
+    least, own = (best.concordance or 0) - _CONCORDANCE_LOST, chosen(scores, within_se=within)
+    while own is not best and (own.concordance or 0) < least:
+        scores = [each for each in scores if each is not own]
+        own = chosen(scores, within_se=within)
+    return own
+
+
+def margin(scores: Sequence[Scored], baseline: float, root: Stats) -> Decimal:
+    """The standard errors by which a tree that is nearly as good may err more: 1, with two limits.
 
     On many rows a standard error is so small that the tree hardly shrinks, so a slight loss is
     always allowed. On few it may be all that the tree gains, so too much never is.

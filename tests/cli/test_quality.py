@@ -35,6 +35,10 @@ def table(name, seed, rows=240):
     pd.DataFrame(columns).to_csv(name, index=False)
 
 
+def following(command, option, pruning):
+    return command.replace(pruning, option) if "--alpha" in option else f"{command} {option}"
+
+
 @pytest.mark.parametrize("options", KINDS)
 def test_it_opens_with_the_held_out_figures_and_its_option_gives_the_smaller_tree(cli, options):
     table("t.csv", 0)
@@ -42,8 +46,8 @@ def test_it_opens_with_the_held_out_figures_and_its_option_gives_the_smaller_tre
     opening = cli.out(command).split("all rows  [")[0]
     assert re.search(f"held-out rows \\(3-fold cross-validation\\):\n  {KINDS[options]}", opening)
     assert re.search("Columns that matter, by .* held-out .*:\n  [xz] ", opening)
-    if offer := re.search(r"Nearly as good: (\d+) lea.*\n.* add (.*)\.", opening):
-        smaller = cli.json(f"{command} {offer[2]}")
+    if offer := re.search(r"Nearly as good: (\d+) lea.*\n.* (--.*)\.", opening):
+        smaller = cli.json(following(command, offer[2], "--folds 3"))
         assert smaller["leaves"] == int(offer[1]) < int(re.search(r"Size: (\d+)", opening)[1])
         assert smaller["smaller"] is None
     else:
@@ -61,7 +65,7 @@ def test_the_figures_of_a_validation_file_are_those_of_the_saved_trees(cli, opti
     assert found["held_out"]["baseline"] == pytest.approx(constant)
     assert found["importances"] and found["training_importances"] is None
     for figures in filter(None, [found["held_out"], found["smaller"]]):
-        cli.out(f"{command} {figures.get('option', '')}")
+        cli.out(following(command, figures.get("option", ""), "--validate new.csv"))
         scored = ft.evaluate(ft.load("tree.json"), new)
         assert (figures["error"], figures["auc"]) == (pytest.approx(scored.loss), scored.auc)
 
@@ -99,3 +103,27 @@ def test_the_opening_stays_on_a_terminal_and_a_pipe_gets_the_whole_tree(cli, mon
     assert shown.count("\n") < height and "--all shows everything" in shown
     assert shown.split("all rows")[0] == piped.split("all rows")[0]
     assert cli.out(f"{command} --all") == piped
+
+
+@pytest.mark.parametrize("how", ["--folds 5", "--validate new.csv"])
+def test_a_tree_that_ranks_the_rows_far_worse_is_not_nearly_as_good(cli, how):
+    x, place = np.divmod(np.arange(1600), 200)
+    table = pd.DataFrame({"x": x, "y": place < np.array([4, 4, 104, 104, 4, 4, 4, 190])[x]})
+    table.to_csv("t.csv", index=False)
+    table[::2].to_csv("new.csv", index=False)
+    best, by_error = (cli.json(f"fit t.csv {how} --within-se {se}") for se in (0, 1))
+    least = best["held_out"]["auc"] - 0.02
+    assert by_error["leaves"] < best["leaves"] and by_error["held_out"]["auc"] < least
+    assert best["smaller"] is None
+
+
+def test_an_alpha_gives_the_smaller_tree_that_within_se_would_pass_over(cli):
+    draw = np.random.default_rng(28)
+    months, calls, plan = draw.integers(1, 25, 603), draw.poisson(2, 603), draw.choice(3, 603)
+    left = draw.random(603) < 0.05 + 0.7 * (calls > 3) + 0.55 * ((months < 9) & (plan == 0))
+    table = pd.DataFrame({"months": months, "calls": calls, "plan": plan, "left": left})
+    table[:400].to_csv("t.csv", index=False)
+    found = cli.json("fit t.csv")
+    smaller = found["smaller"]
+    assert smaller["auc"] >= found["held_out"]["auc"] - 0.02 and "--alpha" in smaller["option"]
+    assert cli.json(f"fit t.csv {smaller['option']}")["leaves"] == smaller["leaves"] > 2

@@ -16,10 +16,10 @@ const costText = (cost) => (Math.abs(cost) >= 1e7 ? cost.toExponential(4) : brie
 const gText = ({ g, isCut }, { alphas }, step) => (isCut ? alphas[step + 1][0] : likeAlpha(g));
 
 function showAlpha({ alphas, call, command, training, leaves }, step) {
-  const [[alpha, cp], next] = [alphas[step] ?? [], alphas[step + 1]];
+  const [[alpha, cp, fraction], next] = [alphas[step] ?? [], alphas[step + 1]];
   const code = ([before, after]) => html("code", {}, before + alpha + after);
   const selecting = [
-    "Pruning gives this tree for any alpha from ", html("span", {}, alpha),
+    "Pruning gives this tree for any alpha from ", html("span", {}, alpha), fraction && ` (exactly ${fraction})`,
     ...(next ? [" up to, but not including, ", html("b", {}, next[0]), "."] : [" upwards."]),
     cp && ` Its cp is ${alpha} / ${training.costs.at(-1)} ≈ ${cp}.`,
   ];

@@ -143,6 +143,13 @@ def test_g_the_interval_and_cp_are_defined_and_agree(explore):
         assert float(cp) == pytest.approx(float(g) / float(root), rel=1e-3)
 
 
+def test_an_alpha_that_fit_prints_as_a_fraction_is_on_the_page_too(explore):
+    page = explore(ft.cart(ft.dataset({"x": [1, 2, 3, 4], "y": list("abba")})), step=1)
+    assert "from 1 upwards" in page.inner_text("#alpha")
+    page = explore(ft.cart(ft.dataset({"x": [1, 2, 3], "y": list("aba")})), step=1)
+    assert "from 0.5 (exactly 1/2) upwards" in page.inner_text("#alpha")
+
+
 def test_on_a_phone_the_way_back_from_a_subtree_stays_in_reach(explore):
     page = explore(pictures.balanced(9), PHONE)
     page.evaluate("scrollTo(0, 400)")
