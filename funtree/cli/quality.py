@@ -154,9 +154,9 @@ def quality_lines(quality: Quality, fit: Fit, args: Arguments) -> Iterator[str]:
         loss = loss_text(root, smaller.error, baseline=held.baseline)
         leaves = counted(smaller.leaves, "leaf", "leaves")
         yield f"Nearly as good: {leaves}, with {measure} {loss}{also}."
-        if smaller.option:
-            verb = "add" if smaller.option.startswith("--within-se") else "prune instead with"
-            yield f"  To get that tree, {verb} {smaller.option}."
+        option = smaller.option or "--report FILE, and download it from that page"
+        verb = "prune instead with" if option.startswith("--alpha") else "add"
+        yield f"  To get that tree, {verb} {option}."
     elif held and fit.scores and fit.tree.children and not args.within_se:
         yield "No smaller tree is nearly as good."
     if columns := _columns(quality, fit)[:_IMPORTANT]:
