@@ -269,7 +269,8 @@ class QuestionColumn:
                 groups = [(*each.left, *each.right) if binary else each.values for each in tests]
                 question, child = _runs(np.array(list(map(len, groups))))
                 if binary:
-                    child = child >= np.array([len(each.left) for each in tests])[question]
+                    on_left = np.array([len(each.left) for each in tests])
+                    child = (child >= on_left[question]).astype(np.intp)
                 entries.append(np.array([places[question], count + np.arange(len(child)), child]))
                 values[topic], count = [*chain(*groups)], count + len(child)
         return NamedCategories(values, *np.concatenate(entries, axis=1, dtype=np.int32))

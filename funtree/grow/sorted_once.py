@@ -27,7 +27,7 @@ class _Sorting(NamedTuple):
 
     def keys(self) -> Keys:
         """Each feature's keys in order, in an array of their own."""
-        shifts = np.where(self.kept, -np.cumsum(~self.kept), 1)
+        shifts = np.where(self.kept, -np.cumsum(~self.kept, dtype=np.int64), 1)
         keys = np.empty(len(self.table_keys) * len(self.source) + 1, np.int64)
         runner(_filter_keys, work=10 * len(keys))(self.table_keys.ravel(), shifts, keys)
         return keys[:-1].reshape(len(self.table_keys), len(self.source))

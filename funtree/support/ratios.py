@@ -10,7 +10,7 @@ doubt, it is run again on Python's integers. So the floats are always those of e
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Self, TypeAlias, cast, final
+from typing import Any, NamedTuple, Self, TypeAlias, final
 
 import numpy as np
 from attrs import define
@@ -117,7 +117,9 @@ class _Pair:
         for exponent, digit in Digits.of(whole).digits.items():
             halves = [digit] if magnitude(digit) < 2**53 else [digit >> 32 << 32, digit & 2**32 - 1]
             parts += [shifted(half.astype(float), exponent) for half in halves]
-        high, low, size = cast("list[Any]", [parts[0], 0.0, 0.0])
+        high = parts[0]
+        low: Any = 0.0
+        size: Any = 0.0
         for part in parts[1:]:
             high, lost = _exact_sum(high, part)
             low, size = low + lost, size + abs(lost)
