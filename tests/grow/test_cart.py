@@ -388,6 +388,6 @@ def test_a_tree_predicts_before_its_subsets_are_made(monkeypatch):
 
 
 def test_rows_with_the_same_one_of_two_targets_are_split_if_their_terms_differ():
-    table = {"x": range(6), "died": [0, 1, 1, 1, 1, 0], "days": [9, 9, 1, 1, 1, 1]}
+    table = {"x": range(6), "died": [0, 1, 1, 0, 0, 0], "days": [9, 1, 1, 1, 1, 1]}
     data = ft.dataset(table, target="days", objective=ft.objectives.survival(event="died"))
-    assert ft.leaf_ids(ft.cart(data), data).tolist() == [0, 1, 2, 2, 2, 3]
+    assert ft.leaf_ids(ft.cart(data), data).tolist() == [0, 1, 1, 2, 2, 2]
