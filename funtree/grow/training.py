@@ -91,8 +91,10 @@ def training(data: Dataset) -> Training:
     elif data.weights is None:
         source = Spans.grouped(target, labels).order if labels else np.argsort(target)
     else:
-        source = np.lexsort((data.weights.values, target))
+        source = np.argsort(data.weights.values)
         source = source[data.weights.values[source] > 0]
+        narrow = target.astype(np.min_scalar_type(labels)) if labels else target  # for a radix sort
+        source = source[np.argsort(narrow[source], kind="stable")]
     if not len(source):
         raise DataError("there are no rows of positive weight to learn from")
     weight, denominator = scaled_weights(data, source)
@@ -167,8 +169,9 @@ def with_class_weights(rows: Training) -> Training:
 
 def kernel_weights(rows: Training) -> Floats:
     """The weights in a unit that makes their sums exact, or failing that keeps them in range."""
-    coprime = np.gcd.reduce(rows.weight[:64]) == 1  # which spares two passes over long integers
-    weight = rows.weight if coprime else rows.weight // np.gcd.reduce(rows.weight)
+    weight, most = rows.weight, int(np.gcd.reduce(rows.weight[:64]))  # no common factor is larger
+    if most > 1 and int(weight.sum()) // most < 2**63:  # otherwise dividing is slow, and no use
+        weight = weight // np.gcd.reduce(weight)
     if weight.sum() < 2**52:
         return np.asarray(weight, dtype=np.float64)
     return np.asarray(weight / weight.max(), dtype=np.float64).clip(min=1e-280)
