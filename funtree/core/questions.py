@@ -270,7 +270,7 @@ class QuestionColumn:
                 question, child = _runs(np.array(list(map(len, groups))))
                 if binary:
                     on_left = np.array([len(each.left) for each in tests])
-                    child = (child >= on_left[question]).astype(np.intp)
+                    child = np.where(child < on_left[question], 0, 1)
                 entries.append(np.array([places[question], count + np.arange(len(child)), child]))
                 values[topic], count = [*chain(*groups)], count + len(child)
         return NamedCategories(values, *np.concatenate(entries, axis=1, dtype=np.int32))

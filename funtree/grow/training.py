@@ -25,9 +25,9 @@ from funtree.data.columns import (
 from funtree.data.dataset import Dataset, check_dataset, scaled_weights
 from funtree.data.decimals import Integers, scaled, wide_enough
 from funtree.errors import DataError, whole
-from funtree.kernels.binary import sort_by_rank
 from funtree.kernels.limits import DIGIT_BITS
 from funtree.kernels.pooling import MANY_LEVELS
+from funtree.kernels.sorting import sort_by_rank
 from funtree.kernels.tally import MISSING_RANK, Floats, Keys, Sample
 from funtree.objectives.plain import objective_of
 from funtree.routing.spans import Spans

@@ -6,7 +6,7 @@ wins only if it is better by more than the node's tolerance, so ties go to the f
 lowest threshold.
 """
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,6 @@ from funtree.kernels.pooling import POOL, has_pool, list_pool, pool_node
 from funtree.kernels.subsets import LevelArrays, best_subset, blank_levels
 from funtree.kernels.tally import (
     KNOWN,
-    MISSING_RANK,
     NO_MISSING,
     NOTHING,
     ROW,
@@ -51,8 +50,6 @@ from funtree.kernels.tally import (
 from funtree.kernels.thresholds import best_threshold
 from funtree.support.jit import inlined, kernel
 from funtree.support.threads import Flag, stop_flag
-
-Codes: TypeAlias = NDArray[np.int32]
 
 # A split. Its node is the stretch `start:end`, and its right child begins at `middle`.
 SPLIT = record(
@@ -95,23 +92,6 @@ def workspace(
         codes=np.empty(rows + (1 << 16), dtype=np.int64),
         stop=stop_flag(),
     )
-
-
-@kernel
-def sort_by_rank(ranks: Codes, tops: Codes, columns: Ints, places: Codes, keys: Keys) -> None:
-    """A counting sort of some columns, given each one's ranks, from -1 (last) up to its top."""
-    for i in range(len(ranks)):
-        own, counts, out = ranks[i], places[: tops[i] + 2], keys[columns[i]]
-        for rank in range(len(counts)):
-            counts[rank] = 0
-        for row in range(len(own)):
-            counts[own[row]] += 1
-        before = 0
-        for rank in range(len(counts)):
-            counts[rank], before = before, before + int(counts[rank])
-        for row in range(len(own)):
-            out[counts[own[row]] & ROW] = (np.int64(own[row]) & MISSING_RANK) << 32 | row
-            counts[own[row]] += 1
 
 
 @inlined

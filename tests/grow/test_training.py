@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 
 import funtree as ft
 from funtree.data.columns import Numbers
-from funtree.data.decimals import scaled
-from funtree.grow import training
+from funtree.grow import sums, training
 from funtree.grow.sorted_once import sorted_once, subset
 from funtree.kernels.tally import MISSING_RANK, ROW
 
@@ -63,11 +62,11 @@ def test_every_prediction_is_the_exact_mean_rounded_once(y, min_leaf, weighted):
 def test_a_full_tree_predicts_without_scaling_its_long_decimals(monkeypatch):
     sizes = []
 
-    def counting(column):
-        sizes.append(len(column))
-        return scaled(column)
+    def counting(scale):
+        return lambda column: sizes.append(len(column)) or scale(column)
 
-    monkeypatch.setattr(training, "scaled", counting)
+    monkeypatch.setattr(training, "scaled", counting(training.scaled))
+    monkeypatch.setattr(sums, "scaled_digits", counting(sums.scaled_digits))
     y = np.random.default_rng(0).normal(size=50) * 100
     data = ft.dataset({"x": range(50)}, target=y)
     tree = ft.cart(data)
