@@ -117,15 +117,13 @@ class _Pair:
         for exponent, digit in Digits.of(whole).digits.items():
             halves = [digit] if magnitude(digit) < 2**53 else [digit >> 32 << 32, digit & 2**32 - 1]
             parts += [shifted(half.astype(float), exponent) for half in halves]
-        high = parts[0]
-        low: Any = 0.0
-        size: Any = 0.0
+        total, errors, size = parts[0], np.zeros(1), np.zeros(1)
         for part in parts[1:]:
-            high, lost = _exact_sum(high, part)
-            low, size = low + lost, size + abs(lost)
+            total, lost = _exact_sum(total, part)
+            errors, size = errors + lost, size + abs(lost)
         if len(parts) <= 2:
-            return cls(high, low, 0.0)
-        return cls(*_exact_sum(high, low), size * (len(parts) * 2.0**-52))
+            return cls(total, errors, 0.0)
+        return cls(*_exact_sum(total, errors), size * (len(parts) * 2.0**-52))
 
     def __add__(self, other: Any) -> Self:
         other = _Pair.of(other)
