@@ -26,9 +26,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from funtree.core.nodes import Tree, tree_from
+from funtree.core.stats import Stats
+from funtree.core.stats_column import CountArrays, MomentArrays
 from funtree.core.tree_table import TreeTable, binary_table
 from funtree.core.values import Value
 from funtree.data.dataset import Dataset, Stored
+from funtree.data.decimals import Integers
 from funtree.grow.builders import thread_safe
 from funtree.grow.candidates import Grouping
 from funtree.grow.cart_options import CartOptions, Criterion
@@ -166,12 +169,20 @@ def cart_table(
     splits, codes = _all_splits(calls, len(rows))
     leaves, spans = _nodes_of(splits, order)
     tests, missing_side = questions_of(rows, splits, codes), splits["missing_side"]
-    inner, weight = np.flatnonzero(leaves > 1), spans.sums(rows.weight)
+    stats = node_stats(rows, spans)
+    inner, weight = np.flatnonzero(leaves > 1), _node_weights(rows, spans, stats)
     heavier = weight[inner + 1] < weight[inner] - weight[inner + 1]  # doubling could overflow
     defaults = np.where(missing_side == NO_MISSING, heavier, missing_side)
-    table = binary_table(leaves, node_stats(rows, spans), tests, defaults)
+    table = binary_table(leaves, stats, tests, defaults)
     table = completed(table, rows)
     return within_bounds(table, rows, spans, trends) if trends else table
+
+
+def _node_weights(rows: Training, spans: Spans, stats: Sequence[Stats]) -> Integers:
+    """The scaled weight of each node. Its stats may spare adding up long integers again."""
+    if isinstance(stats, CountArrays):
+        return np.asarray(stats.masses.sum(axis=1)[stats.codes])
+    return stats.n if isinstance(stats, MomentArrays) else spans.sums(rows.weight)
 
 
 def _loss(data: Dataset, criterion: str | None, trends: Mapping[str, int]) -> Loss | None:
