@@ -62,8 +62,9 @@ def dispatcher(entry: Any, callees: set[Any], announce: Callable[[], object]) ->
 def _declare(callee: Any) -> None:
     """Teach numba to call a kernel. A constant argument does not make a type of its own."""
 
-    @infer_global(callee)
     class Call(AbstractTemplate):
+        key = callee
+
         def generic(self, arguments: Any, keywords: Any) -> Any:
             return _part(callee, tuple(map(types.unliteral, arguments))).signature
 
@@ -72,18 +73,25 @@ def _declare(callee: Any) -> None:
         context.add_linking_libs([part.library])
         return context.call_internal(builder, part.fndesc, signature, arguments)
 
+    infer_global(callee, types.Function(Call))
     lower_builtin(callee, types.VarArg(types.Any))(call)
 
 
 @cache
 def _part(callee: Any, arguments: tuple[Any, ...]) -> Any:
     """A callee in LLVM's language, for these types."""
-    flags: Any = Flags()
+    flags: Any = _Flags()
     target, own = cpu_target.target_context, {"nopython": True, "no_cpython_wrapper": True}
     cpu_target.options.parse_as_flags(flags, _OPTIONS | own)
     flags.no_compile, flags.forceinline = True, hasattr(callee, "is_inlined")
     library = _Part(target.codegen(), callee.__name__)
     return compile_extra(_Typing(), target, callee, arguments, None, flags, {}, library, _Pipeline)
+
+
+class _Flags(Flags):
+    def values(self) -> Any:
+        """numba compares flags at every operator, and would work out each default each time."""
+        return self._values
 
 
 class _Typing:
@@ -111,21 +119,31 @@ class _Part(JITCodeLibrary):
                 function.attributes.add("noinline")
         super().add_ir_module(module)
 
-    def _optimize_final_module(self) -> None:
-        pass
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._final_module.data_layout
 
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
         self._finalized = True
 
 
 class _Whole(JITCodeLibrary):
     """A kernel and its parts. As nothing else calls those, LLVM drops their unused arguments."""
 
+    _optimize_functions = _Part._optimize_functions
+
+    def add_linking_library(self, library: Any) -> None:
+        if library not in self._linking_libraries:
+            super().add_linking_library(library)
+            for below in library._linking_libraries if isinstance(library, _Part) else ():
+                self.add_linking_library(below)
+
     def _optimize_final_module(self) -> None:
         for function in self._final_module.functions:
             if function.linkage.name == "linkonce_odr":
                 function.linkage = "internal"
-        super()._optimize_final_module()
+        made = self._codegen._module_pass_manager()
+        passes, *builder = made if isinstance(made, tuple) else (made,)  # as up to numba 0.61
+        passes.run(self._final_module, *builder)
 
 
 class _Pipeline(Compiler):
