@@ -28,7 +28,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    if argv is None:  # the process ends with the command, and need not search for garbage first
+    if argv is None:  # the process is the command's, so neither modules nor leavings are searched
+        gc.freeze()
         atexit.register(gc.freeze)
     try:
         with controls_shown(), collecting_seldom(), announcing(cache(lambda: note(COMPILING))):

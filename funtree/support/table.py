@@ -11,8 +11,6 @@ from html import escape
 from numbers import Number
 from typing import Protocol, TypeAlias, TypeVar, final, overload
 
-from wcwidth import wcswidth
-
 from funtree.support.figures import figure
 
 Record: TypeAlias = dict[str, object]
@@ -136,7 +134,11 @@ def width(text: str) -> int:
     >>> width("年龄")
     4
     """
-    return len(text) if text.isascii() else int(wcswidth(text))
+    if text.isascii():
+        return len(text)
+    from wcwidth import wcswidth
+
+    return int(wcswidth(text))
 
 
 def aligned(records: Iterable[Mapping[str, object]]) -> str:
