@@ -32,7 +32,7 @@ def test_small_work_loads_nothing_heavy():
     """)
     assert "funtree" in loaded
     assert not {"numba", "pandas", "polars", "sklearn", "hypothesis", "matplotlib"} & set(loaded)
-    assert not {"pyarrow", "narwhals"} & set(loaded)
+    assert not {"pyarrow", "narwhals", "funtree.verify", "funtree.large"} & set(loaded)
 
 
 def test_every_public_name_has_a_docstring_for_the_reference():

@@ -4,7 +4,6 @@ narwhals gives them one face. Each library's own dictionary encoding is several 
 anything that they share, so text goes through that.
 """
 
-import re
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -26,9 +25,8 @@ from funtree.data.columns import (
     scalar,
     zoned,
 )
+from funtree.data.ids import is_unnamed_index
 from funtree.errors import DataError, DataWarning
-
-_UNNAMED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 
 
 def frame_columns(table: Any) -> tuple[int, list[Any], Callable[[int], Any]] | None:
@@ -38,11 +36,6 @@ def frame_columns(table: Any) -> tuple[int, list[Any], Callable[[int], Any]] | N
     rows, names, series = found
     kept = [place for place, name in enumerate(names) if not is_unnamed_index(name)]
     return rows, [names[place] for place in kept], lambda place: series(kept[place])
-
-
-def is_unnamed_index(name: object) -> bool:
-    """Whether pandas or Dask made up this name, to store a frame's row labels as a column."""
-    return _UNNAMED_INDEX.fullmatch(str(name)) is not None
 
 
 def _all_columns(table: Any) -> tuple[int, list[Any], Callable[[int], Any]] | None:

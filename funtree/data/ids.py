@@ -82,3 +82,8 @@ def is_counter(column: Column) -> bool:
     are_whole = (values == np.floor(values)).all()
     is_scale = any(int(low) in scale and int(high) in scale for scale in _SCALES)
     return bool(are_whole) and not is_scale and len(np.unique(values)) == len(values)
+
+
+def is_unnamed_index(name: object) -> bool:
+    """Whether pandas or Dask made up this name, to store a frame's row labels as a column."""
+    return re.fullmatch(r"__index_level_\d+__|__null_dask_index__", str(name)) is not None

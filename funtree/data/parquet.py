@@ -15,7 +15,7 @@ import pyarrow as pa
 from attrs import evolve, frozen
 
 from funtree.core.values import Value
-from funtree.data.frames import is_unnamed_index
+from funtree.data.ids import is_unnamed_index
 from funtree.data.notation import as_categorical
 from funtree.data.parts import files_in
 from funtree.data.sources import RawTable, listed, table_of, without_listed

@@ -169,7 +169,7 @@ def sparse_counts(rows: Training, spans: Spans) -> StatsColumn:
     places = np.arange(rows.classes).astype(object)  # so that all nodes share these integers
     distinct: dict[tuple[tuple[int, ...], tuple[Exact, ...]], int] = {}
     which = np.full(spans.bounds.shape[1], -1)
-    for batch in spans.batches():
+    for batch in spans.batches(1 << 14):  # small ones, since each row takes a dozen words here
         node = np.repeat(np.arange(len(batch.nodes)), batch.sizes)
         pairs, pair = np.unique(node * rows.classes + rows.label[batch.rows], return_inverse=True)
         sums = np.zeros(len(pairs), rows.weight.dtype)

@@ -75,12 +75,12 @@ class Spans(NamedTuple):
         is_edge[self.bounds] = is_edge[[0, -1]] = True
         return np.flatnonzero(is_edge), np.cumsum(is_edge)[self.bounds] - 1
 
-    def batches(self) -> Iterator[ListedRows]:
-        """Every node's rows, listed. That is as many as there are rows on each level."""
+    def batches(self, size: int = 0) -> Iterator[ListedRows]:
+        """Every node's rows, listed about `size` at a time. In all, that is the rows of each level."""
         start, end = self.bounds
         filled = np.flatnonzero(end > start)
         sizes = (end - start)[filled]
-        firsts = np.flatnonzero(np.diff(np.cumsum(sizes) // _BATCH, prepend=-1))
+        firsts = np.flatnonzero(np.diff(np.cumsum(sizes) // (size or _BATCH), prepend=-1))
         for first, last in pairwise([*firsts.tolist(), len(filled)]):
             nodes, counts = filled[first:last], sizes[first:last]
             shifts = np.repeat(end[nodes] - np.cumsum(counts), counts)
