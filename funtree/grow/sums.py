@@ -13,6 +13,7 @@ from sys import float_info
 from typing import Any, NamedTuple
 
 import numpy as np
+from toolz import identity
 
 from funtree.core.bulk import many
 from funtree.core.equations import Equation
@@ -168,7 +169,7 @@ def sparse_counts(rows: Training, spans: Spans) -> StatsColumn:
     assert isinstance(rows.data.target, Categories)
     places = np.arange(rows.classes).astype(object)  # so that all nodes share these integers
     distinct: dict[tuple[tuple[int, ...], tuple[Exact, ...]], int] = {}
-    which = np.full(spans.bounds.shape[1], -1)
+    which, shared = np.full(spans.bounds.shape[1], -1), cache(identity)  # equal tuples are one
     for batch in spans.batches(1 << 14):  # small ones, since each row takes a dozen words here
         node = np.repeat(np.arange(len(batch.nodes)), batch.sizes)
         pairs, pair = np.unique(node * rows.classes + rows.label[batch.rows], return_inverse=True)
@@ -178,7 +179,7 @@ def sparse_counts(rows: Training, spans: Spans) -> StatsColumn:
         if rows.denominator != 1:
             amounts = tuple(map(quotient, amounts, repeat(rows.denominator)))
         edges = pairs.searchsorted(np.arange(len(batch.nodes) + 1) * rows.classes).tolist()
-        own = ((classes[start:end], amounts[start:end]) for start, end in pairwise(edges))
+        own = ((classes[start:end], shared(amounts[start:end])) for start, end in pairwise(edges))
         which[batch.nodes] = [distinct.setdefault(each, len(distinct)) for each in own]
     which[which < 0] = distinct.setdefault(((0,), (0,)), len(distinct))  # the nodes without rows
     made = many(Counts, len(distinct), labels=repeat(rows.data.target.levels), _sparse=distinct)

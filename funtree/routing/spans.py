@@ -76,7 +76,7 @@ class Spans(NamedTuple):
         return np.flatnonzero(is_edge), np.cumsum(is_edge)[self.bounds] - 1
 
     def batches(self, size: int = 0) -> Iterator[ListedRows]:
-        """Every node's rows, listed about `size` at a time. In all, that is the rows of each level."""
+        """Every node's rows, about `size` at a time. In all, those are the rows of each level."""
         start, end = self.bounds
         filled = np.flatnonzero(end > start)
         sizes = (end - start)[filled]

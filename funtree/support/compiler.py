@@ -3,7 +3,7 @@
 Left to itself, numba optimises each function and turns it into machine code, and does both again
 inside each caller, and each caller's caller. Here a callee is only translated, once for each set
 of argument types, and the kernel that Python calls is optimised and assembled with all its parts.
-That takes under half as long. No setting of numba's is changed, so other code compiles as usual.
+That takes a third as long. No setting of numba's is changed, so other code compiles as usual.
 """
 
 from collections.abc import Callable
@@ -110,7 +110,7 @@ def _resolved(function: Any, arguments: Any, /, **keywords: Any) -> Any:
 
 
 class _Part(JITCodeLibrary):
-    """Code that is only ever linked into its callers."""
+    """Code that is neither optimised nor assembled, but only linked into a `_Whole`."""
 
     def add_ir_module(self, module: Any) -> None:
         # LLVM would inline whatever is called only once, and one huge function compiles slowly.
@@ -142,7 +142,7 @@ class _Whole(JITCodeLibrary):
             if function.linkage.name == "linkonce_odr":
                 function.linkage = "internal"
         made = self._codegen._module_pass_manager()
-        passes, *builder = made if isinstance(made, tuple) else (made,)  # as up to numba 0.61
+        passes, *builder = made if isinstance(made, tuple) else (made,)  # numba 0.61 has none
         passes.run(self._final_module, *builder)
 
 

@@ -2,7 +2,9 @@
 
 import os
 from functools import partial
+from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import perf_counter
 
 import numpy as np
 import pandas as pd
@@ -151,6 +153,24 @@ def first_compile():
             yield f"{name}: {float(run()):.1f} s, and then {float(run()):.1f} s"
 
 
+def first_fit():
+    """The whole of `funtree fit`, on 20,000 rows with text, missing values and weights"""
+    random = np.random.default_rng(0)
+    x = random.random((20_000, 5))
+    table = pd.DataFrame(tables.gappy(x[:, :3], 0.1), columns=list("abc"))
+    table = table.assign(text=np.char.mod("t%d", x[:, 3] * 50), w=x[:, 4].round(2) + 1)
+    y = x[:, 0] + x[:, 3] + random.normal(0, 0.3, len(x))
+    for name, target in {"regression": y, "classes": np.char.mod("c%d", 2 * y)}.items():
+        with TemporaryDirectory() as cache:
+            table.assign(y=target).to_csv(path := Path(cache, "table.csv"), index=False)
+            command, seconds = ("-m", "funtree", "fit", path, "--weight", "w"), []
+            for _ in range(2):
+                start = perf_counter()
+                python(*command, env=os.environ | {"NUMBA_CACHE_DIR": cache})
+                seconds.append(perf_counter() - start)
+            yield "{}: {:.1f} s with an empty cache, and then {:.1f} s".format(name, *seconds)
+
+
 BENCHMARKS = (
     full,
     million,
@@ -166,4 +186,5 @@ BENCHMARKS = (
     c45,
     c45_gaps,
     first_compile,
+    first_fit,
 )
