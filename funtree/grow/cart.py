@@ -66,7 +66,13 @@ from funtree.routing.spans import Indices, Spans
 from funtree.stage import stage
 from funtree.support.jit import SMALL_WORK, runner
 from funtree.support.numbers import Number
-from funtree.support.threads import needs_pool, stop_if_abandoned, thread_count, thread_pool
+from funtree.support.threads import (
+    needs_pool,
+    out_of_turn,
+    stop_if_abandoned,
+    thread_count,
+    thread_pool,
+)
 
 Pending: TypeAlias = tuple[float, ...]  # the fields of a PENDING record
 
@@ -253,7 +259,8 @@ def _kernel_calls(
             own.arrays = arrays(size)
         work, search = own.arrays
         work.stack[0] = node
-        height, splits, codes, spent = kernel(sample, settings, work, budget, search)
+        with out_of_turn():
+            height, splits, codes, spent = kernel(sample, settings, work, budget, search)
         stop_if_abandoned()
         unfinished = work.stack[:height].tolist()
         return _Call(work.splits[:splits].copy(), work.codes[:codes].copy(), unfinished, spent)

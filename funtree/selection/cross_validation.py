@@ -44,6 +44,7 @@ from funtree.selection.folds import Fold, Folds, Groups, divided, reads_as_it_is
 from funtree.selection.scores import Scored, scored, select, steps_of
 from funtree.stage import Configured, stage
 from funtree.support.table import Table
+from funtree.support.threads import taking_turns
 
 Builder: TypeAlias = Callable[[Dataset], Built]
 _Data: TypeAlias = Dataset | Stored
@@ -53,6 +54,7 @@ _GivesModels: TypeAlias = Callable[[Dataset], Model | Mapping[int, Model]]
 # Each fold that runs holds its own sorted copy of the table.
 _ROWS_AT_ONCE = 500_000
 _FOLDS_AT_ONCE = 4
+_SHORT = 6000  # rows, in which only growth gains from running beside another fold
 
 
 class _FoldPath(NamedTuple):
@@ -136,7 +138,12 @@ def cross_validate(
     data, each_fold = divided(data, folds, seed, groups)
     own_grow, threads = _for_folds(grow, data)
     as_grown = is_thread_safe(grow) and reads_as_it_is(data)
-    tasks = [partial(_of_fold, fold, own_grow, cost, importances, as_grown) for fold in each_fold]
+    tasks: list[Callable[[], Any]] = [
+        partial(_of_fold, fold, own_grow, cost, importances, as_grown) for fold in each_fold
+    ]
+    is_short = isinstance(data, Dataset) and len(data) <= _SHORT
+    if executor is None and threads > 1 and is_short and data.objective is None:
+        tasks = taking_turns(tasks)  # under an objective, numpy may do the search itself
     with started(tasks, executor, threads=threads if traits(cost).thread_safe else 1) as results:
         grown = trees_built(own_grow(cast("Dataset", data)), "grow")
         stand_ins: Callable[[Any], Positions]

@@ -11,7 +11,8 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from contextlib import contextmanager
-from threading import local
+from functools import partial
+from threading import Lock, local
 from typing import TypeAlias, TypeVar
 
 import numpy as np
@@ -25,7 +26,7 @@ Flag: TypeAlias = NDArray[np.bool_]  # one cell, so that a kernel can read it
 
 _CELLS_PER_THREAD = 50_000
 
-_own = local()  # a pool's threads have its `flag`
+_own = local()  # a pool's threads have its `flag`, and a task's thread may have its `turn`
 
 
 def thread_count(threads: int | None, *, cells: int) -> int:
@@ -82,6 +83,37 @@ def started(
     with thread_pool(threads) as pool:
         futures = {item: pool.submit(function, item) for item in items}
         yield lambda item: futures[item].result()
+
+
+def taking_turns(tasks: Iterable[Callable[[], B]]) -> list[Callable[[], B]]:
+    """The tasks, of which threads run one at a time, except where it is `out_of_turn`.
+
+    numpy lets go of the interpreter in every call. On short arrays, two threads then spend longer
+    waking each other than working.
+    """
+    turn = Lock()
+
+    def in_turn(task: Callable[[], B]) -> B:
+        with turn:
+            _own.turn = turn
+            try:
+                return task()
+            finally:
+                del _own.turn
+
+    return [partial(in_turn, task) for task in tasks]
+
+
+@contextmanager
+def out_of_turn() -> Iterator[None]:
+    """Let another task have its turn, if this one takes turns, while a long kernel runs."""
+    if turn := getattr(_own, "turn", None):
+        turn.release()
+    try:
+        yield
+    finally:
+        if turn:
+            turn.acquire()
 
 
 def mapped(function: Callable[[A], B], items: Iterable[A], threads: int) -> list[B]:
