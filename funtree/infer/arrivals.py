@@ -7,6 +7,7 @@ exposure that a Model's table had, since its leaves hold weights and not numbers
 from collections import Counter
 from collections.abc import Mapping
 from functools import partial
+from math import frexp
 from operator import add, attrgetter
 from typing import Any, NamedTuple, cast
 
@@ -31,6 +32,7 @@ from funtree.objectives.plain import Floats
 from funtree.routing.descend import Array, Cells, Routes, cell_at, step
 from funtree.routing.layout import layout_of
 from funtree.routing.router import Blocks, filled, share_out
+from funtree.support.digits import BITS, shifted
 from funtree.support.jit import kernel, runner
 from funtree.support.numbers import nearest
 
@@ -56,8 +58,9 @@ def arrivals(subject: TreeOrModel, rows: Any, *, weighed: bool) -> Arrivals:
     found = routed(subject, table)
     own = _weights(subject, table) if weighed else None
     weights = np.ones(len(found.positions)) if own is None else own
+    order = slice(None) if own is None else np.argsort(own)  # so any row order rounds alike
     totals, squares = (
-        np.bincount(found.positions, each, len(found.table)).astype(float)
+        np.bincount(found.positions[order], each[order], len(found.table)).astype(float)
         for each in (weights, (weights / weight_unit(subject)) ** 2)
     )
     irregular = irregular_rows(subject, found.columns)
@@ -145,15 +148,18 @@ def _divided(subject: TreeOrModel, columns: Mapping[str, Column], weights: Float
     missing = sum(int(np.count_nonzero(column.missing())) for column in columns.values())
     work = len(weights) * layout.depth + min(missing, len(weights)) * len(table)
     run, totals = runner(_share_rows, work=work), []
+    unit = frexp(weights.max())[1] + len(weights).bit_length() - 62  # no total overflows
 
     def serve(blocks: Blocks) -> None:
-        stack, own = (np.empty(len(table), np.intp), np.empty(len(table))), np.zeros(len(table))
+        stack = np.empty(len(table), np.intp), np.empty(len(table))
+        own = np.zeros((len(table), 2), np.int64)
         for span, cells in blocks:
-            run(layout.routes, cells, mixing, np.array(weights[span]), stack, own)
+            run(layout.routes, cells, mixing, shifted(weights[span], -unit), stack, own)
         totals.append(own)
 
     share_out(serve, layout, len(weights), columns, work=work)
-    return sum(totals, np.zeros(len(table)))
+    whole, fraction = np.sum(totals, axis=0).T
+    return shifted(whole + fraction / 2**BITS, unit)
 
 
 @kernel
@@ -165,7 +171,10 @@ def _share_rows(
     stack: tuple[Array, Array],
     totals: Array,
 ) -> None:
-    """Add to each leaf's total the parts of the rows' weights that reach it."""
+    """Add to each leaf's total the parts of the rows' weights that reach it.
+
+    A total is a whole number and `BITS` binary places, as integers add up alike in any order.
+    """
     mixes, first, heads, portions = mixing
     pending, parts = stack
     for row in range(len(weights)):
@@ -174,7 +183,8 @@ def _share_rows(
             top -= 1
             node, part = pending[top], parts[top]
             if first[node] == first[node + 1]:
-                totals[node] += part
+                totals[node, 0] += int(part)
+                totals[node, 1] += int((part - int(part)) * (1 << BITS))
                 continue
             cell = cell_at(node, row, routes, cells)
             if cell == cell or not mixes[node]:
