@@ -12,7 +12,7 @@ from math import inf
 import numpy as np
 from numpy.typing import NDArray
 
-from funtree.core.bulk import many
+from funtree.core.bulk import many, renumbered
 from funtree.core.questions import AtMost, IsKnown, OneOf, QuestionColumn, Subsets, Topic
 from funtree.core.values import Value, plain, sort_key
 from funtree.data.columns import Categories, Column, Numbers, is_nominal
@@ -24,12 +24,11 @@ from funtree.kernels.tally import KNOWN, Ints, Records
 def questions_of(rows: Training, splits: Records, codes: Ints) -> QuestionColumn:
     """The question of each of the kernel's splits. `codes` are the subsets' levels."""
     features = rows.data.features
-    topic_keys = splits["feature"] * 2 + (splits["kind"] == KNOWN)
-    used = np.bincount(topic_keys) > 0
-    topics = tuple(_topic(features[key // 2], key % 2) for key in np.flatnonzero(used).tolist())
+    used, topic_codes = renumbered(splits["feature"] * 2 + (splits["kind"] == KNOWN))
+    topics = tuple(_topic(features[key // 2], key % 2) for key in used.tolist())
     thresholds, objects = np.full(len(splits), np.nan), np.empty(len(splits), dtype=object)
-    subsets = _subsets(features, splits, codes) if len(codes) else None
-    tests = QuestionColumn(topics, (np.cumsum(used) - 1)[topic_keys], thresholds, objects, subsets)
+    subsets = _subsets([features[key // 2] for key in used], splits, codes) if len(codes) else None
+    tests = QuestionColumn(topics, topic_codes, thresholds, objects, subsets)
     below, above = rows.source[splits["row_below"]], rows.source[splits["row_above"]]
     low, high = np.full((2, len(splits)), np.nan)
     for topic, at in tests.by_topic.items():
@@ -50,8 +49,8 @@ def _topic(column: Column, is_known: int) -> Topic:
     return Topic(kind, column.name)
 
 
-def _subsets(features: Sequence[Column], splits: Records, codes: Ints) -> Subsets:
-    levels = {column.name: column.levels for column in features if is_nominal(column)}
+def _subsets(asked: Sequence[Column], splits: Records, codes: Ints) -> Subsets:
+    levels = {column.name: column.levels for column in asked if is_nominal(column)}
     sizes = [splits[field] for field in ("first_code", "left_levels", "right_levels")]
     return Subsets(levels, codes.astype(np.int32), np.cumsum(sizes, axis=0).T)
 

@@ -56,6 +56,11 @@ def test_a_tree_does_not_keep_its_training_features_alive(name):
     assert tree == grow(table(*arguments))
 
 
+def test_a_tree_does_not_keep_the_levels_of_a_feature_that_it_never_asks_about():
+    data = ft.dataset({"a": list("ppqq"), "b": list("uvuv"), "y": list("nnyy")})
+    assert stored_table(ft.cart(data)).tests.subsets.levels.keys() == {"a"}
+
+
 @pytest.mark.parametrize("name", BUILDERS)
 def test_a_builder_fills_a_table(name):
     grow, arguments = BUILDERS[name]

@@ -9,6 +9,8 @@ import pytest
 
 import funtree as ft
 from funtree.export.tree_file import model_from_json
+from funtree.infer.arrivals import arrivals
+from funtree.routing import router
 
 pytestmark = pytest.mark.filterwarnings("error::funtree.DataWarning")
 
@@ -174,3 +176,21 @@ def test_a_scan_gives_the_figures_of_its_rows(tmp_path):
     rows = cells([20, 100, 200, 80])
     pl.DataFrame(rows | {"y": ["no", "yes"] * 200}).write_parquet(tmp_path / "part.parquet")
     assert ft.drift(MODEL, ft.scan(tmp_path)) == ft.drift(MODEL, rows)
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1, 1e200])
+def test_divided_rows_add_up_alike_in_any_order_and_on_any_number_of_threads(scale, monkeypatch):
+    data = ft.dataset(
+        {"x": [1, 1, 9, None] * 50, "y": list("aabb") * 50}, weight=[0.3, 1, 2, 1] * 50
+    )
+    model, weights = ft.model(ft.c45(data), data), np.random.default_rng(0).random(200) * scale
+    rows = data.with_weights(weights)
+    with np.errstate(over="ignore"):
+        found = arrivals(model, rows, weighed=True)
+        monkeypatch.setattr(router, "BLOCK", 16)
+        monkeypatch.setattr(router, "thread_count", lambda *_, **__: 3)
+        again = arrivals(model, rows.take(slice(None, None, -1)), weighed=True)
+    assert (found.weights == again.weights).all()
+    assert (found.squares == again.squares).all()
+    right = weights[2::4].sum() + weights[3::4].sum() * 2 / 3.3
+    assert found.weights[2] == pytest.approx(right, rel=1e-9, abs=0)
