@@ -195,7 +195,7 @@ class _FirstPass:
             ours.known + theirs.known,
             np.minimum(ours.least, theirs.least),
             np.maximum(ours.greatest, theirs.greatest),
-            np.hstack([ours.sample, theirs.sample])[:, drawn],
+            np.hstack([ours.sample, theirs.sample]).take(drawn, axis=1),
             priorities[drawn],
             tuple(map(most_decimals, ours.decimals, theirs.decimals)),
         )
