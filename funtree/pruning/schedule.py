@@ -92,7 +92,7 @@ def schedule(tree: Tree, cost: Cost = error) -> Schedule:
     saved = savings(table, cost)
     tolerance = traits(cost).rounding_per_weight and traits(cost).tolerance(tree.stats)
     found: Collapses | None = None
-    if len(table.inner) >= MANY_SPLITS // (_ONCE_LOADED if is_loaded() else 1) and not tolerance:
+    if len(table.inner) * (_ONCE_LOADED if is_loaded() else 1) >= MANY_SPLITS and not tolerance:
         found = screened(table, saved)
     alphas, float_alphas, rises, steps = found or exact_collapses(table, saved, tolerance)
 
