@@ -129,6 +129,12 @@ class Counts(Masses):
             return self.mass
         return tuple(int(not self.verdict or label == self.prediction) for label in self.labels)
 
+    def odds_by_place(self) -> tuple[Sequence[int], tuple[Exact, ...]]:
+        """The places of some labels, and their `odds`. Those of any other label are 0."""
+        if self._is_sparse() and self.n and not (self.verdict and self.verdict.shares):
+            return self._sparse
+        return range(len(self.labels)), self.odds
+
     @property
     def shares(self) -> tuple[Fraction, ...]:
         """Each label's probability: the verdict's, or else its share of the weight.

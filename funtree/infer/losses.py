@@ -245,7 +245,7 @@ def _label_losses(
     known: dict[Hashable, tuple[int, Counts]] = {}
 
     def forecast(node: Counts) -> int:
-        judged = node.prediction if objective.judges_labels else node.odds
+        judged = node.prediction if objective.judges_labels else node.odds_by_place()
         return known.setdefault(judged, (len(known), node))[0]
 
     forecasts, labels = stats.each(forecast, np.intp), truths_for(target, root.labels)

@@ -49,8 +49,10 @@ class Brier(_Smoothed):
 
     def prices(self, truths: Sequence[Value], node: Counts) -> list[Exact]:
         """1 + Σp² - 2p, in integers, where each p is a label's odds over their total n."""
-        odds = dict(zip(node.labels, with_common_denominator(node.odds), strict=False))
-        n, parts = sum(odds.values()), 2 if len(odds) == 2 else 1
+        places, amounts = node.odds_by_place()
+        labels = map(node.labels.__getitem__, places)
+        odds = dict(zip(labels, with_common_denominator(amounts), strict=False))
+        n, parts = sum(odds.values()), 2 if len(node.labels) == 2 else 1
         squares = n * n + sum(each * each for each in odds.values())
         return [Fraction(squares - 2 * n * odds.get(truth, 0), parts * n * n) for truth in truths]
 

@@ -2,6 +2,7 @@ import copy
 import pickle
 from datetime import date, datetime, time
 from fractions import Fraction
+from functools import partial
 from math import inf, nextafter
 
 import numpy as np
@@ -354,7 +355,8 @@ def test_counts_of_many_classes_made_a_node_at_a_time_are_the_same(weighted):
     found = sparse_counts(rows, spans)
     full = list(sums.as_stats(rows, sums.span_sums(rows, spans)))
     assert list(found) == full == pickle.loads(pickle.dumps(list(found)))
-    for read in hash, repr, lambda each: (each.n, each.prediction, each.error_ratio()):
+    brier = partial(ft.objectives.brier.prices, full[0].labels)
+    for read in hash, repr, brier, lambda each: (each.n, each.prediction, each.error_ratio()):
         assert list(map(read, found)) == list(map(read, full))
     assert found[2] is found[3]
 
