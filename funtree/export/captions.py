@@ -123,7 +123,7 @@ def _others(test: Question | Multiway, default: Condition) -> str:
 def filler_notes(*trees: TreeOrModel) -> list[str]:
     """A line on the features whose missing cells are filled in, if any are."""
     names = {name for tree in trees for name in fillers_of(tree)}
-    return [f"missing values are first imputed for {listing(names, ROOM)}"] if names else []
+    return [f"missing values are first filled in for {listing(names, ROOM)}"] if names else []
 
 
 def equation_notes(*trees: TreeOrModel) -> list[str]:

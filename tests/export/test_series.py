@@ -67,7 +67,7 @@ def test_each_tree_of_a_family_keeps_its_own_fillers():
         page = ft.to_html(family, schema=schema)
         fillers = [[name for name, _ in tree["fillers"]] for tree in payload(page)["trees"]]
         assert fillers == [["x", "z"], ["x"], []]
-        assert "missing values are first imputed for x, z" in page
+        assert "missing values are first filled in for x, z" in page
 
 
 def test_scores_keep_the_fillers_of_their_model():

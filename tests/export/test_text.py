@@ -92,7 +92,7 @@ def test_a_verdict_shows_with_what_it_rests_on():
 @pytest.mark.parametrize("show", [ft.to_text, ft.to_svg, ft.to_dot, lambda m: list(rule_lines(m))])
 def test_a_model_says_which_gaps_take_no_default(show):
     model = pictures.filling()
-    assert "missing values are first imputed for x, z" in show(model)
+    assert "missing values are first filled in for x, z" in show(model)
     assert "filled in" not in str(show(model.tree))
 
 

@@ -88,8 +88,8 @@ def test_rules_and_the_picture_say_that_gaps_are_filled_in(page):
     shown = page()
     shown.click("#copy-rules")
     shown.wait_for_selector("text=Copied the rules")
-    assert "missing values are first imputed" in shown.evaluate("navigator.clipboard.readText()")
-    assert "missing values are first imputed" in downloaded(shown, "#save-picture").read_text(
+    assert "missing values are first filled in" in shown.evaluate("navigator.clipboard.readText()")
+    assert "missing values are first filled in" in downloaded(shown, "#save-picture").read_text(
         "utf-8"
     )
 

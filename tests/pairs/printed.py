@@ -92,6 +92,16 @@ def is_term(words, term):
     return is_whole and all(k in expected and is_about(shown[k], expected[k]) for k in shown)
 
 
+def cells_at(kind, nodes, address):
+    """The cells that a node's branches must speak of: of ordered levels, those that can arrive."""
+    feature = nodes[address].feature
+    if not isinstance(kind.subject, ft.Model) or not kind.subject.schema[feature].ordered:
+        return kind.cells[feature]
+    way = [(nodes[address[:i]], child) for i, child in enumerate(address)]
+    way = [(node, child) for node, child in way if node.feature == feature]
+    return [c for c in kind.cells[feature] if all(plain.child_taken(n, c) == i for n, i in way)]
+
+
 def check_boxes(kind, boxes):
     """Each node has a box, parents first: its branch's phrase and mark, and its heading."""
     nodes = dict(plain.nodes(kind.tree))
@@ -99,7 +109,7 @@ def check_boxes(kind, boxes):
         assert node.children or says(kind, heading, promised(node.stats))
         if address:
             parent = nodes[address[:-1]]
-            for cell in kind.cells[parent.feature]:
+            for cell in cells_at(kind, nodes, address[:-1]):
                 taken = plain.child_taken(parent, cell) == address[-1]
                 stated = holds(phrase, {parent.feature: cell})
                 default = plain.answer(parent, cell) is None

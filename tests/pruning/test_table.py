@@ -123,7 +123,7 @@ def test_a_long_table_shows_its_ends_and_the_chosen_score():
 def test_a_notebook_gets_html_in_which_text_stays_text():
     page = Table(ft.rules(split("<b>", {"p": leaf(3, 1), "q": leaf(0, 1)})))._repr_html_()
     rows = [[cell.text for cell in row] for row in ElementTree.fromstring(page).iter("tr")]
-    assert rows[:2] == [["if", "then", "rows"], ["<b> = p", "a", "n = 4, 75%"]]
+    assert rows[:2] == [["if", "then", "rows"], ["<b> = p or missing", "a", "n = 4, 75%"]]
 
 
 def test_fractions_too_long_for_python_to_print_still_show():

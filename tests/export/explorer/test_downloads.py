@@ -52,7 +52,7 @@ def test_verdicts_and_awkward_text_come_through_a_download(explore):
 def test_a_download_keeps_the_fillers_that_its_step_needs(explore, tmp_path):
     model = pictures.filling()
     page = explore(model)
-    assert texts(page, "#about")[0].endswith("gaps are first filled in for x, z")
+    assert texts(page, "#about")[0].endswith("missing values are first filled in for x, z")
     for index, step in enumerate(ft.pruning_path(model.tree)):
         go_to(page, index)
         (tmp_path / "tree.json").write_text(saved(page, "#save-tree"))
