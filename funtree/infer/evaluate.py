@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import partial
+from itertools import chain, compress
 from math import sqrt
 from statistics import fmean
 from typing import Any, TypeAlias
@@ -28,7 +29,7 @@ from funtree.data.decimals import scaled
 from funtree.errors import TreeError
 from funtree.infer.covering import coverage
 from funtree.infer.earnings import earnings
-from funtree.infer.evaluation import Evaluation, Group, area
+from funtree.infer.evaluation import Evaluation, Group, areas
 from funtree.infer.exact_sums import Scaled
 from funtree.infer.holdout import (
     HeldRows,
@@ -183,28 +184,32 @@ def _of_classes(tree: TreeOrModel, held: Holdout) -> Evaluation:
     factors = held.objective.population_weights(truths)
     weights = {cell: counted[cell] * factors[cell[1]] for cell in cells}
     total, right = sum(weights.values()), 0
-    groups, log_losses, briers = [], [], []
+    leaves: list[list[Group]] = []
+    log_losses, briers = [], []
     for position, in_leaf in groupby(0, cells).items():
         node, labels = stats[position], [truths[code] for _, code in in_leaf]
-        shares = tuple(proportions(node.odds))
+        places, odds = node.odds_by_place()
+        places, shares = tuple(compress(places, odds)), tuple(proportions(list(filter(None, odds))))
+        predicted, zeros = node.prediction, len(known) - len(places)
+        leaves.append([])
         for cell, truth in zip(in_leaf, labels, strict=True):
             weight = nearest(weights[cell] * held.census.unit)
-            groups.append(Group(truth, node.prediction, shares, weight))
-            right += weights[cell] if truth == node.prediction else 0
+            leaves[-1].append(Group(truth, predicted, shares, weight, zeros, places))
+            right += weights[cell] if truth == predicted else 0
         log_losses += objectives.log_loss.prices(labels, node)
         briers += objectives.brier.prices(labels, node)
     parts = [float(weights[cell] / total) for cell in cells]
-    met = {group.truth for group in groups}
-    found = Evaluation(
+    met = {truths[code] for _, code in cells}
+    ranked = {label: place for place, label in enumerate(known) if label in met}
+    aucs = list(areas(leaves, {known[1]: 1} if len(known) == 2 else ranked))
+    return Evaluation(
         held.rows,
         held.objective.recorded,
         *estimate(own),
         accuracy=float(right / total),
+        auc=fmean(aucs) if aucs else None,
         log_loss=fmean(map(float, log_losses), parts),
         brier=fmean(map(float, briers), parts),
         labels=(*known, *sorted(met - set(known), key=str)),
-        groups=tuple(groups),
+        groups=tuple(chain.from_iterable(leaves)),
     )
-    ranked = known[-1:] if len(known) == 2 else [label for label in known if label in met]
-    areas = [area(curve) for curve in map(found.roc, ranked) if curve]
-    return evolve(found, auc=fmean(areas) if areas else None)

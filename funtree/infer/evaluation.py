@@ -2,8 +2,8 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, pairwise
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeAlias, final
 
@@ -103,6 +103,35 @@ class Group(NamedTuple):
     predicted: Value
     shares: tuple[float, ...]
     weight: float
+    zeros: int = 0  # how many labels have no probability, and are left out of `shares`
+    places: tuple[int, ...] = ()  # those of the other labels, in order
+
+    def share(self, place: int | None) -> tuple[int, float]:
+        """A label's place and its probability; by default the likeliest label's."""
+        places = self.places or range(len(self.shares))
+        if place is None:
+            place = places[self.shares.index(max(self.shares))]
+        at = bisect_left(places, place)
+        return place, self.shares[at] if place in places[at : at + 1] else 0.0
+
+
+def areas(leaves: Sequence[Sequence[Group]], labels: Mapping[Value, int]) -> Iterator[float]:
+    """The area under the ROC curve of each label that has one, given its place."""
+    given = defaultdict[int, dict[int, float]](dict)  # by place and leaf, any probability above 0
+    for leaf, (first, *_) in enumerate(leaves):
+        for place, share in zip(first.places, first.shares, strict=True):
+            given[place][leaf] = share
+    groups = list(chain.from_iterable(leaves))
+    own_leaf = np.repeat(np.arange(len(leaves)), list(map(len, leaves)))
+    truths = np.array([labels.get(group.truth, -1) for group in groups])
+    weights = np.array([group.weight for group in groups])
+    for place in labels.values():
+        thresholds, ranks = np.unique([0.0, *given[place].values()], return_inverse=True)
+        by_leaf = np.zeros(len(leaves), np.intp)
+        by_leaf[list(given[place])] = 2 * ranks[1:]
+        sums = np.bincount(by_leaf[own_leaf] + (truths == place), weights, 2 * len(thresholds))
+        if curve := _roc(dict(zip(thresholds.tolist(), sums.reshape(-1, 2).tolist(), strict=True))):
+            yield area(curve)
 
 
 @final
@@ -199,12 +228,12 @@ class Evaluation:
             raise NeedsClasses(NO_CLASSES)
         if not self._groups:
             raise TreeError("probabilities need classes, and this is a regression tree")
-        return self.labels[: len(self._groups[0].shares)]
+        return self.labels[: len(self._groups[0].shares) + self._groups[0].zeros]
 
     def _scores(self, place: int | None) -> _Scores:
         def case(group: Group) -> tuple[float, bool, float]:
-            at = group.shares.index(max(group.shares)) if place is None else place
-            return group.shares[at], group.truth == self.labels[at], group.weight
+            at, share = group.share(place)
+            return share, group.truth == self.labels[at], group.weight
 
         scores: dict[float, list[float]] = defaultdict(lambda: [0.0, 0.0])
         for probability, hit, weight in map(case, self._groups):

@@ -49,9 +49,7 @@ class Brier(_Smoothed):
 
     def prices(self, truths: Sequence[Value], node: Counts) -> list[Exact]:
         """1 + Σp² - 2p, in integers, where each p is a label's odds over their total n."""
-        places, amounts = node.odds_by_place()
-        labels = map(node.labels.__getitem__, places)
-        odds = dict(zip(labels, with_common_denominator(amounts), strict=False))
+        odds = _whole_odds(node)
         n, parts = sum(odds.values()), 2 if len(node.labels) == 2 else 1
         squares = n * n + sum(each * each for each in odds.values())
         return [Fraction(squares - 2 * n * odds.get(truth, 0), parts * n * n) for truth in truths]
@@ -72,8 +70,15 @@ class LogLoss(_Smoothed):
         return "log_loss"
 
     def prices(self, truths: Sequence[Value], node: Counts) -> list[Exact]:
-        shares = dict(zip(node.labels, map(float, node.shares), strict=True))
-        return [Fraction(-log(shares.get(truth) or float_info.epsilon)) for truth in truths]
+        n = sum((odds := _whole_odds(node)).values())
+        return [Fraction(-log(odds.get(truth, 0) / n or float_info.epsilon)) for truth in truths]
+
+
+def _whole_odds(node: Counts) -> dict[Value, int]:
+    """The node's odds by label, as integers. A label that is left out has none."""
+    places, amounts = node.odds_by_place()
+    labels = map(node.labels.__getitem__, places)
+    return dict(zip(labels, with_common_denominator(amounts), strict=False))
 
 
 brier = Brier()

@@ -154,3 +154,18 @@ def test_a_negative_outcome_has_no_poisson_deviance():
     data = ft.dataset({"x": [0, 1], "y": [1, 2]}, objective=objectives.poisson)
     with pytest.raises(ft.DataError, match="0 or more, but 'y' is -3 in row 2"):
         ft.evaluate(ft.model(ft.cart(data), data=data), data={"x": [0, 1], "y": [1, -3]})
+
+
+def test_among_many_classes_only_the_shares_that_a_leaf_has_are_kept():
+    rng = np.random.default_rng(0)
+    x, y = rng.random((600, 2)), rng.permutation(600) % 70
+    tree = ft.cart(ft.dataset(x[:300], target=y[:300], task="classification"), min_leaf=3)
+    held = ft.dataset(x[200:], target=y[200:], task="classification")
+    found, shares = ft.evaluate(tree, held), ft.predict_proba(tree, x[200:])
+    assert found.known == tuple(range(70))
+    assert found.auc == pytest.approx(metrics.roc_auc_score(y[200:], shares, multi_class="ovr"))
+    assert found.log_loss == pytest.approx(metrics.log_loss(y[200:], shares))
+    rates = metrics.roc_curve(y[200:] == 7, shares[:, 7], drop_intermediate=False)[1]
+    assert [point.true_positive_rate for point in found.roc(7)] == pytest.approx(rates)
+    assert found == ft.evaluate(ft.from_json(ft.to_json(tree)), held)
+    assert len(pickle.dumps(found)) < 100 * 400
