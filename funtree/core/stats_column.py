@@ -54,6 +54,10 @@ class StatsColumn(Sequence[Stats]):
         """The same stats, holding nothing of any others that they were taken from."""
         return stats_column(iter(self))
 
+    def rescaled(self) -> "StatsColumn":
+        """Stats that predict as these do, in whichever unit of weight is the quickest to read."""
+        return self
+
     def each(self, function: Callable[[Any], Any], dtype: DTypeLike = object) -> NDArray[Any]:
         """A function of each node's stats, as an array."""
         return np.fromiter(map(function, self), dtype, len(self))
@@ -82,7 +86,7 @@ class StatsColumn(Sequence[Stats]):
 
     def as_moments(self) -> "MomentArrays | None":
         """These stats in arrays, if they are `Moments` in the same units, without verdicts."""
-        if (found := scaled_sums(list(self))) is None:
+        if self.task != "regression" or (found := scaled_sums(list(self))) is None:
             return None
         n, total, squares = (np.array(sums, object) for sums in found[:3])
         per_weight, per_target = found[3:]
@@ -166,6 +170,15 @@ class CountArrays(StatsColumn):
 
     def each(self, function: Callable[[Any], Any], dtype: DTypeLike = object) -> NDArray[Any]:
         return self._objects().each(function, dtype)
+
+    def rescaled(self) -> "CountArrays":
+        return (
+            self if self.per_weight == 1 else CountArrays(self.labels, self.masses, 1, self.codes)
+        )
+
+    def error_ratios(self) -> list[tuple[int, int]]:
+        errors = (self.masses.sum(axis=1) - self.masses.max(axis=1))[self.codes]
+        return list(zip(errors.tolist(), repeat(self.per_weight)))
 
     def predicted(self) -> Positions:
         return np.asarray(self.masses.argmax(axis=1)[self.codes])

@@ -248,7 +248,7 @@ def _label_losses(
         judged = node.prediction if objective.judges_labels else node.odds_by_place()
         return known.setdefault(judged, (len(known), node))[0]
 
-    forecasts, labels = stats.each(forecast, np.intp), truths_for(target, root.labels)
+    forecasts, labels = stats.rescaled().each(forecast, np.intp), truths_for(target, root.labels)
     examples = [node for _, node in known.values()]
     return _LabelLosses(objective, labels, target.codes.astype(np.intp), examples, forecasts)
 
