@@ -36,7 +36,6 @@ from funtree.routing.equations import EquationArrays, as_floats, equation_arrays
 from funtree.routing.router import complete_columns
 from funtree.routing.spans import ListedRows, Spans
 from funtree.support.digits import Digits
-from funtree.support.numbers import with_common_denominator
 from funtree.support.ratios import Ratios
 
 # A residual that is this many times smaller than its target has lost 8 bits to the subtraction.
@@ -72,8 +71,7 @@ class _LabelLosses(NamedTuple):
         pairs = (divmod(key, len(self.labels)) for key in met.tolist())
         for forecast, group in groupby(pairs, itemgetter(0)):
             truths = [self.labels[truth] for _, truth in group]
-            prices = self.objective.prices(truths, self.examples[forecast])
-            *numerators, common = with_common_denominator(prices)
+            *numerators, common = self.objective.whole_prices(truths, self.examples[forecast])
             above += numerators
             below += [common] * len(numerators)
         return np.array(above, object), np.array(below, object), np.searchsorted(met, keys)

@@ -23,7 +23,7 @@ from funtree.core.stats import Counts, Moments, with_predictions
 from funtree.core.values import Value
 from funtree.core.verdicts import Objective, Verdict
 from funtree.errors import TreeError
-from funtree.support.numbers import Exact, compact, exact, quotient
+from funtree.support.numbers import Exact, compact, exact, quotient, with_common_denominator
 
 Floats: TypeAlias = NDArray[np.float64]
 Prices: TypeAlias = list[list[Exact]]
@@ -45,6 +45,10 @@ class OnClasses(Objective):
     @abstractmethod
     def prices(self, truths: Sequence[Value], node: Counts) -> list[Exact]:
         """What a row of each true label loses by what the node predicts, exactly."""
+
+    def whole_prices(self, truths: Sequence[Value], node: Counts) -> list[int]:
+        """The numerators of the `prices`, and then their least common denominator."""
+        return with_common_denominator(self.prices(truths, node))
 
     def price_matrix(self, truths: Sequence[Value], labels: Sequence[Value]) -> Prices | None:
         """What each truth loses by each predicted label; `None` if probabilities are judged."""

@@ -6,7 +6,7 @@ counts one more case, divided among the labels as the whole table is, and never 
 
 from collections.abc import Sequence
 from fractions import Fraction
-from math import log
+from math import gcd, log
 from sys import float_info
 from typing import Self, final
 
@@ -48,11 +48,17 @@ class Brier(_Smoothed):
         return "brier"
 
     def prices(self, truths: Sequence[Value], node: Counts) -> list[Exact]:
+        *numerators, below = self.whole_prices(truths, node)
+        return [Fraction(above, below) for above in numerators]
+
+    def whole_prices(self, truths: Sequence[Value], node: Counts) -> list[int]:
         """1 + Σp² - 2p, in integers, where each p is a label's odds over their total n."""
         odds = _whole_odds(node)
         n, parts = sum(odds.values()), 2 if len(node.labels) == 2 else 1
         squares = n * n + sum(each * each for each in odds.values())
-        return [Fraction(squares - 2 * n * odds.get(truth, 0), parts * n * n) for truth in truths]
+        found = [squares - 2 * n * odds.get(truth, 0) for truth in truths] + [parts * n * n]
+        common = gcd(*found)
+        return [each // common for each in found]
 
 
 @final

@@ -161,7 +161,7 @@ def test_among_many_classes_only_the_shares_that_a_leaf_has_are_kept():
     x, y = rng.random((600, 2)), rng.permutation(600) % 70
     tree = ft.cart(ft.dataset(x[:300], target=y[:300], task="classification"), min_leaf=3)
     held = ft.dataset(x[200:], target=y[200:], task="classification")
-    found, shares = ft.evaluate(tree, held), ft.predict_proba(tree, x[200:])
+    found, shares = ft.evaluate(tree, held), ft.proba(tree, x[200:])
     assert found.known == tuple(range(70))
     assert found.auc == pytest.approx(metrics.roc_auc_score(y[200:], shares, multi_class="ovr"))
     assert found.log_loss == pytest.approx(metrics.log_loss(y[200:], shares))
