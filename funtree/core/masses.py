@@ -5,6 +5,7 @@ full tuple for each node would take gigabytes. So a builder may fill `_sparse` a
 empty, to be made afresh when it is read. No caller can tell the two kinds apart.
 """
 
+from array import array
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -15,11 +16,20 @@ from funtree.support.numbers import Exact
 MANY_LABELS = 64  # only counts of more are ever sparse
 
 
+class Places(array):  # type: ignore[type-arg]  # only later Pythons let it be subscripted
+    """Places among the labels, which are never changed. A tuple would take four times the room."""
+
+    __slots__ = ()
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(self.tobytes())
+
+
 class Masses(Judged):
     """The part of `Counts` that knows of both kinds."""
 
     __slots__ = ("_sparse",)
-    _sparse: tuple[tuple[int, ...], tuple[Exact, ...]]  # places, in order, and their masses
+    _sparse: tuple[Places, tuple[Exact, ...]]  # places, in order, and their masses
 
     if TYPE_CHECKING:  # a checker that saw `__getattr__` would accept any attribute
         labels: tuple[Value, ...]
@@ -61,7 +71,7 @@ class Masses(Judged):
 
 
 @lru_cache(maxsize=8)
-def _full(labels: int, places: tuple[int, ...], amounts: tuple[Exact, ...]) -> tuple[Exact, ...]:
+def _full(labels: int, places: Places, amounts: tuple[Exact, ...]) -> tuple[Exact, ...]:
     mass: list[Exact] = [0] * labels
     for place, amount in zip(places, amounts, strict=True):
         mass[place] = amount

@@ -17,7 +17,7 @@ from toolz import identity
 
 from funtree.core.bulk import many
 from funtree.core.equations import Equation
-from funtree.core.masses import MANY_LABELS
+from funtree.core.masses import MANY_LABELS, Places
 from funtree.core.stats import Counts, Moments, Stats, many_moments
 from funtree.core.stats_column import CountArrays, DistinctStats, MomentArrays, StatsColumn
 from funtree.data.columns import Categories, Numbers
@@ -167,21 +167,25 @@ def _distinct(masses: Integers) -> tuple[Indices, Indices]:
 def sparse_counts(rows: Training, spans: Spans) -> StatsColumn:
     """Each node's counts of just the classes that its rows have. Equal ones are one object."""
     assert isinstance(rows.data.target, Categories)
-    places = np.arange(rows.classes).astype(object)  # so that all nodes share these integers
-    distinct: dict[tuple[tuple[int, ...], tuple[Exact, ...]], int] = {}
+    narrow = np.min_scalar_type(rows.classes).char
+    distinct: dict[tuple[Places, tuple[Exact, ...]], int] = {}
     which, shared = np.full(spans.bounds.shape[1], -1), cache(identity)  # equal tuples are one
     for batch in spans.batches(1 << 14):  # small ones, since each row takes a dozen words here
         node = np.repeat(np.arange(len(batch.nodes)), batch.sizes)
         pairs, pair = np.unique(node * rows.classes + rows.label[batch.rows], return_inverse=True)
         sums = np.zeros(len(pairs), rows.weight.dtype)
         np.add.at(sums, pair, rows.weight[batch.rows])
-        classes, amounts = tuple(places[pairs % rows.classes]), tuple(sums.tolist())
+        classes, amounts = (pairs % rows.classes).astype(narrow), tuple(sums.tolist())
         if rows.denominator != 1:
             amounts = tuple(map(quotient, amounts, repeat(rows.denominator)))
         edges = pairs.searchsorted(np.arange(len(batch.nodes) + 1) * rows.classes).tolist()
-        own = ((classes[start:end], shared(amounts[start:end])) for start, end in pairwise(edges))
+        own = (
+            (Places(narrow, classes[start:end].tobytes()), shared(amounts[start:end]))
+            for start, end in pairwise(edges)
+        )
         which[batch.nodes] = [distinct.setdefault(each, len(distinct)) for each in own]
-    which[which < 0] = distinct.setdefault(((0,), (0,)), len(distinct))  # the nodes without rows
+    no_rows = Places(narrow, [0]), (0,)
+    which[which < 0] = distinct.setdefault(no_rows, len(distinct))
     made = many(Counts, len(distinct), labels=repeat(rows.data.target.levels), _sparse=distinct)
     return DistinctStats(np.fromiter(made, object, len(made)), which)
 
