@@ -83,15 +83,19 @@ def model_of(source: Input) -> ft.Model:
 
 def table_in(source: Input, args: Arguments) -> ft.Dataset:
     """The table to learn from, once its notes have been printed."""
+    import pyarrow as pa
+
     if _JSON_OBJECT.match(source.data):
         raise ft.DataError(f"{source.name} holds JSON, where a table is expected")
     file_format(args)
     with noting(), working("reading the table"):
         try:
-            return read_table(source, args)
+            table = read_table(source, args)
         except ft.DataError as error:
             _check_fold_column(source, args, error.column)
             raise
+    pa.default_memory_pool().release_unused()  # Arrow would keep the room that reading took
+    return table
 
 
 def _check_fold_column(source: Input, args: Arguments, culprit: str | None) -> None:

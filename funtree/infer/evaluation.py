@@ -130,7 +130,8 @@ def areas(leaves: Sequence[Sequence[Group]], labels: Mapping[Value, int]) -> Ite
         by_leaf = np.zeros(len(leaves), np.intp)
         by_leaf[list(given[place])] = 2 * ranks[1:]
         sums = np.bincount(by_leaf[own_leaf] + (truths == place), weights, 2 * len(thresholds))
-        if curve := _roc(dict(zip(thresholds.tolist(), sums.reshape(-1, 2).tolist(), strict=True))):
+        pairs: Any = sums.reshape(-1, 2).tolist()
+        if curve := _roc(dict(zip(thresholds.tolist(), pairs, strict=True))):
             yield area(curve)
 
 
