@@ -38,7 +38,7 @@ from funtree.data.columns import (
     as_array,
     feature_of,
 )
-from funtree.data.decimals import Integers, magnitude, scaled, unrounded, wide_enough
+from funtree.data.decimals import Integers, scaled, summable, unrounded
 from funtree.data.native import NativeType
 from funtree.errors import DataError, at_row, option
 from funtree.objectives.plain import objective_of
@@ -411,13 +411,12 @@ def check_some_weight(name: str, *, positive: bool, role: str = "weight") -> Non
         raise DataError(message, column=name)
 
 
-def scaled_weights(data: Dataset, rows: NDArray[np.intp] | None = None) -> tuple[Integers, int]:
-    """The weights of these rows or of all, 1 by default, in a type that can hold their sum."""
+def scaled_weights(data: Dataset) -> tuple[Integers, int]:
+    """The weights, 1 by default, in a type that can hold their sum, and their denominator."""
     if data.weights is None:
-        return np.ones(len(data if rows is None else rows), dtype=np.int64), 1
-    # Long integers are objects, and several times quicker to read in the order of their making.
-    weight, denominator = scaled(data.weights if rows is None else data.weights.take(rows))
-    return wide_enough(weight, bound=magnitude(weight) * len(weight)), denominator
+        return np.ones(len(data), dtype=np.int64), 1
+    weight, denominator = scaled(data.weights)
+    return summable(weight), denominator
 
 
 def _rows(data: Dataset) -> Iterator[dict[str, Value]]:

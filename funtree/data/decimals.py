@@ -85,6 +85,11 @@ def wide_enough(numbers: Integers, *, bound: int) -> Integers:
     return numbers.astype(np.int64 if bound < 2**63 else object, copy=False)
 
 
+def summable(numbers: Integers) -> Integers:
+    """The same integers, in a type that can hold their sum."""
+    return wide_enough(numbers, bound=magnitude(numbers) * len(numbers))
+
+
 def _fits(values: NDArray[np.float64], power: float) -> bool:
     return bool((np.rint(values * power) / power == values).all())
 

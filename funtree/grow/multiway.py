@@ -44,6 +44,7 @@ from funtree.kernels.multiway import (
 )
 from funtree.kernels.tally import MISSING_RANK, Floats, Ints, Records, Tally, blank_tally
 from funtree.stage import stage
+from funtree.support.digits import Digits
 from funtree.support.jit import runner
 from funtree.support.numbers import Number, finite, non_negative
 from funtree.support.threads import needs_pool, stop_flag, thread_count, thread_pool
@@ -168,7 +169,7 @@ def as_cases(rows: Training) -> Training:
     total = int(weight.sum())
     common = gcd(total, len(rows))
     weight = wide_enough(weight, bound=total * len(rows)) * (len(rows) // common)
-    return evolve(rows, weight=weight, denominator=total // common)
+    return evolve(rows, scaled_weight=Digits.of(weight), denominator=total // common)
 
 
 def case_counts(rows: Training) -> Floats:

@@ -88,23 +88,27 @@ def span_sums(rows: Training, spans: Spans) -> Integers:
         return np.stack([spans.sums(rows.weight), *(summed(p)[0].array() for p in (1, 2))], axis=1)
     edges, (before, after) = spans.pieces()
     piece = np.repeat(np.arange(1, len(edges)), np.diff(edges))
-    label, weight = rows.label.take(spans.order), rows.weight.take(spans.order)
-    running = class_masses(piece, label, weight, (len(edges), rows.classes))
-    np.cumsum(running, axis=0, out=running)
-    return np.asarray(running.take(after, axis=0) - running.take(before, axis=0))
+    label = rows.label.take(spans.order)
+
+    def masses(weight: Integers) -> Integers:
+        running = class_masses(piece, label, weight.take(spans.order), (len(edges), rows.classes))
+        np.cumsum(running, axis=0, out=running)
+        return np.ravel(running.take(after, axis=0) - running.take(before, axis=0))
+
+    return rows.scaled_weight.with_room().map(masses).array().reshape(-1, rows.classes)
 
 
 def _power_sums(rows: Training, spans: Spans) -> Callable[[int], tuple[Digits, int]]:
     """The function from p, which is 1 or 2, to each node's Σ w·yᵖ and the denominator of y."""
     target: Any = rows.data.target.take(rows.source)
     scaled_target = cache(partial(scaled_digits, target))
-    weight = None if rows.data.weights is None else rows.weight
+    weight = None if rows.data.weights is None else rows.scaled_weight
 
     @cache
     def summed(power: int) -> tuple[Digits, int]:
         terms, scale = scaled_target()
         terms = terms * terms if power == 2 else terms
-        terms = terms if weight is None else terms * Digits.of(weight)
+        terms = terms if weight is None else terms * weight
         sums = terms.with_room().map(spans.sums)
         return sums.packed() if power == 2 else sums, scale  # squares are read only as integers
 

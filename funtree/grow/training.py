@@ -5,7 +5,7 @@ still tie add the same amounts, so every float sum is the same however the table
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from math import ceil, inf
 from typing import Any, TypeGuard, cast, final
 
@@ -22,8 +22,8 @@ from funtree.data.columns import (
     is_nominal,
     keys,
 )
-from funtree.data.dataset import Dataset, check_dataset, scaled_weights
-from funtree.data.decimals import Integers, scaled, wide_enough
+from funtree.data.dataset import Dataset, check_dataset
+from funtree.data.decimals import Integers, scaled, scaled_digits, summable, wide_enough
 from funtree.errors import DataError, whole
 from funtree.kernels.limits import DIGIT_BITS
 from funtree.kernels.pooling import MANY_LEVELS
@@ -31,8 +31,10 @@ from funtree.kernels.sorting import sort_by_rank
 from funtree.kernels.tally import MISSING_RANK, Floats, Keys, Sample
 from funtree.objectives.plain import objective_of
 from funtree.routing.spans import Spans
+from funtree.support.digits import Digits
 from funtree.support.jit import is_loaded, runner
 from funtree.support.numbers import Number, non_negative, with_common_denominator
+from funtree.support.ratios import Ratios
 from funtree.support.threads import mapped
 
 NO_LIMIT = 2**62  # more rows or levels than any tree has, in a number that a kernel can hold
@@ -49,12 +51,17 @@ class Training:
     data: Dataset
     source: NDArray[np.intp]  # each row's number in the Dataset
     label: NDArray[np.int32]  # the class, or the rank of a numeric target
-    weight: Integers  # exact, in units of 1 / denominator
+    scaled_weight: Digits  # exact, in units of 1 / denominator
     denominator: int
     scaled_target: Callable[[], tuple[Integers, int]]  # cached, since long decimals are slow
 
     def __len__(self) -> int:
         return len(self.source)
+
+    @cached_property
+    def weight(self) -> Integers:
+        """The same weights in one array, of a type that can hold their sum."""
+        return summable(self.scaled_weight.array())
 
     @property
     def target(self) -> Integers:
@@ -97,7 +104,9 @@ def training(data: Dataset) -> Training:
         source = source[np.argsort(narrow[source], kind="stable")]
     if not len(source):
         raise DataError("there are no rows of positive weight to learn from")
-    weight, denominator = scaled_weights(data, source)
+    weight, denominator = Digits.of(np.ones(len(source), np.int64)), 1
+    if data.weights is not None:
+        weight, denominator = scaled_digits(data.weights.take(source))
     if isinstance(data.target, Categories):
         label = data.target.codes[source]
         return Training(data, source, label, weight, denominator, lambda: (label, 1))
@@ -164,14 +173,20 @@ def with_class_weights(rows: Training) -> Training:
         return rows
     bound = int(rows.weight.sum()) * max(factors)
     by_label = wide_enough(np.array(factors, object), bound=bound)
-    return evolve(rows, weight=wide_enough(rows.weight, bound=bound) * by_label[rows.label])
+    weight = wide_enough(rows.weight, bound=bound) * by_label[rows.label]
+    return evolve(rows, scaled_weight=Digits.of(weight))
 
 
 def kernel_weights(rows: Training) -> Floats:
     """The weights in a unit that makes their sums exact, or failing that keeps them in range."""
-    weight, most = rows.weight, int(np.gcd.reduce(rows.weight[:64]))  # no common factor is larger
-    if most > 1 and int(weight.sum()) // most < 2**63:  # otherwise dividing is slow, and no use
-        weight = weight // np.gcd.reduce(weight)
+    digits = rows.scaled_weight
+    total = int(digits.with_room().map(partial(np.sum, keepdims=True)).total())
+    most = int(np.gcd.reduce(digits[:64].array()))  # no common factor is larger
+    if total // most >= 2**63:  # the last line's result, without an object for each row
+        rough = digits.over(total)
+        heaviest = int(digits[rough > rough.max() * (1 - 2**-40)].array().max())
+        return Ratios.over(digits, heaviest).nearest().clip(min=1e-280)
+    weight = rows.weight // np.gcd.reduce(rows.weight) if most > 1 else rows.weight
     if weight.sum() < 2**52:
         return np.asarray(weight, dtype=np.float64)
     return np.asarray(weight / weight.max(), dtype=np.float64).clip(min=1e-280)
