@@ -14,3 +14,4 @@ autodoc_default_options = {
 }
 autodoc_inherit_docstrings = False
 autodoc_typehints = "none"
+autodoc_preserve_defaults = True

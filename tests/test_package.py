@@ -51,7 +51,7 @@ def test_the_reference_has_each_public_name_once():
 def test_the_site_and_the_readme_list_every_page():
     root = PACKAGE.parent
     pages = {page.stem for page in (root / "docs").glob("*.md")} - {"index"}
-    assert pages <= set((root / "docs" / "index.md").read_text(encoding="utf-8").split())
+    assert pages <= set(re.findall(r"<([\w-]+)>", (root / "docs" / "index.md").read_text("utf-8")))
     assert pages <= set(re.findall(r"docs/([\w-]+)\.md", (root / "README.md").read_text("utf-8")))
 
 
