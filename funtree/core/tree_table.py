@@ -14,7 +14,7 @@ import numpy as np
 from attrs import evolve, field, frozen
 from numpy.typing import ArrayLike, NDArray
 
-from funtree.core.questions import QuestionColumn, question_column
+from funtree.core.question_column import QuestionColumn, question_column
 from funtree.core.stats import Stats
 from funtree.core.stats_column import Positions, StatsColumn, stats_column
 

@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from funtree.core.bulk import many, renumbered
-from funtree.core.questions import AtMost, IsKnown, OneOf, QuestionColumn, Subsets, Topic
+from funtree.core.question_column import QuestionColumn, Subsets, Topic
+from funtree.core.questions import AtMost, IsKnown, OneOf
 from funtree.core.values import Value, plain, sort_key
 from funtree.data.columns import Categories, Column, Numbers, is_nominal
 from funtree.data.decimals import POWERS

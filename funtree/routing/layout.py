@@ -14,7 +14,8 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from funtree.core.clock import nanoseconds
-from funtree.core.questions import AtMost, IsKnown, Topic
+from funtree.core.question_column import Topic
+from funtree.core.questions import AtMost, IsKnown
 from funtree.core.stats_column import Positions
 from funtree.core.tree_table import TreeTable
 from funtree.core.values import Value, plain, sort_key

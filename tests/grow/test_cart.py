@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import funtree as ft
-from funtree.core.questions import Subsets
+from funtree.core.question_column import Subsets
 from funtree.grow import sums
 from funtree.grow.sorted_once import sorted_once, subset
 from funtree.grow.sums import sparse_counts
