@@ -30,9 +30,13 @@ class NativeType(NamedTuple):
 
 def native_types(features: Sequence[Column], sources: Mapping[str, Any]) -> tuple[NativeType, ...]:
     """Those of the features, if they all came from series of one library."""
-    found = [_native_type(column, sources[column.name]) for column in features]
-    libraries = {each and each.library for each in found}
-    return tuple(filter(None, found)) if len(libraries) == 1 else ()
+    found: list[NativeType] = []
+    for column in features:
+        own = _native_type(column, sources[column.name])
+        if own is None or (found and own.library != found[0].library):
+            return ()
+        found.append(own)
+    return tuple(found)
 
 
 def _native_type(column: Column, source: Any) -> NativeType | None:
