@@ -36,9 +36,6 @@ def _questions(model, row):
         "violation, none": partial(ft.violation, where=region, predicts=anything),
         "bounds": partial(ft.bounds, where=region),
         "dependence": partial(ft.dependence, feature="town"),
-        "dependence, none": partial(
-            ft.dependence, feature="town", where=ft.Condition("town", among=["a"])
-        ),
         "monotonicity_violation": partial(ft.monotonicity_violation, feature="x0"),
         "counterexample, none": partial(ft.counterexample, twin),
         "diff from a pruning": lambda model: list(ft.diff(model, smaller)),
