@@ -27,7 +27,6 @@ from funtree.selection import chosen
 from funtree.selection.findings import (
     HeldOut,
     constant_text,
-    margin,
     nearly_as_good,
     ranking_title,
     saving_text,
@@ -128,10 +127,10 @@ def _concordance(found: ft.Evaluation) -> float | None:
 
 def _smaller(fit: Fit, held: HeldOut, args: Arguments) -> Smaller | None:
     """`--within-se` cannot give it if a still smaller tree, which ranks worse, is in the margin."""
-    own = nearly_as_good(fit.scores, held.baseline, fit.tree.stats)
+    own, within = nearly_as_good(fit.scores, held.baseline, fit.tree.stats)
     if own.step.leaves >= fit.scores[fit.index].step.leaves:
         return None
-    within, option = margin(fit.scores, held.baseline, fit.tree.stats), None
+    option = None
     if chosen(fit.scores, within_se=within) is own:
         option = f"--within-se {within:f}"
     elif words := selecting(args):

@@ -221,7 +221,7 @@ def _validation(page: Page) -> Json:
     is_constant = last and last.step.leaves == 1 and not root.equation
     baseline = last.error if last and is_constant else None
     baseline = page.held_out.baseline if page.held_out else baseline
-    near = None if baseline is None else nearly_as_good(scores, baseline, root)
+    near = None if baseline is None else nearly_as_good(scores, baseline, root)[0]
     smaller = next((i for i, score in enumerate(series.scores) if near and score is near), 0)
     (errors, ses), (limit, rule) = series.errors(), series.limit(within_se)
     return {

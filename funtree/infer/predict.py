@@ -7,6 +7,7 @@ import numpy as np
 from attrs import field, frozen
 from numpy.typing import NDArray
 
+from funtree.core.bulk import renumbered
 from funtree.core.model import Model, TreeOrModel, needs, tree_of
 from funtree.core.nodes import Tree, check_tree, tree_from, tree_table
 from funtree.core.rewards import Rewards
@@ -115,10 +116,9 @@ class Routed:
 
     def shares(self) -> NDArray[np.float64]:
         # With many classes, all the leaves' shares would be too many.
-        visited = np.bincount(self.positions) > 0
+        visited, places = renumbered(self.positions)
         root = cast("Counts", self.table.stats[0])
-        by_leaf = shares(root, self.table.stats.take(np.flatnonzero(visited)))
-        return by_leaf.take((np.cumsum(visited) - 1)[self.positions], axis=0)
+        return shares(root, self.table.stats.take(visited)).take(places, axis=0)
 
     def leaf_ids(self) -> NDArray[np.intp]:
         return (np.cumsum(self.table.arities == 0, dtype=np.intp) - 1).take(self.positions)

@@ -125,7 +125,7 @@ def order_levels(
     column: Keys, target: Floats, tally: Tally, levels: LevelArrays, node: BoundedNode
 ) -> int:
     """Find the levels in a column of known cells, sort them by prediction, and count them."""
-    count, low, high = find_levels(column, None, levels), np.inf, -np.inf
+    count, low, high = find_levels(column, levels), np.inf, -np.inf
     for g in range(count):
         keys = column[levels.start[g] : levels.start[g + 1]]
         predicted = free_prediction(keys, target, tally, node)

@@ -120,7 +120,7 @@ def split_batch(
             known = count_known(column)
             for i in range(known):
                 work.side[sample.order[start + i]] = i >= node["cut"]
-            for g in range(find_levels(column[:known], None, work.levels)):
+            for g in range(find_levels(column[:known], work.levels)):
                 work.levels.side[g] = work.side[column[work.levels.start[g]] & ROW]
         best = BestSplit(node["feature"], node["kind"], node["cut"], node["side"], 0.0)
         apply_split(start, end, node["depth"], best, sample, work, splits, codes)

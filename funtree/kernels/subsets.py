@@ -79,13 +79,13 @@ def is_heavy(total: Floats, slot: int, most: int) -> bool:
 
 
 @kernel
-def find_levels(column: Keys, counts: Ints | None, levels: LevelArrays) -> int:
+def find_levels(column: Keys, levels: LevelArrays) -> int:
     """Note each level's place and size in a column of known cells, and return their number."""
     count = levels.start[0] = 0
     while levels.start[count] < len(column):
         start = levels.start[count]
         levels.start[count + 1] = end = run_end(column, start)
-        levels.rows[count] = rows_before(end, counts) - rows_before(start, counts)
+        levels.rows[count] = end - start
         count += 1
     return count
 

@@ -124,7 +124,7 @@ def sum_levels(
             if not sample.nominal[feature] or is_constant(column):
                 continue
             batch.first_level[at, feature] = count
-            for g in range(find_levels(column[: count_known(column)], None, work.levels)):
+            for g in range(find_levels(column[: count_known(column)], work.levels)):
                 keys = column[work.levels.start[g] : work.levels.start[g + 1]]
                 for k in range(len(batch.totals)):
                     sums[k, count] = add_up(keys, batch.amounts[:, k]) * batch.units[k, at]
@@ -136,7 +136,7 @@ def sum_levels(
 def order_levels(column: Keys, scores: Floats, levels: LevelArrays, ordered: Keys) -> None:
     """Copy a column with its levels in order of score. One without a score stands midway."""
     known = count_known(column)
-    count, low, high = find_levels(column[:known], None, levels), np.inf, -np.inf
+    count, low, high = find_levels(column[:known], levels), np.inf, -np.inf
     for g in range(count):
         if abs(scores[g]) < np.inf:
             low, high = min(low, scores[g] / 2), max(high, scores[g] / 2)

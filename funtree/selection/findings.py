@@ -30,26 +30,27 @@ class HeldOut(NamedTuple):
     importances: Mapping[str, float]
 
 
-def nearly_as_good(scores: Sequence[Scored], baseline: float, root: Stats) -> Scored:
-    """The smallest tree within the `margin` of the least error that ranks rows nearly as well.
+def nearly_as_good(
+    scores: Sequence[Scored], baseline: float, root: Stats
+) -> tuple[Scored, Decimal]:
+    """The smallest tree within a margin of the best that ranks nearly as well; and the margin.
 
     A tree of few leaves may label the rows as well as the best does, and yet have a far lower AUC.
     """
-    best, within = chosen(scores), margin(scores, baseline, root)
+    within = _margin(best := chosen(scores), baseline, root)
     least, own = (best.concordance or 0) - _CONCORDANCE_LOST, chosen(scores, within_se=within)
     while own is not best and (own.concordance or 0) < least:
         scores = [each for each in scores if each is not own]
         own = chosen(scores, within_se=within)
-    return own
+    return own, within
 
 
-def margin(scores: Sequence[Scored], baseline: float, root: Stats) -> Decimal:
+def _margin(best: Scored, baseline: float, root: Stats) -> Decimal:
     """The standard errors by which a tree that is nearly as good may err more: 1, with two limits.
 
     On many rows a standard error is so small that the tree hardly shrinks, so a slight loss is
     always allowed. On few it may be all that the tree gains, so too much never is.
     """
-    best = min(scores, key=lambda score: score.rank)
     if not best.se or not (gain := baseline - best.error) > 0:
         return Decimal(0)
     slight = _SLIGHT * (gain if objective_of(root).signed else min(gain, best.error))
